@@ -1,0 +1,171 @@
+//! The one option parser.
+//!
+//! Sets of names are written as one string with spaces between them, such as `"-f --force"`.
+
+use crate::Word;
+
+/// Whether `name` is one of the space-separated `names`.
+pub fn listed(names: &str, name: &str) -> bool {
+    names.as_bytes().split(|b| *b == b' ').any(|known| known == name.as_bytes()) && !name.is_empty()
+}
+
+#[derive(Debug)]
+struct Given {
+    name: String,
+    value: Option<Word>,
+    /// The name is known in full, so it abbreviates no other.
+    exact: bool,
+}
+
+impl Given {
+    fn is(&self, names: &str) -> bool {
+        listed(names, &self.name) || (!self.exact && abbreviates(&self.name, names))
+    }
+}
+
+fn abbreviates(given: &str, names: &str) -> bool {
+    given.len() > 2 && given.starts_with("--") && names.split(' ').any(|n| n.starts_with(given))
+}
+
+/// Arguments sorted into options and operands.
+#[derive(Debug, Default)]
+pub struct Args<'a> {
+    options: Vec<Given>,
+    pub operands: Vec<&'a Word>,
+    /// How many operands came before `--`, if there was one.
+    pub dashes: Option<usize>,
+}
+
+impl<'a> Args<'a> {
+    /// Reads options wherever they stand. `valued` names those that take a value; one that ends
+    /// in `?` takes only an attached value (`-i.bak`), and one that ends in `!` takes none but is
+    /// whole (`-destroy`, or `--force` beside `--force-with-lease`).
+    pub fn parse(words: &'a [Word], valued: &str) -> Self {
+        let mut args = Self::default();
+        let mut rest = args.take_options(words, valued);
+        while let Some((operand, others)) = rest.split_first() {
+            args.operands.push(operand);
+            rest = if args.dashes.is_some() { others } else { args.take_options(others, valued) };
+        }
+        args
+    }
+
+    /// Reads options up to the first operand, and returns the words from there on.
+    pub fn leading(words: &'a [Word], valued: &str) -> (Self, &'a [Word]) {
+        let mut args = Self::default();
+        let rest = args.take_options(words, valued);
+        (args, rest)
+    }
+
+    pub(crate) fn take_options(&mut self, mut words: &'a [Word], valued: &str) -> &'a [Word] {
+        while let Some((word, rest)) = words.split_first() {
+            if word.text.len() < 2 || !word.text.starts_with('-') {
+                break;
+            }
+            words = rest;
+            if word == "--" {
+                self.dashes = Some(self.operands.len());
+                break;
+            }
+            if self.take(word, valued)
+                && let (Some(last), Some((value, rest))) =
+                    (self.options.last_mut(), words.split_first())
+            {
+                last.value = Some(value.clone());
+                words = rest;
+            }
+        }
+        words
+    }
+
+    /// Records the options in one word, and says whether the next word is the last one's value.
+    fn take(&mut self, word: &Word, valued: &str) -> bool {
+        let marked = |name: &str, mark: char| {
+            valued.split(' ').any(|known| known.strip_suffix(mark) == Some(name))
+        };
+        let (name, value) = match word.text.split_once('=') {
+            Some((name, value)) => (name, Some(word.with_text(value))),
+            None => (word.as_str(), None),
+        };
+        let (takes_value, whole) = (listed(valued, name), marked(name, '!'));
+        if name.starts_with("--") || (name.len() > 2 && (takes_value || whole)) {
+            let wants = takes_value || (!whole && abbreviates_valued(name, valued));
+            let waits = wants && value.is_none();
+            self.options.push(Given { name: name.into(), value, exact: takes_value || whole });
+            return waits;
+        }
+        for (at, letter) in word.text.char_indices().skip(1) {
+            let name = format!("-{letter}");
+            let rest = &word.text[at + letter.len_utf8()..];
+            let takes_value = listed(valued, &name);
+            let ends = takes_value || marked(&name, '?');
+            let value = (ends && !rest.is_empty()).then(|| word.with_text(rest));
+            self.options.push(Given { name, value, exact: true });
+            if ends {
+                return takes_value && rest.is_empty();
+            }
+        }
+        false
+    }
+
+    /// Whether one of these options was given, in full or abbreviated.
+    pub fn has(&self, names: &str) -> bool {
+        self.options.iter().any(|given| given.is(names))
+    }
+
+    /// Whether the option is given and not turned off, as in `--dry-run=false`.
+    pub fn is_on(&self, names: &str) -> bool {
+        self.has(names) && !self.value(names).is_some_and(|v| listed("false none 0", v.as_str()))
+    }
+
+    /// The values of these options, in order.
+    pub fn values(&self, names: &str) -> impl Iterator<Item = &Word> {
+        self.options.iter().filter(move |given| given.is(names)).filter_map(|g| g.value.as_ref())
+    }
+
+    /// The value that counts: the last one.
+    pub fn value(&self, names: &str) -> Option<&Word> {
+        self.options.iter().rev().find(|given| given.is(names))?.value.as_ref()
+    }
+
+    /// The operand at `index`, or `""`.
+    pub fn operand(&self, index: usize) -> &'a str {
+        self.operands.get(index).map_or("", |word| word.as_str())
+    }
+}
+
+fn abbreviates_valued(given: &str, valued: &str) -> bool {
+    valued.split(' ').any(|name| !name.ends_with('!') && abbreviates(given, name))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn words(text: &str) -> Vec<Word> {
+        text.split(' ').map(Word::new).collect()
+    }
+
+    #[test]
+    fn reads_every_spelling() {
+        let words = words("-rfm note a --le=3 --recur b --mess -n -- -c");
+        let args = Args::parse(&words, "-m --message");
+        assert!(args.has("-r") && args.has("-f") && args.has("--recursive"));
+        assert!(!args.has("-n -c"));
+        assert_eq!(args.value("--level").unwrap(), "3");
+        assert_eq!(
+            args.values("-m --message").map(Word::as_str).collect::<Vec<_>>(),
+            ["note", "-n"]
+        );
+        assert_eq!((args.operand(0), args.operand(2), args.dashes), ("a", "-c", Some(2)));
+    }
+
+    #[test]
+    fn marks_change_how_a_name_is_read() {
+        let words = words("-i.bak -destroy --force x");
+        let args = Args::parse(&words, "-i? -destroy! --force! --force-rm");
+        assert!(args.has("-i") && args.has("-destroy"));
+        assert!(!args.has("-b -d --force-rm"));
+        assert_eq!(args.operand(0), "x");
+    }
+}

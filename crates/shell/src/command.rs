@@ -1,0 +1,88 @@
+//! The result of reading a line: a flat list of simple commands.
+
+use std::fmt;
+
+use crate::{Args, Gap, Word};
+
+/// Every simple command that a text could run, in order.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Script {
+    pub commands: Vec<Command>,
+    /// Why some of the text could not be read. `commands` is then incomplete.
+    pub gap: Option<Gap>,
+}
+
+/// Where a command's paths lie.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Place {
+    #[default]
+    Local,
+    /// Another machine or a running container.
+    Remote,
+    /// A container made for this one command.
+    Throwaway,
+}
+
+/// Output sent to a file.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Redirect {
+    pub target: Word,
+    pub append: bool,
+    /// What is written, where it is the command's standard output.
+    pub text: Option<Word>,
+}
+
+/// One program with its arguments. A wrapper and the command that it runs are one each.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Command {
+    /// The program's file name in lower case, without a folder or `.exe`.
+    pub program: String,
+    pub args: Vec<Word>,
+    /// Variables that the line puts into its environment.
+    pub env: Vec<(String, Word)>,
+    pub redirects: Vec<Redirect>,
+    /// What is piped into it. `< file` reads as `cat file |`.
+    pub stdin: Option<Word>,
+    /// For an interpreter, the code that it runs.
+    pub code: Option<Word>,
+    pub cwd: Word,
+    /// Where it would run if the last `cd` failed, when the line does not stop for that.
+    pub cwd_if_cd_failed: Option<Word>,
+    pub place: Place,
+    /// Whether its output ends up on the screen, and so with the model.
+    pub shown: bool,
+    /// The nearest command that has run whenever this one does.
+    pub follows: Option<usize>,
+    /// The test that decides whether this command runs, and the outcome that lets it.
+    pub condition: Option<(usize, bool)>,
+}
+
+impl Command {
+    /// The arguments as options and operands; see [`Args::parse`].
+    pub fn options(&self, valued: &str) -> Args<'_> {
+        Args::parse(&self.args, valued)
+    }
+
+    /// The value that the line gives this environment variable.
+    pub fn variable(&self, name: &str) -> Option<&str> {
+        self.env.iter().rev().find(|(key, _)| key == name).map(|(_, value)| value.as_str())
+    }
+}
+
+impl fmt::Display for Command {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Word::new(&self.program).fmt(f)?;
+        for word in &self.args {
+            match word.text.is_empty() || word.text.contains(char::is_whitespace) {
+                true => write!(f, " '{word}'")?,
+                false => write!(f, " {word}")?,
+            }
+        }
+        self.redirects.iter().try_for_each(|redirect| {
+            write!(f, " {} {}", if redirect.append { ">>" } else { ">" }, redirect.target)
+        })
+    }
+}

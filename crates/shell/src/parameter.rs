@@ -1,0 +1,77 @@
+//! Parameter expansion: `$NAME` and `${NAME…}`.
+
+use crate::Word;
+use crate::walk::Walker;
+use crate::word::{has_wildcard, is_name, name_length};
+
+impl Walker<'_> {
+    /// The values of what stands between `${` and `}`.
+    pub(crate) fn parameter(&mut self, inner: &str) -> Vec<Word> {
+        let digits = inner.bytes().take_while(u8::is_ascii_digit).count();
+        let symbol = usize::from(inner.starts_with(['@', '*', '#', '?', '$', '!']));
+        let (name, mut rest) = inner.split_at(name_length(inner).max(digits).max(symbol));
+        let mut values = self.scope.get(name, self.start);
+        if let Some((subscript, after)) = rest.strip_prefix('[').and_then(|r| r.split_once(']')) {
+            if let (Ok(index), Some(all)) = (subscript.parse::<usize>(), &mut values) {
+                *all = all.get(index).cloned().into_iter().collect();
+            }
+            rest = after;
+        }
+        let is_empty =
+            |word: &Word| word.if_unset().map_or(word.text.is_empty(), |(_, w)| &w == "");
+        let filled = values.clone().filter(|values| !values.iter().all(is_empty));
+        let operation = rest.strip_prefix(':').unwrap_or(rest);
+        match (operation.as_bytes().first(), filled) {
+            (None, _) => {
+                values.unwrap_or_else(|| match is_name(name) && !self.scope.exits_on_unset {
+                    true => vec![Word::unset(name)],
+                    false => vec![Word::unknown()],
+                })
+            }
+            (Some(b'-' | b'=' | b'?'), Some(values)) => values,
+            (Some(operator @ (b'-' | b'=')), None) => {
+                let default = vec![self.expand_value(&operation[1..])];
+                if *operator == b'=' {
+                    self.scope.set(name, default.clone());
+                }
+                default
+            }
+            (Some(b'?'), None) => {
+                self.scope.set(name, vec![Word::unknown()]);
+                vec![Word::unknown()]
+            }
+            (Some(b'+'), Some(_)) => vec![self.expand_value(&operation[1..])],
+            (Some(b'+'), None) => Vec::new(),
+            (Some(b'%' | b'#'), Some(values)) => {
+                let pattern = self.expand_value(operation.trim_start_matches(['%', '#']));
+                values.iter().map(|value| trimmed(value, operation, pattern.as_str())).collect()
+            }
+            (Some(b'%' | b'#'), None) if is_name(name) => self.parameter(name),
+            _ => {
+                self.expand_text(rest);
+                vec![Word::unknown()]
+            }
+        }
+    }
+}
+
+/// `${x%suffix}` and `${x#prefix}`, for plain text and the usual `/*` and `*/`.
+fn trimmed(value: &Word, operation: &str, pattern: &str) -> Word {
+    let text = value.as_str();
+    let longest = operation.starts_with("%%") || operation.starts_with("##");
+    let split =
+        |mark: &str, last: bool| if last { text.rsplit_once(mark) } else { text.split_once(mark) };
+    let plain = |mark: &&str| !has_wildcard(mark);
+    let kept = match operation.starts_with('%') {
+        _ if value.literal().is_none() => None,
+        true if plain(&pattern) => Some(text.strip_suffix(pattern).unwrap_or(text)),
+        false if plain(&pattern) => Some(text.strip_prefix(pattern).unwrap_or(text)),
+        true => (pattern.strip_suffix('*').filter(plain))
+            .map(|mark| split(mark, !longest).map_or(text, |(before, _)| before)),
+        false => (pattern.strip_prefix('*').filter(plain))
+            .map(|mark| split(mark, longest).map_or(text, |(_, after)| after)),
+    };
+    // What is left of a glob no longer names the files that the glob matched.
+    kept.filter(|kept| !value.glob || kept.len() + 1 >= text.len())
+        .map_or_else(Word::unknown, |kept| value.with_text(kept))
+}

@@ -1,0 +1,136 @@
+//! What a shell remembers from one command to the next.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use rable::Node;
+
+use crate::{Place, Word};
+
+/// The state of the shell before the first command.
+#[derive(Clone, Debug)]
+pub struct Start {
+    cwd: String,
+    pub(crate) repository: Option<String>,
+    environment: fn(&str) -> Option<String>,
+}
+
+impl Start {
+    /// `repository` is what `git rev-parse --show-toplevel` would print in `cwd`.
+    pub fn new(
+        cwd: String,
+        repository: Option<String>,
+        environment: fn(&str) -> Option<String>,
+    ) -> Self {
+        Self { cwd, repository, environment }
+    }
+
+    /// Only paths are taken from the environment: any other value may be a secret.
+    fn inherited(&self, name: &str) -> Option<Word> {
+        let value = (self.environment)(name).filter(|value| !value.is_empty())?;
+        let usable = name == "USER" || (value.starts_with('/') && !value.contains(':'));
+        Some(if usable { Word::new(value) } else { Word::unknown() })
+    }
+}
+
+/// Bash sets these itself, so they are missing from a hook's environment but never empty.
+const SET_BY_THE_SHELL: &str = "RANDOM SECONDS LINENO BASHPID PPID UID EUID HOSTNAME OSTYPE \
+    SHELL USER EPOCHSECONDS BASH_SOURCE BASH_REMATCH OPTARG OLDPWD REPLY HOME";
+
+/// Copied for each subshell, so the large parts are shared until they change.
+#[derive(Clone, Default)]
+pub(crate) struct Scope {
+    pub(crate) cwd: Word,
+    pub(crate) cwd_if_cd_failed: Option<Word>,
+    /// The directory before the last `cd`, while `&&` makes sure that it worked.
+    pub(crate) cwd_before_cd: Option<Word>,
+    pub(crate) directory_stack: Rc<Vec<Word>>,
+    pub(crate) variables: Rc<BTreeMap<String, Vec<Word>>>,
+    pub(crate) exported: Rc<Vec<String>>,
+    pub(crate) functions: Rc<BTreeMap<String, Rc<Node>>>,
+    /// `$1` and on, if they are known.
+    pub(crate) parameters: Option<Rc<[Word]>>,
+    pub(crate) place: Place,
+    pub(crate) exits_on_error: bool,
+    pub(crate) exits_on_unset: bool,
+}
+
+impl Scope {
+    pub(crate) fn new(start: &Start) -> Self {
+        Self { cwd: Word::new(&start.cwd), ..Self::default() }
+    }
+
+    /// A fresh shell on another machine or in a container.
+    pub(crate) fn elsewhere(place: Place) -> Self {
+        let mut scope = Self { cwd: Word::new("/home/user"), place, ..Self::default() };
+        scope.set("HOME", vec![scope.cwd.clone()]);
+        scope
+    }
+
+    pub(crate) fn set(&mut self, name: &str, values: Vec<Word>) {
+        Rc::make_mut(&mut self.variables).insert(name.to_owned(), values);
+    }
+
+    pub(crate) fn export(&mut self, name: &str) {
+        if !self.exported.iter().any(|known| known == name) {
+            Rc::make_mut(&mut self.exported).push(name.to_owned());
+        }
+    }
+
+    /// A variable's value: several for an array, and `None` if nothing has set it.
+    pub(crate) fn get(&self, name: &str, start: &Start) -> Option<Vec<Word>> {
+        if let Some(values) = self.variables.get(name) {
+            return Some(values.clone());
+        }
+        let local = self.place == Place::Local;
+        let value = match (name, name.parse::<usize>(), &self.parameters) {
+            ("PWD", ..) => self.cwd.clone(),
+            ("@" | "*", _, Some(all)) => return Some(all.to_vec()),
+            (_, Ok(number @ 1..), Some(all)) => all.get(number - 1)?.clone(),
+            _ if !crate::word::is_name(name) || !local => Word::unknown(),
+            _ => match start.inherited(name) {
+                Some(value) => value,
+                // Often absent on Linux; whoever names it means the temp folder.
+                None if name == "TMPDIR" => Word::new("/tmp"),
+                None if crate::listed(SET_BY_THE_SHELL, name) => Word::unknown(),
+                None => return None,
+            },
+        };
+        Some(vec![value])
+    }
+
+    pub(crate) fn change_directory(&mut self, to: &Word) {
+        // `cd "$UNSET"` succeeds and stays where it is.
+        let target = match to.if_unset() {
+            Some((_, bare)) if bare.text.is_empty() => {
+                Word::joined([&self.cwd, &Word::new("/"), to], "")
+            }
+            _ => self.cwd.join(to),
+        };
+        let before = std::mem::replace(&mut self.cwd, without_dots(&target));
+        self.set("OLDPWD", vec![before.clone()]);
+        let fallback = self.cwd_if_cd_failed.take().filter(|_| to.text.starts_with('/'));
+        self.cwd_before_cd = Some(fallback.unwrap_or(before));
+    }
+
+    /// Called where the line goes on whether or not the last command worked.
+    pub(crate) fn go_on_regardless(&mut self) {
+        if let Some(before) = self.cwd_before_cd.take().filter(|_| !self.exits_on_error) {
+            self.cwd_if_cd_failed = Some(before);
+        }
+    }
+}
+
+/// `cd` resolves `..` in the text of the path, not through symlinks.
+fn without_dots(path: &Word) -> Word {
+    let Some(absolute) = path.text.strip_prefix('/') else { return path.clone() };
+    let mut parts = Vec::new();
+    for part in absolute.split('/') {
+        match part {
+            "" | "." => {}
+            ".." => drop(parts.pop()),
+            _ => parts.push(part),
+        }
+    }
+    path.with_text(format!("/{}", parts.join("/")))
+}

@@ -1,0 +1,167 @@
+//! Finds the command inside a wrapper, `xargs` or `find -exec`.
+
+use crate::scope::Scope;
+use crate::walk::Walker;
+use crate::word::is_name;
+use crate::wrappers::{Takes, WRAPPERS, Wrapper};
+use crate::{Args, Word, listed};
+
+const XARGS_OPTIONS: &str = "-a --arg-file -d --delimiter -E -I -J -L -n --max-args -P --max-procs \
+    -s --max-chars -i? -l? -e? -j --jobs";
+
+impl Walker<'_> {
+    /// `None` if `program` runs no other command here.
+    pub(crate) fn unwrap(&mut self, program: &str, words: &[Word]) -> Option<Word> {
+        match program {
+            "xargs" | "gxargs" | "parallel" => {
+                self.indirectly(|walker| walker.xargs(program, words))
+            }
+            "find" | "gfind" => self.for_each_found(words, "-exec -execdir -ok -okdir"),
+            "fd" | "fdfind" => self.for_each_found(words, "-x --exec -X --exec-batch"),
+            _ => {
+                let rows = WRAPPERS.iter().filter(|row| listed(row.programs, program));
+                let mut spellings =
+                    rows.flat_map(|row| row.subcommands.split('|').map(move |s| (row, s)));
+                let (row, (args, rest)) = spellings
+                    .find_map(|(row, spelling)| Some((row, split(row, spelling, words)?)))?;
+                if program == "command" && args.has("-v") {
+                    return rest.first().cloned();
+                }
+                let is_own = |word: &Word| listed(row.unless, word.as_str());
+                if args.has(row.unless) || rest.first().is_some_and(is_own) {
+                    return None;
+                }
+                let run =
+                    |walker: &mut Self| walker.indirectly(|w| w.run_wrapped(row, &args, rest));
+                // These two run builtins such as `cd` in the shell itself.
+                if listed("command builtin", program) { run(self) } else { self.in_subshell(run) }
+            }
+        }
+    }
+
+    fn run_wrapped(&mut self, row: &Wrapper, args: &Args, mut words: &[Word]) -> Option<Word> {
+        let index = self.script.commands.len() - 1;
+        if let Some(place) = row.place {
+            self.scope = Scope::elsewhere(place);
+            if row.takes != Takes::Text {
+                self.scope.cwd = Word::unknown();
+            }
+        }
+        if let Some(folder) = args.value(row.chdir) {
+            self.scope.cwd = self.scope.cwd.join(folder);
+        }
+        while let Some((name, value)) = words.first().and_then(|word| word.text.split_once('='))
+            && is_name(name)
+            && row.takes != Takes::Text
+        {
+            self.scope.set(name, vec![words[0].with_text(value)]);
+            self.scope.export(name);
+            words = &words[1..];
+        }
+        if let Some(code) = args.value(row.code) {
+            return Some(self.run_code(index, code.clone()));
+        }
+        match (row.takes, words) {
+            // `ssh host <<EOF` hands its input to a shell.
+            (Takes::Text, []) if row.place.is_some() => {
+                let code = self.streams.stdin.take()?;
+                Some(self.run_code(index, Word::clone(&code)))
+            }
+            (Takes::Nothing, _) | (_, []) => None,
+            (Takes::Text, _) => Some(self.text(Word::joined(words, " ").as_str())),
+            (Takes::Package, [package, rest @ ..]) => {
+                let name = crate::word::file_name(package.as_str()).split(['@', '=']).next()?;
+                let rest = rest.strip_prefix(&[Word::new("--")][..]).unwrap_or(rest);
+                Some(self.run(&[&[Word::new(name)], rest].concat()))
+            }
+            _ => Some(self.run(words)),
+        }
+    }
+
+    fn xargs(&mut self, program: &str, words: &[Word]) -> Option<Word> {
+        let (args, rest) = Args::leading(words, XARGS_OPTIONS);
+        let mut lists = rest.splitn(2, |word| word == ":::");
+        let template = lists.next()?;
+        let named = args.value("-I -J -i --replace").map(Word::as_str);
+        let implied =
+            args.has("-i --replace") || (program == "parallel" && mentions(template, "{}"));
+        let mark = named.or(implied.then_some("{}"));
+        let input = self.streams.stdin.as_deref().cloned().unwrap_or_else(Word::unknown);
+        let items: Vec<Word> = match lists.next() {
+            Some(items) => items.to_vec(),
+            None => (input.text.split(|c| c == '\n' || c == '\0' || (c == ' ' && mark.is_none())))
+                .filter(|item| !item.is_empty())
+                .map(|item| input.with_text(item))
+                .collect(),
+        };
+        let template = if template.is_empty() { &[Word::new("echo")][..] } else { template };
+        let streams = crate::walk::Streams { stdin: None, ..self.streams.clone() };
+        self.with_streams(streams, |walker| {
+            let mut printed = Word::default();
+            for batch in items.chunks(if mark.is_some() { 1 } else { items.len().max(1) }) {
+                let mut command = match mark {
+                    Some(mark) => walker.filled(template, mark, &batch[0])?,
+                    None => [template, batch].concat(),
+                };
+                if program == "parallel" {
+                    command = vec![Word::new("eval"), Word::joined(&command, " ")];
+                }
+                printed.push(&walker.in_subshell(|walker| walker.run(&command)));
+            }
+            Some(printed)
+        })
+    }
+
+    /// Runs each `-exec` with the paths that the search, just recorded, would find.
+    fn for_each_found(&mut self, mut words: &[Word], openers: &str) -> Option<Word> {
+        let found = Word::output_of(self.script.commands.len() - 1);
+        let mut printed = None;
+        while let Some(at) = words.iter().position(|word| listed(openers, word.as_str())) {
+            let rest = &words[at + 1..];
+            let template = rest.split(|word| word == ";" || word == "+").next()?;
+            let mut command = self.filled(template, "{}", &found)?;
+            if openers.starts_with("-x") && !mentions(template, "{") {
+                command.push(found.clone());
+            }
+            printed = Some(self.in_subshell(|walker| walker.indirectly(|w| w.run(&command))));
+            words = &rest[template.len()..];
+        }
+        printed
+    }
+
+    fn filled(&mut self, template: &[Word], mark: &str, item: &Word) -> Option<Vec<Word>> {
+        let fill = |word: &Word| {
+            let uses = word.text.matches(mark).count();
+            self.spend(word.text.len() + uses.saturating_mul(item.text.len())).then(|| Word {
+                text: word.text.replace(mark, item.as_str()),
+                glob: word.glob || (item.glob && uses > 0),
+            })
+        };
+        template.iter().map(fill).collect()
+    }
+}
+
+fn mentions(words: &[Word], text: &str) -> bool {
+    words.iter().any(|word| word.text.contains(text))
+}
+
+/// The wrapper's own options and the words after them, if `words` start with this subcommand.
+fn split<'a>(row: &Wrapper, subcommand: &str, words: &'a [Word]) -> Option<(Args<'a>, &'a [Word])> {
+    let (mut args, mut rest) = Args::leading(words, row.valued);
+    for name in subcommand.split(' ').filter(|name| !name.is_empty()) {
+        rest = rest.split_first().filter(|(first, _)| *first == name)?.1;
+        rest = args.take_options(rest, row.valued);
+    }
+    match row.takes {
+        Takes::Nothing => return Some((Args::parse(words, row.valued), &[])),
+        Takes::AfterMark => {
+            let mark = words.iter().position(|word| listed("-- -c --command", word.as_str()))?;
+            return Some((args, &words[mark + 1..]));
+        }
+        _ => {}
+    }
+    for _ in 0..row.operands {
+        rest = args.take_options(rest.get(1..)?, row.valued);
+    }
+    Some((args, rest))
+}

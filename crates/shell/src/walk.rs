@@ -1,0 +1,192 @@
+//! The state of one reading, and the budget that it keeps to.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::time::Instant;
+
+use rable::Node;
+
+use crate::limits::{self, Gap};
+use crate::scope::Scope;
+use crate::{Command, Script, Start, Word, scan};
+
+/// Where the current command's input comes from and its output goes.
+#[derive(Clone, Default)]
+pub(crate) struct Streams {
+    pub(crate) stdin: Option<Rc<Word>>,
+    /// Output goes into a pipe, a substitution or a file.
+    pub(crate) diverted: bool,
+}
+
+pub(crate) struct Walker<'a> {
+    pub(crate) start: &'a Start,
+    pub(crate) script: Script,
+    pub(crate) scope: Scope,
+    pub(crate) streams: Streams,
+    /// What the line itself has written, by path.
+    pub(crate) files: BTreeMap<String, Word>,
+    pub(crate) last: Option<usize>,
+    pub(crate) condition: Option<(usize, bool)>,
+    pub(crate) rounds: usize,
+    indirection: usize,
+    spent: usize,
+    /// Set only on the roomy thread.
+    deadline: Option<Instant>,
+    needs_thread: bool,
+    halted: bool,
+}
+
+impl<'a> Walker<'a> {
+    pub(crate) fn new(start: &'a Start, deadline: Option<Instant>) -> Self {
+        Self {
+            start,
+            script: Script::default(),
+            scope: Scope::new(start),
+            streams: Streams::default(),
+            files: BTreeMap::new(),
+            last: None,
+            condition: None,
+            rounds: 1,
+            indirection: 0,
+            spent: 0,
+            deadline,
+            needs_thread: false,
+            halted: false,
+        }
+    }
+
+    /// `None` if the text is too heavy to read without a deadline and a large stack.
+    pub(crate) fn read(mut self, text: &str) -> Option<Script> {
+        self.text(text);
+        (!self.needs_thread).then_some(self.script)
+    }
+
+    fn halt(&mut self, gap: Gap) {
+        self.script.gap.get_or_insert(gap);
+        self.halted = true;
+    }
+
+    fn require_thread(&mut self) {
+        self.needs_thread |= self.deadline.is_none();
+        self.halted |= self.needs_thread;
+    }
+
+    /// Counts `bytes` of work, and says whether to go on.
+    pub(crate) fn spend(&mut self, bytes: usize) -> bool {
+        // The constant stands for the word or node itself, so that empty ones count too.
+        self.spent = self.spent.saturating_add(bytes).saturating_add(32);
+        if self.spent > limits::MAX_EXPANDED_BYTES {
+            self.halt(Gap::TooWide);
+        } else if self.spent > 1 << 18 {
+            self.require_thread();
+        }
+        !self.halted
+    }
+
+    /// Runs `work` one level further from the text as typed.
+    pub(crate) fn indirectly<T: Default>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        if self.indirection >= limits::MAX_INDIRECTION {
+            self.halt(Gap::TooDeep);
+        } else if self.indirection >= 8 {
+            self.require_thread();
+        }
+        if self.halted {
+            return T::default();
+        }
+        self.indirection += 1;
+        let result = work(self);
+        self.indirection -= 1;
+        result
+    }
+
+    pub(crate) fn parse(&mut self, text: &str) -> Vec<Node> {
+        if text.len() > limits::MAX_BYTES {
+            self.halt(Gap::TooLong);
+        } else if !limits::is_light(text) {
+            self.require_thread();
+            if !self.halted && scan::nesting(text.as_bytes()) > limits::MAX_NESTING {
+                self.halt(Gap::TooDeep);
+            }
+        }
+        if !self.spend(text.len()) {
+            return Vec::new();
+        }
+        rable::parse(text, true).unwrap_or_else(|error| {
+            self.script.gap.get_or_insert(Gap::Syntax { line: error.line() });
+            Vec::new()
+        })
+    }
+
+    /// Reads text as commands of the current shell.
+    pub(crate) fn text(&mut self, text: &str) -> Word {
+        self.indirectly(|walker| {
+            let mut printed = Word::default();
+            for (index, node) in walker.parse(text).iter().enumerate() {
+                if index > 0 {
+                    walker.scope.go_on_regardless();
+                }
+                printed.push(&walker.node(node));
+            }
+            printed
+        })
+    }
+
+    pub(crate) fn in_subshell<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let scope = self.scope.clone();
+        let result = work(self);
+        self.scope = scope;
+        result
+    }
+
+    pub(crate) fn with_streams<T>(
+        &mut self,
+        with: Streams,
+        work: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let outer = std::mem::replace(&mut self.streams, with);
+        let result = work(self);
+        self.streams = outer;
+        result
+    }
+
+    /// Runs `work` in a subshell whose output the caller takes.
+    pub(crate) fn captured(&mut self, work: impl FnOnce(&mut Self) -> Word) -> Word {
+        let streams = Streams { diverted: true, ..self.streams.clone() };
+        self.with_streams(streams, |walker| walker.in_subshell(work))
+    }
+
+    /// Adds a command to the script, with the state that it runs in, and returns its index.
+    pub(crate) fn record(&mut self, program: &str, args: &[Word]) -> usize {
+        if self.script.commands.len() >= limits::MAX_COMMANDS {
+            self.halt(Gap::TooMany);
+        }
+        let scope = &self.scope;
+        let exported =
+            |name: &String| Some((name.clone(), scope.variables.get(name)?.first()?.clone()));
+        let command = Command {
+            program: program.to_owned(),
+            args: args.to_vec(),
+            env: scope.exported.iter().filter_map(exported).collect(),
+            redirects: Vec::new(),
+            stdin: self.streams.stdin.as_deref().cloned(),
+            code: None,
+            cwd: scope.cwd.clone(),
+            cwd_if_cd_failed: scope.cwd_if_cd_failed.clone(),
+            place: scope.place,
+            shown: !self.streams.diverted,
+            follows: self.last,
+            condition: self.condition,
+        };
+        let copied = command.env.iter().map(|(_, value)| value).chain(&command.stdin).chain(args);
+        self.spend(copied.chain([&command.cwd]).map(|word| word.text.len() + 32).sum());
+        self.script.commands.push(command);
+        *self.last.insert(self.script.commands.len() - 1)
+    }
+
+    pub(crate) fn in_time(&mut self) -> bool {
+        if self.deadline.is_some_and(|deadline| Instant::now() > deadline) {
+            self.halt(Gap::TooSlow);
+        }
+        self.spend(0)
+    }
+}

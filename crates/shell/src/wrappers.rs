@@ -1,0 +1,156 @@
+//! Programs that run another command, as data. To teach the guard one more, add a row.
+
+use crate::Place;
+
+/// How the words after a wrapper's own options become a command.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Takes {
+    /// They are the command.
+    Words,
+    /// They are joined and read by a shell.
+    Text,
+    /// The first is a package, perhaps with a scope or a version.
+    Package,
+    /// The command starts after `--`, `-c` or `--command`.
+    AfterMark,
+    /// Only one of its `code` options gives it a command.
+    Nothing,
+}
+
+/// Lists of names have spaces between them.
+pub(crate) struct Wrapper {
+    pub(crate) programs: &'static str,
+    /// Each spelling of its subcommand, with `|` between them.
+    pub(crate) subcommands: &'static str,
+    /// Its options that take a value.
+    pub(crate) valued: &'static str,
+    /// Operands before the command: a duration, a host, a container.
+    pub(crate) operands: usize,
+    pub(crate) takes: Takes,
+    /// Options whose value is shell text.
+    pub(crate) code: &'static str,
+    /// Options whose value is the working directory.
+    pub(crate) chdir: &'static str,
+    /// Options and first words with which it runs no command of that name.
+    pub(crate) unless: &'static str,
+    pub(crate) place: Option<Place>,
+}
+
+const fn wrapper(
+    programs: &'static str,
+    subcommands: &'static str,
+    valued: &'static str,
+) -> Wrapper {
+    let takes = Takes::Words;
+    Wrapper {
+        programs,
+        subcommands,
+        valued,
+        operands: 0,
+        takes,
+        code: "",
+        chdir: "",
+        unless: "",
+        place: None,
+    }
+}
+
+impl Wrapper {
+    const fn after(self, operands: usize) -> Self {
+        Self { operands, ..self }
+    }
+    const fn takes(self, takes: Takes) -> Self {
+        Self { takes, ..self }
+    }
+    const fn code(self, code: &'static str) -> Self {
+        Self { code, ..self }
+    }
+    const fn chdir(self, chdir: &'static str) -> Self {
+        Self { chdir, ..self }
+    }
+    const fn unless(self, unless: &'static str) -> Self {
+        Self { unless, ..self }
+    }
+    const fn place(self, place: Place) -> Self {
+        Self { place: Some(place), ..self }
+    }
+}
+
+const CONTAINERS: &str = "docker podman nerdctl docker-compose podman-compose";
+const CONTAINER_OPTIONS: &str = "-e --env --env-file -u --user -w --workdir -v --volume -p \
+    --publish -f --file -H --host -c --context --name --network --net --mount --entrypoint \
+    --platform --profile --project-name --project-directory --index -l --label -m --memory --cpus \
+    --add-host --link --volumes-from --cap-add --gpus --pull --device -h --hostname --restart";
+const NODE_OPTIONS: &str = "-p --package -c --call -C --dir --cwd --prefix -F --filter --workspace \
+    --registry";
+const UV_OPTIONS: &str = "--with --from -p --python --directory --project --package --extra \
+    --group --env-file --index --with-requirements --spec";
+/// A package manager's own commands that share a name with a program that the rules know.
+const NODE_OWN: &str = "rm remove unlink link install patch publish pack test init create env exec \
+    run dlx x why info ls list config version npm";
+
+#[rustfmt::skip]
+pub(crate) static WRAPPERS: &[Wrapper] = {
+    use Place::{Remote, Throwaway};
+    use Takes::{AfterMark, Nothing, Package, Text};
+    &[
+    // The shell's and the system's.
+    wrapper("env", "", "-u --unset -C --chdir -S --split-string -P").code("-S --split-string").chdir("-C --chdir"),
+    wrapper("command", "", "").unless("-v -V"),
+    wrapper("builtin nohup setsid busybox toybox noglob nocorrect chronic unbuffer rtk", "", ""),
+    wrapper("exec", "", "-a"),
+    wrapper("time gtime", "", "-f --format -o --output"),
+    wrapper("timeout gtimeout", "", "-s --signal -k --kill-after").after(1),
+    wrapper("nice ionice", "", "-n --adjustment -c --class"),
+    wrapper("stdbuf gstdbuf", "", "-i -o -e"),
+    wrapper("caffeinate", "", "-t -w"),
+    wrapper("taskset chrt faketime", "", "").after(1),
+    wrapper("arch proxychains proxychains4 torsocks fakeroot valgrind", "", ""),
+    wrapper("strace ltrace", "", "-e -o -p -s"),
+    wrapper("xvfb-run", "", "-s --server-args -n"),
+    wrapper("systemd-run", "", "-u --unit -p --property"),
+    wrapper("flock", "", "-w --timeout -E -c --command").after(1).code("-c --command"),
+    wrapper("watch", "", "-n --interval").takes(Text),
+    wrapper("script", "", "-c --command").after(1).code("-c --command"),
+    wrapper("sshpass", "", "-p -f -d"),
+    wrapper("tmux", "new|new-session|new-window|split-window", "-s -n -t -c -L -S").takes(Text).chdir("-c"),
+    wrapper("sudo doas run0 pkexec", "", "-u --user -g --group -h -p -C -D --chdir -r -t -T -U").chdir("-D --chdir"),
+    wrapper("su runuser", "", "-c --command -s --shell -u").takes(Nothing).code("-c --command"),
+    wrapper("git", "submodule foreach", "-C -c").takes(Text).chdir("-C"),
+    wrapper("git", "bisect run", "-C -c").chdir("-C"),
+
+    // Package runners and environments.
+    wrapper("npx pnpx bunx corepack", "", NODE_OPTIONS).takes(Package).code("-c --call"),
+    wrapper("npm pnpm yarn bun", "exec|dlx|x", NODE_OPTIONS).takes(Package).code("-c --call").chdir("-C --dir --cwd"),
+    wrapper("yarn", "workspace", NODE_OPTIONS).after(1).unless(NODE_OWN),
+    wrapper("pnpm yarn bun", "run|", NODE_OPTIONS).chdir("-C --dir --cwd").unless(NODE_OWN),
+    wrapper("cross-env", "", ""),
+    wrapper("dotenv dotenvx env-cmd", "run|", "-e -f --file -v"),
+    wrapper("uvx", "", UV_OPTIONS).takes(Package),
+    wrapper("uv pipx", "tool run|run", UV_OPTIONS).takes(Package).chdir("--directory"),
+    wrapper("poetry pipenv pdm hatch rye pixi devbox", "run", "-C --directory -e --environment").chdir("-C --directory"),
+    wrapper("conda mamba micromamba", "run", "-n --name -p --prefix --cwd").chdir("--cwd"),
+    wrapper("bundle bundler rbenv pyenv nodenv asdf composer fnm", "exec", ""),
+    wrapper("direnv nvm", "exec", "").after(1),
+    wrapper("rustup", "run", "").after(1),
+    wrapper("volta", "run", "--node --npm --yarn"),
+    wrapper("mise aws-vault chamber", "exec|x", "").takes(AfterMark),
+    wrapper("op doppler infisical", "run", "").takes(AfterMark),
+    wrapper("railway", "run", "-s --service -e --environment"),
+    wrapper("nix", "develop|shell", "").takes(AfterMark),
+    wrapper("nix-shell", "", "--run --command").takes(Nothing).code("--run --command"),
+
+    // Other machines and containers.
+    wrapper("ssh autossh", "", "-b -B -c -D -E -e -F -I -i -J -L -l -m -O -o -p -Q -R -S -W -w").after(1).takes(Text).place(Remote),
+    wrapper(CONTAINERS, "exec|container exec|compose exec|compose run", CONTAINER_OPTIONS).after(1).chdir("-w --workdir").place(Remote),
+    wrapper(CONTAINERS, "run|container run", CONTAINER_OPTIONS).after(1).place(Throwaway),
+    wrapper("kubectl oc", "exec|rsh", "-n --namespace -c --container --context --kubeconfig").after(1).place(Remote),
+    wrapper("lxc incus multipass", "exec", "").after(1).place(Remote),
+    wrapper("heroku", "run", "-a --app -r --remote").takes(Text).place(Remote),
+    wrapper("fly flyctl", "ssh console", "-C --command -a --app").takes(Nothing).code("-C --command").place(Remote),
+    wrapper("vagrant", "ssh", "-c --command").takes(Nothing).code("-c --command").place(Remote),
+    wrapper("gcloud", "compute ssh", "--command --zone --project").takes(Nothing).code("--command").place(Remote),
+    wrapper("chroot", "", "").after(1).place(Remote),
+    wrapper("wsl", "", "-d --distribution -u --user").place(Remote),
+    ]
+};
