@@ -1,0 +1,153 @@
+//! One config file, and the checks that keep a slip in it from passing in silence.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use super::preset::Tuning;
+use super::{CustomRule, Exception, Preset};
+use crate::files::{self, FileError};
+use crate::text;
+
+/// Versions 1 and 2 were written by the shell-script HarnessKit, and read as they are.
+pub const SCHEMA_VERSION: &str = "3.0";
+
+const KEYS: &[&str] =
+    &["preset", "overrides", "protectedBranches", "customRules", "exceptions", "commands"];
+const TUNING_KEYS: &[&str] =
+    &["guardrails", "devHooks", "briefing", "claudeMdDetail", "featureListGranularity"];
+pub(super) const JOBS: &[&str] = &["test", "lint", "typecheck", "format", "dev"];
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", expecting = "a JSON object")]
+pub(super) struct Layer {
+    #[serde(skip)]
+    pub(super) path: PathBuf,
+    #[serde(skip)]
+    text: String,
+    schema_version: Option<serde_json::Value>,
+    pub(super) preset: Option<Preset>,
+    pub(super) overrides: Option<Tuning>,
+    pub(super) protected_branches: Vec<String>,
+    pub(super) custom_rules: Vec<CustomRule>,
+    pub(super) exceptions: Vec<Exception>,
+    /// By package path, then by job. `null` switches a job off.
+    pub(super) commands: BTreeMap<String, BTreeMap<String, Option<String>>>,
+    #[serde(flatten)]
+    other: BTreeMap<String, IgnoredAny>,
+}
+
+impl Layer {
+    pub(super) fn read(path: PathBuf) -> Result<Option<Self>, FileError> {
+        let Some(text) = files::read(&path)? else { return Ok(None) };
+        if text.trim().is_empty() {
+            return Err(FileError {
+                line: Some(1),
+                ..FileError::new(&path, "it is empty; write `{}` into it")
+            });
+        }
+        let layer: Self = serde_json::from_str(&text).map_err(|e| FileError::json(&path, &e))?;
+        Ok(Some(Self { path, text, ..layer }))
+    }
+
+    /// Checks the names in it. `custom` holds the ids of every layer's own rules.
+    pub(super) fn check(&self, custom: &[String]) -> Result<(), FileError> {
+        let built_in = || Preset::Beginner.tuning();
+        let rules = || built_in().guardrails.keys().chain(custom).map(String::as_str);
+        let version = self.schema_version.as_ref().map(ToString::to_string).unwrap_or_default();
+        if version.trim_matches('"').split('.').next().and_then(|n| n.parse::<u32>().ok()) > Some(3)
+        {
+            return Err(self
+                .fault("schemaVersion", "it is for a newer HarnessKit; upgrade this one".into()));
+        }
+        self.check_keys(&self.other, KEYS)?;
+        if let Some(key) = self.other.keys().find(|key| TUNING_KEYS.contains(&key.as_str())) {
+            return Err(self.fault(key, format!("{key:?} belongs inside \"overrides\"")));
+        }
+        if let Some(overrides) = &self.overrides {
+            self.check_keys(&overrides.other, TUNING_KEYS)?;
+            if let Some(key) = overrides.other.keys().find(|key| rules().any(|rule| rule == *key)) {
+                return Err(
+                    self.fault(key, format!("{key:?} belongs inside \"overrides\".\"guardrails\""))
+                );
+            }
+            overrides.guardrails.keys().try_for_each(|id| self.check_name("rule", id, rules()))?;
+            for name in overrides.dev_hooks.keys() {
+                self.check_name("hook", name, built_in().dev_hooks.keys().map(String::as_str))?;
+            }
+        }
+        for exception in &self.exceptions {
+            self.check_name("rule", &exception.rule, rules())?;
+        }
+        for job in self.commands.values().flat_map(BTreeMap::keys) {
+            self.check_name("job", job, JOBS.iter().copied())?;
+        }
+        self.protected_branches.iter().try_for_each(|pattern| self.check_glob(pattern))?;
+        self.custom_rules.iter().try_for_each(|rule| self.check_rule(rule))
+    }
+
+    fn check_rule(&self, rule: &CustomRule) -> Result<(), FileError> {
+        let has_command = rule.command.as_ref().is_some_and(|text| !text.trim().is_empty());
+        let cause = if !has_command && rule.path.is_none() && rule.content.is_none() {
+            "needs a \"command\", a \"path\" or a \"content\""
+        } else if has_command && (rule.path.is_some() || rule.content.is_some()) {
+            "cannot have both a \"command\" and a \"path\" or \"content\"; make it two rules"
+        } else if Preset::Beginner.action(&rule.id).is_some() {
+            "has the id of a built-in rule; choose another"
+        } else {
+            return rule
+                .path
+                .iter()
+                .chain(&rule.branches)
+                .try_for_each(|glob| self.check_glob(glob));
+        };
+        Err(self.fault(&rule.id, format!("the rule {:?} {cause}", text::one_line(&rule.id, 40))))
+    }
+
+    fn check_glob(&self, pattern: &str) -> Result<(), FileError> {
+        let invalid = |error: glob::PatternError| {
+            self.fault(
+                pattern,
+                format!("{:?} is not a valid glob: {}", text::one_line(pattern, 60), error.msg),
+            )
+        };
+        glob::Pattern::new(pattern).map(drop).map_err(invalid)
+    }
+
+    fn check_name<'a>(
+        &self,
+        kind: &str,
+        name: &str,
+        valid: impl Iterator<Item = &'a str> + Clone,
+    ) -> Result<(), FileError> {
+        match valid.clone().any(|known| known.eq_ignore_ascii_case(name)) {
+            true => Ok(()),
+            false => Err(self.fault(name, text::unknown(kind, name, valid))),
+        }
+    }
+
+    /// Other tools' keys may stay, but one that nearly spells ours is a slip.
+    fn check_keys(
+        &self,
+        other: &BTreeMap<String, IgnoredAny>,
+        ours: &[&str],
+    ) -> Result<(), FileError> {
+        let is_near = |key: &str, known: &str| {
+            key.len().abs_diff(known.len()) <= 2
+                && strsim::osa_distance(&key.to_lowercase(), &known.to_lowercase())
+                    <= known.len() / 9 + 1
+        };
+        match other.keys().find(|key| ours.iter().any(|known| is_near(key, known))) {
+            Some(key) => Err(self.fault(key, text::unknown("key", key, ours.iter().copied()))),
+            None => Ok(()),
+        }
+    }
+
+    fn fault(&self, quoted: &str, cause: String) -> FileError {
+        let needle = format!("{quoted:?}");
+        let line = self.text.lines().position(|line| line.contains(&needle)).map(|index| index + 1);
+        FileError { line, ..FileError::new(&self.path, cause) }
+    }
+}

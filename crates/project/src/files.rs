@@ -1,0 +1,124 @@
+//! Reading files as people save them, and writing them so that a crash loses nothing.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+/// No file that we read as a whole is meant to be larger.
+const MAX_MIB: u64 = 32;
+
+/// A file that could not be used, with the place and the cause.
+#[derive(Debug, thiserror::Error)]
+#[error("{}{}: {cause}", path.display(), line.map(|line| format!(":{line}")).unwrap_or_default())]
+#[non_exhaustive]
+pub struct FileError {
+    pub path: PathBuf,
+    pub line: Option<usize>,
+    pub cause: String,
+}
+
+impl FileError {
+    pub fn new(path: &Path, cause: impl ToString) -> Self {
+        Self { path: path.to_owned(), line: None, cause: cause.to_string() }
+    }
+
+    pub fn json(path: &Path, error: &serde_json::Error) -> Self {
+        let text = error.to_string();
+        let cause = text.rsplit_once(" at line ").map_or(text.as_str(), |(cause, _)| cause);
+        let hint =
+            if error.is_data() { "" } else { " (JSON allows no comments or trailing commas)" };
+        let cause = crate::text::one_line(&format!("{cause}{hint}"), 240);
+        Self { line: Some(error.line().max(1)), ..Self::new(path, cause) }
+    }
+
+    /// The same error with its path shortened, if it lies in `root`.
+    pub fn relative_to(&self, root: &Path) -> Self {
+        let path = self.path.strip_prefix(root).unwrap_or(&self.path);
+        Self { line: self.line, ..Self::new(path, &self.cause) }
+    }
+}
+
+/// The file's bytes, or `None` if there is no such file.
+pub fn read_bytes(path: &Path) -> Result<Option<Vec<u8>>, FileError> {
+    use io::ErrorKind::{NotADirectory, NotFound};
+    match fs::metadata(path) {
+        Err(error) if matches!(error.kind(), NotFound | NotADirectory) => Ok(None),
+        // Opening a pipe would wait for ever.
+        Ok(found) if !found.is_file() => Err(FileError::new(path, "not a regular file")),
+        Ok(found) if found.len() > MAX_MIB << 20 => {
+            Err(FileError::new(path, format!("larger than {MAX_MIB} MiB")))
+        }
+        _ => fs::read(path).map(Some).map_err(|error| FileError::new(path, error)),
+    }
+}
+
+pub fn decode(bytes: &[u8]) -> String {
+    encoding_rs::UTF_8.decode(bytes).0.into_owned()
+}
+
+/// The file's text, or `None` if there is no such file.
+pub fn read(path: &Path) -> Result<Option<String>, FileError> {
+    Ok(read_bytes(path)?.as_deref().map(decode))
+}
+
+/// The file's JSON, or `None` if the file is missing or blank.
+pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, FileError> {
+    let text = read(path)?.filter(|text| !text.trim().is_empty());
+    text.map(|text| serde_json::from_str(&text).map_err(|e| FileError::json(path, &e))).transpose()
+}
+
+/// Replaces the file in one step. Its mode is kept, and a symlink is written through.
+pub fn write(path: &Path, bytes: &[u8]) -> Result<(), FileError> {
+    let attempt = || -> io::Result<()> {
+        let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+        let folder = path.parent().unwrap_or(Path::new("."));
+        fs::create_dir_all(folder)?;
+        let create = |name: &Path| fs::File::create_new(name);
+        let mut file = tempfile::Builder::new().make_in(folder, create)?;
+        if let Ok(old) = fs::metadata(&path) {
+            file.as_file().set_permissions(old.permissions())?;
+        }
+        file.write_all(bytes)?;
+        file.persist(&path)?;
+        Ok(())
+    };
+    attempt().map_err(|error| FileError::new(path, error))
+}
+
+pub fn write_json(path: &Path, value: &impl Serialize) -> Result<(), FileError> {
+    let json = serde_json::to_string_pretty(value).map_err(|error| FileError::new(path, error))?;
+    write(path, (json + "\n").as_bytes())
+}
+
+/// Takes an exclusive lock, or gives up after `patience`. It lasts until the file is closed.
+pub fn lock(file: &fs::File, patience: std::time::Duration) -> bool {
+    let start = std::time::Instant::now();
+    while let Err(error) = fs2::FileExt::try_lock_exclusive(file) {
+        if error.kind() != fs2::lock_contended_error().kind() || start.elapsed() >= patience {
+            return false;
+        }
+        std::thread::sleep(std::time::Duration::from_millis(2));
+    }
+    true
+}
+
+/// A file name that stands for `id`, whatever `id` holds.
+pub fn safe_name(id: &str) -> String {
+    let is_safe = |c: &char| c.is_ascii_alphanumeric() || "-_".contains(*c);
+    let kept: String = id.chars().filter(is_safe).take(80).collect();
+    if kept == id && !id.is_empty() {
+        kept
+    } else {
+        format!("{kept}-{:016x}", digest(id.as_bytes()))
+    }
+}
+
+/// FNV-1a. Stored names depend on it, so it must not change with the Rust version.
+pub fn digest(bytes: &[u8]) -> u64 {
+    bytes
+        .iter()
+        .fold(0xcbf2_9ce4_8422_2325, |hash, b| (hash ^ u64::from(*b)).wrapping_mul(0x100_0000_01b3))
+}

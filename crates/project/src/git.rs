@@ -1,0 +1,119 @@
+//! Facts about a git repository. The cheap ones are read from its files, without running git.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+/// Why git gave no answer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum GitError {
+    /// It is missing or ran out of time, so nothing is known.
+    Silent,
+    /// It refused, as for a revision that does not exist.
+    Refused,
+}
+
+/// One worktree of a repository.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Repo {
+    pub top: PathBuf,
+    git_dir: PathBuf,
+    /// The `.git` folder that all its worktrees share.
+    pub common_dir: PathBuf,
+}
+
+impl Repo {
+    /// The worktree whose top is exactly `folder`.
+    pub fn at(folder: &Path) -> Option<Self> {
+        let (top, dot_git) = (folder.to_owned(), folder.join(".git"));
+        if fs::metadata(&dot_git).ok()?.is_dir() {
+            return Some(Self { top, git_dir: dot_git.clone(), common_dir: dot_git });
+        }
+        let git_dir = folder.join(first_line(&dot_git)?.strip_prefix("gitdir: ")?);
+        let common = first_line(&git_dir.join("commondir")).unwrap_or_default();
+        Some(Self { top, common_dir: git_dir.join(common).canonicalize().ok()?, git_dir })
+    }
+
+    pub fn containing(path: &Path) -> Option<Self> {
+        path.ancestors().find_map(Self::at)
+    }
+
+    /// The top of the checkout that a linked worktree was made from.
+    pub fn main_checkout(&self) -> &Path {
+        self.common_dir.parent().filter(|_| self.common_dir.ends_with(".git")).unwrap_or(&self.top)
+    }
+
+    /// `None` on a detached HEAD.
+    pub fn branch(&self) -> Option<String> {
+        self.symbolic(&self.git_dir, "HEAD", "refs/heads/")
+    }
+
+    /// Whether a merge waits for its commit.
+    pub fn is_merging(&self) -> bool {
+        self.git_dir.join("MERGE_HEAD").exists()
+    }
+
+    /// The branch that the remote's HEAD names, if git has recorded it.
+    pub fn default_branch(&self, remote: &str) -> Option<String> {
+        let prefix = format!("refs/remotes/{remote}/");
+        self.symbolic(&self.common_dir, &format!("{prefix}HEAD"), &prefix)
+    }
+
+    fn symbolic(&self, folder: &Path, name: &str, prefix: &str) -> Option<String> {
+        let target = match self.common_dir.join("reftable").is_dir() {
+            true => self.run(&["symbolic-ref", "-q", name], Duration::from_millis(500)).ok()?,
+            false => first_line(&folder.join(name))?.strip_prefix("ref: ")?.to_owned(),
+        };
+        target.trim_end().strip_prefix(prefix).map(str::to_owned)
+    }
+
+    /// Runs a git command that only reads. It takes no lock, so it never disturbs the user's git.
+    pub fn run(&self, args: &[&str], limit: Duration) -> Result<String, GitError> {
+        let mut git = Command::new("git");
+        git.args(args).current_dir(&self.top).env("GIT_OPTIONAL_LOCKS", "0").env("LC_ALL", "C");
+        for inherited in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"] {
+            git.env_remove(inherited);
+        }
+        let output = crate::process::run(&mut git, None, limit).map_err(|_| GitError::Silent)?;
+        let text = String::from_utf8_lossy(&output.stdout).into_owned();
+        output.status.success().then_some(text).ok_or(GitError::Refused)
+    }
+}
+
+fn first_line(path: &Path) -> Option<String> {
+    Some(crate::files::read(path).ok()??.lines().next()?.to_owned())
+}
+
+/// One line of `git status`.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Change {
+    /// From the worktree's top. A whole untracked or ignored folder ends in `/`.
+    pub path: String,
+    pub staged: u8,
+    pub unstaged: u8,
+}
+
+impl Change {
+    /// The arguments whose output [`Change::parse`] reads.
+    pub const STATUS: &[&str] =
+        &["status", "--porcelain", "-z", "--no-renames", "-unormal", "--ignored=matching"];
+
+    pub fn parse(status: &str) -> Vec<Self> {
+        let change = |entry: &str| {
+            let (path, codes) = (entry.get(3..)?.to_owned(), entry.as_bytes());
+            Some(Self { path, staged: codes[0], unstaged: codes[1] })
+        };
+        status.split('\0').filter_map(change).collect()
+    }
+
+    pub fn is_untracked(&self) -> bool {
+        self.staged == b'?'
+    }
+
+    pub fn is_ignored(&self) -> bool {
+        self.staged == b'!'
+    }
+}

@@ -1,0 +1,16 @@
+//! What is on disk: the project's root, its configuration, git's facts and the session logs.
+
+pub mod config;
+pub mod files;
+pub mod git;
+pub mod log;
+pub mod patterns;
+pub mod process;
+mod project;
+pub mod records;
+mod redact;
+pub mod summary;
+pub mod text;
+
+pub use project::Project;
+pub use redact::redact;

@@ -1,0 +1,146 @@
+//! The session log: one JSON record a line, in `.harnesskit/sessions/<session id>.jsonl`.
+
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use chrono::{DateTime, SubsecRound, Utc};
+use serde::{Deserialize, Serialize};
+
+use crate::Project;
+use crate::config::Action;
+use crate::files::{self, FileError};
+
+const VERSION: u32 = 1;
+const FOLDER: &str = "sessions";
+/// An append holds the lock for microseconds. Whoever holds it longer is stuck.
+const LOCK_PATIENCE: Duration = Duration::from_millis(250);
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Kind {
+    /// The session began, or was resumed.
+    Start,
+    /// A tool call that finished or failed.
+    Tool,
+    /// An answer of the guard other than PASS.
+    Verdict,
+    /// Written by a later release.
+    #[default]
+    #[serde(other)]
+    Other,
+}
+
+/// One line of the log; `docs/formats.md` describes the fields. Callers bound and mask the text.
+#[derive(Debug, Default, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Record {
+    v: u32,
+    pub time: DateTime<Utc>,
+    pub session_id: String,
+    pub kind: Kind,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tool_use_id: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub verdict_for: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub agent_id: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tool: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub command: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub worktree: Option<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub background: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ok: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub exit_code: Option<i32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub duration_ms: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub action: Option<Action>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rules: Vec<String>,
+}
+
+impl Record {
+    pub fn new(session_id: String, kind: Kind) -> Self {
+        Self { v: VERSION, time: Utc::now().trunc_subsecs(3), session_id, kind, ..Self::default() }
+    }
+}
+
+pub fn file(project: &Project, session_id: &str) -> PathBuf {
+    project.data(FOLDER).join(files::safe_name(session_id) + ".jsonl")
+}
+
+/// Adds a record to its session's log. In a project that is not set up, it does nothing.
+pub fn append(project: &Project, record: &Record) -> Result<(), FileError> {
+    if !project.is_set_up() {
+        return Ok(());
+    }
+    let path = file(project, &record.session_id);
+    let mut options = File::options();
+    options.read(true).append(true);
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::OpenOptionsExt;
+        options.mode(0o600).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK);
+    }
+    let log = match options.open(&path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => {
+            project.private_folder(FOLDER)?;
+            options.create(true).open(&path)
+        }
+        opened => opened,
+    };
+    log.and_then(|log| write_line(log, record)).map_err(|error| FileError::new(&path, error))
+}
+
+fn write_line(mut log: File, record: &Record) -> io::Result<()> {
+    let mut line = vec![b'\n'];
+    serde_json::to_writer(&mut line, record)?;
+    line.push(b'\n');
+    // Without the lock, one write in append mode is still whole; only the look below is unsure.
+    let locked = files::lock(&log, LOCK_PATIENCE);
+    // A killed writer may have left half a line, which must not swallow this one.
+    let mut last = [b'\n'];
+    if log.seek(SeekFrom::End(-1)).is_ok() {
+        log.read_exact(&mut last)?;
+    }
+    log.write_all(&line[usize::from(locked && last == [b'\n'])..])
+}
+
+/// Calls `each` with every record and its line, and returns the number of damaged lines.
+pub fn read(path: &Path, mut each: impl FnMut(Record, &str)) -> Result<usize, FileError> {
+    let failed = |error: io::Error| FileError::new(path, error);
+    let mut damaged = 0;
+    for line in BufReader::new(File::open(path).map_err(failed)?).split(b'\n') {
+        let line = files::decode(&line.map_err(failed)?);
+        match serde_json::from_str(&line) {
+            Ok(record) => each(record, line.trim_end()),
+            Err(_) => damaged += usize::from(!line.trim().is_empty()),
+        }
+    }
+    Ok(damaged)
+}
+
+/// Every session's log, the latest last.
+pub fn all(project: &Project) -> Vec<PathBuf> {
+    let entries = fs::read_dir(project.data(FOLDER)).into_iter().flatten().flatten();
+    let logs = entries.filter(|entry| entry.path().extension().is_some_and(|it| it == "jsonl"));
+    let mut dated: Vec<_> =
+        logs.map(|log| (log.metadata().and_then(|m| m.modified()).ok(), log.path())).collect();
+    dated.sort();
+    dated.into_iter().map(|(_, path)| path).collect()
+}

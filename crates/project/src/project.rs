@@ -1,0 +1,109 @@
+//! Finds the project from any subfolder or worktree.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::config::{self, Config};
+use crate::files::FileError;
+use crate::git::Repo;
+
+const CONFIG: &str = ".harnesskit/config.json";
+const LOCAL_CONFIG: &str = ".harnesskit/config.local.json";
+
+/// The project that a folder belongs to.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Project {
+    /// The folder that it was found from.
+    pub cwd: PathBuf,
+    /// Its top, in the worktree at hand.
+    pub root: PathBuf,
+    /// The same folder in the main checkout, which holds the history of all worktrees.
+    pub home: PathBuf,
+    /// The repository around `cwd`.
+    pub repo: Option<Repo>,
+    configured: bool,
+}
+
+impl Project {
+    /// The nearest folder with a config; else the repository; else where the session started.
+    pub fn find(cwd: &Path) -> Self {
+        let cwd = cwd.canonicalize().unwrap_or_else(|_| cwd.to_owned());
+        let repo = Repo::containing(&cwd);
+        let started = || PathBuf::from(std::env::var_os("CLAUDE_PROJECT_DIR")?).canonicalize().ok();
+        let configured = configured_above(&cwd, repo.as_ref()).or_else(|| {
+            let started = started().filter(|started| !cwd.starts_with(started))?;
+            configured_above(&started, Repo::containing(&started).as_ref())
+        });
+        let (root, home) = configured.clone().unwrap_or_else(|| match &repo {
+            Some(repo) => (repo.top.clone(), repo.main_checkout().to_owned()),
+            None => {
+                let root = started().filter(|started| cwd.starts_with(started));
+                let root = root.unwrap_or_else(|| cwd.clone());
+                (root.clone(), root)
+            }
+        });
+        Self { cwd, root, home, repo, configured: configured.is_some() }
+    }
+
+    /// The project's shared config. A worktree that has none uses the main checkout's.
+    pub fn config_file(&self) -> PathBuf {
+        self.own_or_shared(CONFIG)
+    }
+
+    pub fn local_config_file(&self) -> PathBuf {
+        self.own_or_shared(LOCAL_CONFIG)
+    }
+
+    fn own_or_shared(&self, name: &str) -> PathBuf {
+        let own = self.root.join(name);
+        if self.root == self.home || own.exists() { own } else { self.home.join(name) }
+    }
+
+    pub fn config(&self) -> Config {
+        let own = self.configured.then(|| [self.config_file(), self.local_config_file()]);
+        Config::load(config::user_file().into_iter().chain(own.into_iter().flatten()))
+    }
+
+    /// Whether the user has set HarnessKit up for this project. If not, we write nothing here.
+    pub fn is_set_up(&self) -> bool {
+        self.configured || (self.repo.is_some() && config::user_file().is_some_and(|f| f.exists()))
+    }
+
+    /// A path under `.harnesskit` that all worktrees share.
+    pub fn data(&self, name: &str) -> PathBuf {
+        self.home.join(".harnesskit").join(name)
+    }
+
+    /// Creates a folder for what the hooks write. It ignores itself, whatever the project ignores.
+    pub fn private_folder(&self, name: &str) -> Result<PathBuf, FileError> {
+        let folder = self.data(name);
+        let ignore = folder.join(".gitignore");
+        if !ignore.exists() {
+            let made = fs::create_dir_all(&folder).and_then(|()| fs::write(&ignore, "*\n"));
+            made.map_err(|error| FileError::new(&folder, error))?;
+        }
+        Ok(folder)
+    }
+
+    /// `path` as a user would name it: from the root, if it lies there.
+    pub fn short<'a>(&self, path: &'a Path) -> &'a Path {
+        path.strip_prefix(&self.root).or_else(|_| path.strip_prefix(&self.home)).unwrap_or(path)
+    }
+}
+
+/// The nearest configured folder at or above `start`, and its twin in the main checkout.
+fn configured_above(start: &Path, repo: Option<&Repo>) -> Option<(PathBuf, PathBuf)> {
+    let has_config = |folder: &Path| {
+        [CONFIG, LOCAL_CONFIG].iter().any(|name| folder.join(name).symlink_metadata().is_ok())
+    };
+    start.ancestors().find_map(|folder| {
+        let linked = repo.filter(|repo| repo.main_checkout() != repo.top);
+        let twin = linked.and_then(|repo| {
+            let inside = folder.strip_prefix(&repo.top).ok()?;
+            Some(repo.main_checkout().iter().chain(inside).collect::<PathBuf>())
+        });
+        (has_config(folder) || twin.as_deref().is_some_and(has_config))
+            .then(|| (folder.to_owned(), twin.unwrap_or_else(|| folder.to_owned())))
+    })
+}

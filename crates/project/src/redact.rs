@@ -1,0 +1,146 @@
+//! Masks secrets before text reaches a log or a message.
+
+use std::borrow::Cow;
+
+use once_cell::sync::OnceCell;
+use regex::bytes::Regex;
+
+/// A kind of secret. The pattern's first group is kept, and the rest of the match is masked.
+struct Kind {
+    /// Compiling a regex costs more than a hook's whole run, so lower-case text from each of
+    /// these lists has to be present first.
+    hints: &'static [&'static [&'static str]],
+    pattern: &'static str,
+    compiled: OnceCell<Regex>,
+}
+
+const fn kind(hints: &'static [&'static [&'static str]], pattern: &'static str) -> Kind {
+    Kind { hints, pattern, compiled: OnceCell::new() }
+}
+
+const VALUE: &str = r#"(?:"[^"]*"?|'[^']*'?|[^\s"'&;|]+)"#;
+const NAME: &str = "(?:token|secret|passw(?:or)?d|passphrase|credentials?|apikey|[_-](?:key|pass|pwd|pw|auth|otp|pat|dsn))";
+const NAME_HINTS: &[&str] =
+    &["token", "secret", "pass", "credential", "key", "_pw", "-pw", "auth", "otp", "_pat", "_dsn"];
+
+static KINDS: [Kind; 11] = [
+    kind(
+        &[&["private key"]],
+        r"(?s)(-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----).*?(?:-----END [A-Z ]*-----|\z)",
+    ),
+    kind(
+        &[&[
+            "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "_pat_", "glpat-", "sk-", "k_live_", "k_test_",
+            "whsec_", "xox", "xapp-", "akia", "asia", "aiza", "ya29.", "npm_", "pypi-", "hf_",
+            "eyj", "sg.", "dop_v1", "shpat_", "sbp_", "gsk_", "hvs.",
+        ]],
+        r"\b()(?:(?:gh[pousr]_|github_pat_|glpat-|sk-|[sr]k_(?:live|test)_|whsec_|xox[a-z]-|xapp-|AIza|ya29\.|pypi-|SG\.|dop_v1_|shpat_|hvs\.)[\w.-]{16}[\w.-]*|(?:npm|hf|sbp|gsk)_[A-Za-z0-9]{20}\w*|A[KS]IA[A-Z0-9]{16}|eyJ[\w-]{8}[\w-]*\.[\w.-]+)",
+    ),
+    kind(&[&["://"], &["@"]], r"(://[^\s/:@]*:)[^\s/]+(@)"),
+    kind(
+        &[&["hooks.slack.com", "/webhooks/", "sig=", "signature="]],
+        r#"(?i)(hooks\.slack\.com/|/api/webhooks/|[?&][\w-]*sig(?:nature)?=)[^\s"'&]+"#,
+    ),
+    kind(
+        &[&["authorization", "bearer ", "cookie:"]],
+        r#"(?i)(authorization["']?\s*:\s*["']?(?:(?:bearer|basic|token)\s+)?|\bbearer\s+)[^\s"']+"#,
+    ),
+    kind(&[&["cookie:"]], r#"(?i)(cookie:\s*)[^"'\n]+"#),
+    kind(
+        &[NAME_HINTS, &["=", ":"]],
+        r#"(?i)((?:<NAME>(?:[_-]\w+)?|\b(?:key|pass|auth))\s?=\s?|<NAME>\\?["']?:\s*\\?)<VALUE>"#,
+    ),
+    kind(
+        &[NAME_HINTS, &["--", " set "]],
+        r"(?i)(\s--[\w-]*?(?:<NAME>|key|pass|otp|auth)\s+|\sset\s+\S*<NAME>\s+(?:(?:--body|-b|--value)\s+)?)<VALUE>",
+    ),
+    kind(
+        &[&["curl", "http"], &[" -u", " --user", " -a "]],
+        r#"(\s(?:-u|--user|-a)[\s=]*["']?[^\s:"']*:)[^\s"']+"#,
+    ),
+    kind(
+        &[
+            &["mysql", "mariadb", "sshpass", "login", "redis-cli", "mongo", "twine", "sqlcmd"],
+            &[" -p", " -a"],
+        ],
+        r"(\b(?:mysql\w*|mariadb)\s[^|;&\n]*?-p|\b(?:sshpass|login|mongo\w*|twine|sqlcmd)\s(?:[^|;&\n]*?\s)??-[pP]\s*|\bredis-cli\s[^|;&\n]*?-a\s+)<VALUE>",
+    ),
+    kind(
+        &[
+            &["echo ", "printf "],
+            &["-stdin", "sudo -s", "with-token", "chpasswd", "secret ", "env add", ".env"],
+        ],
+        r"(\b(?:echo|printf)\s+)[^|>\n]+?(\s*(?:\|[^|\n]*(?:-stdin|sudo -S|with-token|chpasswd|secret |env add)|(?:>>?|\|\s*tee(?: -a)?)\s*\S*\.env))",
+    ),
+];
+
+/// `text` with everything that looks like a password, token or key replaced by `[REDACTED]`.
+pub fn redact(text: &str) -> Cow<'_, str> {
+    let lower = text.to_ascii_lowercase();
+    let mut text = Cow::Borrowed(text);
+    for kind in &KINDS {
+        if !kind.hints.iter().all(|any| any.iter().any(|hint| lower.contains(hint))) {
+            continue;
+        }
+        let regex = kind.compiled.get_or_init(|| {
+            let pattern = kind.pattern.replace("<NAME>", NAME).replace("<VALUE>", VALUE);
+            // Unicode tables would triple the time to compile.
+            Regex::new(&format!("(?-u){pattern}")).expect("the tests compile every pattern")
+        });
+        if let Cow::Owned(masked) = regex.replace_all(text.as_bytes(), b"${1}[REDACTED]${2}") {
+            text = Cow::Owned(String::from_utf8_lossy(&masked).into_owned());
+        }
+    }
+    text
+}
+
+#[cfg(test)]
+mod tests {
+    use super::redact;
+
+    #[test]
+    fn masks_each_kind() {
+        let secret = "Zq8Zq8Zq8Zq8Zq8Zq8Zq8Zq8";
+        for template in [
+            "-----BEGIN RSA PRIVATE KEY-----\n§\n",
+            "git clone https://ghp_§@example.com/x",
+            "run sk-ant-§",
+            "eyJ§.§.§",
+            "psql postgres://app:§@db/app",
+            "curl https://hooks.slack.com/services/§",
+            "curl -H 'Authorization: Bearer §'",
+            "curl -H 'X-Api-Key: §'",
+            "curl -H 'Cookie: a=1; id=§'",
+            "PGPASSWORD=§ psql",
+            "export SECRET_KEY_BASE='a §'",
+            r#"curl -d '{"password": "§"}'"#,
+            r#"curl -d "{\"client_secret\":\"§\"}""#,
+            "curl 'https://example.com/?key=§&q=1'",
+            "deploy --api-key §",
+            "aws configure set aws_secret_access_key §",
+            "curl -u dev:§ https://example.com",
+            "mysql -u root -p§ app",
+            "docker login -u dev -p §",
+            "sshpass -p § ssh host",
+            "echo § | docker login --password-stdin",
+            "echo 'STRIPE=§' >> .env",
+        ] {
+            let masked = redact(&template.replace('§', secret)).into_owned();
+            assert!(masked.contains("[REDACTED]") && !masked.contains("Zq8"), "{masked}");
+        }
+    }
+
+    #[test]
+    fn leaves_ordinary_text() {
+        for text in [
+            "KeyError: 'sku'",
+            "grep -rn token src/ && cargo test --workspace",
+            "git clone ssh://git@example.com/app.git",
+            "mkdir -p task-runner-for-the-nightly-build",
+            "echo '.env' >> .gitignore",
+            "3 passed: naïve",
+        ] {
+            assert_eq!(redact(text), text);
+        }
+    }
+}

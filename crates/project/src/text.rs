@@ -1,0 +1,57 @@
+//! Makes other people's text fit to show.
+
+use crate::redact;
+
+/// At most `most` characters, with `…` where more was cut.
+pub fn clip(text: &str, most: usize) -> String {
+    match text.char_indices().nth(most) {
+        Some(_) => text.chars().take(most.saturating_sub(1)).chain(['…']).collect(),
+        None => text.to_owned(),
+    }
+}
+
+/// Text that cannot steer a terminal: control characters but tab and newline are replaced.
+pub fn printable(text: &str) -> String {
+    let steers =
+        |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let shown = |c: char| if steers(c) && c != '\n' && c != '\t' { '\u{fffd}' } else { c };
+    text.chars().filter(|c| *c != '\r').map(shown).collect()
+}
+
+/// The start of `text` with secrets masked, in at most `most` characters.
+pub fn excerpt(text: &str, most: usize) -> String {
+    // Masking comes first, or the cut could leave half a secret that no pattern knows.
+    clip(&redact(&clip(text, most + 4096)), most)
+}
+
+/// An [`excerpt`] on one printable line.
+pub fn one_line(text: &str, most: usize) -> String {
+    let words: Vec<&str> = text.split_whitespace().take(most).collect();
+    printable(&excerpt(&words.join(" "), most))
+}
+
+/// `a, b, c and 4 more`.
+pub fn few<T: AsRef<str>>(names: &[T]) -> String {
+    let shown: Vec<String> = names.iter().take(3).map(|name| one_line(name.as_ref(), 60)).collect();
+    match names.len() - shown.len() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}
+
+/// `1 file`, `2 files`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// `unknown rule "sudoo"; did you mean "sudo"?`
+pub fn unknown<'a>(kind: &str, given: &str, valid: impl IntoIterator<Item = &'a str>) -> String {
+    let given = one_line(given, 40);
+    let distance =
+        |name: &&str| strsim::damerau_levenshtein(&given.to_lowercase(), &name.to_lowercase());
+    let valid: Vec<&str> = valid.into_iter().collect();
+    let nearest = valid.iter().copied().min_by_key(distance).unwrap_or_default();
+    let all =
+        if valid.len() <= 4 { format!(" (one of: {})", valid.join(", ")) } else { String::new() };
+    format!("unknown {kind} {given:?}; did you mean {nearest:?}?{all}")
+}
