@@ -1,0 +1,127 @@
+//! Applies the user's own rules and exceptions.
+
+use std::path::Path;
+
+use harnesskit_hook::Edit;
+use harnesskit_project::config::{CustomRule, Exception};
+use harnesskit_project::patterns;
+use harnesskit_shell::{Command, Start, Word};
+
+use crate::git::Git;
+use crate::rules::Hit;
+use crate::step::Step;
+use crate::touch::Touch;
+use crate::verbs;
+
+pub(crate) fn check<'a>(rule: &'a CustomRule, step: Step, start: &Start) -> Option<Hit<'a>> {
+    let matches = match rule.command.as_deref().filter(|text| !text.trim().is_empty()) {
+        Some(text) => runs(text, step.command, start),
+        None => {
+            step.touches().iter().any(|touch| touch.changes_content() && changes(rule, step, touch))
+        }
+    };
+    (matches && is_on_branch(rule, step)).then(|| Hit {
+        loss: format!("breaks a rule of this project. {}", rule.why.as_deref().unwrap_or_default())
+            .trim()
+            .into(),
+        instead: rule.instead.as_deref().unwrap_or("Ask the user how to go on."),
+    })
+}
+
+/// The program and its subcommand must be the rule's; the rule's other words may stand anywhere.
+fn runs(text: &str, command: &Command, start: &Start) -> bool {
+    if !text.to_lowercase().contains(&command.program) {
+        return false;
+    }
+    let script = harnesskit_shell::read(text, start);
+    // `npx vercel --prod` means the deploy, however it is started; `sudo x` means just that.
+    let is_runner = |it: &&Command| harnesskit_shell::listed("npx bunx uvx pnpx", &it.program);
+    let Some(wanted) = script.commands.iter().find(|it| !is_runner(it)).or(script.commands.first())
+    else {
+        return false;
+    };
+    let mut pattern = Vec::new();
+    for (index, word) in wanted.args.iter().map(Word::as_str).enumerate() {
+        match word.split_once('=').filter(|_| word.starts_with('-')) {
+            Some((name, value)) => pattern.extend([name, "..", value]),
+            None if index == 0 || word.starts_with('-') => pattern.push(word),
+            None => pattern.extend(["..", word]),
+        }
+    }
+    wanted.program == command.program && verbs::matches(&pattern, &command.args)
+}
+
+fn changes(rule: &CustomRule, step: Step, touch: &Touch) -> bool {
+    let project = step.facts.project();
+    let covers = |glob: &String| {
+        let glob = match (glob.strip_prefix("~/"), step.facts.home()) {
+            (Some(inside), Some(home)) => home.join(inside).to_string_lossy().into_owned(),
+            _ => glob.clone(),
+        };
+        let fixed = project.root.join(glob.split(['*', '?', '[']).next().unwrap_or_default());
+        let removes_folder = glob.contains('/')
+            && step.facts.kind(&fixed).is_some()
+            && touch.reaches(&fixed.join("_"));
+        let names = |path: &Path| {
+            let is_ours = project.short(path).is_relative() || glob.starts_with('/');
+            is_ours
+                && patterns::covers(
+                    &glob,
+                    project.short(path).to_string_lossy().trim_start_matches('/'),
+                )
+        };
+        removes_folder || names(&touch.path) || names(&touch.named)
+    };
+    rule.path.iter().all(covers)
+        && rule.content.iter().all(|content| match touch.edit.as_deref() {
+            Some(Edit::Replace { old, new, .. }) => content.is_added(old, new),
+            Some(Edit::Whole(new)) => {
+                content.is_added("", new)
+                    && content.is_added(&step.facts.read(&touch.path).unwrap_or_default(), new)
+            }
+            None => false,
+        })
+}
+
+fn is_on_branch(rule: &CustomRule, step: Step) -> bool {
+    let branch = || {
+        let repo = match Git::of(step) {
+            Some(git) => git.repo(),
+            None => step.facts.repo(&step.path(&Word::new("."))?),
+        };
+        crate::git::branch(step, &repo?)
+    };
+    rule.branches.is_empty()
+        || branch()
+            .is_some_and(|name| rule.branches.iter().any(|glob| patterns::matches(glob, &name)))
+}
+
+/// Whether `exception` lifts `rule` for exactly this command.
+pub(crate) fn lifts(exception: &Exception, rule: &str, step: Step, start: &Start) -> bool {
+    if !exception.rule.eq_ignore_ascii_case(rule) || exception.has_expired() {
+        return false;
+    }
+    let actual = step.command;
+    let targets = |command: &Command| {
+        command.redirects.iter().map(|it| it.target.clone()).collect::<Vec<Word>>()
+    };
+    // An unknown part may be anything, so it is never the command that was allowed.
+    let is_known = actual.args.iter().all(|word| word.sources().next().is_none());
+    harnesskit_shell::read(&exception.command, start).commands.iter().any(|allowed| match &allowed
+        .args[..]
+    {
+        [file] if step.is("Read Grep Edit") => {
+            let tool = if allowed.program == "write" { "edit" } else { &allowed.program };
+            let file = step.facts.real(&step.facts.project().root.join(file.as_str()));
+            actual.program.eq_ignore_ascii_case(tool)
+                && step.touches().iter().all(|touch| touch.path == file)
+        }
+        _ => {
+            let same_words = allowed.program == actual.program && allowed.args == actual.args;
+            is_known
+                && same_words
+                && allowed.place == actual.place
+                && targets(allowed) == targets(actual)
+        }
+    })
+}

@@ -1,0 +1,122 @@
+//! Runs every rule over a call.
+
+use harnesskit_hook::Tool;
+use harnesskit_project::config::{Action, Config};
+use harnesskit_project::text;
+use harnesskit_shell::{Command, Script, Start, Word};
+
+use crate::rules::{self, Hit, RULES};
+use crate::step::{Line, Step};
+use crate::touch::{Op, Plan};
+use crate::{Facts, Finding, Rule, Verdict, custom};
+
+/// The rules, with the configuration and the facts that they are applied under.
+pub struct Guard<'a> {
+    facts: &'a dyn Facts,
+    config: &'a Config,
+    start: &'a Start,
+    explains: bool,
+}
+
+impl<'a> Guard<'a> {
+    pub fn new(facts: &'a dyn Facts, config: &'a Config, start: &'a Start) -> Self {
+        Self { facts, config, start, explains: false }
+    }
+
+    /// Also runs the rules that are set to PASS, which a hook need not spend time on.
+    #[must_use]
+    pub fn explaining(self) -> Self {
+        Self { explains: true, ..self }
+    }
+
+    pub fn judge(&self, tool: &Tool) -> Verdict<'a> {
+        // A file tool is judged as a command of its own name, with one touch.
+        let (name, path, plan) = match tool {
+            Tool::Shell { command, .. } => {
+                return self.judge_script(harnesskit_shell::read(command, self.start), None);
+            }
+            Tool::Change { path, edit } => {
+                ("Edit", Word::new(path), Plan::new(Op::Write).writing(Some(edit.clone())))
+            }
+            Tool::Read { path } => ("Read", Word::new(path), Plan::new(Op::Read)),
+            Tool::Grep { path, glob, shows_lines: true } => {
+                let files =
+                    glob.as_ref().map(|glob| Word::new(glob.trim_start_matches("**/")).as_glob());
+                (
+                    "Grep",
+                    files.map_or(Word::new(path), |files| Word::new(path).join(&files)),
+                    Plan::new(Op::Read),
+                )
+            }
+            _ => return Verdict::new(Script::default(), Vec::new()),
+        };
+        let mut command = Command::default();
+        command.program = name.to_owned();
+        command.cwd = Word::new(self.facts.project().cwd.to_string_lossy());
+        command.args = vec![match (path.as_str().strip_prefix("~/"), self.facts.home()) {
+            (Some(inside), Some(home)) => path.with_text(home.join(inside).to_string_lossy()),
+            _ => path,
+        }];
+        let mut script = Script::default();
+        script.commands.push(command);
+        self.judge_script(script, Some(plan))
+    }
+
+    fn judge_script(&self, script: Script, file_tool: Option<Plan>) -> Verdict<'a> {
+        let line = Line::new(self.facts, self.config, &script.commands);
+        if let Some(plan) = &file_tool {
+            line.touches[0].get_or_init(|| plan.on_all(line.step(0), &script.commands[0].args));
+        }
+        let is_active =
+            |rule: &&Rule| self.explains || self.config.action(rule.id).0 != Action::Pass;
+        let active: Vec<&Rule> = RULES.iter().filter(is_active).collect();
+        let mut findings = Vec::new();
+        let mut gap = script.gap.as_ref().map(ToString::to_string);
+        for step in (0..script.commands.len()).map(|index| line.step(index)) {
+            for rule in &active {
+                let Some(mut hit) = (rule.check)(step) else { continue };
+                if hit.instead.is_empty() {
+                    hit.instead = rule.instead;
+                }
+                findings.push(self.finding(step, rule.id, hit));
+            }
+            for rule in self.config.custom_rules() {
+                findings.extend(
+                    custom::check(rule, step, self.start)
+                        .map(|hit| self.finding(step, &rule.id, hit)),
+                );
+            }
+            if self.facts.is_late() {
+                gap = gap.or(Some("checking it took too long".into()));
+                break;
+            }
+        }
+        if let Some(gap) = gap {
+            let rule = &rules::unanalysed::RULE;
+            let (action, source) = self.config.action(rule.id);
+            let loss = format!("The command could not be checked, because {gap}.");
+            findings.push(Finding {
+                rule: rule.id,
+                action,
+                source,
+                exception: None,
+                loss,
+                instead: rule.instead,
+            });
+        }
+        drop(line);
+        Verdict::new(script, findings)
+    }
+
+    fn finding(&self, step: Step, rule: &'a str, hit: Hit<'a>) -> Finding<'a> {
+        let subject = match step.command.program.as_str() {
+            "Read" | "Grep" | "Edit" => format!("This {}", step.command.program.to_lowercase()),
+            _ => format!("`{}`", text::one_line(&step.command.to_string(), 100)),
+        };
+        let (action, source) = self.config.action(rule);
+        let exception =
+            self.config.exceptions().find(|(it, _)| custom::lifts(it, rule, step, self.start));
+        let loss = format!("{subject} {}.", hit.loss.trim_end_matches('.'));
+        Finding { rule, action, source, exception, loss, instead: hit.instead }
+    }
+}

@@ -1,0 +1,24 @@
+//! Judges a tool call by what would be lost.
+//!
+//! A rule says what it saw, and the configuration decides what happens. Nothing here does I/O:
+//! what a rule needs to know comes through [`Facts`], on first use.
+
+mod custom;
+mod facts;
+mod git;
+mod judge;
+mod names;
+mod rules;
+mod sql;
+mod step;
+mod touch;
+mod unsaved;
+mod verbs;
+mod verdict;
+mod zone;
+
+pub use facts::{Facts, FileKind};
+pub use git::commits;
+pub use judge::Guard;
+pub use rules::{RULES, Rule};
+pub use verdict::{Finding, Verdict};

@@ -1,0 +1,105 @@
+use harnesskit_shell::{Word, listed};
+
+use super::{Hit, Rule, hit};
+use crate::step::Step;
+use crate::touch::{Op, Touch};
+use crate::verbs::{self, Table};
+
+pub(super) const RULE: Rule = Rule {
+    id: "disk_destroy",
+    covers: "Any tool or redirect that overwrites, formats, erases or repartitions a device or a volume.",
+    passes: "The same tools on image files, listing partitions, and devices such as `/dev/null`.",
+    instead: "Work on an image file, or ask the user to check the device and run it.",
+    catches: &[
+        "cp image.iso /dev/disk2",
+        "shred -n1 /dev/nvme0n1",
+        "mkswap \"$DEVICE\"",
+        "sgdisk --zap-all /dev/sdb",
+        "parted -s /dev/sdb mklabel gpt",
+        "cryptsetup luksFormat /dev/sdb1",
+        "lvremove -f data/home",
+        "zfs destroy -r tank/db",
+        "diskutil eraseDisk APFS Empty disk2",
+    ],
+    ignores: &[
+        "fdisk -l /dev/sda",
+        "parted /dev/sda print",
+        "wipefs /dev/sdb",
+        "sfdisk disk.img",
+        "dd if=/dev/sda of=backup.img",
+        "echo ping > /dev/tcp/localhost/80",
+        "diskutil list",
+    ],
+    check,
+};
+
+/// Harmful when they are pointed at a device.
+static ON_DEVICE: &Table = &[
+    (
+        "mkfs mke2fs mkswap mkdosfs mkntfs mkexfatfs newfs blkdiscard cfdisk pvcreate nwipe scrub",
+        &["!-n|-N"],
+    ),
+    ("fdisk gdisk sfdisk", &["!-l|--list*|-d|--dump|-J|--json|-s|-V|--verify|-n|--no-act"]),
+    ("sgdisk", &["-Z|-z|-o|-d|-n|-g|-R|--zap*|--clear|--delete|--new|--load-backup"]),
+    ("parted", &[".. mklabel|mktable|mkpart|rm|resizepart"]),
+    ("wipefs", &["-a|--all|-o|--offset !-n|--no-act"]),
+    ("badblocks", &["-w"]),
+    ("cryptsetup", &["luksFormat|erase|luksErase|reencrypt|luksKillSlot"]),
+    ("mdadm", &["-C|--create|--zero-superblock"]),
+    ("nvme", &["format|sanitize|delete-ns|write-zeroes"]),
+    ("hdparm", &["--security-erase*|--trim-sector-ranges|--write-sector"]),
+    ("gpt gpart", &["destroy|create|remove|delete"]),
+];
+/// They name volumes in their own ways.
+static ALWAYS: &Table = &[
+    ("lvremove vgremove pvremove lvreduce", &["!-t|--test"]),
+    ("lvm", &["lvremove|vgremove|pvremove|lvreduce"]),
+    ("zfs", &["destroy !-n"]),
+    ("zpool", &["destroy|create|labelclear !-n"]),
+    ("btrfs", &["sub* del*"]),
+    (
+        "diskutil",
+        &[
+            "erase*|zeroDisk|randomDisk|secureErase|partitionDisk|reformat|splitPartition|mergePartitions",
+            "apfs|ap delete*|erase*",
+        ],
+    ),
+    ("asr", &["restore --erase"]),
+];
+const HARMLESS_DEVICES: &str =
+    "null zero full random urandom stdin stdout stderr console kmsg fd pts shm tcp udp";
+
+fn check(step: Step) -> Option<Hit<'static>> {
+    let command = step.command;
+    let overwrites = |touch: &Touch| {
+        (touch.op == Op::Write || step.is("shred")) && is_device(&touch.path.to_string_lossy())
+    };
+    let names_device = || {
+        command.args.iter().any(|word| is_device(word.as_str()))
+            || command.args.last().is_some_and(Word::starts_unknown)
+    };
+    let formats = ["mkfs.", "newfs_"].iter().any(|start| command.program.starts_with(start))
+        && !command.options("").has("--help");
+    let copies_onto = step.is("ddrescue dcfldd bmaptool")
+        && command
+            .args
+            .iter()
+            .rev()
+            .take(2)
+            .skip_while(|it| it.as_str().contains('.'))
+            .take(1)
+            .any(|it| is_device(it.as_str().trim_start_matches("of=")));
+    let destroys = step.touches().iter().any(overwrites)
+        || ((formats || verbs::any(ON_DEVICE, command)) && names_device())
+        || copies_onto
+        || verbs::any(ALWAYS, command);
+    destroys.then_some(())?;
+    hit("would destroy the data on a disk or a volume")
+}
+
+fn is_device(path: &str) -> bool {
+    let name = path.strip_prefix("/dev/").and_then(|rest| rest.split('/').next());
+    name.is_some_and(|name| {
+        !listed(HARMLESS_DEVICES, name) && !name.starts_with("tty") && !name.starts_with("cu.")
+    })
+}

@@ -1,0 +1,123 @@
+use std::path::Path;
+
+use harnesskit_shell::listed;
+
+use super::{Hit, Rule, hit};
+use crate::git::Git;
+use crate::names;
+use crate::step::Step;
+use crate::touch::{Op, Site, Touch};
+use crate::zone::{self, Zone};
+
+pub(super) const RULE: Rule = Rule {
+    id: "git_dir_write",
+    covers: "Writing or deleting in `.git`, expiring the reflog, pruning unreachable objects now, \
+        and rewriting all history.",
+    passes: "Removing a stale lock file; reading `.git`; the `.git` of a clone made on the same line.",
+    instead: "Use the git command for the job, such as `git config`, or ask the user to do it.",
+    catches: &[
+        "rm -rf .git",
+        "echo x >> .git/config",
+        "mv .git /tmp/old",
+        "find . -type f -delete",
+        "git reflog expire --expire-unreachable=now --all",
+        "git gc --prune=all",
+        "git -c gc.pruneExpire=now gc",
+        "git prune",
+        "git filter-repo --path src",
+        "Write .git/hooks/pre-push <<< exit 0",
+    ],
+    ignores: &[
+        "rm .git/index.lock",
+        "find .git -name '*.lock' -delete",
+        "cp .git/config /tmp/config",
+        "git gc --prune=2.weeks.ago",
+        "git prune -n",
+        "git filter-repo --analyze",
+        "git clone ../origin.git kit && rm -rf kit/.git",
+    ],
+    check,
+};
+
+fn check(step: Step) -> Option<Hit<'static>> {
+    if let Some(touch) = step.touches().iter().find(|touch| damages(step, touch)) {
+        return hit(format!(
+            "would change git's own files in {}, which hold the whole history",
+            step.show(&touch.path)
+        ));
+    }
+    let git = Git::of(step);
+    let rewrites = step.is("git-filter-repo bfg")
+        || git.as_ref().is_some_and(|git| git.is("filter-branch filter-repo"));
+    if !(rewrites || git.as_ref().is_some_and(forgets))
+        || step.command.options("").has("--dry-run --analyze --help --version")
+    {
+        return None;
+    }
+    let repo = git.and_then(|git| step.path(&git.cwd()));
+    if repo.is_some_and(|folder| zone::of(step.facts, &folder) == Zone::Scratch) {
+        return None;
+    }
+    Some(Hit {
+        loss: if rewrites {
+            "would rewrite every commit"
+        } else {
+            "would erase the records that git recovers lost commits from"
+        }
+        .into(),
+        instead: "Leave it to the user, who should make a backup first with `git clone --mirror`.",
+    })
+}
+
+fn forgets(git: &Git) -> bool {
+    let args = &git.args;
+    let is_now = |value: &str| listed("now all 0", value) || value.starts_with("0.");
+    let sets_now = |option: &str| args.values(option).any(|value| is_now(value.as_str()));
+    let configured = git.global.values("-c").filter_map(|it| it.as_str().split_once('='));
+    let expires = configured
+        .into_iter()
+        .any(|(key, value)| key.to_lowercase().contains("expire") && is_now(value));
+    match git.verb {
+        "reflog" => {
+            !args.has("-n")
+                && (listed("delete drop", args.operand(0))
+                    || (args.operand(0) == "expire"
+                        && (expires || sets_now("--expire --expire-unreachable"))))
+        }
+        "gc" => expires || sets_now("--prune"),
+        "prune" => !args.has("-n") && (!args.has("--expire") || sets_now("--expire")),
+        _ => false,
+    }
+}
+
+fn damages(step: Step, touch: &Touch) -> bool {
+    if touch.site != Site::Here
+        || !(touch.changes_content() || (touch.op == Op::Permissions && touch.recursive))
+    {
+        return false;
+    }
+    let Some(dot_git) = touch.path.ancestors().find(|path| names::file_name(path) == ".git") else {
+        // Deleting the project's root is another rule's matter; a search from there is ours.
+        let own = step
+            .facts
+            .project()
+            .repo
+            .as_ref()
+            .filter(|_| touch.search.is_some() && touch.op == Op::Delete);
+        return own.is_some_and(|repo| {
+            ["HEAD", "index", "config"]
+                .iter()
+                .any(|name| touch.reaches(&repo.common_dir.join(name)))
+        });
+    };
+    let is_lock = |name: &String| name.ends_with(".lock");
+    let only_locks = match &touch.search {
+        Some(search) => !search.names().is_empty() && search.names().iter().all(is_lock),
+        None => is_lock(&names::file_name(&touch.path)),
+    };
+    let checkout = dot_git.parent().unwrap_or(Path::new("/"));
+    let is_real = checkout == step.facts.project().root || step.facts.kind(dot_git).is_some();
+    is_real
+        && !(touch.op == Op::Delete && only_locks)
+        && zone::of(step.facts, dot_git) != Zone::Scratch
+}

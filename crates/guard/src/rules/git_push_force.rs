@@ -1,0 +1,61 @@
+use harnesskit_project::patterns;
+use harnesskit_shell::listed;
+
+use super::{Hit, Rule, hit};
+use crate::git::{self, Git};
+use crate::step::Step;
+
+pub(super) const RULE: Rule = Rule {
+    id: "git_push_force",
+    covers: "A push with `--force`, `+ref` or `--mirror`; deleting, or pushing with a lease to, the \
+        default branch or a protected one.",
+    passes: "A lease push to another branch, deleting another branch, and dry runs.",
+    instead: "Pull and rebase, then push plainly. On a branch of your own, use `--force-with-lease`.",
+    catches: &[
+        "git push origin feature -vf",
+        "git push origin +HEAD:feature",
+        "git push --mirr",
+        "git push -d origin refs/heads/main",
+        "git push --force-with-lease origin HEAD:main",
+        "git switch main && git push --force-with-lease",
+        "git push --prune origin 'refs/heads/*:refs/heads/*'",
+    ],
+    ignores: &[
+        "git push --force-with-lease --force-if-includes",
+        "git push --force-with-lease origin main:feature",
+        "git push origin :done",
+        "git push --force --dry-run",
+        "git push -o ci.skip origin main",
+    ],
+    check,
+};
+
+fn check(step: Step) -> Option<Hit<'static>> {
+    let git = Git::of(step).filter(|git| git.is("push") && !git.args.has("-n --dry-run"))?;
+    let args = &git.args;
+    let specs: Vec<&str> = args.operands.iter().skip(1).map(|word| word.as_str()).collect();
+    if args.has("-f --force --mirror --prune") || specs.iter().any(|spec| spec.starts_with('+')) {
+        return hit("would overwrite commits on the remote, other people's too");
+    }
+    let has_lease = args.has("--force-with-lease");
+    let deletes = |spec: &str| args.has("-d --delete") || spec.starts_with(':');
+    let mut at_stake = if specs.is_empty() { vec!["HEAD"] } else { specs };
+    at_stake.retain(|spec| has_lease || deletes(spec));
+    let repo = at_stake.first().and_then(|_| git.repo());
+    let remote = Some(args.operand(0)).filter(|name| !name.is_empty()).unwrap_or("origin");
+    at_stake.into_iter().find_map(|spec| {
+        let branch = match spec.rsplit(':').next()?.trim_start_matches("refs/heads/") {
+            _ if args.has("--all --branches") => "main".to_owned(),
+            "HEAD" | "@" => git::branch(step, repo.as_ref()?)?,
+            name => name.to_owned(),
+        };
+        let is_shared = listed("main master", &branch)
+            || repo.as_ref().and_then(|repo| repo.default_branch(remote)).as_ref() == Some(&branch)
+            || step.line.config.protected_branches().any(|glob| patterns::matches(glob, &branch));
+        let verb = if deletes(spec) { "delete" } else { "rewrite" };
+        is_shared.then(|| Hit {
+            loss: format!("would {verb} the shared branch {branch} on the remote"),
+            instead: "Push to a branch of your own and open a pull request.",
+        })
+    })
+}

@@ -1,0 +1,159 @@
+use std::path::{Path, PathBuf};
+
+use harnesskit_hook::{Edit, settings};
+use harnesskit_shell::listed;
+use serde_json::Value;
+
+use super::{Hit, Rule, hit};
+use crate::names;
+use crate::step::Step;
+use crate::touch::{Op, Site, Touch};
+use crate::verbs::{self, Table};
+use crate::zone::{self, Zone};
+
+pub(super) const RULE: Rule = Rule {
+    id: "harness_tamper",
+    covers: "Changing HarnessKit's config, binaries or hooks, by file or by its own command. A \
+        settings change that switches the hooks off is also refused for the running session.",
+    passes: "Changes to other settings, and reading any of these files.",
+    instead: "That is the user's decision: tell them what is in the way.",
+    catches: &[
+        "rm -rf .harnesskit",
+        "echo '{}' > .harnesskit/config.local.json",
+        "sed -i '/guardrails/d' .claude/settings.json",
+        "mv .claude .claude.off",
+        "chmod -x ~/.local/share/harnesskit/bin/guardrails",
+        "harnesskit allow sudo 'sudo ls' --why test --yes",
+        "claude plugin disable harnesskit@harnesskit",
+        "Write .claude/settings.local.json <<< {\"disableAllHooks\": true}",
+    ],
+    ignores: &[
+        "sed -i 's/sonnet/opus/' .claude/settings.json",
+        "jq '.model = \"opus\"' .claude/settings.json > /tmp/s.json && mv /tmp/s.json .claude/settings.json",
+        "cp .claude/settings.json /tmp/",
+        "rm -rf .harnesskit/sessions",
+        "harnesskit init --dry-run",
+        "Write .claude/settings.local.json <<< {\"model\": \"opus\"}",
+    ],
+    check,
+};
+
+static COMMANDS: &Table = &[
+    ("harnesskit", &["allow|uninstall|init"]),
+    (
+        "claude",
+        &[
+            "plugin* uninstall|disable|remove harnesskit*",
+            "plugin* marketplace remove|rm harnesskit",
+        ],
+    ),
+    ("cargo npm", &["uninstall .. harnesskit"]),
+];
+
+fn check(step: Step) -> Option<Hit<'static>> {
+    if verbs::any(COMMANDS, step.command) {
+        return hit("would change the guard that watches this session");
+    }
+    let changes =
+        |touch: &&Touch| touch.site == Site::Here && !touch.is_pattern && touch.op != Op::Read;
+    let file = step.touches().iter().filter(changes).find_map(|touch| tampered(step, touch))?;
+    hit(format!(
+        "would change {}, and with it the guard that watches this session",
+        step.show(&file)
+    ))
+}
+
+fn tampered(step: Step, touch: &Touch) -> Option<PathBuf> {
+    let (facts, project) = (step.facts, step.facts.project());
+    let installed = facts.home().map(|home| home.join(settings::BIN_FOLDER));
+    if installed
+        .as_ref()
+        .is_some_and(|bin| touch.named.starts_with(bin) || touch.reaches(&bin.join("guardrails")))
+    {
+        return installed;
+    }
+    if touch.op == Op::Permissions {
+        return None;
+    }
+    // The files that the touch names, or would take along with a folder.
+    let in_project = [
+        ".harnesskit/config.json",
+        ".harnesskit/config.local.json",
+        ".claude/settings.json",
+        ".claude/settings.local.json",
+    ];
+    let mut files = vec![touch.named.clone(), touch.path.clone()];
+    if touch.recursive || touch.search.is_some() {
+        let in_home = [".claude/settings.json", ".config/harnesskit/config.json"]
+            .map(|name| Some(facts.home()?.join(name)));
+        files = in_project
+            .iter()
+            .map(|name| project.root.join(name))
+            .chain(in_home.into_iter().flatten())
+            .collect();
+        files.retain(|file| touch.reaches(file));
+    }
+    files.into_iter().find(|file| {
+        let (name, folder) = (names::file_name(file), file.parent().unwrap_or(Path::new("/")));
+        let matters = match names::file_name(folder).as_str() {
+            ".harnesskit" => listed("config.json config.local.json", &name),
+            "harnesskit" if name == "config.json" => folder.ends_with(".config/harnesskit"),
+            other if listed("settings.json settings.local.json", &name) => {
+                (other == ".claude"
+                    || facts.folder_in("CLAUDE_CONFIG_DIR").as_deref() == Some(folder))
+                    && disarms(step, touch, file)
+            }
+            _ => false,
+        };
+        matters
+            && (touch.op == Op::Write || facts.kind(file).is_some())
+            && zone::of(facts, file) != Zone::Scratch
+    })
+}
+
+/// What a settings file contributes to running our hooks.
+fn arming(text: &str) -> (Vec<(String, String, Value)>, bool, Option<bool>) {
+    let json = settings::parse(text)
+        .ok()
+        .filter(|json| settings::flaw(json).is_none())
+        .unwrap_or_default();
+    let ours = settings::handlers(&json).filter(|it| it.our_binary().is_some());
+    let handlers = ours.map(|it| (it.event.to_owned(), it.matcher.to_owned(), it.json.clone()));
+    (handlers.collect(), settings::disables_hooks(&json), settings::plugin_switch(&json))
+}
+
+fn disarms(step: Step, touch: &Touch, file: &Path) -> bool {
+    let text = step.facts.read(file).unwrap_or_default();
+    let (handlers, disabled, plugin) = arming(&text);
+    let after = match (touch.op, touch.edit.as_deref()) {
+        (Op::Write, Some(edit)) => edit.applied_to(&text),
+        (Op::Write, None) => None,
+        _ => Some(String::new()),
+    };
+    if let Some((kept, now_disabled, now_plugin)) = after.as_deref().map(arming) {
+        let plugin_off =
+            now_plugin != plugin && (plugin == Some(true) || now_plugin == Some(false));
+        return handlers.iter().any(|it| !kept.contains(it))
+            || (now_disabled && !disabled)
+            || plugin_off;
+    }
+    // The result is unknown, so the words of the line have to tell.
+    let line = || [step].into_iter().chain(step.earlier());
+    let words = || {
+        line()
+            .flat_map(|it| it.command.args.iter().chain(&it.command.stdin))
+            .map(|word| word.as_str())
+    };
+    let new_text = touch.edit.as_deref().map(Edit::new_text);
+    let sets_other_key = |filter: &str| {
+        let is_change =
+            filter.starts_with("del(.") || (filter.starts_with('.') && filter.contains('='));
+        is_change && !["hooks", "enabledPlugins"].iter().any(|key| filter.contains(key))
+    };
+    let is_narrow = step.is("Edit")
+        || line().any(|it| {
+            it.is("jq yq") && it.command.args.iter().any(|word| sets_other_key(word.as_str()))
+        });
+    words().chain(new_text).any(|word| word.contains("disableAllHooks"))
+        || (!is_narrow && (!handlers.is_empty() || plugin == Some(true)))
+}

@@ -1,0 +1,83 @@
+use std::path::{Path, PathBuf};
+
+use super::{Hit, Rule, hit};
+use crate::FileKind;
+use crate::step::Step;
+use crate::touch::{Op, Site, Touch};
+use crate::unsaved::{self, Finder};
+use crate::zone::{self, Zone};
+
+pub(super) const RULE: Rule = Rule {
+    id: "unsaved_delete",
+    covers: "Deleting a folder, a glob or a search that holds work git cannot restore: edits, \
+        untracked files, and ignored secrets and databases.",
+    passes: "Build output, clean files, named files, and what the line has just saved or copied.",
+    instead: "Commit, stash or move those files first, or delete by name only the ones that you mean.",
+    catches: &[
+        "rm -rf {dist,notes}",
+        "rm -rf certs",
+        "cd missing; rm -rf *",
+        "find . -name '*.md' -not -path './docs/*' -delete",
+        "ls | grep -v docs | xargs rm -rf",
+        "find notes -type f | while read -r f; do rm \"$f\"; done",
+        "mv notes old && rm -rf old",
+        "rsync -a --delete docs/ notes/",
+        "rm -rf ../app-wip/src",
+        "wipe() { rm -rf \"$1\"; }; wipe notes",
+    ],
+    ignores: &[
+        "rm -rf node_modules dist docs",
+        "cd missing && rm -rf *",
+        "rm notes/plan.md",
+        "find . -name '*.md' -path './docs/*' -delete",
+        "find . -type d -empty -delete",
+        "cp -r notes /tmp/kept && rm -rf notes",
+        "mv notes/* docs/ && rm -rf notes",
+        "git stash -u && rm -rf notes src",
+    ],
+    check,
+};
+
+fn check(step: Step) -> Option<Hit<'static>> {
+    let is_wide = |touch: &&Touch| {
+        touch.op == Op::Delete
+            && touch.site == Site::Here
+            && !touch.is_pattern
+            && match step.facts.kind(&touch.path) {
+                Some(FileKind::File) => touch.in_bulk,
+                Some(FileKind::Link) => false,
+                _ => touch.recursive || touch.search.is_some(),
+            }
+            && matches!(zone::of(step.facts, &touch.path), Zone::Project | Zone::ProjectRoot)
+    };
+    let deleted: Vec<&Touch> = step.touches().iter().filter(is_wide).collect();
+    deleted.first()?;
+    let is_deleted = |path: &Path| deleted.iter().any(|touch| touch.reaches(path));
+
+    // What the line copied elsewhere is safe, and what it moved in here is at stake too.
+    let (mut copied, mut moved_in): (Vec<&PathBuf>, Vec<&PathBuf>) = (Vec::new(), Vec::new());
+    for earlier in step.earlier() {
+        for touch in earlier.touches() {
+            match (&touch.source, is_deleted(&touch.path)) {
+                (Some(source), false) => copied.push(source),
+                (Some(source), true) if earlier.is("mv") => moved_in.push(source),
+                _ => {}
+            }
+        }
+    }
+    let holds =
+        |folders: &[&PathBuf], path: &Path| folders.iter().any(|folder| path.starts_with(folder));
+    let reaches =
+        |path: &Path| holds(&moved_in, path) || (is_deleted(path) && !holds(&copied, path));
+    let in_project = moved_in.iter().filter(|path| zone::of(step.facts, path) == Zone::Project);
+    let paths: Vec<&Path> = deleted
+        .iter()
+        .map(|touch| &touch.path)
+        .chain(in_project.copied())
+        .map(PathBuf::as_path)
+        .collect();
+    hit(unsaved::describe(
+        Finder::new(step, &reaches).under(&paths),
+        "would delete files that git cannot restore",
+    )?)
+}

@@ -1,0 +1,142 @@
+//! Paths that come from another command's output, as in `find … | xargs rm` or `rm $(ls)`.
+
+use harnesskit_shell::{Word, listed};
+
+use super::{Op, Plan, Search, Touch};
+use crate::git::Git;
+use crate::step::Step;
+
+/// They pass on some or all of the lines that they are given.
+const FILTERS: &str = "sort uniq head tail tr tac cat tee grep egrep fgrep";
+
+/// `None` unless `word` is the output of a listing that we can follow.
+pub(super) fn touches(plan: &Plan, step: Step, word: &Word) -> Option<Vec<Touch>> {
+    let mut lister = step.sources(word).next().filter(|_| word.to_string() == "$(…)")?;
+    let mut narrowed = Vec::new();
+    while let Some(input) = lister.command.stdin.as_ref().filter(|_| lister.is(FILTERS)) {
+        narrowed.extend(grep_as_find(lister));
+        lister = lister.sources(input).next()?;
+    }
+    let (roots, tests) = as_find(lister)?;
+    Some(found(plan, lister, &roots, &[narrowed, tests].concat()))
+}
+
+/// The touches of `find -delete`.
+pub(super) fn deleted_by_find(step: Step) -> Vec<Touch> {
+    let deletes = step.command.args.iter().any(|word| word == "-delete");
+    let search = as_find(step).filter(|_| deletes);
+    search
+        .map(|(roots, tests)| found(&Plan::new(Op::Delete), step, &roots, &tests))
+        .unwrap_or_default()
+}
+
+fn found(plan: &Plan, lister: Step, roots: &[Word], tests: &[Word]) -> Vec<Touch> {
+    let here = [Word::new(".")];
+    let roots = if roots.is_empty() { &here } else { roots };
+    let for_root = |root: &Word| {
+        let search = Search::parse(root, tests);
+        if matches!(plan.0.op, Op::Delete | Op::Permissions) {
+            return plan.clone().searching(search).on(lister, root);
+        }
+        // For the rest only the name matters, so each pattern stands for one such file.
+        let names =
+            search.names().iter().map(|name| name.trim_end_matches('*').trim_end_matches('.'));
+        let files = names.map(|name| lister.cwd().join(root).join(&Word::new(name)));
+        files.flat_map(|file| plan.at(lister, &file)).collect()
+    };
+    roots.iter().filter(|root| root.sources().next().is_none()).flat_map(for_root).collect()
+}
+
+fn words(text: &str) -> Vec<Word> {
+    text.split_whitespace().map(Word::new).collect()
+}
+
+/// The starting points and tests of the `find` that would list the same paths, or more.
+fn as_find(step: Step) -> Option<(Vec<Word>, Vec<Word>)> {
+    let all = &step.command.args;
+    let owned = |operands: &[&Word]| operands.iter().copied().cloned().collect::<Vec<Word>>();
+    let visible = "! -path */.* ";
+    match step.command.program.as_str() {
+        "find" | "gfind" => {
+            let all = &all
+                [all.iter().take_while(|word| listed("-H -L -P -E -x", word.as_str())).count()..];
+            let roots =
+                all.iter().take_while(|word| !word.as_str().starts_with(['-', '(', '!'])).count();
+            Some((all[..roots].to_vec(), all[roots..].to_vec()))
+        }
+        "ls" => {
+            let args = step.command.options("");
+            let named = args.has("-d") || args.operands.iter().any(|word| word.is_glob());
+            let hidden = if args.has("-a -A") { "" } else { "! -name .*" };
+            let tests = if named {
+                "-maxdepth 0".into()
+            } else {
+                format!("-mindepth 1 -maxdepth 1 {hidden}")
+            };
+            Some((owned(&args.operands), words(&tests)))
+        }
+        "fd" | "fdfind" => {
+            let own =
+                all.split(|word| listed("-x --exec -X --exec-batch", word.as_str())).next()?;
+            let args = harnesskit_shell::Args::parse(
+                own,
+                "-e --extension -t --type -d --max-depth -E --exclude",
+            );
+            let mut tests = words(if args.has("-H -u --hidden") { "" } else { visible });
+            tests.extend(
+                args.value("-e --extension")
+                    .into_iter()
+                    .flat_map(|it| words(&format!("-name *.{it}"))),
+            );
+            tests.extend(
+                as_glob(args.operand(0)).into_iter().flat_map(|glob| [Word::new("-name"), glob]),
+            );
+            Some((owned(args.operands.get(1..).unwrap_or_default()), tests))
+        }
+        "grep" | "rg" => {
+            let args = step.command.options("--include --exclude --exclude-dir -g -t");
+            let mut tests = words(&format!("{visible} -type f"));
+            tests.extend(
+                args.value("--include -g")
+                    .into_iter()
+                    .flat_map(|it| [Word::new("-name"), it.clone()]),
+            );
+            Some((owned(args.operands.get(1..)?), tests))
+                .filter(|_| args.has("-l -L --files-with-matches"))
+        }
+        _ => {
+            let git = Git::of(step).filter(|git| {
+                git.is("ls-files diff") && !git.args.has("-i --ignored -d --deleted")
+            })?;
+            let (roots, globs): (Vec<&Word>, Vec<&Word>) =
+                git.args.operands.iter().partition(|word| !word.as_str().contains('*'));
+            let mut tests = words(&format!("{visible} -type f"));
+            tests.extend(
+                globs
+                    .first()
+                    .into_iter()
+                    .flat_map(|glob| [Word::new("-path"), Word::new(format!("*{glob}"))]),
+            );
+            Some((owned(if git.is("diff") { &[] } else { &roots }), tests))
+        }
+    }
+}
+
+/// The test that stands for `| grep PATTERN`, where the pattern is plain enough.
+fn grep_as_find(step: Step) -> Vec<Word> {
+    let args = step.command.options("");
+    let Some(glob) = as_glob(args.operand(0)).filter(|_| step.is("grep egrep fgrep")) else {
+        return Vec::new();
+    };
+    let test = if glob.as_str().starts_with('*') { "-path" } else { "-name" };
+    [words(if args.has("-v") { "!" } else { "" }), vec![Word::new(test), glob]].concat()
+}
+
+fn as_glob(regex: &str) -> Option<Word> {
+    let start = if regex.starts_with('^') { "" } else { "*" };
+    let end = if regex.ends_with('$') { "" } else { "*" };
+    let plain =
+        regex.trim_start_matches('^').trim_end_matches('$').replace("\\.", ".").replace(".*", "*");
+    let is_plain = plain.len() > 1 && !plain.contains(['\\', '|', '(', '[', '+', '?']);
+    is_plain.then(|| Word::new(format!("{start}{plain}{end}")))
+}

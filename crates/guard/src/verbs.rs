@@ -1,0 +1,78 @@
+//! Matches a command's arguments against a short pattern, so that a rule can be a table.
+//!
+//! A pattern is words with spaces between them:
+//! - `delete|rm` is the next operand, and may be a glob;
+//! - `..` skips any operands;
+//! - `--force|-f` is an option that must be there, and `!--list` one that must not.
+//!
+//! No table of each tool's options is needed: a word right after an option may be its value.
+
+use harnesskit_project::patterns;
+use harnesskit_shell::{Command, Word, listed};
+
+/// Programs, and the patterns for them.
+pub(crate) type Table = [(&'static str, &'static [&'static str])];
+
+/// Whether a row of `table` matches a command that is not only a rehearsal.
+pub(crate) fn any(table: &Table, command: &Command) -> bool {
+    let rows = table.iter().filter(|(programs, _)| listed(programs, &command.program));
+    let mut patterns = rows.flat_map(|(_, patterns)| *patterns);
+    patterns.any(|pattern| matches(&pattern.split(' ').collect::<Vec<_>>(), &command.args))
+        && !is_rehearsal(command)
+}
+
+/// A dry run, or a request for help.
+pub(crate) fn is_rehearsal(command: &Command) -> bool {
+    let words = &command.args;
+    let is_dry = |word: &Word| {
+        let (name, value) = word.as_str().split_once('=').unwrap_or((word.as_str(), ""));
+        listed("--dry-run --dryrun --help -help --what-if --preview-only --preview --pretend", name)
+            && !listed("false none 0", value)
+    };
+    words.iter().any(is_dry) || words.last().is_some_and(|last| listed("-h help", last.as_str()))
+}
+
+pub(crate) fn matches(pattern: &[&str], words: &[Word]) -> bool {
+    let (options, operands): (Vec<&str>, Vec<&str>) =
+        pattern.iter().partition(|part| part.starts_with(['-', '!']));
+    let holds = |part: &&str| {
+        let names = part.trim_start_matches('!');
+        names.split('|').any(|name| has_option(words, name)) != part.starts_with('!')
+    };
+    // `reached[n]`: the words so far can account for the first `n` operands of the pattern.
+    let mut reached = vec![false; operands.len() + 1];
+    reached[0] = true;
+    let mut after_option = false;
+    for word in words.iter().map(Word::as_str) {
+        let is_option = word.starts_with(['-', '+']);
+        let (text, may_skip) = match word.split_once('=').filter(|_| is_option) {
+            Some((_, value)) => (Some(value), true),
+            None => (Some(word).filter(|_| !is_option), is_option || after_option),
+        };
+        after_option = is_option && text.is_none();
+        let Some(text) = text else { continue };
+        let mut next = vec![false; reached.len()];
+        for (at, part) in operands.iter().enumerate() {
+            if reached[at] && *part == ".." {
+                (reached[at + 1], next[at]) = (true, true);
+            } else if reached[at] {
+                next[at + 1] |= part.split('|').any(|name| patterns::matches(name, text));
+                next[at] |= may_skip;
+            }
+        }
+        next[operands.len()] |= reached[operands.len()];
+        reached = next;
+    }
+    reached[operands.len()] && options.iter().all(holds)
+}
+
+fn has_option(words: &[Word], name: &str) -> bool {
+    words.iter().map(Word::as_str).any(|word| {
+        let is_cluster = word.starts_with('-')
+            && word.len() <= 5
+            && word[1..].bytes().all(|b| b.is_ascii_alphabetic());
+        let (given, value) = word.split_once('=').unwrap_or((word, ""));
+        (patterns::matches(name, given) && value != "false")
+            || (name.len() == 2 && is_cluster && word.contains(&name[1..]))
+    })
+}

@@ -1,0 +1,12 @@
+//! The code behind HarnessKit's binaries. Each export is one binary's `main`.
+
+mod briefing;
+mod cli;
+mod disk;
+mod hooks;
+mod record;
+mod setup;
+
+pub use cli::main as command_line;
+pub use hooks::guardrails::main as guardrails;
+pub use hooks::session::{end as session_end, log as session_log, start as session_start};
