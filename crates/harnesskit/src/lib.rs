@@ -1,6 +1,7 @@
 //! The code behind HarnessKit's binaries. Each export is one binary's `main`.
 
 mod briefing;
+mod checks;
 mod cli;
 mod disk;
 mod hooks;
@@ -9,4 +10,6 @@ mod setup;
 
 pub use cli::main as command_line;
 pub use hooks::guardrails::main as guardrails;
+pub use hooks::post_edit::{lint as post_edit_lint, typecheck as post_edit_typecheck};
+pub use hooks::pre_commit::main as pre_commit_test;
 pub use hooks::session::{end as session_end, log as session_log, start as session_start};

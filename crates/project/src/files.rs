@@ -93,6 +93,14 @@ pub fn write_json(path: &Path, value: &impl Serialize) -> Result<(), FileError> 
     write(path, (json + "\n").as_bytes())
 }
 
+/// Creates a folder, and any above it, that only this user can enter.
+pub fn create_private(folder: &Path) -> Result<(), FileError> {
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(folder).map_err(|error| FileError::new(folder, error))
+}
+
 /// Takes an exclusive lock, or gives up after `patience`. It lasts until the file is closed.
 pub fn lock(file: &fs::File, patience: std::time::Duration) -> bool {
     let start = std::time::Instant::now();

@@ -1,6 +1,7 @@
 //! What is on disk: the project's root, its configuration, git's facts and the session logs.
 
 pub mod config;
+pub mod detect;
 pub mod files;
 pub mod git;
 pub mod log;
@@ -12,5 +13,5 @@ mod redact;
 pub mod summary;
 pub mod text;
 
-pub use project::Project;
+pub use project::{Project, user_state};
 pub use redact::redact;

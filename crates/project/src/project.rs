@@ -86,10 +86,23 @@ impl Project {
         Ok(folder)
     }
 
+    /// This worktree's folder in the user's state folder, which holds what is no part of the project.
+    pub fn state(&self) -> PathBuf {
+        user_state().join(crate::files::safe_name(&self.root.to_string_lossy()))
+    }
+
     /// `path` as a user would name it: from the root, if it lies there.
     pub fn short<'a>(&self, path: &'a Path) -> &'a Path {
         path.strip_prefix(&self.root).or_else(|_| path.strip_prefix(&self.home)).unwrap_or(path)
     }
+}
+
+/// Where HarnessKit keeps what belongs to this user alone.
+pub fn user_state() -> PathBuf {
+    let chosen =
+        std::env::var_os("XDG_STATE_HOME").map(PathBuf::from).filter(|it| it.is_absolute());
+    let usual = || Some(std::env::home_dir()?.join(".local/state"));
+    chosen.or_else(usual).unwrap_or_else(std::env::temp_dir).join("harnesskit")
 }
 
 /// The nearest configured folder at or above `start`, and its twin in the main checkout.

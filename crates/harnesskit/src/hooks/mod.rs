@@ -2,6 +2,8 @@
 
 mod config_change;
 pub(crate) mod guardrails;
+pub(crate) mod post_edit;
+pub(crate) mod pre_commit;
 pub(crate) mod session;
 
 use std::error::Error;

@@ -15,6 +15,7 @@ pub fn start() -> ExitCode {
         "Briefs a new session on the project's progress.",
     );
     super::run(hook, |event, project| {
+        crate::checks::state::prune(project);
         let config = project.config();
         let (briefing, mut faults) = briefing::compose(project, config.briefing());
         if event.session_id().is_some() {

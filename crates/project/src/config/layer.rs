@@ -14,8 +14,15 @@ use crate::text;
 /// Versions 1 and 2 were written by the shell-script HarnessKit, and read as they are.
 pub const SCHEMA_VERSION: &str = "3.0";
 
-const KEYS: &[&str] =
-    &["preset", "overrides", "protectedBranches", "customRules", "exceptions", "commands"];
+const KEYS: &[&str] = &[
+    "preset",
+    "overrides",
+    "protectedBranches",
+    "customRules",
+    "exceptions",
+    "commands",
+    "timeouts",
+];
 const TUNING_KEYS: &[&str] =
     &["guardrails", "devHooks", "briefing", "claudeMdDetail", "featureListGranularity"];
 pub(super) const JOBS: &[&str] = &["test", "lint", "typecheck", "format", "dev"];
@@ -35,6 +42,8 @@ pub(super) struct Layer {
     pub(super) exceptions: Vec<Exception>,
     /// By package path, then by job. `null` switches a job off.
     pub(super) commands: BTreeMap<String, BTreeMap<String, Option<String>>>,
+    /// In seconds, by job.
+    pub(super) timeouts: BTreeMap<String, u16>,
     #[serde(flatten)]
     other: BTreeMap<String, IgnoredAny>,
 }
@@ -81,7 +90,7 @@ impl Layer {
         for exception in &self.exceptions {
             self.check_name("rule", &exception.rule, rules())?;
         }
-        for job in self.commands.values().flat_map(BTreeMap::keys) {
+        for job in self.commands.values().flat_map(BTreeMap::keys).chain(self.timeouts.keys()) {
             self.check_name("job", job, JOBS.iter().copied())?;
         }
         self.protected_branches.iter().try_for_each(|pattern| self.check_glob(pattern))?;

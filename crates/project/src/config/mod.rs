@@ -124,6 +124,13 @@ impl Config {
         layers.flat_map(|layer| layer.exceptions.iter().map(|it| (it, layer.path.as_path())))
     }
 
+    /// The deadline that the user has set for a job such as `test`.
+    pub fn timeout(&self, job: &str) -> Option<std::time::Duration> {
+        let seconds =
+            self.layers.iter().rev().find_map(|layer| ignoring_case(&layer.timeouts, job))?;
+        Some(std::time::Duration::from_secs(seconds.into()))
+    }
+
     /// The commands that the user has set, lowest layer first: package path, job and command.
     pub fn commands(&self) -> impl Iterator<Item = (&str, &str, Option<&str>)> {
         self.layers.iter().flat_map(|layer| &layer.commands).flat_map(|(package, jobs)| {

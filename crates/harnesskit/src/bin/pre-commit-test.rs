@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    harnesskit::pre_commit_test()
+}

@@ -1,0 +1,112 @@
+//! Tells the errors that an edit brought from those that were there before.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use harnesskit_project::files;
+use harnesskit_shell::listed;
+
+use super::problem::Problem;
+
+const KEYWORDS: &str = "export default import from const let var function async await return class \
+    interface type enum extends implements public private readonly static new this def self None \
+    pub crate fn mut use mod struct impl trait func package if else for while in as is of not and or \
+    true false null undefined void string number boolean any int str bool float String i32 u32 usize";
+
+/// What a set of edits changed.
+#[derive(Default)]
+pub(crate) struct Changes {
+    lines: BTreeSet<(PathBuf, usize)>,
+    /// Names that were removed, or whose declaration was altered.
+    altered: BTreeSet<String>,
+    /// Names that are declared on new lines.
+    added: BTreeSet<String>,
+}
+
+fn names(text: &str) -> impl Iterator<Item = &str> {
+    let words = text.split(|c: char| !c.is_alphanumeric() && c != '_');
+    words.filter(|word| word.starts_with(|c: char| !c.is_ascii_digit()) && !listed(KEYWORDS, word))
+}
+
+impl Changes {
+    /// `originals` holds each edited file's text before the edits.
+    pub(crate) fn since(originals: &BTreeMap<PathBuf, String>) -> Self {
+        let mut changes = Self::default();
+        for (file, before) in originals {
+            let before = before.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+            let after = files::read(file).ok().flatten().unwrap_or_default().replace("\r\n", "\n");
+            let remaining: BTreeSet<&str> = names(&after).collect();
+            let diff = similar::TextDiff::configure()
+                .timeout(Duration::from_secs(1))
+                .diff_lines(&before, &after);
+            for change in diff.iter_all_changes() {
+                let declared = names(change.value()).next();
+                match (change.old_index(), change.new_index()) {
+                    (None, Some(index)) => {
+                        changes.lines.insert((file.clone(), index + 1));
+                        changes.added.extend(declared.map(str::to_owned));
+                    }
+                    (Some(_), None) => {
+                        let is_import = ["import ", "from ", "use "]
+                            .iter()
+                            .any(|it| change.value().trim_start().starts_with(it));
+                        let gone = names(change.value())
+                            .filter(|name| is_import || !remaining.contains(name));
+                        changes.altered.extend(gone.chain(declared).map(str::to_owned));
+                    }
+                    _ => {}
+                }
+            }
+        }
+        changes
+    }
+
+    fn is_on_changed_line(&self, problem: &Problem) -> bool {
+        self.lines.contains(&(problem.file.clone(), problem.line))
+    }
+
+    /// Splits `problems` into new and old where no earlier run can tell: an error is new if it is
+    /// on a changed line, or is about a name that the edits changed.
+    pub(crate) fn guess(&self, problems: Vec<Problem>) -> (Vec<Problem>, Vec<Problem>) {
+        let mut sources: BTreeMap<PathBuf, Vec<String>> = BTreeMap::new();
+        problems.into_iter().partition(|problem| {
+            let read = || {
+                files::read(&problem.file)
+                    .ok()
+                    .flatten()
+                    .unwrap_or_default()
+                    .lines()
+                    .map(str::to_owned)
+                    .collect()
+            };
+            let source = sources
+                .entry(problem.file.clone())
+                .or_insert_with(read)
+                .get(problem.line.wrapping_sub(1));
+            let mut quoted =
+                problem.message.split(['\'', '"', '`']).skip(1).step_by(2).flat_map(names);
+            self.is_on_changed_line(problem)
+                || problem.message.to_lowercase().contains("syntax")
+                    && self.lines.iter().any(|(file, _)| *file == problem.file)
+                || source.is_some_and(|line| names(line).any(|name| self.altered.contains(name)))
+                || quoted.any(|name| self.altered.contains(name) || self.added.contains(name))
+        })
+    }
+
+    /// Splits `problems` into those that `known` does not account for, and the rest.
+    pub(crate) fn compare(
+        &self,
+        mut problems: Vec<Problem>,
+        known: &[Problem],
+    ) -> (Vec<Problem>, Vec<Problem>) {
+        let mut counts: BTreeMap<(PathBuf, String), usize> = BTreeMap::new();
+        let key = |problem: &Problem| (problem.file.clone(), problem.gist());
+        known.iter().for_each(|problem| *counts.entry(key(problem)).or_default() += 1);
+        // Of several alike, those on unchanged lines are the old ones.
+        problems.sort_by_key(|problem| self.is_on_changed_line(problem));
+        problems.into_iter().partition(|problem| {
+            counts.get_mut(&key(problem)).filter(|left| **left > 0).map(|left| *left -= 1).is_none()
+        })
+    }
+}

@@ -1,0 +1,133 @@
+//! One error from a checker, and how each tool's output is read.
+
+use std::path::PathBuf;
+
+use harnesskit_project::{Project, text};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+/// A report is at most this many lines, its title included.
+pub(crate) const MAX_LINES: usize = 20;
+
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+pub(crate) struct Problem {
+    pub(crate) file: PathBuf,
+    /// From 1; 0 where the tool names no line.
+    pub(crate) line: usize,
+    pub(crate) message: String,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Format {
+    /// `file:line:column: message`, and tsc's and pyright's spellings of it.
+    Lines,
+    EslintJson,
+    RuffJson,
+    GithubAnnotations,
+}
+
+impl Problem {
+    /// Whether the next edit may well put to use what this says is unused.
+    pub(crate) fn is_unused_name(&self) -> bool {
+        const SIGNS: &[&str] = &[
+            "F401",
+            "no-unused-vars",
+            "noUnusedImports",
+            "noUnusedVariables",
+            "unused-imports",
+            "TS6133",
+            "TS6192",
+            "unused import",
+            "and not used",
+        ];
+        SIGNS.iter().any(|sign| self.message.contains(sign))
+    }
+
+    /// The part of the message that stays the same when lines move.
+    pub(crate) fn gist(&self) -> String {
+        let is_position =
+            |word: &&str| word.trim_matches(|c: char| !c.is_alphanumeric()).parse::<u32>().is_ok();
+        self.message.split(' ').filter(|word| !is_position(word)).collect()
+    }
+}
+
+impl Format {
+    /// The problems in a tool's output, with their files as the tool spelt them.
+    pub(crate) fn read(self, stdout: &str, output: &str) -> Vec<Problem> {
+        let json = || serde_json::from_str::<Vec<Value>>(stdout).unwrap_or_default();
+        let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
+        let problem = |file: &Value, line: &Value, code: &Value, message: &Value| Problem {
+            file: text(file).into(),
+            line: line.as_u64().unwrap_or(0) as usize,
+            message: format!("{} {}", text(code), text(message)).trim().to_owned(),
+        };
+        match self {
+            Self::Lines => output.lines().filter_map(located_line).collect(),
+            Self::GithubAnnotations => output.lines().filter_map(annotation).collect(),
+            Self::RuffJson => json()
+                .iter()
+                .map(|it| {
+                    problem(&it["filename"], &it["location"]["row"], &it["code"], &it["message"])
+                })
+                .collect(),
+            Self::EslintJson => {
+                let of_file = |file: &Value| {
+                    let errors = file["messages"]
+                        .as_array()
+                        .into_iter()
+                        .flatten()
+                        .filter(|it| it["severity"] == 2);
+                    errors
+                        .map(|it| {
+                            problem(&file["filePath"], &it["line"], &it["ruleId"], &it["message"])
+                        })
+                        .collect::<Vec<_>>()
+                };
+                json().iter().flat_map(of_file).collect()
+            }
+        }
+    }
+}
+
+fn located_line(text: &str) -> Option<Problem> {
+    let text = text.trim().trim_start_matches("vet: ");
+    let (file, line, rest) = text.match_indices([':', '(']).find_map(|(at, _)| {
+        let after = &text[at + 1..];
+        let digits = after.bytes().take_while(u8::is_ascii_digit).count();
+        let rest = Some(&after[digits..]).filter(|rest| rest.starts_with([':', ',']))?;
+        Some((&text[..at], after[..digits].parse().ok()?, rest))
+    })?;
+    let message = rest.trim_start_matches(|c: char| c.is_ascii_digit() || ":,) -".contains(c));
+    let is_aside =
+        ["note:", "help:", "information:"].iter().any(|start| message.starts_with(start));
+    (!message.is_empty() && !is_aside && !file.contains(": ")).then(|| Problem {
+        file: file.into(),
+        line,
+        message: message.into(),
+    })
+}
+
+fn annotation(text: &str) -> Option<Problem> {
+    let (fields, message) = text.strip_prefix("::error ")?.split_once("::")?;
+    let field = |name: &str| fields.split(',').find_map(|field| field.strip_prefix(name));
+    let message = format!("{} {message}", field("title=").unwrap_or_default());
+    Some(Problem { file: field("file=")?.into(), line: field("line=")?.parse().ok()?, message })
+}
+
+/// The problems under `title`, in at most [`MAX_LINES`] lines.
+pub(crate) fn report(project: &Project, title: &str, problems: &[Problem]) -> String {
+    let room = if problems.len() < MAX_LINES { problems.len() } else { MAX_LINES - 2 };
+    let line = |it: &Problem| {
+        text::one_line(
+            &format!("{}:{}: {}", project.short(&it.file).display(), it.line, it.message),
+            300,
+        )
+    };
+    let more = (problems.len() > room).then(|| format!("… and {} more", problems.len() - room));
+    [title.to_owned()]
+        .into_iter()
+        .chain(problems[..room].iter().map(line))
+        .chain(more)
+        .collect::<Vec<_>>()
+        .join("\n")
+}

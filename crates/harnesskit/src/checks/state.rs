@@ -1,0 +1,74 @@
+//! What the checks remember between calls. It is a cache: losing it costs one extra run or message.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use harnesskit_project::Project;
+use harnesskit_project::files::{self, FileError};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::tools::Trouble;
+
+/// The number is the format's version.
+const FOLDER: &str = "checks-1";
+const KEPT_FOR: Duration = Duration::from_secs(7 * 24 * 3600);
+
+pub(crate) fn folder(project: &Project, session: &str) -> PathBuf {
+    project.state().join(FOLDER).join(files::safe_name(session))
+}
+
+/// A file that belongs to no one session.
+pub(crate) fn shared(project: &Project, name: &str) -> PathBuf {
+    project.state().join(FOLDER).join(files::safe_name(name) + ".json")
+}
+
+pub(crate) fn lock_file(path: &Path) -> Result<File, FileError> {
+    files::create_private(path.parent().unwrap_or(path))?;
+    File::create(path.with_extension("lock")).map_err(|error| FileError::new(path, error))
+}
+
+/// Changes the value in a file, with no other process in between.
+pub(crate) fn update<T: Default + Serialize + DeserializeOwned, R>(
+    path: &Path,
+    change: impl FnOnce(&mut T) -> R,
+) -> Result<R, FileError> {
+    let lock = lock_file(path)?;
+    files::lock(&lock, Duration::from_secs(5));
+    let mut value = read(path);
+    let result = change(&mut value);
+    files::write_json(path, &value)?;
+    Ok(result)
+}
+
+pub(crate) fn read<T: Default + DeserializeOwned>(path: &Path) -> T {
+    files::read_json(path).ok().flatten().unwrap_or_default()
+}
+
+/// The message about `trouble`, unless this session has had it. A timeout is told each time.
+pub(crate) fn once(
+    project: &Project,
+    session: &str,
+    tool: &str,
+    job: &str,
+    trouble: &Trouble,
+) -> Option<String> {
+    let message = trouble.describe(tool, job);
+    let key = format!("{tool} {:?}", std::mem::discriminant(trouble));
+    let is_new = |said: &mut std::collections::BTreeSet<String>| said.insert(key);
+    let is_due = matches!(trouble, Trouble::TimedOut(_))
+        || update(&folder(project, session).join("said.json"), is_new).unwrap_or(true);
+    is_due.then_some(message)
+}
+
+/// Removes what sessions that ended long ago left behind.
+pub(crate) fn prune(project: &Project) {
+    for entry in std::fs::read_dir(project.state().join(FOLDER)).into_iter().flatten().flatten() {
+        let age =
+            entry.metadata().and_then(|it| it.modified()).ok().and_then(|time| time.elapsed().ok());
+        if age.is_some_and(|age| age > KEPT_FOR) {
+            let _ = std::fs::remove_dir_all(entry.path());
+        }
+    }
+}

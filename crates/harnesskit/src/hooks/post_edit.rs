@@ -1,0 +1,138 @@
+//! Gives the model the new errors that its edits brought.
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use harnesskit_hook::{Edit, Event, Hook, Reply, Tool};
+use harnesskit_project::{Project, files, text};
+
+use super::Answer;
+use crate::checks::burst::{self, Outcome, Waiting};
+use crate::checks::checker::{self, Checker, Job, Reach};
+use crate::checks::problem::{self, Problem};
+use crate::checks::state;
+use crate::record;
+
+pub fn lint() -> ExitCode {
+    let hook = Hook::new(
+        "post-edit-lint",
+        "PostToolUse",
+        "Runs the project's linter on an edited file, and reports the new errors.",
+    );
+    super::run(hook, |event, project| answer(Job::Lint, event, project))
+}
+
+pub fn typecheck() -> ExitCode {
+    let hook = Hook::new(
+        "post-edit-typecheck",
+        "PostToolUse",
+        "Type-checks a package once its edits pause, and reports the new errors.",
+    );
+    super::run(hook, |event, project| answer(Job::Typecheck, event, project))
+}
+
+fn answer(job: Job, event: &Event, project: &Project) -> Answer {
+    match (event.name().as_deref(), event.tool()?) {
+        (Some("Stop"), _) => at_turn_end(job, event, project),
+        (None | Some("PostToolUse"), Tool::Change { path, edit })
+            if checker::may_check(Path::new(&path)) =>
+        {
+            let Ok(file) = project.cwd.join(path).canonicalize() else {
+                return Ok(Reply::default());
+            };
+            after_edit(job, event, project, &file, &edit)
+        }
+        _ => Ok(Reply::default()),
+    }
+}
+
+fn after_edit(job: Job, event: &Event, project: &Project, file: &Path, edit: &Edit) -> Answer {
+    let config = project.config();
+    let checker =
+        config.runs(job.switch()).then(|| Checker::for_file(project, &config, job, file)).flatten();
+    // The linter has two handlers: the client waits for the one that checks a file, not the other.
+    let is_mine = |checker: &Checker| match std::env::var("HARNESSKIT_CHECKS").as_deref() {
+        Ok("file") => checker.reach != Reach::Package,
+        Ok("package") => checker.reach == Reach::Package,
+        _ => true,
+    };
+    let Some(checker) = checker.filter(is_mine) else { return Ok(Reply::default()) };
+    let session = record::session_id(event);
+    let original = event.original_file().or_else(|| undone(edit, file)).unwrap_or_default();
+    let waiting = Waiting::new(project, &session, &checker, file);
+    let mut outcome = match checker.reach {
+        Reach::Package => waiting.after_pause(waiting.add(file, original.clone())?)?,
+        _ => burst::check_file(&checker, file, &original),
+    };
+    // An import is often added one edit before its use. A whole file has no such excuse.
+    if let (Ok(problems), true) =
+        (&mut outcome, checker.reach == Reach::Package || matches!(edit, Edit::Replace { .. }))
+    {
+        let deferred = problems.extract_if(.., |problem| problem.is_unused_name()).count();
+        if deferred > 0 && checker.reach != Reach::Package {
+            waiting.add(file, original)?;
+        }
+    }
+    let (report, notice) = told(project, &session, &checker, outcome);
+    let reply =
+        report.iter().chain(&notice).fold(Reply::default(), |reply, text| reply.tell_model(text));
+    Ok(notice.iter().fold(reply, |reply, text| reply.tell_user(text)))
+}
+
+/// The file before `edit`, for an event that does not carry it.
+fn undone(edit: &Edit, file: &Path) -> Option<String> {
+    let Edit::Replace { old, new, all } = edit else { return None };
+    let reverse = Edit::Replace { old: new.clone(), new: old.clone(), all: *all };
+    reverse.applied_to(&files::read(file).ok()??).filter(|_| !new.is_empty())
+}
+
+fn at_turn_end(job: Job, event: &Event, project: &Project) -> Answer {
+    let session = record::session_id(event);
+    let (mut left, mut notices): (Vec<Problem>, Vec<String>) = (Vec::new(), Vec::new());
+    for file in burst::pending(project, &session, job) {
+        let Some(checker) = Checker::for_file(project, &project.config(), job, &file) else {
+            continue;
+        };
+        match Waiting::new(project, &session, &checker, &file).at_turn_end()? {
+            Ok(problems) => left.extend(problems),
+            Err(trouble) => {
+                notices.extend(state::once(project, &session, &checker.name, job.name(), &trouble))
+            }
+        }
+    }
+    let title = format!(
+        "HarnessKit: this turn's edits left {}:",
+        text::count(left.len(), &format!("new {} error", job.name()))
+    );
+    let report = problem::report(project, &title, &left);
+    let reply = match left.is_empty() {
+        true => Reply::default(),
+        // A turn is held back once at most; after that it is the user's call.
+        false if event.was_held_back() => Reply::default().tell_user(&report),
+        false => Reply::block(report),
+    };
+    Ok(notices.iter().fold(reply, |reply, text| reply.tell_user(text)))
+}
+
+/// The report on new errors, and the notice that the check did not run.
+fn told(
+    project: &Project,
+    session: &str,
+    checker: &Checker,
+    outcome: Outcome,
+) -> (Option<String>, Option<String>) {
+    match outcome {
+        Ok(problems) if problems.is_empty() => (None, None),
+        Ok(problems) => {
+            let title = format!(
+                "HarnessKit: {} found {}:",
+                checker.name,
+                text::count(problems.len(), "new error")
+            );
+            (Some(problem::report(project, &title, &problems)), None)
+        }
+        Err(trouble) => {
+            (None, state::once(project, session, &checker.name, checker.job.name(), &trouble))
+        }
+    }
+}
