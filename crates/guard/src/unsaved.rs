@@ -274,5 +274,5 @@ impl<'a> Finder<'a> {
 fn is_ours(path: &str) -> bool {
     let inside = path.rsplit_once(".harnesskit/").map(|(_, inside)| inside);
     let first = inside.and_then(|inside| inside.split('/').next());
-    first.is_some_and(|name| listed("sessions summaries backup failures.json", name))
+    first.is_some_and(|name| listed("sessions summaries failures.json", name))
 }

@@ -26,7 +26,7 @@ mod wrappers;
 
 pub use args::{Args, listed};
 pub use command::{Command, Place, Redirect, Script};
-pub use limits::{Gap, read};
+pub use limits::{Gap, is_one_command, read};
 pub use outline::outline;
 pub use scope::Start;
 pub use word::Word;

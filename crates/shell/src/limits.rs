@@ -61,3 +61,11 @@ fn read_on_thread(text: &str, start: &Start) -> Script {
     let script = receiver.recv_timeout(MAX_TIME).ok().flatten();
     script.unwrap_or(Script { commands: Vec::new(), gap: Some(gap) })
 }
+
+/// Whether `text` is one simple command, with no chain, pipe or substitution.
+pub fn is_one_command(text: &str) -> bool {
+    let nodes = is_light(text).then(|| rable::parse(text, true).ok()).flatten().unwrap_or_default();
+    matches!(&nodes[..], [node] if matches!(node.kind, rable::NodeKind::Command { .. }))
+        && !text.contains("$(")
+        && !text.contains('`')
+}

@@ -1,3 +1,131 @@
-pub fn main() -> std::process::ExitCode {
-    std::process::ExitCode::SUCCESS
+//! The `harnesskit` command line.
+
+mod allow;
+mod check;
+mod detect;
+mod doctor;
+mod init;
+mod jobs;
+mod log;
+mod output;
+mod rules;
+mod status;
+mod uninstall;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use clap::{Parser, Subcommand, ValueEnum};
+use harnesskit_project::Project;
+
+use output::Report;
+
+/// Sets up and manages the hooks that guard, brief and log Claude Code sessions.
+#[derive(Parser)]
+#[command(
+    name = "harnesskit",
+    version,
+    after_help = "Start with `harnesskit init` in a repository."
+)]
+enum Command {
+    /// Set HarnessKit up in this project, or change its preset
+    Init(init::Options),
+    /// Take the hooks and generated text out again; your data stays
+    Uninstall(uninstall::Options),
+    /// Show each package's language, tools and commands
+    Detect(detect::Options),
+    /// Explain the verdict on a shell command, without running it
+    Check(check::Options),
+    /// List the rules and what each does here
+    Rules(Report),
+    /// Lift one rule for one command
+    Allow(allow::Options),
+    /// Prove that the hooks work; exit 1 if they do not
+    Doctor(Report),
+    /// Sum up the set-up and the project on one screen
+    Status(Report),
+    /// Show the records of the latest session
+    Log(log::Options),
+    #[command(flatten)]
+    Job(Job),
+}
+
+#[derive(Subcommand)]
+enum Job {
+    /// Run the detected test command
+    Test(jobs::Options),
+    /// Run the detected linter
+    Lint(jobs::Options),
+    /// Run the detected type checker
+    Typecheck(jobs::Options),
+    /// Start the detected development server
+    Dev(jobs::Options),
+}
+
+/// Whose files a change goes into.
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Scope {
+    /// This project, for the whole team
+    Project,
+    /// This project, for you alone
+    Local,
+    /// All of your projects
+    User,
+}
+
+impl Scope {
+    fn config_file(self, project: &Project) -> Result<std::path::PathBuf> {
+        match self {
+            Self::Project => Ok(project.root.join(".harnesskit/config.json")),
+            Self::Local => Ok(project.local_config_file()),
+            Self::User => {
+                harnesskit_project::config::user_file().context("there is no home folder; set HOME")
+            }
+        }
+    }
+
+    /// Only the local file is read in subfolders and worktrees, so the project's scope has both.
+    fn settings_files(self, project: &Project) -> Vec<std::path::PathBuf> {
+        let local = project
+            .repo
+            .as_ref()
+            .map_or(project.home.as_path(), |repo| repo.main_checkout())
+            .join(".claude/settings.local.json");
+        match self {
+            Self::Project => vec![project.root.join(".claude/settings.json"), local],
+            Self::Local => vec![local],
+            Self::User => Vec::from_iter(harnesskit_hook::settings::user_file()),
+        }
+    }
+}
+
+pub fn main() -> ExitCode {
+    match run(Command::parse()) {
+        Ok(code) => code,
+        Err(error) => {
+            let _ = writeln!(std::io::stderr(), "harnesskit: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(command: Command) -> Result<ExitCode> {
+    let project =
+        &Project::find(&std::env::current_dir().context("the current folder cannot be read")?);
+    match command {
+        Command::Init(options) => init::run(project, &options),
+        Command::Uninstall(options) => uninstall::run(project, &options),
+        Command::Detect(options) => detect::run(project, &options),
+        Command::Check(options) => check::run(project, &options),
+        Command::Rules(report) => rules::run(project, report),
+        Command::Allow(options) => allow::run(project, &options),
+        Command::Doctor(report) => doctor::run(project, report),
+        Command::Status(report) => status::run(project, report),
+        Command::Log(options) => log::run(project, &options),
+        Command::Job(Job::Test(options)) => jobs::run(project, "test", &options),
+        Command::Job(Job::Lint(options)) => jobs::run(project, "lint", &options),
+        Command::Job(Job::Typecheck(options)) => jobs::run(project, "typecheck", &options),
+        Command::Job(Job::Dev(options)) => jobs::run(project, "dev", &options),
+    }
 }

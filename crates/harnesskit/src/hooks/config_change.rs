@@ -70,6 +70,5 @@ fn switches_off(project: &Project, file: &Path) -> bool {
     };
     !guards(&now)
         && !super::loaded_settings(project).any(|it| guards(&it))
-        && (crate::setup::receipt::covers(project, file)
-            || committed().is_some_and(|it| guards(&it)))
+        && (crate::setup::receipt::covers(file) || committed().is_some_and(|it| guards(&it)))
 }

@@ -1,5 +1,8 @@
-pub(crate) mod receipt {
-    pub(crate) fn covers(_: &harnesskit_project::Project, _: &std::path::Path) -> bool {
-        false
-    }
-}
+//! Setting HarnessKit up and taking it out again, without losing anything of the user's.
+
+pub(crate) mod binaries;
+pub(crate) mod generated;
+pub(crate) mod json;
+pub(crate) mod plan;
+pub(crate) mod receipt;
+pub(crate) mod registration;

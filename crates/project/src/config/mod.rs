@@ -66,6 +66,16 @@ impl Config {
         }
     }
 
+    /// The preset that the usable files name, whether or not a broken one overrules it.
+    pub fn named_preset(&self) -> Preset {
+        self.layers.iter().rev().find_map(|layer| layer.preset).unwrap_or(Preset::Intermediate)
+    }
+
+    pub fn preset_source(&self) -> Source<'_> {
+        let (preset, file) = self.chosen();
+        Source::Preset(preset, file)
+    }
+
     pub fn preset(&self) -> Preset {
         self.chosen().0
     }

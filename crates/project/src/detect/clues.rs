@@ -154,6 +154,8 @@ impl Level {
                     .into_iter()
                     .flat_map(toml::Table::keys);
                 self.names.extend(tools.map(|tool| format!("tool.{tool}")));
+                let is_virtual = table.contains_key("workspace") && !table.contains_key("package");
+                self.names.extend(is_virtual.then(|| "workspaces".to_owned()));
                 table.iter().for_each(|(key, value)| self.dependencies(key, value, false));
             }
             "manage.py" => {}
@@ -172,7 +174,7 @@ impl Level {
             ["dependencies", "devDependencies", "peerDependencies"].into_iter().flat_map(entries);
         self.names.extend(lists.map(|(name, _)| name.to_lowercase()));
         self.names.extend(
-            ["jest", "eslintConfig", "prettier", "ava"]
+            ["jest", "eslintConfig", "prettier", "ava", "workspaces"]
                 .iter()
                 .filter(|key| json.get(key).is_some())
                 .map(|key| key.to_lowercase()),

@@ -51,6 +51,9 @@ pub struct Package {
     /// The jobs that the config has set or switched off.
     #[serde(skip)]
     pub overridden: BTreeSet<String>,
+    /// Whether it is the root of a workspace, whose commands take in the packages below it.
+    #[serde(skip)]
+    pub runs_members: bool,
 }
 
 /// Every package at or below `folder`, and the manifests that could not be read.
@@ -140,6 +143,7 @@ fn package(stack: &Stack, clues: &Clues, project: &Project, config: &Config) -> 
         language: clues.own_first(stack.dialects, "").map_or(stack.language, |it| it.name),
         framework: clues.own_first(stack.frameworks, "").map(|it| it.name),
         package_manager: clues.nearest(stack.managers, "").map(|it| it.name),
+        runs_members: clues.own_first(stacks::WORKSPACES, "").is_some(),
         ..Package::default()
     };
     commands::fill(&mut package, stack, clues);

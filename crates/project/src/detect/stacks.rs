@@ -54,6 +54,9 @@ pub(super) fn is_named(glob: &str, name: &str) -> bool {
     }
 }
 
+pub(super) static WORKSPACES: &[Tool] =
+    &[tool("workspace", "workspaces /pnpm-workspace.yaml /settings.gradle* modules", "")];
+
 #[rustfmt::skip]
 pub(super) static STACKS: &[Stack] = &[
     Stack {

@@ -1,0 +1,116 @@
+//! `harnesskit allow`
+
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::{Result, bail, ensure};
+use chrono::{Days, NaiveDate, Utc};
+use harnesskit_guard::RULES;
+use harnesskit_project::config::{Exception, SCHEMA_VERSION};
+use harnesskit_project::{Project, redact, text};
+use serde_json::json;
+
+use super::Scope;
+use super::output::{Consent, say};
+use crate::setup::json;
+use crate::setup::plan::Plan;
+
+const USUAL_TERM: Days = Days::new(90);
+
+#[derive(clap::Args)]
+pub(super) struct Options {
+    /// The rule to lift, as `harnesskit rules` names it
+    rule: String,
+    /// The one command to lift it for, in quotes; for a file tool, "Read PATH" or "Edit PATH"
+    command: String,
+    /// The reason, for whoever reads the config later
+    #[arg(long)]
+    why: String,
+    /// The last day on which it holds, as YYYY-MM-DD [default: in 90 days]
+    #[arg(long)]
+    until: Option<NaiveDate>,
+    /// Who decided it [default: your git name]
+    #[arg(long)]
+    by: Option<String>,
+    /// Whose config it goes into
+    #[arg(long, value_enum, ignore_case = true, default_value = "project")]
+    scope: Scope,
+    #[command(flatten)]
+    consent: Consent,
+}
+
+pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
+    let config = project.config();
+    if let Some(error) = config.broken().first() {
+        bail!(
+            "{}\nNo exception holds while a config file is broken, so mend that first.",
+            error.relative_to(&project.root)
+        );
+    }
+    let ids = || {
+        RULES.iter().map(|rule| rule.id).chain(config.custom_rules().map(|rule| rule.id.as_str()))
+    };
+    let Some(rule) = ids().find(|id| id.eq_ignore_ascii_case(&options.rule)) else {
+        bail!(text::unknown("rule", &options.rule, ids()))
+    };
+    let command = options.command.trim();
+    ensure!(
+        harnesskit_shell::is_one_command(command),
+        "an exception is for one simple command; leave out `&&`, `;`, `|` and substitutions"
+    );
+    ensure!(
+        redact(command) == command,
+        "the command seems to hold a secret, which must not go into a config file; pass it through a variable"
+    );
+    ensure!(!options.why.trim().is_empty(), "--why needs a reason");
+    let until = options.until.unwrap_or(Utc::now().date_naive() + USUAL_TERM);
+    let by = options.by.clone().unwrap_or_else(|| author(project));
+    let exception =
+        Exception::new(rule.into(), command.into(), options.why.clone(), by, Some(until));
+    ensure!(!exception.has_expired(), "{until} is in the past; give --until a later day");
+
+    let (file, entry) = (options.scope.config_file(project)?, serde_json::to_value(&exception)?);
+    let mut plan = Plan::default();
+    plan.edit(&file, |old| {
+        let edited = json::edit(&file, old, |root, _| {
+            if old.is_none() {
+                json::set(root, "schemaVersion", &SCHEMA_VERSION.into());
+            }
+            let list = root.array_value_or_set("exceptions");
+            let is_same = |it: serde_json::Value| {
+                it["rule"] == entry["rule"] && it["command"] == entry["command"]
+            };
+            match list
+                .elements()
+                .into_iter()
+                .find(|it| it.to_serde_value().is_some_and(is_same))
+                .and_then(|it| it.as_object())
+            {
+                Some(earlier) => drop(earlier.replace_with(json::input(&entry))),
+                None => drop(list.append(json::input(&entry))),
+            }
+        });
+        edited.map(Some)
+    });
+    if options.scope == Scope::Local {
+        plan.create_if_missing(&file.with_file_name(".gitignore"), "config.local.json\n");
+    }
+    let applied = options.consent.review(project, &plan)? && plan.refused.is_empty();
+    if applied {
+        plan.apply(project)?;
+        if !options.consent.json {
+            say!("{rule} is lifted for `{command}` ({})", super::rules::terms(&exception));
+        }
+    }
+    Ok(options.consent.conclude(project, &plan, applied, json!({"exception": entry})))
+}
+
+fn author(project: &Project) -> String {
+    let in_git = project
+        .repo
+        .as_ref()
+        .and_then(|repo| repo.run(&["config", "user.name"], Duration::from_secs(2)).ok());
+    in_git
+        .or_else(|| std::env::var("USER").ok())
+        .map_or("unknown".into(), |name| name.trim().to_owned())
+}

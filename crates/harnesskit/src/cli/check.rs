@@ -1,0 +1,103 @@
+//! `harnesskit check`
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use harnesskit_guard::{Finding, Guard};
+use harnesskit_hook::Tool;
+use harnesskit_project::config::Source;
+use harnesskit_project::{Project, text};
+use harnesskit_shell::{Command, Place};
+use serde_json::{Value, json};
+
+use super::output::{self, Report, say};
+use crate::disk::{self, Disk};
+
+const MAX_SHOWN: usize = 40;
+
+#[derive(clap::Args)]
+pub(super) struct Options {
+    #[command(flatten)]
+    report: Report,
+    /// The shell command, in quotes
+    #[arg(required = true, num_args = 1..)]
+    command: Vec<String>,
+}
+
+pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
+    let command = match &options.command[..] {
+        [line] => line.clone(),
+        words => shlex::try_join(words.iter().map(String::as_str))?,
+    };
+    let (config, disk, start) =
+        (output::config(project), Disk::new(project), disk::shell_start(project));
+    let verdict = Guard::new(&disk, &config, &start)
+        .explaining()
+        .judge(&Tool::Shell { command, background: false });
+    let commands = &verdict.script.commands;
+    if options.report.json {
+        let read = |it: &Command| json!({"command": text::excerpt(&it.to_string(), 2000), "where": place(project, it)});
+        let matched = |it: &Finding| json!({"rule": it.rule, "action": it.action, "setBy": source(project, it.source), "exception": exception(project, it), "reason": it.loss});
+        output::json(&json!({
+            "verdict": verdict.action(),
+            "message": verdict.message(),
+            "commands": commands.iter().map(read).collect::<Value>(),
+            "matches": verdict.findings.iter().map(matched).collect::<Value>(),
+        }));
+        return Ok(ExitCode::SUCCESS);
+    }
+    say!("{}", verdict.action());
+    verdict.message().iter().for_each(|message| say!("{message}"));
+    say!("\nRead as:");
+    for command in commands.iter().take(MAX_SHOWN) {
+        let place =
+            Some(place(project, command)).filter(|it| it != ".").map(|it| format!("   (in {it})"));
+        say!("  {}{}", text::one_line(&command.to_string(), 160), place.unwrap_or_default());
+    }
+    commands
+        .len()
+        .checked_sub(MAX_SHOWN + 1)
+        .iter()
+        .for_each(|more| say!("  … and {} more", more + 1));
+    say!("{}", if verdict.findings.is_empty() { "\nNo rule matched." } else { "\nMatched:" });
+    for finding in verdict.findings.iter().take(MAX_SHOWN) {
+        say!(
+            "  {}: {}, set by {}\n    {}",
+            finding.rule,
+            finding.action,
+            source(project, finding.source),
+            text::one_line(&finding.loss, 400)
+        );
+        exception(project, finding).iter().for_each(|exception| say!("    Lifted by {exception}"));
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn place(project: &Project, command: &Command) -> String {
+    match command.place {
+        Place::Local => Some(output::name(project, command.cwd.to_string().as_ref()))
+            .filter(|it| !it.is_empty())
+            .unwrap_or(".".into()),
+        Place::Remote => "another machine or a container".into(),
+        Place::Throwaway => "a throw-away container".into(),
+    }
+}
+
+pub(super) fn source(project: &Project, source: Source) -> String {
+    match source {
+        Source::Preset(preset, Some(file)) => {
+            format!("the {preset} preset (chosen in {})", output::name(project, file))
+        }
+        Source::Preset(preset, None) => format!("the {preset} preset"),
+        Source::File(file) => output::name(project, file),
+    }
+}
+
+fn exception(project: &Project, finding: &Finding) -> Option<String> {
+    let (exception, file) = finding.exception?;
+    Some(format!(
+        "an exception in {} ({})",
+        output::name(project, file),
+        super::rules::terms(exception)
+    ))
+}

@@ -1,0 +1,78 @@
+//! `harnesskit detect`
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Result, ensure};
+use harnesskit_project::Project;
+use harnesskit_project::detect::{self, Package};
+use harnesskit_project::files::FileError;
+use serde_json::json;
+
+use super::output::{self, Report, say};
+
+#[derive(clap::Args)]
+pub(super) struct Options {
+    /// The folder to look in [default: the whole project]
+    dir: Option<PathBuf>,
+    #[command(flatten)]
+    report: Report,
+}
+
+pub(super) fn run(here: &Project, options: &Options) -> Result<ExitCode> {
+    ensure!(
+        options.dir.as_ref().is_none_or(|dir| dir.is_dir()),
+        "{} is not a folder",
+        options.dir.clone().unwrap_or_default().display()
+    );
+    let project = options.dir.as_deref().map_or_else(|| here.clone(), Project::find);
+    let folder = if options.dir.is_some() { &project.cwd } else { &project.root };
+    let (packages, unread) = detect::all(&project, &output::config(&project), folder);
+    if options.report.json {
+        let errors: Vec<String> =
+            unread.iter().map(|error| error.relative_to(&project.root).to_string()).collect();
+        output::json(&json!({"packages": packages, "errors": errors}));
+    } else {
+        show(&project, &packages, &unread);
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Such as `typescript, nextjs, pnpm`.
+pub(super) fn stack(package: &Package) -> String {
+    let parts = [Some(package.language), package.framework, package.package_manager];
+    parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+}
+
+pub(super) fn show(project: &Project, packages: &[Package], unread: &[FileError]) {
+    if packages.is_empty() {
+        say!("No package was found. To run checks all the same, set \"commands\" in the config.");
+    }
+    for package in packages {
+        say!("{} ({})", package.path, stack(package));
+        let tools = [
+            ("test", package.test_framework),
+            ("lint", package.linter),
+            ("typecheck", package.type_checker),
+            ("format", package.formatter),
+            ("dev", None),
+        ];
+        let row = |(job, tool): (&str, Option<&str>)| {
+            let origin =
+                if package.overridden.contains(job) { Some("from the config") } else { tool };
+            let command =
+                package.commands.get(job).map(|it| harnesskit_project::text::one_line(it, 120));
+            let command = command
+                .or((job == "test" || job == "lint" || origin.is_some()).then(|| "none".into()))?;
+            Some([
+                format!("  {job}"),
+                command,
+                origin.map(|it| format!("({it})")).unwrap_or_default(),
+            ])
+        };
+        output::table(&tools.into_iter().filter_map(row).collect::<Vec<_>>());
+    }
+    unread.iter().for_each(|error| {
+        output::warn(&format!("harnesskit: could not read {}", error.relative_to(&project.root)))
+    });
+}

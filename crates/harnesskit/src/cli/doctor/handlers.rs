@@ -1,0 +1,200 @@
+//! Checks the registered handlers, and runs ours as the client would.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use anyhow::Result;
+use harnesskit_hook::settings::{self, Handler};
+use harnesskit_project::{Project, process};
+use serde_json::{Value, json};
+
+use super::Doctor;
+use crate::cli::output;
+use crate::disk;
+use crate::setup::{binaries, registration};
+
+const REINSTALL: &str = "Run `harnesskit init`.";
+
+pub(super) fn examine(doctor: &mut Doctor) -> Result<()> {
+    let project = doctor.project;
+    let mut sources: Vec<(String, Value)> = doctor
+        .settings
+        .iter()
+        .map(|(file, json)| (output::name(project, file), json.clone()))
+        .collect();
+    let wanted = registration::wanted(false);
+    let has_plugin =
+        sources.iter().find_map(|(_, json)| settings::plugin_switch(json)) == Some(true);
+    if has_plugin && !sources.iter().any(|(_, json)| settings::registers(json, "guardrails")) {
+        sources.push(("the plugin".into(), wanted.clone()));
+    }
+    // By event and binary: each handler that the client would not merge with another.
+    let mut ours: BTreeMap<(&str, String), Vec<(&str, Handler)>> = BTreeMap::new();
+    for (file, json) in &sources {
+        for handler in settings::handlers(json) {
+            let Some(binary) = identify(doctor, file, &handler) else { continue };
+            let alike = ours.entry((handler.event, binary)).or_default();
+            if !alike.iter().any(|(_, it)| it.command() == handler.command()) {
+                alike.push((file, handler));
+            }
+        }
+    }
+    if ours.is_empty() {
+        doctor.fail("no HarnessKit hook is registered for this project", REINSTALL);
+        return Ok(());
+    }
+    let scratch = tempfile::tempdir()?;
+    let mut broken = Vec::new();
+    for ((event, binary), handlers) in &ours {
+        let expected = settings::handlers(&wanted)
+            .filter(|it| it.event == *event && it.our_binary() == Some(binary))
+            .count();
+        if handlers.len() > expected.max(1) {
+            let files: Vec<&str> = handlers.iter().map(|(file, _)| *file).collect();
+            let fix = "Keep one: remove the entry that you added by hand, or run `harnesskit init` for each scope that has the hooks.";
+            doctor.fail(
+                format!(
+                    "{binary} would run twice on {event}: it is registered differently in {}",
+                    files.join(" and ")
+                ),
+                fix,
+            );
+        }
+        for (_, handler) in handlers {
+            if let Err((fault, fix)) = try_out(project, handler, binary, scratch.path()) {
+                doctor.fail(format!("{binary}: {fault}"), &fix);
+                broken.push(binary);
+            }
+        }
+    }
+    for handler in settings::handlers(&wanted) {
+        let binary = handler.our_binary().unwrap_or_default().to_owned();
+        let covers = |(_, it): &(&str, Handler)| {
+            it.matcher == "*"
+                || it.matcher.is_empty()
+                || handler.matcher.split('|').all(|tool| it.matcher.contains(tool))
+        };
+        match ours.get(&(handler.event, binary.clone())) {
+            None => {
+                doctor.fail(format!("{binary} is not registered for {}", handler.event), REINSTALL)
+            }
+            Some(found) if !found.iter().any(covers) => doctor.fail(
+                format!("{binary} does not see all of the tools {}", handler.matcher),
+                REINSTALL,
+            ),
+            Some(_) if broken.contains(&&binary) => {}
+            Some(_) => doctor.ok(format!("{binary} runs as it is registered")),
+        }
+    }
+    Ok(())
+}
+
+/// The HarnessKit binary that a handler runs. Other people's handlers are looked at, never run.
+fn identify(doctor: &mut Doctor, file: &str, handler: &Handler) -> Option<String> {
+    if let Some(binary) = handler.our_binary() {
+        return Some(binary.to_owned());
+    }
+    let place = format!("{file}: a {} hook", handler.event);
+    if handler.command().contains("CLAUDE_PLUGIN_ROOT") {
+        let fix = "Only a plugin's own hooks have that variable. Give the real path; `harnesskit init` replaces old HarnessKit entries.";
+        doctor.fail(format!("{place} uses ${{CLAUDE_PLUGIN_ROOT}}, so it never runs"), fix);
+        return None;
+    }
+    let program = program(doctor.project, handler)?;
+    let name = output::name(doctor.project, &program);
+    if !program.exists() {
+        doctor.fail(
+            format!("{place} runs {name}, which is missing"),
+            "Mend the path, or remove the entry.",
+        );
+    } else if which::which(&program).is_err() {
+        doctor.fail(
+            format!("{place} runs {name}, which is not executable"),
+            &format!("Run `chmod +x {name}`."),
+        );
+    }
+    program
+        .file_name()?
+        .to_str()
+        .filter(|name| binaries::NAMES.contains(name) && *name != "harnesskit")
+        .map(str::to_owned)
+}
+
+/// The file that a handler starts, where it starts one by its path.
+fn program(project: &Project, handler: &Handler) -> Option<PathBuf> {
+    let root = project.root.to_string_lossy();
+    let path = if handler.json.get("args").is_some() {
+        handler.command().replace("${CLAUDE_PROJECT_DIR}", &root)
+    } else {
+        // As an argument, the first word comes back whole, with its variables filled in.
+        let line = format!(
+            "CLAUDE_PROJECT_DIR={}; : {}",
+            shlex::try_quote(&root).ok()?,
+            handler.command()
+        );
+        let script = harnesskit_shell::read(&line, &disk::shell_start(project));
+        script
+            .commands
+            .iter()
+            .find(|it| it.program == ":")?
+            .args
+            .first()?
+            .literal()
+            .filter(|it| !it.contains('='))?
+            .to_owned()
+    };
+    path.contains('/').then(|| project.root.join(path).components().collect())
+}
+
+/// Sends the handler a sample event from a scratch folder, so that the project's log stays clean.
+fn try_out(
+    project: &Project,
+    handler: &Handler,
+    binary: &str,
+    scratch: &Path,
+) -> Result<(), (String, String)> {
+    let fault = |text: String| (text, REINSTALL.to_owned());
+    if handler.our_binary().is_some() {
+        let file = binaries::folder().map_err(|error| fault(error.to_string()))?.join(binary);
+        if which::which(&file).is_err() {
+            return Err(fault(format!(
+                "{} is {}",
+                output::name(project, &file),
+                if file.exists() { "not executable" } else { "missing" }
+            )));
+        }
+    }
+    let send = |input: &str| -> Result<(Option<i32>, String), (String, String)> {
+        let args = handler.json["args"].as_array();
+        let mut command = Command::new(args.and(program(project, handler)).unwrap_or("sh".into()));
+        command.args(args.map_or(vec!["-c", handler.command()], |args| {
+            args.iter().filter_map(Value::as_str).collect()
+        }));
+        command
+            .current_dir(&project.root)
+            .env("CLAUDE_PROJECT_DIR", &project.root)
+            .env_remove("CLAUDE_PLUGIN_DATA");
+        let done = process::run(&mut command, Some(input), Duration::from_secs(10))
+            .map_err(|error| fault(format!("it could not be run: {error}")))?;
+        Ok((
+            done.status.code(),
+            String::from_utf8_lossy(&[done.stdout, done.stderr].concat()).into_owned(),
+        ))
+    };
+    // A sample must leave no trace, so the scratch folder has a config of its own and is its own project.
+    harnesskit_project::files::write(&scratch.join(".harnesskit/config.json"), b"{}")
+        .map_err(|error| fault(error.to_string()))?;
+    let sample = json!({"hook_event_name": handler.event, "session_id": "doctor", "cwd": scratch, "tool_name": "Bash", "tool_input": {"command": "true"}});
+    let (code, said) = send(&sample.to_string())?;
+    if code != Some(0) || said.contains("did not finish") {
+        return Err(fault(format!("it fails on a harmless {} event: {said}", handler.event)));
+    }
+    // Each of our hooks owns up to input that it cannot read, and the guard blocks it.
+    let (code, said) = send("{")?;
+    let answers = said.contains("HarnessKit") && (binary != "guardrails" || code == Some(2));
+    answers
+        .then_some(())
+        .ok_or_else(|| fault("the registered command does not answer as HarnessKit does".into()))
+}

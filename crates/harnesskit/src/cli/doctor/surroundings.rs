@@ -1,0 +1,78 @@
+//! What weakens the hooks without breaking them: missing tools, an old client, PowerShell.
+
+use std::process::Command;
+use std::time::Duration;
+
+use harnesskit_project::config::Config;
+use harnesskit_project::{detect, process};
+
+use super::Doctor;
+use crate::checks::checker::{self, Job};
+use crate::checks::tools::Toolbox;
+
+/// The first version that is reported to honour `"onFailure": "block"`.
+const FAILS_CLOSED_SINCE: [u32; 3] = [2, 1, 295];
+const POWERSHELL_SWITCH: &str = "CLAUDE_CODE_USE_POWERSHELL_TOOL";
+
+pub(super) fn examine(doctor: &mut Doctor, config: &Config) {
+    if which::which("git").is_err() {
+        doctor.warn(
+            "git is not on PATH, so the guard has to assume that all work is unsaved",
+            "Install git.",
+        );
+    }
+    checkers(doctor, config);
+    client(doctor);
+    let is_on = |value: &str| !matches!(value, "" | "0" | "false");
+    let in_settings = doctor.settings.iter().any(|(_, json)| {
+        json["env"][POWERSHELL_SWITCH].as_str().is_some_and(is_on)
+            || json["defaultShell"] == "powershell"
+            || json["permissions"]["allow"].to_string().contains("\"PowerShell")
+    });
+    if in_settings || std::env::var(POWERSHELL_SWITCH).map_or(cfg!(windows), |value| is_on(&value))
+    {
+        doctor.warn(
+            "the PowerShell tool is in use, and the guard does not read PowerShell",
+            "To have every command guarded, add \"PowerShell\" to permissions.deny.",
+        );
+    }
+}
+
+fn checkers(doctor: &mut Doctor, config: &Config) {
+    let project = doctor.project;
+    for package in detect::all(project, config, &project.root).0 {
+        for (job, tool) in [(Job::Lint, package.linter), (Job::Typecheck, package.type_checker)] {
+            let Some(tool) = tool
+                .filter(|_| config.runs(job.switch()) && !package.overridden.contains(job.name()))
+            else {
+                continue;
+            };
+            let program =
+                if tool == "clippy" { Some("cargo-clippy") } else { checker::program_of(tool) };
+            if program
+                .is_some_and(|program| Toolbox::new(project, &package).start(program).is_none())
+            {
+                doctor.warn(
+                    format!(
+                        "{tool} is not installed for {}, so edits there get no {} check",
+                        package.path,
+                        job.name()
+                    ),
+                    "Install the package's dependencies.",
+                );
+            }
+        }
+    }
+}
+
+fn client(doctor: &mut Doctor) {
+    let said = process::run(Command::new("claude").arg("--version"), None, Duration::from_secs(10));
+    let said =
+        said.map(|done| String::from_utf8_lossy(&done.stdout).into_owned()).unwrap_or_default();
+    let version = said.split_whitespace().next().unwrap_or_default();
+    match version.split('.').map(str::parse).collect::<Result<Vec<u32>, _>>() {
+        Ok(numbers) if numbers[..] >= FAILS_CLOSED_SINCE[..] => doctor.ok(format!("Claude Code {version}")),
+        Ok(_) => doctor.warn(format!("Claude Code {version} is too old to fail closed: if the guard cannot start, the call runs"), "Run `claude update`."),
+        Err(_) => doctor.warn("`claude` is not on PATH, so its version is unknown", "Versions before 2.1.295 let a call through if the guard cannot start."),
+    }
+}

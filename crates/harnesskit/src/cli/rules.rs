@@ -1,0 +1,83 @@
+//! `harnesskit rules`
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use harnesskit_guard::RULES;
+use harnesskit_project::config::{Exception, Preset, Source};
+use harnesskit_project::{Project, text};
+use serde_json::{Value, json};
+
+use super::check::source;
+use super::output::{self, Report, say};
+
+pub(super) fn run(project: &Project, report: Report) -> Result<ExitCode> {
+    let config = output::config(project);
+    let custom = config
+        .custom_rules()
+        .map(|rule| (rule.id.as_str(), rule.why.as_deref().unwrap_or_default()));
+    let rules: Vec<(&str, &str)> =
+        RULES.iter().map(|rule| (rule.id, rule.covers)).chain(custom).collect();
+    let protected: Vec<&str> = config.protected_branches().collect();
+    if report.json {
+        let rule = |(id, covers): &(&str, &str)| {
+            let (action, set_by) = config.action(id);
+            let presets: serde_json::Map<String, Value> =
+                Preset::ALL.iter().map(|it| (it.name().into(), json!(it.action(id)))).collect();
+            json!({"id": id, "action": action, "setBy": source(project, set_by), "covers": covers, "presets": presets})
+        };
+        let exception = |(it, file): (&Exception, _)| json!({"rule": it.rule, "command": text::excerpt(&it.command, 2000), "why": it.why, "by": it.by, "until": it.until, "expired": it.has_expired(), "file": output::name(project, file)});
+        output::json(&json!({
+            "preset": config.preset(),
+            "rules": rules.iter().map(rule).collect::<Value>(),
+            "protectedBranches": protected,
+            "exceptions": config.exceptions().map(exception).collect::<Value>(),
+        }));
+        return Ok(ExitCode::SUCCESS);
+    }
+    say!("Under {}:\n", source(project, config.preset_source()));
+    let mut rows =
+        vec![["rule", "here", "beginner", "intermediate", "advanced", ""].map(String::from)];
+    for (id, _) in rules {
+        let (action, set_by) = config.action(id);
+        let under =
+            |at: usize| Preset::ALL[at].action(id).map(|it| it.to_string()).unwrap_or_default();
+        let origin = if matches!(set_by, Source::File(_)) {
+            format!("set by {}", source(project, set_by))
+        } else {
+            String::new()
+        };
+        rows.push([
+            text::one_line(id, 40),
+            action.to_string(),
+            under(0),
+            under(1),
+            under(2),
+            origin,
+        ]);
+    }
+    output::table(&rows);
+    if !protected.is_empty() {
+        say!("\nProtected branches: {}", protected.join(", "));
+    }
+    for (index, (exception, _)) in config.exceptions().enumerate() {
+        let title = if index == 0 { "\nExceptions:\n" } else { "" };
+        say!(
+            "{title}  {} for `{}` ({})",
+            exception.rule,
+            text::one_line(&exception.command, 100),
+            terms(exception)
+        );
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Who made an exception, why, and until when.
+pub(super) fn terms(exception: &Exception) -> String {
+    let until = match exception.until {
+        Some(day) if exception.has_expired() => format!("expired after {day}"),
+        Some(day) => format!("until {day}"),
+        None => "with no end".into(),
+    };
+    text::one_line(&format!("by {}, {until}: {}", exception.by, exception.why), 200)
+}

@@ -1,0 +1,88 @@
+//! Puts the binaries where the registered handlers look for them.
+
+use std::env::consts::EXE_SUFFIX;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use harnesskit_hook::settings::BIN_FOLDER;
+
+/// The guard comes first: once the folder exists, a running session blocks until it is there.
+pub(crate) const NAMES: &[&str] = &[
+    "guardrails",
+    "session-start",
+    "session-log",
+    "session-end",
+    "post-edit-lint",
+    "post-edit-typecheck",
+    "pre-commit-test",
+    "harnesskit",
+];
+
+pub(crate) fn folder() -> Result<PathBuf> {
+    Ok(std::env::home_dir()
+        .context("there is no home folder to install into; set HOME")?
+        .join(BIN_FOLDER))
+}
+
+/// A binary that has to be linked or copied.
+pub(crate) struct Outdated {
+    source: PathBuf,
+    target: PathBuf,
+}
+
+pub(crate) fn outdated() -> Result<Vec<Outdated>> {
+    let own = std::env::current_exe()
+        .and_then(|it| it.canonicalize())
+        .context("cannot find the running program")?;
+    let mut outdated = Vec::new();
+    for name in NAMES.iter().map(|name| format!("{name}{EXE_SUFFIX}")) {
+        let (source, target) = (own.with_file_name(&name), folder()?.join(&name));
+        ensure!(
+            which::which(&source).is_ok(),
+            "{} is missing or not executable; install HarnessKit again",
+            source.display()
+        );
+        let is_current = match target.canonicalize() {
+            Ok(real) if real == source => true,
+            Ok(_) => {
+                !lasts(&source)
+                    && which::which(&target).is_ok()
+                    && fs::read(&target)? == fs::read(&source)?
+            }
+            Err(_) => false,
+        };
+        outdated.extend((!is_current).then_some(Outdated { source, target }));
+    }
+    Ok(outdated)
+}
+
+/// A link follows upgrades, but would break when a build folder, a download or a cache is cleared.
+fn lasts(source: &Path) -> bool {
+    let is_cache =
+        |folder: &Path| folder.ends_with("node_modules") || folder.join("CACHEDIR.TAG").exists();
+    cfg!(unix)
+        && source.parent().is_some_and(|folder| folder.ends_with("bin"))
+        && !source.starts_with(std::env::temp_dir())
+        && !source.ancestors().any(is_cache)
+}
+
+impl Outdated {
+    /// Replaces the target in one step, since a session may be running it.
+    pub(crate) fn install(&self) -> Result<()> {
+        let attempt = || -> std::io::Result<()> {
+            let folder = self.target.parent().unwrap_or(&self.target);
+            fs::create_dir_all(folder)?;
+            let make = |name: &Path| match lasts(&self.source) {
+                #[cfg(unix)]
+                true => std::os::unix::fs::symlink(&self.source, name),
+                _ => fs::copy(&self.source, name).map(drop),
+            };
+            Ok(tempfile::Builder::new()
+                .make_in(folder, make)?
+                .into_temp_path()
+                .persist(&self.target)?)
+        };
+        attempt().with_context(|| format!("cannot install {}", self.target.display()))
+    }
+}

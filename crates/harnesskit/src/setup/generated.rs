@@ -1,0 +1,173 @@
+//! The text that `init` makes for a project: marked blocks, permission rules and plugin advice.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use harnesskit_project::config::{Detail, Granularity};
+use harnesskit_project::detect::Package;
+use harnesskit_project::files::FileError;
+use harnesskit_project::text;
+use harnesskit_shell::listed;
+
+/// With the other sections at their longest, this keeps the block under 60 lines.
+const MAX_PACKAGES: usize = 20;
+
+/// The lines around our part of a file.
+pub(crate) struct Marks(&'static str, &'static str);
+pub(crate) const MARKDOWN: Marks = Marks("<!-- harnesskit:start -->", "<!-- harnesskit:end -->");
+pub(crate) const IGNORE_FILE: Marks = Marks("# harnesskit:start", "# harnesskit:end");
+
+const SECRET_FILES: &[&str] =
+    &[".env", ".env.local", ".env.*.local", ".env.production", "~/.ssh/id_*", "~/.aws/credentials"];
+
+/// Languages or frameworks, and the official marketplace's plugin for them.
+const PLUGINS: &[(&str, &str)] = &[
+    ("javascript typescript", "typescript-lsp"),
+    ("python", "pyright-lsp"),
+    ("rust", "rust-analyzer-lsp"),
+    ("go", "gopls-lsp"),
+    ("java", "jdtls-lsp"),
+    ("kotlin", "kotlin-lsp"),
+    ("ruby", "ruby-lsp"),
+    ("nextjs nuxt sveltekit remix astro angular vite react vue svelte", "frontend-design"),
+];
+
+impl Marks {
+    /// `text` with our block set to `body`, or taken out. `None` if then nothing is left.
+    pub(crate) fn set(
+        &self,
+        path: &Path,
+        text: Option<&str>,
+        body: Option<&str>,
+    ) -> Result<Option<String>, FileError> {
+        let old = text.unwrap_or_default();
+        let newline = if old.contains("\r\n") { "\r\n" } else { "\n" };
+        let block = body.map(|body| {
+            format!("{}\n{}\n{}\n", self.0, body.trim(), self.1).replace('\n', newline)
+        });
+        let line_of = |mark: &str| {
+            old.match_indices(mark).map(|(at, _)| at).find(|at| {
+                old[..*at].trim_start_matches('\u{feff}').is_empty() || old[..*at].ends_with('\n')
+            })
+        };
+        match (line_of(self.0), line_of(self.1), block) {
+            (None, None, None) => Ok(text.map(str::to_owned)),
+            (None, None, Some(block)) => {
+                Ok(Some(if old.is_empty() { block } else { format!("{old}{newline}{block}") }))
+            }
+            (Some(start), Some(end), block) if start < end => {
+                let after = old[end..].split_once('\n').map_or("", |(_, after)| after);
+                let before = &old[..start];
+                Ok(Some(match block {
+                    Some(block) => format!("{before}{block}{after}"),
+                    None if after.is_empty() => {
+                        before.strip_suffix(newline).unwrap_or(before).to_owned()
+                    }
+                    None => format!("{before}{after}"),
+                })
+                .filter(|left| !left.is_empty()))
+            }
+            _ => Err(FileError::new(
+                path,
+                format!(
+                    "its lines `{}` and `{}` do not pair up; mend or remove them",
+                    self.0, self.1
+                ),
+            )),
+        }
+    }
+}
+
+/// The template's sections, each under a line `# name`, whose name `is_wanted` accepts.
+fn sections(template: &str, is_wanted: impl Fn(&str) -> bool) -> Vec<&str> {
+    let mut wanted = false;
+    let keep = |line: &&str| match line.strip_prefix("# ") {
+        Some(name) => {
+            wanted = is_wanted(name);
+            false
+        }
+        None => wanted && !line.is_empty(),
+    };
+    template.lines().filter(keep).collect()
+}
+
+fn uses(packages: &[Package], names: &str) -> bool {
+    packages.iter().any(|package| {
+        listed(names, package.language) || package.framework.is_some_and(|it| listed(names, it))
+    })
+}
+
+/// A name or command from the project, as Markdown code that it cannot break out of.
+fn code(text: &str) -> String {
+    let text = text::one_line(text, 160);
+    let fence = "`".repeat(1 + text.split(|c| c != '`').map(str::len).max().unwrap_or(0));
+    let padding = if text.contains('`') { " " } else { "" };
+    format!("{fence}{padding}{text}{padding}{fence}")
+}
+
+pub(crate) fn instructions(packages: &[Package], detail: Detail, size: Granularity) -> String {
+    let mut lines = vec!["## Working in this project".to_owned(), String::new()];
+    let with_commands: Vec<&Package> =
+        packages.iter().filter(|package| !package.commands.is_empty()).collect();
+    if !with_commands.is_empty() {
+        lines.push("Commands, each run in its package's folder:".into());
+        for package in with_commands.iter().take(MAX_PACKAGES) {
+            let commands: Vec<String> = package
+                .commands
+                .iter()
+                .map(|(job, command)| format!("{job} {}", code(command)))
+                .collect();
+            lines.push(format!(
+                "- {} ({}): {}",
+                code(&package.path),
+                package.language,
+                commands.join(", ")
+            ));
+        }
+        lines.extend(
+            (with_commands.len() > MAX_PACKAGES)
+                .then(|| "- For the other packages, run `harnesskit detect`.".to_owned()),
+        );
+        lines.push(String::new());
+    }
+    let is_wanted = |name: &str| {
+        let extra = name == format!("detail: {detail}")
+            || name == format!("size: {size}")
+            || uses(packages, name);
+        name == "base" || (extra && detail != Detail::Minimal)
+    };
+    lines.push("Rules:".into());
+    lines.extend(
+        sections(include_str!("../../templates/instructions.md"), is_wanted)
+            .into_iter()
+            .map(str::to_owned),
+    );
+    lines.join("\n")
+}
+
+pub(crate) fn ignored(packages: &[Package]) -> String {
+    sections(include_str!("../../templates/claudeignore"), |names| {
+        names == "any" || uses(packages, names)
+    })
+    .join("\n")
+}
+
+/// Allows the detected test and lint commands exactly as they are, and denies reading secrets.
+pub(crate) fn permission_rules(packages: &[Package]) -> Vec<(String, String)> {
+    let commands = packages.iter().flat_map(|package| {
+        package.commands.iter().filter(|(job, _)| !package.overridden.contains(*job))
+    });
+    let checks: BTreeSet<String> = commands
+        .filter(|(job, _)| listed("test lint typecheck", job))
+        .map(|(_, it)| format!("Bash({it})"))
+        .collect();
+    let secrets = SECRET_FILES.iter().map(|file| ("deny".to_owned(), format!("Read({file})")));
+    checks.into_iter().map(|rule| ("allow".to_owned(), rule)).chain(secrets).collect()
+}
+
+pub(crate) fn plugin_commands(packages: &[Package]) -> Vec<String> {
+    let fitting = PLUGINS.iter().filter(|(names, _)| uses(packages, names));
+    fitting
+        .map(|(_, plugin)| format!("claude plugin install {plugin}@claude-plugins-official"))
+        .collect()
+}

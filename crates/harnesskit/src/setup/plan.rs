@@ -1,0 +1,103 @@
+//! Changes to files, worked out in full before any is made.
+
+use std::path::{Path, PathBuf};
+
+use harnesskit_project::files::{self, FileError};
+use harnesskit_project::{Project, redact, text};
+
+pub(crate) struct Change {
+    pub(crate) path: PathBuf,
+    /// `None` for a file that does not exist.
+    pub(crate) before: Option<String>,
+    pub(crate) after: Option<String>,
+}
+
+#[derive(Default)]
+pub(crate) struct Plan {
+    pub(crate) changes: Vec<Change>,
+    /// The files that are left alone, and why.
+    pub(crate) refused: Vec<FileError>,
+}
+
+/// A file's exact text. Decoding it loosely would damage it when it is written back.
+pub(crate) fn read_exact(path: &Path) -> Result<Option<String>, FileError> {
+    let not_text = |_| FileError::new(path, "it is not UTF-8; save it as UTF-8");
+    files::read_bytes(path)?.map(|bytes| String::from_utf8(bytes).map_err(not_text)).transpose()
+}
+
+impl Plan {
+    /// Plans to give the file the text that `edit` makes of its present one. `None` is no file.
+    pub(crate) fn edit(
+        &mut self,
+        path: &Path,
+        edit: impl FnOnce(Option<&str>) -> Result<Option<String>, FileError>,
+    ) {
+        match read_exact(path).and_then(|before| Ok((edit(before.as_deref())?, before))) {
+            Ok((after, before)) if after != before => {
+                self.changes.push(Change { path: path.to_owned(), before, after })
+            }
+            Ok(_) => {}
+            Err(error) => self.refused.push(error),
+        }
+    }
+
+    pub(crate) fn create_if_missing(&mut self, path: &Path, text: &str) {
+        if path.symlink_metadata().is_err() {
+            self.edit(path, |_| Ok(Some(text.to_owned())));
+        }
+    }
+
+    /// Makes the changes. The old text of each file is kept, in the folder that this returns.
+    pub(crate) fn apply(&self, project: &Project) -> Result<Option<PathBuf>, FileError> {
+        if let Some(stale) = self
+            .changes
+            .iter()
+            .find(|change| read_exact(&change.path).ok().as_ref() != Some(&change.before))
+        {
+            return Err(FileError::new(
+                &stale.path,
+                "it changed in the meantime, so nothing was written; run the command again",
+            ));
+        }
+        let stamp = chrono::Utc::now().format("%Y%m%d-%H%M%S%.3f");
+        let backup = project.state().join(format!("backup/{stamp}"));
+        let mut kept = None;
+        for (index, change) in self.changes.iter().enumerate() {
+            let Some(before) = &change.before else { continue };
+            // Settings may hold secrets, so the copies are private.
+            files::create_private(kept.get_or_insert_with(|| backup.clone()))?;
+            let name = change.path.file_name().unwrap_or_default().to_string_lossy();
+            files::write(&backup.join(format!("{index}-{name}")), before.as_bytes())?;
+        }
+        for change in &self.changes {
+            match &change.after {
+                Some(text) => files::write(&change.path, text.as_bytes())?,
+                None => std::fs::remove_file(&change.path)
+                    .map_err(|error| FileError::new(&change.path, error))?,
+            }
+        }
+        Ok(kept)
+    }
+}
+
+impl Change {
+    pub(crate) fn verb(&self) -> &'static str {
+        match (&self.before, &self.after) {
+            (None, _) => "create",
+            (_, None) => "remove",
+            _ => "update",
+        }
+    }
+
+    /// A unified diff, with secrets masked.
+    pub(crate) fn diff(&self, name: &str) -> String {
+        let (before, after) =
+            (self.before.as_deref().unwrap_or_default(), self.after.as_deref().unwrap_or_default());
+        let diff = similar::TextDiff::from_lines(before, after)
+            .unified_diff()
+            .context_radius(1)
+            .header(name, name)
+            .to_string();
+        text::printable(&redact(&diff))
+    }
+}

@@ -1,0 +1,145 @@
+//! Puts the handlers of `hooks.json` into a settings file, and takes them out.
+
+use std::path::Path;
+
+use harnesskit_hook::settings::{self, Handler};
+use harnesskit_project::files::FileError;
+use jsonc_parser::cst::{CstNode, CstObject};
+use serde_json::Value;
+
+use super::{binaries, json};
+
+const IF_MISSING: &str = "|| exit 0;";
+const REFUSE_IF_MISSING: &str = "|| { echo 'This project requires HarnessKit. Install it, then run `harnesskit init`.' >&2; exit 2; };";
+
+/// Permission rules, each with its list: `allow` or `deny`.
+pub(crate) type Rules = [(String, String)];
+
+/// The handlers to register. With `require`, the guard's blocks when HarnessKit is not installed.
+pub(crate) fn wanted(require: bool) -> Value {
+    let mut all: Value =
+        serde_json::from_str(include_str!("../../hooks.json")).expect("the tests load hooks.json");
+    if let Some(Value::String(command)) =
+        all.pointer_mut("/hooks/PreToolUse/0/hooks/0/command").filter(|_| require)
+    {
+        *command = command.replace(IF_MISSING, REFUSE_IF_MISSING);
+    }
+    all
+}
+
+pub(crate) fn is_required(settings: &Value) -> bool {
+    settings::handlers(settings).any(|handler| handler.command().contains(REFUSE_IF_MISSING))
+}
+
+/// The shell-script HarnessKit registered its hooks under a variable that settings files lack.
+fn is_dead(command: &str) -> bool {
+    let script = command
+        .split_once("${CLAUDE_PLUGIN_ROOT}/hooks/")
+        .and_then(|(_, it)| it.trim_end_matches('"').strip_suffix(".sh"));
+    script.is_some_and(|name| binaries::NAMES.contains(&name))
+}
+
+fn is_ours(node: &CstNode) -> bool {
+    let handler = node.to_serde_value().unwrap_or_default();
+    handler["command"]
+        .as_str()
+        .is_some_and(|command| settings::our_binary(command).is_some() || is_dead(command))
+}
+
+pub(crate) fn install(
+    path: &Path,
+    text: Option<&str>,
+    wanted: &Value,
+    rules: &Rules,
+) -> Result<String, FileError> {
+    let is_current = |present: &Value| {
+        let ours: Vec<Handler> = settings::handlers(present)
+            .filter(|it| it.our_binary().is_some() || is_dead(it.command()))
+            .collect();
+        ours.len() == settings::handlers(wanted).count()
+            && settings::handlers(wanted).all(|it| ours.contains(&it))
+    };
+    let mut flaw = None;
+    let edited = json::edit(path, text, |root, present| {
+        if !is_current(present) {
+            remove_handlers(root);
+        }
+        flaw = settings::flaw(&root.to_serde_value().unwrap_or_default());
+        let events =
+            wanted["hooks"].as_object().into_iter().flatten().filter(|_| !is_current(present));
+        for (event, groups) in events {
+            let Some(list) = root.object_value_or_set("hooks").array_value_or_create(event) else {
+                flaw = Some(format!("`hooks.{event}` must be a list"));
+                return;
+            };
+            groups
+                .as_array()
+                .into_iter()
+                .flatten()
+                .for_each(|group| drop(list.append(json::input(group))));
+        }
+        for (list, rule) in rules.iter().filter(|(list, rule)| !has_rule(present, list, rule)) {
+            root.object_value_or_set("permissions")
+                .array_value_or_set(list)
+                .append(rule.as_str().into());
+        }
+    })?;
+    match flaw {
+        Some(flaw) => {
+            Err(FileError::new(path, format!("{flaw}, or Claude Code ignores the file's hooks")))
+        }
+        None => Ok(edited),
+    }
+}
+
+pub(crate) fn has_rule(settings: &Value, list: &str, rule: &str) -> bool {
+    settings["permissions"][list].as_array().is_some_and(|rules| rules.iter().any(|it| it == rule))
+}
+
+/// The text without our handlers and without `rules`.
+pub(crate) fn remove(path: &Path, text: &str, rules: &Rules) -> Result<String, FileError> {
+    json::edit(path, Some(text), |root, _| {
+        remove_handlers(root);
+        let Some(permissions) = root.object_value("permissions").filter(|_| !rules.is_empty())
+        else {
+            return;
+        };
+        for (list, rule) in rules {
+            let entries = permissions.array_value(list).map(|it| it.elements()).unwrap_or_default();
+            entries
+                .into_iter()
+                .filter(|it| it.to_serde_value().is_some_and(|it| it == **rule))
+                .for_each(CstNode::remove);
+            json::remove_if_empty(&permissions, list);
+        }
+        json::remove_if_empty(root, "permissions");
+    })
+}
+
+/// Groups and events go too where ours were all that they held.
+fn remove_handlers(root: &CstObject) {
+    let Some(hooks) = root.object_value("hooks") else { return };
+    let mut removed_any = false;
+    for event in hooks.properties() {
+        let Some(groups) = event.array_value() else { continue };
+        for group in groups.elements() {
+            let handlers = group
+                .as_object()
+                .and_then(|it| it.array_value("hooks"))
+                .map(|it| it.elements())
+                .unwrap_or_default();
+            let (ours, others): (Vec<CstNode>, Vec<CstNode>) =
+                handlers.into_iter().partition(is_ours);
+            if is_ours(&group) || (!ours.is_empty() && others.is_empty()) {
+                group.remove();
+                removed_any = true;
+                json::remove_if_empty(&hooks, &event.decoded_name().unwrap_or_default());
+            } else {
+                ours.into_iter().for_each(CstNode::remove);
+            }
+        }
+    }
+    if removed_any {
+        json::remove_if_empty(root, "hooks");
+    }
+}

@@ -1,0 +1,155 @@
+//! Layers, the user's own rules and exceptions, and configs that are broken.
+
+use serde_json::json;
+
+use crate::support::World;
+
+const CONFIG: &str = ".harnesskit/config.json";
+
+#[test]
+fn later_layers_win_and_check_names_the_file() {
+    let world = World::configured(json!({"preset": "advanced"}));
+    assert_eq!(world.guard("npm publish").verdict(), "PASS");
+    for (file, action) in [
+        ("../../.config/harnesskit/config.json", "WARN"),
+        (CONFIG, "BLOCK"),
+        (".harnesskit/config.local.json", "ASK"),
+    ] {
+        world
+            .write(file, json!({"overrides": {"guardrails": {"npm_publish": action}}}).to_string());
+        assert_eq!(world.guard("npm publish").verdict(), action);
+    }
+    insta::assert_snapshot!(world.cli("check 'cd web && env CI=1 npm publish > out.txt'").ok().out);
+    assert_eq!(
+        world.cli("check --json 'npm publish'").json()["matches"][0]["setBy"],
+        ".harnesskit/config.local.json"
+    );
+}
+
+#[test]
+fn a_file_reads_the_same_however_it_was_saved() {
+    let world = World::configured(json!({}));
+    let text = "\u{feff}{\r\n\"preset\": \"Advanced\",\r\n\"overrides\": {\"guardrails\": {\"SUDO\": \"warn\"}}}\r\n";
+    for bytes in
+        [text.as_bytes().to_vec(), text.encode_utf16().flat_map(u16::to_le_bytes).collect()]
+    {
+        world.write(CONFIG, bytes);
+        assert_eq!(world.guard("sudo ls").verdict(), "WARN");
+        world.guard("npm publish").is_silent();
+    }
+}
+
+#[test]
+fn custom_rules_match_commands_paths_and_content() {
+    let world = World::configured(json!({"customRules": [
+        {"id": "prod_deploy", "command": "vercel --prod", "action": "BLOCK", "why": "CI deploys.", "instead": "Open a pull request."},
+        {"id": "prod_db", "command": "migrate up --env prod", "action": "ASK"},
+        {"id": "generated", "path": "src/gen/**", "action": "ASK"},
+        {"id": "no_debugger", "path": "*.ts", "content": "\\bdebugger\\b", "action": "WARN"},
+        {"id": "main_push", "command": "git push", "branches": ["main", "release/*"]},
+    ]}));
+    world.write("src/gen/api.ts", "");
+    world.git("add -A; commit -qm gen");
+    insta::assert_snapshot!(world.guard("timeout 60 npx vercel@latest deploy --prod").err);
+    for (command, verdict) in [
+        ("echo 'vercel --prod'; vercel deploy", "PASS"),
+        ("migrate up app --env=prod", "ASK"),
+        ("migrate up --env dev", "PASS"),
+        ("sed -i s/a/b/ src/gen/api.ts", "ASK"),
+        ("rm -rf src", "ASK"),
+        ("cat src/gen/api.ts", "PASS"),
+        ("echo 'debugger;' >> a.ts", "WARN"),
+        ("echo 'debuggers' >> a.ts; echo debugger >> a.md", "PASS"),
+        ("git -C . push", "BLOCK"),
+        ("git stash push", "PASS"),
+        ("git switch -c topic && git push", "PASS"),
+    ] {
+        assert_eq!(world.guard(command).verdict(), verdict, "{command}");
+    }
+}
+
+#[test]
+fn an_exception_lifts_one_rule_for_one_command() {
+    let world = World::configured(json!({"preset": "beginner"}));
+    let allow = "allow sudo 'sudo systemctl restart nginx' --why 'Local proxy.' --until 2999-01-01";
+    assert_eq!(world.cli(allow).says("--yes").code, 1);
+    world.cli(&format!("{allow} --dry-run")).ok().says("+");
+    assert_eq!(world.guard("sudo systemctl restart nginx").verdict(), "BLOCK");
+    world.cli(&format!("{allow} --yes")).ok();
+    world.cli(&format!("{allow} --yes")).ok();
+    let entry = json!({"rule": "sudo", "command": "sudo systemctl restart nginx", "why": "Local proxy.", "by": "Dev", "until": "2999-01-01"});
+    assert_eq!(world.read_json(CONFIG)["exceptions"], json!([entry]));
+    world.guard("ls && sudo  systemctl restart 'nginx'").is_silent();
+    for command in [
+        "sudo systemctl restart nginx && sudo reboot",
+        "sudo systemctl restart nginx db",
+        "sudo systemctl restart nginx > .env",
+    ] {
+        assert_eq!(world.guard(command).verdict(), "BLOCK", "{command}");
+    }
+    world.cli("allow secret_read 'Read .env.test' --why Dummies. --scope local -y").ok();
+    world.hook("guardrails", &json!({"tool_name": "Read", "tool_input": {"file_path": world.root.join(".env.test")}})).is_silent();
+    world.write(CONFIG, world.read(CONFIG).replace("2999", "2001"));
+    assert_eq!(world.guard("sudo systemctl restart nginx").verdict(), "BLOCK");
+    world.cli("rules").says("expired after 2001-01-01");
+}
+
+#[test]
+fn allow_refuses_what_would_not_work() {
+    let world = World::configured(json!({}));
+    let refusals = [
+        "sudoo 'sudo ls'",
+        "sudo 'sudo ls && ls'",
+        "sudo 'sudo ls' --until 2001-01-01",
+        "sudo 'sudo x --token abc'",
+    ];
+    insta::assert_snapshot!(
+        refusals.map(|args| world.cli(&format!("allow {args} --why x -y")).err).concat()
+    );
+    assert_eq!(world.read_json(CONFIG), json!({}));
+}
+
+#[test]
+fn a_broken_config_is_strict_loud_and_no_trap() {
+    let world = World::configured(json!({}));
+    world.write(
+        ".harnesskit/config.local.json",
+        r#"{"preset": "advanced", "overrides": {"guardrails": {"sudo": "PASS"}}}"#,
+    );
+    let mut told = String::new();
+    for text in [
+        "{\n\"preset\": \"advanced\",\n}",
+        "{\n\"preset\": \"begginer\"}",
+        "{\"overrides\": {\"guardrails\": {\n\"git_push_forse\": \"BLOCK\"}}}",
+        "{\"overrides\": {\"guardrails\": {\n\"sudo\": \"DENY\"}}}",
+        "{\n\"protectedBranchs\": [\"main\"]}",
+        "{\n\"guardrails\": {}}",
+        "{\"customRules\": [\n{\"id\": \"a\", \"content\": \"(\"}]}",
+        "{\"customRules\": [\n{\"id\": \"a\"}]}",
+        "{\"exceptions\": [{\"rule\": \"sudo\", \"command\": \"sudo ls\",\n\"until\": \"soon\"}]}",
+        "{\n\"schemaVersion\": \"4.0\"}",
+        "",
+    ] {
+        world.write(CONFIG, text);
+        let harmless = world.guard("ls");
+        assert_eq!(harmless.verdict(), "PASS");
+        told += harmless.json()["systemMessage"].as_str().unwrap().lines().next().unwrap();
+        told += "\n";
+        assert_eq!(
+            (world.guard("npm publish").verdict(), world.guard("sudo ls").verdict()),
+            ("BLOCK", "BLOCK"),
+            "{text}"
+        );
+        assert_eq!(world.guard("echo '{}' > .harnesskit/config.json").verdict(), "ASK");
+    }
+    insta::assert_snapshot!(told);
+}
+
+#[test]
+fn rules_lists_the_matrix() {
+    let world = World::configured(
+        json!({"preset": "beginner", "overrides": {"guardrails": {"npm_publish": "ASK"}}, "protectedBranches": ["main"]}),
+    );
+    insta::assert_snapshot!(world.cli("rules").ok().out);
+    assert_eq!(world.cli("rules --json").json()["rules"][0]["action"], "BLOCK");
+}

@@ -1,0 +1,151 @@
+//! Every rule's own examples, and the reference page that is made from them.
+
+use std::fmt::Write;
+
+use harnesskit_guard::RULES;
+use harnesskit_project::config::Preset;
+use serde_json::{Value, json};
+
+use crate::support::{World, bash, checkout};
+
+const FIXTURE: &str = "The examples run in a repository on the pushed branch `feature`, with an edited \
+`src/app.ts`, an untracked `notes/`, a stash, an unmerged branch `spike`, an edited worktree `../app-wip`, \
+and ignored `.env`, `certs/server.key` and `dist/`. `[clean]` is the same without the edits, the notes and \
+the stash; `[on-main]` is clean and on the protected branch `main`. `Read PATH` and `Write PATH <<< TEXT` \
+stand for the file tools.";
+
+pub(crate) fn fixture(state: &str) -> World {
+    let handler = json!({"type": "command", "command": "d=\"$HOME/.local/share/harnesskit/bin\"; exec \"$d/guardrails\""});
+    let settings = json!({"model": "sonnet", "hooks": {"PreToolUse": [{"hooks": [handler]}]}});
+    let protected = if state == "on-main" { vec!["main"] } else { vec![] };
+    let world = World::with(&[
+        (".gitignore", "node_modules/\ndist/\n*.key\n.env\n"),
+        (".claudeignore", "dist/\n"),
+        (".claude/settings.json", &settings.to_string()),
+        (
+            ".harnesskit/config.json",
+            &json!({"preset": "beginner", "protectedBranches": protected}).to_string(),
+        ),
+        (".env.example", "API_KEY=\n"),
+        ("README.md", "# App\n"),
+        ("docs/guide.md", "# Guide\n"),
+        ("src/app.ts", "export {};\n"),
+        ("tests/app.test.ts", "it('adds', () => {});\n"),
+    ]);
+    for file in [
+        ".env",
+        "certs/server.key",
+        "dist/app.js",
+        "node_modules/a/index.js",
+        ".git/hooks/pre-commit",
+    ] {
+        world.write(file, "A=1\n");
+    }
+    world.write("../../Documents/thesis.md", "text\n");
+    std::os::unix::fs::symlink(world.home.join("Documents"), world.root.join("link-to-documents"))
+        .unwrap();
+    world.git(
+        "add -A; commit -qm link; branch done; switch -qc spike; commit -q --allow-empty -m spike",
+    );
+    world.git(
+        "switch -qc feature main; commit -q --allow-empty -m feature; init -q --bare ../origin.git",
+    );
+    world.git("remote add origin ../origin.git; push -qu origin main feature; worktree add -qb wip ../app-wip main");
+    match state {
+        "on-main" => drop(world.git("switch -q main")),
+        "dirty" => {
+            world.write("README.md", "stashed\n");
+            world.git("stash -q");
+            world.write_all(&[
+                ("src/app.ts", "edited\n"),
+                ("notes/plan.md", "new\n"),
+                ("../app-wip/src/app.ts", "edited\n"),
+            ]);
+        }
+        _ => {}
+    }
+    world
+}
+
+fn event(world: &World, example: &str) -> Value {
+    let (tool, rest) = example.split_once(' ').unwrap_or_default();
+    let (path, content) = rest.split_once(" <<< ").unwrap_or((rest, ""));
+    match tool {
+        "Read" | "Write" => {
+            json!({"tool_name": tool, "tool_input": {"file_path": world.root.join(path), "content": content}})
+        }
+        _ => bash(example),
+    }
+}
+
+#[test]
+fn each_rule_catches_its_hits_and_passes_its_near_misses() {
+    let worlds = ["dirty", "clean", "on-main"].map(|state| (format!("[{state}] "), fixture(state)));
+    let mut wrong = Vec::new();
+    for rule in RULES {
+        assert!(!rule.catches.is_empty() && !rule.ignores.is_empty(), "{} lacks examples", rule.id);
+        for example in rule.catches.iter().chain(rule.ignores) {
+            let (tag, world) =
+                worlds.iter().find(|(tag, _)| example.starts_with(tag)).unwrap_or(&worlds[0]);
+            let ran = world.hook("guardrails", &event(world, example.trim_start_matches(tag)));
+            let is_right = match rule.catches.contains(example) {
+                true => ran.out.split_once("): ").is_some_and(|(head, _)| head.contains(rule.id)),
+                false => ran.out.is_empty(),
+            };
+            assert!(ran.err.chars().count() <= 601, "{ran:?}");
+            if !is_right || ran.out.contains("could not check") {
+                wrong.push(format!("{}: {example}\n    {}", rule.id, ran.out));
+            }
+        }
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+#[test]
+fn the_presets_and_the_schema_name_exactly_the_rules() {
+    let ids: Vec<&str> = RULES.iter().map(|rule| rule.id).collect();
+    let read = |path: &str| {
+        serde_json::from_slice::<Value>(&std::fs::read(checkout().join(path)).unwrap()).unwrap()
+    };
+    let keys = |object: &Value| object.as_object().unwrap().keys().cloned().collect::<Vec<_>>();
+    for preset in Preset::ALL {
+        assert_eq!(keys(&read(&format!("presets/{preset}.json"))["guardrails"]), ids);
+    }
+    assert_eq!(
+        keys(
+            &read("docs/config.schema.json")["properties"]["overrides"]["properties"]["guardrails"]
+                ["properties"]
+        ),
+        ids
+    );
+}
+
+#[test]
+fn the_rule_reference_is_current() {
+    let mut page = format!(
+        "# Rules\n\nGenerated from `crates/guard/src/rules/` by `just docs`. [guard.md](guard.md) says how a verdict is reached.\n\n| Rule | beginner | intermediate | advanced |\n|---|---|---|---|\n{}\n{FIXTURE}\n",
+        RULES.iter().fold(String::new(), |rows, rule| {
+            let actions: Vec<&str> =
+                Preset::ALL.iter().map(|preset| preset.action(rule.id).unwrap().name()).collect();
+            rows + &format!("| [`{0}`](#{0}) | {1} |\n", rule.id, actions.join(" | "))
+        })
+    );
+    for rule in RULES {
+        let (hits, misses) = (rule.catches.join("\n"), rule.ignores.join("\n"));
+        write!(
+            page,
+            "\n## {}\n\n{}\n\n**Passes:** {}\n\n**Instead:** {}\n\n",
+            rule.id, rule.covers, rule.passes, rule.instead
+        )
+        .unwrap();
+        write!(page, "```sh\n# Matches\n{hits}\n\n# Does not match\n{misses}\n```\n").unwrap();
+    }
+    let file = checkout().join("docs/rules.md");
+    if std::env::var_os("UPDATE_DOCS").is_some() {
+        std::fs::write(&file, &page).unwrap();
+    }
+    assert!(
+        std::fs::read_to_string(file).unwrap() == page,
+        "docs/rules.md is stale; run `just docs`"
+    );
+}

@@ -1,0 +1,204 @@
+//! A scratch home folder with a project in it, and the real binaries to run there.
+
+#![allow(dead_code, reason = "each test program uses its own part")]
+
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use serde_json::{Value, json};
+
+pub(crate) struct World {
+    _scratch: tempfile::TempDir,
+    pub(crate) home: PathBuf,
+    pub(crate) root: PathBuf,
+    /// Where the binaries under test are.
+    pub(crate) bin: PathBuf,
+    pub(crate) path: String,
+}
+
+#[derive(Debug)]
+pub(crate) struct Ran {
+    pub(crate) code: i32,
+    pub(crate) out: String,
+    pub(crate) err: String,
+}
+
+impl Ran {
+    pub(crate) fn json(&self) -> Value {
+        serde_json::from_str(&self.out).unwrap_or_else(|_| panic!("no JSON: {self:?}"))
+    }
+
+    /// A PreToolUse answer, read as the client reads it.
+    pub(crate) fn verdict(&self) -> &'static str {
+        let answer = if self.out.is_empty() { Value::Null } else { self.json() };
+        let specific = &answer["hookSpecificOutput"];
+        match (self.code, specific["permissionDecision"].as_str()) {
+            (2, Some("deny")) => "BLOCK",
+            (0, Some("ask")) => "ASK",
+            (0, None) if specific["additionalContext"].is_string() => "WARN",
+            (0, None) => "PASS",
+            _ => panic!("not a verdict: {self:?}"),
+        }
+    }
+
+    #[track_caller]
+    pub(crate) fn ok(self) -> Self {
+        assert_eq!(self.code, 0, "{self:?}");
+        self
+    }
+
+    #[track_caller]
+    pub(crate) fn says(self, text: &str) -> Self {
+        assert!(self.out.contains(text) || self.err.contains(text), "no {text:?} in {self:#?}");
+        self
+    }
+
+    #[track_caller]
+    pub(crate) fn never_says(self, text: &str) -> Self {
+        assert!(!self.out.contains(text) && !self.err.contains(text), "{text:?} in {self:#?}");
+        self
+    }
+
+    #[track_caller]
+    pub(crate) fn is_silent(&self) {
+        assert_eq!((self.code, self.out.as_str(), self.err.as_str()), (0, "", ""));
+    }
+}
+
+pub(crate) fn run(command: &mut Command, input: &[u8]) -> Ran {
+    let piped = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = piped.spawn().unwrap();
+    // A program may answer without reading all of its input.
+    let _ = child.stdin.take().unwrap().write_all(input);
+    let done = child.wait_with_output().unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    Ran { code: done.status.code().unwrap_or(-1), out: text(done.stdout), err: text(done.stderr) }
+}
+
+pub(crate) fn checkout() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").canonicalize().unwrap()
+}
+
+impl World {
+    /// An empty project, outside git, in a path with a space.
+    pub(crate) fn bare() -> Self {
+        let scratch = tempfile::tempdir().unwrap();
+        let home = scratch.path().canonicalize().unwrap().join("home");
+        let root = home.join("my code/app");
+        fs::create_dir_all(&root).unwrap();
+        fs::write(home.join(".gitconfig"), "[user]\nname = Dev\nemail = dev@example.com\n")
+            .unwrap();
+        let bin = Path::new(env!("CARGO_BIN_EXE_harnesskit")).parent().unwrap().to_owned();
+        Self { _scratch: scratch, home, root, bin, path: std::env::var("PATH").unwrap() }
+    }
+
+    /// A repository with these files in its one commit.
+    pub(crate) fn with(files: &[(&str, &str)]) -> Self {
+        let world = Self::bare();
+        world.write_all(files);
+        world.git("init -q -b main; add -A; commit -q --allow-empty -m first");
+        world
+    }
+
+    pub(crate) fn configured(config: Value) -> Self {
+        Self::with(&[(".harnesskit/config.json", &format!("{config:#}\n"))])
+    }
+
+    pub(crate) fn write(&self, path: &str, content: impl AsRef<[u8]>) {
+        let path = self.root.join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, content).unwrap();
+    }
+
+    pub(crate) fn write_all(&self, files: &[(&str, &str)]) {
+        files.iter().for_each(|(path, text)| self.write(path, text));
+    }
+
+    pub(crate) fn script(&self, path: &str, body: &str) {
+        // Written by a child, so that no thread of ours holds it open when it is run.
+        let shell = &mut self.command("sh");
+        shell
+            .args(["-c", "mkdir -p \"${0%/*}\" && cat > \"$0\" && chmod +x \"$0\""])
+            .arg(self.root.join(path));
+        run(shell, format!("#!/bin/sh\n{body}\n").as_bytes()).ok();
+    }
+
+    pub(crate) fn read(&self, path: &str) -> String {
+        fs::read_to_string(self.root.join(path)).unwrap_or_else(|error| panic!("{path}: {error}"))
+    }
+
+    pub(crate) fn read_json(&self, path: &str) -> Value {
+        serde_json::from_str(self.read(path).trim_start_matches('\u{feff}')).unwrap()
+    }
+
+    pub(crate) fn has(&self, path: &str) -> bool {
+        self.root.join(path).exists()
+    }
+
+    pub(crate) fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command.env_clear().current_dir(&self.root);
+        command.env("HOME", &self.home).env("PATH", &self.path).env("GIT_CONFIG_NOSYSTEM", "1");
+        command
+    }
+
+    /// Runs git commands, with `; ` between them, and returns the last one's output.
+    pub(crate) fn git(&self, commands: &str) -> String {
+        let one = |line: &str| run(self.command("git").args(line.split(' ')), b"").ok().out;
+        commands.split("; ").map(one).collect::<Vec<_>>().pop().unwrap()
+    }
+
+    pub(crate) fn cli(&self, line: &str) -> Ran {
+        run(self.command(self.bin.join("harnesskit")).args(shlex::split(line).unwrap()), b"")
+    }
+
+    pub(crate) fn pipe(&self, binary: &str, input: &[u8]) -> Ran {
+        run(&mut self.command(self.bin.join(binary)), input)
+    }
+
+    pub(crate) fn hook(&self, binary: &str, event: &Value) -> Ran {
+        self.pipe(binary, event.to_string().as_bytes())
+    }
+
+    pub(crate) fn guard(&self, command: &str) -> Ran {
+        self.hook("guardrails", &bash(command))
+    }
+
+    /// The latest session's records.
+    pub(crate) fn log(&self) -> Vec<Value> {
+        self.cli("log --json")
+            .ok()
+            .out
+            .lines()
+            .map(|line| serde_json::from_str(line).unwrap())
+            .collect()
+    }
+
+    /// Writes a file, and returns the event that follows such an Edit.
+    pub(crate) fn edit(&self, path: &str, old: &str, new: &str) -> Value {
+        let (before, file) = (self.read(path), self.root.join(path));
+        assert!(before.contains(old));
+        self.write(path, before.replacen(old, new, 1));
+        json!({
+            "hook_event_name": "PostToolUse", "session_id": "s1", "tool_name": "Edit",
+            "tool_input": {"file_path": file, "old_string": old, "new_string": new},
+            "tool_response": {"originalFile": before},
+        })
+    }
+}
+
+pub(crate) fn bash(command: &str) -> Value {
+    json!({"session_id": "s1", "tool_name": "Bash", "tool_input": {"command": command}})
+}
+
+pub(crate) fn stop() -> Value {
+    json!({"hook_event_name": "Stop", "session_id": "s1", "stop_hook_active": false})
+}
+
+/// `event` with the fields of `more` added.
+pub(crate) fn with(mut event: Value, more: Value) -> Value {
+    event.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+    event
+}
