@@ -1,1 +1,12 @@
-fn main() {}
+//! Drives the real Claude Code, offline and with a scripted model, and runs real linters.
+//!
+//! The scripted calls really run, so each is harmless outside its scratch folder.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod checks;
+mod client;
+mod linters;
+mod plugin;
+mod session;

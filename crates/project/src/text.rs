@@ -51,7 +51,11 @@ pub fn unknown<'a>(kind: &str, given: &str, valid: impl IntoIterator<Item = &'a 
         |name: &&str| strsim::damerau_levenshtein(&given.to_lowercase(), &name.to_lowercase());
     let valid: Vec<&str> = valid.into_iter().collect();
     let nearest = valid.iter().copied().min_by_key(distance).unwrap_or_default();
-    let all =
-        if valid.len() <= 4 { format!(" (one of: {})", valid.join(", ")) } else { String::new() };
-    format!("unknown {kind} {given:?}; did you mean {nearest:?}?{all}")
+    match valid.len() {
+        // Among a few names, a far one is no help: "DENY" is nearest to "PASS".
+        ..=4 if distance(&nearest) > 2 => {
+            format!("unknown {kind} {given:?}; use one of: {}", valid.join(", "))
+        }
+        _ => format!("unknown {kind} {given:?}; did you mean {nearest:?}?"),
+    }
 }

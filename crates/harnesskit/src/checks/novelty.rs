@@ -20,7 +20,7 @@ pub(crate) struct Changes {
     lines: BTreeSet<(PathBuf, usize)>,
     /// Names that were removed, or whose declaration was altered.
     altered: BTreeSet<String>,
-    /// Names that are declared on new lines.
+    /// Names that are new to their file.
     added: BTreeSet<String>,
 }
 
@@ -36,6 +36,7 @@ impl Changes {
         for (file, before) in originals {
             let before = before.trim_start_matches('\u{feff}').replace("\r\n", "\n");
             let after = files::read(file).ok().flatten().unwrap_or_default().replace("\r\n", "\n");
+            let earlier: BTreeSet<&str> = names(&before).collect();
             let remaining: BTreeSet<&str> = names(&after).collect();
             let diff = similar::TextDiff::configure()
                 .timeout(Duration::from_secs(1))
@@ -45,7 +46,9 @@ impl Changes {
                 match (change.old_index(), change.new_index()) {
                     (None, Some(index)) => {
                         changes.lines.insert((file.clone(), index + 1));
-                        changes.added.extend(declared.map(str::to_owned));
+                        changes.added.extend(
+                            declared.filter(|name| !earlier.contains(name)).map(str::to_owned),
+                        );
                     }
                     (Some(_), None) => {
                         let is_import = ["import ", "from ", "use "]

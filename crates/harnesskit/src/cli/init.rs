@@ -231,7 +231,8 @@ fn advise(
     packages: &[Package],
     offered: &registration::Rules,
 ) {
-    let config = output::config(project);
+    // The config may be new, so the project is looked for again.
+    let config = output::config(&Project::find(&project.cwd));
     if config.broken().is_empty() && config.preset() != preset {
         say!(
             "Another config file sets the preset {}, which holds here; `harnesskit rules` names it.",

@@ -1,0 +1,44 @@
+# The programs that the end-to-end suite and the benchmark need go here.
+tools := justfile_directory() / "target/tools"
+
+# List the recipes.
+default:
+    @just --list
+
+# Run the tests. They need only Rust and git.
+test:
+    cargo test --locked --workspace
+
+# Check formatting, lints and types.
+lint: _tools
+    cargo fmt --all --check
+    cargo check --locked --workspace
+    cargo clippy --locked --workspace --all-targets --test e2e -- -D warnings
+    "{{tools}}/venv/bin/ruff" check tests
+    "{{tools}}/venv/bin/mypy" --strict --cache-dir "{{tools}}/mypy" tests/e2e/drive_claude.py
+
+# Drive the real Claude Code, offline, with real linters. Needs Linux, npm and Python 3.10.
+e2e *filter: _tools
+    HARNESSKIT_TOOLS="{{tools}}" cargo test --locked -p harnesskit --test e2e -- {{filter}}
+
+# Time cold hooks, as `cargo install --git` builds the last commit, beside an empty `main` and a peer.
+bench:
+    cargo install --locked --git "file://{{justfile_directory()}}" --root "{{tools}}" --target-dir "{{tools}}/build"
+    cargo install --locked --root "{{tools}}" cc-toolgate@0.6.3
+    echo 'fn main() {}' | rustc -O -C lto -C panic=abort -C strip=symbols -o "{{tools}}/bin/empty" -
+    HARNESSKIT_TOOLS="{{tools}}" cargo test --locked -p harnesskit --bench cold
+
+# Fuzz the shell layer. Needs nightly Rust and cargo-fuzz.
+fuzz seconds="600":
+    cargo +nightly fuzz run --fuzz-dir .ci/fuzz --sanitizer none read -- -dict=.ci/fuzz/shell.dict -max_len=2000 -timeout=5 -max_total_time={{seconds}}
+
+# Write docs/rules.md again from the rules.
+docs:
+    UPDATE_DOCS=1 cargo test -p harnesskit --test it the_rule_reference
+
+_tools:
+    mkdir -p "{{tools}}"
+    cp tests/e2e/package.json "{{tools}}/"
+    npm install --prefix "{{tools}}" --no-package-lock --no-audit --no-fund --loglevel error
+    python3 -m venv "{{tools}}/venv"
+    "{{tools}}/venv/bin/pip" install --quiet --disable-pip-version-check -r tests/e2e/requirements.txt

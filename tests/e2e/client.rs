@@ -1,0 +1,118 @@
+//! Starts the client, and reads what came of a session.
+
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+
+use crate::support::{World, checkout, run};
+
+pub(crate) fn tools() -> PathBuf {
+    std::env::var_os("HARNESSKIT_TOOLS").expect("run this suite with `just e2e`").into()
+}
+
+pub(crate) fn claude() -> PathBuf {
+    tools().join("node_modules/.bin/claude")
+}
+
+/// A repository whose tools are installed, as a real project's are.
+pub(crate) fn project(files: &[(&str, &str)]) -> World {
+    let mut world = World::with(
+        &[&[(".gitignore", "node_modules\n.venv\ntarget\n__pycache__\n")], files].concat(),
+    );
+    std::os::unix::fs::symlink(tools().join("node_modules"), world.root.join("node_modules"))
+        .unwrap();
+    std::os::unix::fs::symlink(tools().join("venv"), world.root.join(".venv")).unwrap();
+    // With a scratch HOME, rustup's proxies would find no toolchain.
+    world.path =
+        format!("{}:{}", PathBuf::from(env!("CARGO")).parent().unwrap().display(), world.path);
+    world
+}
+
+pub(crate) fn bash(command: &str) -> Value {
+    json!({"name": "Bash", "input": {"command": command}})
+}
+
+pub(crate) fn read(path: &str) -> Value {
+    json!({"name": "Read", "input": {"file_path": path}})
+}
+
+pub(crate) fn write(path: &str, content: &str) -> Value {
+    json!({"name": "Write", "input": {"file_path": path, "content": content}})
+}
+
+pub(crate) fn edit(path: &str, old: &str, new: &str) -> Value {
+    json!({"name": "Edit", "input": {"file_path": path, "old_string": old, "new_string": new}})
+}
+
+pub(crate) struct Session(pub(crate) Value);
+
+impl Session {
+    /// Plays `steps` in a session that starts in `folder`.
+    pub(crate) fn play(world: &World, folder: &str, steps: &[Value], flags: &[&str]) -> Self {
+        let mut driver = world.command(tools().join("venv/bin/python"));
+        driver
+            .arg(checkout().join("tests/e2e/drive_claude.py"))
+            .arg(world.root.join(folder))
+            .arg("-");
+        driver.env("HOME", world.home.join("driver"));
+        driver.arg("--home").arg(&world.home).args([
+            "--timeout",
+            "120",
+            "--env",
+            &format!("PATH={}", world.path),
+        ]);
+        driver
+            .args([
+                "--",
+                "--permission-mode",
+                "acceptEdits",
+                "--allowedTools",
+                "Bash,Read,Write,Edit",
+            ])
+            .args(flags);
+        Self(
+            run(driver.env("CLAUDE_BIN", claude()), json!(steps).to_string().as_bytes())
+                .ok()
+                .json(),
+        )
+    }
+
+    #[track_caller]
+    pub(crate) fn ran(&self, step: usize) {
+        assert_eq!(self.0["calls"][step]["is_error"], false, "{:#}", self.0);
+    }
+
+    #[track_caller]
+    pub(crate) fn refused(&self, step: usize, reason: &str) {
+        let call = &self.0["calls"][step];
+        assert!(
+            call["is_error"] == true && call["text"].as_str().unwrap().contains(reason),
+            "{:#}",
+            self.0
+        );
+    }
+
+    /// All hook text that reached the model.
+    pub(crate) fn context(&self) -> String {
+        self.0["context"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|text| format!("{}\n", text.as_str().unwrap()))
+            .collect()
+    }
+
+    #[track_caller]
+    pub(crate) fn told_model(&self, text: &str) {
+        assert!(self.context().contains(text), "no {text:?} in {:#}", self.0);
+    }
+
+    /// All that the hooks of one event printed.
+    pub(crate) fn printed(&self, event: &str) -> String {
+        let hooks = self.0["hooks"].as_array().unwrap().iter();
+        hooks
+            .filter(|it| it["name"].as_str().unwrap().starts_with(event))
+            .filter_map(|it| it["stdout"].as_str())
+            .collect()
+    }
+}

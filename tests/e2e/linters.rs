@@ -1,0 +1,133 @@
+//! Each checker's flags and output, against the real tool: an old error, then a new one.
+
+use crate::client::project;
+use crate::support::World;
+
+/// `text` holds an old error and `END`, which `added` replaces. `expected` is the whole report.
+fn reports(world: &World, hook: &str, file: &str, added: &str, expected: &str) {
+    let ran = world
+        .hook(hook, &world.edit(file, "END", &format!("END\n{added}")))
+        .ok()
+        .says(expected)
+        .says("1 new error");
+    assert!(ran.json().get("systemMessage").is_none(), "{ran:?}");
+}
+
+const JS: (&str, &str) = ("a.js", "debugger;\n// END\n");
+
+#[test]
+fn eslint() {
+    let world = project(&[
+        ("package.json", "{}"),
+        (
+            "eslint.config.mjs",
+            "export default [{rules: {'no-debugger': 'error', 'no-console': 'warn'}}];",
+        ),
+        JS,
+    ]);
+    reports(&world, "post-edit-lint", "a.js", "console.log(1); debugger;", "a.js:3: no-debugger");
+}
+
+#[test]
+fn biome() {
+    reports(
+        &project(&[("package.json", "{}"), ("biome.json", "{}"), JS]),
+        "post-edit-lint",
+        "a.js",
+        "debugger;",
+        "a.js:3: lint/suspicious/noDebugger",
+    );
+}
+
+#[test]
+fn oxlint() {
+    reports(
+        &project(&[("package.json", "{}"), (".oxlintrc.json", "{}"), JS]),
+        "post-edit-lint",
+        "a.js",
+        "debugger;",
+        "a.js:3: `debugger`",
+    );
+}
+
+#[test]
+fn flake8() {
+    reports(
+        &project(&[(".flake8", "[flake8]\n"), ("a.py", "print(old)\n# END\n")]),
+        "post-edit-lint",
+        "a.py",
+        "print(new)",
+        "a.py:3: F821",
+    );
+}
+
+#[test]
+fn mypy_and_pyright() {
+    for tool in ["mypy", "pyright"] {
+        let world = project(&[
+            ("pyproject.toml", &format!("[tool.{tool}]\n")),
+            ("a.py", "old: int = ''\n# END\n"),
+        ]);
+        reports(&world, "post-edit-typecheck", "a.py", "new: int = ''", "a.py:3: error");
+    }
+}
+
+#[test]
+fn tsc_with_project_references() {
+    let world = project(&[
+        ("package.json", "{}"),
+        ("tsconfig.json", r#"{"files": [], "references": [{"path": "./tsconfig.app.json"}]}"#),
+        (
+            "tsconfig.app.json",
+            r#"{"compilerOptions": {"noEmit": true, "types": []}, "include": ["src"]}"#,
+        ),
+        ("src/a.ts", "export const old: number = '';\n// END\n"),
+    ]);
+    reports(
+        &world,
+        "post-edit-typecheck",
+        "src/a.ts",
+        "export const added: number = '';",
+        "src/a.ts:3: error TS2322",
+    );
+}
+
+#[test]
+#[ignore = "needs shellcheck on PATH"]
+fn shellcheck() {
+    reports(
+        &project(&[("a.sh", "#!/bin/sh\ncd old\n# END\n")]),
+        "post-edit-lint",
+        "a.sh",
+        "cd new",
+        "a.sh:4: warning",
+    );
+}
+
+#[test]
+#[ignore = "needs rubocop on PATH"]
+fn rubocop() {
+    let world = project(&[("Gemfile", "gem 'rubocop'\n"), ("a.rb", "puts \"old\"\n# END\n")]);
+    reports(
+        &world,
+        "post-edit-lint",
+        "a.rb",
+        "puts \"new\"",
+        "a.rb:3: C: [Correctable] Style/StringLiterals",
+    );
+}
+
+#[test]
+#[ignore = "needs go and golangci-lint on PATH"]
+fn go_vet_and_golangci_lint() {
+    let source =
+        "package a\n\nimport \"fmt\"\n\nfunc A() {\n\tfmt.Printf(\"%d\", \"old\")\n\t// END\n}\n";
+    for config in ["unused.txt", ".golangci.yml"] {
+        let world = project(&[
+            ("go.mod", "module a\n\ngo 1.21\n"),
+            (config, "version: \"2\"\n"),
+            ("a.go", source),
+        ]);
+        reports(&world, "post-edit-lint", "a.go", "\tfmt.Printf(\"%s\", 1)", "a.go:8:");
+    }
+}

@@ -1,0 +1,57 @@
+//! The repository as a plugin and its own marketplace.
+
+use std::path::PathBuf;
+
+use crate::client::{Session, bash, claude, project};
+use crate::support::{Ran, World, checkout, run};
+
+/// Runs one of the client's plugin commands, with no network.
+fn client(world: &World, args: &[&str]) -> Ran {
+    let mut command = world.command("unshare");
+    command.args(["--net", "--map-root-user"]).arg(claude()).args(args);
+    run(command.env("CLAUDE_CONFIG_DIR", world.home.join(".claude")), b"").ok()
+}
+
+/// The checkout as a clone would have it: the client copies a plugin whole, build output included.
+fn clone(world: &World) -> PathBuf {
+    let copy = world.home.join("harnesskit");
+    std::fs::create_dir(&copy).unwrap();
+    let entries = std::fs::read_dir(checkout()).unwrap().flatten();
+    let wanted =
+        entries.filter(|it| !["target", ".git", ".ci"].iter().any(|name| it.file_name() == *name));
+    run(world.command("cp").arg("-R").args(wanted.map(|it| it.path())).arg(&copy), b"").ok();
+    copy
+}
+
+#[test]
+fn it_validates_strictly() {
+    let world = World::bare();
+    let copy = clone(&world);
+    for path in [copy.clone(), copy.join(".claude-plugin/plugin.json")] {
+        client(&world, &["plugin", "validate", "--strict", path.to_str().unwrap()])
+            .says("Validation passed");
+    }
+}
+
+#[test]
+fn it_installs_tells_how_to_get_the_binaries_and_never_runs_a_hook_twice() {
+    let world = project(&[]);
+    client(&world, &["plugin", "marketplace", "add", clone(&world).to_str().unwrap()]);
+    client(&world, &["plugin", "install", "harnesskit@harnesskit"]);
+    let steps = [bash("echo harmless"), bash("git push --force nowhere main")];
+
+    let session = Session::play(&world, ".", &steps[..1], &[]);
+    session.ran(0);
+    assert!(session.printed("SessionStart").contains("cargo install"), "{:#}", session.0);
+
+    // First with both the plugin and `init`, then with the plugin alone.
+    for command in ["init", "uninstall --yes"] {
+        world.cli(command).ok();
+        let session = Session::play(&world, ".", &steps, &[]);
+        session.refused(1, "git_push_force");
+        let kinds: Vec<String> =
+            world.log().iter().map(|record| record["kind"].as_str().unwrap().to_owned()).collect();
+        assert_eq!(kinds, ["start", "tool", "verdict"], "after {command}");
+        world.cli("doctor").ok();
+    }
+}
