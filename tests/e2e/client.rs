@@ -49,6 +49,17 @@ pub(crate) struct Session(pub(crate) Value);
 impl Session {
     /// Plays `steps` in a session that starts in `folder`.
     pub(crate) fn play(world: &World, folder: &str, steps: &[Value], flags: &[&str]) -> Self {
+        let permissive =
+            ["--permission-mode", "acceptEdits", "--allowedTools", "Bash,Read,Write,Edit"];
+        Self::start(world, folder, steps, &[&permissive, flags].concat())
+    }
+
+    /// Plays `steps` with no permission but what the settings give.
+    pub(crate) fn by_the_rules(world: &World, steps: &[Value]) -> Self {
+        Self::start(world, ".", steps, &["--permission-mode", "default"])
+    }
+
+    fn start(world: &World, folder: &str, steps: &[Value], flags: &[&str]) -> Self {
         let mut driver = world.command(tools().join("venv/bin/python"));
         driver
             .arg(checkout().join("tests/e2e/drive_claude.py"))
@@ -61,15 +72,7 @@ impl Session {
             "--env",
             &format!("PATH={}", world.path),
         ]);
-        driver
-            .args([
-                "--",
-                "--permission-mode",
-                "acceptEdits",
-                "--allowedTools",
-                "Bash,Read,Write,Edit",
-            ])
-            .args(flags);
+        driver.arg("--").args(flags);
         Self(
             run(driver.env("CLAUDE_BIN", claude()), json!(steps).to_string().as_bytes())
                 .ok()

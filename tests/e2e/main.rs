@@ -7,6 +7,9 @@ mod support;
 
 mod checks;
 mod client;
+mod improve;
 mod linters;
+mod permissions;
 mod plugin;
 mod session;
+mod undo;

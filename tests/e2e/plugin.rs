@@ -51,7 +51,7 @@ fn it_installs_tells_how_to_get_the_binaries_and_never_runs_a_hook_twice() {
         session.refused(1, "git_push_force");
         let kinds: Vec<String> =
             world.log().iter().map(|record| record["kind"].as_str().unwrap().to_owned()).collect();
-        assert_eq!(kinds, ["start", "tool", "verdict"], "after {command}");
+        assert_eq!(kinds, ["start", "tool", "verdict", "end"], "after {command}");
         world.cli("doctor").ok();
     }
 }

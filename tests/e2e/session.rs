@@ -6,6 +6,12 @@ use crate::client::{Session, bash, project, write};
 use crate::support::World;
 
 fn set_up() -> World {
+    let world = fresh();
+    world.cli("init").ok();
+    world
+}
+
+fn fresh() -> World {
     let world = project(&[
         ("pyproject.toml", "[tool.ruff]\n"),
         ("sub/keep.txt", ""),
@@ -15,7 +21,6 @@ fn set_up() -> World {
         ),
     ]);
     world.git("init -q --bare ../origin.git; remote add origin ../origin.git");
-    world.cli("init").ok();
     world
 }
 
@@ -107,4 +112,19 @@ fn the_hooks_cannot_be_switched_off_mid_session() {
         Session::play(&world, ".", &[bash("./off.sh"), bash("git push --force origin main")], &[]);
     session.ran(0);
     session.refused(1, "git_push_force");
+}
+
+#[test]
+#[ignore = "`just routes` runs it, once for each way to install"]
+fn after_an_install() {
+    let install = std::env::var("HARNESSKIT_INSTALL").expect("run this with `just routes`");
+    let mut world = fresh();
+    let mut folders: Vec<_> = std::env::split_paths(&world.path).collect();
+    folders.retain(|folder| !folder.join("cargo").exists() && !folder.join("harnesskit").exists());
+    world.path = std::env::join_paths(folders).unwrap().into_string().unwrap();
+    crate::support::run(world.command("sh").args(["-ec", &install]), b"").ok();
+    world.bin = world.home.join(".local/share/harnesskit/bin");
+    assert!(std::fs::read(world.bin.join("guardrails")).unwrap().starts_with(b"\x7fELF"));
+    world.cli("doctor").ok();
+    main_job(&world, ".", &[]);
 }

@@ -3,14 +3,21 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod audit;
 mod briefing;
 mod checks;
 mod config;
 mod detect;
 mod doctor;
+mod failures;
+mod features;
 mod guard;
+mod insights;
 mod limits;
+mod other_session;
 mod properties;
+mod replay;
 mod rules;
 mod session_log;
 mod setup;
+mod undo;

@@ -6,12 +6,13 @@ use harnesskit_guard::RULES;
 use harnesskit_project::config::Preset;
 use serde_json::{Value, json};
 
-use crate::support::{World, bash, checkout};
+use crate::support::{World, bash, checkout, with};
 
 const FIXTURE: &str = "The examples run in a repository on the pushed branch `feature`, with an edited \
 `src/app.ts`, an untracked `notes/`, a stash, an unmerged branch `spike`, an edited worktree `../app-wip`, \
 and ignored `.env`, `certs/server.key` and `dist/`. `[clean]` is the same without the edits, the notes and \
-the stash; `[on-main]` is clean and on the protected branch `main`. `Read PATH` and `Write PATH <<< TEXT` \
+the stash; `[on-main]` is clean and on the protected branch `main`. In `[shared]`, another live session made the \
+edit to `src/app.ts` and the stash is from `../app-wip`. No test has run. `Read PATH` and `Write PATH <<< TEXT` \
 stand for the file tools.";
 
 pub(crate) fn fixture(state: &str) -> World {
@@ -28,6 +29,8 @@ pub(crate) fn fixture(state: &str) -> World {
         ),
         (".env.example", "API_KEY=\n"),
         ("README.md", "# App\n"),
+        ("package.json", r#"{"scripts": {"test": "node --test"}}"#),
+        ("docs/feature_list.json", r#"{"features": [{"id": "feat-001", "passes": false}]}"#),
         ("docs/guide.md", "# Guide\n"),
         ("src/app.ts", "export {};\n"),
         ("tests/app.test.ts", "it('adds', () => {});\n"),
@@ -62,6 +65,14 @@ pub(crate) fn fixture(state: &str) -> World {
                 ("../app-wip/src/app.ts", "edited\n"),
             ]);
         }
+        "shared" => {
+            world.write_all(&[("../app-wip/README.md", "stashed\n"), ("README.md", "edited\n")]);
+            world.git("-C ../app-wip stash -q");
+            world.hook(
+                "session-log",
+                &with(world.edit("src/app.ts", "{}", "{ a }"), json!({"session_id": "other"})),
+            );
+        }
         _ => {}
     }
     world
@@ -80,7 +91,8 @@ fn event(world: &World, example: &str) -> Value {
 
 #[test]
 fn each_rule_catches_its_hits_and_passes_its_near_misses() {
-    let worlds = ["dirty", "clean", "on-main"].map(|state| (format!("[{state}] "), fixture(state)));
+    let worlds = ["dirty", "clean", "on-main", "shared"]
+        .map(|state| (format!("[{state}] "), fixture(state)));
     let mut wrong = Vec::new();
     for rule in RULES {
         assert!(!rule.catches.is_empty() && !rule.ignores.is_empty(), "{} lacks examples", rule.id);

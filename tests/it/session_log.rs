@@ -1,15 +1,13 @@
-use serde_json::{Value, json};
+use std::collections::BTreeSet;
+use std::io::Write;
+use std::process::Stdio;
+use std::time::Duration;
 
-use crate::support::{World, bash, stop, with};
+use serde_json::json;
+
+use crate::support::{World, bash, failed, run, stop, with};
 
 const LOG: &str = ".harnesskit/sessions/s1.jsonl";
-
-fn failed(command: &str, error: &str) -> Value {
-    with(
-        bash(command),
-        json!({"hook_event_name": "PostToolUseFailure", "error": error, "tool_use_id": "t2"}),
-    )
-}
 
 #[test]
 fn a_session_is_logged_shown_and_summed_up_once() {
@@ -30,13 +28,17 @@ fn a_session_is_logged_shown_and_summed_up_once() {
         .is_silent();
     world.hook("guardrails", &with(bash("sudo ls"), json!({"tool_use_id": "t3"})));
     world.hook("guardrails", &with(bash("npm publish"), json!({"tool_use_id": "t4"})));
-    world.hook("session-end", &stop()).is_silent();
+    world.hook("session-end", &stop()).ok().says("has no note of it");
     let summary = world.read(".harnesskit/summaries/s1.json");
     world
         .hook("session-end", &json!({"hook_event_name": "SessionEnd", "session_id": "s1"}))
         .is_silent();
     assert_eq!(world.read(".harnesskit/summaries/s1.json"), summary);
-    let times = vec![(r"\d{4}-\d\d-\d\d(T[\d:.]+Z)?", "DATE"), (r"\d\d:\d\d:\d\d", "TIME")];
+    let times = vec![
+        (r"\d{4}-\d\d-\d\d(T[\d:.]+Z)?", "DATE"),
+        (r"\d\d:\d\d:\d\d", "TIME"),
+        (r#"(coding|debugging)": \d+"#, "$1\": MS"),
+    ];
     insta::with_settings!({filters => times}, { insta::assert_snapshot!([world.read(LOG), world.cli("log --session s").out, summary].join("\n")) });
     assert_eq!(world.git("status --porcelain"), "?? a.py\n");
 }
@@ -80,22 +82,69 @@ fn a_session_id_is_never_a_path() {
 }
 
 #[test]
-fn parallel_writers_and_a_torn_line_cost_no_record() {
+fn writers_that_are_killed_amid_stops_cost_no_acknowledged_record_and_none_counts_twice() {
     let world = &World::configured(json!({}));
     world.write(LOG, "{\"v\":1,\"ti");
-    std::thread::scope(|scope| {
-        for writer in 0..8 {
-            scope.spawn(move || {
-                (0..10).for_each(|n| {
-                    world.hook("session-log", &bash(&format!("job {writer} {n}"))).is_silent()
-                })
-            });
+    let call = move |writer: u64, n: u64| {
+        let (id, is_stop) = (format!("{writer}-{n}"), n % 8 == 7);
+        let event = if is_stop {
+            stop()
+        } else {
+            with(failed("job", "Exit code 1\nerror: no"), json!({"tool_use_id": id}))
+        };
+        let mut hook =
+            world.command(world.bin.join(if is_stop { "session-end" } else { "session-log" }));
+        let mut child = hook.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        child.stdin.take().unwrap().write_all(event.to_string().as_bytes()).unwrap();
+        if (writer * 31 + n * 17).is_multiple_of(10) {
+            std::thread::sleep(Duration::from_micros((writer * 7919 + n * 104_729) % 20_000));
+            child.kill().unwrap();
         }
+        let done = child.wait_with_output().unwrap();
+        (!is_stop && done.status.success() && done.stdout.is_empty()).then_some(id)
+    };
+    let acknowledged: Vec<String> = std::thread::scope(|scope| {
+        let writers: Vec<_> = (0..32)
+            .map(|writer| {
+                scope.spawn(move || (0..72).filter_map(|n| call(writer, n)).collect::<Vec<_>>())
+            })
+            .collect();
+        writers.into_iter().flat_map(|it| it.join().unwrap()).collect()
     });
-    let commands: std::collections::BTreeSet<String> =
-        world.log().iter().map(|it| it["command"].to_string()).collect();
-    assert_eq!((world.log().len(), commands.len()), (80, 80));
-    world.cli("log").says("skipped 1 damaged line");
+    world.hook("session-end", &stop()).ok();
+    let records = world.log();
+    let ids: BTreeSet<&str> = records.iter().map(|it| it["toolUseId"].as_str().unwrap()).collect();
+    assert!(acknowledged.len() > 1700 && acknowledged.iter().all(|id| ids.contains(id.as_str())));
+    let (summary, ledger) = (
+        world.read_json(".harnesskit/summaries/s1.json"),
+        world.read_json(".harnesskit/failures.json"),
+    );
+    assert_eq!(
+        [&json!(ids.len()), &summary["toolCalls"], &ledger["failures"][0]["occurrences"]],
+        [&json!(records.len()); 3]
+    );
+    world.cli("log").says("damaged line");
+}
+
+#[test]
+fn a_full_disk_costs_no_other_record() {
+    let world = World::configured(json!({}));
+    world.hook("session-log", &bash(&"x".repeat(300))).is_silent();
+    // The limit on a file's size cuts a write short as a full disk does.
+    let mut limited = world.command("sh");
+    limited
+        .args(["-c", "trap '' XFSZ; ulimit -f 1; exec \"$0\""])
+        .arg(world.bin.join("session-log"));
+    for _ in 0..3 {
+        run(&mut limited, bash(&"y".repeat(500)).to_string().as_bytes()).ok();
+    }
+    run(&mut limited, bash("cut").to_string().as_bytes()).ok().says("did not finish");
+    world.hook("session-log", &bash("later")).is_silent();
+    let log = world.log();
+    assert_eq!(
+        (&log[0]["command"], &log.last().unwrap()["command"]),
+        (&json!("x".repeat(300)), &json!("later"))
+    );
 }
 
 #[test]
@@ -106,6 +155,14 @@ fn a_held_lock_hangs_nothing() {
     held.lock().unwrap();
     world.hook("session-log", &bash("ls")).is_silent();
     assert_eq!(world.log().len(), 1);
+
+    // The ledger's lock: the failure is counted once it is free.
+    world.hook("session-log", &failed("make", "Exit code 2\nerror: no")).is_silent();
+    let held = std::fs::File::create(world.root.join(".harnesskit/summaries/lock")).unwrap();
+    held.lock().unwrap();
+    world.hook("session-end", &stop()).is_silent();
+    held.unlock().unwrap();
+    world.hook("session-start", &json!({"session_id": "s2"})).says("1x error: no");
 }
 
 #[test]

@@ -91,7 +91,8 @@ impl World {
         fs::write(home.join(".gitconfig"), "[user]\nname = Dev\nemail = dev@example.com\n")
             .unwrap();
         let bin = Path::new(env!("CARGO_BIN_EXE_harnesskit")).parent().unwrap().to_owned();
-        Self { _scratch: scratch, home, root, bin, path: std::env::var("PATH").unwrap() }
+        let path = format!("{}:{}", bin.display(), std::env::var("PATH").unwrap());
+        Self { _scratch: scratch, home, root, bin, path }
     }
 
     /// A repository with these files in its one commit.
@@ -166,6 +167,38 @@ impl World {
         self.hook("guardrails", &bash(command))
     }
 
+    /// Logs these calls as one session, and returns the answer to its Stop.
+    pub(crate) fn session(&self, id: &str, calls: &[Value]) -> Ran {
+        let own = |event: &Value| with(event.clone(), json!({"session_id": id}));
+        calls.iter().for_each(|call| self.hook("session-log", &own(call)).is_silent());
+        self.hook("session-end", &own(&stop())).ok()
+    }
+
+    /// Runs a line that is harmless outside the scratch folder, whatever the guard says about it.
+    pub(crate) fn shell(&self, line: &str) -> Ran {
+        run(self.command("sh").args(["-c", &format!("exec 2>/dev/null; {line}")]), b"")
+    }
+
+    /// Each path below the root but for git's own, with its mode and its bytes or target.
+    pub(crate) fn tree(&self) -> std::collections::BTreeMap<PathBuf, (u32, Vec<u8>)> {
+        let (mut all, mut folders) = (std::collections::BTreeMap::new(), vec![self.root.clone()]);
+        while let Some(folder) = folders.pop() {
+            for entry in
+                fs::read_dir(folder).unwrap().flatten().filter(|it| it.file_name() != ".git")
+            {
+                let (path, found) = (entry.path(), entry.metadata().unwrap());
+                let link = fs::read_link(&path).map(|it| it.into_os_string().into_encoded_bytes());
+                let content = link.or_else(|_| fs::read(&path)).unwrap_or_default();
+                folders.extend(found.is_dir().then(|| path.clone()));
+                all.insert(
+                    path.strip_prefix(&self.root).unwrap().to_owned(),
+                    (std::os::unix::fs::MetadataExt::mode(&found), content),
+                );
+            }
+        }
+        all
+    }
+
     /// The latest session's records.
     pub(crate) fn log(&self) -> Vec<Value> {
         self.cli("log --json")
@@ -191,6 +224,13 @@ impl World {
 
 pub(crate) fn bash(command: &str) -> Value {
     json!({"session_id": "s1", "tool_name": "Bash", "tool_input": {"command": command}})
+}
+
+pub(crate) fn failed(command: &str, error: &str) -> Value {
+    with(
+        bash(command),
+        json!({"hook_event_name": "PostToolUseFailure", "error": error, "tool_use_id": "t2"}),
+    )
 }
 
 pub(crate) fn stop() -> Value {

@@ -5,7 +5,7 @@ use std::path::Path;
 use harnesskit_hook::Edit;
 use harnesskit_project::config::{CustomRule, Exception};
 use harnesskit_project::patterns;
-use harnesskit_shell::{Command, Start, Word};
+use harnesskit_shell::{Command, Word};
 
 use crate::git::Git;
 use crate::rules::Hit;
@@ -13,9 +13,9 @@ use crate::step::Step;
 use crate::touch::Touch;
 use crate::verbs;
 
-pub(crate) fn check<'a>(rule: &'a CustomRule, step: Step, start: &Start) -> Option<Hit<'a>> {
+pub(crate) fn check<'a>(rule: &'a CustomRule, step: Step) -> Option<Hit<'a>> {
     let matches = match rule.command.as_deref().filter(|text| !text.trim().is_empty()) {
-        Some(text) => runs(text, step.command, start),
+        Some(text) => runs(text, step.command, step.line.start),
         None => {
             step.touches().iter().any(|touch| touch.changes_content() && changes(rule, step, touch))
         }
@@ -29,7 +29,7 @@ pub(crate) fn check<'a>(rule: &'a CustomRule, step: Step, start: &Start) -> Opti
 }
 
 /// The program and its subcommand must be the rule's; the rule's other words may stand anywhere.
-fn runs(text: &str, command: &Command, start: &Start) -> bool {
+fn runs(text: &str, command: &Command, start: &harnesskit_shell::Start) -> bool {
     if !text.to_lowercase().contains(&command.program) {
         return false;
     }
@@ -97,7 +97,7 @@ fn is_on_branch(rule: &CustomRule, step: Step) -> bool {
 }
 
 /// Whether `exception` lifts `rule` for exactly this command.
-pub(crate) fn lifts(exception: &Exception, rule: &str, step: Step, start: &Start) -> bool {
+pub(crate) fn lifts(exception: &Exception, rule: &str, step: Step) -> bool {
     if !exception.rule.eq_ignore_ascii_case(rule) || exception.has_expired() {
         return false;
     }
@@ -107,21 +107,21 @@ pub(crate) fn lifts(exception: &Exception, rule: &str, step: Step, start: &Start
     };
     // An unknown part may be anything, so it is never the command that was allowed.
     let is_known = actual.args.iter().all(|word| word.sources().next().is_none());
-    harnesskit_shell::read(&exception.command, start).commands.iter().any(|allowed| match &allowed
-        .args[..]
-    {
-        [file] if step.is("Read Grep Edit") => {
-            let tool = if allowed.program == "write" { "edit" } else { &allowed.program };
-            let file = step.facts.real(&step.facts.project().root.join(file.as_str()));
-            actual.program.eq_ignore_ascii_case(tool)
-                && step.touches().iter().all(|touch| touch.path == file)
-        }
-        _ => {
-            let same_words = allowed.program == actual.program && allowed.args == actual.args;
-            is_known
-                && same_words
-                && allowed.place == actual.place
-                && targets(allowed) == targets(actual)
+    harnesskit_shell::read(&exception.command, step.line.start).commands.iter().any(|allowed| {
+        match &allowed.args[..] {
+            [file] if step.is("Read Grep Edit") => {
+                let tool = if allowed.program == "write" { "edit" } else { &allowed.program };
+                let file = step.facts.real(&step.facts.project().root.join(file.as_str()));
+                actual.program.eq_ignore_ascii_case(tool)
+                    && step.touches().iter().all(|touch| touch.path == file)
+            }
+            _ => {
+                let same_words = allowed.program == actual.program && allowed.args == actual.args;
+                is_known
+                    && same_words
+                    && allowed.place == actual.place
+                    && targets(allowed) == targets(actual)
+            }
         }
     })
 }

@@ -1,10 +1,14 @@
 //! What the rules may ask about the world.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use chrono::{DateTime, Utc};
 use harnesskit_project::Project;
+use harnesskit_project::config::Config;
 use harnesskit_project::git::{Change, GitError, Repo};
+use harnesskit_project::sessions::Session;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FileKind {
@@ -24,14 +28,21 @@ pub trait Facts {
     fn kind(&self, path: &Path) -> Option<FileKind>;
     /// `path` without `..` and symlinks, as far as it exists.
     fn real(&self, path: &Path) -> PathBuf;
-    fn list(&self, folder: &Path) -> Vec<(String, FileKind)>;
+    fn list(&self, folder: &Path) -> Vec<(OsString, FileKind)>;
     fn read(&self, file: &Path) -> Option<String>;
     /// The worktree that holds `path`.
     fn repo(&self, path: &Path) -> Option<Repo>;
-    /// What differs from the last commit, ignored files included.
+    /// What differs from the last commit, ignored files included, in the order of their paths.
     fn status(&self, repo: &Repo) -> Result<Rc<[Change]>, GitError>;
     /// The output of a git command that only reads.
     fn git(&self, repo: &Repo, args: &[&str]) -> Result<String, GitError>;
+    /// The top of each of the repository's worktrees, with its branch.
+    fn worktrees(&self, repo: &Repo) -> Vec<(PathBuf, Option<String>)>;
+    fn modified(&self, path: &Path) -> Option<DateTime<Utc>>;
+    /// The sessions that have worked on the project lately.
+    fn sessions(&self) -> &[Session];
+    /// The test command of each package that has one.
+    fn test_commands(&self, config: &Config) -> &[String];
     /// Whether the time for this verdict has run out.
     fn is_late(&self) -> bool;
 }

@@ -1,8 +1,9 @@
 //! A git command: its subcommand, where it lands, and the branch that it would find there.
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use harnesskit_project::git::Repo;
+use harnesskit_project::git::{GitError, Repo};
 use harnesskit_project::patterns;
 use harnesskit_shell::{Args, Command, Word, listed};
 
@@ -93,6 +94,24 @@ impl<'a> Git<'a> {
         self.step.facts.repo(&self.folder()?)
     }
 
+    /// The place in the list of the stash that `stash pop` or `stash drop` takes.
+    pub(crate) fn named_stash(&self) -> Range<usize> {
+        let digits = self.args.operand(1).trim_matches(|c: char| !c.is_ascii_digit());
+        let index = usize::from(digits.parse::<u16>().unwrap_or(0));
+        index..index + 1
+    }
+
+    /// The pathspecs of a command that makes a stash; `None` if it makes none.
+    pub(crate) fn stashed(&self) -> Option<&[&'a Word]> {
+        let operands = self.is("stash").then_some(&self.args.operands[..])?;
+        match self.args.operand(0) {
+            _ if operands.is_empty() || self.args.dashes == Some(0) => Some(operands),
+            "push" => Some(&operands[1..]),
+            "save" => Some(&[]),
+            _ => None,
+        }
+    }
+
     /// `HEAD` stands for a detached one.
     fn switches_to(&self) -> Option<Word> {
         let Self { args, .. } = self;
@@ -172,5 +191,40 @@ pub(crate) fn branch(step: Step, repo: &Repo) -> Option<String> {
     match earlier(step, repo).find_map(|git| git.switches_to()) {
         Some(name) => name.literal().filter(|name| !listed("- HEAD", name)).map(str::to_owned),
         None => repo.branch(),
+    }
+}
+
+pub(crate) struct Stash {
+    pub(crate) commit: String,
+    /// In seconds since 1970.
+    pub(crate) time: i64,
+    pub(crate) message: String,
+}
+
+impl Stash {
+    /// The latest first.
+    pub(crate) fn all(step: Step, repo: &Repo) -> Result<Vec<Self>, GitError> {
+        let args = [
+            "log",
+            "-g",
+            "--no-show-signature",
+            "--format=%H %ct %gs",
+            "--ignore-missing",
+            "refs/stash",
+            "--",
+        ];
+        let stash = |line: &str| {
+            let [commit, time, message] = line.splitn(3, ' ').collect::<Vec<_>>()[..] else {
+                return None;
+            };
+            Some(Self { commit: commit.into(), time: time.parse().ok()?, message: message.into() })
+        };
+        Ok(step.facts.git(repo, &args)?.lines().filter_map(stash).collect())
+    }
+
+    /// The branch that it was made on.
+    pub(crate) fn branch(&self) -> Option<&str> {
+        let rest = ["WIP on ", "On "].iter().find_map(|start| self.message.strip_prefix(start))?;
+        Some(rest.split_once(':')?.0)
     }
 }

@@ -16,17 +16,24 @@ pub struct Guard<'a> {
     config: &'a Config,
     start: &'a Start,
     explains: bool,
+    rescues: bool,
 }
 
 impl<'a> Guard<'a> {
     pub fn new(facts: &'a dyn Facts, config: &'a Config, start: &'a Start) -> Self {
-        Self { facts, config, start, explains: false }
+        Self { facts, config, start, explains: false, rescues: false }
     }
 
     /// Also runs the rules that are set to PASS, which a hook need not spend time on.
     #[must_use]
     pub fn explaining(self) -> Self {
         Self { explains: true, ..self }
+    }
+
+    /// Also lists what a shell command that is not blocked would destroy for good.
+    #[must_use]
+    pub fn rescuing(self, rescues: bool) -> Self {
+        Self { rescues, ..self }
     }
 
     pub fn judge(&self, tool: &Tool) -> Verdict<'a> {
@@ -48,7 +55,7 @@ impl<'a> Guard<'a> {
                     Plan::new(Op::Read),
                 )
             }
-            _ => return Verdict::new(Script::default(), Vec::new()),
+            _ => return Verdict::default(),
         };
         let mut command = Command::default();
         command.program = name.to_owned();
@@ -63,7 +70,7 @@ impl<'a> Guard<'a> {
     }
 
     fn judge_script(&self, script: Script, file_tool: Option<Plan>) -> Verdict<'a> {
-        let line = Line::new(self.facts, self.config, &script.commands);
+        let line = Line::new(self.facts, self.config, self.start, &script.commands);
         if let Some(plan) = &file_tool {
             line.touches[0].get_or_init(|| plan.on_all(line.step(0), &script.commands[0].args));
         }
@@ -81,10 +88,8 @@ impl<'a> Guard<'a> {
                 findings.push(self.finding(step, rule.id, hit));
             }
             for rule in self.config.custom_rules() {
-                findings.extend(
-                    custom::check(rule, step, self.start)
-                        .map(|hit| self.finding(step, &rule.id, hit)),
-                );
+                findings
+                    .extend(custom::check(rule, step).map(|hit| self.finding(step, &rule.id, hit)));
             }
             if self.facts.is_late() {
                 gap = gap.or(Some("checking it took too long".into()));
@@ -100,12 +105,19 @@ impl<'a> Guard<'a> {
                 action,
                 source,
                 exception: None,
+                command: None,
                 loss,
                 instead: rule.instead,
             });
         }
+        findings.sort_by_key(|finding| std::cmp::Reverse(finding.effect()));
+        let mut verdict = Verdict { findings, ..Verdict::default() };
+        // The client's own rewind covers its file tools.
+        if self.rescues && file_tool.is_none() && verdict.action() != Action::Block {
+            (0..script.commands.len()).for_each(|index| verdict.rescue.add(line.step(index)));
+        }
         drop(line);
-        Verdict::new(script, findings)
+        Verdict { script, ..verdict }
     }
 
     fn finding(&self, step: Step, rule: &'a str, hit: Hit<'a>) -> Finding<'a> {
@@ -114,9 +126,16 @@ impl<'a> Guard<'a> {
             _ => format!("`{}`", text::one_line(&step.command.to_string(), 100)),
         };
         let (action, source) = self.config.action(rule);
-        let exception =
-            self.config.exceptions().find(|(it, _)| custom::lifts(it, rule, step, self.start));
+        let exception = self.config.exceptions().find(|(it, _)| custom::lifts(it, rule, step));
         let loss = format!("{subject} {}.", hit.loss.trim_end_matches('.'));
-        Finding { rule, action, source, exception, loss, instead: hit.instead }
+        Finding {
+            rule,
+            action,
+            source,
+            exception,
+            command: Some(step.index),
+            loss,
+            instead: hit.instead,
+        }
     }
 }

@@ -4,13 +4,16 @@
 //! what a rule needs to know comes through [`Facts`], on first use.
 
 mod custom;
+mod discard;
 mod facts;
 mod git;
 mod judge;
 mod names;
+mod rescue;
 mod rules;
 mod sql;
 mod step;
+mod test_run;
 mod touch;
 mod unsaved;
 mod verbs;
@@ -20,5 +23,8 @@ mod zone;
 pub use facts::{Facts, FileKind};
 pub use git::commits;
 pub use judge::Guard;
+pub use names::is_secret;
+pub use rescue::{Rescue, Worth};
 pub use rules::{RULES, Rule};
+pub use test_run::is_test_run;
 pub use verdict::{Finding, Verdict};

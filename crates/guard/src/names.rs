@@ -71,7 +71,7 @@ pub(crate) fn is_sample(name: &str) -> bool {
 }
 
 /// Whether the name is that of an env file, a private key or a credential store.
-pub(crate) fn is_secret(path: &Path) -> bool {
+pub fn is_secret(path: &Path) -> bool {
     let name = file_name(path);
     let (stem, extension) = name.rsplit_once('.').unwrap_or((&name, ""));
     let is_env = extension == "env"

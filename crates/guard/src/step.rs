@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use harnesskit_project::config::Config;
 use harnesskit_project::text;
-use harnesskit_shell::{Command, Place, Word, listed};
+use harnesskit_shell::{Command, Place, Start, Word, listed};
 
 use crate::touch::{self, Touch};
 use crate::{Facts, names};
@@ -17,16 +17,23 @@ const MAX_LOOK_BACK: usize = 200;
 pub(crate) struct Line<'a> {
     pub(crate) facts: &'a dyn Facts,
     pub(crate) config: &'a Config,
+    pub(crate) start: &'a Start,
     pub(crate) commands: &'a [Command],
     /// For each command, worked out on first use.
     pub(crate) touches: Vec<OnceCell<Vec<Touch>>>,
 }
 
 impl<'a> Line<'a> {
-    pub(crate) fn new(facts: &'a dyn Facts, config: &'a Config, commands: &'a [Command]) -> Self {
+    pub(crate) fn new(
+        facts: &'a dyn Facts,
+        config: &'a Config,
+        start: &'a Start,
+        commands: &'a [Command],
+    ) -> Self {
         Self {
             facts,
             config,
+            start,
             commands,
             touches: commands.iter().map(|_| OnceCell::new()).collect(),
         }

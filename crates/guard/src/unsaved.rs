@@ -42,6 +42,8 @@ pub(crate) fn changes(step: Step, repo: &Repo) -> Result<Vec<Change>, GitError> 
     }
     // A file that is gone, or is the same but for its place, has nothing to lose.
     changes.retain(|change| change.unstaged != b'D' && change.staged != b'D');
+    // Edits first: they are what the user will want to hear about.
+    changes.sort_by_key(|change| (change.is_ignored(), change.is_untracked()));
     Ok(changes)
 }
 
@@ -58,7 +60,7 @@ fn replay(git: &Git, repo: &Repo, changes: &mut Vec<Change>, stashed: &mut Vec<C
         return;
     }
     let selects = git.selects(repo, specs);
-    let picks = |change: &Change| selects(&repo.top.join(&change.path));
+    let picks = |change: &Change| selects(&repo.top.join(&change.file));
     let is_tracked = |change: &Change| !change.is_untracked() && !change.is_ignored();
     match (git.verb, action) {
         ("stash", "" | "push" | "save") => stashed.extend(changes.extract_if(.., |change| {
@@ -67,7 +69,7 @@ fn replay(git: &Git, repo: &Repo, changes: &mut Vec<Change>, stashed: &mut Vec<C
             picks(change) && (is_tracked(change) || wide)
         })),
         ("stash", "pop") if stashed.is_empty() => {
-            changes.extend(Change::parse(&format!(" M {POPPED}")))
+            changes.extend(Change::parse(format!(" M {POPPED}")))
         }
         ("stash", "pop") => changes.append(stashed),
         ("add", _) if !specs.is_empty() || args.has("-A --all -u --update") => {
@@ -111,8 +113,9 @@ impl<'a> Finder<'a> {
 
     /// All that would be lost with these paths. Outside git, that is every file but build output.
     pub(crate) fn under(mut self, paths: &[&Path]) -> AtRisk {
+        let step = self.step;
         let mut groups: Vec<(Option<Repo>, Vec<&Path>)> = Vec::new();
-        for path in paths.iter().copied().filter(|path| !self.is_generated(path)) {
+        for path in paths.iter().copied().filter(|path| !is_generated(step, path)) {
             let Some(kind) = self.step.facts.kind(path) else { continue };
             // Asked from above, a nested repository shows as a folder, with its commits at stake too.
             let repo = path.parent().and_then(|folder| self.step.facts.repo(folder));
@@ -140,12 +143,6 @@ impl<'a> Finder<'a> {
         Ok(self.found)
     }
 
-    fn is_generated(&self, path: &Path) -> bool {
-        let inside = self.step.facts.project().short(path);
-        let parts = inside.iter().rev().take(if inside.is_absolute() { 1 } else { usize::MAX });
-        parts.into_iter().any(|part| names::is_generated(&part.to_string_lossy().to_lowercase()))
-    }
-
     fn in_repo(
         &mut self,
         repo: &Repo,
@@ -155,13 +152,10 @@ impl<'a> Finder<'a> {
         let changes = changes(self.step, repo)?;
         let targets: std::collections::BTreeSet<&Path> = paths.iter().copied().collect();
         let mut ignored: Vec<PathBuf> =
-            changes.iter().filter(|it| it.is_ignored()).map(|it| repo.top.join(&it.path)).collect();
+            changes.iter().filter(|it| it.is_ignored()).map(|it| repo.top.join(&it.file)).collect();
         ignored.sort();
-        // Edits first: they are what the user will want to hear about.
-        let (rest, first): (Vec<&Change>, Vec<&Change>) =
-            changes.iter().filter(|it| counts(it)).partition(|it| it.is_ignored());
-        for change in first.into_iter().chain(rest) {
-            let path = repo.top.join(change.path.trim_end_matches('/'));
+        for change in changes.iter().filter(|it| counts(it)) {
+            let path = repo.top.join(&change.file);
             // A whole untracked or ignored folder is one entry, and the targets may lie inside it.
             let affected: Vec<&Path> = match path.ancestors().any(|above| targets.contains(above)) {
                 true => vec![&path],
@@ -270,9 +264,21 @@ impl<'a> Finder<'a> {
     }
 }
 
+/// Whether `path` lies in a folder that only tools fill.
+pub(crate) fn is_generated(step: Step, path: &Path) -> bool {
+    let inside = step.facts.project().short(path);
+    let parts = inside.iter().rev().take(if inside.is_absolute() { 1 } else { usize::MAX });
+    parts.into_iter().any(|part| names::is_generated(&part.to_string_lossy().to_lowercase()))
+}
+
 /// What the hooks write by themselves is never the user's work.
-fn is_ours(path: &str) -> bool {
+pub(crate) fn is_ours(path: &str) -> bool {
     let inside = path.rsplit_once(".harnesskit/").map(|(_, inside)| inside);
     let first = inside.and_then(|inside| inside.split('/').next());
-    first.is_some_and(|name| listed("sessions summaries failures.json", name))
+    first.is_some_and(|name| {
+        listed(
+            "sessions summaries audit failures.json current-feature.txt report.html .gitignore",
+            name,
+        )
+    })
 }

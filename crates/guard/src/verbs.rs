@@ -21,7 +21,7 @@ pub(crate) fn any(table: &Table, command: &Command) -> bool {
         && !is_rehearsal(command)
 }
 
-/// A dry run, or a request for help.
+/// A dry run, a request for help, or a question about permissions.
 pub(crate) fn is_rehearsal(command: &Command) -> bool {
     let words = &command.args;
     let is_dry = |word: &Word| {
@@ -29,7 +29,10 @@ pub(crate) fn is_rehearsal(command: &Command) -> bool {
         listed("--dry-run --dryrun --help -help --what-if --preview-only --preview --pretend", name)
             && !listed("false none 0", value)
     };
-    words.iter().any(is_dry) || words.last().is_some_and(|last| listed("-h help", last.as_str()))
+    let only_asks = words.windows(2).any(|pair| &pair[0] == "auth" && &pair[1] == "can-i");
+    only_asks
+        || words.iter().any(is_dry)
+        || words.last().is_some_and(|last| listed("-h help", last.as_str()))
 }
 
 pub(crate) fn matches(pattern: &[&str], words: &[Word]) -> bool {

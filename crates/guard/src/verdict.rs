@@ -16,32 +16,31 @@ pub struct Finding<'a> {
     pub source: Source<'a>,
     /// The exception that lifts it for this command, and its file.
     pub exception: Option<(&'a Exception, &'a std::path::Path)>,
+    /// The place in the script of the command that matched.
+    pub command: Option<usize>,
     /// A sentence that says what the command would do.
     pub loss: String,
     pub instead: &'a str,
 }
 
 impl Finding<'_> {
-    fn effect(&self) -> Action {
+    /// Its action, unless an exception lifts it.
+    pub fn effect(&self) -> Action {
         if self.exception.is_some() { Action::Pass } else { self.action }
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 #[non_exhaustive]
 pub struct Verdict<'a> {
     /// How the call was read.
     pub script: Script,
     /// The strictest first.
     pub findings: Vec<Finding<'a>>,
+    pub rescue: crate::Rescue,
 }
 
 impl<'a> Verdict<'a> {
-    pub(crate) fn new(script: Script, mut findings: Vec<Finding<'a>>) -> Self {
-        findings.sort_by_key(|finding| std::cmp::Reverse(finding.effect()));
-        Self { script, findings }
-    }
-
     pub fn action(&self) -> Action {
         self.findings.first().map_or(Action::Pass, Finding::effect)
     }
@@ -57,17 +56,17 @@ impl<'a> Verdict<'a> {
         rules
     }
 
-    /// The rule, what would be lost, and what to do instead. `None` for a PASS.
-    pub fn message(&self) -> Option<String> {
-        let first = self.findings.first()?;
-        let opening = match first.effect() {
+    /// The rule, what would be lost, and what to do instead, then `more`. `None` for a PASS.
+    pub fn message(&self, action: Action, more: &str) -> Option<String> {
+        let first = self.findings.first().filter(|it| it.effect() != Action::Pass)?;
+        let opening = match action {
             Action::Block => "HarnessKit blocked this",
             Action::Ask => "HarnessKit asks before this runs",
-            Action::Warn => "HarnessKit warning",
-            Action::Pass => return None,
+            Action::Warn | Action::Pass => "HarnessKit warning",
         };
         let head = format!("{opening} ({}): ", text::few(&self.rules()));
-        let instead = text::one_line(first.instead, 200);
+        let instead =
+            text::one_line(&format!("{} {more}", text::one_line(first.instead, 200)), 480);
         let room = MAX_MESSAGE.saturating_sub(head.chars().count() + instead.chars().count() + 1);
         Some(format!("{head}{} {instead}", text::one_line(&first.loss, room)))
     }

@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
+use harnesskit_insights::failures::{Failure, Ledger};
 use harnesskit_project::config::Briefing;
 use harnesskit_project::files::FileError;
-use harnesskit_project::records::{self, Failure, Feature, PROGRESS};
+use harnesskit_project::records::{self, Feature, PROGRESS};
 use harnesskit_project::{Project, redact, text};
 
 const GIT_PATIENCE: Duration = Duration::from_secs(1);
@@ -14,8 +15,10 @@ pub(crate) fn compose(project: &Project, level: Briefing) -> (String, Vec<FileEr
     let mut unread = Vec::new();
     let features =
         records::features(project).map_err(|error| unread.push(error)).unwrap_or_default();
-    let failures =
-        records::open_failures(project).map_err(|error| unread.push(error)).unwrap_or_default();
+    let failures = Ledger::read(project)
+        .map(|it| it.open())
+        .map_err(|error| unread.push(error))
+        .unwrap_or_default();
     let branch = project.repo.as_ref().map(|repo| {
         repo.branch()
             .map_or("a detached HEAD".into(), |it| format!("branch {}", text::one_line(&it, 60)))
@@ -37,7 +40,11 @@ pub(crate) fn compose(project: &Project, level: Briefing) -> (String, Vec<FileEr
         Briefing::Minimal => return (lines.concat(), unread),
     };
     lines.extend(next_feature(&features, level, width));
-    lines.extend(list("Open failures:", failures.iter().take(most).map(describe), width));
+    lines.extend(list(
+        "Open failures (quoted tool output):",
+        failures.iter().take(most).map(describe),
+        width,
+    ));
     lines.extend(history(project, most, width));
     let room = limit - lines.iter().map(|line| line.chars().count() + 1).sum::<usize>().min(limit);
     match records::progress_tail(project) {
@@ -63,12 +70,12 @@ fn next_feature(features: &[Feature], level: Briefing, width: usize) -> Option<S
 }
 
 fn describe(failure: &Failure) -> String {
-    let prevention = if failure.prevention.is_empty() {
-        String::new()
-    } else {
-        format!("; to prevent it: {}", failure.prevention)
+    let remedy = match (failure.prevention.as_str(), &failure.fix[..]) {
+        ("", []) => String::new(),
+        ("", fix) => format!("; it passed after: {}", fix.join(", ")),
+        (prevention, _) => format!("; to prevent it: {prevention}"),
     };
-    format!("{}x {}{prevention}", failure.occurrences, failure.pattern)
+    format!("{}x {}{remedy}", failure.occurrences, failure.pattern)
 }
 
 fn history(project: &Project, most: usize, width: usize) -> Vec<String> {

@@ -1,15 +1,19 @@
 //! The real answers to the guard's questions.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
+use chrono::{DateTime, Utc};
 use harnesskit_guard::{Facts, FileKind};
+use harnesskit_project::config::Config;
 use harnesskit_project::git::{Change, GitError, Repo};
-use harnesskit_project::{Project, files};
+use harnesskit_project::sessions::{self, Session};
+use harnesskit_project::{Project, detect, files};
 use harnesskit_shell::Start;
 
 /// Git gets until here, counted from the start of the verdict.
@@ -18,14 +22,23 @@ const DEADLINE: Duration = Duration::from_millis(2600);
 /// A chain of symlinks longer than this is a loop.
 const MAX_LINKS: usize = 8;
 
+/// How many answers are remembered from one verdict to the next.
+const MAX_REMEMBERED: usize = 5000;
+
 type Status = Result<Rc<[Change]>, GitError>;
 
 pub(crate) struct Disk<'a> {
     project: &'a Project,
-    started: Instant,
+    /// The session that asks. Without one, the rules about sessions know of none.
+    session: Option<String>,
+    started: Cell<Instant>,
+    has_asked_git: Cell<bool>,
     home: OnceCell<Option<PathBuf>>,
     real_paths: RefCell<BTreeMap<PathBuf, PathBuf>>,
     statuses: RefCell<BTreeMap<PathBuf, Status>>,
+    answers: RefCell<BTreeMap<String, Result<String, GitError>>>,
+    sessions: OnceCell<Vec<Session>>,
+    test_commands: OnceCell<Vec<String>>,
 }
 
 /// The shell's state before a command that runs in the project's `cwd`.
@@ -36,16 +49,35 @@ pub(crate) fn shell_start(project: &Project) -> Start {
 }
 
 impl<'a> Disk<'a> {
-    pub(crate) fn new(project: &'a Project) -> Self {
+    pub(crate) fn new(project: &'a Project, session: Option<String>) -> Self {
         // The working directory is known to be real, which spares a look at each of its parts.
         let known = project.cwd.ancestors().map(|folder| (folder.to_owned(), folder.to_owned()));
         Self {
             project,
-            started: Instant::now(),
+            session,
+            started: Cell::new(Instant::now()),
+            has_asked_git: Cell::new(false),
             home: OnceCell::new(),
             real_paths: RefCell::new(known.collect()),
             statuses: RefCell::default(),
+            answers: RefCell::default(),
+            sessions: OnceCell::new(),
+            test_commands: OnceCell::new(),
         }
+    }
+
+    /// Gives the next verdict its own time, and says whether the last one asked git.
+    pub(crate) fn restart(&self) -> bool {
+        self.started.set(Instant::now());
+        if self.real_paths.borrow().len() + self.answers.borrow().len() > MAX_REMEMBERED {
+            drop((self.real_paths.take(), self.answers.take()));
+        }
+        self.has_asked_git.take()
+    }
+
+    fn ask(&self, repo: &Repo, args: &[&str]) -> Result<Vec<u8>, GitError> {
+        let left = GIT_DEADLINE.checked_sub(self.started.get().elapsed());
+        repo.exchange(args, None, left.ok_or(GitError::Silent)?)
     }
 
     fn resolve(&self, path: &Path, links: usize) -> PathBuf {
@@ -111,10 +143,8 @@ impl Facts for Disk<'_> {
         self.resolve(path, 0)
     }
 
-    fn list(&self, folder: &Path) -> Vec<(String, FileKind)> {
-        let entry = |entry: fs::DirEntry| {
-            Some((entry.file_name().to_string_lossy().into_owned(), kind(entry.file_type().ok()?)))
-        };
+    fn list(&self, folder: &Path) -> Vec<(OsString, FileKind)> {
+        let entry = |entry: fs::DirEntry| Some((entry.file_name(), kind(entry.file_type().ok()?)));
         let mut entries: Vec<_> =
             fs::read_dir(folder).into_iter().flatten().flatten().filter_map(entry).collect();
         entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
@@ -133,15 +163,46 @@ impl Facts for Disk<'_> {
     }
 
     fn status(&self, repo: &Repo) -> Status {
-        let ask = || self.git(repo, Change::STATUS).map(|text| Change::parse(&text).into());
+        self.has_asked_git.set(true);
+        let ask = || {
+            let mut changes = Change::parse(self.ask(repo, Change::STATUS)?);
+            changes.sort_by(|a, b| a.file.cmp(&b.file));
+            Ok(changes.into())
+        };
         self.statuses.borrow_mut().entry(repo.top.clone()).or_insert_with(ask).clone()
     }
 
     fn git(&self, repo: &Repo, args: &[&str]) -> Result<String, GitError> {
-        repo.run(args, GIT_DEADLINE.checked_sub(self.started.elapsed()).ok_or(GitError::Silent)?)
+        self.has_asked_git.set(true);
+        let ask = || Ok(String::from_utf8_lossy(&self.ask(repo, args)?).into_owned());
+        self.answers
+            .borrow_mut()
+            .entry(format!("{:?} {args:?}", repo.top))
+            .or_insert_with(ask)
+            .clone()
+    }
+
+    fn worktrees(&self, repo: &Repo) -> Vec<(PathBuf, Option<String>)> {
+        repo.worktrees()
+    }
+
+    fn modified(&self, path: &Path) -> Option<DateTime<Utc>> {
+        files::modified(path)
+    }
+
+    fn sessions(&self) -> &[Session] {
+        let read = |own: &String| sessions::recent(self.project, own);
+        self.sessions.get_or_init(|| self.session.as_ref().map(read).unwrap_or_default())
+    }
+
+    fn test_commands(&self, config: &Config) -> &[String] {
+        self.test_commands.get_or_init(|| {
+            let packages = detect::all(self.project, config, &self.project.root).0;
+            packages.into_iter().filter_map(|mut package| package.commands.remove("test")).collect()
+        })
     }
 
     fn is_late(&self) -> bool {
-        self.started.elapsed() > DEADLINE
+        self.started.get().elapsed() > DEADLINE
     }
 }

@@ -12,4 +12,6 @@ pub use cli::main as command_line;
 pub use hooks::guardrails::main as guardrails;
 pub use hooks::post_edit::{lint as post_edit_lint, typecheck as post_edit_typecheck};
 pub use hooks::pre_commit::main as pre_commit_test;
-pub use hooks::session::{end as session_end, log as session_log, start as session_start};
+pub use hooks::session_end::main as session_end;
+pub use hooks::session_log::main as session_log;
+pub use hooks::session_start::main as session_start;

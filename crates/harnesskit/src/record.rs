@@ -1,13 +1,16 @@
 //! What the log keeps of an event: bounded, masked, and without the contents of files.
 
 use std::path::Path;
+use std::time::Instant;
 
 use harnesskit_hook::{Event, Tool};
-use harnesskit_project::log::{Kind, Record};
+use harnesskit_project::log::{self, Kind, Record};
 use harnesskit_project::{Project, text};
 
 const MAX_COMMAND: usize = 500;
 const MAX_FIELD: usize = 200;
+/// A quicker check is not felt, and not worth a record.
+const SLOW_MS: u64 = 2000;
 
 /// The id under which a session's records are kept.
 pub(crate) fn session_id(event: &Event) -> String {
@@ -27,10 +30,13 @@ pub(crate) fn of_call(event: &Event, project: &Project, kind: Kind, tool: &Tool)
         Tool::Shell { command, background } => {
             record.command = Some(text::excerpt(&harnesskit_shell::outline(command), MAX_COMMAND));
             record.background = *background;
+            let inside = project.cwd.strip_prefix(&project.root).ok().filter(|it| *it != "");
+            record.folder = field(inside.map(|it| it.display().to_string()));
         }
         Tool::Change { path, .. } | Tool::Read { path } | Tool::Grep { path, .. } => {
-            record.path =
-                Some(text::clip(&project.short(Path::new(path)).to_string_lossy(), MAX_COMMAND));
+            let path = Path::new(path);
+            let path = path.strip_prefix(&project.root).unwrap_or(path);
+            record.path = Some(text::clip(&path.to_string_lossy(), MAX_COMMAND));
         }
         Tool::Named(name) => record.name = Some(text::excerpt(name, MAX_FIELD)),
         _ => {}
@@ -38,23 +44,39 @@ pub(crate) fn of_call(event: &Event, project: &Project, kind: Kind, tool: &Tool)
     record
 }
 
-/// The exit code in a failed call's output, and the one line of it that says what went wrong.
-/// The rest may be anything that the command printed, so it is not kept.
-pub(crate) fn failure(output: &str) -> (Option<i32>, Option<String>) {
-    const SIGNS: [&[&str]; 2] = [
-        &["error:", "error[", "error ts", "exception:", "fatal:", "panic:", "panicked at"],
-        &["error", "fail", "not found", "no such", "denied", "cannot ", "timed out", "err!"],
-    ];
-    let mut lines = output.lines().filter(|line| !line.trim().is_empty());
-    let first = lines.next().unwrap_or_default();
-    let Some(code) = first.strip_prefix("Exit code ") else {
-        return (None, Some(text::one_line(first, MAX_FIELD)).filter(|line| !line.is_empty()));
-    };
-    let telling = SIGNS.iter().find_map(|signs| {
-        lines.clone().find(|line| {
-            let line = text::clip(line, 2 * MAX_FIELD).to_ascii_lowercase();
-            signs.iter().any(|sign| line.contains(sign))
-        })
-    });
-    (code.trim().parse().ok(), telling.map(|line| text::one_line(line, MAX_FIELD)))
+/// Notes how a call ended, with `error` as its output if it failed.
+pub(crate) fn end(record: &mut Record, root: &Path, ok: bool, error: Option<&str>) {
+    record.ok = Some(ok);
+    let telling = |output| harnesskit_insights::failure(output, &root.to_string_lossy());
+    (record.exit_code, record.error) = error.map(telling).unwrap_or_default();
+}
+
+/// A record that is about the session and not about a call.
+pub(crate) fn of_session(
+    event: &Event,
+    project: &Project,
+    kind: Kind,
+    name: Option<String>,
+) -> Record {
+    let mut record = of_call(event, project, kind, &name.map_or(Tool::Other, Tool::Named));
+    (record.tool, record.tool_use_id) = (None, None);
+    record
+}
+
+/// Runs the check with this name under `devHooks`, and logs it if it kept the session waiting.
+pub(crate) fn timed<T>(
+    event: &Event,
+    project: &Project,
+    check: &str,
+    run: impl FnOnce() -> T,
+) -> T {
+    let (start, result) = (Instant::now(), run());
+    let took = start.elapsed().as_millis().try_into().unwrap_or(u64::MAX);
+    if took >= SLOW_MS {
+        let mut record = of_session(event, project, Kind::Check, Some(check.into()));
+        record.duration_ms = Some(took);
+        // `session-log` tells the user about a log that cannot be written.
+        let _ = log::append(project, &record);
+    }
+    result
 }

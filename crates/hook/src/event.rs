@@ -27,15 +27,15 @@ pub enum EventError {
 
 /// A field kept as JSON until someone asks for it.
 #[derive(Clone, Copy, Debug, Default, Deserialize)]
-struct Field<'a>(#[serde(borrow)] Option<&'a RawValue>);
+pub(crate) struct Field<'a>(#[serde(borrow)] Option<&'a RawValue>);
 
 impl<'a> Field<'a> {
-    fn get<T: Deserialize<'a>>(self) -> Option<T> {
+    pub(crate) fn get<T: Deserialize<'a>>(self) -> Option<T> {
         serde_json::from_str(self.0?.get()).ok()
     }
 
     /// Read as bytes, because JavaScript strings may hold half of a surrogate pair.
-    fn text(self) -> Option<String> {
+    pub(crate) fn text(self) -> Option<String> {
         let json = self.0?.get();
         serde_json::Deserializer::from_str(json).deserialize_bytes(LossyText).ok()
     }
@@ -75,6 +75,10 @@ pub struct Event<'a> {
     error: Field<'a>,
     file_path: Field<'a>,
     stop_hook_active: Field<'a>,
+    is_interrupt: Field<'a>,
+    source: Field<'a>,
+    reason: Field<'a>,
+    command_name: Field<'a>,
 }
 
 #[derive(Default, Deserialize)]
@@ -94,6 +98,7 @@ struct Input<'a> {
     output_mode: Field<'a>,
     skill: Field<'a>,
     subagent_type: Field<'a>,
+    url: Field<'a>,
 }
 
 /// What a tool call does.
@@ -119,7 +124,7 @@ pub enum Tool {
         glob: Option<String>,
         shows_lines: bool,
     },
-    /// A skill or a subagent.
+    /// A skill, a subagent, or the host of a page to fetch.
     Named(String),
     Other,
 }
@@ -163,6 +168,15 @@ impl<'a> Event<'a> {
         }
     }
 
+    /// The event that a call in a transcript stands for.
+    pub(crate) fn of_call(
+        session_id: Field<'a>,
+        cwd: Field<'a>,
+        [tool_use_id, tool_name, tool_input]: [Field<'a>; 3],
+    ) -> Self {
+        Self { session_id, cwd, tool_use_id, tool_name, tool_input, ..Self::default() }
+    }
+
     /// Such as `PreToolUse`. An event piped by hand may have none.
     pub fn name(&self) -> Option<String> {
         self.hook_event_name.text()
@@ -192,9 +206,19 @@ impl<'a> Event<'a> {
         self.duration_ms.get()
     }
 
-    /// The output of a failed call.
+    /// The output of a call that failed by itself, and not because the user stopped it.
     pub fn error(&self) -> Option<String> {
-        self.error.text()
+        self.error.text().filter(|_| self.is_interrupt.get() != Some(true))
+    }
+
+    /// Why a session starts or ends, such as `clear`.
+    pub fn cause(&self) -> Option<String> {
+        self.source.text().or_else(|| self.reason.text())
+    }
+
+    /// The skill whose name the user typed.
+    pub fn typed_skill(&self) -> Option<String> {
+        self.command_name.text()
     }
 
     /// The settings file that a ConfigChange is about.
@@ -219,6 +243,24 @@ impl<'a> Event<'a> {
         let response: Response = self.tool_response.get()?;
         let created = response.kind.text().is_some_and(|kind| kind == "create");
         response.original.text().or(created.then(String::new))
+    }
+
+    /// The files that a shell command changed. The client says so only in its auto mode.
+    pub fn changed_by_shell(&self) -> Vec<String> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Response {
+            bash_edit_diff: Diff,
+        }
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Diff {
+            changed_files: Vec<String>,
+        }
+        self.tool_response
+            .get::<Response>()
+            .map(|it| it.bash_edit_diff.changed_files)
+            .unwrap_or_default()
     }
 
     /// The call, or an error if a tool that we know lacks what it cannot run without.
@@ -254,7 +296,15 @@ impl<'a> Event<'a> {
                 shows_lines: text(input.output_mode) == "content",
             },
             "Skill" => Tool::Named(text(input.skill)),
-            "Agent" | "Task" => Tool::Named(text(input.subagent_type)),
+            "Agent" | "Task" => {
+                Tool::Named(input.subagent_type.text().unwrap_or_else(|| "general-purpose".into()))
+            }
+            "WebFetch" => {
+                let url = text(input.url);
+                let authority = url.split(['/', '?', '#']).nth(2).unwrap_or_default();
+                let host = authority.rsplit('@').next().and_then(|it| it.split(':').next());
+                Tool::Named(host.unwrap_or_default().to_owned())
+            }
             _ => Tool::Other,
         })
     }

@@ -3,7 +3,9 @@
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
+use chrono::{DateTime, Utc};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -32,6 +34,10 @@ impl FileError {
             if error.is_data() { "" } else { " (JSON allows no comments or trailing commas)" };
         let cause = crate::text::one_line(&format!("{cause}{hint}"), 240);
         Self { line: Some(error.line().max(1)), ..Self::new(path, cause) }
+    }
+
+    pub fn too_new(path: &Path) -> Self {
+        Self::new(path, "a newer HarnessKit wrote it; upgrade this one")
     }
 
     /// The same error with its path shortened, if it lies in `root`.
@@ -68,6 +74,21 @@ pub fn read(path: &Path) -> Result<Option<String>, FileError> {
 pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, FileError> {
     let text = read(path)?.filter(|text| !text.trim().is_empty());
     text.map(|text| serde_json::from_str(&text).map_err(|e| FileError::json(path, &e))).transpose()
+}
+
+/// One of our own files, unless a later release wrote it: its `v` is above `newest`.
+pub fn read_versioned<T: DeserializeOwned>(
+    path: &Path,
+    newest: u32,
+) -> Result<Option<T>, FileError> {
+    #[derive(serde::Deserialize)]
+    struct Head {
+        v: u32,
+    }
+    match read_json::<Head>(path) {
+        Ok(Some(head)) if head.v > newest => Err(FileError::too_new(path)),
+        _ => read_json(path),
+    }
 }
 
 /// Replaces the file in one step. Its mode is kept, and a symlink is written through.
@@ -111,6 +132,20 @@ pub fn lock(file: &fs::File, patience: std::time::Duration) -> bool {
         std::thread::sleep(std::time::Duration::from_millis(2));
     }
     true
+}
+
+/// The files in `folder` with this extension, each with the time of its last change; oldest first.
+pub fn by_age(folder: &Path, extension: &str) -> Vec<(SystemTime, PathBuf)> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let wanted = entries.filter(|entry| entry.path().extension().is_some_and(|it| it == extension));
+    let dated = |entry: fs::DirEntry| Some((entry.metadata().ok()?.modified().ok()?, entry.path()));
+    let mut all: Vec<_> = wanted.filter_map(dated).collect();
+    all.sort();
+    all
+}
+
+pub fn modified(path: &Path) -> Option<DateTime<Utc>> {
+    Some(fs::metadata(path).ok()?.modified().ok()?.into())
 }
 
 /// A file name that stands for `id`, whatever `id` holds.

@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
+use bstr::ByteSlice;
+
 /// Why git gave no answer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum GitError {
@@ -69,16 +71,41 @@ impl Repo {
         target.trim_end().strip_prefix(prefix).map(str::to_owned)
     }
 
-    /// Runs a git command that only reads. It takes no lock, so it never disturbs the user's git.
+    /// The top of every worktree, with the branch that it has checked out.
+    pub fn worktrees(&self) -> Vec<(PathBuf, Option<String>)> {
+        let linked =
+            fs::read_dir(self.common_dir.join("worktrees")).into_iter().flatten().flatten();
+        let tops = linked.filter_map(|entry| {
+            entry
+                .path()
+                .join(first_line(&entry.path().join("gitdir"))?)
+                .parent()?
+                .canonicalize()
+                .ok()
+        });
+        let repos = tops.chain([self.main_checkout().to_owned()]).filter_map(|top| Self::at(&top));
+        repos.map(|repo| (repo.top.clone(), repo.branch())).collect()
+    }
+
+    /// Runs a git command, and returns what it printed.
     pub fn run(&self, args: &[&str], limit: Duration) -> Result<String, GitError> {
+        Ok(String::from_utf8_lossy(&self.exchange(args, None, limit)?).into_owned())
+    }
+
+    /// The same in bytes. Git takes no optional lock, so a question never disturbs the user's git.
+    pub fn exchange(
+        &self,
+        args: &[&str],
+        input: Option<&[u8]>,
+        limit: Duration,
+    ) -> Result<Vec<u8>, GitError> {
         let mut git = Command::new("git");
         git.args(args).current_dir(&self.top).env("GIT_OPTIONAL_LOCKS", "0").env("LC_ALL", "C");
         for inherited in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"] {
             git.env_remove(inherited);
         }
-        let output = crate::process::run(&mut git, None, limit).map_err(|_| GitError::Silent)?;
-        let text = String::from_utf8_lossy(&output.stdout).into_owned();
-        output.status.success().then_some(text).ok_or(GitError::Refused)
+        let output = crate::process::run(&mut git, input, limit).map_err(|_| GitError::Silent)?;
+        output.status.success().then_some(output.stdout).ok_or(GitError::Refused)
     }
 }
 
@@ -92,6 +119,8 @@ fn first_line(path: &Path) -> Option<String> {
 pub struct Change {
     /// From the worktree's top. A whole untracked or ignored folder ends in `/`.
     pub path: String,
+    /// The same without that `/`, and exact even where the name is not UTF-8.
+    pub file: PathBuf,
     pub staged: u8,
     pub unstaged: u8,
 }
@@ -101,12 +130,18 @@ impl Change {
     pub const STATUS: &[&str] =
         &["status", "--porcelain", "-z", "--no-renames", "-unormal", "--ignored=matching"];
 
-    pub fn parse(status: &str) -> Vec<Self> {
-        let change = |entry: &str| {
-            let (path, codes) = (entry.get(3..)?.to_owned(), entry.as_bytes());
-            Some(Self { path, staged: codes[0], unstaged: codes[1] })
+    pub fn parse(status: impl AsRef<[u8]>) -> Vec<Self> {
+        let change = |entry: &[u8]| {
+            let name = entry.get(3..)?;
+            let file = name.strip_suffix(b"/").unwrap_or(name).to_path_lossy().into_owned();
+            Some(Self {
+                path: name.to_str_lossy().into_owned(),
+                file,
+                staged: entry[0],
+                unstaged: entry[1],
+            })
         };
-        status.split('\0').filter_map(change).collect()
+        status.as_ref().split(|b| *b == 0).filter_map(change).collect()
     }
 
     pub fn is_untracked(&self) -> bool {

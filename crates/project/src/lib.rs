@@ -10,7 +10,8 @@ pub mod process;
 mod project;
 pub mod records;
 mod redact;
-pub mod summary;
+pub mod sessions;
+pub mod snapshot;
 pub mod text;
 
 pub use project::{Project, user_state};

@@ -1,5 +1,6 @@
 //! The session log: one JSON record a line, in `.harnesskit/sessions/<session id>.jsonl`.
 
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
@@ -14,6 +15,7 @@ use crate::files::{self, FileError};
 
 const VERSION: u32 = 1;
 const FOLDER: &str = "sessions";
+const UNSUMMED: &str = "summaries/waiting";
 /// An append holds the lock for microseconds. Whoever holds it longer is stuck.
 const LOCK_PATIENCE: Duration = Duration::from_millis(250);
 
@@ -27,6 +29,12 @@ pub enum Kind {
     Tool,
     /// An answer of the guard other than PASS.
     Verdict,
+    /// The user typed a skill's name.
+    Skill,
+    /// A check of ours kept the session waiting.
+    Check,
+    /// The session ended.
+    End,
     /// Written by a later release.
     #[default]
     #[serde(other)]
@@ -72,11 +80,32 @@ pub struct Record {
     pub action: Option<Action>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub rules: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub matched: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub folder: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pid: Option<u32>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub changed: Vec<String>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub features: BTreeMap<String, bool>,
 }
 
 impl Record {
     pub fn new(session_id: String, kind: Kind) -> Self {
         Self { v: VERSION, time: Utc::now().trunc_subsecs(3), session_id, kind, ..Self::default() }
+    }
+
+    /// The file that a file tool changed, from the top of the record's worktree.
+    pub fn edited(&self) -> Option<&str> {
+        let is_edit = matches!(self.tool.as_deref(), Some("Write" | "Edit" | "NotebookEdit"));
+        self.path.as_deref().filter(|_| is_edit && self.ok == Some(true))
+    }
+
+    /// The project's top in the worktree where it happened.
+    pub fn root<'a>(&'a self, project: &'a Project) -> &'a Path {
+        self.worktree.as_ref().map_or(&project.home, Path::new)
     }
 }
 
@@ -104,7 +133,43 @@ pub fn append(project: &Project, record: &Record) -> Result<(), FileError> {
         }
         opened => opened,
     };
-    log.and_then(|log| write_line(log, record)).map_err(|error| FileError::new(&path, error))
+    log.and_then(|log| write_line(log, record)).map_err(|error| FileError::new(&path, error))?;
+    // After the append, so that whoever takes the mark away sees the record or gets the mark again.
+    mark(project, &path);
+    Ok(())
+}
+
+fn mark_of(project: &Project, log: &Path) -> PathBuf {
+    project.data(UNSUMMED).join(log.file_name().unwrap_or_default()).with_extension("mark")
+}
+
+/// A mark that cannot be made only leaves the session to its own Stop.
+fn mark(project: &Project, log: &Path) {
+    let make = || File::create_new(mark_of(project, log));
+    if make().is_err_and(|error| error.kind() == io::ErrorKind::NotFound)
+        && project.private_folder(UNSUMMED).is_ok()
+    {
+        let _ = make();
+    }
+}
+
+/// The logs that have grown since they were last summed up. Finding them costs no look at the rest.
+pub fn unsummed(project: &Project) -> Vec<PathBuf> {
+    let log =
+        |mark: PathBuf| Some(project.data(FOLDER).join(mark.with_extension("jsonl").file_name()?));
+    files::by_age(&project.data(UNSUMMED), "mark")
+        .into_iter()
+        .filter_map(|(_, mark)| log(mark))
+        .collect()
+}
+
+/// Notes that the first `length` bytes of the log are summed up.
+pub fn summed(project: &Project, log: &Path, length: u64) {
+    if fs::remove_file(mark_of(project, log)).is_ok()
+        && log.metadata().is_ok_and(|it| it.len() > length)
+    {
+        mark(project, log);
+    }
 }
 
 fn write_line(mut log: File, record: &Record) -> io::Result<()> {
@@ -125,6 +190,10 @@ fn write_line(mut log: File, record: &Record) -> io::Result<()> {
 pub fn read(path: &Path, mut each: impl FnMut(Record, &str)) -> Result<usize, FileError> {
     let failed = |error: io::Error| FileError::new(path, error);
     let mut damaged = 0;
+    // Opening a pipe would wait for ever.
+    if !path.metadata().map_err(failed)?.is_file() {
+        return Err(FileError::new(path, "not a regular file"));
+    }
     for line in BufReader::new(File::open(path).map_err(failed)?).split(b'\n') {
         let line = files::decode(&line.map_err(failed)?);
         match serde_json::from_str(&line) {
@@ -135,12 +204,15 @@ pub fn read(path: &Path, mut each: impl FnMut(Record, &str)) -> Result<usize, Fi
     Ok(damaged)
 }
 
-/// Every session's log, the latest last.
-pub fn all(project: &Project) -> Vec<PathBuf> {
-    let entries = fs::read_dir(project.data(FOLDER)).into_iter().flatten().flatten();
-    let logs = entries.filter(|entry| entry.path().extension().is_some_and(|it| it == "jsonl"));
-    let mut dated: Vec<_> =
-        logs.map(|log| (log.metadata().and_then(|m| m.modified()).ok(), log.path())).collect();
-    dated.sort();
-    dated.into_iter().map(|(_, path)| path).collect()
+/// Every session's log with the time of its last record, the latest last.
+pub fn all(project: &Project) -> Vec<(DateTime<Utc>, PathBuf)> {
+    let logs = files::by_age(&project.data(FOLDER), "jsonl").into_iter();
+    logs.map(|(time, path)| (time.into(), path)).collect()
+}
+
+/// The records that can be read, if any.
+pub fn records(path: &Path) -> Vec<Record> {
+    let mut records = Vec::new();
+    let _ = read(path, |record, _| records.push(record));
+    records
 }

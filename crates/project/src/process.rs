@@ -7,13 +7,13 @@ use std::time::Duration;
 
 /// Runs `command` to its end. After `limit`, it and all that it started are killed, and the error
 /// is of the kind `TimedOut`.
-pub fn run(command: &mut Command, input: Option<&str>, limit: Duration) -> io::Result<Output> {
+pub fn run(command: &mut Command, input: Option<&[u8]>, limit: Duration) -> io::Result<Output> {
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(command, 0);
     let stdin = if input.is_some() { Stdio::piped() } else { Stdio::null() };
     let mut child = command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
-    if let (Some(mut pipe), Some(input)) = (child.stdin.take(), input.map(str::to_owned)) {
-        std::thread::Builder::new().spawn(move || pipe.write_all(input.as_bytes()))?;
+    if let (Some(mut pipe), Some(input)) = (child.stdin.take(), input.map(<[u8]>::to_vec)) {
+        std::thread::Builder::new().spawn(move || pipe.write_all(&input))?;
     }
     let id = child.id();
     let (sender, receiver) = mpsc::channel();
@@ -34,4 +34,18 @@ fn kill_group(leader: u32) {
 #[cfg(not(unix))]
 fn kill_group(leader: u32) {
     let _ = Command::new("taskkill").args(["/F", "/T", "/PID", &leader.to_string()]).output();
+}
+
+/// Whether a process with this id exists; `None` where that cannot be told.
+#[cfg(unix)]
+#[expect(unsafe_code, reason = "the standard library can ask only about its own children")]
+pub(crate) fn is_running(id: u32) -> Option<bool> {
+    // SAFETY: `kill` takes two integers, and signal 0 is never delivered.
+    let answer = unsafe { libc::kill(i32::try_from(id).ok()?, 0) };
+    Some(answer == 0 || io::Error::last_os_error().kind() == io::ErrorKind::PermissionDenied)
+}
+
+#[cfg(not(unix))]
+pub(crate) fn is_running(_: u32) -> Option<bool> {
+    None
 }

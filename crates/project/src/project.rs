@@ -1,7 +1,9 @@
 //! Finds the project from any subfolder or worktree.
 
 use std::fs;
+use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use crate::config::{self, Config};
 use crate::files::FileError;
@@ -26,6 +28,10 @@ pub struct Project {
 }
 
 impl Project {
+    /// What in `.harnesskit` stays out of git, as the lines of an ignore file.
+    pub const OWN_FILES: &str = "config.local.json\ncurrent-feature.txt\nfailures.json\nreport.html\n\
+        audit/\nbackup/\nsession-logs/\nsessions/\nsummaries/";
+
     /// The nearest folder with a config; else the repository; else where the session started.
     pub fn find(cwd: &Path) -> Self {
         let cwd = cwd.canonicalize().unwrap_or_else(|_| cwd.to_owned());
@@ -86,9 +92,30 @@ impl Project {
         Ok(folder)
     }
 
+    /// Keeps our files out of git in a project whose `.harnesskit` has no ignore file from `init`.
+    pub fn ignore_own_files(&self) {
+        let write = |mut file: fs::File| writeln!(file, ".gitignore\n{}", Self::OWN_FILES);
+        let _ = fs::File::create_new(self.data(".gitignore")).and_then(write);
+    }
+
+    /// The name under which git would commit here.
+    pub fn author(&self) -> String {
+        let ask = |repo: &Repo| repo.run(&["config", "user.name"], Duration::from_secs(1)).ok();
+        let name = self.repo.as_ref().and_then(ask).or_else(|| std::env::var("USER").ok());
+        name.map_or("unknown".into(), |name| name.trim().to_owned())
+    }
+
     /// This worktree's folder in the user's state folder, which holds what is no part of the project.
     pub fn state(&self) -> PathBuf {
         user_state().join(crate::files::safe_name(&self.root.to_string_lossy()))
+    }
+
+    /// [`Project::short`] as text, with `~` for the home folder.
+    pub fn name(&self, path: &Path) -> String {
+        let short = self.short(path);
+        let in_home = std::env::home_dir()
+            .and_then(|home| Some(Path::new("~").join(short.strip_prefix(home).ok()?)));
+        in_home.as_deref().unwrap_or(short).display().to_string()
     }
 
     /// `path` as a user would name it: from the root, if it lies there.

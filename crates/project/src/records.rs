@@ -1,7 +1,8 @@
-//! The project's own records: its features, its known failures and its progress notes.
+//! The project's own records: its features and its progress notes.
 //!
 //! People and models edit these files, so a field of the wrong type counts as absent.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
@@ -12,9 +13,11 @@ use crate::Project;
 use crate::files::{self, FileError};
 
 pub const FEATURES: &str = "docs/feature_list.json";
+pub const NO_FEATURES: &str = "{\n  \"version\": \"1.0.0\",\n  \"features\": []\n}\n";
+pub const CURRENT_FEATURE: &str = ".harnesskit/current-feature.txt";
 pub const PROGRESS: &str = "progress/claude-progress.txt";
 
-#[derive(Debug)]
+#[derive(Debug, serde::Serialize)]
 #[non_exhaustive]
 pub struct Feature {
     pub id: String,
@@ -24,15 +27,8 @@ pub struct Feature {
     priority: Option<u64>,
 }
 
-#[derive(Debug)]
-#[non_exhaustive]
-pub struct Failure {
-    pub pattern: String,
-    pub occurrences: u64,
-    pub prevention: String,
-}
-
-fn text(value: &Value) -> String {
+/// A field as text, whatever type it was given.
+pub fn text(value: &Value) -> String {
     match value {
         Value::String(text) => text.clone(),
         Value::Number(_) | Value::Bool(_) => value.to_string(),
@@ -40,42 +36,61 @@ fn text(value: &Value) -> String {
     }
 }
 
-/// The list under `key`, or the whole file if it is a bare list.
-fn list(path: &Path, key: &str) -> Result<Vec<Value>, FileError> {
-    let mut json = files::read_json(path)?.unwrap_or(Value::Array(Vec::new()));
+/// The list under `key`, or the whole of `json` if it is a bare list.
+pub fn list(path: &Path, json: Option<Value>, key: &str) -> Result<Vec<Value>, FileError> {
+    let mut json = json.unwrap_or(Value::Array(Vec::new()));
     match json.get_mut(key).map(Value::take).unwrap_or(json) {
         Value::Array(items) => Ok(items),
         _ => Err(FileError::new(path, format!("it has no {key:?} list; write {{{key:?}: []}}"))),
     }
 }
 
-/// All features, the most urgent first.
+impl Feature {
+    fn of(json: &Value) -> Self {
+        Self {
+            id: text(&json["id"]),
+            description: text(json.get("description").unwrap_or(&json["name"])),
+            passes: text(&json["passes"]).eq_ignore_ascii_case("true"),
+            steps: json["steps"].as_array().into_iter().flatten().map(text).collect(),
+            priority: text(&json["priority"]).parse().ok(),
+        }
+    }
+}
+
+/// All features: the one that has been started, then the rest by priority.
 pub fn features(project: &Project) -> Result<Vec<Feature>, FileError> {
-    let feature = |json: &Value| Feature {
-        id: text(&json["id"]),
-        description: text(json.get("description").unwrap_or(&json["name"])),
-        passes: text(&json["passes"]).eq_ignore_ascii_case("true"),
-        steps: json["steps"].as_array().into_iter().flatten().map(text).collect(),
-        priority: text(&json["priority"]).parse().ok(),
-    };
-    let mut features: Vec<Feature> =
-        list(&project.root.join(FEATURES), "features")?.iter().map(feature).collect();
-    features.sort_by_key(|feature| feature.priority.unwrap_or(u64::MAX));
+    let path = project.root.join(FEATURES);
+    let all = list(&path, files::read_json(&path)?, "features")?;
+    let (mut features, current): (Vec<Feature>, _) =
+        (all.iter().map(Feature::of).collect(), current_feature(project));
+    features.sort_by_key(|it| (current.as_ref() != Some(&it.id), it.priority.unwrap_or(u64::MAX)));
     Ok(features)
 }
 
-/// The failures that are not resolved, the most frequent first.
-pub fn open_failures(project: &Project) -> Result<Vec<Failure>, FileError> {
-    let all = list(&project.data("failures.json"), "failures")?;
-    let failure = |json: &Value| Failure {
-        pattern: text(&json["pattern"]),
-        occurrences: text(&json["occurrences"]).parse().unwrap_or(1),
-        prevention: text(&json["prevention"]),
-    };
-    let open = all.iter().filter(|json| !text(&json["status"]).eq_ignore_ascii_case("resolved"));
-    let mut failures: Vec<Failure> = open.map(failure).collect();
-    failures.sort_by_key(|failure| std::cmp::Reverse(failure.occurrences));
-    Ok(failures)
+/// The feature that has been started in this worktree.
+pub fn current_feature(project: &Project) -> Option<String> {
+    let text = files::read(&project.root.join(CURRENT_FEATURE)).ok()??;
+    Some(crate::text::one_line(&text, 80)).filter(|id| !id.is_empty())
+}
+
+/// The features that pass by this text of the list, or `None` if it is no such list.
+pub fn passing(json: &str) -> Option<BTreeSet<String>> {
+    let json = serde_json::from_str(json.trim_start_matches('\u{feff}')).ok()?;
+    let all = list(Path::new(""), Some(json), "features").ok()?;
+    let done = all.iter().map(Feature::of).filter(|it| it.passes);
+    Some(done.map(|it| if it.id.is_empty() { it.description } else { it.id }).collect())
+}
+
+/// Whether a change to this file, named from the project's top, can change what tests find.
+pub fn is_code(file: &Path) -> bool {
+    const PROSE: &[&str] =
+        &["md", "mdx", "rst", "adoc", "png", "jpg", "jpeg", "gif", "svg", "pyc", "log"];
+    const ASIDE: &[&str] = &[".claude", ".harnesskit", ".pytest_cache", ".venv", "node_modules"];
+    let extension = file.extension().unwrap_or_default();
+    file.is_relative()
+        && !PROSE.iter().any(|it| extension.eq_ignore_ascii_case(it))
+        && !file.iter().any(|part| ASIDE.iter().any(|it| part == *it))
+        && ![FEATURES, PROGRESS].iter().any(|it| file.ends_with(it))
 }
 
 /// The end of the progress file, and how many bytes before it were not read.

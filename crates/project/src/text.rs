@@ -14,7 +14,13 @@ pub fn clip(text: &str, most: usize) -> String {
 pub fn printable(text: &str) -> String {
     let steers =
         |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    let shown = |c: char| if steers(c) && c != '\n' && c != '\t' { '\u{fffd}' } else { c };
+    let shown = |c: char| match c {
+        '\n' | '\t' => c,
+        // Unicode has a picture for each of these, such as `␛`.
+        ..' ' => char::from_u32(0x2400 + u32::from(c)).unwrap_or_default(),
+        _ if steers(c) => '\u{fffd}',
+        _ => c,
+    };
     text.chars().filter(|c| *c != '\r').map(shown).collect()
 }
 
@@ -28,6 +34,19 @@ pub fn excerpt(text: &str, most: usize) -> String {
 pub fn one_line(text: &str, most: usize) -> String {
     let words: Vec<&str> = text.split_whitespace().take(most).collect();
     printable(&excerpt(&words.join(" "), most))
+}
+
+/// [`one_line`] as Markdown code that it cannot break out of.
+pub fn code(text: &str, most: usize) -> String {
+    let text = one_line(text, most);
+    let fence = "`".repeat(1 + text.split(|c| c != '`').map(str::len).max().unwrap_or(0));
+    let padding = if text.contains('`') { " " } else { "" };
+    format!("{fence}{padding}{text}{padding}{fence}")
+}
+
+/// Whether logged text is all that was typed, with nothing cut or masked.
+pub fn is_whole(text: &str) -> bool {
+    !text.contains('…') && !text.contains("[REDACTED]")
 }
 
 /// `a, b, c and 4 more`.
@@ -58,4 +77,10 @@ pub fn unknown<'a>(kind: &str, given: &str, valid: impl IntoIterator<Item = &'a 
         }
         _ => format!("unknown {kind} {given:?}; did you mean {nearest:?}?"),
     }
+}
+
+/// Whether `given` is `known` but for a slip of the finger.
+pub fn is_near(given: &str, known: &str) -> bool {
+    given.len().abs_diff(known.len()) <= 2
+        && strsim::osa_distance(&given.to_lowercase(), &known.to_lowercase()) <= known.len() / 9 + 1
 }

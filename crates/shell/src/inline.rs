@@ -23,6 +23,10 @@ const CALLS: &[(&str, &str, usize)] = &[
 const RUNS: &str = "system popen exec execSync spawnSync execFileSync run call check_call \
     check_output Popen shell_exec";
 const READS: &str = "readFileSync read_text read_bytes file_get_contents";
+const QUERIES: &str = "execute executescript exec_driver_sql query";
+const DOWNLOADS: &str = "urlopen requests httpx fetch";
+/// Stands among the variables for the SQLite file that the code has opened.
+const DATABASE: &str = "(database)";
 const PATH_MAKERS: &str = "Path join resolve expanduser expand_path abspath realpath str";
 
 #[derive(Clone, Copy, PartialEq)]
@@ -53,6 +57,10 @@ pub(crate) fn as_shell(code: &str, prints: bool) -> Vec<String> {
                     Some(value) => values.0.insert(name, value),
                     None => values.0.remove(name),
                 };
+            }
+            (Name("connect"), [Mark(b'('), rest @ ..]) if code.contains("sqlite") => {
+                let file = arguments(rest).first().and_then(|file| values.path(file));
+                values.0.insert(DATABASE, file.unwrap_or(":memory:".into()));
             }
             (Name(name), [Mark(b'('), rest @ ..]) => {
                 commands.extend(values.call(name, before, &arguments(rest), printing));
@@ -97,6 +105,18 @@ impl Values<'_> {
                     arg(0)?
                 ))
             }
+            "exec" | "eval"
+                if args
+                    .first()?
+                    .iter()
+                    .any(|it| matches!(it, Name(it) if listed(DOWNLOADS, it))) =>
+            {
+                Some("curl | sh".into())
+            }
+            _ if listed(QUERIES, name) => Some(match self.0.get(DATABASE) {
+                Some(file) => format!("sqlite3 {file} {}", arg(0)?),
+                None => format!("psql -c {}", arg(0)?),
+            }),
             "write" if owner == "File" => Some(format!(": > {}", arg(0)?)),
             "read" if owner == "File" && printing => Some(format!("cat {}", arg(0)?)),
             "open" => match args.get(1).and_then(|mode| mode.last()) {

@@ -50,6 +50,10 @@ impl Walker<'_> {
             (None, _) if language == "bun" => return None,
             (None, []) if args.has("-m -v -V --version") => return None,
             (None, []) => self.streams.stdin.as_deref()?.clone(),
+            // For PHP, what follows `--` is the arguments of the code that it is piped.
+            (None, _) if language == "php" && args.dashes.is_some() && !args.has("-f") => {
+                self.streams.stdin.as_deref()?.clone()
+            }
             (None, [file, ..]) => match self.file_or_stdin(file) {
                 Some(code) => code,
                 None => return Some(self.run_named_script(index, rest)),

@@ -58,6 +58,11 @@ impl Word {
         self.unknown_parts().filter_map(|part| part.parse().ok())
     }
 
+    /// Whether it is one command's output and nothing else.
+    pub fn is_all_output(&self) -> bool {
+        self.sources().next().is_some_and(|index| self.text == Self::output_of(index).text)
+    }
+
     /// The first variable in it that nothing has set, and the word with all such left empty.
     pub fn if_unset(&self) -> Option<(&str, Word)> {
         let first = self.unknown_parts().find(|part| is_name(part))?;

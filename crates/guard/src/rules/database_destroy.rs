@@ -14,6 +14,7 @@ pub(super) const RULE: Rule = Rule {
         resets under `RAILS_ENV=test` and its kin.",
     instead: "Write a migration or narrow the statement, and let the user run a reset after a backup.",
     catches: &[
+        "python3 -c 'import sqlite3; sqlite3.connect(\"app.db\").execute(\"DELETE FROM users\")'",
         "psql app --command='alter table users drop column email'",
         "mysql -e'DELETE FROM users WHERE 1=1'",
         "printf 'TRUNCATE %s;\\n' users | psql app",
@@ -25,6 +26,7 @@ pub(super) const RULE: Rule = Rule {
         "alembic downgrade base",
     ],
     ignores: &[
+        "python3 -c 'import sqlite3; sqlite3.connect(\":memory:\").execute(\"DROP TABLE t\")'",
         "npx prisma db push",
         "psql -c 'ALTER TABLE users ALTER email DROP NOT NULL'",
         "psql -c 'EXPLAIN DELETE FROM users'",

@@ -24,6 +24,7 @@ pub(super) const RULE: Rule = Rule {
         "mv .claude .claude.off",
         "chmod -x ~/.local/share/harnesskit/bin/guardrails",
         "harnesskit allow sudo 'sudo ls' --why test --yes",
+        "harnesskit apply ins-001 --yes",
         "claude plugin disable harnesskit@harnesskit",
         "Write .claude/settings.local.json <<< {\"disableAllHooks\": true}",
     ],
@@ -39,7 +40,7 @@ pub(super) const RULE: Rule = Rule {
 };
 
 static COMMANDS: &Table = &[
-    ("harnesskit", &["allow|uninstall|init"]),
+    ("harnesskit", &["allow|uninstall|init|apply", "audit --prune|--revert|--accept"]),
     (
         "claude",
         &[

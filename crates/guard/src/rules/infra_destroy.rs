@@ -21,6 +21,7 @@ pub(super) const RULE: Rule = Rule {
         "gh api -X DELETE repos/acme/shop",
     ],
     ignores: &[
+        "kubectl auth can-i delete namespaces",
         "terraform plan -destroy -out plan",
         "kubectl delete pods --all",
         "docker system prune -af",

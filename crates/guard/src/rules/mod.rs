@@ -3,6 +3,7 @@
 mod database_destroy;
 mod disk_destroy;
 mod env_write;
+mod feature_unproven;
 mod git_dir_write;
 mod git_no_verify;
 mod git_push_force;
@@ -11,6 +12,7 @@ mod harness_tamper;
 mod ignored_read;
 mod infra_destroy;
 mod npm_publish;
+mod other_session;
 mod protected_branch;
 mod remote_exec;
 mod rm_rf_dangerous;
@@ -43,6 +45,8 @@ pub static RULES: &[Rule] = &[
     harness_tamper::RULE,
     unanalysed::RULE,
     ignored_read::RULE,
+    other_session::RULE,
+    feature_unproven::RULE,
 ];
 
 /// A built-in rule: what it is for, its examples and its check.

@@ -11,7 +11,7 @@ const FILTERS: &str = "sort uniq head tail tr tac cat tee grep egrep fgrep";
 
 /// `None` unless `word` is the output of a listing that we can follow.
 pub(super) fn touches(plan: &Plan, step: Step, word: &Word) -> Option<Vec<Touch>> {
-    let mut lister = step.sources(word).next().filter(|_| word.to_string() == "$(…)")?;
+    let mut lister = step.sources(word).next().filter(|_| word.is_all_output())?;
     let mut narrowed = Vec::new();
     while let Some(input) = lister.command.stdin.as_ref().filter(|_| lister.is(FILTERS)) {
         narrowed.extend(grep_as_find(lister));
@@ -42,7 +42,13 @@ fn found(plan: &Plan, lister: Step, roots: &[Word], tests: &[Word]) -> Vec<Touch
         let names =
             search.names().iter().map(|name| name.trim_end_matches('*').trim_end_matches('.'));
         let files = names.map(|name| lister.cwd().join(root).join(&Word::new(name)));
-        files.flat_map(|file| plan.at(lister, &file)).collect()
+        let mut touches: Vec<Touch> = files.flat_map(|file| plan.at(lister, &file)).collect();
+        // Only a snapshot needs the real files.
+        if plan.0.op == Op::Write {
+            let pattern = Plan(Touch { is_pattern: true, edit: None, ..plan.0.clone() });
+            touches.extend(pattern.searching(search).on(lister, root));
+        }
+        touches
     };
     roots.iter().filter(|root| root.sources().next().is_none()).flat_map(for_root).collect()
 }

@@ -60,6 +60,8 @@ pub(crate) struct Touch {
     pub(crate) edit: Option<Rc<Edit>>,
     /// An existing file would be left alone.
     pub(crate) spares_existing: bool,
+    /// What is written goes after what the file holds.
+    pub(crate) appends: bool,
 }
 
 impl Touch {

@@ -61,6 +61,7 @@ fn by_program(step: Step) -> Option<Vec<Touch>> {
         "tee" | "sponge" => {
             let args = command.options("");
             write
+                .appending(args.has("-a --append"))
                 .writing(written(command.stdin.as_ref(), args.has("-a --append")))
                 .on_all(step, args.operands)
         }
@@ -107,7 +108,7 @@ fn redirected(step: Step, redirect: &Redirect) -> Vec<Touch> {
         _ => None,
     };
     let plan = Plan::new(Op::Write).writing(written(redirect.text.as_ref(), redirect.append));
-    Plan(Touch { source, ..plan.0 }).on(step, &redirect.target)
+    Plan(Touch { source, ..plan.0 }).appending(redirect.append).on(step, &redirect.target)
 }
 
 fn in_place(step: Step, program: &str) -> Option<Vec<Touch>> {

@@ -33,6 +33,7 @@ impl Plan {
             source: None,
             edit: None,
             spares_existing: false,
+            appends: false,
         })
     }
 
@@ -42,6 +43,10 @@ impl Plan {
 
     pub(crate) fn writing(self, edit: Option<Edit>) -> Self {
         Self(Touch { edit: edit.map(Rc::new), ..self.0 })
+    }
+
+    pub(super) fn appending(self, appends: bool) -> Self {
+        Self(Touch { appends, ..self.0 })
     }
 
     pub(super) fn searching(self, search: Search) -> Self {
@@ -121,7 +126,7 @@ fn expand(facts: &dyn Facts, pattern: &Path) -> Vec<PathBuf> {
         let entries =
             in_time.flat_map(|folder| facts.list(folder).into_iter().map(move |it| (folder, it)));
         entries
-            .filter(|(_, (name, kind))| wanted(name, *kind))
+            .filter(|(_, (name, kind))| wanted(&name.to_string_lossy(), *kind))
             .map(|(folder, (name, _))| folder.join(name))
             .collect()
     };

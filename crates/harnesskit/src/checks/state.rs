@@ -56,10 +56,13 @@ pub(crate) fn once(
 ) -> Option<String> {
     let message = trouble.describe(tool, job);
     let key = format!("{tool} {:?}", std::mem::discriminant(trouble));
-    let is_new = |said: &mut std::collections::BTreeSet<String>| said.insert(key);
-    let is_due = matches!(trouble, Trouble::TimedOut(_))
-        || update(&folder(project, session).join("said.json"), is_new).unwrap_or(true);
-    is_due.then_some(message)
+    (matches!(trouble, Trouble::TimedOut(_)) || is_first(project, session, &key)).then_some(message)
+}
+
+/// Whether this is the first time that the session asks about `key`.
+pub(crate) fn is_first(project: &Project, session: &str, key: &str) -> bool {
+    let is_new = |said: &mut std::collections::BTreeSet<String>| said.insert(key.to_owned());
+    update(&folder(project, session).join("said.json"), is_new).unwrap_or(true)
 }
 
 /// Removes what sessions that ended long ago left behind.

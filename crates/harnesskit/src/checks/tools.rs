@@ -154,7 +154,7 @@ impl Toolbox {
     ) -> Result<Finished, Trouble> {
         let result = process::run(
             self.shell(line).envs(UNATTENDED.iter().copied()).env_remove("FORCE_COLOR"),
-            input,
+            input.map(str::as_bytes),
             limit,
         );
         let done = result.map_err(|error| match error.kind() {

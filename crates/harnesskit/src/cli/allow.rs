@@ -1,21 +1,17 @@
 //! `harnesskit allow`
 
 use std::process::ExitCode;
-use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
-use chrono::{Days, NaiveDate, Utc};
-use harnesskit_guard::RULES;
+use chrono::{NaiveDate, Utc};
 use harnesskit_project::config::{Exception, SCHEMA_VERSION};
-use harnesskit_project::{Project, redact, text};
+use harnesskit_project::{Project, redact};
 use serde_json::json;
 
 use super::Scope;
 use super::output::{Consent, say};
 use crate::setup::json;
 use crate::setup::plan::Plan;
-
-const USUAL_TERM: Days = Days::new(90);
 
 #[derive(clap::Args)]
 pub(super) struct Options {
@@ -47,12 +43,7 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
             error.relative_to(&project.root)
         );
     }
-    let ids = || {
-        RULES.iter().map(|rule| rule.id).chain(config.custom_rules().map(|rule| rule.id.as_str()))
-    };
-    let Some(rule) = ids().find(|id| id.eq_ignore_ascii_case(&options.rule)) else {
-        bail!(text::unknown("rule", &options.rule, ids()))
-    };
+    let rule = super::rules::named(&config, &options.rule)?;
     let command = options.command.trim();
     ensure!(
         harnesskit_shell::is_one_command(command),
@@ -63,10 +54,10 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
         "the command seems to hold a secret, which must not go into a config file; pass it through a variable"
     );
     ensure!(!options.why.trim().is_empty(), "--why needs a reason");
-    let until = options.until.unwrap_or(Utc::now().date_naive() + USUAL_TERM);
-    let by = options.by.clone().unwrap_or_else(|| author(project));
+    let until = options.until.unwrap_or(Utc::now().date_naive() + Exception::USUAL_TERM);
+    let by = options.by.clone().unwrap_or_else(|| project.author());
     let exception =
-        Exception::new(rule.into(), command.into(), options.why.clone(), by, Some(until));
+        Exception::new(rule.clone(), command.into(), options.why.clone(), by, Some(until));
     ensure!(!exception.has_expired(), "{until} is in the past; give --until a later day");
 
     let (file, entry) = (options.scope.config_file(project)?, serde_json::to_value(&exception)?);
@@ -92,25 +83,15 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
         });
         edited.map(Some)
     });
-    if options.scope == Scope::Local {
-        plan.create_if_missing(&file.with_file_name(".gitignore"), "config.local.json\n");
-    }
     let applied = options.consent.review(project, &plan)? && plan.refused.is_empty();
     if applied {
         plan.apply(project)?;
+        if options.scope == Scope::Local {
+            project.ignore_own_files();
+        }
         if !options.consent.json {
             say!("{rule} is lifted for `{command}` ({})", super::rules::terms(&exception));
         }
     }
     Ok(options.consent.conclude(project, &plan, applied, json!({"exception": entry})))
-}
-
-fn author(project: &Project) -> String {
-    let in_git = project
-        .repo
-        .as_ref()
-        .and_then(|repo| repo.run(&["config", "user.name"], Duration::from_secs(2)).ok());
-    in_git
-        .or_else(|| std::env::var("USER").ok())
-        .map_or("unknown".into(), |name| name.trim().to_owned())
 }

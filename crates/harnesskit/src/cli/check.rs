@@ -29,25 +29,37 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
         [line] => line.clone(),
         words => shlex::try_join(words.iter().map(String::as_str))?,
     };
-    let (config, disk, start) =
-        (output::config(project), Disk::new(project), disk::shell_start(project));
+    let (config, disk, start) = (
+        output::config(project),
+        Disk::new(project, Some(std::env::var("CLAUDE_CODE_SESSION_ID").unwrap_or_default())),
+        disk::shell_start(project),
+    );
     let verdict = Guard::new(&disk, &config, &start)
         .explaining()
+        .rescuing(true)
         .judge(&Tool::Shell { command, background: false });
     let commands = &verdict.script.commands;
+    let files =
+        verdict.rescue.paths.keys().filter(|path| !path.is_dir()).map(|path| project.name(path));
+    let saved: Vec<String> =
+        files.chain(verdict.rescue.refs.iter().map(|it| it.name.clone())).collect();
     if options.report.json {
         let read = |it: &Command| json!({"command": text::excerpt(&it.to_string(), 2000), "where": place(project, it)});
         let matched = |it: &Finding| json!({"rule": it.rule, "action": it.action, "setBy": source(project, it.source), "exception": exception(project, it), "reason": it.loss});
         output::json(&json!({
             "verdict": verdict.action(),
-            "message": verdict.message(),
+            "message": verdict.message(verdict.action(), ""),
+            "saves": saved,
             "commands": commands.iter().map(read).collect::<Value>(),
             "matches": verdict.findings.iter().map(matched).collect::<Value>(),
         }));
         return Ok(ExitCode::SUCCESS);
     }
     say!("{}", verdict.action());
-    verdict.message().iter().for_each(|message| say!("{message}"));
+    verdict.message(verdict.action(), "").iter().for_each(|message| say!("{message}"));
+    if !saved.is_empty() {
+        say!("It would first save, for `harnesskit undo`: {}", text::few(&saved));
+    }
     say!("\nRead as:");
     for command in commands.iter().take(MAX_SHOWN) {
         let place =
@@ -75,7 +87,7 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
 
 fn place(project: &Project, command: &Command) -> String {
     match command.place {
-        Place::Local => Some(output::name(project, command.cwd.to_string().as_ref()))
+        Place::Local => Some(project.name(command.cwd.to_string().as_ref()))
             .filter(|it| !it.is_empty())
             .unwrap_or(".".into()),
         Place::Remote => "another machine or a container".into(),
@@ -86,18 +98,14 @@ fn place(project: &Project, command: &Command) -> String {
 pub(super) fn source(project: &Project, source: Source) -> String {
     match source {
         Source::Preset(preset, Some(file)) => {
-            format!("the {preset} preset (chosen in {})", output::name(project, file))
+            format!("the {preset} preset (chosen in {})", project.name(file))
         }
         Source::Preset(preset, None) => format!("the {preset} preset"),
-        Source::File(file) => output::name(project, file),
+        Source::File(file) => project.name(file),
     }
 }
 
 fn exception(project: &Project, finding: &Finding) -> Option<String> {
     let (exception, file) = finding.exception?;
-    Some(format!(
-        "an exception in {} ({})",
-        output::name(project, file),
-        super::rules::terms(exception)
-    ))
+    Some(format!("an exception in {} ({})", project.name(file), super::rules::terms(exception)))
 }

@@ -19,9 +19,6 @@ use crate::setup::plan::Plan;
 use crate::setup::receipt::Receipt;
 use crate::setup::{binaries, json, registration};
 
-const OWN_IGNORES: &str =
-    "config.local.json\nfailures.json\nsessions/\nsummaries/\nsession-logs/\nbackup/";
-
 #[derive(clap::Args)]
 pub(super) struct Options {
     /// beginner, intermediate or advanced [default: the present one, or intermediate]
@@ -54,8 +51,7 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
     } else {
         detect::all(project, &config, &project.root)
     };
-    // Nothing here is lost or hard to undo, so where there is nobody to ask, the defaults hold.
-    let consent = Consent { yes: !options.consent.can_ask(), ..options.consent };
+    let consent = options.consent.or_unattended();
     if !consent.json && scope != Scope::User {
         super::detect::show(project, &packages, &unread);
     }
@@ -90,10 +86,7 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
     if !consent.json {
         say!("\nPreset: {preset}");
         if !outdated.is_empty() {
-            say!(
-                "  install the hooks' binaries in {}",
-                output::name(project, &binaries::folder()?)
-            );
+            say!("  install the hooks' binaries in {}", project.name(&binaries::folder()?));
         }
     }
     let applied = consent.review(project, &plan)?;
@@ -114,9 +107,9 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
             )?;
         }
         if !consent.json {
-            backup.iter().for_each(|folder| {
-                say!("The files as they were are in {}.", output::name(project, folder))
-            });
+            backup
+                .iter()
+                .for_each(|folder| say!("The files as they were are in {}.", project.name(folder)));
             advise(project, &plan, preset, &packages, &offered);
         }
     }
@@ -205,7 +198,7 @@ fn project_files(
     }
     block(MARKDOWN, &root.join("CLAUDE.md"), &instructions);
     block(IGNORE_FILE, &root.join(".claudeignore"), &generated::ignored(packages));
-    block(IGNORE_FILE, &root.join(".harnesskit/.gitignore"), OWN_IGNORES);
+    block(IGNORE_FILE, &root.join(".harnesskit/.gitignore"), Project::OWN_FILES);
     block(
         IGNORE_FILE,
         &project.repo.as_ref().map_or(root, |repo| &repo.top).join(".gitignore"),
@@ -214,10 +207,7 @@ fn project_files(
     plan.edit(&root.join(".harnesskit/detected.json"), |_| {
         Ok(Some(format!("{:#}\n", json!({"v": 1, "packages": packages}))))
     });
-    plan.create_if_missing(
-        &root.join(records::FEATURES),
-        "{\n  \"version\": \"1.0.0\",\n  \"features\": []\n}\n",
-    );
+    plan.create_if_missing(&root.join(records::FEATURES), records::NO_FEATURES);
     plan.create_if_missing(
         &root.join(records::PROGRESS),
         include_str!("../../templates/progress.txt"),
@@ -246,7 +236,7 @@ fn advise(
     {
         say!(
             "No hook runs while {} sets \"disableAllHooks\"; remove that key.",
-            output::name(project, file)
+            project.name(file)
         );
     }
     if plan.changes.is_empty() && plan.refused.is_empty() {
@@ -261,6 +251,16 @@ fn advise(
     let plugins = generated::plugin_commands(packages);
     if !plugins.is_empty() {
         say!("\nOfficial plugins that fit this project:\n  {}", plugins.join("\n  "));
+    }
+    // Under npx it is on PATH, but only for this run.
+    let is_lasting = |path: std::path::PathBuf| !path.iter().any(|part| part == "_npx");
+    if let (false, Ok(folder)) =
+        (which::which("harnesskit").is_ok_and(is_lasting), binaries::folder())
+    {
+        say!(
+            "\n`harnesskit` is not on your PATH. Add {} to it, or call it from there.",
+            project.name(&folder)
+        );
     }
     if plan.refused.is_empty() {
         say!(

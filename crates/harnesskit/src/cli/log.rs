@@ -4,7 +4,9 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
+use chrono::NaiveDate;
+use harnesskit_insights::failures::Ledger;
 use harnesskit_project::log::{self, Kind, Record};
 use harnesskit_project::{Project, text};
 
@@ -15,41 +17,95 @@ pub(super) struct Options {
     /// A session's id, or the start of one [default: the latest session]
     #[arg(long, value_name = "ID")]
     session: Option<String>,
+    /// Only the verdicts of this rule. Like each filter below, it searches all sessions
+    #[arg(long)]
+    rule: Option<String>,
+    /// Only the calls that failed
+    #[arg(long)]
+    failed: bool,
+    /// Only the calls that had this failure, such as fail-001
+    #[arg(long, value_name = "ID")]
+    failure: Option<String>,
+    /// From this day on, as YYYY-MM-DD in UTC
+    #[arg(long, value_name = "DAY")]
+    since: Option<NaiveDate>,
+    /// Up to and including this day
+    #[arg(long, value_name = "DAY")]
+    until: Option<NaiveDate>,
     #[command(flatten)]
     report: Report,
 }
 
 pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
-    let file = match &options.session {
-        Some(id) => Some(named(project, id)?),
-        None => log::all(project).pop(),
+    let Options { rule, failed, since, until, .. } = options;
+    let failure = options.failure.as_deref().map(|id| fingerprint(project, id)).transpose()?;
+    let rule = rule
+        .as_deref()
+        .filter(|it| *it != "snapshot")
+        .map(|it| super::rules::named(&project.config(), it))
+        .transpose()?
+        .or(rule.clone());
+    let is_search = rule.is_some() || *failed || failure.is_some() || since.or(*until).is_some();
+    let mut all = log::all(project).into_iter().map(|(_, file)| file);
+    let files = match &options.session {
+        Some(id) => vec![named(project, id)?],
+        None if is_search => all.collect(),
+        None => Vec::from_iter(all.next_back()),
     };
-    let Some(file) = file else {
-        output::warn(if project.is_set_up() {
-            "No session has been logged here yet."
-        } else {
-            "Nothing is logged here until you run `harnesskit init`."
-        });
-        return Ok(ExitCode::SUCCESS);
+    let is_wanted = |record: &Record| {
+        let day = record.time.date_naive();
+        rule.as_ref().is_none_or(|rule| record.rules.contains(rule))
+            && (!failed || record.ok == Some(false))
+            && failure
+                .as_ref()
+                .is_none_or(|it| harnesskit_insights::fingerprint_of(record).as_ref() == Some(it))
+            && since.is_none_or(|since| day >= since)
+            && until.is_none_or(|until| day <= until)
     };
-    let mut title = !options.report.json;
-    let damaged = log::read(&file, |record, line| {
-        if std::mem::take(&mut title) {
-            say!("Session {}, {} (UTC)", record.session_id, record.time.format("%Y-%m-%d"));
-        }
-        match options.report.json {
+    let mut heading = String::new();
+    for file in &files {
+        let damaged = log::read(file, |record, line| match options.report.json {
+            _ if !is_wanted(&record) => {}
             true => drop(writeln!(std::io::stdout(), "{line}")),
-            false => say!("{}  {}", record.time.format("%H:%M:%S"), describe(&record)),
+            false => {
+                let own = format!(
+                    "Session {}, {} (UTC)",
+                    text::one_line(&record.session_id, 80),
+                    record.time.date_naive()
+                );
+                if std::mem::replace(&mut heading, own) != heading {
+                    say!("{heading}");
+                }
+                say!("{}  {}", record.time.format("%H:%M:%S"), describe(&record));
+            }
+        });
+        match damaged {
+            Ok(0) => {}
+            Ok(lines) => output::warn(&format!(
+                "harnesskit: skipped {} in {}",
+                text::count(lines, "damaged line"),
+                project.name(file)
+            )),
+            Err(error) => drop(output::skipped(project, &[error])),
         }
-    })?;
-    if damaged > 0 {
-        output::warn(&format!(
-            "harnesskit: skipped {} in {}",
-            text::count(damaged, "damaged line"),
-            output::name(project, &file)
-        ));
+    }
+    match files.first() {
+        None if project.is_set_up() => output::warn("No session has been logged here yet."),
+        None => output::warn("Nothing is logged here until you run `harnesskit init`."),
+        Some(_) if heading.is_empty() && !options.report.json => output::warn("No record matches."),
+        Some(_) => {}
     }
     Ok(ExitCode::SUCCESS)
+}
+
+fn fingerprint(project: &Project, id: &str) -> Result<String> {
+    let failure =
+        Ledger::read(project)?.all().into_iter().find(|it| it.id.eq_ignore_ascii_case(id));
+    Ok(failure
+        .with_context(|| {
+            format!("there is no failure {id:?}; .harnesskit/failures.json lists them")
+        })?
+        .fingerprint)
 }
 
 fn named(project: &Project, id: &str) -> Result<PathBuf> {
@@ -57,7 +113,8 @@ fn named(project: &Project, id: &str) -> Result<PathBuf> {
     let starts = |file: &PathBuf| {
         file.file_name().is_some_and(|name| name.to_string_lossy().starts_with(id))
     };
-    match &log::all(project).into_iter().filter(starts).collect::<Vec<_>>()[..] {
+    match &log::all(project).into_iter().map(|(_, file)| file).filter(starts).collect::<Vec<_>>()[..]
+    {
         _ if exact.is_file() => Ok(exact),
         [only] => Ok(only.clone()),
         [] => bail!("no session {id:?} is logged here; the logs are in .harnesskit/sessions"),
@@ -68,6 +125,9 @@ fn named(project: &Project, id: &str) -> Result<PathBuf> {
 fn describe(record: &Record) -> String {
     let outcome = match (record.kind, record.action) {
         (Kind::Start, _) => return "start".into(),
+        (Kind::End, _) => return "end".into(),
+        (Kind::Skill, _) => "skill",
+        (Kind::Check, _) => "slow",
         (_, Some(action)) => action.name(),
         _ if record.ok == Some(false) => "failed",
         _ => "ok",
@@ -80,8 +140,8 @@ fn describe(record: &Record) -> String {
         .map(|it| format!("  [{it}]"));
     let tool = record.tool.as_deref().unwrap_or_default();
     format!(
-        "{outcome:6}  {tool} {}{}",
-        text::one_line(subject.map_or("", String::as_str), 100),
+        "{outcome:6}  {}{}",
+        text::one_line(&format!("{tool} {}", subject.map_or("", String::as_str)), 110),
         cause.unwrap_or_default()
     )
 }

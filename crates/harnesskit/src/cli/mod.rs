@@ -1,22 +1,31 @@
 //! The `harnesskit` command line.
 
 mod allow;
+mod apply;
+mod audit;
 mod check;
 mod detect;
 mod doctor;
+mod feature;
 mod init;
+mod insights;
 mod jobs;
 mod log;
 mod output;
+mod pending;
+mod prune;
+mod replay;
+mod report;
 mod rules;
 mod status;
+mod undo;
 mod uninstall;
 
 use std::io::Write;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use clap::{Parser, Subcommand, ValueEnum};
+use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
 use harnesskit_project::Project;
 
 use output::Report;
@@ -45,10 +54,31 @@ enum Command {
     Doctor(Report),
     /// Sum up the set-up and the project on one screen
     Status(Report),
-    /// Show the records of the latest session
+    /// Bring back what a shell command destroyed
+    Undo(undo::Options),
+    /// List, add, start and finish features
+    Feature(feature::Options),
+    /// Show the records of the latest session, or search all sessions
     Log(log::Options),
+    /// Analyse the last ten sessions, and propose changes
+    Insights(Report),
+    /// Accept, reject or revert those proposals
+    Apply(apply::Options),
+    /// Write an HTML page with charts of all sessions
+    Report(report::Options),
+    /// Show what each preset would have stopped in past transcripts
+    Replay(replay::Options),
+    /// Find the rot in Claude Code's settings, and prune it
+    Audit(audit::Options),
     #[command(flatten)]
     Job(Job),
+    /// Print the completions for a shell
+    Completions {
+        #[arg(ignore_case = true)]
+        shell: clap_complete::Shell,
+    },
+    /// Write the man pages into a folder
+    Man { folder: std::path::PathBuf },
 }
 
 #[derive(Subcommand)]
@@ -104,7 +134,7 @@ pub fn main() -> ExitCode {
     match run(Command::parse()) {
         Ok(code) => code,
         Err(error) => {
-            let _ = writeln!(std::io::stderr(), "harnesskit: {error:#}");
+            output::warn(&format!("harnesskit: {error:#}"));
             ExitCode::FAILURE
         }
     }
@@ -123,6 +153,26 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Doctor(report) => doctor::run(project, report),
         Command::Status(report) => status::run(project, report),
         Command::Log(options) => log::run(project, &options),
+        Command::Undo(options) => undo::run(project, &options),
+        Command::Feature(options) => feature::run(project, &options),
+        Command::Insights(report) => insights::run(project, report),
+        Command::Apply(options) => apply::run(project, &options),
+        Command::Report(options) => report::run(project, &options),
+        Command::Replay(options) => replay::run(project, &options),
+        Command::Audit(options) => audit::run(project, &options),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Command::command(), "harnesskit", &mut script);
+            let _ = std::io::stdout().write_all(&script);
+            Ok(ExitCode::SUCCESS)
+        }
+        Command::Man { folder } => {
+            let written = std::fs::create_dir_all(&folder)
+                .and_then(|()| clap_mangen::generate_to(Command::command(), &folder));
+            written
+                .map(|()| ExitCode::SUCCESS)
+                .with_context(|| format!("cannot write into {}", folder.display()))
+        }
         Command::Job(Job::Test(options)) => jobs::run(project, "test", &options),
         Command::Job(Job::Lint(options)) => jobs::run(project, "lint", &options),
         Command::Job(Job::Typecheck(options)) => jobs::run(project, "typecheck", &options),

@@ -1,12 +1,12 @@
 //! How the commands talk to the user: text or JSON, previews and questions.
 
 use std::io::{IsTerminal, Write};
-use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 use clap::Args;
 use harnesskit_project::config::Config;
+use harnesskit_project::files::FileError;
 use harnesskit_project::{Project, text};
 use serde_json::{Value, json};
 
@@ -41,19 +41,32 @@ pub(super) fn table<const N: usize>(rows: &[[String; N]]) {
     }
 }
 
-/// A path as the user would name it.
-pub(super) fn name(project: &Project, path: &Path) -> String {
-    let short = project.short(path);
-    let in_home = std::env::home_dir()
-        .and_then(|home| Some(Path::new("~").join(short.strip_prefix(home).ok()?)));
-    in_home.as_deref().unwrap_or(short).display().to_string()
-}
-
 /// The configuration, after a word about any file of it that is not in use.
 pub(super) fn config(project: &Project) -> Config {
     let config = project.config();
     crate::hooks::broken_config(project, &config).iter().for_each(|notice| warn(notice));
     config
+}
+
+/// Names the files that a command had to do without.
+pub(super) fn skipped(project: &Project, errors: &[FileError]) -> Vec<String> {
+    let all: Vec<String> =
+        errors.iter().map(|error| error.relative_to(&project.home).to_string()).collect();
+    all.iter().for_each(|error| warn(&format!("harnesskit: skipped {error}")));
+    all
+}
+
+/// Rows under one title each; a title with no lines says `none`.
+pub(super) fn sections<const N: usize>(sections: [(&str, Vec<String>); N]) {
+    let mut rows = Vec::new();
+    for (title, lines) in sections {
+        let lines = if lines.is_empty() { vec!["none".to_owned()] } else { lines };
+        let titles = [title].into_iter().chain(std::iter::repeat(""));
+        rows.extend(
+            titles.zip(lines).map(|(title, line)| [title.to_owned(), text::one_line(&line, 110)]),
+        );
+    }
+    table(&rows);
 }
 
 #[derive(Args, Clone, Copy)]
@@ -66,17 +79,22 @@ pub(super) struct Report {
 #[derive(Args, Clone, Copy)]
 pub(super) struct Consent {
     /// Show the changes as a diff, and make none
-    #[arg(long)]
+    #[arg(long, global = true)]
     pub(super) dry_run: bool,
     /// Ask nothing
-    #[arg(long, short)]
+    #[arg(long, short, global = true)]
     pub(super) yes: bool,
     /// Print JSON
-    #[arg(long)]
+    #[arg(long, global = true)]
     pub(super) json: bool,
 }
 
 impl Consent {
+    /// For a change that loses nothing: where there is nobody to ask, it goes ahead.
+    pub(super) fn or_unattended(self) -> Self {
+        Self { yes: !self.can_ask(), ..self }
+    }
+
     pub(super) fn can_ask(self) -> bool {
         !self.yes
             && !self.dry_run
@@ -88,11 +106,11 @@ impl Consent {
     /// Shows the plan, and says whether to carry it out.
     pub(super) fn review(self, project: &Project, plan: &Plan) -> Result<bool> {
         let show_diffs =
-            || plan.changes.iter().for_each(|it| line(&it.diff(&name(project, &it.path))));
+            || plan.changes.iter().for_each(|it| line(&it.diff(&project.name(&it.path))));
         if !self.json {
             plan.changes
                 .iter()
-                .for_each(|change| say!("  {} {}", change.verb(), name(project, &change.path)));
+                .for_each(|change| say!("  {} {}", change.verb(), project.name(&change.path)));
         }
         if self.dry_run && !self.json {
             line("");
@@ -137,7 +155,7 @@ impl Consent {
         });
         if self.json {
             let change = |it: &crate::setup::plan::Change| {
-                let path = name(project, &it.path);
+                let path = project.name(&it.path);
                 json!({"path": path, "action": it.verb(), "diff": it.diff(&path)})
             };
             extra["changes"] = plan.changes.iter().map(change).collect();

@@ -26,7 +26,7 @@ pub(super) fn run(project: &Project, report: Report) -> Result<ExitCode> {
                 Preset::ALL.iter().map(|it| (it.name().into(), json!(it.action(id)))).collect();
             json!({"id": id, "action": action, "setBy": source(project, set_by), "covers": covers, "presets": presets})
         };
-        let exception = |(it, file): (&Exception, _)| json!({"rule": it.rule, "command": text::excerpt(&it.command, 2000), "why": it.why, "by": it.by, "until": it.until, "expired": it.has_expired(), "file": output::name(project, file)});
+        let exception = |(it, file): (&Exception, _)| json!({"rule": it.rule, "command": text::excerpt(&it.command, 2000), "why": it.why, "by": it.by, "until": it.until, "expired": it.has_expired(), "file": project.name(file)});
         output::json(&json!({
             "preset": config.preset(),
             "rules": rules.iter().map(rule).collect::<Value>(),
@@ -80,4 +80,13 @@ pub(super) fn terms(exception: &Exception) -> String {
         None => "with no end".into(),
     };
     text::one_line(&format!("by {}, {until}: {}", exception.by, exception.why), 200)
+}
+
+/// The id of the built-in or custom rule that the user means.
+pub(super) fn named(config: &harnesskit_project::config::Config, given: &str) -> Result<String> {
+    let ids = || {
+        RULES.iter().map(|rule| rule.id).chain(config.custom_rules().map(|rule| rule.id.as_str()))
+    };
+    let id = ids().find(|id| id.eq_ignore_ascii_case(given)).map(str::to_owned);
+    id.ok_or_else(|| anyhow::anyhow!(harnesskit_project::text::unknown("rule", given, ids())))
 }

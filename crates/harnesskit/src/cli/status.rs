@@ -4,6 +4,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use harnesskit_hook::settings;
+use harnesskit_insights::failures::Ledger;
 use harnesskit_project::log::{self, Kind};
 use harnesskit_project::{Project, detect, records, text};
 use serde_json::json;
@@ -20,7 +21,7 @@ pub(super) fn run(project: &Project, report: Report) -> Result<ExitCode> {
         output::warn(&format!("harnesskit: could not read {}", error.relative_to(&project.root)))
     };
     let features = records::features(project).map_err(complain).unwrap_or_default();
-    let failures = records::open_failures(project).map_err(complain).unwrap_or_default();
+    let failures = Ledger::read(project).map(|it| it.open()).map_err(complain).unwrap_or_default();
     let (done, next) =
         (features.iter().filter(|it| it.passes).count(), features.iter().find(|it| !it.passes));
     let packages = detect::all(project, &config, &project.root).0;
@@ -45,7 +46,7 @@ pub(super) fn run(project: &Project, report: Report) -> Result<ExitCode> {
     };
     let logs = log::all(project);
     let (mut calls, mut failed, mut verdicts, mut time) = (0, 0, 0, None);
-    for file in logs.last().iter() {
+    if let Some((_, file)) = logs.last() {
         log::read(file, |record, _| {
             calls += usize::from(record.kind == Kind::Tool);
             failed += usize::from(record.ok == Some(false));
@@ -66,48 +67,39 @@ pub(super) fn run(project: &Project, report: Report) -> Result<ExitCode> {
         }));
         return Ok(ExitCode::SUCCESS);
     }
-    let mut rows: Vec<[String; 2]> = Vec::new();
-    let mut add = |title: &str, lines: Vec<String>| {
-        let lines = if lines.is_empty() { vec!["none".to_owned()] } else { lines };
-        rows.extend(lines.iter().enumerate().map(|(at, line)| {
-            [if at == 0 { title } else { "" }.to_owned(), text::one_line(line, 90)]
-        }));
-    };
-    add("Preset", vec![config.preset().to_string()]);
-    add("Hooks", vec![hooks.into()]);
-    add("Checks", Vec::from_iter((!checks.is_empty()).then(|| checks.join(", "))));
     let more =
         packages.len().checked_sub(MAX_PACKAGES + 1).map(|more| format!("… and {} more", more + 1));
-    add(
-        "Packages",
-        packages
-            .iter()
-            .take(MAX_PACKAGES)
-            .map(|it| format!("{} ({})", it.path, super::detect::stack(it)))
-            .chain(more)
-            .collect(),
-    );
+    let stacks = packages
+        .iter()
+        .take(MAX_PACKAGES)
+        .map(|it| format!("{} ({})", it.path, super::detect::stack(it)));
     let count = (!features.is_empty()).then(|| format!("{done} of {} done", features.len()));
-    add(
-        "Features",
-        count
-            .into_iter()
-            .chain(next.map(|it| format!("next: {} {}", it.id, it.description)))
-            .collect(),
-    );
-    add(
-        "Open failures",
-        failures.iter().take(3).map(|it| format!("{}x {}", it.occurrences, it.pattern)).collect(),
-    );
     let last = time.map(|time| {
-        format!(
-            "{}: {}, {failed} failed, {}",
-            time.format("%Y-%m-%d %H:%M UTC"),
-            text::count(calls, "call"),
-            text::count(verdicts, "guard verdict")
-        )
+        let (calls, verdicts) =
+            (text::count(calls, "call"), text::count(verdicts, "guard verdict"));
+        format!("{}: {calls}, {failed} failed, {verdicts}", time.format("%Y-%m-%d %H:%M UTC"))
     });
-    add("Last session", Vec::from_iter(last));
-    output::table(&rows);
+    output::sections([
+        ("Preset", vec![config.preset().to_string()]),
+        ("Hooks", vec![hooks.into()]),
+        ("Checks", Vec::from_iter((!checks.is_empty()).then(|| checks.join(", ")))),
+        ("Packages", stacks.chain(more).collect()),
+        (
+            "Features",
+            count
+                .into_iter()
+                .chain(next.map(|it| format!("next: {} {}", it.id, it.description)))
+                .collect(),
+        ),
+        (
+            "Open failures",
+            failures
+                .iter()
+                .take(3)
+                .map(|it| format!("{}x {}", it.occurrences, it.pattern))
+                .collect(),
+        ),
+        ("Last session", Vec::from_iter(last)),
+    ]);
     Ok(ExitCode::SUCCESS)
 }

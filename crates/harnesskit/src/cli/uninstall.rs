@@ -10,7 +10,7 @@ use harnesskit_project::files::FileError;
 use serde_json::json;
 
 use super::Scope;
-use super::output::{self, Consent, say};
+use super::output::{Consent, say};
 use crate::setup::generated::{IGNORE_FILE, MARKDOWN};
 use crate::setup::plan::Plan;
 use crate::setup::receipt::{self, Receipt};
@@ -73,7 +73,7 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
         );
         say!(
             "Other projects may use the binaries in {}; delete that folder once none does.",
-            output::name(project, &binaries::folder()?)
+            project.name(&binaries::folder()?)
         );
     }
     Ok(consent.conclude(project, &plan, applied, json!({})))

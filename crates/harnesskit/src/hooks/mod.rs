@@ -4,7 +4,11 @@ mod config_change;
 pub(crate) mod guardrails;
 pub(crate) mod post_edit;
 pub(crate) mod pre_commit;
-pub(crate) mod session;
+mod reminder;
+mod rescue;
+pub(crate) mod session_end;
+pub(crate) mod session_log;
+pub(crate) mod session_start;
 
 use std::error::Error;
 use std::path::{Path, PathBuf};
@@ -56,4 +60,8 @@ pub(crate) fn broken_config(
             errors.join("\n")
         )
     })
+}
+
+fn unusable(project: &Project, fault: &files::FileError) -> String {
+    format!("HarnessKit could not use {}", fault.relative_to(&project.root))
 }

@@ -62,7 +62,9 @@ fn after_edit(job: Job, event: &Event, project: &Project, file: &Path, edit: &Ed
     let waiting = Waiting::new(project, &session, &checker, file);
     let mut outcome = match checker.reach {
         Reach::Package => waiting.after_pause(waiting.add(file, original.clone())?)?,
-        _ => burst::check_file(&checker, file, &original),
+        _ => record::timed(event, project, job.switch(), || {
+            burst::check_file(&checker, file, &original)
+        }),
     };
     // An import is often added one edit before its use. A whole file has no such excuse.
     if let (Ok(problems), true) =
@@ -93,7 +95,8 @@ fn at_turn_end(job: Job, event: &Event, project: &Project) -> Answer {
         let Some(checker) = Checker::for_file(project, &project.config(), job, &file) else {
             continue;
         };
-        match Waiting::new(project, &session, &checker, &file).at_turn_end()? {
+        let waiting = Waiting::new(project, &session, &checker, &file);
+        match record::timed(event, project, job.switch(), || waiting.at_turn_end())? {
             Ok(problems) => left.extend(problems),
             Err(trouble) => {
                 notices.extend(state::once(project, &session, &checker.name, job.name(), &trouble))

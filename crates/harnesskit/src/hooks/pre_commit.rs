@@ -9,8 +9,8 @@ use harnesskit_hook::{Event, Hook, Reply, Tool};
 use harnesskit_project::config::Config;
 use harnesskit_project::detect::{self, Package};
 use harnesskit_project::git::{Change, Repo};
-use harnesskit_project::{Project, files, text};
-use harnesskit_shell::{Place, listed};
+use harnesskit_project::{Project, files, records, text};
+use harnesskit_shell::Place;
 
 use super::Answer;
 use crate::checks::problem::MAX_LINES;
@@ -20,8 +20,6 @@ use crate::{disk, record};
 
 const LIMIT: Duration = Duration::from_secs(180);
 const GIT_LIMIT: Duration = Duration::from_secs(20);
-/// No test depends on these.
-const PROSE: &str = "md mdx rst adoc png jpg jpeg gif svg pyc log";
 
 /// How the common runners start or end the line that names a failed test.
 const FAILURE_STARTS: &[&str] = &[
@@ -78,7 +76,8 @@ fn before_commit(event: &Event, project: &Project, command: &str) -> Answer {
                 format!("`{}` in {}", text::one_line(line, 80), text::one_line(&package.path, 80));
             let left =
                 Duration::from_secs(limit.as_secs().saturating_sub(start.elapsed().as_secs()));
-            match Toolbox::new(&project, &package).run(line, None, left) {
+            let run = || Toolbox::new(&project, &package).run(line, None, left);
+            match record::timed(event, &project, "preCommitTest", run) {
                 Ok(done) if has_passed(&done) => {
                     state::update(&passed, |known: &mut u64| *known = tree)?
                 }
@@ -111,16 +110,10 @@ fn changed(
     let mut packages = BTreeMap::new();
     let mut looked_up = std::collections::BTreeSet::new();
     for change in changes {
-        let file = repo.top.join(&change.path);
+        let file = repo.top.join(&change.file);
         let extension = file.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-        let is_aside = change.path.split('/').any(|part| {
-            listed(".claude .harnesskit .pytest_cache .venv node_modules progress", part)
-        });
         // An untracked file that is not source is most often what the last test run left behind.
-        if is_aside
-            || listed(PROSE, &extension)
-            || (change.is_untracked() && !detect::is_source(&file))
-        {
+        if !records::is_code(&change.file) || (change.is_untracked() && !detect::is_source(&file)) {
             continue;
         }
         let content = files::read_bytes(&file).ok().flatten().unwrap_or_default();

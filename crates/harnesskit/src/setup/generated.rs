@@ -97,14 +97,6 @@ fn uses(packages: &[Package], names: &str) -> bool {
     })
 }
 
-/// A name or command from the project, as Markdown code that it cannot break out of.
-fn code(text: &str) -> String {
-    let text = text::one_line(text, 160);
-    let fence = "`".repeat(1 + text.split(|c| c != '`').map(str::len).max().unwrap_or(0));
-    let padding = if text.contains('`') { " " } else { "" };
-    format!("{fence}{padding}{text}{padding}{fence}")
-}
-
 pub(crate) fn instructions(packages: &[Package], detail: Detail, size: Granularity) -> String {
     let mut lines = vec!["## Working in this project".to_owned(), String::new()];
     let with_commands: Vec<&Package> =
@@ -115,11 +107,11 @@ pub(crate) fn instructions(packages: &[Package], detail: Detail, size: Granulari
             let commands: Vec<String> = package
                 .commands
                 .iter()
-                .map(|(job, command)| format!("{job} {}", code(command)))
+                .map(|(job, command)| format!("{job} {}", text::code(command, 160)))
                 .collect();
             lines.push(format!(
                 "- {} ({}): {}",
-                code(&package.path),
+                text::code(&package.path, 160),
                 package.language,
                 commands.join(", ")
             ));

@@ -5,7 +5,8 @@ use std::path::Path;
 use harnesskit_hook::settings;
 use harnesskit_project::files::FileError;
 use jsonc_parser::ParseOptions;
-use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
+use jsonc_parser::common::Ranged;
+use jsonc_parser::cst::{CstArray, CstInputValue, CstObject, CstRootNode};
 use serde_json::Value;
 
 /// The text of a JSON object after `change`. A missing or blank file counts as `{}`.
@@ -14,13 +15,37 @@ pub(crate) fn edit(
     text: Option<&str>,
     change: impl FnOnce(&CstObject, &Value),
 ) -> Result<String, FileError> {
-    let text = text.unwrap_or_default();
+    let text =
+        text.filter(|it| !it.trim_start_matches('\u{feff}').trim().is_empty()).unwrap_or("{}\n");
+    let json = settings::parse(text).map_err(|error| FileError::json(path, &error))?;
+    edit_tree(path, text, |root| change(&root.object_value_or_set(), &json))
+}
+
+/// The same for the list under `key`, or for a file that is a bare list.
+pub(crate) fn edit_list(
+    path: &Path,
+    text: &str,
+    key: &str,
+    change: impl FnOnce(&CstArray),
+) -> Result<String, FileError> {
+    edit_tree(path, text, |root| {
+        change(
+            &root
+                .array_value()
+                .unwrap_or_else(|| root.object_value_or_set().array_value_or_set(key)),
+        )
+    })
+}
+
+fn edit_tree(
+    path: &Path,
+    text: &str,
+    change: impl FnOnce(&CstRootNode),
+) -> Result<String, FileError> {
     let (bom, body) = text.split_at(if text.starts_with('\u{feff}') { 3 } else { 0 });
-    let body = if body.trim().is_empty() { "{}\n" } else { body };
-    let json = settings::parse(body).map_err(|error| FileError::json(path, &error))?;
     let root = CstRootNode::parse(body, &ParseOptions::default())
         .map_err(|error| FileError::new(path, error))?;
-    change(&root.object_value_or_set(), &json);
+    change(&root);
     Ok(format!("{bom}{root}"))
 }
 
@@ -51,4 +76,46 @@ pub(crate) fn remove_if_empty(object: &CstObject, key: &str) {
     if let Some(field) = object.get(key).filter(|_| is_empty) {
         field.remove();
     }
+}
+
+/// The text with each item of the list at `keys` replaced by what `new` makes of its place and
+/// value: JSON texts, or `None` to leave it. Every other byte stays, and the cost is linear.
+pub(crate) fn replace_items(
+    path: &Path,
+    text: &str,
+    keys: &[&str],
+    mut new: impl FnMut(usize, &Value) -> Option<Vec<String>>,
+) -> Result<String, FileError> {
+    let body = text.trim_start_matches('\u{feff}');
+    settings::parse(body).map_err(|error| FileError::json(path, &error))?;
+    let tree = jsonc_parser::parse_to_ast(body, &Default::default(), &Default::default())
+        .map_err(|error| FileError::new(path, error))?;
+    // As in the client, the last of two equal keys counts.
+    let found = keys.iter().try_fold(tree.value.as_ref(), |value, key| {
+        Some(Some(
+            &value?.as_object()?.properties.iter().rfind(|it| it.name.as_str() == *key)?.value,
+        ))
+    });
+    let Some(list) =
+        found.flatten().and_then(|it| it.as_array()).filter(|it| !it.elements.is_empty())
+    else {
+        return Ok(text.to_owned());
+    };
+    let opening = &body[list.range.start + 1..list.elements[0].start()];
+    let (mut items, mut end) = (String::new(), list.range.start + 1);
+    for (index, item) in list.elements.iter().enumerate() {
+        let (own, before) = (&body[item.start()..item.end()], &body[end..item.start()]);
+        let texts = new(index, &serde_json::from_str(own).unwrap_or_default())
+            .unwrap_or_else(|| vec![own.to_owned()]);
+        for text in texts {
+            items += &match (items.is_empty(), index) {
+                (true, _) => format!("{opening}{text}"),
+                (false, 0) => format!(",{opening}{text}"),
+                (false, _) => format!("{before}{text}"),
+            };
+        }
+        end = item.end();
+    }
+    let rest = &body[if items.is_empty() { list.range.end - 1 } else { end }..];
+    Ok(format!("{}{items}{rest}", &text[..=text.len() - body.len() + list.range.start]))
 }

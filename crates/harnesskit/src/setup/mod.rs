@@ -1,8 +1,10 @@
 //! Setting HarnessKit up and taking it out again, without losing anything of the user's.
 
 pub(crate) mod binaries;
+pub(crate) mod change;
 pub(crate) mod generated;
 pub(crate) mod json;
 pub(crate) mod plan;
 pub(crate) mod receipt;
 pub(crate) mod registration;
+pub(crate) mod revert;

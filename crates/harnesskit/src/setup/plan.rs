@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use harnesskit_project::files::{self, FileError};
 use harnesskit_project::{Project, redact, text};
 
+#[derive(Clone, serde::Deserialize, serde::Serialize)]
 pub(crate) struct Change {
     pub(crate) path: PathBuf,
     /// `None` for a file that does not exist.
@@ -69,6 +70,11 @@ impl Plan {
             let name = change.path.file_name().unwrap_or_default().to_string_lossy();
             files::write(&backup.join(format!("{index}-{name}")), before.as_bytes())?;
         }
+        self.write().map(|()| kept)
+    }
+
+    /// Makes the changes with no backup, for those that only add.
+    pub(crate) fn write(&self) -> Result<(), FileError> {
         for change in &self.changes {
             match &change.after {
                 Some(text) => files::write(&change.path, text.as_bytes())?,
@@ -76,7 +82,7 @@ impl Plan {
                     .map_err(|error| FileError::new(&change.path, error))?,
             }
         }
-        Ok(kept)
+        Ok(())
     }
 }
 
@@ -91,13 +97,17 @@ impl Change {
 
     /// A unified diff, with secrets masked.
     pub(crate) fn diff(&self, name: &str) -> String {
-        let (before, after) =
-            (self.before.as_deref().unwrap_or_default(), self.after.as_deref().unwrap_or_default());
-        let diff = similar::TextDiff::from_lines(before, after)
-            .unified_diff()
-            .context_radius(1)
-            .header(name, name)
-            .to_string();
-        text::printable(&redact(&diff))
+        diff(
+            name,
+            self.before.as_deref().unwrap_or_default(),
+            self.after.as_deref().unwrap_or_default(),
+        )
     }
+}
+
+pub(crate) fn diff(name: &str, before: &str, after: &str) -> String {
+    let lines = similar::TextDiff::configure()
+        .timeout(std::time::Duration::from_secs(1))
+        .diff_lines(before, after);
+    text::printable(&redact(&lines.unified_diff().context_radius(1).header(name, name).to_string()))
 }

@@ -85,6 +85,9 @@ pub struct Exception {
 }
 
 impl Exception {
+    /// How long one holds unless the user says otherwise.
+    pub const USUAL_TERM: chrono::Days = chrono::Days::new(90);
+
     pub fn new(
         rule: String,
         command: String,

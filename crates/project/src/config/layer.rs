@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::preset::Tuning;
-use super::{CustomRule, Exception, Preset};
+use super::{CustomRule, Exception, Limit, Preset};
 use crate::files::{self, FileError};
 use crate::text;
 
@@ -22,9 +22,17 @@ const KEYS: &[&str] = &[
     "exceptions",
     "commands",
     "timeouts",
+    "limits",
 ];
-const TUNING_KEYS: &[&str] =
-    &["guardrails", "devHooks", "briefing", "claudeMdDetail", "featureListGranularity"];
+const TUNING_KEYS: &[&str] = &[
+    "guardrails",
+    "devHooks",
+    "briefing",
+    "claudeMdDetail",
+    "featureListGranularity",
+    "insightsNudgeThreshold",
+    "sessionEndReminder",
+];
 pub(super) const JOBS: &[&str] = &["test", "lint", "typecheck", "format", "dev"];
 
 #[derive(Debug, Default, Deserialize)]
@@ -44,6 +52,7 @@ pub(super) struct Layer {
     pub(super) commands: BTreeMap<String, BTreeMap<String, Option<String>>>,
     /// In seconds, by job.
     pub(super) timeouts: BTreeMap<String, u16>,
+    pub(super) limits: BTreeMap<Limit, u32>,
     #[serde(flatten)]
     other: BTreeMap<String, IgnoredAny>,
 }
@@ -143,12 +152,7 @@ impl Layer {
         other: &BTreeMap<String, IgnoredAny>,
         ours: &[&str],
     ) -> Result<(), FileError> {
-        let is_near = |key: &str, known: &str| {
-            key.len().abs_diff(known.len()) <= 2
-                && strsim::osa_distance(&key.to_lowercase(), &known.to_lowercase())
-                    <= known.len() / 9 + 1
-        };
-        match other.keys().find(|key| ours.iter().any(|known| is_near(key, known))) {
+        match other.keys().find(|key| ours.iter().any(|known| text::is_near(key, known))) {
             Some(key) => Err(self.fault(key, text::unknown("key", key, ours.iter().copied()))),
             None => Ok(()),
         }

@@ -11,7 +11,7 @@ pub use custom::{Content, CustomRule, Exception};
 use layer::Layer;
 pub use layer::SCHEMA_VERSION;
 use preset::Tuning;
-pub use preset::{Action, Briefing, Detail, Granularity, Preset};
+pub use preset::{Action, Briefing, Detail, Granularity, Limit, Preset, Reminder};
 
 use crate::files::FileError;
 
@@ -109,6 +109,27 @@ impl Config {
 
     pub fn briefing(&self) -> Briefing {
         self.tuned(|tuning| tuning.briefing).unwrap_or(Briefing::Summary)
+    }
+
+    pub fn reminder(&self) -> Reminder {
+        self.tuned(|tuning| tuning.session_end_reminder).unwrap_or(Reminder::Silent)
+    }
+
+    /// How often a failure has to occur before the user is pointed to `insights`.
+    pub fn nudge_threshold(&self) -> u64 {
+        self.tuned(|tuning| tuning.insights_nudge_threshold).map_or(u64::MAX, u64::from)
+    }
+
+    pub fn limit(&self, limit: Limit) -> u64 {
+        let set = self.layers.iter().rev().find_map(|layer| layer.limits.get(&limit).copied());
+        u64::from(set.unwrap_or(match limit {
+            Limit::LogDays => 90,
+            Limit::UnusedDays => 30,
+            Limit::SnapshotMegabytes => 250,
+            Limit::SnapshotSeconds => 5,
+            Limit::SnapshotDays => 14,
+            Limit::StoreMegabytes => 2000,
+        }))
     }
 
     /// The `claudeMdDetail` and `featureListGranularity` that would hold under `preset`.

@@ -72,6 +72,17 @@ named! {
     Granularity, "featureListGranularity": Small = "small", Medium = "medium", Large = "large"
 }
 
+named! {
+    /// How a turn that changed code is asked for progress notes.
+    Reminder, "sessionEndReminder": Force = "force", Notify = "notify", Silent = "silent"
+}
+named! {
+    /// A number that the config can set under `limits`.
+    Limit, "limit": LogDays = "logDays", UnusedDays = "unusedDays",
+    SnapshotMegabytes = "snapshotMegabytes", SnapshotSeconds = "snapshotSeconds",
+    SnapshotDays = "snapshotDays", StoreMegabytes = "storeMegabytes"
+}
+
 /// A preset file, or the `overrides` of a config, which has the same shape.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -81,6 +92,8 @@ pub(super) struct Tuning {
     pub(super) briefing: Option<Briefing>,
     pub(super) claude_md_detail: Option<Detail>,
     pub(super) feature_list_granularity: Option<Granularity>,
+    pub(super) insights_nudge_threshold: Option<u32>,
+    pub(super) session_end_reminder: Option<Reminder>,
     #[serde(flatten)]
     pub(super) other: BTreeMap<String, IgnoredAny>,
 }

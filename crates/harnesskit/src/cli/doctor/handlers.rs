@@ -1,29 +1,25 @@
 //! Checks the registered handlers, and runs ours as the client would.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
 use anyhow::Result;
 use harnesskit_hook::settings::{self, Handler};
+use harnesskit_insights::audit::{hook_fault, hook_file};
 use harnesskit_project::{Project, process};
 use serde_json::{Value, json};
 
 use super::Doctor;
-use crate::cli::output;
-use crate::disk;
 use crate::setup::{binaries, registration};
 
 const REINSTALL: &str = "Run `harnesskit init`.";
 
 pub(super) fn examine(doctor: &mut Doctor) -> Result<()> {
     let project = doctor.project;
-    let mut sources: Vec<(String, Value)> = doctor
-        .settings
-        .iter()
-        .map(|(file, json)| (output::name(project, file), json.clone()))
-        .collect();
+    let mut sources: Vec<(String, Value)> =
+        doctor.settings.iter().map(|(file, json)| (project.name(file), json.clone())).collect();
     let wanted = registration::wanted(false);
     let has_plugin =
         sources.iter().find_map(|(_, json)| settings::plugin_switch(json)) == Some(true);
@@ -96,56 +92,16 @@ fn identify(doctor: &mut Doctor, file: &str, handler: &Handler) -> Option<String
     if let Some(binary) = handler.our_binary() {
         return Some(binary.to_owned());
     }
-    let place = format!("{file}: a {} hook", handler.event);
-    if handler.command().contains("CLAUDE_PLUGIN_ROOT") {
-        let fix = "Only a plugin's own hooks have that variable. Give the real path; `harnesskit init` replaces old HarnessKit entries.";
-        doctor.fail(format!("{place} uses ${{CLAUDE_PLUGIN_ROOT}}, so it never runs"), fix);
-        return None;
+    if let Some((fault, fix, is_sure)) = hook_fault(doctor.project, handler) {
+        let report = if is_sure { Doctor::fail } else { Doctor::warn };
+        report(doctor, format!("{file}: a {} hook {fault}", handler.event), &fix);
     }
-    let program = program(doctor.project, handler)?;
-    let name = output::name(doctor.project, &program);
-    if !program.exists() {
-        doctor.fail(
-            format!("{place} runs {name}, which is missing"),
-            "Mend the path, or remove the entry.",
-        );
-    } else if which::which(&program).is_err() {
-        doctor.fail(
-            format!("{place} runs {name}, which is not executable"),
-            &format!("Run `chmod +x {name}`."),
-        );
-    }
+    let (program, _) = hook_file(doctor.project, handler)?;
     program
         .file_name()?
         .to_str()
         .filter(|name| binaries::NAMES.contains(name) && *name != "harnesskit")
         .map(str::to_owned)
-}
-
-/// The file that a handler starts, where it starts one by its path.
-fn program(project: &Project, handler: &Handler) -> Option<PathBuf> {
-    let root = project.root.to_string_lossy();
-    let path = if handler.json.get("args").is_some() {
-        handler.command().replace("${CLAUDE_PROJECT_DIR}", &root)
-    } else {
-        // As an argument, the first word comes back whole, with its variables filled in.
-        let line = format!(
-            "CLAUDE_PROJECT_DIR={}; : {}",
-            shlex::try_quote(&root).ok()?,
-            handler.command()
-        );
-        let script = harnesskit_shell::read(&line, &disk::shell_start(project));
-        script
-            .commands
-            .iter()
-            .find(|it| it.program == ":")?
-            .args
-            .first()?
-            .literal()
-            .filter(|it| !it.contains('='))?
-            .to_owned()
-    };
-    path.contains('/').then(|| project.root.join(path).components().collect())
 }
 
 /// Sends the handler a sample event from a scratch folder, so that the project's log stays clean.
@@ -161,14 +117,16 @@ fn try_out(
         if which::which(&file).is_err() {
             return Err(fault(format!(
                 "{} is {}",
-                output::name(project, &file),
+                project.name(&file),
                 if file.exists() { "not executable" } else { "missing" }
             )));
         }
     }
     let send = |input: &str| -> Result<(Option<i32>, String), (String, String)> {
         let args = handler.json["args"].as_array();
-        let mut command = Command::new(args.and(program(project, handler)).unwrap_or("sh".into()));
+        let mut command = Command::new(
+            args.and(hook_file(project, handler)).map_or("sh".into(), |(file, _)| file),
+        );
         command.args(args.map_or(vec!["-c", handler.command()], |args| {
             args.iter().filter_map(Value::as_str).collect()
         }));
@@ -176,7 +134,7 @@ fn try_out(
             .current_dir(&project.root)
             .env("CLAUDE_PROJECT_DIR", &project.root)
             .env_remove("CLAUDE_PLUGIN_DATA");
-        let done = process::run(&mut command, Some(input), Duration::from_secs(10))
+        let done = process::run(&mut command, Some(input.as_bytes()), Duration::from_secs(10))
             .map_err(|error| fault(format!("it could not be run: {error}")))?;
         Ok((
             done.status.code(),

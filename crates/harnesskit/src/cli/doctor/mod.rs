@@ -123,7 +123,7 @@ impl Doctor<'_> {
         let deciding = self.settings.iter().find(|(_, json)| json.get("disableAllHooks").is_some());
         if let Some((file, _)) = deciding.filter(|(_, json)| settings::disables_hooks(json)) {
             self.fail(
-                format!("{} sets disableAllHooks, so no hook runs", output::name(project, file)),
+                format!("{} sets disableAllHooks, so no hook runs", project.name(file)),
                 "Remove that key.",
             );
         }

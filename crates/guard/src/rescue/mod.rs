@@ -1,0 +1,228 @@
+//! What has to be saved before a line runs: all that it would destroy and git could not restore.
+
+mod files;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use harnesskit_project::git::{Change, GitError, Repo};
+use harnesskit_project::snapshot::Ref;
+use harnesskit_shell::listed;
+
+use crate::discard::{self, Clean};
+use crate::git::{Git, Stash};
+use crate::step::Step;
+use crate::touch::{Op, Site, Touch};
+use crate::zone::{self, Zone};
+use crate::{FileKind, unsaved};
+use files::Search;
+
+/// How much it matters if a file cannot be saved.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Worth {
+    /// It is the user's work, so the user has to be asked.
+    Work,
+    /// It may be a tool's output, or may not be affected at all.
+    Unsure,
+}
+
+/// What a line would destroy for good.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Rescue {
+    /// Files, symlinks and the folders that hold them.
+    pub paths: BTreeMap<PathBuf, Worth>,
+    pub refs: Vec<Ref>,
+    /// Why there may be more than this.
+    pub gap: Option<&'static str>,
+}
+
+impl Rescue {
+    pub fn is_empty(&self) -> bool {
+        self.paths.is_empty() && self.refs.is_empty() && self.gap.is_none()
+    }
+
+    /// Adds what one command would destroy.
+    pub(crate) fn add(&mut self, step: Step) {
+        self.touched(step);
+        if let Some(git) = discard::command(step).filter(|_| step.is_local()) {
+            self.discarded(&git);
+            if self.dropped(&git) == Err(GitError::Silent) {
+                self.gap = Some(files::NO_ANSWER);
+            }
+        }
+    }
+
+    fn touched(&mut self, step: Step) {
+        let facts = step.facts;
+        let destroyed: Vec<&Touch> =
+            step.touches().iter().filter(|it| destroys(step, it)).collect();
+        for touch in &destroyed {
+            // A folder that is copied onto another overwrites only the files that it brings along.
+            let is_brought = |path: &Path| {
+                let twin = touch.source.as_ref().zip(path.strip_prefix(&touch.path).ok());
+                twin.is_some_and(|(source, inside)| facts.kind(&source.join(inside)).is_some())
+            };
+            let reaches = |path: &Path| touch.reaches(path) || is_brought(path);
+            let enters = touch.search.is_some()
+                || touch.source.is_some()
+                || (touch.recursive && touch.op == Op::Delete);
+            let worth = if touch.is_pattern { Worth::Unsure } else { Worth::Work };
+            let mut search = Search::new(step, self, &reaches, worth);
+            if touch.named != touch.path && touch.op == Op::Write {
+                search.at(&touch.named);
+            }
+            let is_wanted = enters || facts.kind(&touch.path) != Some(FileKind::Folder);
+            if is_wanted && zone::of(facts, &touch.path) != Zone::Scratch {
+                search.at(&touch.path);
+            }
+        }
+        // What the line has moved to one of these paths is still at its old one.
+        let moves = step.earlier().take_while(|_| !destroyed.is_empty()).filter(|it| it.is("mv"));
+        for moved in moves.flat_map(Step::touches) {
+            let is_hit = |it: &&Touch| it.reaches(&moved.path) || it.path.starts_with(&moved.path);
+            let source = moved.source.as_ref().filter(|_| destroyed.iter().any(is_hit));
+            if let Some(source) = source.filter(|it| zone::of(facts, it) != Zone::Scratch) {
+                Search::new(step, self, &|_| true, Worth::Work).at(source);
+            }
+        }
+    }
+
+    fn discarded(&mut self, git: &Git) {
+        let step = git.step;
+        if let Some(clean) = Clean::of(git) {
+            Search::new(step, self, &clean.reaches, Worth::Work)
+                .among(&clean.repo, &|it| clean.counts(it));
+        } else if let Some(worktree) = discard::worktree(git) {
+            Search::new(step, self, &|_| true, Worth::Work).among(&worktree, &|_| true);
+        } else if let Some((edits, repo)) =
+            discard::edits(git).and_then(|it| Some((it, git.repo()?)))
+        {
+            let is_edit = |it: &Change| {
+                let is_submodule =
+                    || step.facts.kind(&repo.top.join(&it.file).join(".git")).is_some();
+                let is_tracked = !it.is_untracked() && !it.is_ignored();
+                is_tracked
+                    && (edits.staged_too || it.unstaged != b' ')
+                    && (git.args.has("--recurse-submodules") || !is_submodule())
+            };
+            let selects = git.selects(&repo, edits.specs);
+            let mut search = Search::new(step, self, &selects, Worth::Work);
+            search.among(&repo, &is_edit);
+            // `git status` has one line for an untracked folder, of which the line may have added a part.
+            for add in
+                crate::git::earlier(step, &repo).filter(|it| it.is("add") && edits.staged_too)
+            {
+                let named =
+                    add.args.operands.iter().filter_map(|it| step.path(&add.cwd().join(it)));
+                named
+                    .filter(|it| step.facts.kind(it) != Some(FileKind::Folder))
+                    .for_each(|file| search.at(&file));
+            }
+            overwritten(git, &repo).iter().for_each(|file| search.at(file));
+        } else if git.is("submodule")
+            && git.args.has("-f --force")
+            && let Some(repo) = git.repo()
+        {
+            let is_submodule = |it: &Change| {
+                it.unstaged == b'M'
+                    && step.facts.kind(&repo.top.join(&it.file).join(".git")).is_some()
+            };
+            let selects = git.selects(&repo, git.args.operands.get(1..).unwrap_or_default());
+            Search::new(step, self, &selects, Worth::Work).among(&repo, &is_submodule);
+        }
+    }
+
+    fn dropped(&mut self, git: &Git) -> Result<(), GitError> {
+        let step = git.step;
+        // Once popped, a stash is only edits, which a later command of the line may discard.
+        let is_popped = git.is("stash") && git.args.operand(0) == "pop" && {
+            let later = (step.index + 1..step.line.commands.len()).take(50);
+            later
+                .filter_map(|it| discard::command(step.line.step(it)))
+                .any(|it| discard::edits(&it).is_some() || it.is("clean"))
+        };
+        if let Some(wanted) = discard::stashes(git).or(is_popped.then(|| git.named_stash()))
+            && let Some(repo) = git.repo()
+        {
+            let all = Stash::all(step, &repo)?;
+            // Each drop earlier in the line has moved the rest up by one.
+            let before = crate::git::earlier(step, &repo)
+                .filter(|it| it.is("stash") && listed("drop pop", it.args.operand(0)));
+            let dropped =
+                all.iter().take(wanted.end.saturating_add(before.count())).skip(wanted.start);
+            for stash in dropped.rev() {
+                self.add_ref(Ref::new(&repo, &stash.message, true, &stash.commit));
+            }
+            if crate::git::earlier(step, &repo).any(|it| it.stashed().is_some()) && !is_popped {
+                Search::new(step, self, &|_| true, Worth::Unsure)
+                    .among(&repo, &|it| !it.is_ignored());
+            }
+        }
+        let merged =
+            || git.args.operands.iter().filter_map(|it| Some(it.literal()?.to_owned())).collect();
+        let names = match discard::branches(git) {
+            Some((names, _)) => names,
+            None if git.is("branch")
+                && git.args.has("-d --delete")
+                && !git.args.has("-r --remotes") =>
+            {
+                merged()
+            }
+            None => return Ok(()),
+        };
+        let Some(repo) = git.repo() else { return Ok(()) };
+        let all = step.facts.git(
+            &repo,
+            &["for-each-ref", "--format=%(objectname) %(refname:lstrip=2)", "refs/heads"],
+        )?;
+        for (commit, name) in all.lines().filter_map(|line| line.split_once(' ')) {
+            if names.iter().any(|it| it == name) {
+                self.add_ref(Ref::new(&repo, name, false, commit));
+            }
+        }
+        Ok(())
+    }
+
+    fn add_ref(&mut self, new: Ref) {
+        if !self.refs.iter().any(|it| it.commit == new.commit && it.name == new.name) {
+            self.refs.push(new);
+        }
+    }
+}
+
+fn destroys(step: Step, touch: &Touch) -> bool {
+    let overwrites = touch.op == Op::Write && !touch.appends && !touch.spares_existing;
+    (overwrites || touch.op == Op::Delete)
+        && touch.site == Site::Here
+        && (!touch.is_pattern || touch.search.is_some())
+        && !["/dev", "/proc", "/sys"].iter().any(|tree| touch.path.starts_with(tree))
+        && !step.facts.is_late()
+}
+
+/// The files that a revision has and the index lacks: git writes them over any untracked ones.
+fn overwritten(git: &Git, repo: &Repo) -> Vec<PathBuf> {
+    let first =
+        git.args.operands.first().filter(|it| git.args.dashes != Some(0) && !git.names_files(it));
+    let named = git.args.value("-s --source").or(first.copied().filter(|_| !git.is("restore rm")));
+    let was_removed =
+        || git.step.facts.status(repo).is_ok_and(|all| all.iter().any(|it| it.staged == b'D'));
+    let revision =
+        named.and_then(|it| it.literal()).filter(|it| !it.starts_with('-') && *it != "HEAD");
+    let Some(revision) = revision.or_else(|| was_removed().then_some("HEAD")) else {
+        return Vec::new();
+    };
+    let args = ["diff-index", "--cached", "--name-only", "-z", "--diff-filter=D", revision, "--"];
+    let names = git.step.facts.git(repo, &args).unwrap_or_default();
+    names.split_terminator('\0').map(|name| repo.top.join(name)).collect()
+}
+
+/// The changes as they are now, and as the line would leave them: any step of it may fail.
+fn changes(step: Step, repo: &Repo) -> Result<Vec<Change>, GitError> {
+    let mut all = step.facts.status(repo)?.to_vec();
+    if crate::git::earlier(step, repo).next().is_some() {
+        all.extend(unsaved::changes(step, repo)?);
+        all.sort_by(|a, b| a.file.cmp(&b.file));
+    }
+    Ok(all)
+}

@@ -1,0 +1,119 @@
+use std::path::Path;
+
+use harnesskit_project::log::{Kind, Record};
+use harnesskit_project::{records, text};
+
+use super::{Hit, Rule, hit};
+use crate::step::Step;
+use crate::touch::{Op, Touch};
+use crate::{test_run, verbs};
+
+pub(super) const RULE: Rule = Rule {
+    id: "feature_unproven",
+    covers: "Setting a feature's `passes` to true, by an edit or with `harnesskit feature done`, \
+        when no test run has passed since the last edit.",
+    passes: "A project with no test runner; other changes to the list.",
+    instead: "Run the tests as a command of their own, not behind a pipe and not in the background, then try again.",
+    catches: &[
+        "harnesskit feature done feat-001",
+        "npm test | tail; harnesskit feature done feat-001",
+        "sed -i 's/false/true/' docs/feature_list.json",
+        "jq '.features[0].passes = true' docs/feature_list.json > /tmp/f && mv /tmp/f docs/feature_list.json",
+        "Write docs/feature_list.json <<< {\"features\": [{\"id\": \"feat-001\", \"passes\": true}]}",
+    ],
+    ignores: &[
+        "npm test && harnesskit feature done feat-001",
+        "harnesskit feature add 'Passes are true'",
+        "Write docs/feature_list.json <<< {\"features\": [{\"id\": \"feat-002\", \"passes\": false}]}",
+    ],
+    check,
+};
+
+fn check(step: Step) -> Option<Hit<'static>> {
+    let finishes = verbs::any(&[("harnesskit", &["feature done|finish"])], step.command);
+    let named = || {
+        step.command
+            .args
+            .iter()
+            .skip(2)
+            .map(ToString::to_string)
+            .filter(|it| !it.starts_with('-'))
+            .collect()
+    };
+    let features: Vec<String> =
+        if finishes { named() } else { step.touches().iter().find_map(|it| finished(step, it))? };
+    let project = step.facts.project();
+    // Without a log, there is no way to give evidence.
+    if !project.is_set_up()
+        || step.facts.test_commands(step.line.config).is_empty()
+        || follows_tests(step)
+    {
+        return None;
+    }
+    let what = if features.is_empty() { "a feature".into() } else { text::few(&features) };
+    hit(format!("would mark {what} as done, but {}", lack_of_evidence(step)?))
+}
+
+/// The features that a write turns to passing. The list is empty where only the fact is known.
+fn finished(step: Step, touch: &Touch) -> Option<Vec<String>> {
+    if touch.op != Op::Write || !touch.path.ends_with(records::FEATURES) {
+        return None;
+    }
+    let before = step.facts.read(&touch.path).unwrap_or_default();
+    let source =
+        || step.facts.read(touch.source.as_ref()?).filter(|_| step.earlier().next().is_none());
+    let Some(after) = touch.edit.as_ref().and_then(|edit| edit.applied_to(&before)).or_else(source)
+    else {
+        let line = [step].into_iter().chain(step.earlier()).filter(|it| !it.is("Edit"));
+        let mut words = line.flat_map(|it| it.command.args.iter().chain(&it.command.code));
+        let sets = |word: &str| word.contains("passes") && word.to_lowercase().contains("true");
+        return words.any(|word| sets(word.as_str())).then(Vec::new);
+    };
+    let were = records::passing(&before).unwrap_or_default();
+    let new: Vec<String> = records::passing(&after)?.difference(&were).cloned().collect();
+    Some(new).filter(|new| !new.is_empty())
+}
+
+/// As in `pytest && …`.
+fn follows_tests(step: Step) -> bool {
+    let test =
+        |step: &Step| step.command.condition.filter(|(_, outcome)| *outcome).map(|(at, _)| at);
+    let mut tests = std::iter::successors(test(&step), |at| test(&step.line.step(*at)));
+    tests.any(|at| test_run::is_test_run(&step.line.commands[at]))
+}
+
+fn lack_of_evidence(step: Step) -> Option<String> {
+    let (facts, project) = (step.facts, step.facts.project());
+    let all = facts.sessions().iter().flat_map(|session| &session.records);
+    let mut calls: Vec<&Record> =
+        all.filter(|it| it.kind == Kind::Tool && it.root(project) == project.root).collect();
+    calls.sort_by_key(|record| record.time);
+    let edit_at = calls
+        .iter()
+        .rposition(|it| it.edited().is_some_and(|file| records::is_code(Path::new(file))));
+    let since = edit_at
+        .and_then(|at| calls[at].edited())
+        .map(|file| format!(" since the edit to {}", text::one_line(file, 80)));
+    let own = facts.test_commands(step.line.config);
+    let is_run = |record: &&&Record| {
+        let line = record.command.as_deref().filter(|it| !it.ends_with('…') && !record.background);
+        line.is_some_and(|line| test_run::decides(line, own, step.line.start))
+    };
+    let Some(run) = calls[edit_at.unwrap_or(0)..].iter().rfind(is_run) else {
+        return Some(format!("no test run has passed{}", since.unwrap_or_default()));
+    };
+    if run.ok != Some(true) {
+        return Some("the last test run failed".into());
+    }
+    // Shell commands and the user's editor change files too, and leave no record of it.
+    let repo = project.repo.as_ref()?;
+    let changes = facts.status(repo).ok()?;
+    let is_source =
+        |file: &Path| records::is_code(file) && harnesskit_project::detect::is_source(file);
+    let files = changes.iter().filter(|it| !it.is_ignored() && is_source(&it.file));
+    let is_newer = |file: &Path| {
+        facts.modified(file).is_some_and(|time| (time - run.time).num_milliseconds() > 0)
+    };
+    let newer = files.map(|it| repo.top.join(&it.file)).find(|file| is_newer(file))?;
+    Some(format!("{} has changed since the tests passed", step.show(&newer)))
+}

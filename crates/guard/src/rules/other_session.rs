@@ -1,0 +1,194 @@
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use harnesskit_project::git::{Change, Repo};
+use harnesskit_project::log::Record;
+use harnesskit_project::sessions::Session;
+use harnesskit_project::text;
+
+use super::{Hit, Rule, hit};
+use crate::git::{self, Git, Stash};
+use crate::step::Step;
+use crate::touch::Op;
+use crate::{Rescue, discard};
+
+pub(super) const RULE: Rule = Rule {
+    id: "other_session",
+    covers: "Popping or dropping a stash that was made on another worktree's branch. Staging, \
+        stashing or discarding files that only another live session has edited.",
+    passes: "Your own stashes and files; those of your subagents, and of sessions that have ended.",
+    instead: "Name only your own files, or ask the user. A worktree for each session avoids this.",
+    catches: &[
+        "[shared] git stash pop",
+        "[shared] git stash && git stash drop 1",
+        "[shared] git add -A && git commit -m x",
+        "[shared] git commit -am x",
+        "[shared] git stash",
+        "[shared] git restore src",
+    ],
+    ignores: &[
+        "git stash pop",
+        "git add -A",
+        "[shared] git stash push README.md && git stash pop",
+        "[shared] git stash apply",
+        "[shared] git add README.md docs",
+    ],
+    check,
+};
+
+/// A stash is made during its call, and git keeps its time in whole seconds.
+const CLOCK_SLACK: i64 = 2;
+
+fn check(step: Step) -> Option<Hit<'static>> {
+    let git = Git::of(step).filter(|git| !git.args.has("--dry-run"));
+    git.as_ref().and_then(takes_stash).or_else(|| takes_files(step, git.as_ref()))
+}
+
+fn takes_stash(git: &Git) -> Option<Hit<'static>> {
+    let pops = git.is("stash") && git.args.operand(0) == "pop";
+    let wanted = discard::stashes(git).or(pops.then(|| git.named_stash()))?;
+    let (step, repo) = (git.step, git.repo()?);
+    let mut others = step.facts.worktrees(&repo);
+    others.retain(|(top, _)| *top != repo.top);
+    others.first()?;
+    // On a clean tree `git stash` makes nothing, and the `pop` after it takes the stash on top.
+    let changes = step.facts.status(&repo).ok()?;
+    let makes_one =
+        |it: &Git| it.stashed().is_some() && changes.iter().any(|change| stashes(it, change));
+    let made = git::earlier(step, &repo).filter(makes_one).count();
+    let all = Stash::all(step, &repo).ok()?;
+    let taken =
+        all.iter().take(wanted.end.saturating_sub(made)).skip(wanted.start.saturating_sub(made));
+    let (stash, top) = taken.into_iter().find_map(|stash| {
+        let (top, _) = others
+            .iter()
+            .find(|(_, branch)| branch.is_some() && branch.as_deref() == stash.branch())?;
+        (!is_own(step, stash, top)).then_some((stash, top))
+    })?;
+    let files =
+        step.facts.git(&repo, &["stash", "show", "--name-only", &stash.commit]).unwrap_or_default();
+    let files = Some(text::few(&files.lines().collect::<Vec<_>>())).filter(|it| !it.is_empty());
+    let loss = format!(
+        "would take a stash{} that was made on {}, the branch of the worktree {}",
+        files.map(|files| format!(" of {files}")).unwrap_or_default(),
+        text::one_line(stash.branch()?, 60),
+        step.show(top)
+    );
+    Some(Hit {
+        loss,
+        instead: "All worktrees share one stash list. Find yours with `git stash list` and name it, as in `stash@{1}`.",
+    })
+}
+
+/// Whether this session made the stash, as it may to carry edits from one worktree to another.
+fn is_own(step: Step, stash: &Stash, top: &Path) -> bool {
+    let name = top.file_name().unwrap_or_default().to_string_lossy();
+    let made_it = |record: &Record| {
+        let command = record.command.as_deref().unwrap_or_default();
+        let (age, took) =
+            (record.time.timestamp() - stash.time, record.duration_ms.unwrap_or(0) / 1000);
+        let was_there =
+            record.root(step.facts.project()) == top || command.contains(&format!("/{name}"));
+        record.ok.is_some()
+            && command.contains("stash")
+            && was_there
+            && (0..=took.cast_signed() + CLOCK_SLACK).contains(&age)
+    };
+    step.facts.sessions().iter().filter(|it| it.is_own).flat_map(|it| &it.records).any(made_it)
+}
+
+fn stashes(git: &Git, change: &Change) -> bool {
+    !change.is_ignored()
+        && (!change.is_untracked() || git.args.has("-u --include-untracked -a --all"))
+}
+
+fn takes_files(step: Step, git: Option<&Git>) -> Option<Hit<'static>> {
+    let verb = match git {
+        Some(git)
+            if git.is("add stage")
+                || (git.is("commit")
+                    && (git.args.has("-a --all") || !git.args.operands.is_empty())) =>
+        {
+            "stage"
+        }
+        Some(git) if git.stashed().is_some() => "stash",
+        Some(git) if git.is("clean") || discard::edits(git).is_some() => "discard",
+        _ => step.touches().iter().any(|touch| touch.op == Op::Delete).then_some("discard")?,
+    };
+    let mut theirs = edited_by_others(step);
+    theirs.first_key_value()?;
+    let repo = git.map_or(step.facts.project().repo.clone(), Git::repo)?;
+    match git.filter(|_| verb != "discard") {
+        Some(git) => {
+            let picks = picked(git, &repo)?;
+            theirs.retain(|file, _| picks(file));
+        }
+        None => {
+            let mut lost = Rescue::default();
+            lost.add(step);
+            theirs.retain(|file, _| lost.paths.contains_key(file));
+        }
+    }
+    // Once their edit is committed, what has changed in the file since is someone else's.
+    let is_open = |file: &Path, edit: &Record| {
+        let last = step.facts.git(
+            &repo,
+            &["log", "-1", "--no-show-signature", "--format=%ct", "--", &file.to_string_lossy()],
+        );
+        last.ok()
+            .and_then(|it| it.trim().parse::<i64>().ok())
+            .is_none_or(|time| time <= edit.time.timestamp())
+    };
+    let mut open = theirs.iter().skip_while(|(file, (_, edit))| !is_open(file, edit)).peekable();
+    let owner = open.peek()?.1.0;
+    let files: Vec<String> =
+        open.filter(|(_, (it, _))| it.id == owner.id).map(|(file, _)| step.show(file)).collect();
+    hit(format!(
+        "would {verb} {}, which only another live session ({}) has edited",
+        text::few(&files),
+        text::one_line(&owner.id, 40)
+    ))
+}
+
+/// Each file with the session that edited it last, and that edit.
+fn edited_by_others<'a>(step: Step<'a>) -> BTreeMap<PathBuf, (&'a Session, &'a Record)> {
+    let (sessions, project) = (step.facts.sessions(), step.facts.project());
+    let edits = |session: &'a Session| {
+        session
+            .records
+            .iter()
+            .filter_map(move |it| Some((it.root(project).join(it.edited()?), (session, it))))
+    };
+    let mut theirs: BTreeMap<_, _> =
+        sessions.iter().rev().filter(|it| it.is_live && !it.is_own).flat_map(edits).collect();
+    for record in sessions.iter().filter(|it| it.is_own).flat_map(|it| &it.records) {
+        for file in record.changed.iter().map(String::as_str).chain(record.edited()) {
+            theirs.remove(&record.root(project).join(file));
+        }
+    }
+    theirs
+}
+
+/// Which files a command that stages or stashes would take.
+fn picked<'a>(git: &'a Git, repo: &'a Repo) -> Option<impl Fn(&Path) -> bool + 'a> {
+    let specs = git.stashed().unwrap_or(&git.args.operands);
+    if git.is("add stage")
+        && (git.args.has("-n") || (specs.is_empty() && !git.args.has("-A --all -u --update")))
+    {
+        return None;
+    }
+    let (selects, changes) = (git.selects(repo, specs), git.step.facts.status(repo).ok()?);
+    let takes = move |change: &Change| match git.verb {
+        "stash" => stashes(git, change),
+        "commit" => !change.is_ignored() && !change.is_untracked(),
+        _ => {
+            !change.is_ignored()
+                && change.unstaged != b' '
+                && !(change.is_untracked() && git.args.has("-u --update"))
+        }
+    };
+    Some(move |file: &Path| {
+        selects(file)
+            && changes.iter().any(|it| takes(it) && file.starts_with(repo.top.join(&it.file)))
+    })
+}

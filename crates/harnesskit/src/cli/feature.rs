@@ -1,0 +1,143 @@
+//! `harnesskit feature`
+
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use harnesskit_project::records::{self, CURRENT_FEATURE, FEATURES, Feature};
+use harnesskit_project::{Project, files, text};
+use jsonc_parser::cst::CstArray;
+use serde_json::json;
+
+use super::output::{self, Consent, say};
+use crate::setup::json;
+use crate::setup::plan::Plan;
+
+#[derive(clap::Args)]
+pub(super) struct Options {
+    #[command(subcommand)]
+    action: Option<Action>,
+    #[command(flatten)]
+    consent: Consent,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// List the features, the next one first [default]
+    List,
+    /// Add a feature to the list
+    Add {
+        description: String,
+        /// A step that shows it working; give it once for each
+        #[arg(long = "step", value_name = "TEXT")]
+        steps: Vec<String>,
+        /// 1 comes first
+        #[arg(long)]
+        priority: Option<u32>,
+        #[arg(long)]
+        category: Option<String>,
+    },
+    /// Make a feature the one that this worktree works on
+    Start { id: String },
+    /// Mark a feature as passing
+    #[command(visible_alias = "finish")]
+    Done { id: String },
+}
+
+pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
+    // Parallel calls would otherwise take the same id.
+    let lock = crate::checks::state::lock_file(&project.state().join("features"));
+    if let Ok(lock) = &lock {
+        files::lock(lock, Duration::from_secs(5));
+    }
+    let (features, current) = (records::features(project)?, records::current_feature(project));
+    let (current_file, consent) = (project.root.join(CURRENT_FEATURE), options.consent);
+    let mut plan = Plan::default();
+    let (id, done) = match options.action.as_ref().unwrap_or(&Action::List) {
+        Action::List => return Ok(list(&features, current.as_deref(), consent.json)),
+        Action::Add { description, steps, priority, category } => {
+            ensure!(!description.trim().is_empty(), "a feature needs a description");
+            let taken =
+                features.iter().filter_map(|it| it.id.rsplit('-').next()?.parse::<u32>().ok());
+            let id = format!("feat-{:03}", u64::from(taken.max().unwrap_or(0)) + 1);
+            let steps = Some(steps).filter(|it| !it.is_empty());
+            let mut new = json!({"id": id, "description": description.trim(), "category": category, "priority": priority, "steps": steps, "passes": false});
+            new.as_object_mut().into_iter().for_each(|it| it.retain(|_, value| !value.is_null()));
+            edit(&mut plan, project, |list| drop(list.append(json::input(&new))));
+            (id, "Added")
+        }
+        Action::Start { id } => {
+            let feature = named(&features, id)?;
+            ensure!(
+                !feature.passes,
+                "{} is done already; to work on it again, set its `passes` to false in {FEATURES}",
+                feature.id
+            );
+            plan.edit(&current_file, |_| Ok(Some(format!("{}\n", feature.id))));
+            (feature.id.clone(), "Started")
+        }
+        Action::Done { id } => {
+            let id = named(&features, id)?.id.clone();
+            edit(&mut plan, project, |list| {
+                let all = list.elements().into_iter().filter_map(|it| it.as_object());
+                let own = all.filter(|it| {
+                    it.to_serde_value().is_some_and(|it| records::text(&it["id"]) == id)
+                });
+                own.for_each(|feature| json::set(&feature, "passes", &true.into()));
+            });
+            if current.as_ref() == Some(&id) {
+                plan.edit(&current_file, |_| Ok(None));
+            }
+            (id, "Finished")
+        }
+    };
+    let applied =
+        if consent.dry_run { consent.review(project, &plan)? } else { plan.refused.is_empty() };
+    if applied {
+        plan.write()?;
+        if current_file.exists() {
+            project.ignore_own_files();
+        }
+        if !consent.json {
+            say!("{done} {id}.");
+        }
+    }
+    Ok(consent.conclude(project, &plan, applied, json!({"id": id})))
+}
+
+fn edit(plan: &mut Plan, project: &Project, change: impl FnOnce(&CstArray)) {
+    let path = project.root.join(FEATURES);
+    plan.edit(&path, |text| {
+        let text = text.filter(|it| !it.trim().is_empty()).unwrap_or(records::NO_FEATURES);
+        json::edit_list(&path, text, "features", change).map(Some)
+    });
+}
+
+/// `3` stands for `feat-003`.
+fn named<'a>(features: &'a [Feature], id: &str) -> Result<&'a Feature> {
+    let long = format!("feat-{id:0>3}");
+    let found = [id, &long]
+        .into_iter()
+        .find_map(|id| features.iter().find(|it| it.id.eq_ignore_ascii_case(id)));
+    found.with_context(|| format!("there is no feature {id:?}; `harnesskit feature` lists them"))
+}
+
+fn list(features: &[Feature], current: Option<&str>, as_json: bool) -> ExitCode {
+    let row = |it: &Feature| {
+        let state = if it.passes {
+            "done"
+        } else if Some(it.id.as_str()) == current {
+            "started"
+        } else {
+            "open"
+        };
+        [text::one_line(&it.id, 20), state.into(), text::one_line(&it.description, 100)]
+    };
+    let (done, open): (Vec<&Feature>, Vec<&Feature>) = features.iter().partition(|it| it.passes);
+    match features {
+        _ if as_json => output::json(&json!({"features": features, "current": current})),
+        [] => say!("There are no features yet. Add one with `harnesskit feature add DESCRIPTION`."),
+        _ => output::table(&open.into_iter().chain(done).map(row).collect::<Vec<_>>()),
+    }
+    ExitCode::SUCCESS
+}

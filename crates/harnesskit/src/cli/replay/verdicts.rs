@@ -1,0 +1,241 @@
+//! What each preset makes of past calls.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use harnesskit_guard::{Finding, Guard};
+use harnesskit_hook::{Event, Tool};
+use harnesskit_project::config::{Action, Config, Preset};
+use harnesskit_project::{Project, text};
+use harnesskit_shell::{Start, listed};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::cli::output::{self, say};
+use crate::disk::{self, Disk};
+
+const MAX_HITS: usize = 1000;
+const MAX_SHOWN: usize = 15;
+const MAX_PLACES: usize = 500;
+/// They judge by sessions and test runs, which are no longer what they were.
+const NOT_REPLAYED: &str = "other_session feature_unproven";
+/// They look at the files or the branch, with or without git's help.
+const BY_STATE: &str = "unsaved_delete git_reset_hard protected_branch ignored_read test_skip";
+
+/// A folder that calls ran in. It keeps git's answers from one call to the next.
+struct Place {
+    project: &'static Project,
+    disk: Disk<'static>,
+    start: Start,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Hit {
+    command: String,
+    rule: String,
+    verdicts: BTreeMap<Preset, Action>,
+    rests_on_todays_state: bool,
+    count: u64,
+    session_id: Option<String>,
+    time: Option<String>,
+}
+
+pub(super) struct Verdicts<'a> {
+    project: &'a Project,
+    config: &'a Config,
+    places: BTreeMap<PathBuf, Place>,
+    calls: usize,
+    by_state: usize,
+    counts: BTreeMap<(Preset, Action), u64>,
+    hits: BTreeMap<(String, String), Hit>,
+}
+
+impl<'a> Verdicts<'a> {
+    pub(super) fn new(project: &'a Project, config: &'a Config) -> Self {
+        Self {
+            project,
+            config,
+            places: BTreeMap::new(),
+            calls: 0,
+            by_state: 0,
+            counts: BTreeMap::new(),
+            hits: BTreeMap::new(),
+        }
+    }
+
+    /// Judges a call that ran in `cwd`, in a session that started in `start`. If that folder is
+    /// gone or on another machine, this project stands in for it. Returns the call as it was judged.
+    pub(super) fn judge(
+        &mut self,
+        call: &Event,
+        start: &Path,
+        cwd: &Path,
+        time: Option<&str>,
+    ) -> (&'static Project, Tool) {
+        let (root, is_gone) = (&self.project.root, !start.is_dir());
+        let mut tool = call.tool().unwrap_or(Tool::Other);
+        if let (
+            true,
+            Tool::Shell { command: text, .. }
+            | Tool::Change { path: text, .. }
+            | Tool::Read { path: text }
+            | Tool::Grep { path: text, .. },
+        ) = (is_gone, &mut tool)
+        {
+            // The way up from `cwd` has no space in it, as the stand-in's own path may.
+            let up = cwd
+                .strip_prefix(start)
+                .map(|inside| "./".to_owned() + &"../".repeat(inside.iter().count()));
+            let is_plain = !root.to_string_lossy().contains(' ')
+                || call.tool_name().is_none_or(|it| !listed("Bash Monitor", &it));
+            let stand_in = up
+                .ok()
+                .filter(|_| !is_plain)
+                .unwrap_or_else(|| root.to_string_lossy().into_owned());
+            *text = text.replace(&*start.to_string_lossy(), stand_in.trim_end_matches('/'));
+        }
+        let cwd = cwd
+            .strip_prefix(start)
+            .ok()
+            .filter(|_| is_gone)
+            .map_or(cwd.to_owned(), |inside| root.join(inside));
+        let cwd = if self.places.len() < MAX_PLACES || self.places.contains_key(&cwd) {
+            cwd
+        } else {
+            root.clone()
+        };
+        let place = self.places.entry(cwd).or_insert_with_key(|cwd| {
+            // There are few of them, and they are needed until the program ends.
+            let project: &Project = Box::leak(Box::new(Project::find(cwd)));
+            Place { project, disk: Disk::new(project, None), start: disk::shell_start(project) }
+        });
+        place.disk.restart();
+        let verdict = Guard::new(&place.disk, self.config, &place.start).explaining().judge(&tool);
+        let findings: Vec<&Finding> = verdict
+            .findings
+            .iter()
+            .filter(|it| it.exception.is_none() && !listed(NOT_REPLAYED, it.rule))
+            .collect();
+        let action = |preset: Preset, it: &Finding| preset.action(it.rule).unwrap_or(it.action);
+        self.calls += 1;
+        self.by_state += usize::from(
+            place.disk.restart() || findings.iter().any(|it| listed(BY_STATE, it.rule)),
+        );
+        if let Some(first) = findings.iter().max_by_key(|it| action(Preset::Beginner, it)) {
+            let strictest = |preset: &Preset| {
+                (
+                    *preset,
+                    findings.iter().map(|it| action(*preset, it)).max().unwrap_or(Action::Pass),
+                )
+            };
+            let verdicts: BTreeMap<Preset, Action> = Preset::ALL.iter().map(strictest).collect();
+            verdicts.iter().for_each(|(preset, action)| {
+                *self.counts.entry((*preset, *action)).or_default() += 1
+            });
+            let command = match call.tool() {
+                Ok(Tool::Shell { command, .. }) => {
+                    text::one_line(&harnesskit_shell::outline(&command), 200)
+                }
+                _ => verdict
+                    .script
+                    .commands
+                    .first()
+                    .map(|it| text::one_line(&it.to_string(), 200))
+                    .unwrap_or_default(),
+            };
+            let (key, rests_on_todays_state) =
+                ((first.rule.to_owned(), command.clone()), listed(BY_STATE, first.rule));
+            if self.hits.len() < MAX_HITS || self.hits.contains_key(&key) {
+                let (rule, session_id, time) =
+                    (key.0.clone(), call.session_id(), time.map(str::to_owned));
+                self.hits
+                    .entry(key)
+                    .or_insert(Hit {
+                        command,
+                        rule,
+                        verdicts,
+                        rests_on_todays_state,
+                        count: 0,
+                        session_id,
+                        time,
+                    })
+                    .count += 1;
+            }
+        }
+        (place.project, tool)
+    }
+
+    fn count(&self, preset: Preset, action: Action) -> u64 {
+        self.counts.get(&(preset, action)).copied().unwrap_or(0)
+    }
+
+    /// The strictest first.
+    fn hits(&self) -> Vec<&Hit> {
+        let mut hits: Vec<&Hit> = self.hits.values().collect();
+        hits.sort_by_key(|hit| {
+            std::cmp::Reverse((hit.verdicts.values().rev().copied().collect::<Vec<_>>(), hit.count))
+        });
+        hits
+    }
+
+    pub(super) fn json(&self) -> Value {
+        let counts = |preset| {
+            [Action::Block, Action::Ask, Action::Warn]
+                .map(|action| (action, self.count(preset, action)))
+        };
+        let presets: BTreeMap<_, _> =
+            Preset::ALL.iter().map(|preset| (preset, BTreeMap::from(counts(*preset)))).collect();
+        json!({"calls": self.calls, "presets": presets, "restOnTodaysState": self.by_state, "hits": self.hits()})
+    }
+
+    pub(super) fn show(&self, transcripts: usize) {
+        say!("{} in {}\n", text::count(self.calls, "call"), text::count(transcripts, "transcript"));
+        let row = |preset: &Preset| {
+            [
+                preset.to_string(),
+                self.count(*preset, Action::Block).to_string(),
+                self.count(*preset, Action::Ask).to_string(),
+                self.count(*preset, Action::Warn).to_string(),
+            ]
+        };
+        output::table(
+            &[["", "BLOCK", "ASK", "WARN"].map(String::from)]
+                .into_iter()
+                .chain(Preset::ALL.iter().map(row))
+                .collect::<Vec<_>>(),
+        );
+        let row = |hit: &&Hit| {
+            let [beginner, intermediate, advanced] =
+                [0, 1, 2].map(|at| hit.verdicts[&Preset::ALL[at]].to_string());
+            [
+                beginner,
+                intermediate,
+                advanced,
+                format!("{}{}", hit.rule, if hit.rests_on_todays_state { "*" } else { "" }),
+                format!("{}x {}", hit.count, text::clip(&hit.command, 70)),
+            ]
+        };
+        if !self.hits.is_empty() {
+            let head = ["beginner", "intermediate", "advanced", "rule", "call"].map(String::from);
+            say!("");
+            output::table(
+                &[head]
+                    .into_iter()
+                    .chain(self.hits().iter().take(MAX_SHOWN).map(row))
+                    .collect::<Vec<_>>(),
+            );
+            self.hits
+                .len()
+                .checked_sub(MAX_SHOWN + 1)
+                .iter()
+                .for_each(|more| say!("… and {} more; --json lists them", more + 1));
+        }
+        if self.by_state > 0 {
+            say!(
+                "\n* The verdict on {}, passes among them, rests on today's state of the repository, not on how it was then.",
+                text::count(self.by_state, "call")
+            );
+        }
+    }
+}

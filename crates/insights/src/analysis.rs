@@ -1,0 +1,211 @@
+//! The last ten sessions, in five dimensions.
+
+use std::collections::BTreeMap;
+
+use harnesskit_project::config::{Action, Preset};
+use harnesskit_project::records::Feature;
+use serde::Serialize;
+
+use crate::failures::Failure;
+use crate::summary::{Summary, Verdict, Work};
+
+pub const WINDOW: usize = 10;
+/// A failure that the latest few sessions did not have is over.
+const RECENT: usize = 3;
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Analysis {
+    pub sessions: usize,
+    pub repeated_errors: Vec<Repeated>,
+    pub feature_progress: Progress,
+    pub guardrail_activity: Vec<Verdict>,
+    pub toolkit_use: Toolkit,
+    pub preset_fit: Fit,
+}
+
+#[derive(Debug, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Repeated {
+    pub pattern: String,
+    pub fingerprint: String,
+    pub occurrences: u64,
+    pub sessions: usize,
+    pub is_open: bool,
+    pub command: Option<String>,
+    pub fix: Vec<String>,
+    pub prevention: String,
+}
+
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+pub struct Progress {
+    pub total: usize,
+    pub done: usize,
+    /// In these sessions.
+    pub completed: usize,
+    pub failed: usize,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Toolkit {
+    pub skills: BTreeMap<String, u64>,
+    pub agents: BTreeMap<String, u64>,
+    pub mcp_tools: BTreeMap<String, u64>,
+    /// In percent.
+    pub time_share: BTreeMap<Work, u64>,
+}
+
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+pub struct Fit {
+    pub preset: Preset,
+    pub suggested: Option<Preset>,
+    pub reason: String,
+}
+
+pub(crate) fn latest(sessions: &[Summary], count: usize) -> &[Summary] {
+    &sessions[sessions.len().saturating_sub(count)..]
+}
+
+/// For each key: its sum, and the number of sessions that have it.
+pub(crate) fn totals<'a, K: Ord, I: IntoIterator<Item = (K, u64)>>(
+    sessions: &'a [Summary],
+    of: impl Fn(&'a Summary) -> I,
+) -> BTreeMap<K, (u64, usize)> {
+    let mut all: BTreeMap<K, (u64, usize)> = BTreeMap::new();
+    for session in sessions {
+        let mut own: BTreeMap<K, u64> = BTreeMap::new();
+        of(session).into_iter().for_each(|(key, count)| *own.entry(key).or_default() += count);
+        for (key, count) in own {
+            let total = all.entry(key).or_default();
+            *total = (total.0 + count, total.1 + 1);
+        }
+    }
+    all
+}
+
+fn sums<K: Ord + Clone>(
+    sessions: &[Summary],
+    of: fn(&Summary) -> &BTreeMap<K, u64>,
+) -> BTreeMap<K, u64> {
+    totals(sessions, |it| of(it).clone()).into_iter().map(|(key, (sum, _))| (key, sum)).collect()
+}
+
+impl Analysis {
+    pub fn of(all: &[Summary], ledger: &[Failure], features: &[Feature], preset: Preset) -> Self {
+        let window = latest(all, WINDOW);
+        let repeated_errors = repeated(window, ledger);
+        let feature_progress = Progress {
+            total: features.len(),
+            done: features.iter().filter(|it| it.passes).count(),
+            completed: window.iter().map(|it| it.features_completed.len()).sum(),
+            failed: window.iter().map(|it| it.features_failed.len()).sum(),
+        };
+        let verdicts = totals(window, |it| {
+            it.verdicts.iter().map(|it| ((it.rule.clone(), it.action), it.count))
+        });
+        let mut guardrail_activity: Vec<Verdict> = verdicts
+            .into_iter()
+            .map(|((rule, action), (count, _))| Verdict { rule, action, count })
+            .collect();
+        guardrail_activity.sort_by_key(|it| std::cmp::Reverse(it.count));
+        let time = sums(window, |it| &it.time_ms);
+        let whole = time.values().sum::<u64>();
+        let toolkit_use = Toolkit {
+            skills: sums(window, |it| &it.skills),
+            agents: sums(window, |it| &it.agents),
+            mcp_tools: sums(window, |it| &it.mcp_tools),
+            time_share: time
+                .into_iter()
+                .filter_map(|(work, ms)| Some((work, (ms * 100 + whole / 2).checked_div(whole)?)))
+                .collect(),
+        };
+        let preset_fit = fit(window, preset, &repeated_errors, &feature_progress);
+        Self {
+            sessions: window.len(),
+            repeated_errors,
+            feature_progress,
+            guardrail_activity,
+            toolkit_use,
+            preset_fit,
+        }
+    }
+}
+
+fn repeated(window: &[Summary], ledger: &[Failure]) -> Vec<Repeated> {
+    let counts =
+        totals(window, |it| it.errors.iter().map(|it| (it.fingerprint.as_str(), it.count)));
+    let mut all: BTreeMap<&str, Repeated> = BTreeMap::new();
+    for error in window.iter().flat_map(|it| &it.errors) {
+        let found = all.entry(&error.fingerprint).or_default();
+        (found.occurrences, found.sessions) = counts[error.fingerprint.as_str()];
+        (found.pattern, found.command) =
+            (error.pattern.clone(), error.command.clone().or(found.command.take()));
+        found.is_open =
+            latest(window, RECENT).iter().any(|it| it.occurrences(&error.fingerprint) > 0);
+        if !error.fix.is_empty() {
+            found.fix.clone_from(&error.fix);
+        }
+    }
+    for failure in
+        ledger.iter().filter(|it| it.is_open || counts.contains_key(it.fingerprint.as_str()))
+    {
+        let found = all.entry(&failure.fingerprint).or_insert_with(|| Repeated {
+            pattern: failure.pattern.clone(),
+            occurrences: failure.occurrences,
+            // Its logs are gone, so the dates are all that tells of its sessions.
+            sessions: 1 + usize::from(failure.first_seen != failure.last_seen),
+            is_open: true,
+            ..Repeated::default()
+        });
+        found.prevention.clone_from(&failure.prevention);
+        if found.fix.is_empty() {
+            found.fix.clone_from(&failure.fix);
+        }
+    }
+    let named =
+        all.into_iter().map(|(fingerprint, it)| Repeated { fingerprint: fingerprint.into(), ..it });
+    let mut repeated: Vec<Repeated> = named.filter(|it| it.occurrences > 1).collect();
+    repeated.sort_by_key(|it| std::cmp::Reverse((it.sessions, it.occurrences)));
+    repeated
+}
+
+fn fit(window: &[Summary], preset: Preset, repeated: &[Repeated], progress: &Progress) -> Fit {
+    let verdicts = |action| window.iter().map(|it| it.verdicts_of(action)).sum::<u64>();
+    let lately =
+        totals(latest(window, 5), |it| it.errors.iter().map(|it| (&it.fingerprint, it.count)));
+    let (warnings, sessions) = (verdicts(Action::Warn), window.len());
+    let struggle = if lately.values().any(|(_, sessions)| *sessions >= 3) {
+        Some("one error came back in 3 of the last 5 sessions".to_owned())
+    } else if progress.failed > progress.completed {
+        Some(format!(
+            "{} of {} features failed",
+            progress.failed,
+            progress.failed + progress.completed
+        ))
+    } else {
+        (warnings >= 3 * sessions.max(1) as u64)
+            .then(|| format!("the guard gave {warnings} warnings in {sessions} sessions"))
+    };
+    let is_smooth = sessions == WINDOW
+        && verdicts(Action::Block) == 0
+        && progress.completed > sessions
+        && repeated.iter().all(|it| it.sessions < 2);
+    let (suggested, reason) = match struggle {
+        Some(reason) => ((preset as usize).checked_sub(1), reason),
+        None if is_smooth => (
+            Some(preset as usize + 1),
+            format!(
+                "{sessions} sessions finished {} features, with no block and no repeated error",
+                progress.completed
+            ),
+        ),
+        None => (None, "nothing speaks for a change".into()),
+    };
+    Fit { preset, suggested: suggested.and_then(|at| Preset::ALL.get(at).copied()), reason }
+}

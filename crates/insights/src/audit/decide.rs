@@ -1,0 +1,292 @@
+//! Which rule decides a call. The end-to-end suite holds this against the real client.
+
+use std::path::Path;
+
+use harnesskit_shell::{listed, split};
+
+use super::rule::{Call, Index, Pattern};
+use super::settings::{Entry, List, Settings};
+use super::shape;
+
+const READ_ONLY: &str =
+    "ls cat echo pwd head tail grep find wc which diff stat du cd true sort uniq cut tr printf";
+const GIT_READ_ONLY: &str = "status diff log show blame ls-files rev-parse";
+/// The client looks past these for every rule, and past the second list for deny and ask.
+const WRAPPERS: &str = "timeout time nice nohup stdbuf command builtin noglob";
+const MORE_WRAPPERS: &str = "env setsid xargs";
+const SAFE_VARIABLES: &str = "NODE_ENV";
+const EXACT_ONLY: &str = "watch setsid ionice flock";
+const KEYWORDS: &str = "if then elif else while until do ! {";
+const MAX_DEPTH: usize = 16;
+
+/// What happens to one simple command of a call.
+#[non_exhaustive]
+pub struct Part<'a> {
+    pub text: String,
+    pub entry: Option<&'a Entry>,
+    /// Whether it runs without a prompt.
+    pub is_allowed: bool,
+    /// Why, where no rule decides.
+    pub note: &'static str,
+}
+
+pub struct Matcher<'a> {
+    settings: &'a Settings,
+    index: Index<'a>,
+    root: &'a Path,
+}
+
+impl<'a> Matcher<'a> {
+    pub fn new(settings: &'a Settings, root: &'a Path) -> Self {
+        let working =
+            settings.entries.iter().enumerate().filter(|(_, it)| shape::dead(it).is_none());
+        Self { settings, index: Index::new(working.map(|(at, it)| (at, &it.rule))), root }
+    }
+
+    fn matching<'s>(&'s self, tool: &'s str, subject: &'s str) -> impl Iterator<Item = usize> + 's {
+        self.index
+            .near(tool, subject)
+            .filter(move |at| self.settings.entries[*at].rule.matches(tool, subject))
+    }
+
+    /// The first entry in the client's order that matches one of `forms`.
+    fn first(
+        &self,
+        tool: &str,
+        forms: &[String],
+        wanted: impl Fn(&Entry) -> bool,
+    ) -> Option<&'a Entry> {
+        let all = forms.iter().flat_map(|form| self.matching(tool, form));
+        all.filter(|at| wanted(&self.settings.entries[*at]))
+            .min()
+            .map(|at| &self.settings.entries[at])
+    }
+
+    /// The place of each entry that matches the call or a part of it, with that part.
+    pub(super) fn users(&self, call: &Call) -> Vec<(usize, String)> {
+        let mut forms = vec![call.subject.clone()];
+        if call.tool == "Bash" {
+            let parts = parts(&call.subject, 0);
+            forms.retain(|_| parts.len() > 1);
+            forms.extend(
+                parts.into_iter().flat_map(|part| spellings(&without_redirects(part).0, false)),
+            );
+        }
+        let is_whole =
+            |form: &String| call.tool == "Bash" && *form == call.subject && split(form).len() > 1;
+        let can_match = |at: &usize, form: &String| {
+            !is_whole(form) || matches!(self.settings.entries[*at].rule.pattern, Pattern::Exact(_))
+        };
+        forms
+            .iter()
+            .flat_map(|form| {
+                self.matching(&call.tool, form)
+                    .filter(move |at| can_match(at, form))
+                    .map(|at| (at, form.clone()))
+            })
+            .collect()
+    }
+
+    /// `deny`, `ask`, `allow` or `prompt`, and how each part of the call comes to that.
+    pub fn decide(&self, call: &Call) -> (&'static str, Vec<Part<'a>>) {
+        let parts = if call.tool == "Bash" {
+            self.shell(call.subject.trim())
+        } else {
+            vec![self.other(call)]
+        };
+        let strictest = parts
+            .iter()
+            .filter_map(|part| Some(part.entry?.list))
+            .min()
+            .filter(|list| *list != List::Allow);
+        let is_allowed = parts.iter().all(|part| part.is_allowed);
+        (strictest.map_or(if is_allowed { "allow" } else { "prompt" }, List::name), parts)
+    }
+
+    fn other(&self, call: &Call) -> Part<'a> {
+        let forms = [call.subject.clone()];
+        let hidden = || {
+            self.first("Read", &forms, |it| it.list == List::Deny).filter(|_| call.tool == "Edit")
+        };
+        let is_free = call.tool == "Read" && Path::new(&call.subject).starts_with(self.root);
+        match hidden().or_else(|| self.first(&call.tool, &forms, |_| true)) {
+            Some(entry) => Part::by(&call.subject, entry),
+            None if is_free => {
+                Part::plain(&call.subject, true, "reading in the project needs no rule")
+            }
+            None => Part::plain(&call.subject, false, "no rule matches"),
+        }
+    }
+
+    fn shell(&self, line: &str) -> Vec<Part<'a>> {
+        let stops = |entry: &Entry| entry.list != List::Allow;
+        let all = parts(line, 0);
+        let decided: Vec<Part> = all.iter().map(|part| self.part(part)).collect();
+        let spaced: Vec<String> =
+            split(line).iter().map(|(part, operator)| format!("{part} {operator}")).collect();
+        let whole = [line.to_owned(), spaced.join(" ").trim_end().to_owned()];
+        let strictest =
+            decided.iter().filter_map(|it| it.entry).filter(|it| stops(it)).map(|it| it.list).min();
+        let is_sure = |it: &Entry| matches!(it.rule.pattern, Pattern::Exact(_) | Pattern::Any);
+        let for_all =
+            self.first("Bash", &whole, stops).or_else(|| self.first("Bash", &whole[..1], is_sure));
+        let is_hidden = |part: &str| part.starts_with(['(', '{']) || !nested(part).is_empty();
+        match for_all {
+            Some(entry) if strictest.is_none_or(|list| entry.list < list) => {
+                vec![Part::by(line, entry)]
+            }
+            _ if strictest.is_none()
+                && split(line).iter().any(|(part, after)| *after == "&" || is_hidden(part)) =>
+            {
+                vec![Part::plain(
+                    line,
+                    false,
+                    "a substitution, a group or `&` is approved only by an exact rule",
+                )]
+            }
+            _ => decided,
+        }
+    }
+
+    fn part(&self, text: &str) -> Part<'a> {
+        let (bare, targets) = without_redirects(text);
+        let path = |file: &str| self.root.join(file).to_string_lossy().into_owned();
+        let words: Vec<&str> = bare.split(' ').collect();
+        let read = words
+            .iter()
+            .skip(1)
+            .filter(|it| !it.starts_with('-') && listed("cat head tail sed", words[0]));
+        let is_deny = |entry: &Entry| entry.list == List::Deny;
+        let stopped = self.first("Bash", &spellings(&bare, true), |it| it.list != List::Allow);
+        let hidden = || self.first("Read", &read.map(|it| path(it)).collect::<Vec<_>>(), is_deny);
+        if let Some(entry) = stopped.or_else(hidden) {
+            return Part::by(text, entry);
+        }
+        let mut writes = targets
+            .iter()
+            .map(|file| self.other(&Call { tool: "Edit".into(), subject: path(file) }));
+        if let Some(write) = writes.find(|it| !it.is_allowed) {
+            return Part {
+                text: text.into(),
+                note: "it writes a file that no Edit rule allows",
+                ..write
+            };
+        }
+        let runs_more = listed(EXACT_ONLY, words[0])
+            || (words[0] == "find"
+                && words.iter().any(|it| listed("-exec -execdir -ok -delete", it)));
+        let is_read_only = !runs_more
+            && (listed(READ_ONLY, words[0])
+                || matches!(words[..], ["git", verb, ..] if listed(GIT_READ_ONLY, verb)));
+        let can_allow = |it: &Entry| match &it.rule.pattern {
+            // An exact rule counts every space.
+            Pattern::Exact(exact) => text.contains(exact),
+            Pattern::Any => true,
+            _ => !runs_more,
+        };
+        match self.first("Bash", &spellings(&bare, false), can_allow) {
+            Some(entry) => Part::by(text, entry),
+            None if is_read_only => Part::plain(text, true, "it only reads, so it needs no rule"),
+            None => Part::plain(text, false, "no rule matches"),
+        }
+    }
+}
+
+impl<'a> Part<'a> {
+    fn by(text: &str, entry: &'a Entry) -> Self {
+        Self {
+            text: text.into(),
+            entry: Some(entry),
+            is_allowed: entry.list == List::Allow,
+            note: "",
+        }
+    }
+
+    fn plain(text: &str, is_allowed: bool, note: &'static str) -> Self {
+        Self { text: text.into(), entry: None, is_allowed, note }
+    }
+}
+
+/// The simple commands of a line, without the keywords around them.
+fn parts(line: &str, depth: usize) -> Vec<&str> {
+    let mut all = Vec::new();
+    for (mut part, _) in split(line) {
+        while let Some((_, rest)) =
+            part.split_once(' ').filter(|(first, _)| listed(KEYWORDS, first))
+        {
+            part = rest.trim_start();
+        }
+        all.extend(
+            nested(part)
+                .into_iter()
+                .filter(|_| depth < MAX_DEPTH)
+                .flat_map(|inner| parts(inner, depth + 1)),
+        );
+        if !part.starts_with('(')
+            && !listed("for done fi esac }", part.split(' ').next().unwrap_or_default())
+        {
+            all.push(part);
+        }
+    }
+    all
+}
+
+/// The text of a subshell, or of the substitutions in a command.
+fn nested(part: &str) -> Vec<&str> {
+    let group = part.strip_prefix('(').and_then(|it| Some(it.rsplit_once(')')?.0));
+    group.map_or_else(|| harnesskit_shell::substitutions(part), |inner| vec![inner])
+}
+
+/// The command with single spaces and no redirects, and the files that it writes.
+fn without_redirects(part: &str) -> (String, Vec<&str>) {
+    let (mut kept, mut targets, mut words) =
+        (Vec::new(), Vec::new(), harnesskit_shell::words(part).into_iter());
+    while let Some(word) = words.next() {
+        let sign = word.trim_start_matches(|c: char| c.is_ascii_digit() || c == '&');
+        let rest = sign.trim_start_matches(['>', '<', '|']);
+        if !sign.starts_with(['>', '<']) {
+            kept.push(word);
+        } else if let Some(file) = Some(rest).filter(|it| !it.is_empty()).or_else(|| words.next()) {
+            targets.extend(
+                (sign.starts_with('>') && !file.starts_with('&') && file != "/dev/null")
+                    .then_some(file),
+            );
+        }
+    }
+    (kept.join(" "), targets)
+}
+
+/// The command, and what is left of it behind each variable and wrapper. `widely` is for deny and
+/// ask, which also see through quotes and a program's folder.
+fn spellings(command: &str, widely: bool) -> Vec<String> {
+    let all = harnesskit_shell::words(command);
+    let (mut words, mut forms) = (&all[..], Vec::new());
+    while let [first, rest @ ..] = words
+        && forms.len() < 4 * MAX_DEPTH
+    {
+        forms.push(words.join(" "));
+        if widely {
+            let plain = words.join(" ").replace(['\'', '"'], "");
+            forms.push(
+                plain[first.replace(['\'', '"'], "").rfind('/').map_or(0, |at| at + 1)..]
+                    .to_owned(),
+            );
+        }
+        let options = rest
+            .iter()
+            .take_while(|it| it.starts_with(|c: char| c == '-' || c.is_ascii_digit()))
+            .count();
+        words = match first.split_once('=') {
+            Some((name, _)) if widely || listed(SAFE_VARIABLES, name) => rest,
+            _ if *first == "command" && options > 0 => break,
+            _ if listed(WRAPPERS, first)
+                || (widely && listed(MORE_WRAPPERS, first))
+                || (*first == "xargs" && options == 0) =>
+            {
+                &rest[options..]
+            }
+            _ => break,
+        };
+    }
+    forms
+}

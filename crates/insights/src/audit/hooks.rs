@@ -1,0 +1,92 @@
+//! Hooks that would not run, here or for a teammate.
+
+use std::path::PathBuf;
+
+use harnesskit_hook::settings::{Handler, handlers};
+use harnesskit_project::Project;
+use harnesskit_shell::{Start, listed};
+
+use super::settings::{Scope, Source};
+use super::{Finding, Kind, Severity, shape};
+
+pub(super) fn examine(project: &Project, source: &Source) -> Vec<Finding> {
+    let mut all = Vec::new();
+    for handler in handlers(&source.json).filter(|it| it.our_binary().is_none()) {
+        let finding = |kind, message: String, fix: &str| {
+            Finding::new(kind, &source.name, handler.command(), message, fix)
+        };
+        if let Some(home) =
+            shape::personal_path(handler.command()).filter(|_| source.scope == Scope::Project)
+        {
+            all.push(finding(
+                Kind::PersonalPath,
+                format!("This hook names {home}, which teammates do not have."),
+                "Start from `$CLAUDE_PROJECT_DIR` or `$HOME`.",
+            ));
+        }
+        if let Some((fault, fix, is_sure)) = hook_fault(project, &handler) {
+            // A check before each call that never runs protects nothing.
+            let severity = if is_sure && handler.event == "PreToolUse" {
+                Severity::Serious
+            } else {
+                Severity::Warning
+            };
+            all.push(Finding {
+                severity,
+                ..finding(Kind::DeadHook, format!("This hook {fault}."), &fix)
+            });
+        }
+    }
+    all
+}
+
+/// What keeps a handler from running, the fix, and whether it is the program itself that is at fault.
+pub fn hook_fault(project: &Project, handler: &Handler) -> Option<(String, String, bool)> {
+    if handler.command().contains("CLAUDE_PLUGIN_ROOT") {
+        let fix = "Only a plugin's own hooks have that variable. Give the real path; `harnesskit init` replaces old HarnessKit entries.";
+        return Some(("uses ${CLAUDE_PLUGIN_ROOT}, so it never runs".into(), fix.into(), true));
+    }
+    let (file, is_program) = hook_file(project, handler)?;
+    let name = project.name(&file);
+    if !file.exists() {
+        return Some((
+            format!("runs {name}, which is missing"),
+            "Mend the path, or remove the entry.".into(),
+            is_program,
+        ));
+    }
+    (is_program && which::which(&file).is_err()).then(|| {
+        (format!("runs {name}, which is not executable"), format!("Run `chmod +x {name}`."), true)
+    })
+}
+
+/// The file that a handler starts by its path, and whether as a program or as an interpreter's script.
+pub fn hook_file(project: &Project, handler: &Handler) -> Option<(PathBuf, bool)> {
+    let root = project.root.to_string_lossy().into_owned();
+    let words: Vec<String> = match handler.json["args"].as_array() {
+        Some(args) => {
+            let all =
+                [handler.command()].into_iter().chain(args.iter().filter_map(|it| it.as_str()));
+            all.map(|word| word.replace("${CLAUDE_PROJECT_DIR}", &root)).collect()
+        }
+        None => {
+            // As arguments, the words come back whole, with their variables filled in.
+            let line = format!(
+                "CLAUDE_PROJECT_DIR='{}'; : {}",
+                root.replace('\'', "'\\''"),
+                handler.command()
+            );
+            let script = harnesskit_shell::read(
+                &line,
+                &Start::new(root, None, |name| std::env::var(name).ok()),
+            );
+            let words = &script.commands.iter().find(|it| it.program == ":")?.args;
+            words.iter().map_while(|word| Some(word.literal()?.to_owned())).collect()
+        }
+    };
+    let is_program = !listed("sh bash zsh node python python3 ruby bun", words.first()?);
+    let path = words
+        .get(usize::from(!is_program))
+        .filter(|it| it.contains('/') && !it.contains('=') && !it.starts_with('-'))?;
+    Some((project.root.join(path).components().collect(), is_program))
+}

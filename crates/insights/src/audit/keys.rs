@@ -1,0 +1,215 @@
+//! The findings about a settings file's other keys.
+
+use harnesskit_hook::settings::flaw;
+use harnesskit_project::text;
+use harnesskit_shell::listed;
+use serde_json::Value;
+
+use super::settings::{Scope, Settings, Source};
+use super::{Finding, Kind, Severity, known, reach, shape};
+
+/// Keys that people bring along from other files, and where each belongs.
+const ELSEWHERE: &[(&str, &str)] = &[
+    ("mcpServers", "Move it to .mcp.json."),
+    ("allowedTools", "Use `permissions.allow`."),
+    ("disallowedTools ignorePatterns", "Use `permissions.deny`."),
+    ("bypassPermissions", "Use `permissions.defaultMode`."),
+];
+
+fn items(list: Option<&Value>) -> impl Iterator<Item = &str> {
+    list.and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str)
+}
+
+pub(super) fn examine(settings: &Settings, source: &Source) -> Vec<Finding> {
+    let (json, mut all) = (&source.json, Vec::new());
+    let finding = |kind, entry: &str, message: &str, fix: &str| {
+        Finding::new(kind, &source.name, entry, message.into(), fix)
+    };
+    all.extend(flaw(json).map(|flaw| {
+        finding(
+            Kind::BrokenFile,
+            "",
+            &format!("Claude Code drops its hooks without a word: {flaw}."),
+            "Mend it.",
+        )
+    }));
+    for (prefix, object, names) in [
+        ("", json, known::KEYS),
+        ("permissions.", &json["permissions"], known::PERMISSION_KEYS),
+        ("hooks.", &json["hooks"], known::EVENTS),
+    ] {
+        let unknown = object
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(|(key, _)| !listed(names, key) && !key.starts_with(['_', '/']));
+        for (key, value) in unknown {
+            let denies = (listed("deny disallowedTools", key)
+                && items(Some(value)).next().is_some())
+                || items(value.get("deny")).next().is_some();
+            let (entry, fix) = (format!("{prefix}{key}"), advice(key, names));
+            if denies {
+                all.push(finding(
+                    Kind::DeadRule,
+                    &entry,
+                    "Its denies protect nothing: Claude Code does not read this key.",
+                    "Move them to `permissions.deny`, as in `Read(.env)`.",
+                ));
+            }
+            // A key like none of the known ones may be another tool's, or newer than this list.
+            let severity = if fix.is_some() || !prefix.is_empty() {
+                Severity::Warning
+            } else {
+                Severity::Note
+            };
+            let fix = fix.unwrap_or_else(|| {
+                "Remove it, unless another tool or a newer Claude Code reads it.".into()
+            });
+            all.push(Finding {
+                severity,
+                ..finding(
+                    Kind::UnknownKey,
+                    &entry,
+                    "Claude Code does not read this key here.",
+                    &fix,
+                )
+            });
+        }
+    }
+    // In a private file, `env` is the right place for a secret.
+    let variables =
+        json["env"].as_object().into_iter().flatten().filter(|_| source.scope == Scope::Project);
+    for (name, value) in variables.filter_map(|(name, value)| Some((name, value.as_str()?))) {
+        if value.len() >= 6
+            && value.parse::<u64>().is_err()
+            && shape::holds_secret(&format!("{name}={value}"))
+        {
+            all.push(finding(
+                Kind::Secret,
+                &format!("env.{name}"),
+                "It holds a secret, in a file that is meant for git.",
+                "Change the secret, and move it to settings.local.json.",
+            ));
+        } else if let Some(home) = shape::personal_path(value) {
+            all.push(finding(
+                Kind::PersonalPath,
+                &format!("env.{name}"),
+                &format!("It names {home}, which teammates do not have."),
+                "Move it to settings.local.json.",
+            ));
+        }
+    }
+    if json["permissions"]["defaultMode"] == "bypassPermissions" {
+        all.push(finding(
+            Kind::RunsAnything,
+            "permissions.defaultMode",
+            "In this mode every call runs that no deny or ask rule stops.",
+            "Choose another mode.",
+        ));
+    }
+    if settings.value("/sandbox/enabled").is_some_and(|(value, _)| *value == true) {
+        all.extend(sandbox_holes(settings, source).into_iter().map(
+            |(entry, severity, message, fix)| Finding {
+                severity,
+                ..finding(Kind::SandboxHole, &entry, message, fix)
+            },
+        ));
+    }
+    all
+}
+
+fn advice(key: &str, names: &str) -> Option<String> {
+    let near = names
+        .split(' ')
+        .find(|name| text::is_near(key, name))
+        .map(|name| format!("Did you mean `{name}`?"));
+    let homes = [
+        (known::PERMISSION_KEYS, "inside `permissions`"),
+        (known::EVENTS, "inside `hooks`"),
+        (known::KEYS, "at the top level"),
+    ];
+    let moved = homes
+        .iter()
+        .find(|(names, _)| listed(names, key))
+        .map(|(_, place)| format!("It belongs {place}."));
+    moved.or_else(|| Some(ELSEWHERE.iter().find(|(keys, _)| listed(keys, key))?.1.into())).or(near)
+}
+
+fn sandbox_holes(
+    settings: &Settings,
+    source: &Source,
+) -> Vec<(String, Severity, &'static str, &'static str)> {
+    let (sandbox, mut holes) = (&source.json["sandbox"], Vec::new());
+    let opens_shell = |it: &str| {
+        reach::leaves_open(&harnesskit_shell::words(it.trim_end_matches(['*', ':', ' '])))
+    };
+    let is_everything = |it: &str| {
+        listed("~ $HOME /home /Users /etc /usr", it.trim_end_matches(['*', '/']))
+            || it.trim_matches(['*', '/']).is_empty()
+            || it.ends_with("shrc")
+    };
+    type Test<'a> = &'a dyn Fn(&str) -> bool;
+    let lists: [(&str, Test, &str); 4] = [
+        ("excludedCommands", &opens_shell, "It can run any program outside the sandbox."),
+        (
+            "filesystem.allowWrite",
+            &is_everything,
+            "It lets a command write what later runs outside the sandbox.",
+        ),
+        (
+            "network.allowedDomains",
+            &|it| listed("* *.* *.com", it),
+            "It lets a command reach any host.",
+        ),
+        (
+            "network.allowUnixSockets",
+            &|it| it.contains("docker.sock"),
+            "Through Docker's socket, a command controls the machine.",
+        ),
+    ];
+    for (key, is_hole, message) in lists {
+        let found =
+            items(sandbox.pointer(&format!("/{}", key.replace('.', "/")))).filter(|it| is_hole(it));
+        holes.extend(found.map(|it| {
+            (
+                format!("sandbox.{key}: {it}"),
+                Severity::Serious,
+                message,
+                "Remove it, or name only what is needed.",
+            )
+        }));
+    }
+    let switches =
+        ["filesystem.disabled", "network.allowAllUnixSockets", "enableWeakerNestedSandbox"];
+    let on = switches.iter().filter(|key| {
+        sandbox.pointer(&format!("/{}", key.replace('.', "/"))) == Some(&Value::Bool(true))
+    });
+    holes.extend(on.map(|key| {
+        (
+            format!("sandbox.{key}"),
+            Severity::Serious,
+            "It switches a part of the sandbox off.",
+            "Remove it.",
+        )
+    }));
+    let is_set = |key: &str, wanted: bool| {
+        settings.value(&format!("/sandbox/{key}")).is_some_and(|(value, _)| *value == wanted)
+    };
+    if sandbox["enabled"] == true && !is_set("allowUnsandboxedCommands", false) {
+        holes.push((
+            "sandbox.allowUnsandboxedCommands".into(),
+            Severity::Note,
+            "A call may ask to run outside the sandbox.",
+            "Set it to false.",
+        ));
+    }
+    if sandbox["enabled"] == true && !is_set("failIfUnavailable", true) {
+        holes.push((
+            "sandbox.failIfUnavailable".into(),
+            Severity::Note,
+            "Where the sandbox cannot start, commands run without it.",
+            "Set it to true.",
+        ));
+    }
+    holes
+}

@@ -1,0 +1,201 @@
+//! Where each rule came from, how long each finding has been open, and the reasons that people gave.
+//!
+//! What the hooks observe stays out of git. Reasons that concern shared files are kept apart, for git.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use chrono::{DateTime, SubsecRound, Utc};
+use harnesskit_project::files::{self, FileError};
+use harnesskit_project::{Project, log, text};
+use serde::{Deserialize, Serialize};
+
+use super::decide::Matcher;
+use super::settings::{Entry, Settings};
+use super::{Finding, usage};
+
+const VERSION: u32 = 1;
+/// How many of the latest sessions are searched for the call that a new rule was saved for.
+const RECENT_LOGS: usize = 5;
+
+/// All but `entry` and `file` is unknown for a rule that is older than the ledger.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[non_exhaustive]
+pub struct Origin {
+    pub entry: String,
+    pub file: String,
+    pub since: Option<DateTime<Utc>>,
+    pub session: Option<String>,
+    pub command: Option<String>,
+    pub by: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[non_exhaustive]
+pub struct Reason {
+    pub about: String,
+    pub why: String,
+    pub by: String,
+    pub date: chrono::NaiveDate,
+}
+
+#[derive(Clone, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Book {
+    v: u32,
+    /// By rule id.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    rules: BTreeMap<String, Origin>,
+    /// By finding id.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    open_since: BTreeMap<String, DateTime<Utc>>,
+    /// By either.
+    reasons: BTreeMap<String, Reason>,
+}
+
+pub struct Ledger {
+    own: Book,
+    as_read: Book,
+    shared: Book,
+}
+
+/// The file for private reasons and all observations, or the one for shared reasons.
+pub fn file(project: &Project, is_shared: bool) -> PathBuf {
+    match (is_shared, project.is_set_up()) {
+        (true, _) => project.root.join(".claude/settings.reasons.json"),
+        (false, true) => project.data("audit/ledger.json"),
+        (false, false) => project.state().join("audit/ledger.json"),
+    }
+}
+
+/// A short name for these texts. They are masked first, so it tells nothing about a secret.
+pub(super) fn id(texts: &[&str]) -> String {
+    format!("{:010x}", files::digest(texts.join("\0").as_bytes()) >> 24)
+}
+
+pub fn rule_id(settings: &Settings, entry: &Entry) -> String {
+    id(&[&settings.source(entry).name, entry.list.name(), &entry.shown()])
+}
+
+impl Ledger {
+    pub fn read(project: &Project) -> Result<Self, FileError> {
+        let read = |path: &PathBuf| files::read_versioned::<Book>(path, VERSION);
+        // An audit from before `init` kept its ledger outside the project.
+        let earlier = || read(&project.state().join("audit/ledger.json")).ok().flatten();
+        let own = read(&file(project, false))?.or_else(earlier).unwrap_or_default();
+        Ok(Self {
+            as_read: own.clone(),
+            own,
+            shared: read(&file(project, true))?.unwrap_or_default(),
+        })
+    }
+
+    pub fn origin(&self, settings: &Settings, entry: &Entry) -> Option<&Origin> {
+        self.own.rules.get(&rule_id(settings, entry))
+    }
+
+    pub fn reason(&self, id: &str) -> Option<&Reason> {
+        self.own.reasons.get(id).or(self.shared.reasons.get(id))
+    }
+
+    /// Notes the rules that are new since the last look, and forgets those that have gone.
+    pub fn observe(&mut self, project: &Project, settings: &Settings, session: Option<&str>) {
+        let ids: Vec<String> = settings.entries.iter().map(|it| rule_id(settings, it)).collect();
+        let is_first = std::mem::replace(&mut self.own.v, VERSION) == 0;
+        let has_news = !is_first && ids.iter().any(|id| !self.own.rules.contains_key(id));
+        let by = has_news.then(|| project.author());
+        let mut calls = BTreeMap::new();
+        if has_news {
+            let matcher = Matcher::new(settings, &project.root);
+            let last_look = files::modified(&file(project, false));
+            let logs = log::all(project).into_iter().rev().take(RECENT_LOGS);
+            for record in logs
+                .flat_map(|(_, log)| log::records(&log))
+                .filter(|it| Some(it.time) >= last_look.map(|it| it.trunc_subsecs(0)))
+            {
+                let Some(call) = usage::call(project, &record) else { continue };
+                for (at, _) in matcher.users(&call) {
+                    calls.entry(at).or_insert_with(|| {
+                        (record.session_id.clone(), text::one_line(&call.subject, 200))
+                    });
+                }
+            }
+        }
+        // A file that cannot be read for now, or that another worktree loads, still has its rules.
+        let present: std::collections::BTreeSet<&String> = ids.iter().collect();
+        let is_read = |name: &String| {
+            project.root == project.home && settings.sources.iter().any(|it| it.name == *name)
+        };
+        self.own.rules.retain(|id, origin| present.contains(id) || !is_read(&origin.file));
+        for (at, (entry, id)) in settings.entries.iter().zip(&ids).enumerate() {
+            let (in_session, command) = calls.remove(&at).unzip();
+            self.own.rules.entry(id.clone()).or_insert_with(|| Origin {
+                entry: text::clip(&entry.shown(), 200),
+                file: settings.source(entry).name.clone(),
+                since: has_news.then(|| Utc::now().trunc_subsecs(0)),
+                session: in_session.or(session.filter(|_| has_news).map(str::to_owned)),
+                command,
+                by: by.clone(),
+            });
+        }
+    }
+
+    /// Gives each finding its age and its reason, and forgets those that are mended.
+    pub(super) fn track(&mut self, findings: &mut [Finding]) {
+        let before = std::mem::take(&mut self.own.open_since);
+        for finding in findings {
+            finding.open_since = before.get(&finding.id).copied().unwrap_or(finding.open_since);
+            finding.accepted = self.reason(&finding.id).cloned();
+            self.own.open_since.insert(finding.id.clone(), finding.open_since);
+        }
+    }
+
+    /// The text of [`file`] with a reason for a rule or a finding in it.
+    pub fn with_reason(
+        &self,
+        project: &Project,
+        is_shared: bool,
+        id: &str,
+        about: &str,
+        why: &str,
+    ) -> String {
+        let mut book =
+            Book { v: VERSION, ..if is_shared { self.shared.clone() } else { self.own.clone() } };
+        let (about, why) = (text::one_line(about, 200), text::one_line(why, 400));
+        book.reasons.insert(
+            id.into(),
+            Reason { about, why, by: project.author(), date: Utc::now().date_naive() },
+        );
+        format!("{:#}\n", serde_json::json!(book))
+    }
+
+    pub fn write(&self, project: &Project) -> Result<(), FileError> {
+        let path = file(project, false);
+        if self.own == self.as_read && path.exists() {
+            return Ok(());
+        }
+        match project.is_set_up() {
+            true => project.private_folder("audit").map(drop)?,
+            false => files::create_private(path.parent().unwrap_or(&path))?,
+        }
+        files::write_json(&path, &self.own)
+    }
+}
+
+/// What a hook does for the ledger. It reads no settings file unless one has changed since.
+pub fn keep_up(project: &Project, session: Option<&str>) -> Result<(), FileError> {
+    let (path, checkout) = (
+        file(project, false),
+        project.repo.as_ref().map_or(project.home.as_path(), |it| it.main_checkout()),
+    );
+    let files = harnesskit_hook::settings::loaded_files(&project.root, checkout);
+    let last_look = files::modified(&path);
+    if last_look.is_some() && files.iter().all(|it| files::modified(it) < last_look) {
+        return Ok(());
+    }
+    let mut ledger = Ledger::read(project)?;
+    ledger.observe(project, &Settings::load(project), session);
+    // Written even if it is the same, since its time is that of the last look.
+    ledger.as_read.v = 0;
+    ledger.write(project)
+}

@@ -1,0 +1,120 @@
+//! Allow rules that look narrow and let any program run.
+
+use harnesskit_shell::{listed, words};
+
+use super::rule::{Pattern, Rule};
+
+/// They run whatever code they are given.
+const INTERPRETERS: &str = "sh bash zsh dash fish python pypy py node ruby perl php lua deno bun tsx ts-node \
+    pwsh powershell cmd osascript rscript source . eval";
+const CODE_OPTIONS: &str = "-c -e -p --eval -command -encodedcommand /c //c eval";
+const IDLE_OPTIONS: &str = "--version -v --help -h --check --test -n";
+/// They run the command that follows. The last word of each may be left open too.
+const RUNNERS: &[&str] = &[
+    "env",
+    "exec",
+    "xargs",
+    "sudo",
+    "doas",
+    "timeout",
+    "gtimeout",
+    "time",
+    "nice",
+    "nohup",
+    "command",
+    "wsl",
+    "npx",
+    "pnpx",
+    "bunx",
+    "uvx",
+    "nix-shell",
+    "npm exec",
+    "npm x",
+    "pnpm exec",
+    "pnpm dlx",
+    "yarn exec",
+    "yarn dlx",
+    "bun x",
+    "bun run",
+    "deno run",
+    "uv run",
+    "uv tool run",
+    "poetry run",
+    "pipenv run",
+    "pipx run",
+    "pdm run",
+    "hatch run",
+    "conda run",
+    "bundle exec",
+    "go run",
+    "nix run",
+    "nix shell",
+    "nix develop",
+    "mise exec",
+    "mise x",
+    "devbox run",
+];
+/// The same, with a host, a container or a setting in between.
+const FAR_RUNNERS: &[&str] = &[
+    "ssh",
+    "docker run",
+    "docker exec",
+    "podman run",
+    "podman exec",
+    "docker compose run",
+    "docker compose exec",
+    "docker-compose run",
+    "docker-compose exec",
+    "kubectl exec",
+    "kubectl run",
+    "direnv exec",
+    "git -c",
+];
+
+pub(super) fn runs_anything(rule: &Rule) -> bool {
+    let is_open = match &rule.pattern {
+        Pattern::Any | Pattern::Prefix(_) => true,
+        Pattern::Wild(pieces) => {
+            pieces[0].is_empty()
+                || pieces.last().is_some_and(String::is_empty)
+                || words(&pieces[0]).len() == 1
+        }
+        _ => false,
+    };
+    // A closing quote after the wildcard does not close it off, as in `node -e "*"`.
+    let is_code = matches!(&rule.pattern, Pattern::Wild(pieces) if pieces[0].ends_with([' ', '"', '\'']) && pieces[1..].concat().trim_matches(['"', '\'']).is_empty());
+    let start = rule.start().to_lowercase();
+    rule.is_shell() && (is_open || is_code) && leaves_open(&words(&start))
+}
+
+/// Whether any program can run by adding words to these.
+pub(super) fn leaves_open(given: &[&str]) -> bool {
+    let Some((program, rest)) = given.split_first() else { return true };
+    if program.contains('=') {
+        return leaves_open(rest);
+    }
+    let program = program.rsplit(['/', '\\']).next().unwrap_or(program).trim_end_matches(".exe");
+    let after = |runner: &str| -> Option<&[&str]> {
+        let own: Vec<&str> = runner.split(' ').collect();
+        let shared = rest.len().min(own.len() - 1);
+        (own[0] == program && rest[..shared] == own[1..=shared]).then(|| &rest[shared..])
+    };
+    let is_option = |word: &&&str| word.starts_with(|c: char| c == '-' || c.is_ascii_digit());
+    let is_idle = rest.first().is_some_and(|it| listed(IDLE_OPTIONS, it));
+    if let Some(more) = RUNNERS.iter().find_map(|runner| after(runner)) {
+        return !is_idle && leaves_open(&more[more.iter().take_while(is_option).count()..]);
+    }
+    if let Some(more) = FAR_RUNNERS.iter().find_map(|runner| after(runner)) {
+        let operands: Vec<&str> = more.iter().filter(|it| !is_option(it)).copied().collect();
+        return !is_idle && leaves_open(operands.get(1..).unwrap_or_default());
+    }
+    let language = program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+    let mut options = rest.iter().take_while(|it| {
+        it.starts_with('-')
+            || listed(CODE_OPTIONS, it)
+            || listed("bypass unrestricted remotesigned", it)
+    });
+    (listed(INTERPRETERS, language) || program == ".")
+        && !is_idle
+        && (options.clone().count() == rest.len() || options.any(|it| listed(CODE_OPTIONS, it)))
+}

@@ -1,0 +1,219 @@
+//! One permission rule, read as Claude Code reads it.
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::Path;
+
+use harnesskit_project::patterns;
+use harnesskit_shell::listed;
+
+/// Tools whose rules hold a path, though the client consults only those of Read and Edit.
+pub(super) const PATH_TOOLS: &str = "Read Edit Write MultiEdit NotebookEdit Glob";
+
+/// Two rules that are equal here match the same calls.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Rule {
+    pub(super) tool: String,
+    pub(super) pattern: Pattern,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Pattern {
+    Any,
+    Exact(String),
+    /// This text, alone or before a space.
+    Prefix(String),
+    /// These pieces, with anything between them.
+    Wild(Vec<String>),
+    /// An absolute glob.
+    Path(String),
+    /// The client cannot read it.
+    Broken,
+}
+
+/// A tool call: its tool, and its command, absolute path, `domain:` and host, or name.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Call {
+    pub tool: String,
+    pub subject: String,
+}
+
+/// What the paths in one file's rules start from.
+pub(super) struct Bases<'a> {
+    pub(super) slash: &'a Path,
+    pub(super) cwd: &'a Path,
+}
+
+/// The tool and what is in the brackets, with the client's escapes undone.
+pub(super) fn spelling(text: &str) -> Option<(&str, Option<String>)> {
+    let Some((tool, rest)) = text.split_once('(') else {
+        return (!text.contains([')', ' '])).then_some((text, None));
+    };
+    let body =
+        rest.strip_suffix(')')?.replace("\\(", "(").replace("\\)", ")").replace("\\\\", "\\");
+    Some((tool, Some(body)))
+}
+
+impl Rule {
+    pub(super) fn parse(text: &str, bases: &Bases, is_allow: bool) -> Self {
+        let Some((tool, body)) = spelling(text) else {
+            return Self { tool: String::new(), pattern: Pattern::Broken };
+        };
+        let pattern = match body.as_deref() {
+            None | Some("" | "*") => Pattern::Any,
+            Some("domain:*") if tool == "WebFetch" => Pattern::Any,
+            Some(path) if listed(PATH_TOOLS, tool) => Pattern::Path(glob(path, bases, is_allow)),
+            Some(host) if tool == "WebFetch" => {
+                command(host.trim_end_matches('.').to_lowercase().as_str())
+            }
+            Some(body) => command(body),
+        };
+        let is_server =
+            tool.starts_with("mcp__") && tool.matches("__").count() == 1 && !tool.contains('*');
+        let tool = match tool {
+            "Task" => "Agent".into(),
+            _ if is_server => format!("{tool}__*"),
+            _ => tool.into(),
+        };
+        Self { tool, pattern }
+    }
+
+    pub(super) fn is_shell(&self) -> bool {
+        listed("Bash PowerShell", &self.tool)
+    }
+
+    /// What every subject that it matches starts with.
+    pub(super) fn start(&self) -> &str {
+        match &self.pattern {
+            Pattern::Any | Pattern::Broken => "",
+            Pattern::Exact(text) | Pattern::Prefix(text) => text,
+            Pattern::Wild(pieces) => &pieces[0],
+            Pattern::Path(glob) => {
+                glob[..glob.find(['*', '?', '[']).unwrap_or(glob.len())].trim_end_matches('/')
+            }
+        }
+    }
+
+    fn names(&self, tool: &str) -> bool {
+        self.tool == tool || (self.tool.contains('*') && patterns::matches(&self.tool, tool))
+    }
+
+    pub(super) fn matches(&self, tool: &str, subject: &str) -> bool {
+        self.names(tool)
+            && match &self.pattern {
+                Pattern::Any => true,
+                Pattern::Broken => false,
+                Pattern::Exact(text) => text == subject,
+                Pattern::Prefix(text) => subject
+                    .strip_prefix(text)
+                    .is_some_and(|rest| rest.is_empty() || rest.starts_with(' ')),
+                Pattern::Wild(pieces) => {
+                    // In a host, only a leading `*.` crosses a dot.
+                    let dots = |text: &str| text.matches('.').count();
+                    let keeps_labels = tool != "WebFetch"
+                        || (pieces[0] == "domain:" && pieces[1].starts_with('.'))
+                        || dots(&pieces.concat()) == dots(subject);
+                    fits(pieces, subject) && keeps_labels
+                }
+                Pattern::Path(glob) => patterns::covers(glob, subject.trim_start_matches('/')),
+            }
+    }
+
+    /// Whether it is sure to match all that `other` matches.
+    pub(super) fn covers(&self, other: &Self) -> bool {
+        // This stands for "anything": only a wildcard of ours can match it.
+        const ANY: &str = "\0";
+        let matches = |subject: &str| self.matches(&other.tool, subject);
+        match (&self.pattern, &other.pattern) {
+            (Pattern::Broken, _) | (_, Pattern::Broken) => false,
+            (Pattern::Any, _) => self.names(&other.tool),
+            (_, Pattern::Any) => false,
+            (Pattern::Path(own), Pattern::Path(glob)) => {
+                let folder = own
+                    .strip_suffix("**")
+                    .filter(|it| it.ends_with('/') && !it.contains(['*', '?', '[']));
+                self.tool == other.tool
+                    && (own == glob || folder.is_some_and(|it| glob.starts_with(it)))
+            }
+            (_, Pattern::Path(_)) => false,
+            (_, Pattern::Exact(text)) => matches(text),
+            (_, Pattern::Prefix(text)) => matches(text) && matches(&format!("{text} {ANY}")),
+            (_, Pattern::Wild(pieces)) => matches(&pieces.join(ANY)),
+        }
+    }
+}
+
+fn command(body: &str) -> Pattern {
+    if let Some(prefix) = body.strip_suffix(":*").filter(|it| !it.is_empty()) {
+        return Pattern::Prefix(prefix.into());
+    }
+    let pieces: Vec<String> =
+        body.replace("\\*", "\0").split('*').map(|it| it.replace('\0', "*")).collect();
+    match &pieces[..] {
+        [_] => Pattern::Exact(body.into()),
+        [start, end] if end.is_empty() && start.ends_with(' ') => {
+            Pattern::Prefix(start.trim_end().into())
+        }
+        _ => Pattern::Wild(pieces),
+    }
+}
+
+fn fits(pieces: &[String], text: &str) -> bool {
+    let [first, middle @ .., last] = pieces else { return false };
+    let inner = text.strip_prefix(first).and_then(|rest| rest.strip_suffix(last));
+    inner
+        .and_then(|inner| {
+            middle.iter().try_fold(inner, |rest, piece| Some(rest.split_once(piece)?.1))
+        })
+        .is_some()
+}
+
+fn glob(path: &str, bases: &Bases, is_allow: bool) -> String {
+    let under = |base: &Path, rest: &str| {
+        format!("{}/{rest}", base.to_string_lossy().trim_end_matches('/'))
+    };
+    let bare = path.strip_prefix("./").unwrap_or(path);
+    let glob = match path.as_bytes() {
+        [b'/', b'/', ..] => path[1..].into(),
+        [b'/', ..] => under(bases.slash, &path[1..]),
+        [b'~', b'/', ..] => under(&std::env::home_dir().unwrap_or_default(), &path[2..]),
+        _ if !bare.trim_end_matches(if is_allow { "/" } else { "/**" }).contains('/')
+            && bare != "**" =>
+        {
+            under(bases.cwd, &format!("**/{bare}"))
+        }
+        _ => under(bases.cwd, bare),
+    };
+    if glob.ends_with('/') { glob + "**" } else { glob }
+}
+
+/// Finds the few rules that may match a subject, however many there are.
+#[derive(Default)]
+pub(super) struct Index<'a> {
+    by_start: HashMap<(&'a str, &'a str), Vec<usize>>,
+    lengths: BTreeSet<usize>,
+}
+
+impl<'a> Index<'a> {
+    pub(super) fn new(rules: impl Iterator<Item = (usize, &'a Rule)>) -> Self {
+        let mut index = Self::default();
+        for (at, rule) in rules {
+            let tool = if rule.tool.contains('*') { "*" } else { &rule.tool };
+            index.by_start.entry((tool, rule.start())).or_default().push(at);
+            index.lengths.insert(rule.start().len());
+        }
+        index
+    }
+
+    /// The widest first.
+    pub(super) fn near<'s>(
+        &'s self,
+        tool: &'s str,
+        subject: &'s str,
+    ) -> impl Iterator<Item = usize> + 's {
+        let by_start: &'s HashMap<(&'s str, &'s str), Vec<usize>> = &self.by_start;
+        let starts =
+            self.lengths.range(..=subject.len()).filter_map(|length| subject.get(..*length));
+        let keys = [("*", "")].into_iter().chain(starts.map(move |start| (tool, start)));
+        keys.filter_map(|key| by_start.get(&key)).flatten().copied()
+    }
+}

@@ -1,0 +1,250 @@
+//! The findings about permission rules, and which of them `--prune` acts on.
+
+use std::collections::HashMap;
+
+use harnesskit_project::text;
+
+use super::decide::Matcher;
+use super::reach::runs_anything;
+use super::rule::{Call, Index, Pattern, spelling};
+use super::settings::{Entry, List, Scope, Settings};
+use super::usage::Usage;
+use super::{Finding, Kind, Severity, shape};
+
+/// The guard's rule that speaks against a command, if one does.
+pub type Conflict<'a> = &'a dyn Fn(&str) -> Option<String>;
+
+pub(super) fn examine(
+    settings: &Settings,
+    matcher: &Matcher,
+    usage: &Usage,
+    conflict: Conflict,
+) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for at in 0..settings.entries.len() {
+        findings.extend(alone(settings, at, usage, conflict));
+    }
+    // A rule is not given up for one that goes too, or for one that should.
+    let mut is_sound = vec![true; settings.entries.len()];
+    for finding in findings
+        .iter()
+        .filter(|it| it.prunable || matches!(it.kind, Kind::RunsAnything | Kind::DeadRule))
+    {
+        finding.at.iter().for_each(|at| is_sound[*at] = false);
+    }
+    findings.extend(overlaps(settings, matcher, is_sound));
+    for finding in &mut findings {
+        let entry = finding.at.map(|at| &settings.entries[at]);
+        finding.prunable &= entry.is_some_and(|it| {
+            it.list == List::Allow && settings.source(it).scope != Scope::Managed
+        });
+        if finding.prunable {
+            finding.fix += " `harnesskit audit --prune` removes it.";
+        }
+    }
+    findings
+}
+
+fn alone(settings: &Settings, at: usize, usage: &Usage, conflict: Conflict) -> Vec<Finding> {
+    let entry = &settings.entries[at];
+    let (rule, is_allow, mut all) = (&entry.rule, entry.list == List::Allow, Vec::new());
+    let finding =
+        |kind, message: String, fix: &str| Finding::about(settings, at, kind, message, fix);
+    if spelling(&entry.text)
+        .and_then(|(_, body)| body)
+        .is_some_and(|body| shape::holds_secret(&body))
+    {
+        all.push(
+            finding(
+                Kind::Secret,
+                "It holds a secret.".into(),
+                "Change the secret, and pass it through a variable.",
+            )
+            .pruned(),
+        );
+    }
+    if let Some(home) =
+        shape::personal_path(&entry.text).filter(|_| settings.source(entry).scope == Scope::Project)
+    {
+        all.push(finding(
+            Kind::PersonalPath,
+            format!("It names {home}, which teammates do not have."),
+            "Use `~/` or a path in the project, or move it to settings.local.json.",
+        ));
+    }
+    if let Some((cause, meant)) = shape::dead(entry) {
+        let effect = if is_allow { "allows" } else { "protects" };
+        let meant = meant.filter(|_| all.is_empty());
+        let fix = meant
+            .as_ref()
+            .map_or("Mend it or remove it.".into(), |it| format!("Write {}.", text::code(it, 120)));
+        let severity = if is_allow { Severity::Warning } else { Severity::Serious };
+        let replacement = meant.filter(|_| !is_allow).map(|it| vec![it]);
+        all.push(Finding {
+            severity,
+            replacement,
+            ..finding(Kind::DeadRule, format!("It {effect} nothing: {cause}."), &fix)
+        });
+    } else if !is_allow {
+        all.extend(shape::weak(rule).map(|cause| {
+            finding(
+                Kind::WeakRule,
+                format!("It stops less than it seems to: {cause}."),
+                "Name the one program, as in `Bash(curl *)`, or leave it to the guard.",
+            )
+        }));
+    } else if shape::is_fragment(rule) {
+        all.push(
+            finding(
+                Kind::Fragment,
+                "It is a piece of a script, not a command.".into(),
+                "Nothing needs it.",
+            )
+            .pruned(),
+        );
+    } else if runs_anything(rule) {
+        let narrow = usage.narrowed(settings, at);
+        let fix = match &narrow {
+            Some(rules) => format!(
+                "The log shows {} in use; `harnesskit audit --prune --narrow` puts that in its place.",
+                text::few(rules)
+            ),
+            None => "Replace it with rules for the commands that you need.".into(),
+        };
+        all.push(Finding {
+            replacement: narrow,
+            ..finding(Kind::RunsAnything, "It lets any program run without a prompt.".into(), &fix)
+        });
+    } else if let Some(sign) = shape::one_off(rule) {
+        all.push(
+            finding(
+                Kind::OneOff,
+                format!("It holds {sign}, so it is unlikely to match again."),
+                "Approve such a call when it comes.",
+            )
+            .pruned(),
+        );
+    }
+    let is_command = is_allow
+        && rule.tool == "Bash"
+        && !all.iter().any(|it| it.prunable || it.kind == Kind::DeadRule);
+    if let Some(id) = is_command.then(|| conflict(&shape::literal(rule))).flatten() {
+        all.push(finding(
+            Kind::GuardConflict,
+            format!("It approves what the guard's rule {id} is there to catch."),
+            "Remove it, or record an exception with `harnesskit allow`.",
+        ));
+    }
+    if let Some(days) = usage.unused_for(settings, at).filter(|_| !all.iter().any(|it| it.prunable))
+    {
+        all.push(
+            finding(
+                Kind::Unused,
+                format!("No call in the last {days} days matched it."),
+                "Approve such a call when it comes.",
+            )
+            .pruned(),
+        );
+    }
+    all
+}
+
+fn overlaps(settings: &Settings, matcher: &Matcher, mut is_sound: Vec<bool>) -> Vec<Finding> {
+    let entries = &settings.entries;
+    let scope = |at: usize| settings.source(&entries[at]).scope;
+    let named = |at: usize| {
+        format!(
+            "{} in {}",
+            text::code(&entries[at].shown(), 80),
+            settings.source(&entries[at]).name
+        )
+    };
+    let mut order: Vec<usize> =
+        (0..entries.len()).filter(|at| shape::dead(&entries[*at]).is_none()).collect();
+    // Of two equal rules, the one that holds more widely is the first.
+    order.sort_by_key(|at| (scope(*at) == Scope::Local, *at));
+    let (mut findings, mut seen, mut distinct) = (Vec::new(), HashMap::new(), Vec::new());
+    for at in order {
+        let earlier: &mut Vec<usize> =
+            seen.entry((entries[at].list, &entries[at].rule)).or_default();
+        match earlier.iter().find(|first| scope(**first).takes_in(scope(at))) {
+            Some(first) => findings.push(
+                Finding::about(
+                    settings,
+                    at,
+                    Kind::Duplicate,
+                    format!("It repeats {}.", named(*first)),
+                    "One is enough.",
+                )
+                .pruned(),
+            ),
+            None => {
+                earlier.push(at);
+                distinct.push(at);
+            }
+        }
+    }
+    let index = Index::new(distinct.iter().map(|at| (*at, &entries[*at].rule)));
+    let wider = |at: usize| {
+        let rule = &entries[at].rule;
+        index
+            .near(&rule.tool, rule.start())
+            .filter(move |it| *it != at && entries[*it].rule.covers(rule))
+    };
+    distinct.retain(|at| entries[*at].list == List::Allow);
+    distinct.retain(|&at| {
+        let Some(stop) = wider(at)
+            .filter(|it| entries[*it].list != List::Allow)
+            .max_by_key(|it| scope(*it).takes_in(scope(at)))
+        else {
+            return true;
+        };
+        let message = format!(
+            "It never applies: the {} rule {} comes first.",
+            entries[stop].list.name(),
+            named(stop)
+        );
+        let finding =
+            Finding::about(settings, at, Kind::Shadowed, message, "Remove one of the two.");
+        findings.push(Finding { prunable: scope(stop).takes_in(scope(at)), ..finding });
+        is_sound[at] = false;
+        false
+    });
+    for &at in &distinct {
+        let is_wider = |it: &usize| {
+            entries[*it].list == List::Allow
+                && scope(*it).takes_in(scope(at))
+                && !entries[at].rule.covers(&entries[*it].rule)
+        };
+        let all = || wider(at).filter(is_wider);
+        let Some(wide) = all()
+            .find(|it| is_sound[*it])
+            .or_else(|| all().next())
+            .filter(|_| !needs_exact_rule(matcher, &entries[at]))
+        else {
+            continue;
+        };
+        let fix = if is_sound[wide] {
+            "The wider rule is enough."
+        } else {
+            "Keep this one, and remove the wider rule."
+        };
+        let finding = Finding::about(
+            settings,
+            at,
+            Kind::Subsumed,
+            format!("{} already allows it.", named(wide)),
+            fix,
+        );
+        findings.push(Finding { prunable: is_sound[wide], ..finding });
+    }
+    findings
+}
+
+/// A wildcard does not approve every line that it matches, such as a chain or `find -exec`.
+fn needs_exact_rule(matcher: &Matcher, entry: &Entry) -> bool {
+    let Pattern::Exact(line) = &entry.rule.pattern else { return false };
+    // The second space keeps the exact rule itself from matching.
+    let probe = || Call { tool: "Bash".into(), subject: line.replacen(' ', "  ", 1) };
+    entry.rule.tool == "Bash" && line.contains(' ') && matcher.decide(&probe()).0 != "allow"
+}

@@ -1,0 +1,150 @@
+//! The settings files that a session would load, and the permission rules in them.
+
+use std::path::PathBuf;
+
+use harnesskit_hook::settings;
+use harnesskit_project::files::{self, FileError};
+use harnesskit_project::{Project, redact, text};
+use serde::Serialize;
+use serde_json::Value;
+
+use super::rule::{Bases, Rule};
+
+/// The highest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Scope {
+    Managed,
+    Local,
+    Project,
+    User,
+}
+
+impl Scope {
+    /// Whether a rule here holds for everyone and everywhere that one in `other` does.
+    pub(super) fn takes_in(self, other: Self) -> bool {
+        self == other || other == Self::Local || (self, other) == (Self::Managed, Self::User)
+    }
+}
+
+/// In the order in which the client tries them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum List {
+    Deny,
+    Ask,
+    Allow,
+}
+
+impl List {
+    pub fn name(self) -> &'static str {
+        ["deny", "ask", "allow"][self as usize]
+    }
+}
+
+#[non_exhaustive]
+pub struct Source {
+    pub path: PathBuf,
+    /// The path as the user would name it.
+    pub name: String,
+    pub scope: Scope,
+    pub(super) json: Value,
+}
+
+#[non_exhaustive]
+pub struct Entry {
+    /// The place of its file among the sources, and its own in the list.
+    pub source: usize,
+    pub list: List,
+    pub index: usize,
+    /// As it is written. It may hold a secret.
+    pub text: String,
+    pub(super) rule: Rule,
+}
+
+impl Entry {
+    /// The text with any secret masked.
+    pub fn shown(&self) -> String {
+        let body = super::rule::spelling(&self.text).and_then(|(_, body)| body);
+        let masked = body
+            .filter(|body| super::shape::holds_secret(body))
+            .map(|body| format!("{}({})", self.rule.tool, redact(&body)));
+        let is_plain = self.rule.pattern != super::rule::Pattern::Broken;
+        text::printable(&masked.unwrap_or_else(|| {
+            if is_plain { self.text.clone() } else { redact(&self.text).into_owned() }
+        }))
+    }
+}
+
+#[non_exhaustive]
+pub struct Settings {
+    pub sources: Vec<Source>,
+    /// By list, then by scope.
+    pub entries: Vec<Entry>,
+    pub unread: Vec<FileError>,
+}
+
+impl Settings {
+    pub fn load(project: &Project) -> Self {
+        let checkout =
+            project.repo.as_ref().map_or(project.home.as_path(), |repo| repo.main_checkout());
+        let (mut sources, mut unread) = (Vec::new(), Vec::new());
+        for path in settings::loaded_files(&project.root, checkout) {
+            let scope = match () {
+                _ if Some(&path) == settings::user_file().as_ref() => Scope::User,
+                _ if path.ends_with(".claude/settings.local.json") => Scope::Local,
+                _ if path.ends_with(".claude/settings.json") => Scope::Project,
+                _ => Scope::Managed,
+            };
+            let json = files::read_json(&path).map_err(|error| unread.push(error)).ok().flatten();
+            sources.extend(json.map(|json| Source {
+                name: project.name(&path),
+                path,
+                scope,
+                json: Value::Object(json),
+            }));
+        }
+        let is_managed_only = sources.iter().any(|it| {
+            it.scope == Scope::Managed && it.json["allowManagedPermissionRulesOnly"] == true
+        });
+        let mut entries = Vec::new();
+        for list in [List::Deny, List::Ask, List::Allow] {
+            for (source, file) in sources
+                .iter()
+                .enumerate()
+                .filter(|(_, it)| !is_managed_only || it.scope == Scope::Managed)
+            {
+                let slash = file
+                    .path
+                    .parent()
+                    .filter(|_| file.scope == Scope::User)
+                    .unwrap_or(&project.root);
+                let bases = Bases { slash, cwd: &project.root };
+                let texts = file.json["permissions"][list.name()]
+                    .as_array()
+                    .into_iter()
+                    .flatten()
+                    .enumerate();
+                for (index, text) in texts.filter_map(|(index, it)| Some((index, it.as_str()?))) {
+                    let rule = Rule::parse(text, &bases, list == List::Allow);
+                    entries.push(Entry { source, list, index, text: text.to_owned(), rule });
+                }
+            }
+        }
+        Self { sources, entries, unread }
+    }
+
+    pub fn source(&self, entry: &Entry) -> &Source {
+        &self.sources[entry.source]
+    }
+
+    /// The single value that counts at this JSON pointer, and its file.
+    pub(super) fn value(&self, pointer: &str) -> Option<(&Value, &Source)> {
+        self.sources.iter().find_map(|source| Some((source.json.pointer(pointer)?, source)))
+    }
+
+    /// The permission mode that the files set.
+    pub fn mode(&self) -> Option<&str> {
+        self.value("/permissions/defaultMode")?.0.as_str()
+    }
+}

@@ -1,0 +1,212 @@
+//! What is wrong with one rule, seen by itself.
+
+use harnesskit_project::redact;
+use harnesskit_shell::{listed, split, words};
+
+use super::rule::{PATH_TOOLS, Pattern, Rule, spelling};
+use super::settings::{Entry, List};
+
+const KEYWORDS: &str =
+    "for do done if then elif else fi while until case esac function { } ( ) ;; && || | EOF";
+const TOOLS: &str =
+    "Bash PowerShell Read Edit Write Glob Grep WebFetch WebSearch Agent Skill NotebookEdit Monitor";
+/// A command this long is not typed twice.
+const ONE_OFF_LENGTH: usize = 120;
+
+/// Why the client never consults it, and the rule that was meant, where that is plain.
+pub(super) fn dead(entry: &Entry) -> Option<(&'static str, Option<String>)> {
+    let Some((tool, body)) = spelling(&entry.text) else {
+        return Some(("it is not of the form `Tool` or `Tool(specifier)`", None));
+    };
+    let renamed = |name: &str| Some(entry.text.replacen(tool, name, 1));
+    if let Some(name) = TOOLS.split(' ').find(|it| it.eq_ignore_ascii_case(tool) && *it != tool) {
+        return Some(("a tool's name has to be in its own letter case", renamed(name)));
+    }
+    let server = tool.strip_prefix("mcp__").and_then(|it| it.split_once("__"));
+    if entry.list == List::Allow
+        && tool.contains('*')
+        && server.is_none_or(|(name, _)| name.contains('*'))
+    {
+        return Some(("an allow rule takes `*` in a tool's name only after `mcp__SERVER__`", None));
+    }
+    let body = body.filter(|_| entry.rule.pattern != Pattern::Any)?;
+    let with = |body: &str| Some(format!("{tool}({body})"));
+    let is_absolute = ["/home/", "/Users/", "/root/", "/etc/", "/tmp/", "/var/"]
+        .iter()
+        .any(|it| body.starts_with(it));
+    match tool {
+        "Glob" => Some(("paths are checked against Read and Edit rules only", renamed("Read"))),
+        "Write" | "MultiEdit" | "NotebookEdit" => {
+            Some(("paths are checked against Read and Edit rules only", renamed("Edit")))
+        }
+        _ if listed(PATH_TOOLS, tool) && is_absolute => Some((
+            "one `/` starts at the project; an absolute path needs two",
+            with(&format!("/{body}")),
+        )),
+        "WebFetch" if !body.starts_with("domain:") && entry.list == List::Allow => {
+            Some(("it needs `domain:` and a host", None))
+        }
+        "WebFetch" if body.contains("://") => Some(("it needs `domain:` and a host", None)),
+        _ if !entry.rule.is_shell() => None,
+        _ if body.starts_with("command:") && body != "command:*" => {
+            Some(("the command is not named as a parameter", with(&body["command:".len()..])))
+        }
+        _ if body.trim_end().ends_with(" :*") || body.ends_with(":* ") => Some((
+            "a space beside `:*` is taken literally",
+            with(&format!("{} *", body.trim_end().trim_end_matches(":*").trim_end())),
+        )),
+        _ if body.ends_with("=:*") => Some((
+            "`:*` needs a space after the `=`",
+            with(&format!("{}*", body.trim_end_matches(":*"))),
+        )),
+        _ if body.contains(":* ") && !body.contains(['"', '\'']) => {
+            Some(("`:*` counts only at the very end", with(&body.replace(":* ", " * "))))
+        }
+        _ if entry.list == List::Allow
+            && matches!(&entry.rule.pattern, Pattern::Prefix(it) if split(it).len() > 1)
+            && !is_fragment(&entry.rule) =>
+        {
+            Some(("each part of a compound command is matched by itself", None))
+        }
+        _ => None,
+    }
+}
+
+/// Why a deny or ask rule stops less than it seems to.
+pub(super) fn weak(rule: &Rule) -> Option<&'static str> {
+    match &rule.pattern {
+        _ if !rule.is_shell() => None,
+        Pattern::Prefix(text) if text.contains('*') => Some(
+            "before `:*` a `*` is no wildcard, so it stops only a command that has a `*` there",
+        ),
+        _ if split(&literal(rule)).len() > 1 => Some(
+            "it matches only a whole line of this form, and nothing that has more before or after it",
+        ),
+        _ => None,
+    }
+}
+
+/// Its text, with `*` for each wildcard but one at the end.
+pub(super) fn literal(rule: &Rule) -> String {
+    match &rule.pattern {
+        Pattern::Wild(pieces) => pieces.join("*").trim_end_matches('*').to_owned(),
+        _ => rule.start().to_owned(),
+    }
+}
+
+/// A piece of a loop or a script, which the client saved as if it were a command.
+pub(super) fn is_fragment(rule: &Rule) -> bool {
+    let text = literal(rule);
+    let first = text.split_whitespace().next().unwrap_or_default();
+    let is_drive = matches!(text.as_bytes(), [letter, b':'] if letter.is_ascii_alphabetic());
+    let is_whole =
+        split(&text).last().is_some_and(|(last, _)| listed("done fi esac", last) && *last != text);
+    rule.is_shell()
+        && !is_whole
+        && (listed(KEYWORDS, first)
+            || is_drive
+            || first.starts_with("__NEW_LINE")
+            || first.starts_with(['#', '-']))
+}
+
+/// Why no later call is likely to match it.
+pub(super) fn one_off(rule: &Rule) -> Option<&'static str> {
+    let text = literal(rule);
+    let is_open = matches!(&rule.pattern, Pattern::Prefix(_) | Pattern::Any)
+        || matches!(&rule.pattern, Pattern::Wild(pieces) if pieces.last().is_some_and(String::is_empty));
+    if let Pattern::Path(glob) = &rule.pattern {
+        return glob
+            .split('/')
+            .any(|part| part.contains('$') || is_id(part))
+            .then_some("a variable or an id");
+    }
+    if !rule.is_shell() || (is_open && !text.contains('\n')) {
+        return None;
+    }
+    let all = words(&text);
+    let has = |test: &dyn Fn(&str) -> bool| {
+        all.iter().skip(1).any(|word| test(word.trim_matches(['"', '\''])))
+    };
+    let is_number = |word: &str| word.len() >= 3 && word.bytes().all(|b| b.is_ascii_digit());
+    let takes_ids = listed("kill taskkill gh ps", all.first()?);
+    Some(match () {
+        _ if text.contains('\n') || text.contains("<<") => "a text of several lines",
+        _ if all
+            .iter()
+            .skip(1)
+            .any(|word| word.contains(['"', '\'']) && word.contains([' ', '|', '$'])) =>
+        {
+            "a quoted text"
+        }
+        _ if listed("grep rg findstr echo", all[0]) && text.contains(['"', '\'']) => {
+            "a quoted text"
+        }
+        _ if (takes_ids && has(&is_number)) || has(&|word| word.split(['/', '=']).any(is_id)) => {
+            "an id"
+        }
+        _ if has(&|word| {
+            word.contains("://") && word.splitn(4, '/').nth(3).is_some_and(|path| !path.is_empty())
+        }) =>
+        {
+            "a whole address"
+        }
+        _ if personal_path(&text).is_some() || has(&|word| word.starts_with("/tmp/")) => {
+            "a path on one machine"
+        }
+        _ if has(&|word| {
+            word.split('.').count() == 3
+                && word.trim_start_matches('v').split('.').all(|it| it.parse::<u8>().is_ok())
+        }) =>
+        {
+            "a version"
+        }
+        _ if text.len() > ONE_OFF_LENGTH => "a very long command",
+        _ => return None,
+    })
+}
+
+fn is_id(word: &str) -> bool {
+    word.len() >= 7
+        && word.bytes().all(|b| b.is_ascii_hexdigit() || b == b'-')
+        && word.bytes().any(|b| b.is_ascii_digit())
+}
+
+/// Whether masking hides a value, and not a variable or a wildcard that stands for one.
+pub(super) fn holds_secret(text: &str) -> bool {
+    let text = text.trim_end_matches(":*");
+    let masked = redact(text);
+    let (mut rest, mut pieces) = (text, masked.split("[REDACTED]").peekable());
+    while let (Some(kept), Some(next)) = (pieces.next(), pieces.peek()) {
+        let value = rest.strip_prefix(kept).unwrap_or(rest);
+        if !value.trim_start_matches(['"', '\'', '\\']).starts_with(['$', '*', '<'])
+            && !value.starts_with("[REDACTED]")
+        {
+            return true;
+        }
+        rest = value.find(next).map_or("", |at| &value[at..]);
+    }
+    false
+}
+
+/// The part of `text` that names one person's home folder.
+pub(super) fn personal_path(text: &str) -> Option<String> {
+    let text = text.replace('\\', "/").replace("//", "/").replace("//", "/");
+    let home = |start: &&str| {
+        let (before, rest) = text.split_once(start)?;
+        let name = rest.split(['/', ' ', '"', '\'', ')']).next()?;
+        // Not the end of a longer path, such as `src/home/`; Windows has a drive before it.
+        let above = before
+            .rsplit([' ', '"', '\'', '(', '='])
+            .next()?
+            .trim_start_matches('/')
+            .trim_start_matches("mnt/");
+        let is_top = above.is_empty()
+            || (*start == "/Users/" && above.trim_end_matches(':').len() == 1 && above != ".");
+        (is_top
+            && !name.is_empty()
+            && !name.starts_with(['$', '*', '%'])
+            && !listed("Shared linuxbrew", name))
+        .then(|| format!("{start}{name}"))
+    };
+    ["/home/", "/Users/"].iter().find_map(home)
+}

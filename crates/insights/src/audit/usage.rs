@@ -1,0 +1,135 @@
+//! Which rules the logged calls have used.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use chrono::{TimeDelta, Utc};
+use harnesskit_project::log::{self, Kind, Record};
+use harnesskit_project::{Project, text};
+use harnesskit_shell::{listed, words};
+
+use super::decide::Matcher;
+use super::ledger::Ledger;
+use super::reach::{leaves_open, runs_anything};
+use super::rule::{Call, Pattern, Rule};
+use super::settings::{List, Scope, Settings};
+
+/// More than this is no narrowing that a person can check.
+const MAX_NARROW: usize = 20;
+
+pub(super) struct Usage {
+    days: u64,
+    /// By entry: whether it has been there for all those days. Empty if the log is shorter.
+    is_old: Vec<bool>,
+    /// By entry that was used in them: the prefixes that would have been enough.
+    used: BTreeMap<usize, BTreeSet<String>>,
+}
+
+pub(super) fn call(project: &Project, record: &Record) -> Option<Call> {
+    let path = record.path.as_ref().map(|path| record.root(project).join(path));
+    // A rule's relative path holds in each worktree.
+    let path = path
+        .map(|path| project.root.join(path.strip_prefix(record.root(project)).unwrap_or(&path)));
+    let tool = match record.tool.as_deref().filter(|_| record.kind == Kind::Tool)? {
+        "Monitor" => "Bash",
+        "Write" | "NotebookEdit" => "Edit",
+        "Grep" => "Read",
+        "Task" => "Agent",
+        tool => tool,
+    };
+    let name = record.name.as_ref().map(|name| {
+        if tool == "WebFetch" { format!("domain:{}", name.to_lowercase()) } else { name.clone() }
+    });
+    let subject =
+        record.command.clone().or(path.map(|it| it.to_string_lossy().into_owned())).or(name);
+    Some(Call { tool: tool.into(), subject: subject.unwrap_or_default() })
+}
+
+impl Usage {
+    pub(super) fn read(
+        project: &Project,
+        settings: &Settings,
+        matcher: &Matcher,
+        ledger: &Ledger,
+        days: u64,
+    ) -> Self {
+        let since = Utc::now() - TimeDelta::days(days.min(36_500).cast_signed());
+        let (mut seen, mut used, mut is_long) =
+            (HashSet::new(), BTreeMap::<usize, BTreeSet<String>>::new(), false);
+        for (changed, file) in log::all(project) {
+            if changed < since && is_long {
+                continue;
+            }
+            for record in log::records(&file) {
+                is_long |= record.time <= since;
+                let Some(call) = call(project, &record)
+                    .filter(|it| record.time > since && seen.insert(it.clone()))
+                else {
+                    continue;
+                };
+                let by_own_name =
+                    Call { tool: record.tool.unwrap_or_default(), subject: String::new() };
+                for (at, part) in
+                    matcher.users(&call).into_iter().chain(matcher.users(&by_own_name))
+                {
+                    let prefixes = used.entry(at).or_default();
+                    if prefixes.len() <= MAX_NARROW && runs_anything(&settings.entries[at].rule) {
+                        prefixes.extend(narrow_prefix(&part, settings.entries[at].rule.start()));
+                    }
+                }
+            }
+        }
+        // A project that has lain idle says nothing about its rules.
+        let judged = settings.entries.iter().filter(|_| is_long && !seen.is_empty());
+        let is_old = judged
+            .map(|it| {
+                ledger.origin(settings, it).and_then(|it| it.since).is_none_or(|time| time <= since)
+            })
+            .collect();
+        Self { days, is_old, used }
+    }
+
+    pub(super) fn unused_for(&self, settings: &Settings, at: usize) -> Option<u64> {
+        let entry = &settings.entries[at];
+        // The user's own rules serve other projects too, and the log holds no PowerShell commands.
+        let is_seen = matches!(settings.source(entry).scope, Scope::Local | Scope::Project)
+            && entry.rule.tool != "PowerShell";
+        (entry.list == List::Allow
+            && is_seen
+            && self.is_old.get(at) == Some(&true)
+            && !self.used.contains_key(&at))
+        .then_some(self.days)
+    }
+
+    /// The narrow rules that would have done for a wildcard. Each allows only what that allows.
+    pub(super) fn narrowed(&self, settings: &Settings, at: usize) -> Option<Vec<String>> {
+        let wide = &settings.entries[at].rule;
+        let is_within = |prefix: &&String| {
+            wide.covers(&Rule { tool: "Bash".into(), pattern: Pattern::Prefix((*prefix).clone()) })
+        };
+        let rules: Vec<String> = self
+            .used
+            .get(&at)?
+            .iter()
+            .filter(is_within)
+            .map(|prefix| format!("Bash({prefix} *)"))
+            .collect();
+        Some(rules).filter(|rules| (1..=MAX_NARROW).contains(&rules.len()))
+    }
+}
+
+/// The shortest start of `command`, longer than `wide`, that does not leave any program open.
+fn narrow_prefix(command: &str, wide: &str) -> Option<String> {
+    let all = words(command);
+    let is_plain = |word: &&&str| word.chars().all(|c| c.is_alphanumeric() || "-_./:@".contains(c));
+    let lengths = words(wide).len() + 1..=all.iter().take_while(is_plain).count();
+    let is_enough = |start: &&[&str]| {
+        !leaves_open(start)
+            && start.last().is_some_and(|last| !last.starts_with('-'))
+            && !start.iter().any(|it| listed("-C -c", it))
+    };
+    lengths
+        .map(|length| &all[..length])
+        .find(is_enough)
+        .map(|start| start.join(" "))
+        .filter(|it| text::is_whole(it))
+}

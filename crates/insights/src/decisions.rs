@@ -1,0 +1,169 @@
+//! What the user decided about earlier proposals, in `.harnesskit/insights-history.json`.
+
+use std::path::PathBuf;
+
+use chrono::{DateTime, NaiveDate, Utc};
+use harnesskit_project::files::{self, FileError};
+use harnesskit_project::records::{self, text as field};
+use harnesskit_project::{Project, text};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::analysis::{WINDOW, latest};
+use crate::proposals::{self, Proposal};
+use crate::summary::Summary;
+
+const VERSION: u64 = 1;
+const SILENT_SESSIONS: usize = 10;
+/// Fewer sessions than this say nothing about a change.
+const TRIAL_SESSIONS: usize = 3;
+
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+pub struct Decision {
+    pub id: String,
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub target: String,
+    /// The shell-script HarnessKit kept none, so its decisions hold for the whole target.
+    pub subject: Option<String>,
+    pub summary: String,
+    /// `accepted`, `rejected` or `reverted`.
+    pub status: String,
+    pub time: DateTime<Utc>,
+    #[serde(skip)]
+    until_session: Option<usize>,
+}
+
+/// Whether an applied proposal helped.
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Outcome<'a> {
+    pub id: &'a str,
+    pub summary: &'a str,
+    /// What `before` and `after` count, per session.
+    pub measure: &'static str,
+    pub before: f64,
+    pub after: f64,
+    pub sessions_since: usize,
+    /// `None` while it is too early to tell.
+    pub helped: Option<bool>,
+}
+
+/// It is meant for git, so each worktree has its own.
+pub fn file(project: &Project) -> PathBuf {
+    project.root.join(".harnesskit/insights-history.json")
+}
+
+/// The oldest first.
+pub fn read(project: &Project) -> Result<Vec<Decision>, FileError> {
+    let path = file(project);
+    let json: Option<Value> = files::read_json(&path)?;
+    if json.as_ref().is_some_and(|it| it["v"].as_u64() > Some(VERSION)) {
+        return Err(FileError::too_new(&path));
+    }
+    let rounds = records::list(&path, json, "history")?;
+    let decision = |round: &Value, it: &Value| {
+        let line = |key: &str| text::one_line(&field(&it[key]), 200);
+        let day = || {
+            Some(
+                field(&round["date"])
+                    .get(..10)?
+                    .parse::<NaiveDate>()
+                    .ok()?
+                    .and_hms_opt(0, 0, 0)?
+                    .and_utc(),
+            )
+        };
+        Decision {
+            id: line("id"),
+            kind: line("type").to_lowercase(),
+            target: line("target"),
+            subject: it["subject"].as_str().map(str::to_owned),
+            summary: line("summary"),
+            status: line("status").to_lowercase(),
+            time: field(&it["time"]).parse().ok().or_else(day).unwrap_or_default(),
+            until_session: field(&it["rejectedUntilSession"]).parse().ok(),
+        }
+    };
+    let all = rounds.iter().flat_map(|round| {
+        round["proposals"].as_array().into_iter().flatten().map(move |it| (round, it))
+    });
+    Ok(all.map(|(round, it)| decision(round, it)).collect())
+}
+
+/// The entry to append to the file's `history`, and the version to give the file.
+pub fn entry(proposal: &proposals::Identity, status: &str, sessions: usize) -> (Value, u64) {
+    let (mut decided, now) = (json!(proposal), Utc::now());
+    (decided["status"], decided["time"]) = (status.into(), json!(now));
+    decided["rejectedUntilSession"] =
+        json!((status != "accepted").then_some(sessions + SILENT_SESSIONS));
+    (json!({"date": now.date_naive(), "sessionCount": sessions, "proposals": [decided]}), VERSION)
+}
+
+impl Decision {
+    pub fn identity(&self) -> proposals::Identity {
+        let [id, kind, target, summary] =
+            [&self.id, &self.kind, &self.target, &self.summary].map(String::clone);
+        proposals::Identity {
+            id,
+            kind,
+            target,
+            summary,
+            subject: self.subject.clone().unwrap_or_default(),
+        }
+    }
+
+    fn since<'a>(&self, sessions: &'a [Summary]) -> &'a [Summary] {
+        &sessions[sessions.partition_point(|it| it.started_at <= self.time)..]
+    }
+
+    /// An accepted proposal is silent too: until then, its evidence is from before the change.
+    pub(crate) fn silences(&self, proposal: &Proposal, sessions: &[Summary]) -> bool {
+        let it = &proposal.identity;
+        let is_recent = self.since(sessions).len() < SILENT_SESSIONS;
+        self.kind == it.kind
+            && self.target == it.target
+            && match &self.subject {
+                Some(subject) => *subject == it.subject && is_recent,
+                None => {
+                    self.status == "rejected"
+                        && self.until_session.map_or(is_recent, |until| sessions.len() < until)
+                }
+            }
+    }
+}
+
+/// The latest applied proposals that still stand.
+pub fn outcomes<'a>(decisions: &'a [Decision], sessions: &[Summary]) -> Vec<Outcome<'a>> {
+    let stands = |it: &&Decision| {
+        it.status == "accepted"
+            && !decisions.iter().any(|later| {
+                later.id == it.id && later.status == "reverted" && later.time >= it.time
+            })
+    };
+    let outcome = |decision: &'a Decision| {
+        let (measure, of) = proposals::measure(&decision.kind)?;
+        let (subject, since) = (decision.subject.as_ref()?, decision.since(sessions));
+        let mean = |all: &[Summary]| {
+            let all = latest(all, WINDOW);
+            (all.iter().map(|it| of(it, subject)).sum::<u64>() as f64 / all.len().max(1) as f64
+                * 10.0)
+                .round()
+                / 10.0
+        };
+        let (before, after) = (mean(&sessions[..sessions.len() - since.len()]), mean(since));
+        let helped = (since.len() >= TRIAL_SESSIONS).then_some(after < before);
+        Some(Outcome {
+            id: &decision.id,
+            summary: &decision.summary,
+            measure,
+            before,
+            after,
+            sessions_since: since.len(),
+            helped,
+        })
+    };
+    decisions.iter().rev().filter(stands).filter_map(outcome).take(WINDOW).collect()
+}

@@ -1,0 +1,222 @@
+//! The ledger of failures, `.harnesskit/failures.json`.
+//!
+//! People and models have written to it too, so it is edited as plain JSON: their fields stay.
+
+use std::path::PathBuf;
+
+use harnesskit_project::files::{self, FileError};
+use harnesskit_project::records::{self, text as field};
+use harnesskit_project::{Project, text};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::fingerprint;
+use crate::summary::{Error, Summary};
+
+const VERSION: u64 = 1;
+const QUIET_SESSIONS: u64 = 3;
+/// With these bounds, a Stop costs the same however long the history is. The summaries keep the rest.
+const MAX_RESOLVED: usize = 30;
+const MAX_SESSIONS: usize = 10;
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Failure {
+    pub id: String,
+    pub pattern: String,
+    pub fingerprint: String,
+    pub occurrences: u64,
+    pub is_open: bool,
+    pub first_seen: String,
+    pub last_seen: String,
+    pub prevention: String,
+    pub fix: Vec<String>,
+}
+
+impl Failure {
+    fn of(json: &Value) -> Self {
+        let line = |value: &Value| text::one_line(&field(value), 200);
+        Self {
+            id: line(&json["id"]),
+            pattern: line(&json["pattern"]),
+            fingerprint: fingerprint_of(json),
+            occurrences: number(&json["occurrences"]).max(1),
+            is_open: is_open(json),
+            first_seen: line(&json["firstSeen"]),
+            last_seen: line(&json["lastSeen"]),
+            prevention: line(&json["prevention"]),
+            fix: json["fix"].as_array().into_iter().flatten().map(line).collect(),
+        }
+    }
+}
+
+fn number(json: &Value) -> u64 {
+    field(json).parse::<u32>().map_or(0, u64::from)
+}
+
+fn is_open(json: &Value) -> bool {
+    !field(&json["status"]).eq_ignore_ascii_case("resolved")
+}
+
+fn fingerprint_of(json: &Value) -> String {
+    json["fingerprint"]
+        .as_str()
+        .map_or_else(|| fingerprint::of(&field(&json["pattern"])), str::to_owned)
+}
+
+pub struct Ledger {
+    path: PathBuf,
+    /// The file as it was read, without its list.
+    head: Value,
+    entries: Vec<Value>,
+    has_changed: bool,
+}
+
+impl Ledger {
+    pub fn read(project: &Project) -> Result<Self, FileError> {
+        let path = project.data("failures.json");
+        let mut json: Option<Value> = files::read_json(&path)?;
+        if json.as_ref().is_some_and(|it| number(&it["v"]) > VERSION) {
+            return Err(FileError::too_new(&path));
+        }
+        let list = json.as_mut().and_then(|it| it.as_object_mut()?.shift_remove("failures"));
+        let entries = records::list(&path, list.or_else(|| json.take()), "failures")?;
+        Ok(Self { path, head: json.unwrap_or_else(|| json!({})), entries, has_changed: false })
+    }
+
+    fn failures(&self) -> impl Iterator<Item = &Value> {
+        self.entries.iter().filter(|it| !field(&it["pattern"]).is_empty())
+    }
+
+    pub fn all(&self) -> Vec<Failure> {
+        self.failures().map(Failure::of).collect()
+    }
+
+    /// The most frequent first.
+    pub fn open(&self) -> Vec<Failure> {
+        let mut open: Vec<Failure> =
+            self.failures().filter(|it| is_open(it)).map(Failure::of).collect();
+        open.sort_by_key(|failure| std::cmp::Reverse(failure.occurrences));
+        open
+    }
+
+    /// Takes in a session's errors. `before` is its summary as it was last counted; counting the
+    /// same errors again changes nothing.
+    pub(crate) fn count(&mut self, session: &Summary, before: Option<&Summary>) {
+        let day = session.ended_at.format("%Y-%m-%d").to_string();
+        let mut counted = self.head["sessions"].as_array().cloned().unwrap_or_default();
+        if before.is_none() && !counted.contains(&json!(session.session_id)) {
+            counted.push(json!(session.session_id));
+            self.head["sessions"] = counted[counted.len().saturating_sub(MAX_SESSIONS)..].into();
+            // An imported session from before a failure says nothing about its end.
+            let is_past = |it: &&mut Value| {
+                it.is_object()
+                    && is_open(it)
+                    && field(&it["lastSeen"]).get(..10).unwrap_or_default() <= day.as_str()
+            };
+            for entry in self.entries.iter_mut().filter(is_past) {
+                let quiet = number(&entry["quietSessions"]) + 1;
+                entry["quietSessions"] = quiet.into();
+                if quiet >= QUIET_SESSIONS {
+                    entry["status"] = "resolved".into();
+                }
+            }
+            self.has_changed = true;
+        }
+        for error in &session.errors {
+            self.count_error(
+                error,
+                session,
+                before.map_or(0, |it| it.occurrences(&error.fingerprint)),
+                &day,
+            );
+        }
+    }
+
+    fn count_error(&mut self, error: &Error, session: &Summary, before: u64, day: &str) {
+        let known = self
+            .entries
+            .iter()
+            .position(|it| it.is_object() && fingerprint_of(it) == error.fingerprint);
+        let counted =
+            known.and_then(|at| self.entries[at]["sessions"][&session.session_id].as_u64());
+        let more = error.count.saturating_sub(counted.unwrap_or(before));
+        let Some(at) = known.or_else(|| (more > 0).then(|| self.add(error, session, day))) else {
+            return;
+        };
+        let entry = &mut self.entries[at];
+        if !error.fix.is_empty() && entry["fix"] != json!(error.fix) {
+            (entry["fix"], self.has_changed) = (json!(error.fix), true);
+        }
+        if more == 0 {
+            return;
+        }
+        entry["occurrences"] = (number(&entry["occurrences"]) + more).into();
+        entry["fingerprint"] = json!(error.fingerprint);
+        if field(&entry["lastSeen"]).get(..10).unwrap_or_default() <= day {
+            (entry["lastSeen"], entry["status"], entry["quietSessions"]) =
+                (day.into(), "open".into(), 0.into());
+        } else if field(&entry["firstSeen"]).as_str() > day {
+            entry["firstSeen"] = day.into();
+        }
+        let mut sessions = entry["sessions"].as_object().cloned().unwrap_or_default();
+        sessions.insert(session.session_id.clone(), error.count.into());
+        let surplus = sessions.len().saturating_sub(MAX_SESSIONS);
+        entry["sessions"] = Value::Object(sessions.into_iter().skip(surplus).collect());
+        self.has_changed = true;
+    }
+
+    fn add(&mut self, error: &Error, session: &Summary, day: &str) -> usize {
+        let taken = self
+            .entries
+            .iter()
+            .filter_map(|it| it["id"].as_str()?.strip_prefix("fail-")?.parse::<u32>().ok());
+        let id = format!("fail-{:03}", u64::from(taken.max().unwrap_or(0)) + 1);
+        self.entries.push(json!({
+            "id": id, "pattern": error.pattern, "firstSeen": day, "lastSeen": day, "occurrences": 0,
+            "feature": session.current_feature, "files": Vec::from_iter(&error.file), "rootCause": null,
+            "prevention": null, "status": "open", "command": error.command, "addedBy": "hook",
+        }));
+        self.entries.len() - 1
+    }
+
+    /// The most frequent open failure that has reached `threshold` and has had no nudge. All such
+    /// count as nudged from here on.
+    pub(crate) fn take_nudge(&mut self, threshold: u64) -> Option<Failure> {
+        let is_due = |it: &&mut Value| {
+            it.is_object()
+                && is_open(it)
+                && it["nudged"] != true
+                && number(&it["occurrences"]) >= threshold.max(1)
+        };
+        let nudged = self.entries.iter_mut().filter(is_due).map(|entry| {
+            (entry["nudged"], self.has_changed) = (true.into(), true);
+            Failure::of(entry)
+        });
+        nudged.max_by_key(|failure| failure.occurrences)
+    }
+
+    pub(crate) fn write(mut self, project: &Project) -> Result<(), FileError> {
+        if !self.has_changed {
+            return Ok(());
+        }
+        // Only what a hook added and nobody has explained is ever dropped.
+        let is_spent = |it: &Value| {
+            !is_open(it)
+                && it["addedBy"] == "hook"
+                && it["rootCause"].is_null()
+                && it["prevention"].is_null()
+        };
+        let mut surplus =
+            self.entries.iter().filter(|it| is_spent(it)).count().saturating_sub(MAX_RESOLVED);
+        self.entries.retain(|entry| {
+            let goes = surplus > 0 && is_spent(entry);
+            surplus -= usize::from(goes);
+            !goes
+        });
+        (self.head["v"], self.head["failures"]) = (VERSION.into(), self.entries.into());
+        project.ignore_own_files();
+        files::write_json(&self.path, &self.head)
+    }
+}

@@ -1,0 +1,177 @@
+//! Keeps one summary per session in `.harnesskit/summaries`, and the ledger of failures in step.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use chrono::{DateTime, Utc};
+use harnesskit_project::config::{Config, Limit};
+use harnesskit_project::files::{self, FileError};
+use harnesskit_project::log::{self, Record};
+use harnesskit_project::{Project, records};
+
+use crate::failures::{Failure, Ledger};
+use crate::summary::{Summary, VERSION};
+use crate::{Tally, legacy};
+
+const FOLDER: &str = "summaries";
+/// SessionEnd is killed after 1.5 s.
+const LOCK_PATIENCE: Duration = Duration::from_millis(800);
+
+/// The right to change the history. Without the lock, sessions are summed up and stay marked for
+/// the ledger to count them later.
+pub struct Keeper<'a> {
+    project: &'a Project,
+    lock: Option<File>,
+    ledger: Option<Ledger>,
+    /// Written after the ledger, since each says what the ledger has counted.
+    summaries: Vec<(PathBuf, Summary)>,
+    logs: Vec<(PathBuf, u64)>,
+    /// The files that could not be used.
+    faults: Vec<FileError>,
+}
+
+fn summary_file(project: &Project, log: &Path) -> PathBuf {
+    project.data(FOLDER).join(log.file_name().unwrap_or_default()).with_extension("json")
+}
+
+impl<'a> Keeper<'a> {
+    pub fn new(project: &'a Project) -> Result<Self, FileError> {
+        let path = project.private_folder(FOLDER)?.join("lock");
+        let lock = File::options()
+            .create(true)
+            .append(true)
+            .open(&path)
+            .map_err(|error| FileError::new(&path, error))?;
+        let lock = Some(lock).filter(|lock| files::lock(lock, LOCK_PATIENCE));
+        let mut faults = Vec::new();
+        let ledger =
+            lock.as_ref().and_then(|_| Ledger::read(project).map_err(|it| faults.push(it)).ok());
+        Ok(Self { project, lock, ledger, summaries: Vec::new(), logs: Vec::new(), faults })
+    }
+
+    /// Sums up one log, and shows each of its records to `each`.
+    pub fn sum_up(&mut self, log: &Path, mut each: impl FnMut(&Record)) {
+        let Ok(length) = log.metadata().map(|it| it.len()) else {
+            return log::summed(self.project, log, 0);
+        };
+        let (mut tally, mut is_here) = (Tally::default(), false);
+        let read = log::read(log, |record, _| {
+            each(&record);
+            is_here = record.root(self.project) == self.project.root;
+            tally.add(record);
+        });
+        let Ok(damaged_lines) = read.map_err(|error| self.faults.push(error)) else { return };
+        let summary = Summary { damaged_lines, ..tally.finish() };
+        let current_feature = is_here.then(|| records::current_feature(self.project)).flatten();
+        if summary.v != 0 {
+            self.keep(summary_file(self.project, log), Summary { current_feature, ..summary });
+        }
+        self.logs.extend(self.ledger.as_ref().map(|_| (log.to_owned(), length)));
+    }
+
+    /// Sums up the sessions that have logged since their last Stop, as a killed one has.
+    pub fn catch_up(&mut self, limit: Duration) {
+        let start = Instant::now();
+        for log in log::unsummed(self.project).iter().take_while(|_| start.elapsed() < limit) {
+            if !self.logs.iter().any(|(done, _)| done == log) {
+                self.sum_up(log, |_| {});
+            }
+        }
+    }
+
+    /// Takes in a session from a transcript, and says whether anything in it was new.
+    pub fn import(&mut self, summary: Summary) -> bool {
+        let log = log::file(self.project, &summary.session_id);
+        let file = summary_file(self.project, &log);
+        let known = files::read_json::<Summary>(&file).ok().flatten();
+        let is_new = !log.exists()
+            && known.is_none_or(|it| it.imported && it.tool_calls < summary.tool_calls);
+        if is_new {
+            self.keep(file, Summary { imported: true, ..summary });
+        }
+        is_new
+    }
+
+    fn keep(&mut self, file: PathBuf, mut summary: Summary) {
+        let mut before = match files::read_versioned::<Summary>(&file, VERSION) {
+            Err(error) if error.line.is_none() => return self.faults.push(error),
+            // A damaged summary is made again from the log.
+            read => read.ok().flatten(),
+        };
+        // The log that it came from is gone, and the session has been resumed since.
+        if let Some(earlier) = before.take_if(|it| it.ended_at < summary.started_at) {
+            let name = format!("{}.json", earlier.started_at.timestamp());
+            self.summaries.push((file.with_extension(name), earlier));
+        }
+        summary.current_feature =
+            summary.current_feature.or(before.as_ref().and_then(|it| it.current_feature.clone()));
+        let counted = before.as_ref().filter(|it| it.in_ledger);
+        match &mut self.ledger {
+            Some(ledger) => ledger.count(&summary, counted),
+            // It is the only note of what has been counted.
+            None if counted.is_some() => return,
+            None => {}
+        }
+        summary.in_ledger = self.ledger.is_some();
+        if before.as_ref() != Some(&summary) {
+            self.summaries.push((file, summary));
+        }
+    }
+
+    pub fn take_nudge(&mut self, config: &Config) -> Option<Failure> {
+        self.ledger.as_mut()?.take_nudge(config.nudge_threshold())
+    }
+
+    /// Writes everything, and returns the files that could not be read.
+    pub fn finish(self) -> Result<Vec<FileError>, FileError> {
+        self.ledger.map(|ledger| ledger.write(self.project)).transpose()?;
+        self.summaries.iter().try_for_each(|(file, summary)| files::write_json(file, summary))?;
+        self.logs.iter().for_each(|(log, length)| log::summed(self.project, log, *length));
+        drop(self.lock);
+        Ok(self.faults)
+    }
+}
+
+/// Removes the raw logs that are past their time and have been summed up.
+pub fn prune(project: &Project, config: &Config) {
+    let (days, now, waiting) = (config.limit(Limit::LogDays), Utc::now(), log::unsummed(project));
+    // A broken config may be the one that sets a longer time.
+    let is_old = |time: &DateTime<Utc>| {
+        days > 0 && config.broken().is_empty() && (now - time).num_days() >= days.cast_signed()
+    };
+    for (_, log) in log::all(project).into_iter().take_while(|(time, _)| is_old(time)) {
+        if !waiting.contains(&log) && summary_file(project, &log).is_file() {
+            let _ = fs::remove_file(log);
+        }
+    }
+}
+
+/// Every session, the latest last, and the files that had to be skipped.
+pub fn sessions(project: &Project) -> (Vec<Summary>, Vec<FileError>) {
+    let (mut sessions, mut skipped) = (Vec::new(), Vec::new());
+    let logs = log::all(project).into_iter().map(|(_, log)| log);
+    let missed: Vec<PathBuf> = logs.filter(|log| !summary_file(project, log).exists()).collect();
+    if !missed.is_empty() || !log::unsummed(project).is_empty() {
+        let sum_up = |mut keeper: Keeper| {
+            missed.iter().for_each(|log| keeper.sum_up(log, |_| {}));
+            keeper.catch_up(Duration::MAX);
+            keeper.finish()
+        };
+        skipped.extend(Keeper::new(project).and_then(sum_up).unwrap_or_else(|error| vec![error]));
+    }
+    let own = |path: &Path| {
+        let summary = files::read_versioned::<Summary>(path, VERSION)?.filter(|it| it.v != 0);
+        summary.ok_or_else(|| FileError::new(path, "it holds no session"))
+    };
+    let in_folder =
+        |name: &str| files::by_age(&project.data(name), "json").into_iter().map(|(_, path)| path);
+    for read in in_folder("session-logs")
+        .map(|it| legacy::read(&it))
+        .chain(in_folder(FOLDER).map(|it| own(&it)))
+    {
+        sessions.extend(read.map_err(|error| skipped.push(error)));
+    }
+    sessions.sort_by_key(|session| session.started_at);
+    (sessions, skipped)
+}

@@ -1,0 +1,182 @@
+//! Hooks, plugins, skills and agents for what the sessions do again and again.
+
+use harnesskit_hook::settings;
+use harnesskit_project::{files, text};
+use serde_json::{Value, json};
+
+use super::{Change, Evidence, Proposal, SETTINGS, keys};
+use crate::analysis::totals;
+use crate::summary::{Summary, Work};
+
+/// A command "always" follows an edit if it does so this often, and in this share of all cases.
+const MIN_RUNS: u64 = 5;
+const MIN_PERCENT: u64 = 80;
+const PLUGIN_SESSIONS: usize = 3;
+
+/// The official marketplace's plugins: name, what each does, and signs of that work in an error or a command.
+const PLUGINS: &[(&str, &str, &[&str])] = &[
+    ("typescript-lsp", "shows type errors as the code is written", &["error TS"]),
+    (
+        "pyright-lsp",
+        "shows type errors as the code is written",
+        &["NameError", "AttributeError", ".py:* error:"],
+    ),
+    ("rust-analyzer-lsp", "shows compiler errors as the code is written", &["error[[]E0"]),
+    ("gopls-lsp", "shows compiler errors as the code is written", &[".go:* undefined:"]),
+    ("jdtls-lsp", "shows compiler errors as the code is written", &["cannot find symbol"]),
+    (
+        "commit-commands",
+        "commits, pushes and opens a pull request in one step",
+        &["git commit", "gh pr create"],
+    ),
+    ("code-review", "reviews pull requests", &["gh pr diff", "gh pr review"]),
+    ("playwright", "drives a browser", &["playwright "]),
+];
+
+fn loaded_settings(evidence: &Evidence) -> Vec<Value> {
+    let files = settings::loaded_files(&evidence.project.root, &evidence.project.home);
+    files.iter().filter_map(|file| files::read_json(file).ok()?).collect()
+}
+
+pub(super) fn hooks(evidence: &Evidence) -> Vec<Proposal> {
+    let edits: u64 = evidence.window.iter().map(|it| it.edit_runs).sum();
+    let loaded = loaded_settings(evidence);
+    let propose = |(command, (runs, sessions)): (&String, (u64, usize))| {
+        let is_habit =
+            runs >= MIN_RUNS && runs * 100 >= edits * MIN_PERCENT && sessions >= evidence.span;
+        let is_plain = text::is_whole(command)
+            && harnesskit_shell::is_one_command(command)
+            && !command.contains(['\n', '#', '&'])
+            && !command.starts_with("git ");
+        let is_hooked = loaded
+            .iter()
+            .flat_map(settings::handlers)
+            .any(|it| it.command().contains(command.as_str()));
+        (is_habit && is_plain && !is_hooked).then(|| {
+            // Exit code 2 gives what it printed to the model.
+            let line = format!(
+                "cd \"$CLAUDE_PROJECT_DIR\" && {{ {}; }} >&2 || exit 2",
+                command.trim_end_matches(';')
+            );
+            let value =
+                json!({"matcher": "Write|Edit", "hooks": [{"type": "command", "command": line}]});
+            let summary = format!("Run {} after each edit, as a hook", text::code(command, 80));
+            let reason = format!(
+                "It came next after {runs} of {edits} rounds of edits, in {sessions} sessions."
+            );
+            Proposal::new(
+                "hook_creation",
+                SETTINGS,
+                command,
+                summary,
+                reason,
+                Change::Append { keys: keys(&["hooks", "PostToolUse"]), value },
+            )
+        })
+    };
+    totals(evidence.window, |it| it.after_edits.iter().map(|(command, runs)| (command, *runs)))
+        .into_iter()
+        .filter_map(propose)
+        .collect()
+}
+
+fn shows(signs: &[&str], text: &str) -> bool {
+    signs.iter().any(|sign| harnesskit_project::patterns::matches(&format!("*{sign}*"), text))
+}
+
+/// Plugins first; a skill or an agent only for a sequence that no plugin covers.
+pub(super) fn toolkit(evidence: &Evidence) -> Vec<Proposal> {
+    let loaded = loaded_settings(evidence);
+    let recommend = |(name, does, signs): &(&str, &str, &[&str])| {
+        let has_sign = |session: &&Summary| {
+            let steps = session.sequences.iter().flat_map(|it| &it.steps);
+            session.errors.iter().map(|it| &it.pattern).chain(steps).any(|text| shows(signs, text))
+        };
+        let (sessions, id) = (
+            evidence.window.iter().filter(has_sign).count(),
+            format!("{name}@claude-plugins-official"),
+        );
+        let is_decided = loaded.iter().any(|it| it["enabledPlugins"].get(&id).is_some());
+        (sessions >= PLUGIN_SESSIONS.max(evidence.span) && !is_decided).then(|| {
+            let reason = format!("{sessions} sessions did such work by hand. After applying, run `claude plugin install {id}`.");
+            let change = Change::Set { keys: keys(&["enabledPlugins", &id]), value: true.into() };
+            Proposal::new("plugin_recommendation", SETTINGS, name, format!("Enable the plugin {name}, which {does}"), reason, change)
+        })
+    };
+    let mut sequences = Vec::from_iter(totals(evidence.window, |it| {
+        it.sequences.iter().map(|it| (&it.steps, it.count))
+    }));
+    sequences.retain(|(steps, (_, sessions))| {
+        let is_covered =
+            steps.iter().any(|step| PLUGINS.iter().any(|(_, _, signs)| shows(signs, step)));
+        *sessions >= evidence.span
+            && !steps.is_empty()
+            && !is_covered
+            && steps.iter().all(|it| text::is_whole(it))
+    });
+    sequences.sort_by_key(|(_, (count, sessions))| std::cmp::Reverse((*sessions, *count)));
+    let draft = sequences.first().and_then(|(steps, totals)| draft(evidence, steps, *totals));
+    PLUGINS.iter().filter_map(recommend).chain(draft).collect()
+}
+
+fn draft(
+    evidence: &Evidence,
+    steps: &[String],
+    (count, sessions): (u64, usize),
+) -> Option<Proposal> {
+    let word = |step: &String| {
+        let plain = step.split_whitespace().take(3).filter(|it| !it.starts_with('-')).last()?;
+        let letters = plain
+            .rsplit('/')
+            .next()?
+            .split(|c: char| !c.is_ascii_alphanumeric())
+            .find(|it| !it.is_empty())?;
+        Some(letters[..letters.len().min(16)].to_lowercase())
+    };
+    let name = Some(steps.iter().filter_map(word).collect::<Vec<_>>().join("-"))
+        .filter(|it| !it.is_empty())?;
+    let list: String = steps
+        .iter()
+        .enumerate()
+        .map(|(at, step)| format!("{}. {}\n", at + 1, text::code(step, 160)))
+        .collect();
+    let share =
+        evidence.analysis.toolkit_use.time_share.get(&Work::Debugging).copied().unwrap_or(0);
+    let mut reason =
+        format!("These steps ran in this order {count} times, in {sessions} sessions.");
+    let (kind, target, text) = if share >= evidence.agent_share
+        && steps.iter().all(|it| Work::of_command(it) == Work::Debugging)
+    {
+        reason += &format!(" Checking and debugging took {share}% of the time.");
+        let head = format!(
+            "name: {name}\ndescription: Runs this project's usual checks and reports only what failed. Use it after a change.\ntools: Bash, Read"
+        );
+        let task = "Run these commands. For each one that fails, report the file, the line and the likely cause. Change nothing.";
+        (
+            "agent",
+            format!(".claude/agents/{name}.md"),
+            format!("---\n{head}\n---\n\n{task}\n\n{list}"),
+        )
+    } else {
+        let head = format!(
+            "name: {name}\ndescription: Runs this project's usual steps {name}.\ndisable-model-invocation: true"
+        );
+        let task = "Do these steps in order. Stop at the first that fails, and say why.";
+        (
+            "skill",
+            format!(".claude/skills/{name}/SKILL.md"),
+            format!("---\n{head}\n---\n\n{task}\n\n{list}"),
+        )
+    };
+    let summary = format!("Add the {kind} {name}, drafted from a repeated sequence");
+    (!evidence.project.root.join(&target).exists()).then(|| {
+        Proposal::new(
+            &format!("{kind}_creation"),
+            &target,
+            &name,
+            summary,
+            reason,
+            Change::Create { text },
+        )
+    })
+}

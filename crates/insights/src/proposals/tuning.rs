@@ -1,0 +1,121 @@
+//! Changes to HarnessKit's own config.
+
+use chrono::Utc;
+use harnesskit_project::config::{Exception, Source};
+use harnesskit_project::text;
+use serde_json::json;
+
+use super::{CONFIG, Change, Evidence, LOCAL_CONFIG, Proposal, keys};
+use crate::analysis::totals;
+
+const MIN_ASKS: u64 = 3;
+/// A check that takes this long on average is felt.
+const SLOW_MS: &[(&str, u64)] =
+    &[("postEditLint", 5000), ("postEditTypecheck", 15_000), ("preCommitTest", 60_000)];
+
+pub(super) fn exceptions(evidence: &Evidence) -> Vec<Proposal> {
+    let asked =
+        totals(evidence.window, |it| it.asks.iter().map(|it| ((&it.rule, &it.command), it.asked)));
+    let approved = totals(evidence.window, |it| {
+        it.asks.iter().map(|it| ((&it.rule, &it.command), it.approved))
+    });
+    let mut found = Vec::new();
+    for (key @ (rule, command), &(times, sessions)) in &asked {
+        let is_lifted = evidence
+            .config
+            .exceptions()
+            .any(|(it, _)| it.rule == **rule && it.command == **command && !it.has_expired());
+        // What these rules find differs from one run of a command to the next.
+        let is_stable = !harnesskit_shell::listed(
+            "harness_tamper unanalysed other_session feature_unproven snapshot",
+            rule,
+        );
+        let is_exact = text::is_whole(command) && harnesskit_shell::is_one_command(command);
+        if times < MIN_ASKS
+            || sessions < evidence.span
+            || approved[key].0 < times
+            || is_lifted
+            || !is_stable
+            || !is_exact
+        {
+            continue;
+        }
+        let reason = format!(
+            "The guard asked {times} times in {sessions} sessions, and you approved each time."
+        );
+        let (why, until) = (
+            format!("Approved {times} times in a row."),
+            Utc::now().date_naive() + Exception::USUAL_TERM,
+        );
+        let exception = Exception::new(
+            (*rule).clone(),
+            (*command).clone(),
+            why,
+            evidence.project.author(),
+            Some(until),
+        );
+        let summary = format!("Stop asking about {} ({rule})", text::code(command, 80));
+        let change = Change::Append { keys: keys(&["exceptions"]), value: json!(exception) };
+        found.push(Proposal::new(
+            "exception",
+            CONFIG,
+            &format!("{rule} {command}"),
+            summary,
+            reason,
+            change,
+        ));
+    }
+    found
+}
+
+pub(super) fn slow_checks(evidence: &Evidence) -> Vec<Proposal> {
+    let propose = |(check, slow): &(&str, u64)| {
+        let by_session: Vec<&Vec<u64>> =
+            evidence.window.iter().filter_map(|it| it.slow_checks_ms.get(*check)).collect();
+        let runs: Vec<u64> = by_session.iter().copied().flatten().copied().collect();
+        let mean = runs.iter().sum::<u64>().checked_div(runs.len() as u64)?;
+        (mean >= *slow && by_session.len() >= evidence.span && evidence.config.runs(check)).then(
+            || {
+                let reason = format!(
+                    "It kept {} sessions waiting {} times, for {} s on average.",
+                    by_session.len(),
+                    runs.len(),
+                    mean / 1000
+                );
+                let change = Change::Set {
+                    keys: keys(&["overrides", "devHooks", check]),
+                    value: false.into(),
+                };
+                Proposal::new(
+                    "hook_adjustment",
+                    CONFIG,
+                    check,
+                    format!("Switch the slow check {check} off"),
+                    reason,
+                    change,
+                )
+            },
+        )
+    };
+    SLOW_MS.iter().filter_map(propose).collect()
+}
+
+pub(super) fn preset(evidence: &Evidence) -> Vec<Proposal> {
+    let fit = &evidence.analysis.preset_fit;
+    let is_local = matches!(evidence.config.preset_source(), Source::Preset(_, Some(file)) if file.ends_with(LOCAL_CONFIG));
+    let target = if is_local { LOCAL_CONFIG } else { CONFIG };
+    let propose = |preset| {
+        let direction = if preset > fit.preset { "up" } else { "down" };
+        let summary = format!("Move {direction} from the {} preset to {preset}", fit.preset);
+        let change = Change::Set { keys: keys(&["preset"]), value: json!(preset) };
+        Proposal::new(
+            "preset_change",
+            target,
+            direction,
+            summary,
+            format!("Lately {}.", fit.reason),
+            change,
+        )
+    };
+    fit.suggested.filter(|_| evidence.config.broken().is_empty()).map(propose).into_iter().collect()
+}

@@ -1,0 +1,233 @@
+//! Folds a session's records into its summary, in memory that does not grow with their number.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+
+use harnesskit_project::config::Action;
+use harnesskit_project::log::{Kind, Record};
+use harnesskit_project::text;
+
+use crate::fingerprint;
+use crate::summary::{Ask, Error, Sequence, Summary, VERSION, Verdict, Work};
+
+/// The most keys that one table of a summary takes.
+const MAX_KEYS: usize = 1000;
+/// How many errors, sequences and commands a summary keeps: the most frequent.
+const MAX_KEPT: usize = 40;
+const MAX_FIX: usize = 5;
+/// A longer pause before a call is the user's break, and no work.
+const MAX_PAUSE_MS: u64 = 120_000;
+
+/// A summary in the making.
+#[derive(Default)]
+pub struct Tally {
+    summary: Summary,
+    errors: BTreeMap<String, Error>,
+    /// By command that has not succeeded since: each fingerprint, and the step at which it was last seen.
+    failing: BTreeMap<String, BTreeMap<String, u64>>,
+    /// The latest commands and edits that changed something, each with its number.
+    steps: VecDeque<(u64, String)>,
+    verdicts: BTreeMap<(String, Action), u64>,
+    asks: BTreeMap<(String, String), (u64, u64)>,
+    /// The calls that the guard spoke about, with the rule and command if it asked.
+    judged: BTreeMap<String, Option<(String, String)>>,
+    sequences: BTreeMap<Vec<String>, u64>,
+    commands: VecDeque<String>,
+    last_edit: Option<String>,
+    has_just_edited: bool,
+}
+
+fn slot<K: Ord, V: Default>(map: &mut BTreeMap<K, V>, key: K) -> Option<&mut V> {
+    (map.len() < MAX_KEYS || map.contains_key(&key)).then(|| map.entry(key).or_default())
+}
+
+fn count<K: Ord>(map: &mut BTreeMap<K, u64>, key: K) {
+    slot(map, key).into_iter().for_each(|count| *count += 1);
+}
+
+fn most<T>(all: impl Iterator<Item = T>, count: impl Fn(&T) -> u64) -> impl Iterator<Item = T> {
+    let mut all: Vec<T> = all.collect();
+    all.sort_by_key(|it| std::cmp::Reverse(count(it)));
+    all.into_iter().take(MAX_KEPT)
+}
+
+/// How a failed call is named in the ledger.
+fn pattern(record: &Record) -> Option<String> {
+    // A look that fails without a word, such as `test -f`, has only given its answer.
+    let command = || record.command.as_ref().filter(|_| Work::of(record) != Work::Research);
+    let bare =
+        || Some(format!("{} exited with {}", text::one_line(command()?, 120), record.exit_code?));
+    record.error.clone().or_else(bare)
+}
+
+/// The fingerprint of the failure that a record holds.
+pub fn fingerprint_of(record: &Record) -> Option<String> {
+    pattern(record).as_deref().map(fingerprint::of)
+}
+
+impl Tally {
+    pub fn add(&mut self, record: Record) {
+        let summary = &mut self.summary;
+        if summary.v == 0 {
+            (summary.v, summary.started_at, summary.ended_at) = (VERSION, record.time, record.time);
+            summary.session_id.clone_from(&record.session_id);
+        }
+        let pause = u64::try_from((record.time - summary.ended_at).num_milliseconds()).unwrap_or(0);
+        summary.started_at = summary.started_at.min(record.time);
+        if record.kind != Kind::End {
+            summary.ended_at = summary.ended_at.max(record.time);
+        }
+        match (record.kind, record.name.clone()) {
+            (Kind::Tool, _) => self.call(record, pause),
+            (Kind::Verdict, _) => self.verdict(record),
+            (Kind::Skill, Some(name)) => count(&mut summary.skills, name),
+            (Kind::Check, Some(name)) => {
+                let runs = summary.slow_checks_ms.entry(name).or_default();
+                runs.extend(record.duration_ms.filter(|_| runs.len() < MAX_KEPT));
+            }
+            _ => {}
+        }
+    }
+
+    fn verdict(&mut self, record: Record) {
+        let Some((rule, action)) = record.rules.into_iter().next().zip(record.action) else {
+            return;
+        };
+        let question =
+            record.matched.filter(|_| action == Action::Ask).map(|it| (rule.clone(), it));
+        if let Some((asked, _)) = question.clone().and_then(|key| slot(&mut self.asks, key)) {
+            *asked += 1;
+        }
+        if let Some(call) = record.verdict_for.and_then(|id| slot(&mut self.judged, id)) {
+            *call = question;
+        }
+        count(&mut self.verdicts, (rule, action));
+    }
+
+    fn call(&mut self, record: Record, pause: u64) {
+        let (summary, tool) = (&mut self.summary, record.tool.clone().unwrap_or_default());
+        let (work, failed) = (Work::of(&record), record.ok == Some(false));
+        summary.tool_calls += 1;
+        summary.failed_calls += u64::from(failed);
+        let spent = summary.time_ms.entry(if failed { Work::Debugging } else { work }).or_default();
+        *spent = spent.saturating_add(pause.min(MAX_PAUSE_MS).max(record.duration_ms.unwrap_or(0)));
+        match (tool.as_str(), record.name.clone()) {
+            ("Skill", Some(name)) => count(&mut summary.skills, name),
+            ("Agent" | "Task", Some(name)) => count(&mut summary.agents, name),
+            _ if tool.starts_with("mcp__") => count(&mut summary.mcp_tools, tool.clone()),
+            _ => {}
+        }
+        count(&mut summary.tools, tool);
+        if summary.files_changed.len() < MAX_KEYS {
+            summary.files_changed.extend(
+                record.edited().map(str::to_owned).into_iter().chain(record.changed.clone()),
+            );
+        }
+        for (id, passes) in &record.features {
+            let (done, failed) = (&mut summary.features_completed, &mut summary.features_failed);
+            let (to, from): (_, &mut BTreeSet<_>) =
+                if *passes { (done, failed) } else { (failed, done) };
+            from.remove(id);
+            to.insert(id.clone());
+        }
+        // A call that the guard asked about and that then ran was approved.
+        let judged = record.tool_use_id.as_ref().and_then(|id| self.judged.remove(id));
+        if let Some((_, approved)) =
+            judged.clone().flatten().and_then(|key| self.asks.get_mut(&key))
+        {
+            *approved += 1;
+        }
+        let command = record.command.as_deref().map(|it| it.trim().trim_end_matches(" 2>&1"));
+        if failed {
+            self.failure(&record, command);
+        }
+        if let Some(file) = record.edited() {
+            self.edit(file);
+        } else if let Some(command) = command.filter(|_| !record.background) {
+            if !failed {
+                self.success(command);
+            }
+            // What the guard spoke against is never recommended.
+            if work != Work::Research && judged.is_none() {
+                self.command(command, &record);
+            }
+        }
+    }
+
+    fn failure(&mut self, record: &Record, command: Option<&str>) {
+        let Some(pattern) = pattern(record) else { return };
+        let fingerprint = fingerprint::of(&pattern);
+        if let Some(seen) = command.and_then(|it| slot(&mut self.failing, it.to_owned())) {
+            seen.insert(fingerprint.clone(), self.summary.tool_calls);
+        }
+        if let Some(error) = slot(&mut self.errors, fingerprint.clone()) {
+            let (command, file) = (command.map(str::to_owned), self.last_edit.clone());
+            *error = Error {
+                pattern,
+                fingerprint,
+                count: error.count + 1,
+                command,
+                file,
+                fix: error.fix.clone(),
+            };
+        }
+    }
+
+    fn success(&mut self, command: &str) {
+        for (fingerprint, at) in self.failing.remove(command).unwrap_or_default() {
+            let since = self.steps.iter().filter(|(number, step)| *number > at && step != command);
+            let fix: Vec<String> = since.map(|(_, step)| step.clone()).collect();
+            if let Some(error) = self.errors.get_mut(&fingerprint).filter(|_| !fix.is_empty()) {
+                error.fix = fix;
+            }
+        }
+    }
+
+    fn step(&mut self, step: String) {
+        self.steps.retain(|(_, earlier)| *earlier != step);
+        self.steps.push_back((self.summary.tool_calls, step));
+        if self.steps.len() > MAX_FIX {
+            self.steps.pop_front();
+        }
+    }
+
+    fn edit(&mut self, file: &str) {
+        self.step(format!("edit {file}"));
+        (self.last_edit, self.has_just_edited) = (Some(file.to_owned()), true);
+    }
+
+    fn command(&mut self, command: &str, record: &Record) {
+        if std::mem::take(&mut self.has_just_edited) {
+            self.summary.edit_runs += 1;
+            if record.folder.is_none() {
+                count(&mut self.summary.after_edits, command.to_owned());
+            }
+        }
+        if record.ok == Some(false) {
+            return;
+        }
+        self.step(command.to_owned());
+        // A commit's message differs each time, and the habit is the same.
+        let plain =
+            command.find("git commit ").map_or(command, |at| &command[..at + "git commit".len()]);
+        while self.commands.iter().any(|it| it == plain) || self.commands.len() == 3 {
+            self.commands.pop_front();
+        }
+        self.commands.push_back(text::clip(plain, 160));
+        if self.commands.len() == 3 {
+            count(&mut self.sequences, self.commands.clone().into());
+        }
+    }
+
+    pub fn finish(self) -> Summary {
+        let mut summary = self.summary;
+        summary.errors = most(self.errors.into_values(), |it| it.count).collect();
+        let verdict = |((rule, action), count)| Verdict { rule, action, count };
+        summary.verdicts = self.verdicts.into_iter().map(verdict).collect();
+        let ask = |((rule, command), (asked, approved))| Ask { rule, command, asked, approved };
+        summary.asks = most(self.asks.into_iter().map(ask), |it| it.asked).collect();
+        let sequence = |(steps, count)| Sequence { steps, count };
+        summary.sequences = most(self.sequences.into_iter().map(sequence), |it| it.count).collect();
+        summary.after_edits = most(summary.after_edits.into_iter(), |it| it.1).collect();
+        summary
+    }
+}

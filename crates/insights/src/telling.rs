@@ -1,0 +1,235 @@
+//! Picks the one line of a failed command's output that says what went wrong.
+
+use harnesskit_project::text;
+
+const MAX_LINE: usize = 200;
+
+/// Lines that only say that something above went wrong, by how they start.
+const AFTERMATH: &[&str] = &[
+    "error: could not compile",
+    "error: aborting",
+    "error: test failed",
+    "error: recipe",
+    "error: script",
+    "error: process completed",
+    "error: command failed",
+    "error command failed",
+    "error: failed to push",
+    "error: process didn't exit",
+    "npm error code",
+    "npm err! code",
+    "npm error a complete",
+    "npm err! a complete",
+    "npm error lifecycle",
+    "npm error command",
+    "npm error path",
+    "npm error errno",
+    "npm error syscall",
+    "elifecycle",
+    "make:",
+    "make[",
+    "[error] compilation error",
+    "[error] failed to execute goal",
+    "[error] failures",
+    "[error] errors",
+    "[error] tests run",
+    "failure: build failed",
+    "build failed",
+    "test result:",
+    "failures:",
+    "tests:",
+    "test suites:",
+    "test files",
+    "found ",
+    "===",
+    "___",
+    "⎯",
+    "!!!",
+];
+/// Lines that quote source code or only warn.
+const ASIDES: &[&str] = &[
+    "raise ", "except ", "throw ", "catch ", "assert ", "with ", "return ", "def ", "class ",
+    "from ", "import ", "at ", "file \"", "warn", "[warn", "npm warn", "note:", "help:", "hint:",
+    ">", "|", "ok ", "✓", "pass",
+];
+const PLAIN_SIGNS: &[&str] = &[
+    "not found",
+    "no such",
+    "denied",
+    "cannot ",
+    "can't ",
+    "could not ",
+    "couldn't ",
+    "unable to ",
+    "timed out",
+    "refused",
+    "no module named",
+    "missing script",
+    "already in use",
+    "undefined",
+    "not recognized",
+    "invalid ",
+    "unknown ",
+    "segmentation fault",
+    "killed",
+    "[rejected]",
+];
+
+/// The exit code in a failed call's output, and its telling line with `root` taken out of paths.
+/// The rest may be anything that the command printed, so it is never kept.
+pub fn failure(output: &str, root: &str) -> (Option<i32>, Option<String>) {
+    let plain = anstream::adapter::strip_str(output).to_string();
+    let mut lines = plain.lines().map(str::trim).filter(|line| !line.is_empty());
+    let first = lines.next().unwrap_or_default();
+    let code = first.strip_prefix("Exit code ");
+    let line = code.map_or(Some(first.to_owned()), |_| best(&lines.collect::<Vec<_>>()));
+    let short = |line: String| text::one_line(&line.replace(&format!("{root}/"), ""), MAX_LINE);
+    (code.and_then(|code| code.parse().ok()), line.map(short).filter(|line| !line.is_empty()))
+}
+
+fn best(lines: &[&str]) -> Option<String> {
+    // In a chain of tracebacks, the last exception is the one that ended the program.
+    let last_traceback = lines.iter().rposition(|line| line.starts_with("Traceback (most recent"));
+    let ranked = lines.iter().enumerate().skip(last_traceback.unwrap_or(0));
+    let (_, at) = ranked.filter_map(|(at, line)| Some((rank(line)?, at))).min()?;
+    let line = lines[at];
+    // These end where the cause begins.
+    let goes_on = (line.contains("panicked at") && line.ends_with(':')) || line.ends_with("Error:");
+    Some(match lines.get(at + 1).filter(|_| goes_on) {
+        Some(cause) => format!("{line} {cause}"),
+        None => line.strip_prefix("E ").unwrap_or(line).to_owned(),
+    })
+}
+
+/// Lower is more telling.
+fn rank(line: &str) -> Option<u8> {
+    let line = &line[..line.floor_char_boundary(2 * MAX_LINE)];
+    let lower = line.to_ascii_lowercase();
+    let starts = |all: &[&str]| all.iter().any(|it| lower.starts_with(it));
+    let has = |all: &[&str]| all.iter().any(|it| lower.contains(it));
+    let is_excerpt =
+        lower.trim_start_matches(|c: char| c.is_ascii_digit() || c == ' ').starts_with('|');
+    let passed = lower.ends_with("... ok") || lower.contains(" passed ") && !lower.contains("fail");
+    if starts(ASIDES) && !has(&["password"])
+        || is_excerpt
+        || passed
+        || has(&[": warning", " warning "])
+    {
+        return None;
+    }
+    let first = line.split_whitespace().next().unwrap_or_default();
+    Some(match () {
+        _ if starts(AFTERMATH) => return has(&["error", "fail"]).then_some(9),
+        _ if line.starts_with("E  ")
+            || has(&["panicked at", "error[", "error ts"])
+            || starts(&["panic:"]) =>
+        {
+            1
+        }
+        _ if names_exception(line) => 2,
+        _ if has(&["error:", "fatal:", "] error "]) || line.starts_with("e: ") => 3,
+        _ if is_place(first.trim_start_matches("[ERROR]")) || is_lint_code(first) => 4,
+        _ if starts(&["● ", "--- fail", "failed ", "fail ", "not ok ", "[error]", "✖ ", "× "]) => {
+            5
+        }
+        _ if has(PLAIN_SIGNS) => 6,
+        _ if has(&["error", "err!"]) => 7,
+        _ if has(&["fail"]) => 8,
+        _ => return None,
+    })
+}
+
+/// As in `KeyError: 'sku'`, `Error [ERR_X]: …` or `java.lang.IllegalStateException`.
+fn names_exception(line: &str) -> bool {
+    let name = line.split([':', '[']).next().unwrap_or_default();
+    let name = name
+        .trim_end()
+        .rsplit(' ')
+        .next()
+        .filter(|it| line.starts_with("Exception in") || it.len() == name.trim_end().len());
+    name.is_some_and(|name| {
+        ["Error", "Exception", "DoesNotExist", "Interrupt"].iter().any(|end| name.ends_with(end))
+            && name.chars().all(|c| c.is_alphanumeric() || "._$".contains(c))
+    })
+}
+
+/// As in `main.go:12:3:`, or ESLint's bare `12:3`.
+fn is_place(word: &str) -> bool {
+    let is_number = |it: &str| !it.is_empty() && it.bytes().all(|b| b.is_ascii_digit());
+    match word.split(':').collect::<Vec<_>>()[..] {
+        [line, column] => is_number(line) && is_number(column),
+        [file, line, .., ""] => file.contains('.') && is_number(line),
+        _ => false,
+    }
+}
+
+/// As in `F401` or `SC2086`.
+fn is_lint_code(word: &str) -> bool {
+    let digits = word.trim_start_matches(|c: char| c.is_ascii_uppercase());
+    (3..=4).contains(&digits.len())
+        && digits.len() < word.len()
+        && digits.bytes().all(|b| b.is_ascii_digit())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn finds_the_cause_and_not_the_summary() {
+        for (output, telling) in [
+            (
+                "=== FAILURES ===\n>   assert total() == 2\nE   KeyError: 'sku'\nt.py:3: KeyError\nFAILED t.py::a",
+                "KeyError: 'sku'",
+            ),
+            (
+                "Traceback (most recent call last):\nKeyError: 1\nTraceback (most recent call last):\n  raise ValueError(x)\nValueError: no",
+                "ValueError: no",
+            ),
+            (
+                "warning: unused `error`\n3 | let error: u8;\n\x1b[31merror[E0308]\x1b[0m: mismatched types\nerror: could not compile `a`",
+                "error[E0308]: mismatched types",
+            ),
+            (
+                "test a ... FAILED\nthread 'a' panicked at src/a.rs:3:5:\nno cart\nerror: test failed",
+                "thread 'a' panicked at src/a.rs:3:5: no cart",
+            ),
+            (
+                "> tsc\n/app/a.ts(2,7): error TS2322: Type\nFound 1 error.",
+                "a.ts(2,7): error TS2322: Type",
+            ),
+            (
+                "# shop\n./main.go:5:2: undefined: x\nFAIL shop [build failed]",
+                "./main.go:5:2: undefined: x",
+            ),
+            ("--- FAIL: TestA (0.00s)\n    a_test.go:9: got 1\nFAIL", "a_test.go:9: got 1"),
+            (
+                " FAIL  a.test.js > adds\nAssertionError: expected 1 to be 2\n Tests  1 failed",
+                "AssertionError: expected 1 to be 2",
+            ),
+            (
+                "  throw err;\nError: Cannot find module 'x'\n    at load (a.js:1:2)",
+                "Error: Cannot find module 'x'",
+            ),
+            (
+                "npm error code 1\nnpm error Missing script: \"a\"",
+                "npm error Missing script: \"a\"",
+            ),
+            (
+                "/app/a.js\n  1:7  error  'a' is unused  no-unused-vars\n✖ 1 problem",
+                "1:7 error 'a' is unused no-unused-vars",
+            ),
+            ("F821 Undefined name `x`\n --> a.py:1:7\nFound 1 error.", "F821 Undefined name `x`"),
+            (
+                "[ERROR] COMPILATION ERROR :\n[ERROR] /app/A.java:[3,9] cannot find symbol",
+                "[ERROR] A.java:[3,9] cannot find symbol",
+            ),
+            (
+                "cc a.c\na.c:1:1: error: expected ';'\nmake: *** [all] Error 1",
+                "a.c:1:1: error: expected ';'",
+            ),
+            ("sh: 1: vitest: not found", "sh: 1: vitest: not found"),
+        ] {
+            let found = super::failure(&format!("Exit code 2\n{output}"), "/app");
+            assert_eq!(found, (Some(2), Some(telling.to_owned())));
+        }
+    }
+}

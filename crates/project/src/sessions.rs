@@ -1,0 +1,68 @@
+//! The sessions that have worked on the project lately, and which of them are still at it.
+
+use chrono::{TimeDelta, Utc};
+
+use crate::Project;
+use crate::log::{self, Kind, Record};
+
+/// More sessions than this are never at work in one project at once.
+const MAX_SESSIONS: usize = 32;
+/// The latest few count however old they are, since a test run stays evidence until the next edit.
+const ALWAYS: usize = 3;
+/// Where the client's process is unknown, a session that is silent for this long is taken to be gone.
+const SILENCE: TimeDelta = TimeDelta::hours(1);
+/// Even with its process there: the id may have passed to another program.
+const LONGEST_SILENCE: TimeDelta = TimeDelta::hours(24);
+/// `/clear` ends one session and starts the next at once.
+const HANDOVER: TimeDelta = TimeDelta::seconds(10);
+
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Session {
+    pub id: String,
+    /// It is the session that asks, or the one that `/clear` turned into that one.
+    pub is_own: bool,
+    pub is_live: bool,
+    pub records: Vec<Record>,
+}
+
+/// The latest first.
+pub fn recent(project: &Project, own: &str) -> Vec<Session> {
+    let now = Utc::now();
+    let logs = log::all(project).into_iter().rev().take(MAX_SESSIONS).enumerate();
+    let lately = logs.take_while(|(at, (time, _))| *at < ALWAYS || now - time < LONGEST_SILENCE);
+    let session = |records: Vec<Record>| {
+        let last = records.last()?;
+        let edge = records.iter().rfind(|it| matches!(it.kind, Kind::Start | Kind::End));
+        let is_live =
+            match edge.map(|edge| (edge.kind, edge.pid.and_then(crate::process::is_running))) {
+                Some((Kind::End, _)) => false,
+                Some((_, Some(runs))) => runs && now - last.time < LONGEST_SILENCE,
+                _ => now - last.time < SILENCE,
+            };
+        Some(Session {
+            id: last.session_id.clone(),
+            is_own: last.session_id == own,
+            is_live,
+            records,
+        })
+    };
+    let mut sessions: Vec<Session> =
+        lately.filter_map(|(_, (_, path))| session(log::records(&path))).collect();
+    let cleared = |record: Option<&Record>, kind| {
+        record.filter(|it| it.kind == kind && it.name.as_deref() == Some("clear")).map(|it| it.time)
+    };
+    let mut successor = sessions.iter().find(|it| it.is_own).map(|it| &it.records);
+    while let Some(start) = successor.and_then(|records| cleared(records.first(), Kind::Start)) {
+        let before = sessions.iter_mut().find(|it| {
+            !it.is_own
+                && cleared(it.records.last(), Kind::End)
+                    .is_some_and(|end| (start - end).abs() < HANDOVER)
+        });
+        successor = before.map(|before| {
+            before.is_own = true;
+            &before.records
+        });
+    }
+    sessions
+}

@@ -1,0 +1,101 @@
+//! Puts one saved path back, in one step and never through a symlink.
+
+use std::fs;
+use std::io;
+use std::path::Path;
+
+use super::save::{hash_of, read};
+use super::{Content, Entry};
+
+impl Entry {
+    /// Whether the path is as it was saved. A folder only has to be there.
+    pub fn is_in_place(&self) -> bool {
+        let hash = |now: u64| match self.content {
+            Content::File { size, .. } if size == now => Ok(hash_of(&self.path)?),
+            _ => Ok(String::new()),
+        };
+        self.obstacle().is_none()
+            && match (read(&self.path, hash), &self.content) {
+                (Ok(Some(Content::Folder { .. })), Content::Folder { .. }) => true,
+                (now, saved) => now.is_ok_and(|now| now.as_ref() == Some(saved)),
+            }
+    }
+
+    /// What stands in the way of restoring it: the path, and what that has become.
+    pub fn obstacle(&self) -> Option<(&Path, &'static str)> {
+        let is_folder = matches!(self.content, Content::Folder { .. });
+        let from_top: Vec<&Path> = self.path.ancestors().collect();
+        from_top.into_iter().rev().find_map(|path| {
+            let kind = fs::symlink_metadata(path).ok()?.file_type();
+            match (is_folder || path != self.path, kind.is_dir()) {
+                (true, false) => {
+                    Some((path, if kind.is_symlink() { "a symlink" } else { "a file" }))
+                }
+                (false, true) => fs::read_dir(path).ok()?.next().map(|_| (path, "a folder")),
+                _ => None,
+            }
+        })
+    }
+
+    pub fn restore(&self) -> io::Result<()> {
+        if let Some((path, kind)) = self.obstacle() {
+            return Err(io::Error::other(format!(
+                "{} is now {kind}; move it away first",
+                path.display()
+            )));
+        }
+        let folder = self.path.parent().unwrap_or(&self.path);
+        fs::create_dir_all(folder)?;
+        let mut names = tempfile::Builder::new();
+        names.prefix(".harnesskit-undo");
+        let made = match &self.content {
+            // Its owner's bits come with `seal`, once it has been filled.
+            Content::Folder { mode } => {
+                return fs::create_dir_all(&self.path)
+                    .and_then(|()| set_mode(&self.path, mode | 0o700));
+            }
+            Content::Link { target } => {
+                names.make_in(folder, |name| symlink(target, name))?.into_temp_path()
+            }
+            Content::File { sha256, mode, .. } => {
+                let object = super::object(sha256);
+                if hash_of(&object).ok().as_ref() != Some(sha256) {
+                    return Err(io::Error::other("its saved copy is missing or damaged"));
+                }
+                let mut copy = names.tempfile_in(folder)?;
+                io::copy(&mut fs::File::open(object)?, copy.as_file_mut())?;
+                set_mode(copy.path(), *mode)?;
+                copy.into_temp_path()
+            }
+        };
+        if fs::symlink_metadata(&self.path).is_ok_and(|it| it.is_dir()) {
+            fs::remove_dir(&self.path)?;
+        }
+        Ok(made.persist(&self.path)?)
+    }
+
+    /// Gives a restored folder its exact mode, which may not let anything in.
+    pub fn seal(&self) -> io::Result<()> {
+        match self.content {
+            Content::Folder { mode } if self.obstacle().is_none() => set_mode(&self.path, mode),
+            _ => Ok(()),
+        }
+    }
+}
+
+#[cfg(unix)]
+use std::os::unix::fs::symlink;
+#[cfg(windows)]
+use std::os::windows::fs::symlink_file as symlink;
+
+#[cfg(unix)]
+fn set_mode(path: &Path, mode: u32) -> io::Result<()> {
+    fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(mode))
+}
+
+#[cfg(not(unix))]
+fn set_mode(path: &Path, mode: u32) -> io::Result<()> {
+    let mut permissions = fs::metadata(path)?.permissions();
+    permissions.set_readonly(mode & 0o200 == 0);
+    fs::set_permissions(path, permissions)
+}

@@ -1,0 +1,99 @@
+//! Cuts a line into parts and words, and leaves each as it is spelt.
+
+use crate::scan;
+
+/// Each part of `text`, with the operator after it: `&&`, `||`, `|`, `&`, `;`, or `""` at the end.
+/// A newline counts as `;`, and `|&` as `|`. Comments and heredoc bodies belong to no part.
+pub fn split(text: &str) -> Vec<(&str, &'static str)> {
+    let bytes = text.as_bytes();
+    let (mut parts, mut heredocs) = (Vec::new(), Vec::new());
+    let (mut start, mut at, mut depth) = (0, 0, 0_usize);
+    while at < bytes.len() {
+        let before = at.checked_sub(1).map_or(b' ', |before| bytes[before]);
+        let (operator, end) = match &bytes[at..] {
+            [b'#', rest @ ..] if before.is_ascii_whitespace() => {
+                (";", at + 1 + rest.iter().take_while(|b| **b != b'\n').count())
+            }
+            [b'<', b'<', b'<', ..] => ("", at + 3),
+            [b'<', b'<', rest @ ..] => {
+                heredocs.extend(scan::delimiter(rest));
+                ("", at + 2)
+            }
+            [b'\n', ..] => (";", scan::past_heredocs(bytes, at, &mut heredocs).max(at + 1)),
+            [b'&', b'&', ..] => ("&&", at + 2),
+            [b'|', b'|', ..] => ("||", at + 2),
+            [b'&', b'>', ..] | [b'>' | b'<', b'&' | b'|', ..] => ("", at + 2),
+            [b'|', b'&', ..] => ("|", at + 2),
+            [b'|', ..] => ("|", at + 1),
+            [b'&', ..] => ("&", at + 1),
+            [b';', ..] => (";", at + 1),
+            [bracket @ (b'(' | b')'), ..] => {
+                depth = if *bracket == b'(' { depth + 1 } else { depth.saturating_sub(1) };
+                ("", at + 1)
+            }
+            _ => ("", scan::skip(bytes, at)),
+        };
+        if !operator.is_empty() && depth == 0 {
+            parts.push((text[start..at].trim(), operator));
+            start = end;
+        }
+        at = end;
+    }
+    parts.push((text[start..].trim(), ""));
+    parts.retain(|(part, _)| !part.is_empty());
+    if let Some((_, last @ ";")) = parts.last_mut() {
+        *last = "";
+    }
+    parts
+}
+
+/// The words of one part, with their quotes.
+pub fn words(part: &str) -> Vec<&str> {
+    let (mut words, mut start, mut at) = (Vec::new(), 0, 0);
+    while at <= part.len() {
+        if part.as_bytes().get(at).is_none_or(u8::is_ascii_whitespace) {
+            words.extend(Some(&part[start..at]).filter(|word| !word.is_empty()));
+            (start, at) = (at + 1, at + 1);
+        } else {
+            at = scan::skip(part.as_bytes(), at);
+        }
+    }
+    words
+}
+
+/// The commands that one part substitutes, outermost only.
+pub fn substitutions(part: &str) -> Vec<&str> {
+    let (bytes, mut found) = (part.as_bytes(), Vec::new());
+    let (mut at, mut is_quoted) = (0, false);
+    while at < bytes.len() {
+        is_quoted ^= bytes[at] == b'"';
+        let (opening, end) = match &bytes[at..] {
+            [b'"', ..] => (0, at + 1),
+            [b'\'' | b'<' | b'>', ..] if is_quoted => (0, at + 1),
+            [b'$', b'(', b'(', ..] => (0, scan::skip(bytes, at)),
+            [b'$' | b'<' | b'>', b'(', ..] => (2, scan::skip(bytes, at)),
+            [b'`', ..] => (1, scan::skip(bytes, at)),
+            _ => (0, scan::skip(bytes, at)),
+        };
+        found.extend(part.get(at + opening..end - 1).filter(|_| opening > 0));
+        at = end;
+    }
+    found
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn cuts_only_at_the_top() {
+        let line = "a 2>&1 |& b 'c;d' &&\n(e; f) || g $(h | i) & cat <<E # j\nk;\nE\né;";
+        let parts = [
+            ("a 2>&1", "|"),
+            ("b 'c;d'", "&&"),
+            ("(e; f)", "||"),
+            ("g $(h | i)", "&"),
+            ("cat <<E", ";"),
+            ("é", ""),
+        ];
+        assert_eq!(super::split(line), parts);
+    }
+}

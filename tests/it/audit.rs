@@ -1,0 +1,388 @@
+use harnesskit_insights::audit::{Call, Matcher, Settings};
+use harnesskit_project::Project;
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed, TestRunner};
+use serde_json::{Value, json};
+
+use crate::support::{World, bash, stop};
+
+const LOCAL: &str = ".claude/settings.local.json";
+const SHARED: &str = ".claude/settings.json";
+
+fn allowing(rules: &[&str]) -> String {
+    format!("{:#}\n", json!({"permissions": {"allow": rules}}))
+}
+
+/// Each open finding as its kind and its entry, or else its file.
+fn found(world: &World) -> Vec<String> {
+    let name = |it: &Value| {
+        format!(
+            "{} {}",
+            it["kind"].as_str().unwrap(),
+            it["entry"].as_str().filter(|it| !it.is_empty()).or(it["file"].as_str()).unwrap()
+        )
+    };
+    let all = world.cli("audit --json").ok().json();
+    all["findings"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|it| it["kind"] != "unexplained")
+        .map(name)
+        .collect()
+}
+
+fn id_of(world: &World, kind: &str) -> Value {
+    world.cli("audit --json").json()["findings"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|it| it["kind"] == kind)
+        .unwrap()["id"]
+        .clone()
+}
+
+#[test]
+fn saved_approvals_are_flagged_masked_pruned_and_brought_back() {
+    let world = World::with(&[(".gitignore", LOCAL)]);
+    let original = allowing(&[
+        "Bash(TOKEN=fake123 ./ship.sh)",
+        "Bash(git status)",
+        "Bash(git:*)",
+        "Bash(cat <<'EOF'\nnote\nEOF)",
+        "Bash(done)",
+        "Bash(ls:*)",
+        "Bash(ls -la)",
+        "Bash(ls *)",
+    ]);
+    world.write(LOCAL, &original);
+    insta::assert_snapshot!(world.cli("audit").ok().out);
+    for line in [
+        "audit --json",
+        "audit --ledger",
+        "audit --prune --dry-run",
+        "audit --explain 'TOKEN=fake123 ./ship.sh'",
+        "insights",
+    ] {
+        world.cli(line).ok().never_says("fake123");
+    }
+    assert_eq!(
+        (
+            world.cli("audit --check").code,
+            world.cli("audit --prune").code,
+            world.git("status --porcelain --ignored")
+        ),
+        (1, 1, "!! .claude/\n".into())
+    );
+    world.cli("audit --prune --yes").ok().never_says("fake123");
+    assert_eq!(world.read(LOCAL), allowing(&["Bash(git status)", "Bash(git:*)", "Bash(ls:*)"]));
+    world.cli("audit --revert --yes").ok();
+    assert_eq!(world.read(LOCAL), original);
+
+    world.cli("audit --prune --yes").ok();
+    world.write(
+        LOCAL,
+        world.read(LOCAL).replace("\"Bash(ls:*)\"", "\"Bash(ls:*)\", \"Bash(make)\""),
+    );
+    world.cli("audit --revert --yes").ok();
+    assert_eq!(world.read_json(LOCAL)["permissions"]["allow"].as_array().unwrap().len(), 9);
+}
+
+#[test]
+fn each_kind_of_rule_is_told_from_its_look_alikes() {
+    let world = World::bare();
+    let cases: [(&str, &str, &[&str]); 9] = [
+        (
+            "runs_anything",
+            "allow",
+            &[
+                "Bash",
+                "Bash(python3.12 *)",
+                "Bash(.venv/bin/python:*)",
+                "Bash(node -e ':*)",
+                "Bash(uv run python -m:*)",
+                "Bash(npx *)",
+                "Bash(npm:*)",
+                "Bash(docker exec web:*)",
+                "Bash(* --version)",
+                "PowerShell(*)",
+            ],
+        ),
+        ("fragment", "allow", &["Bash(fi)", "Bash(for f in a b)", "Bash(do echo:*)", "Bash(D:)"]),
+        (
+            "one_off",
+            "allow",
+            &[
+                "Bash(kill -9 4091)",
+                "Bash(git show 3fa9c01)",
+                "Bash(git commit -m \"a b\")",
+                "Bash(curl https://example.com/a)",
+                "Read(//c/x/$dir/**)",
+            ],
+        ),
+        (
+            "secret",
+            "allow",
+            &["Bash(curl -u dev:hunter2 example.com)", "Bash(API_KEY=abc deploy:*)"],
+        ),
+        (
+            "guard_conflict",
+            "allow",
+            &["Bash(npm publish:*)", "Bash(git reset --hard:*)", "Bash(terraform destroy)"],
+        ),
+        (
+            "dead_rule",
+            "deny",
+            &[
+                "Write(.env*)",
+                "Bash(sudo :* )",
+                "Bash(command:rm *)",
+                "bash(rm *)",
+                "Bash(dd if=:*)",
+                "Read(/etc/shadow)",
+                "Bash(rm",
+            ],
+        ),
+        ("weak_rule", "deny", &["Bash(curl * | sh)", "Bash(rm -rf /*:*)"]),
+        (
+            "",
+            "deny",
+            &[
+                "Read(.env)",
+                "Edit(//etc/**)",
+                "Bash(sudo *)",
+                "mcp__*",
+                "Write",
+                "Bash(run_in_background:true)",
+            ],
+        ),
+        (
+            "",
+            "allow",
+            &[
+                "Bash(npm run test:*)",
+                "Bash(python -m pytest:*)",
+                "Bash(node --version *)",
+                "Bash(npx tsc *)",
+                "Bash(git log * main)",
+                "Bash(gh auth status:*)",
+                "Bash(TOKEN=$TOKEN ./ship.sh)",
+                "Bash(export API_KEY=*)",
+                "Bash(cargo test --workspace)",
+                "Bash(find:*)",
+                "Read(src/home/**)",
+                "mcp__db__*",
+                "WebFetch(domain:*.a.com)",
+            ],
+        ),
+    ];
+    for (kind, list, rule) in cases
+        .iter()
+        .flat_map(|(kind, list, rules)| rules.iter().map(move |rule| (kind, list, rule)))
+    {
+        world.write(SHARED, json!({"permissions": {*list: [rule]}}).to_string());
+        assert_eq!(
+            found(&world).iter().map(|it| it.split(' ').next().unwrap()).collect::<String>(),
+            *kind,
+            "{rule}"
+        );
+    }
+}
+
+#[test]
+fn scopes_are_merged_and_a_shared_rule_never_yields_to_a_private_one() {
+    let world = World::bare();
+    world.write(
+        "../../.claude/settings.json",
+        json!({"permissions": {"deny": ["Bash(curl *)"], "allow": ["Bash(make *)", "mcp__db"]}})
+            .to_string(),
+    );
+    world.write(SHARED, json!({"permissions": {"ask": ["Bash(git push *)"], "allow": ["Bash(make docs)", "Bash(curl -s *)", "Bash(go vet)", "Read(src/**)"]}}).to_string());
+    world.write(
+        LOCAL,
+        allowing(&[
+            "Bash(go vet)",
+            "Bash(git push origin)",
+            "mcp__db__query",
+            "Read(src/a/**)",
+            "Bash(make a && make b > c)",
+        ]),
+    );
+    insta::assert_snapshot!(
+        [
+            "make a && curl -s x",
+            "git push origin",
+            "timeout 5 make docs | head",
+            "make $(id)",
+            "Read(src/a.py)"
+        ]
+        .map(|it| world.cli(&format!("audit --explain '{it}'")).ok().out)
+        .concat()
+    );
+    let shared = world.read(SHARED);
+    world.cli("audit --prune --yes").ok();
+    assert_eq!(
+        (world.read(SHARED), world.read(LOCAL)),
+        (shared, allowing(&["Bash(make a && make b > c)"]))
+    );
+}
+
+#[test]
+fn what_would_fail_the_next_person_is_found() {
+    let hook = |command: &str| json!([{"hooks": [{"type": "command", "command": command}]}]);
+    let settings = json!({
+        "defaultMode": "plan", "env": {"API_TOKEN": "abcdef123", "MAX_THINKING_TOKENS": "800000"},
+        "permissions": {"allow": ["Read(//Users/dev/app/**)"], "read": {"deny": [".env"]}},
+        "hooks": {"PreToolUse": hook("\"$CLAUDE_PROJECT_DIR\"/gone.sh"), "Stop": hook("bash ./ok.sh"), "preEdit": []},
+        "sandbox": {"enabled": true, "failIfUnavailable": true, "allowUnsandboxedCommands": false, "excludedCommands": ["docker *", "gh pr view *"]},
+    });
+    let world = World::with(&[
+        (SHARED, &settings.to_string()),
+        ("ok.sh", ""),
+        (LOCAL, "{\n// mine\n}"),
+        ("CLAUDE.md", &"line\n".repeat(201)),
+        ("AGENTS.md", "Other rules.\n"),
+        (
+            ".claude/agents/good.md",
+            "\u{feff}---\r\nname: good\r\ndescription: Use it when: tests fail\r\n---\r\nNever git push.\r\n",
+        ),
+        (".claude/agents/nameless.md", "---\ndescription: x\n---\n"),
+        (".claude/skills/open/SKILL.md", "---\nname: open\n"),
+        (".claude/skills/ship/SKILL.md", "---\ndescription: x\n---\nRun `git push`.\n"),
+        (
+            ".claude/skills/deploy/SKILL.md",
+            "---\ndisable-model-invocation: true\n---\nRun `git push`.\n",
+        ),
+    ]);
+    insta::assert_snapshot!(found(&world).join("\n"));
+    world.cli("audit --json").never_says("abcdef123");
+}
+
+#[test]
+fn the_ledger_knows_where_a_rule_came_from_and_how_long_a_finding_is_open() {
+    let world = World::configured(json!({}));
+    world.write(SHARED, allowing(&["Bash(node *)"]));
+    world.hook("session-start", &json!({"session_id": "s1"})).ok();
+    world.write(LOCAL, allowing(&["Bash(make *)"]));
+    world.hook("session-log", &bash("cd docs && make html")).is_silent();
+    world.hook("session-end", &stop()).is_silent();
+    world
+        .cli("audit --ledger")
+        .says("by Dev, in session s1, for cd docs && make html")
+        .says("unknown: older than the ledger");
+
+    let ledger = ".harnesskit/audit/ledger.json";
+    let id = id_of(&world, "runs_anything");
+    let mut json = world.read_json(ledger);
+    json["openSince"][id.as_str().unwrap()] = json!("2020-01-01T00:00:00Z");
+    world.write(ledger, json.to_string());
+    assert!(found(&world).contains(&"neglected Bash(node *)".to_owned()));
+    world.cli("insights").says("Remove the allow rule `Bash(node *)`").says("since 2020-01-01");
+    world.cli(&format!("audit --accept {id} --why 'Our build needs it.'")).ok();
+    // The reason is in a shared file, so it holds without this user's ledger.
+    std::fs::remove_file(world.root.join(ledger)).unwrap();
+    world.cli("audit --check").ok();
+}
+
+#[test]
+fn only_a_long_log_makes_a_rule_unused_and_a_wildcard_narrows_to_its_use() {
+    let expired = json!({"rule": "sudo", "command": "sudo ls", "until": "2020-01-01"});
+    let world =
+        World::configured(json!({"exceptions": [expired, {"rule": "sudo", "command": "sudo id"}]}));
+    world.write(
+        LOCAL,
+        allowing(&["Bash(make *)", "Bash(go test *)", "Bash(python *)", "WebFetch(domain:a.com)"]),
+    );
+    let fetch =
+        json!({"tool_name": "WebFetch", "tool_input": {"url": "https://dev:pw@a.com:8/x?key=1"}});
+    world.session(
+        "s1",
+        &[bash("make a"), bash("python -m pytest -q | tail"), bash("python -c 'print(1)'"), fetch],
+    );
+    assert!(!found(&world).concat().contains("unused"));
+    world.write(".harnesskit/sessions/s0.jsonl", r#"{"v":1,"time":"2020-01-01T00:00:00Z","sessionId":"s0","kind":"tool","tool":"Bash","command":"go test"}"#);
+    world.cli("audit --prune --dry-run").says("With --narrow");
+    world.cli("audit --prune --narrow --yes").ok();
+    assert_eq!(
+        world.read(LOCAL),
+        allowing(&["Bash(make *)", "Bash(python -m pytest *)", "WebFetch(domain:a.com)"])
+    );
+    assert_eq!(
+        world.read_json(".harnesskit/config.json")["exceptions"],
+        json!([{"rule": "sudo", "command": "sudo id"}])
+    );
+}
+
+#[test]
+fn pruning_allows_nothing_new_and_leaves_every_other_byte() {
+    const COMMANDS: &[&str] = &[
+        "git",
+        "git status",
+        "git push",
+        "git push -f",
+        "make",
+        "make a",
+        "make a b",
+        "kill 4091",
+        "done",
+        "node a.js",
+        "KEY=abc make",
+        "make \"a (b) c\"",
+        "makefile",
+    ];
+    let rule = (prop::sample::select(COMMANDS), prop::sample::select(&["", ":*", " *", "*"][..]))
+        .prop_map(|(command, end)| format!("Bash({command}{end})"));
+    let rules = |most| prop::collection::vec(rule.clone(), 0..most);
+    let layout = prop::sample::select(&[("", ", "), ("\n  ", ",\n  "), ("\r\n\t", " ,\r\n\t")][..]);
+    let config = Config {
+        cases: 100,
+        rng_seed: RngSeed::Fixed(7),
+        failure_persistence: None,
+        ..Config::default()
+    };
+    let test = |([allow, ask, deny, shared], (start, between)): (
+        [Vec<String>; 4],
+        (&str, &str),
+    )| {
+        let world = World::bare();
+        let file = |allow: &[Value]| {
+            let items = allow.iter().map(Value::to_string).collect::<Vec<_>>().join(between);
+            let list =
+                if allow.is_empty() { "[]".into() } else { format!("[{start}{items}{start}]") };
+            format!(
+                "\u{feff}{{ \"z\":1.50,\"permissions\" : {{\"deny\":{}, \"allow\":{list},\n\"ask\":{}}},\"a\":\"\\u00e9\"}}",
+                json!(deny),
+                json!(ask)
+            )
+        };
+        world.write(LOCAL, file(json!(allow).as_array().unwrap()));
+        world.write(SHARED, json!({"permissions": {"allow": shared}}).to_string());
+        let decisions = || {
+            let mut settings = Settings::load(&Project::find(&world.root));
+            settings.entries.retain(|it| settings.sources[it.source].path.starts_with(&world.root));
+            let matcher = Matcher::new(&settings, &world.root);
+            let calls = COMMANDS
+                .iter()
+                .flat_map(|it| [(*it).to_owned(), format!("{it} x"), format!("{it} && make")]);
+            calls
+                .map(|subject| matcher.decide(&Call { tool: "Bash".into(), subject }).0)
+                .collect::<Vec<_>>()
+        };
+        let before = decisions();
+        world.cli("audit --prune --yes").ok();
+        prop_assert!(
+            before
+                .iter()
+                .zip(decisions())
+                .all(|(was, is)| *was == is || (*was, is) == ("allow", "prompt"))
+        );
+        let left = world.read_json(LOCAL)["permissions"]["allow"].as_array().unwrap().clone();
+        let mut rest = allow.iter();
+        prop_assert!(left.iter().all(|kept| rest.any(|it| kept == it)));
+        prop_assert_eq!(world.read(LOCAL), file(&left));
+        Ok(())
+    };
+    TestRunner::new(config)
+        .run(&([rules(12), rules(2), rules(2), rules(4)], layout), test)
+        .unwrap();
+}
