@@ -21,12 +21,21 @@ lint: _tools
 e2e *filter: _tools
     HARNESSKIT_TOOLS="{{tools}}" cargo test --locked -p harnesskit --test e2e -- {{filter}}
 
-# Time cold hooks, as `cargo install --git` builds the last commit, beside an empty `main` and a peer.
-bench:
+# Build the release archive and the npm packages for this machine, into target/dist.
+dist:
+    packaging/dist.sh
+
+# Install in each way that there is, and drive the real client after each.
+routes: _tools dist
+    HARNESSKIT_TOOLS="{{tools}}" packaging/routes.sh
+
+# Time cold hooks beside an empty `main` and two peers. Name sections to run only those.
+bench *sections: dist
     cargo install --locked --git "file://{{justfile_directory()}}" --root "{{tools}}" --target-dir "{{tools}}/build"
     cargo install --locked --root "{{tools}}" cc-toolgate@0.6.3
+    npm install --prefix "{{tools}}/peers" --no-package-lock --no-audit --no-fund --loglevel error cc-safety-net@2.4.5
     echo 'fn main() {}' | rustc -O -C lto -C panic=abort -C strip=symbols -o "{{tools}}/bin/empty" -
-    HARNESSKIT_TOOLS="{{tools}}" cargo test --locked -p harnesskit --bench cold
+    HARNESSKIT_TOOLS="{{tools}}" cargo test --locked -p harnesskit --bench cold -- {{sections}}
 
 # Fuzz the shell layer. Needs nightly Rust and cargo-fuzz.
 fuzz seconds="600":

@@ -1,94 +1,43 @@
 //! Times cold processes, interleaved, as ratios to a baseline in the same run. See `just bench`.
 
+mod history;
 #[path = "../support/mod.rs"]
 mod support;
+mod timing;
 
-use std::fs::File;
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use serde_json::{Value, json};
-use support::{World, with};
+use support::{World, checkout, with};
+use timing::{Case, compare};
 
 const HARMLESS: &str = "cd src && git status --short && cargo test --workspace 2>&1 | tail -20";
 
-struct Case {
-    name: &'static str,
-    command: Command,
-    input: PathBuf,
-    /// What it has to exit with, so that a broken program is never timed.
-    code: i32,
-}
-
-fn tool(name: &str) -> Option<PathBuf> {
-    Some(PathBuf::from(std::env::var_os("HARNESSKIT_TOOLS")?).join("bin").join(name))
-}
-
-fn case(world: &World, name: &'static str, program: &str, event: &Value, code: i32) -> Case {
-    let input = world.home.join(format!("{name}.json"));
-    std::fs::write(&input, event.to_string()).unwrap();
-    let mut words = program.split(' ');
-    let first = words.next().unwrap();
-    let mut command = world.command(
-        tool(first).filter(|it| it.exists()).unwrap_or_else(|| which::which(first).unwrap()),
-    );
-    command
-        .args(words)
-        .env("CLAUDE_PROJECT_DIR", &world.root)
-        .stdout(Stdio::null())
-        .stderr(Stdio::null());
-    Case { name, command, input, code }
+fn tools() -> Option<PathBuf> {
+    std::env::var_os("HARNESSKIT_TOOLS").map(PathBuf::from)
 }
 
 /// A payload of the real client's, for this project and this call.
 fn recorded(world: &World, name: &str, input: Value) -> Value {
-    let text =
-        std::fs::read(support::checkout().join(format!("tests/events/{name}.json"))).unwrap();
+    let text = std::fs::read(checkout().join(format!("tests/events/{name}.json"))).unwrap();
     with(serde_json::from_slice(&text).unwrap(), json!({"cwd": world.root, "tool_input": input}))
 }
 
-/// The wall time and the peak memory in KiB.
-#[expect(unsafe_code, clippy::zombie_processes, reason = "only wait4 reports one child's memory")]
-fn once(case: &mut Case) -> (Duration, i64) {
-    case.command.stdin(File::open(&case.input).unwrap());
-    let start = Instant::now();
-    let child = case.command.spawn().unwrap();
-    let mut status = 0;
-    // SAFETY: `rusage` is plain integers, and both pointers outlive the call.
-    let usage = unsafe {
-        let mut usage: libc::rusage = std::mem::zeroed();
-        libc::wait4(child.id().cast_signed(), &mut status, 0, &mut usage);
-        usage
-    };
-    let took = start.elapsed();
-    assert!(
-        libc::WIFEXITED(status) && libc::WEXITSTATUS(status) == case.code,
-        "{} failed",
-        case.name
-    );
-    (took, usage.ru_maxrss)
+fn before(world: &World, command: &str) -> Value {
+    recorded(world, "PreToolUse-Bash", json!({"command": command}))
 }
 
-/// The first case is the baseline.
-fn compare(title: &str, rounds: usize, mut cases: Vec<Case>) {
-    let mut samples = vec![Vec::new(); cases.len()];
-    for round in 0..rounds {
-        for at in (0..cases.len()).map(|at| (at + round) % samples.len()).collect::<Vec<_>>() {
-            samples[at].push(once(&mut cases[at]));
-        }
-    }
-    samples.iter_mut().for_each(|all| all.sort());
-    println!(
-        "\n{title} (median of {rounds})\n{:34}{:>10}{:>8}{:>10}",
-        "", "ms", "ratio", "peak MB"
-    );
-    for (case, all) in cases.iter().zip(&samples) {
-        let (time, base) =
-            (all[rounds / 2].0.as_secs_f64(), samples[0][rounds / 2].0.as_secs_f64());
-        let peak = all.iter().map(|(_, kib)| *kib).max().unwrap() as f64 * 1024.0 / 1e6;
-        println!("{:34}{:10.3}{:8.2}{peak:10.1}", case.name, time * 1e3, time / base);
-    }
+fn after(world: &World, command: &str) -> Value {
+    recorded(world, "PostToolUse-Bash", json!({"command": command}))
+}
+
+fn edit(world: &World, file: &str) -> Value {
+    recorded(
+        world,
+        "PostToolUse-Edit",
+        json!({"file_path": world.root.join(file), "old_string": "1", "new_string": "2"}),
+    )
 }
 
 fn project(files: usize) -> World {
@@ -97,7 +46,7 @@ fn project(files: usize) -> World {
         ("README.md", ""),
         ("pyproject.toml", "[project]\nname = 'a'\n"),
     ]);
-    world.bin = tool("").unwrap();
+    world.bin = tools().unwrap().join("bin");
     (0..files).for_each(|n| world.write(&format!("lib/d{}/f{n}.txt", n / 100), n.to_string()));
     world.cli("init --preset beginner").ok();
     // Git reads a file in full if it is as new as the index.
@@ -107,68 +56,205 @@ fn project(files: usize) -> World {
     world
 }
 
-fn main() {
-    if tool("empty").is_none() {
-        return println!("Run the benchmark with `just bench`.");
-    }
-    let before = |world: &World, command: &str| {
-        recorded(world, "PreToolUse-Bash", json!({"command": command}))
-    };
+fn start_up() {
     let world = &project(0);
-    let after = recorded(world, "PostToolUse-Bash", json!({"command": HARMLESS}));
-    let edit = |file: &str| {
-        recorded(
-            world,
-            "PostToolUse-Edit",
-            json!({"file_path": world.root.join(file), "old_string": "1", "new_string": "2"}),
-        )
-    };
+    let case = |name: &str, line: &str, event: &Value| Case::new(world, name, line, event);
+    let quoted = |path: PathBuf| format!("'{}'", path.display());
+    let dist = |name: &str| quoted(checkout().join("target/dist/stage/native/bin").join(name));
+    let (before, after) = (&before(world, HARMLESS), &after(world, HARMLESS));
     let read =
-        recorded(world, "PreToolUse-Read", json!({"file_path": world.root.join("src/a.py")}));
+        &recorded(world, "PreToolUse-Read", json!({"file_path": world.root.join("src/a.py")}));
     compare(
         &format!("`{HARMLESS}`"),
         2000,
         vec![
-            case(world, "empty main", "empty", &after, 0),
-            case(world, "guardrails", "guardrails", &before(world, HARMLESS), 0),
-            case(world, "cc-toolgate", "cc-toolgate", &before(world, HARMLESS), 0),
-            case(world, "session-log", "session-log", &after, 0),
-            case(world, "pre-commit-test", "pre-commit-test", &before(world, HARMLESS), 0),
-            case(world, "guardrails, a Read", "guardrails", &read, 0),
-            case(world, "post-edit-lint, Markdown", "post-edit-lint", &edit("README.md"), 0),
-            case(
-                world,
-                "post-edit-lint, Python, no linter",
-                "post-edit-lint",
-                &edit("src/a.py"),
-                0,
-            ),
+            case("empty main", "empty", after),
+            case("guardrails", "guardrails", before),
+            case("session-log", "session-log", after),
+            case("guardrails, from `just dist`", &dist("guardrails"), before),
+            case("session-log, from `just dist`", &dist("session-log"), after),
+            case("cc-toolgate", "cc-toolgate", before),
+            case("pre-commit-test", "pre-commit-test", before),
+            case("guardrails, a Read", "guardrails", read),
+            case("post-edit-lint, Markdown", "post-edit-lint", &edit(world, "README.md")),
+            case("post-edit-lint, Python, no linter", "post-edit-lint", &edit(world, "src/a.py")),
         ],
     );
-    for (title, rounds, world) in
-        [("A small repository", 300, world), ("50,000 files", 30, &project(50_000))]
+    let peer = quoted(tools().unwrap().join("peers/node_modules/.bin/cc-safety-net"))
+        + " hook --claude-code";
+    compare(
+        "The same, beside a peer on Node",
+        100,
+        vec![
+            case("empty main", "empty", before),
+            case("guardrails", "guardrails", before),
+            case("cc-safety-net", &peer, before),
+        ],
+    );
+}
+
+fn git() {
+    for (title, rounds, files) in
+        [("A small repository", 300, 0), ("50,000 files, and as many in node_modules", 30, 50_000)]
     {
+        let world = &project(files);
+        world.write(".git/info/exclude", "node_modules\n");
+        (0..=files).for_each(|n| world.write(&format!("node_modules/p{}/f{n}.js", n / 100), ""));
+        let guard = |line: &str| {
+            Case::new(world, &format!("guardrails, {line}"), "guardrails", &before(world, line))
+        };
         compare(
             title,
             rounds,
             vec![
-                case(world, "git status", "git status", &Value::Null, 0),
-                case(
-                    world,
-                    "guardrails, git reset --hard",
-                    "guardrails",
-                    &before(world, "git reset --hard"),
-                    2,
-                ),
-                case(
-                    world,
-                    "guardrails, rm -rf src lib",
-                    "guardrails",
-                    &before(world, "rm -rf src lib"),
-                    2,
-                ),
-                case(world, "harnesskit detect", "harnesskit detect", &Value::Null, 0),
+                Case::new(world, "git status", "git status", &Value::Null),
+                guard("git reset --hard").blocking(),
+                guard("rm -rf src lib").blocking(),
+                guard("rm src/a.py"),
+                guard("rm -rf node_modules"),
+                Case::new(world, "harnesskit detect", "harnesskit detect", &Value::Null),
             ],
         );
     }
+}
+
+fn growth() {
+    let configured = |rules: usize| {
+        let (world, rule) = (
+            project(0),
+            |n| json!({"id": format!("r{n}"), "command": format!("tool{n} --prod"), "why": "CI deploys."}),
+        );
+        world.write(
+            ".harnesskit/config.json",
+            json!({"preset": "beginner", "customRules": (0..rules).map(rule).collect::<Value>()})
+                .to_string(),
+        );
+        world
+    };
+    let (world, long) = (&project(0), [HARMLESS; 10].join("; cd ..; "));
+    let (few, many) = (&configured(5), &configured(50));
+    compare(
+        "Ten times the command, and the config",
+        1000,
+        vec![
+            Case::new(world, "guardrails", "guardrails", &before(world, HARMLESS)),
+            Case::new(
+                world,
+                "guardrails, 10 times the command",
+                "guardrails",
+                &before(world, &long),
+            ),
+            Case::new(few, "guardrails, 5 custom rules", "guardrails", &before(few, HARMLESS)),
+            Case::new(many, "guardrails, 50 custom rules", "guardrails", &before(many, HARMLESS)),
+            Case::new(world, "session-log", "session-log", &after(world, HARMLESS)),
+            Case::new(
+                world,
+                "session-log, 10 times the command",
+                "session-log",
+                &after(world, &long),
+            ),
+        ],
+    );
+}
+
+fn audit() {
+    let worlds = [500, 5000].map(|entries| {
+        let rule = |n: usize| {
+            [
+                format!("Bash(tool{n} build:*)"),
+                format!("Bash(tool{} build a)", n - 1),
+                format!("Bash(kill {n})"),
+                format!("Read(src/d{n}/**)"),
+                format!("Bash(git log * f{n})"),
+            ][(n + 4) % 5]
+                .clone()
+        };
+        let world = project(0);
+        world.write(
+            ".claude/settings.local.json",
+            json!({"permissions": {"allow": (1..=entries).map(rule).collect::<Value>()}})
+                .to_string(),
+        );
+        (format!("audit, {entries} entries"), world)
+    });
+    compare(
+        "The audit",
+        10,
+        worlds
+            .iter()
+            .map(|(name, world)| Case::new(world, name, "harnesskit audit --json", &Value::Null))
+            .collect(),
+    );
+}
+
+/// What the hooks give the model in a session of 60 harmless commands and 20 clean edits.
+fn context() {
+    println!("\nCharacters added to the model's context");
+    for preset in ["beginner", "intermediate", "advanced"] {
+        let world = &project(0);
+        world.cli(&format!("init --preset {preset}")).ok();
+        (1..=8).for_each(|n| {
+            drop(
+                world.cli(&format!(
+                    "feature add 'Customers can do thing number {n} with their order'"
+                )),
+            )
+        });
+        world.write(
+            "progress/claude-progress.txt",
+            "- Finished a part of the checkout; the tests pass.\n".repeat(20),
+        );
+        let heard = |hook: &str, event: &Value, times: usize| {
+            let once = |_| {
+                let printed =
+                    world.hook(hook, &with(event.clone(), json!({"session_id": "s1"}))).out;
+                let Ok(answer) = serde_json::from_str::<Value>(&printed) else {
+                    return printed.chars().count();
+                };
+                [&answer["reason"], &answer["hookSpecificOutput"]["additionalContext"]]
+                    .iter()
+                    .filter_map(|it| it.as_str())
+                    .map(|it| it.chars().count())
+                    .sum()
+            };
+            format!("{hook} {}", (0..times).map(once).sum::<usize>())
+        };
+        let (before, edit) = (&before(world, HARMLESS), &edit(world, "src/a.py"));
+        let all = [
+            heard("session-start", &json!({}), 1),
+            heard("guardrails", before, 60),
+            heard("pre-commit-test", before, 60),
+            heard("session-log", edit, 20),
+            heard("post-edit-lint", edit, 20),
+            heard("post-edit-typecheck", edit, 20),
+            heard("session-end", &support::stop(), 5),
+        ];
+        println!(
+            "{preset:14}{}; CLAUDE.md {}",
+            all.join(", "),
+            world.read("CLAUDE.md").chars().count()
+        );
+    }
+}
+
+fn main() {
+    if tools().is_none_or(|tools| !tools.join("bin/empty").exists())
+        || cfg!(not(target_os = "linux"))
+    {
+        return println!("Run the benchmark with `just bench`, on Linux.");
+    }
+    let wanted: Vec<String> = std::env::args().skip(1).collect();
+    let sections: [(&str, fn()); 7] = [
+        ("start-up", start_up),
+        ("git", git),
+        ("growth", growth),
+        ("replay", history::replay),
+        ("history", history::sessions),
+        ("audit", audit),
+        ("context", context),
+    ];
+    sections
+        .iter()
+        .filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|it| it == name))
+        .for_each(|(_, run)| run());
 }
