@@ -11,6 +11,7 @@ mod detect;
 mod doctor;
 mod failures;
 mod features;
+mod formats;
 mod guard;
 mod insights;
 mod limits;

@@ -191,7 +191,8 @@ fn overlaps(settings: &Settings, matcher: &Matcher, mut is_sound: Vec<bool>) -> 
             .near(&rule.tool, rule.start())
             .filter(move |it| *it != at && entries[*it].rule.covers(rule))
     };
-    distinct.retain(|at| entries[*at].list == List::Allow);
+    distinct
+        .retain(|at| entries[*at].list == List::Allow && !shape::is_fragment(&entries[*at].rule));
     distinct.retain(|&at| {
         let Some(stop) = wider(at)
             .filter(|it| entries[*it].list != List::Allow)
@@ -224,7 +225,9 @@ fn overlaps(settings: &Settings, matcher: &Matcher, mut is_sound: Vec<bool>) -> 
         else {
             continue;
         };
-        let fix = if is_sound[wide] {
+        let fix = if !is_sound[wide] && !is_sound[at] {
+            "Both should go."
+        } else if is_sound[wide] {
             "The wider rule is enough."
         } else {
             "Keep this one, and remove the wider rule."

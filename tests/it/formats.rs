@@ -1,0 +1,99 @@
+//! What release 0.5 stored. These samples never change: a new version of a format gets a new one.
+
+use harnesskit_project::files::safe_name;
+use serde_json::json;
+
+use crate::support::{World, checkout};
+
+fn stored() -> World {
+    let world = World::with(&[
+        ("CLAUDE.md", "Before.\nAfter.\n"),
+        (".claude/settings.json", r#"{"permissions": {"allow": ["Bash(node *)", "Bash(done)"]}}"#),
+    ]);
+    let (root, state) = (world.root.to_str().unwrap(), "../../.local/state/harnesskit");
+    let own = format!("{state}/{}", safe_name(root));
+    world.write(
+        &format!(
+            "{state}/undo/objects/4c7a03f2c9a663a0678eef8293f7609a609c92a6b3bccb2e556301f8b290c7f2"
+        ),
+        "work\n",
+    );
+    for (sample, path) in [
+        ("config.json", ".harnesskit/config.json".into()),
+        ("session.jsonl", ".harnesskit/sessions/c.jsonl".into()),
+        ("summary.json", ".harnesskit/summaries/a.json".into()),
+        ("failures.json", ".harnesskit/failures.json".into()),
+        ("insights-history.json", ".harnesskit/insights-history.json".into()),
+        ("ledger.json", ".harnesskit/audit/ledger.json".into()),
+        ("reasons.json", ".claude/settings.reasons.json".into()),
+        ("feature_list.json", "docs/feature_list.json".into()),
+        ("snapshot.json", format!("{state}/undo/snapshots/dcee6ec411.json")),
+        (
+            "receipt.json",
+            format!(
+                "{state}/receipts/{}.json",
+                safe_name(&format!("{root}/.claude/settings.json"))
+            ),
+        ),
+        ("proposals.json", format!("{own}/proposals.json")),
+        ("applied.json", format!("{own}/applied/ins-001.json")),
+    ] {
+        let text = std::fs::read_to_string(checkout().join("tests/formats").join(sample)).unwrap();
+        world.write(&path, text.replace("@ROOT@", root));
+    }
+    world
+}
+
+#[test]
+fn the_config_and_the_history_open() {
+    let world = stored();
+    assert_eq!(
+        ["npm publish", "vercel --prod", "sudo ls"].map(|it| world.guard(it).verdict()),
+        ["ASK", "BLOCK", "PASS"]
+    );
+    world.cli("log --session c").never_says("damaged").says("KeyError").says("BLOCK").says("end");
+    world.cli("status").says("3x KeyError").says("feat-001 Cart");
+    world.cli("apply --dry-run").ok().says("ins-002");
+    let report = world.cli("insights --json").json();
+    assert_eq!(
+        [&report["skipped"], &report["repeatedErrors"][0]["fix"], &report["outcomes"][0]["id"]],
+        [&json!([]), &json!(["make seed"]), &json!("ins-001")]
+    );
+    assert_eq!(
+        report["repeatedErrors"][0]["sessions"], 2,
+        "the stored fingerprint is still that of the log's line"
+    );
+    world.cli("apply ins-001 --revert --yes").ok();
+    assert_eq!(world.read("CLAUDE.md"), "Before.\n");
+}
+
+#[test]
+fn the_audits_records_a_snapshot_and_a_receipt_open() {
+    let world = stored();
+    world
+        .cli("audit --check --json")
+        .ok()
+        .says("The build needs it.")
+        .says("\"openSince\": \"2026-12-25");
+    world.cli("undo --list").says("branch old");
+    ["draft.py", "link"]
+        .iter()
+        .for_each(|path| drop(world.cli(&format!("undo --path {path}")).ok()));
+    assert_eq!(world.read("link"), "work\n");
+    world.cli("uninstall --yes").ok();
+    assert_eq!(world.read(".claude/settings.json"), "{}\n");
+}
+
+#[test]
+fn a_later_version_is_named_and_left_alone() {
+    let world = stored();
+    for file in ["failures.json", "summaries/a.json", "insights-history.json", "audit/ledger.json"]
+        .map(|it| format!(".harnesskit/{it}"))
+    {
+        let later = world.read(&file).replacen("\"v\": 1", "\"v\": 2", 1);
+        world.write(&file, &later);
+        world.session("a", &[crate::support::failed("make", "Exit code 1\nerror: no")]);
+        world.cli("insights").ok().says(&format!("{file}: a newer HarnessKit"));
+        assert_eq!(world.read(&file), later);
+    }
+}
