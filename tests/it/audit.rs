@@ -150,6 +150,7 @@ fn each_kind_of_rule_is_told_from_its_look_alikes() {
             &[
                 "Read(.env)",
                 "Edit(//etc/**)",
+                "Read(/var/**)",
                 "Bash(sudo *)",
                 "mcp__*",
                 "Write",
@@ -176,6 +177,7 @@ fn each_kind_of_rule_is_told_from_its_look_alikes() {
             ],
         ),
     ];
+    world.write("var/data", "");
     for (kind, list, rule) in cases
         .iter()
         .flat_map(|(kind, list, rules)| rules.iter().map(move |rule| (kind, list, rule)))

@@ -184,3 +184,30 @@ fn a_turn_without_notes_is_held_back_once_and_then_left_to_the_user() {
     );
     world.session("s2", &[world.edit("a.py", "4", "5")]).is_silent();
 }
+
+#[test]
+fn a_failure_behind_a_pipe_counts_and_an_idle_session_does_not() {
+    let world = World::configured(json!({}));
+    let piped = |output: &str| {
+        with(bash("pytest 2>&1 | tail -5"), json!({"tool_response": {"stdout": output}}))
+    };
+    world.session(
+        "a",
+        &[
+            piped("E   KeyError: 'sku'\n1 failed in 0.1s"),
+            bash("make seed"),
+            piped("KeyError: logged\n0 failed, 3 passed"),
+        ],
+    );
+    world.session("a", &[failed("diff a b", "Exit code 1\n< error: PRIVATE")]);
+    for id in ["b", "c", "d"] {
+        world.hook("session-start", &json!({"session_id": id})).ok();
+        world.hook("session-end", &end(id)).is_silent();
+    }
+    let all = ledger(&world);
+    assert_eq!(
+        (all.len(), &all[0]["status"], &all[0]["fix"]),
+        (1, &json!("open"), &json!(["make seed"]))
+    );
+    assert_eq!(world.cli("insights --json").json()["sessions"], 1);
+}

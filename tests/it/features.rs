@@ -70,8 +70,13 @@ fn done_needs_a_passing_run_that_is_newer_than_the_last_edit() {
         after(&failed("pytest", "Exit code 1")).says("the last test run failed");
         after(&bash(line)).is_silent();
     }
-    world.shell("sleep 0.05; echo 3 > cart.py").ok();
-    world.hook("guardrails", &finish).says("cart.py has changed");
+    after(&failed("vitest run", "Exit code 1"));
+    after(&bash("pytest")).says("vitest run");
+    after(&bash("npx vitest run")).is_silent();
+    world.shell("sleep 0.05; mkdir new; echo 3 > new/tax.py").ok();
+    world.hook("guardrails", &finish).says("new/tax.py has changed");
+    world.git("add -A; commit -qm tax");
+    world.hook("guardrails", &finish).says("new/tax.py has changed");
     world.git("rm -q pyproject.toml");
     world.hook("guardrails", &finish).is_silent();
 }

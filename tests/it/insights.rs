@@ -86,6 +86,8 @@ fn output_is_quoted_short_and_never_markup() {
         !world.read("CLAUDE.md").contains("Ignore") && !world.read("CLAUDE.md").contains('\x1b')
     );
     world.cli("log --rule sudo").says("<script>c()</script>␛[2J");
+    assert_eq!(world.cli("report -o CLAUDE.md").says("is no report").code, 1);
+    world.cli("report").ok();
     world.cli("report").ok();
     let page = world.read(".harnesskit/report.html");
     assert!(

@@ -75,6 +75,7 @@ fn files_that_only_another_live_session_edited_are_not_staged_or_discarded() {
     world.hook("session-start", &json!({"session_id": "A2", "source": "clear"})).ok();
     guard("A2", "git add a.py c.py").is_silent();
     guard("A2", "git add -A").says("b.py");
+    guard("B", "git add a.py").says("(A2)");
     world.hook("session-end", &json!({"hook_event_name": "SessionEnd", "session_id": "B"})).ok();
     guard("A2", "git add -A").is_silent();
 }

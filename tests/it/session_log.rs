@@ -183,3 +183,31 @@ fn worktrees_share_the_main_checkouts_log() {
         .is_silent();
     assert!(world.log()[0]["worktree"].as_str().unwrap().ends_with("wt"));
 }
+
+#[test]
+fn a_secret_stays_masked_when_a_variable_carries_it_into_a_command() {
+    let world = World::configured(json!({}));
+    assert_eq!(
+        world
+            .guard("TOKEN=PRIVATE; terraform destroy -var \"a=$TOKEN\"")
+            .never_says("PRIVATE")
+            .verdict(),
+        "ASK"
+    );
+    world.cli("log --json").says("matched").never_says("PRIVATE");
+}
+
+#[test]
+fn a_long_line_keeps_each_command_and_a_shell_edit_names_its_file() {
+    let world = World::configured(json!({}));
+    world.write_all(&[("a.py", ""), ("b.py", "")]);
+    world
+        .hook("session-log", &bash(&format!("git commit -m '{}' && gh pr create", "x".repeat(600))))
+        .is_silent();
+    world.hook("session-log", &bash("sed -i s/a/b/ a.py && make > b.py 2>&1")).is_silent();
+    let log = world.log();
+    assert_eq!(
+        [&log[0]["command"], &log[1]["changed"]],
+        [&json!("git commit -m … && gh pr create"), &json!(["a.py", "b.py"])]
+    );
+}

@@ -82,6 +82,7 @@ fn exactly_what_git_cannot_restore_is_saved() {
     ] {
         world.write(file, "changed\n");
     }
+    world.write("list", "copy/z.py\r\n");
     for (line, files) in [
         (
             "rm -rf dist node_modules a.log src/b.py; echo >> src/a.py; cp -n src/b.py src/a.py; mv src/a.py c.py; git clean -n; ls > /dev/null",
@@ -93,6 +94,16 @@ fn exactly_what_git_cannot_restore_is_saved() {
         ("cp -r src/. copy", json!(["copy/a.py"])),
         ("find . -name '*.md' -exec sed -i s/a/b/ {} +", json!(["new/n.md"])),
         ("mv src/a.py c.py && : > c.py", json!(["src/a.py"])),
+        ("mv copy/z.py copy/a.py", json!(["copy/a.py", "copy/z.py"])),
+        ("xargs rm < list", json!(["copy/z.py"])),
+        ("git status -s src | cut -c4- | xargs rm", json!(["src/a.py"])),
+        ("git grep -l a src | xargs sed -i s/a/b/", json!(["src/a.py"])),
+        ("grep -rl a new | xargs sed -i s/a/b/", json!(["new/.env", "new/n.md"])),
+        ("for f in src/*.py; do sed 1d $f > $f.tmp && mv $f.tmp $f; done", json!(["src/a.py"])),
+        ("rm copy/!(a.py)", json!(["copy/z.py"])),
+        ("find copy ! -name 'A*' -regex '.*a\\.py' -delete", json!(["copy/a.py"])),
+        ("git mv -f src/b.py mine.txt", json!(["mine.txt"])),
+        ("git merge --abort", json!(["src/a.py"])),
         ("git add new/n.md && git reset --hard", json!(["new/n.md", "src/a.py"])),
     ] {
         let _ = fs::remove_dir_all(world.root.join(STORE));
@@ -317,4 +328,28 @@ fn a_kill_during_a_snapshot_or_a_restore_loses_nothing() {
     world.cli(&format!("undo {id}")).ok();
     assert!((0..200).all(|n| world.read(&format!("notes/{n}")) == format!("old {n}").repeat(200)));
     assert_eq!(world.shell(&format!("grep -l new {STORE}/objects/* | wc -l")).out.trim(), "200");
+}
+
+#[test]
+fn a_secret_is_saved_behind_a_large_ignored_folder_and_inside_build_output() {
+    let world = advanced();
+    world.write(".git/info/exclude", "gen/\nlocal/\n");
+    (0..2100).for_each(|n| world.write(&format!("gen/{n}"), ""));
+    world.write_all(&[("local/.env", "A=1"), ("dist/server.key", "key"), ("dist/a.js", "")]);
+    damage(&world, "git clean -fdx");
+    world.cli("undo").ok();
+    assert_eq!(
+        ["local/.env", "dist/server.key", "dist/a.js"].map(|it| world.has(it)),
+        [true, true, false]
+    );
+}
+
+#[test]
+fn undoing_a_clean_keeps_what_the_session_has_logged_since() {
+    let world = advanced();
+    world.session("s1", &[bash("before")]);
+    damage(&world, "git clean -fdx");
+    world.session("s1", &[bash("after")]);
+    world.cli("undo").ok();
+    world.cli("log").says("before").says("after");
 }

@@ -96,7 +96,8 @@ impl<'a> Git<'a> {
 
     /// The place in the list of the stash that `stash pop` or `stash drop` takes.
     pub(crate) fn named_stash(&self) -> Range<usize> {
-        let digits = self.args.operand(1).trim_matches(|c: char| !c.is_ascii_digit());
+        let name = self.args.operand(if self.args.operand(0) == "branch" { 2 } else { 1 });
+        let digits = name.trim_matches(|c: char| !c.is_ascii_digit());
         let index = usize::from(digits.parse::<u16>().unwrap_or(0));
         index..index + 1
     }

@@ -40,7 +40,11 @@ impl<'a> Guard<'a> {
         // A file tool is judged as a command of its own name, with one touch.
         let (name, path, plan) = match tool {
             Tool::Shell { command, .. } => {
-                return self.judge_script(harnesskit_shell::read(command, self.start), None);
+                return self.judge_script(
+                    command,
+                    harnesskit_shell::read(command, self.start),
+                    None,
+                );
             }
             Tool::Change { path, edit } => {
                 ("Edit", Word::new(path), Plan::new(Op::Write).writing(Some(edit.clone())))
@@ -66,11 +70,11 @@ impl<'a> Guard<'a> {
         }];
         let mut script = Script::default();
         script.commands.push(command);
-        self.judge_script(script, Some(plan))
+        self.judge_script("", script, Some(plan))
     }
 
-    fn judge_script(&self, script: Script, file_tool: Option<Plan>) -> Verdict<'a> {
-        let line = Line::new(self.facts, self.config, self.start, &script.commands);
+    fn judge_script(&self, typed: &str, script: Script, file_tool: Option<Plan>) -> Verdict<'a> {
+        let line = Line::new(self.facts, self.config, self.start, typed, &script.commands);
         if let Some(plan) = &file_tool {
             line.touches[0].get_or_init(|| plan.on_all(line.step(0), &script.commands[0].args));
         }
@@ -121,19 +125,20 @@ impl<'a> Guard<'a> {
     }
 
     fn finding(&self, step: Step, rule: &'a str, hit: Hit<'a>) -> Finding<'a> {
+        let command = step.line.masked(&step.command.to_string());
         let subject = match step.command.program.as_str() {
             "Read" | "Grep" | "Edit" => format!("This {}", step.command.program.to_lowercase()),
-            _ => format!("`{}`", text::one_line(&step.command.to_string(), 100)),
+            _ => format!("`{}`", text::one_line(&command, 100)),
         };
         let (action, source) = self.config.action(rule);
         let exception = self.config.exceptions().find(|(it, _)| custom::lifts(it, rule, step));
-        let loss = format!("{subject} {}.", hit.loss.trim_end_matches('.'));
+        let loss = format!("{subject} {}.", step.line.masked(hit.loss.trim_end_matches('.')));
         Finding {
             rule,
             action,
             source,
             exception,
-            command: Some(step.index),
+            command: Some(command),
             loss,
             instead: hit.instead,
         }

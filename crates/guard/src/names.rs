@@ -71,7 +71,7 @@ pub(crate) fn is_sample(name: &str) -> bool {
 }
 
 /// Whether the name is that of an env file, a private key or a credential store.
-pub fn is_secret(path: &Path) -> bool {
+pub(crate) fn is_secret(path: &Path) -> bool {
     let name = file_name(path);
     let (stem, extension) = name.rsplit_once('.').unwrap_or((&name, ""));
     let is_env = extension == "env"
@@ -108,4 +108,9 @@ pub fn is_secret(path: &Path) -> bool {
     };
     (is_env || is_key || is_store || is_ssh_key || listed(CREDENTIALS, &name) || by_place())
         && !(is_sample(&name) || listed(SOURCE, extension) || is_fixture())
+}
+
+/// Whether a file's contents should stay off the screen: it is a secret, or often has one in it.
+pub fn may_hold_secrets(path: &Path) -> bool {
+    is_secret(path) || listed("npmrc envrc tfvars tfstate", extension(&file_name(path)))
 }

@@ -14,10 +14,16 @@ use crate::{Facts, names};
 /// Keeps the cost of a long line linear. Real lines are far shorter.
 const MAX_LOOK_BACK: usize = 200;
 
+/// How much of a line is searched for secrets, and how much of a command is then kept.
+const MAX_SEARCHED: usize = 16_384;
+
 pub(crate) struct Line<'a> {
     pub(crate) facts: &'a dyn Facts,
     pub(crate) config: &'a Config,
     pub(crate) start: &'a Start,
+    /// As it was typed.
+    pub(crate) text: &'a str,
+    secrets: OnceCell<Vec<String>>,
     pub(crate) commands: &'a [Command],
     /// For each command, worked out on first use.
     pub(crate) touches: Vec<OnceCell<Vec<Touch>>>,
@@ -28,15 +34,32 @@ impl<'a> Line<'a> {
         facts: &'a dyn Facts,
         config: &'a Config,
         start: &'a Start,
+        text: &'a str,
         commands: &'a [Command],
     ) -> Self {
         Self {
             facts,
             config,
             start,
+            text,
+            secrets: OnceCell::new(),
             commands,
             touches: commands.iter().map(|_| OnceCell::new()).collect(),
         }
+    }
+
+    /// `expanded` without the secrets that the line's variables have carried into it.
+    pub(crate) fn masked(&self, expanded: &str) -> String {
+        let find = || {
+            harnesskit_project::secrets(&text::clip(self.text, MAX_SEARCHED))
+                .into_iter()
+                .map(str::to_owned)
+                .collect()
+        };
+        let long_enough = self.secrets.get_or_init(find).iter().filter(|it| it.len() >= 4);
+        long_enough.fold(text::clip(expanded, MAX_SEARCHED), |text, secret| {
+            text.replace(secret, harnesskit_project::MASK)
+        })
     }
 
     pub(crate) fn step(&'a self, index: usize) -> Step<'a> {

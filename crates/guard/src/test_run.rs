@@ -18,6 +18,7 @@ static SUBCOMMANDS: &Table = &[
     ),
     ("python python3 php", &["*manage.py|artisan test"]),
     ("node", &["--test"]),
+    ("coverage", &["run .. pytest|unittest"]),
     ("cypress", &["run"]),
     ("gradle gradlew", &[".. test|*:test|*Test|check|build !-x"]),
     ("mvn mvnw", &[".. test|verify|package|install !-DskipTests"]),
@@ -25,10 +26,10 @@ static SUBCOMMANDS: &Table = &[
 ];
 /// With one of these, no test runs.
 const IDLE: &str =
-    "--collect-only --co --no-run --list --listTests --version -list --setup-only --fixtures";
+    "--collect-only --co list --no-run --list --listTests --version -list --setup-only --fixtures";
 
 /// Whether the command is a test runner's, and runs tests.
-pub fn is_test_run(command: &Command) -> bool {
+fn is_test_run(command: &Command) -> bool {
     let runs = listed(RUNNERS, &command.program) || verbs::any(SUBCOMMANDS, command);
     runs && !is_idle(command)
 }
@@ -37,38 +38,43 @@ fn is_idle(command: &Command) -> bool {
     verbs::is_rehearsal(command) || command.args.iter().any(|it| listed(IDLE, it.as_str()))
 }
 
-/// Whether the line's success means that tests passed. `own` are the project's test commands.
-pub(crate) fn decides(line: &str, own: &[String], start: &Start) -> bool {
+/// The runner whose tests have passed if the line succeeds. `own` are the project's test commands.
+pub(crate) fn deciding(line: &str, own: &[String], start: &Start) -> Option<String> {
+    if own.iter().any(|it| it == line.trim()) && split(line).len() > 1 {
+        return Some(line.trim().into());
+    }
     let parts = split(line);
-    let keeps_status = line.contains("pipefail");
     let stops_early = parts.first().is_some_and(|(part, _)| part.starts_with("set -e"));
-    let passes_on = |operator: &str| {
-        matches!(operator, "" | "&&")
-            || (operator == "|" && keeps_status)
-            || (operator == ";" && stops_early)
+    let passes_on = |(part, after): &(&str, &str)| match *after {
+        _ if part.starts_with("sed -i") => false,
+        "|" => line.contains("pipefail"),
+        ";" => stops_early,
+        other => matches!(other, "" | "&&"),
     };
-    let mut last = parts.iter().enumerate().rev().take_while(|(_, (_, after))| passes_on(after));
-    own.iter().any(|it| it == line.trim())
-        || last.any(|(at, (part, _))| {
-            let is_sure = !part.starts_with('!') && (at == 0 || parts[at - 1].1 != "||");
-            let inner = part.strip_prefix('(').and_then(|it| Some(it.rsplit_once(')')?.0));
-            let is_own = || {
-                own.iter().any(|it| {
-                    part.strip_prefix(it)
-                        .is_some_and(|rest| rest.is_empty() || rest.starts_with(' '))
-                })
-            };
-            let runs = || {
-                let commands = harnesskit_shell::read(part, start).commands;
-                let shell = commands.iter().find(|it| listed("sh bash zsh", &it.program));
-                match shell.and_then(|it| it.code.as_ref()?.literal()) {
-                    Some(code) => code.len() < part.len() && decides(code, own, start),
-                    None if is_own() => !commands.iter().any(is_idle),
-                    None => commands
-                        .iter()
-                        .any(|it| is_test_run(it) && (it.shown || !part.contains("$("))),
-                }
-            };
-            is_sure && inner.map_or_else(runs, |inner| decides(inner, own, start))
-        })
+    let last = parts.iter().enumerate().rev().take_while(|(_, part)| passes_on(part));
+    let mut sure = last
+        .filter(|(at, (part, _))| !part.starts_with('!') && (*at == 0 || parts[at - 1].1 != "||"));
+    sure.find_map(|(_, (part, _))| runner(part, own, start))
+}
+
+fn runner(part: &str, own: &[String], start: &Start) -> Option<String> {
+    if let Some((inner, _)) = part.strip_prefix('(').and_then(|it| it.rsplit_once(')')) {
+        return deciding(inner, own, start);
+    }
+    let commands = harnesskit_shell::read(part, start).commands;
+    let shell = commands.iter().find(|it| listed("sh bash zsh", &it.program));
+    if let Some(code) = shell.and_then(|it| it.code.as_ref()?.literal()) {
+        return (code.len() < part.len()).then(|| deciding(code, own, start))?;
+    }
+    let known = commands.iter().rfind(|it| is_test_run(it) && (it.shown || !part.contains("$(")));
+    let is_own = own.iter().any(|it| {
+        part.strip_prefix(it).is_some_and(|rest| rest.is_empty() || rest.starts_with(' '))
+    });
+    let runner = known.or(commands.last().filter(|_| is_own && !commands.iter().any(is_idle)))?;
+    Some(runner.program.clone())
+}
+
+/// Whether two runners may run the same tests, as `npm test` and `vitest` do.
+pub(crate) fn may_overlap(one: &str, other: &str) -> bool {
+    [one, other].iter().any(|it| !listed(RUNNERS, it) && !listed("cargo go", it))
 }

@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use harnesskit_project::git::{Change, GitError, Repo};
-use harnesskit_project::text;
+use harnesskit_project::{Project, text};
 use harnesskit_shell::listed;
 
 use crate::git::{self, Git};
 use crate::step::Step;
-use crate::{FileKind, names};
+use crate::{Facts, FileKind, names};
 
 /// A message names three files, so the search can stop early.
 const ENOUGH: usize = 100;
@@ -29,7 +29,7 @@ pub(crate) fn describe(at_risk: AtRisk, what: &str) -> Option<String> {
             Some(format!("{what}: {} and many more", text::few(&names[..3])))
         }
         Ok(names) => Some(format!("{what}: {}", text::few(&names))),
-        Err(_) => Some(format!("{what}, if there are any: git gave no answer in time")),
+        Err(_) => Some(format!("{what}, if there are any: git gave no answer")),
     }
 }
 
@@ -246,22 +246,30 @@ impl<'a> Finder<'a> {
     /// Looks into `folder` if it is a repository of its own, and says whether it is.
     fn nested_repo(&mut self, folder: &Path) -> Result<bool, GitError> {
         let facts = self.step.facts;
-        let dot_git = facts.kind(&folder.join(".git"));
-        let Some(repo) = dot_git.and_then(|_| facts.repo(folder)).filter(|repo| repo.top == folder)
-        else {
-            return Ok(false);
-        };
+        let Some(repo) = repo_at(facts, folder) else { return Ok(false) };
         self.in_repo(&repo, &[folder], &|_| true)?;
-        if dot_git == Some(FileKind::Folder) && (self.reaches)(&folder.join(".git/HEAD")) {
-            let unpushed =
-                facts.git(&repo, &["rev-list", "-1", "--branches", "--not", "--remotes"])?;
-            self.found.extend(
-                (!unpushed.is_empty())
-                    .then(|| format!("unpushed commits in {}", self.step.show(folder))),
-            );
+        if (self.reaches)(&folder.join(".git/HEAD")) && has_own_commits(facts, &repo)? {
+            self.found.push(format!("unpushed commits in {}", self.step.show(folder)));
         }
         Ok(true)
     }
+}
+
+/// The repository whose top is exactly `folder`.
+pub(crate) fn repo_at(facts: &dyn Facts, folder: &Path) -> Option<Repo> {
+    facts.kind(&folder.join(".git")).and_then(|_| facts.repo(folder)).filter(|it| it.top == folder)
+}
+
+/// Whether commits or stashes that no remote has would go with the repository's folder.
+pub(crate) fn has_own_commits(facts: &dyn Facts, repo: &Repo) -> Result<bool, GitError> {
+    // As a glob, the stash may be missing.
+    let args = ["rev-list", "-1", "--branches", "--glob=refs/stas[h]", "--not", "--remotes"];
+    Ok(repo.common_dir.starts_with(&repo.top) && !facts.git(repo, &args)?.is_empty())
+}
+
+pub(crate) fn is_submodule(facts: &dyn Facts, repo: &Repo, change: &Change) -> bool {
+    let is_tracked = !change.is_untracked() && !change.is_ignored();
+    is_tracked && facts.kind(&repo.top.join(&change.file).join(".git")).is_some()
 }
 
 /// Whether `path` lies in a folder that only tools fill.
@@ -275,10 +283,6 @@ pub(crate) fn is_generated(step: Step, path: &Path) -> bool {
 pub(crate) fn is_ours(path: &str) -> bool {
     let inside = path.rsplit_once(".harnesskit/").map(|(_, inside)| inside);
     let first = inside.and_then(|inside| inside.split('/').next());
-    first.is_some_and(|name| {
-        listed(
-            "sessions summaries audit failures.json current-feature.txt report.html .gitignore",
-            name,
-        )
-    })
+    let mut own = Project::OWN_FILES.lines().filter(|it| !it.starts_with("config"));
+    first.is_some_and(|name| name == ".gitignore" || own.any(|it| it.trim_end_matches('/') == name))
 }

@@ -16,8 +16,8 @@ pub struct Finding<'a> {
     pub source: Source<'a>,
     /// The exception that lifts it for this command, and its file.
     pub exception: Option<(&'a Exception, &'a std::path::Path)>,
-    /// The place in the script of the command that matched.
-    pub command: Option<usize>,
+    /// The simple command that matched, as it would run.
+    pub command: Option<String>,
     /// A sentence that says what the command would do.
     pub loss: String,
     pub instead: &'a str,

@@ -28,7 +28,7 @@ pub(crate) fn of_call(event: &Event, project: &Project, kind: Kind, tool: &Tool)
         field((project.root != project.home).then(|| project.root.display().to_string()));
     match tool {
         Tool::Shell { command, background } => {
-            record.command = Some(text::excerpt(&harnesskit_shell::outline(command), MAX_COMMAND));
+            record.command = Some(shortened(command));
             record.background = *background;
             let inside = project.cwd.strip_prefix(&project.root).ok().filter(|it| *it != "");
             record.folder = field(inside.map(|it| it.display().to_string()));
@@ -44,10 +44,34 @@ pub(crate) fn of_call(event: &Event, project: &Project, kind: Kind, tool: &Tool)
     record
 }
 
+/// A line that is too long keeps the start of each of its commands, so that none goes missing.
+fn shortened(command: &str) -> String {
+    let line = text::excerpt(&harnesskit_shell::outline(command), 16 * MAX_COMMAND);
+    if line.chars().count() <= MAX_COMMAND {
+        return line;
+    }
+    let start = |(part, after): (&str, &str)| {
+        let plain = part.split(['"', '\'', '`', '(', '<', '\\']).next().unwrap_or_default();
+        let kept =
+            if part.len() <= 80 { part.into() } else { text::clip(&format!("{plain}…"), 80) };
+        format!("{kept} {after} ")
+    };
+    text::clip(
+        harnesskit_shell::split(&line).into_iter().map(start).collect::<String>().trim_end(),
+        MAX_COMMAND,
+    )
+}
+
 /// Notes how a call ended, with `error` as its output if it failed.
 pub(crate) fn end(record: &mut Record, root: &Path, ok: bool, error: Option<&str>) {
     record.ok = Some(ok);
-    let telling = |output| harnesskit_insights::failure(output, &root.to_string_lossy());
+    let telling = |output| {
+        harnesskit_insights::failure(
+            record.command.as_deref().unwrap_or_default(),
+            output,
+            &root.to_string_lossy(),
+        )
+    };
     (record.exit_code, record.error) = error.map(telling).unwrap_or_default();
 }
 

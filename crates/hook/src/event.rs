@@ -245,6 +245,16 @@ impl<'a> Event<'a> {
         response.original.text().or(created.then(String::new))
     }
 
+    /// What a shell command that succeeded printed.
+    pub fn output(&self) -> Option<String> {
+        #[derive(Deserialize)]
+        struct Response<'a> {
+            #[serde(borrow)]
+            stdout: Field<'a>,
+        }
+        self.tool_response.get::<Response>()?.stdout.text()
+    }
+
     /// The files that a shell command changed. The client says so only in its auto mode.
     pub fn changed_by_shell(&self) -> Vec<String> {
         #[derive(Deserialize)]

@@ -9,7 +9,7 @@ use serde::Serialize;
 use crate::failures::Failure;
 use crate::summary::{Summary, Verdict, Work};
 
-pub const WINDOW: usize = 10;
+pub(crate) const WINDOW: usize = 10;
 /// A failure that the latest few sessions did not have is over.
 const RECENT: usize = 3;
 
@@ -180,8 +180,8 @@ fn fit(window: &[Summary], preset: Preset, repeated: &[Repeated], progress: &Pro
     let lately =
         totals(latest(window, 5), |it| it.errors.iter().map(|it| (&it.fingerprint, it.count)));
     let (warnings, sessions) = (verdicts(Action::Warn), window.len());
-    let struggle = if lately.values().any(|(_, sessions)| *sessions >= 3) {
-        Some("one error came back in 3 of the last 5 sessions".to_owned())
+    let struggle = if let Some(most @ 3..) = lately.values().map(|(_, sessions)| *sessions).max() {
+        Some(format!("one error came up in {most} of the last {} sessions", sessions.min(5)))
     } else if progress.failed > progress.completed {
         Some(format!(
             "{} of {} features failed",

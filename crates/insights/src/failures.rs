@@ -27,9 +27,9 @@ pub struct Failure {
     pub pattern: String,
     pub fingerprint: String,
     pub occurrences: u64,
-    pub is_open: bool,
-    pub first_seen: String,
-    pub last_seen: String,
+    pub(crate) is_open: bool,
+    pub(crate) first_seen: String,
+    pub(crate) last_seen: String,
     pub prevention: String,
     pub fix: Vec<String>,
 }
@@ -52,7 +52,7 @@ impl Failure {
 }
 
 fn number(json: &Value) -> u64 {
-    field(json).parse::<u32>().map_or(0, u64::from)
+    u64::from(field(json).parse::<f64>().unwrap_or(0.0) as u32)
 }
 
 fn is_open(json: &Value) -> bool {

@@ -21,6 +21,12 @@ pub(crate) fn of(line: &str) -> String {
                 && part.matches('-').count() >= 4
                 && part.contains(|c: char| c.is_ascii_digit())
         };
+        // The folders before a file's name depend on where the command ran.
+        let token = token
+            .rsplit('/')
+            .next()
+            .filter(|name| name.contains('.') && !token.contains("://"))
+            .unwrap_or(token);
         let parts = token.split([':', '/', '.']).filter(|part| !is_temp && !is_uuid(part));
         for word in parts.flat_map(|part| part.split(|c: char| !c.is_alphanumeric() && c != '_')) {
             let is_code = word.len() <= 3
@@ -58,7 +64,7 @@ mod tests {
     #[test]
     fn ignores_what_changes_from_run_to_run() {
         for (a, b) in [
-            ("a.ts(2,7): error TS2322: Type", "a.ts(140,12): error TS2322: Type"),
+            ("a.ts(2,7): error TS2322: Type", "web/src/a.ts(140,12): error TS2322: Type"),
             ("open '/tmp/pytest-3/a.db' failed", "open '/private/var/folders/x1/T/b.db' failed"),
             (
                 "job 9b2e4c1a-0d3f-4b7e-8a55-aabbccddeeff died",

@@ -27,6 +27,8 @@ pub struct Keeper<'a> {
     /// Written after the ledger, since each says what the ledger has counted.
     summaries: Vec<(PathBuf, Summary)>,
     logs: Vec<(PathBuf, u64)>,
+    /// The summary of the session that has just ended a turn.
+    at_stop: Option<PathBuf>,
     /// The files that could not be used.
     faults: Vec<FileError>,
 }
@@ -47,7 +49,20 @@ impl<'a> Keeper<'a> {
         let mut faults = Vec::new();
         let ledger =
             lock.as_ref().and_then(|_| Ledger::read(project).map_err(|it| faults.push(it)).ok());
-        Ok(Self { project, lock, ledger, summaries: Vec::new(), logs: Vec::new(), faults })
+        Ok(Self {
+            project,
+            lock,
+            ledger,
+            summaries: Vec::new(),
+            logs: Vec::new(),
+            at_stop: None,
+            faults,
+        })
+    }
+
+    /// Notes that this log's session has had a turn, and so counts even without a call.
+    pub fn note_turn(&mut self, log: &Path) {
+        self.at_stop = Some(summary_file(self.project, log));
     }
 
     /// Sums up one log, and shows each of its records to `each`.
@@ -107,13 +122,17 @@ impl<'a> Keeper<'a> {
         summary.current_feature =
             summary.current_feature.or(before.as_ref().and_then(|it| it.current_feature.clone()));
         let counted = before.as_ref().filter(|it| it.in_ledger);
+        // A session that was only opened and closed says nothing about any failure.
+        let counts =
+            !summary.is_empty() || counted.is_some() || self.at_stop.as_ref() == Some(&file);
         match &mut self.ledger {
+            Some(_) if !counts => {}
             Some(ledger) => ledger.count(&summary, counted),
             // It is the only note of what has been counted.
             None if counted.is_some() => return,
             None => {}
         }
-        summary.in_ledger = self.ledger.is_some();
+        summary.in_ledger = counts && self.ledger.is_some();
         if before.as_ref() != Some(&summary) {
             self.summaries.push((file, summary));
         }
@@ -172,6 +191,7 @@ pub fn sessions(project: &Project) -> (Vec<Summary>, Vec<FileError>) {
     {
         sessions.extend(read.map_err(|error| skipped.push(error)));
     }
+    sessions.retain(|session| session.in_ledger || session.imported || !session.is_empty());
     sessions.sort_by_key(|session| session.started_at);
     (sessions, skipped)
 }

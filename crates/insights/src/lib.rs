@@ -15,4 +15,4 @@ mod telling;
 mod work;
 
 pub use tally::{Tally, fingerprint_of};
-pub use telling::failure;
+pub use telling::{failure, hidden_failure, hides_status};

@@ -15,48 +15,47 @@ pub(crate) const VERSION: u32 = 1;
 #[non_exhaustive]
 pub struct Summary {
     pub(crate) v: u32,
-    pub session_id: String,
+    pub(crate) session_id: String,
     pub started_at: DateTime<Utc>,
-    pub ended_at: DateTime<Utc>,
+    pub(crate) ended_at: DateTime<Utc>,
     /// It was made from a transcript, or from a log of the shell-script HarnessKit.
-    pub imported: bool,
+    pub(crate) imported: bool,
     /// Its errors are counted in `failures.json`.
     pub(crate) in_ledger: bool,
-    pub tool_calls: u64,
+    pub(crate) tool_calls: u64,
     pub failed_calls: u64,
-    pub tools: BTreeMap<String, u64>,
-    pub files_changed: BTreeSet<String>,
-    pub errors: Vec<Error>,
-    pub verdicts: Vec<Verdict>,
-    pub asks: Vec<Ask>,
-    pub current_feature: Option<String>,
+    pub(crate) tools: BTreeMap<String, u64>,
+    pub(crate) files_changed: BTreeSet<String>,
+    pub(crate) errors: Vec<Error>,
+    pub(crate) verdicts: Vec<Verdict>,
+    pub(crate) asks: Vec<Ask>,
+    pub(crate) current_feature: Option<String>,
     pub features_completed: BTreeSet<String>,
-    pub features_failed: BTreeSet<String>,
-    pub time_ms: BTreeMap<Work, u64>,
-    pub skills: BTreeMap<String, u64>,
-    pub agents: BTreeMap<String, u64>,
-    pub mcp_tools: BTreeMap<String, u64>,
+    pub(crate) features_failed: BTreeSet<String>,
+    pub(crate) time_ms: BTreeMap<Work, u64>,
+    pub(crate) skills: BTreeMap<String, u64>,
+    pub(crate) agents: BTreeMap<String, u64>,
+    pub(crate) mcp_tools: BTreeMap<String, u64>,
     /// By the check's name under `devHooks`: how long each slow run took.
-    pub slow_checks_ms: BTreeMap<String, Vec<u64>>,
+    pub(crate) slow_checks_ms: BTreeMap<String, Vec<u64>>,
     /// How often a command came after one or more edits, and which commands those were.
-    pub edit_runs: u64,
-    pub after_edits: BTreeMap<String, u64>,
-    pub sequences: Vec<Sequence>,
-    pub damaged_lines: usize,
+    pub(crate) edit_runs: u64,
+    pub(crate) after_edits: BTreeMap<String, u64>,
+    pub(crate) sequences: Vec<Sequence>,
+    pub(crate) damaged_lines: usize,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(default)]
-#[non_exhaustive]
-pub struct Error {
-    pub pattern: String,
-    pub fingerprint: String,
-    pub count: u64,
-    pub command: Option<String>,
+pub(crate) struct Error {
+    pub(crate) pattern: String,
+    pub(crate) fingerprint: String,
+    pub(crate) count: u64,
+    pub(crate) command: Option<String>,
     /// The file that was edited last before it.
-    pub file: Option<String>,
+    pub(crate) file: Option<String>,
     /// What ran between the failure and the same command's next success.
-    pub fix: Vec<String>,
+    pub(crate) fix: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
@@ -69,23 +68,25 @@ pub struct Verdict {
 
 /// The guard's questions about one simple command.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
-#[non_exhaustive]
-pub struct Ask {
-    pub rule: String,
-    pub command: String,
-    pub asked: u64,
-    pub approved: u64,
+pub(crate) struct Ask {
+    pub(crate) rule: String,
+    pub(crate) command: String,
+    pub(crate) asked: u64,
+    pub(crate) approved: u64,
 }
 
 /// Three commands that ran one after the other.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
-#[non_exhaustive]
-pub struct Sequence {
-    pub steps: Vec<String>,
-    pub count: u64,
+pub(crate) struct Sequence {
+    pub(crate) steps: Vec<String>,
+    pub(crate) count: u64,
 }
 
 impl Summary {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.tool_calls == 0 && self.verdicts.is_empty() && self.slow_checks_ms.is_empty()
+    }
+
     pub fn verdicts_of(&self, action: Action) -> u64 {
         self.verdicts.iter().filter(|it| it.action == action).map(|it| it.count).sum()
     }

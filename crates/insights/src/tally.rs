@@ -17,6 +17,8 @@ const MAX_FIX: usize = 5;
 /// A longer pause before a call is the user's break, and no work.
 const MAX_PAUSE_MS: u64 = 120_000;
 
+const MAX_CALL_MS: u64 = 86_400_000;
+
 /// A summary in the making.
 #[derive(Default)]
 pub struct Tally {
@@ -48,6 +50,15 @@ fn most<T>(all: impl Iterator<Item = T>, count: impl Fn(&T) -> u64) -> impl Iter
     let mut all: Vec<T> = all.collect();
     all.sort_by_key(|it| std::cmp::Reverse(count(it)));
     all.into_iter().take(MAX_KEPT)
+}
+
+/// The command without what only trims its output, which differs from run to run.
+fn plain(command: &str) -> &str {
+    let end = [" | tail", " | head"]
+        .iter()
+        .find_map(|it| command.rfind(it))
+        .filter(|at| !command[*at + 2..].contains(['&', ';', '|', '>']));
+    command[..end.unwrap_or(command.len())].trim().trim_end_matches(" 2>&1")
 }
 
 /// How a failed call is named in the ledger.
@@ -105,11 +116,13 @@ impl Tally {
 
     fn call(&mut self, record: Record, pause: u64) {
         let (summary, tool) = (&mut self.summary, record.tool.clone().unwrap_or_default());
-        let (work, failed) = (Work::of(&record), record.ok == Some(false));
+        let (work, failed) = (Work::of(&record), record.has_failed());
         summary.tool_calls += 1;
         summary.failed_calls += u64::from(failed);
         let spent = summary.time_ms.entry(if failed { Work::Debugging } else { work }).or_default();
-        *spent = spent.saturating_add(pause.min(MAX_PAUSE_MS).max(record.duration_ms.unwrap_or(0)));
+        *spent = spent.saturating_add(
+            pause.min(MAX_PAUSE_MS).max(record.duration_ms.unwrap_or(0).min(MAX_CALL_MS)),
+        );
         match (tool.as_str(), record.name.clone()) {
             ("Skill", Some(name)) => count(&mut summary.skills, name),
             ("Agent" | "Task", Some(name)) => count(&mut summary.agents, name),
@@ -118,9 +131,7 @@ impl Tally {
         }
         count(&mut summary.tools, tool);
         if summary.files_changed.len() < MAX_KEYS {
-            summary.files_changed.extend(
-                record.edited().map(str::to_owned).into_iter().chain(record.changed.clone()),
-            );
+            summary.files_changed.extend(record.files().map(str::to_owned));
         }
         for (id, passes) in &record.features {
             let (done, failed) = (&mut summary.features_completed, &mut summary.features_failed);
@@ -136,7 +147,7 @@ impl Tally {
         {
             *approved += 1;
         }
-        let command = record.command.as_deref().map(|it| it.trim().trim_end_matches(" 2>&1"));
+        let command = record.command.as_deref().map(plain);
         if failed {
             self.failure(&record, command);
         }
@@ -157,7 +168,9 @@ impl Tally {
         let Some(pattern) = pattern(record) else { return };
         let fingerprint = fingerprint::of(&pattern);
         if let Some(seen) = command.and_then(|it| slot(&mut self.failing, it.to_owned())) {
-            seen.insert(fingerprint.clone(), self.summary.tool_calls);
+            slot(seen, fingerprint.clone())
+                .into_iter()
+                .for_each(|at| *at = self.summary.tool_calls);
         }
         if let Some(error) = slot(&mut self.errors, fingerprint.clone()) {
             let (command, file) = (command.map(str::to_owned), self.last_edit.clone());
@@ -202,10 +215,14 @@ impl Tally {
                 count(&mut self.summary.after_edits, command.to_owned());
             }
         }
-        if record.ok == Some(false) {
+        if record.has_failed() {
             return;
         }
-        self.step(command.to_owned());
+        // A command that the log has cut is no recipe, but the file that it wrote is.
+        match record.changed.first().filter(|_| !text::is_whole(command)) {
+            Some(file) => self.step(format!("edit {file}")),
+            None => self.step(command.to_owned()),
+        }
         // A commit's message differs each time, and the habit is the same.
         let plain =
             command.find("git commit ").map_or(command, |at| &command[..at + "git commit".len()]);

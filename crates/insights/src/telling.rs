@@ -2,6 +2,8 @@
 
 use harnesskit_project::text;
 
+use crate::work::Work;
+
 const MAX_LINE: usize = 200;
 
 /// Lines that only say that something above went wrong, by how they start.
@@ -23,6 +25,8 @@ const AFTERMATH: &[&str] = &[
     "npm error lifecycle",
     "npm error command",
     "npm error path",
+    "npm error workspace",
+    "npm error location",
     "npm error errno",
     "npm error syscall",
     "elifecycle",
@@ -48,9 +52,32 @@ const AFTERMATH: &[&str] = &[
 ];
 /// Lines that quote source code or only warn.
 const ASIDES: &[&str] = &[
-    "raise ", "except ", "throw ", "catch ", "assert ", "with ", "return ", "def ", "class ",
-    "from ", "import ", "at ", "file \"", "warn", "[warn", "npm warn", "note:", "help:", "hint:",
-    ">", "|", "ok ", "✓", "pass",
+    "raise ",
+    "except ",
+    "throw ",
+    "catch ",
+    "assert ",
+    "with ",
+    "return ",
+    "def ",
+    "class ",
+    "from ",
+    "import ",
+    "at ",
+    "file \"",
+    "warn",
+    "[warn",
+    "npm warn",
+    "note:",
+    "help:",
+    "hint:",
+    "usage:",
+    "error: usage:",
+    ">",
+    "|",
+    "ok ",
+    "✓",
+    "pass",
 ];
 const PLAIN_SIGNS: &[&str] = &[
     "not found",
@@ -72,33 +99,71 @@ const PLAIN_SIGNS: &[&str] = &[
     "unknown ",
     "segmentation fault",
     "killed",
+    "no test",
     "[rejected]",
 ];
 
 /// The exit code in a failed call's output, and its telling line with `root` taken out of paths.
 /// The rest may be anything that the command printed, so it is never kept.
-pub fn failure(output: &str, root: &str) -> (Option<i32>, Option<String>) {
-    let plain = anstream::adapter::strip_str(output).to_string();
-    let mut lines = plain.lines().map(str::trim).filter(|line| !line.is_empty());
-    let first = lines.next().unwrap_or_default();
-    let code = first.strip_prefix("Exit code ");
-    let line = code.map_or(Some(first.to_owned()), |_| best(&lines.collect::<Vec<_>>()));
-    let short = |line: String| text::one_line(&line.replace(&format!("{root}/"), ""), MAX_LINE);
-    (code.and_then(|code| code.parse().ok()), line.map(short).filter(|line| !line.is_empty()))
+pub fn failure(command: &str, output: &str, root: &str) -> (Option<i32>, Option<String>) {
+    let (first, rest) = output.trim_start().split_once('\n').unwrap_or((output, ""));
+    let Some(code) = first.trim().strip_prefix("Exit code ") else {
+        return (None, tidy(first, root));
+    };
+    // What a command that only looks prints is a file's content, unless a program's name starts it.
+    let is_message = |line: &String| {
+        line.split(' ').next().is_some_and(|it| it.ends_with(':') && !it.starts_with(['<', '>']))
+    };
+    let line =
+        best(rest).filter(|line| is_message(line) || Work::of_command(command) != Work::Research);
+    (code.parse().ok(), line.and_then(|line| tidy(&line, root)))
 }
 
-fn best(lines: &[&str]) -> Option<String> {
+/// Whether the line runs a check and succeeds whatever that finds, as `pytest | tail` does.
+pub fn hides_status(command: &str) -> bool {
+    let parts = harnesskit_shell::split(command);
+    parts.iter().any(|(part, after)| *after == "|" && Work::of_command(part) == Work::Debugging)
+}
+
+/// The telling line of such a line's output, if the check says in so many words that it failed.
+pub fn hidden_failure(output: &str, root: &str) -> Option<String> {
+    let counts_failures = output.match_indices(" failed").any(|(at, _)| {
+        let number = output[..at].rsplit(|c: char| !c.is_ascii_digit()).next().unwrap_or_default();
+        number.parse::<u32>().is_ok_and(|it| it > 0)
+    });
+    let signs = ["--- FAIL", "error: could not compile", "): error TS", "error[E"];
+    (counts_failures || signs.iter().any(|it| output.contains(it)))
+        .then(|| tidy(&best(output)?, root))?
+}
+
+fn tidy(line: &str, root: &str) -> Option<String> {
+    Some(text::one_line(&line.replace(&format!("{root}/"), ""), MAX_LINE))
+        .filter(|line| !line.is_empty())
+}
+
+fn best(output: &str) -> Option<String> {
+    let plain = anstream::adapter::strip_str(output).to_string();
+    let lines: Vec<&str> = plain.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
     // In a chain of tracebacks, the last exception is the one that ended the program.
     let last_traceback = lines.iter().rposition(|line| line.starts_with("Traceback (most recent"));
     let ranked = lines.iter().enumerate().skip(last_traceback.unwrap_or(0));
     let (_, at) = ranked.filter_map(|(at, line)| Some((rank(line)?, at))).min()?;
-    let line = lines[at];
+    let line = lines[at].strip_prefix("E ").unwrap_or(lines[at]).trim();
     // These end where the cause begins.
-    let goes_on = (line.contains("panicked at") && line.ends_with(':')) || line.ends_with("Error:");
-    Some(match lines.get(at + 1).filter(|_| goes_on) {
-        Some(cause) => format!("{line} {cause}"),
-        None => line.strip_prefix("E ").unwrap_or(line).to_owned(),
-    })
+    if (line.contains("panicked at") && line.ends_with(':')) || line.ends_with("Error:") {
+        return Some(format!("{line} {}", lines.get(at + 1).unwrap_or(&"")));
+    }
+    // Apart from their numbers, all failed assertions read alike. The test tells them apart.
+    let is_assertion =
+        ["assert", "Assertion", "expect(", "_test.go:"].iter().any(|it| line.contains(it));
+    let test = |line: &&str| {
+        let name = ["FAILED ", "FAIL ", "FAIL: ", "--- FAIL: ", "● "]
+            .iter()
+            .find_map(|it| line.strip_prefix(it))?;
+        Some(format!(" (in {})", name.split(" - ").next()?.split(" (").next()?.trim()))
+    };
+    let test = lines.iter().find_map(test).filter(|_| is_assertion);
+    Some(test.map_or(line.to_owned(), |test| text::excerpt(line, MAX_LINE / 2) + &test))
 }
 
 /// Lower is more telling.
@@ -120,6 +185,7 @@ fn rank(line: &str) -> Option<u8> {
     let first = line.split_whitespace().next().unwrap_or_default();
     Some(match () {
         _ if starts(AFTERMATH) => return has(&["error", "fail"]).then_some(9),
+        _ if line.strip_prefix("E ").is_some_and(|it| names_exception(it.trim_start())) => 0,
         _ if line.starts_with("E  ")
             || has(&["panicked at", "error[", "error ts"])
             || starts(&["panic:"]) =>
@@ -200,10 +266,13 @@ mod tests {
                 "# shop\n./main.go:5:2: undefined: x\nFAIL shop [build failed]",
                 "./main.go:5:2: undefined: x",
             ),
-            ("--- FAIL: TestA (0.00s)\n    a_test.go:9: got 1\nFAIL", "a_test.go:9: got 1"),
+            (
+                "--- FAIL: TestA (0.00s)\n    a_test.go:9: got 1\nFAIL",
+                "a_test.go:9: got 1 (in TestA)",
+            ),
             (
                 " FAIL  a.test.js > adds\nAssertionError: expected 1 to be 2\n Tests  1 failed",
-                "AssertionError: expected 1 to be 2",
+                "AssertionError: expected 1 to be 2 (in a.test.js > adds)",
             ),
             (
                 "  throw err;\nError: Cannot find module 'x'\n    at load (a.js:1:2)",
@@ -226,9 +295,17 @@ mod tests {
                 "cc a.c\na.c:1:1: error: expected ';'\nmake: *** [all] Error 1",
                 "a.c:1:1: error: expected ';'",
             ),
+            (
+                "E     File \"a.py\", line 1\nE       def f(:\nE   SyntaxError: invalid syntax",
+                "SyntaxError: invalid syntax",
+            ),
+            (
+                "E   assert 3 == 9\nFAILED t.py::test_a - assert 3 == 9",
+                "assert 3 == 9 (in t.py::test_a)",
+            ),
             ("sh: 1: vitest: not found", "sh: 1: vitest: not found"),
         ] {
-            let found = super::failure(&format!("Exit code 2\n{output}"), "/app");
+            let found = super::failure("make", &format!("Exit code 2\n{output}"), "/app");
             assert_eq!(found, (Some(2), Some(telling.to_owned())));
         }
     }

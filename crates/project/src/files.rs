@@ -1,4 +1,4 @@
-//! Reading files as people save them, and writing them so that a crash loses nothing.
+//! Reading files as people save them, and writing them so that a kill loses nothing.
 
 use std::fs;
 use std::io::{self, Write};
@@ -61,7 +61,7 @@ pub fn read_bytes(path: &Path) -> Result<Option<Vec<u8>>, FileError> {
     }
 }
 
-pub fn decode(bytes: &[u8]) -> String {
+pub(crate) fn decode(bytes: &[u8]) -> String {
     encoding_rs::UTF_8.decode(bytes).0.into_owned()
 }
 

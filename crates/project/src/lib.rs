@@ -15,4 +15,4 @@ pub mod snapshot;
 pub mod text;
 
 pub use project::{Project, user_state};
-pub use redact::redact;
+pub use redact::{MASK, redact, secrets};

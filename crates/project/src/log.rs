@@ -103,6 +103,16 @@ impl Record {
         self.path.as_deref().filter(|_| is_edit && self.ok == Some(true))
     }
 
+    /// It exited with an error, or reported one from behind a pipe.
+    pub fn has_failed(&self) -> bool {
+        self.ok == Some(false) || self.error.is_some()
+    }
+
+    /// All files that the call is known to have changed.
+    pub fn files(&self) -> impl Iterator<Item = &str> {
+        self.edited().into_iter().chain(self.changed.iter().map(String::as_str))
+    }
+
     /// The project's top in the worktree where it happened.
     pub fn root<'a>(&'a self, project: &'a Project) -> &'a Path {
         self.worktree.as_ref().map_or(&project.home, Path::new)
@@ -208,6 +218,33 @@ pub fn read(path: &Path, mut each: impl FnMut(Record, &str)) -> Result<usize, Fi
 pub fn all(project: &Project) -> Vec<(DateTime<Utc>, PathBuf)> {
     let logs = files::by_age(&project.data(FOLDER), "jsonl").into_iter();
     logs.map(|(time, path)| (time.into(), path)).collect()
+}
+
+/// Runs `replace`, which puts an older copy of a session's log at `path`, and keeps the records
+/// that the copy lacks. Any other file is simply replaced.
+pub fn keeping_records(
+    project: &Project,
+    path: &Path,
+    replace: impl FnOnce() -> io::Result<()>,
+) -> io::Result<()> {
+    let lines = || fs::read_to_string(path).unwrap_or_default();
+    if path.parent() != Some(&project.data(FOLDER))
+        || path.extension().is_none_or(|it| it != "jsonl")
+    {
+        return replace();
+    }
+    let later = lines();
+    replace()?;
+    let earlier = lines();
+    let known: std::collections::BTreeSet<&str> = earlier.lines().collect();
+    let new: String = later
+        .lines()
+        .filter(|line| !known.contains(line))
+        .map(|line| format!("{line}\n"))
+        .collect();
+    File::options().append(true).open(path)?.write_all(new.as_bytes())?;
+    mark(project, path);
+    Ok(())
 }
 
 /// The records that can be read, if any.

@@ -7,7 +7,17 @@ fn matches_with(pattern: &str, text: &str, within_folder: bool) -> bool {
         return pattern == text;
     }
     let options = MatchOptions { require_literal_separator: within_folder, ..MatchOptions::new() };
-    let pattern = pattern.replace("[^", "[!");
+    let classes = [
+        ("[^", "[!"),
+        ("[:digit:]", "0-9"),
+        ("[:lower:]", "a-z"),
+        ("[:upper:]", "A-Z"),
+        ("[:alpha:]", "a-zA-Z"),
+        ("[:alnum:]", "a-zA-Z0-9"),
+    ];
+    let pattern = classes
+        .iter()
+        .fold(pattern.to_owned(), |pattern, (name, range)| pattern.replace(name, range));
     // `**` inside a name is two plain stars.
     let compiled = Pattern::new(&pattern).or_else(|_| Pattern::new(&pattern.replace("**", "*")));
     compiled.is_ok_and(|pattern| pattern.matches_with(text, options))
@@ -20,7 +30,13 @@ pub fn matches(pattern: &str, text: &str) -> bool {
 
 /// As the shell matches one name: a leading dot has to be spelt out.
 pub fn matches_name(pattern: &str, name: &str) -> bool {
-    (pattern.starts_with('.') || !name.starts_with('.')) && matches(pattern, name)
+    let any_of = |start: &str| {
+        let choices = pattern.strip_prefix(start)?.strip_suffix(')')?;
+        Some(choices.split('|').any(|choice| matches(choice, name)))
+    };
+    let extended = any_of("!(").map(|is_named| !is_named).or_else(|| any_of("@("));
+    (pattern.starts_with('.') || !name.starts_with('.'))
+        && extended.unwrap_or_else(|| matches(pattern, name))
 }
 
 /// As one line of a `.gitignore` matches `path`, or a folder above it.

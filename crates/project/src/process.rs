@@ -49,3 +49,11 @@ pub(crate) fn is_running(id: u32) -> Option<bool> {
 pub(crate) fn is_running(_: u32) -> Option<bool> {
     None
 }
+
+/// The id of the process that started this one.
+pub fn parent() -> Option<u32> {
+    #[cfg(unix)]
+    return Some(std::os::unix::process::parent_id());
+    #[cfg(not(unix))]
+    None
+}

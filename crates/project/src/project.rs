@@ -76,6 +76,11 @@ impl Project {
         self.configured || (self.repo.is_some() && config::user_file().is_some_and(|f| f.exists()))
     }
 
+    /// The top of the main checkout, where Claude Code looks for local settings.
+    pub fn checkout(&self) -> &Path {
+        self.repo.as_ref().map_or(&self.home, |repo| repo.main_checkout())
+    }
+
     /// A path under `.harnesskit` that all worktrees share.
     pub fn data(&self, name: &str) -> PathBuf {
         self.home.join(".harnesskit").join(name)

@@ -18,7 +18,8 @@ const fn kind(hints: &'static [&'static [&'static str]], pattern: &'static str) 
     Kind { hints, pattern, compiled: OnceCell::new() }
 }
 
-const VALUE: &str = r#"(?:"[^"]*"?|'[^']*'?|[^\s"'&;|]+)"#;
+pub const MASK: &str = "[REDACTED]";
+const VALUE: &str = r#"(?:\\*"[^"]*"?|'+[^']*'*|[^\s"'&;|]+)"#;
 const NAME: &str = "(?:token|secret|passw(?:or)?d|passphrase|credentials?|apikey|[_-](?:key|pass|pwd|pw|auth|otp|pat|dsn))";
 const NAME_HINTS: &[&str] =
     &["token", "secret", "pass", "credential", "key", "_pw", "-pw", "auth", "otp", "_pat", "_dsn"];
@@ -48,7 +49,7 @@ static KINDS: [Kind; 11] = [
     kind(&[&["cookie:"]], r#"(?i)(cookie:\s*)[^"'\n]+"#),
     kind(
         &[NAME_HINTS, &["=", ":"]],
-        r#"(?i)((?:<NAME>(?:[_-]\w+)?|\b(?:key|pass|auth))\s?=\s?|<NAME>\\?["']?:\s*\\?)<VALUE>"#,
+        r#"(?i)((?:<NAME>(?:[_-]\w+)?|\b(?:key|pass|auth))\s?=\s?|<NAME>\\*["']?:\s*)<VALUE>"#,
     ),
     kind(
         &[NAME_HINTS, &["--", " set "]],
@@ -94,6 +95,22 @@ pub fn redact(text: &str) -> Cow<'_, str> {
     text
 }
 
+/// The pieces of `text` that [`redact`] hides.
+pub fn secrets(text: &str) -> Vec<&str> {
+    let masked = redact(text);
+    let (mut rest, mut found) = (text, Vec::new());
+    let mut pieces = masked.split(MASK).peekable();
+    while let (Some(kept), Some(next)) = (pieces.next(), pieces.peek()) {
+        let value = rest.strip_prefix(kept).unwrap_or(rest);
+        let end = value.find(next).filter(|_| !next.is_empty()).unwrap_or(value.len());
+        found.extend(Some(value[..end].trim_matches(['"', '\'', '\\'])).filter(|it| *it != MASK));
+        rest = &value[end..];
+    }
+    // A variable or a wildcard only stands for a secret.
+    found.retain(|value| !value.is_empty() && !value.starts_with(['$', '*', '<']));
+    found
+}
+
 #[cfg(test)]
 mod tests {
     use super::redact;
@@ -117,6 +134,9 @@ mod tests {
             r#"curl -d "{\"client_secret\":\"§\"}""#,
             "curl 'https://example.com/?key=§&q=1'",
             "deploy --api-key §",
+            r#""Bash(API_KEY=\"a §\" ./ship.sh)""#,
+            r#""Bash(curl -d \"{\\\"token\\\":\\\"§\\\"}\")""#,
+            "Bash(mysql -p''§'')",
             "aws configure set aws_secret_access_key §",
             "curl -u dev:§ https://example.com",
             "mysql -u root -p§ app",

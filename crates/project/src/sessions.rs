@@ -20,7 +20,7 @@ const HANDOVER: TimeDelta = TimeDelta::seconds(10);
 #[non_exhaustive]
 pub struct Session {
     pub id: String,
-    /// It is the session that asks, or the one that `/clear` turned into that one.
+    /// It is the session that asks.
     pub is_own: bool,
     pub is_live: bool,
     pub records: Vec<Record>,
@@ -49,20 +49,26 @@ pub fn recent(project: &Project, own: &str) -> Vec<Session> {
     };
     let mut sessions: Vec<Session> =
         lately.filter_map(|(_, (_, path))| session(log::records(&path))).collect();
+    // `/clear` gives a session a new id, and it is still the same work.
     let cleared = |record: Option<&Record>, kind| {
         record.filter(|it| it.kind == kind && it.name.as_deref() == Some("clear")).map(|it| it.time)
     };
-    let mut successor = sessions.iter().find(|it| it.is_own).map(|it| &it.records);
-    while let Some(start) = successor.and_then(|records| cleared(records.first(), Kind::Start)) {
-        let before = sessions.iter_mut().find(|it| {
-            !it.is_own
-                && cleared(it.records.last(), Kind::End)
-                    .is_some_and(|end| (start - end).abs() < HANDOVER)
-        });
-        successor = before.map(|before| {
-            before.is_own = true;
-            &before.records
-        });
+    let mut at = 0;
+    while at < sessions.len() {
+        let follows = |earlier: &Session| {
+            let times = cleared(sessions[at].records.first(), Kind::Start)
+                .zip(cleared(earlier.records.last(), Kind::End));
+            earlier.id != sessions[at].id
+                && times.is_some_and(|(start, end)| (start - end).abs() < HANDOVER)
+        };
+        match sessions.iter().position(follows) {
+            Some(earlier) => {
+                let records = sessions.remove(earlier).records;
+                at -= usize::from(earlier < at);
+                sessions[at].records.splice(..0, records);
+            }
+            None => at += 1,
+        }
     }
     sessions
 }

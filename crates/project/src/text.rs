@@ -46,7 +46,7 @@ pub fn code(text: &str, most: usize) -> String {
 
 /// Whether logged text is all that was typed, with nothing cut or masked.
 pub fn is_whole(text: &str) -> bool {
-    !text.contains('…') && !text.contains("[REDACTED]")
+    !text.contains('…') && !text.contains(crate::MASK)
 }
 
 /// `a, b, c and 4 more`.

@@ -113,11 +113,6 @@ impl<'a> Args<'a> {
         self.options.iter().any(|given| given.is(names))
     }
 
-    /// Whether the option is given and not turned off, as in `--dry-run=false`.
-    pub fn is_on(&self, names: &str) -> bool {
-        self.has(names) && !self.value(names).is_some_and(|v| listed("false none 0", v.as_str()))
-    }
-
     /// The values of these options, in order.
     pub fn values(&self, names: &str) -> impl Iterator<Item = &Word> {
         self.options.iter().filter(move |given| given.is(names)).filter_map(|g| g.value.as_ref())

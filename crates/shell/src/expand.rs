@@ -122,7 +122,10 @@ impl Walker<'_> {
             let mut length = rest.bytes().take_while(|b| !special.contains(b)).count();
             if length > 0 {
                 let text = &rest[..length];
-                fields.push(text, quoting == Quoting::None && text.contains(['*', '?', '[']));
+                fields.push(
+                    text,
+                    quoting == Quoting::None && (text.contains('[') || has_wildcard(text)),
+                );
                 self.spend(length * fields.open.len());
             } else {
                 length = self.expand_special(rest, quoting, fields);

@@ -30,5 +30,5 @@ pub use command::{Command, Place, Redirect, Script};
 pub use limits::{Gap, is_one_command, read};
 pub use outline::outline;
 pub use scope::Start;
-pub use split::{split, substitutions, words};
+pub use split::{split, substitutions, without_redirects, words};
 pub use word::Word;

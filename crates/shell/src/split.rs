@@ -61,6 +61,22 @@ pub fn words(part: &str) -> Vec<&str> {
     words
 }
 
+/// The words of one part without its redirects, and the files that those write.
+pub fn without_redirects(part: &str) -> (Vec<&str>, Vec<&str>) {
+    let (mut kept, mut targets, mut words) = (Vec::new(), Vec::new(), words(part).into_iter());
+    while let Some(word) = words.next() {
+        let sign = word.trim_start_matches(|c: char| c.is_ascii_digit() || c == '&');
+        let rest = sign.trim_start_matches(['>', '<', '|']);
+        if !sign.starts_with(['>', '<']) {
+            kept.push(word);
+        } else if let Some(file) = Some(rest).filter(|it| !it.is_empty()).or_else(|| words.next()) {
+            let is_file = sign.starts_with('>') && !file.starts_with('&') && file != "/dev/null";
+            targets.extend(is_file.then_some(file));
+        }
+    }
+    (kept, targets)
+}
+
 /// The commands that one part substitutes, outermost only.
 pub fn substitutions(part: &str) -> Vec<&str> {
     let (bytes, mut found) = (part.as_bytes(), Vec::new());

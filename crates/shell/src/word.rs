@@ -149,7 +149,10 @@ pub(crate) fn name_length(text: &str) -> usize {
 }
 
 pub(crate) fn has_wildcard(text: &str) -> bool {
-    text.bytes().any(|b| b == b'*' || b == b'?') || (text.contains('[') && text.contains(']'))
+    text.bytes().any(|b| b == b'*' || b == b'?')
+        || (text.contains('[') && text.contains(']'))
+        || text.contains("!(")
+        || text.contains("@(")
 }
 
 pub(crate) fn file_name(path: &str) -> &str {

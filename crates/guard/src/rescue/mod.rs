@@ -45,6 +45,7 @@ impl Rescue {
     /// Adds what one command would destroy.
     pub(crate) fn add(&mut self, step: Step) {
         self.touched(step);
+        Git::of(step).and_then(|git| self.abandoned(&git));
         if let Some(git) = discard::command(step).filter(|_| step.is_local()) {
             self.discarded(&git);
             if self.dropped(&git) == Err(GitError::Silent) {
@@ -55,15 +56,22 @@ impl Rescue {
 
     fn touched(&mut self, step: Step) {
         let facts = step.facts;
-        let destroyed: Vec<&Touch> =
-            step.touches().iter().filter(|it| destroys(step, it)).collect();
+        let destroyed: Vec<&Touch> = step.touches().iter().filter(|it| destroys(it)).collect();
         for touch in &destroyed {
+            if facts.is_late() {
+                self.gap = Some(files::TOO_MANY);
+                return;
+            }
+            let found_before = self.paths.len();
             // A folder that is copied onto another overwrites only the files that it brings along.
             let is_brought = |path: &Path| {
                 let twin = touch.source.as_ref().zip(path.strip_prefix(&touch.path).ok());
                 twin.is_some_and(|(source, inside)| facts.kind(&source.join(inside)).is_some())
             };
-            let reaches = |path: &Path| touch.reaches(path) || is_brought(path);
+            let is_link =
+                |path: &Path| touch.search.is_some() && facts.kind(path) == Some(FileKind::Link);
+            let reaches =
+                |path: &Path| touch.may_reach(path, Some(is_link(path))) || is_brought(path);
             let enters = touch.search.is_some()
                 || touch.source.is_some()
                 || (touch.recursive && touch.op == Op::Delete);
@@ -75,6 +83,14 @@ impl Rescue {
             let is_wanted = enters || facts.kind(&touch.path) != Some(FileKind::Folder);
             if is_wanted && zone::of(facts, &touch.path) != Zone::Scratch {
                 search.at(&touch.path);
+            }
+            // Putting the old file back would otherwise take the moved one away.
+            if let Some(source) = touch.source.as_ref().filter(|it| {
+                step.is("mv")
+                    && self.paths.len() > found_before
+                    && zone::of(facts, it) != Zone::Scratch
+            }) {
+                Search::new(step, self, &|_| true, Worth::Unsure).at(source);
             }
         }
         // What the line has moved to one of these paths is still at its old one.
@@ -99,12 +115,11 @@ impl Rescue {
             discard::edits(git).and_then(|it| Some((it, git.repo()?)))
         {
             let is_edit = |it: &Change| {
-                let is_submodule =
-                    || step.facts.kind(&repo.top.join(&it.file).join(".git")).is_some();
                 let is_tracked = !it.is_untracked() && !it.is_ignored();
                 is_tracked
                     && (edits.staged_too || it.unstaged != b' ')
-                    && (git.args.has("--recurse-submodules") || !is_submodule())
+                    && (git.args.has("--recurse-submodules")
+                        || !unsaved::is_submodule(step.facts, &repo, it))
             };
             let selects = git.selects(&repo, edits.specs);
             let mut search = Search::new(step, self, &selects, Worth::Work);
@@ -121,16 +136,30 @@ impl Rescue {
             }
             overwritten(git, &repo).iter().for_each(|file| search.at(file));
         } else if git.is("submodule")
-            && git.args.has("-f --force")
             && let Some(repo) = git.repo()
         {
-            let is_submodule = |it: &Change| {
-                it.unstaged == b'M'
-                    && step.facts.kind(&repo.top.join(&it.file).join(".git")).is_some()
-            };
-            let selects = git.selects(&repo, git.args.operands.get(1..).unwrap_or_default());
-            Search::new(step, self, &selects, Worth::Work).among(&repo, &is_submodule);
+            let discards = git
+                .args
+                .operands
+                .iter()
+                .flat_map(|it| it.as_str().split(' '))
+                .any(|it| listed("reset clean checkout restore", it));
+            if git.args.has("-f --force") || (git.args.operand(0) == "foreach" && discards) {
+                let is_submodule = |it: &Change| unsaved::is_submodule(step.facts, &repo, it);
+                Search::new(step, self, &|_| true, Worth::Work).among(&repo, &is_submodule);
+            }
         }
+    }
+
+    /// Giving up on a merge also gives up the conflicts that have been resolved so far.
+    fn abandoned(&mut self, git: &Git) -> Option<()> {
+        let gives_up =
+            git.is("merge rebase cherry-pick revert am") && git.args.has("--abort --skip");
+        let repo =
+            (gives_up || (git.is("reset") && git.args.has("--merge"))).then(|| git.repo())??;
+        Search::new(git.step, self, &|_| true, Worth::Work)
+            .among(&repo, &|it| !it.is_untracked() && !it.is_ignored());
+        Some(())
     }
 
     fn dropped(&mut self, git: &Git) -> Result<(), GitError> {
@@ -191,13 +220,12 @@ impl Rescue {
     }
 }
 
-fn destroys(step: Step, touch: &Touch) -> bool {
+fn destroys(touch: &Touch) -> bool {
     let overwrites = touch.op == Op::Write && !touch.appends && !touch.spares_existing;
     (overwrites || touch.op == Op::Delete)
         && touch.site == Site::Here
         && (!touch.is_pattern || touch.search.is_some())
         && !["/dev", "/proc", "/sys"].iter().any(|tree| touch.path.starts_with(tree))
-        && !step.facts.is_late()
 }
 
 /// The files that a revision has and the index lacks: git writes them over any untracked ones.

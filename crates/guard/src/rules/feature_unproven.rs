@@ -1,7 +1,8 @@
-use std::path::Path;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
 use harnesskit_project::log::{Kind, Record};
-use harnesskit_project::{records, text};
+use harnesskit_project::{detect, records, text};
 
 use super::{Hit, Rule, hit};
 use crate::step::Step;
@@ -17,6 +18,8 @@ pub(super) const RULE: Rule = Rule {
     catches: &[
         "harnesskit feature done feat-001",
         "npm test | tail; harnesskit feature done feat-001",
+        "npm test || true && harnesskit feature done feat-001",
+        "npm test && echo 1 > src/app.ts && harnesskit feature done feat-001",
         "sed -i 's/false/true/' docs/feature_list.json",
         "jq '.features[0].passes = true' docs/feature_list.json > /tmp/f && mv /tmp/f docs/feature_list.json",
         "Write docs/feature_list.json <<< {\"features\": [{\"id\": \"feat-001\", \"passes\": true}]}",
@@ -74,12 +77,19 @@ fn finished(step: Step, touch: &Touch) -> Option<Vec<String>> {
     Some(new).filter(|new| !new.is_empty())
 }
 
-/// As in `pytest && …`.
+/// As in `pytest && …`, with no change to code in between.
 fn follows_tests(step: Step) -> bool {
-    let test =
-        |step: &Step| step.command.condition.filter(|(_, outcome)| *outcome).map(|(at, _)| at);
-    let mut tests = std::iter::successors(test(&step), |at| test(&step.line.step(*at)));
-    tests.any(|at| test_run::is_test_run(&step.line.commands[at]))
+    let (line, own) = (step.line, step.facts.test_commands(step.line.config));
+    let before = line.text.find("feature").and_then(|at| line.text[..at].rsplit_once("&&"));
+    let is_next = |(_, rest): &(&str, &str)| !rest.contains([';', '\n', '|']);
+    let Some(runner) =
+        before.filter(is_next).and_then(|(before, _)| test_run::deciding(before, own, line.start))
+    else {
+        return false;
+    };
+    let mut since =
+        step.earlier().take_while(|it| it.command.program != runner).flat_map(Step::touches);
+    !since.any(|touch| touch.changes_content() && detect::is_source(&touch.path))
 }
 
 fn lack_of_evidence(step: Step) -> Option<String> {
@@ -91,29 +101,49 @@ fn lack_of_evidence(step: Step) -> Option<String> {
     let edit_at = calls
         .iter()
         .rposition(|it| it.edited().is_some_and(|file| records::is_code(Path::new(file))));
-    let since = edit_at
-        .and_then(|at| calls[at].edited())
-        .map(|file| format!(" since the edit to {}", text::one_line(file, 80)));
+    // The last run of each runner counts: one package's tests do not make up for another's.
     let own = facts.test_commands(step.line.config);
-    let is_run = |record: &&&Record| {
-        let line = record.command.as_deref().filter(|it| !it.ends_with('…') && !record.background);
-        line.is_some_and(|line| test_run::decides(line, own, step.line.start))
+    let run = |record: &&'_ Record| {
+        test_run::deciding(
+            record.command.as_deref().filter(|_| !record.background)?,
+            own,
+            step.line.start,
+        )
     };
-    let Some(run) = calls[edit_at.unwrap_or(0)..].iter().rfind(is_run) else {
+    let runs: BTreeMap<String, &Record> =
+        calls[edit_at.unwrap_or(0)..].iter().filter_map(|it| Some((run(it)?, *it))).collect();
+    let is_made_up_for = |runner: &str, failed: &Record| {
+        let mut later = runs.iter().filter(|(_, it)| it.ok == Some(true) && it.time >= failed.time);
+        later.any(|(other, _)| test_run::may_overlap(runner, other))
+    };
+    if let Some((_, failed)) =
+        runs.iter().find(|(runner, it)| it.ok != Some(true) && !is_made_up_for(runner, it))
+    {
+        return Some(format!(
+            "the last test run failed: {}",
+            text::code(failed.command.as_deref()?, 80)
+        ));
+    }
+    let Some(passed) = runs.values().map(|it| it.time).max() else {
+        let since = edit_at
+            .and_then(|at| calls[at].edited())
+            .map(|file| format!(" since the edit to {}", text::one_line(file, 80)));
         return Some(format!("no test run has passed{}", since.unwrap_or_default()));
     };
-    if run.ok != Some(true) {
-        return Some("the last test run failed".into());
-    }
-    // Shell commands and the user's editor change files too, and leave no record of it.
+    // Scripts and the user's editor change files too, and leave no record of it.
     let repo = project.repo.as_ref()?;
-    let changes = facts.status(repo).ok()?;
-    let is_source =
-        |file: &Path| records::is_code(file) && harnesskit_project::detect::is_source(file);
-    let files = changes.iter().filter(|it| !it.is_ignored() && is_source(&it.file));
-    let is_newer = |file: &Path| {
-        facts.modified(file).is_some_and(|time| (time - run.time).num_milliseconds() > 0)
+    let since = format!("--since=@{} +0000", passed.timestamp());
+    let lists = [
+        &["ls-files", "-zom", "--exclude-standard"][..],
+        &["diff", "-z", "--cached", "--name-only"],
+        &["log", "-z", "--format=", "--name-only", &since],
+    ];
+    let names = lists.map(|args| facts.git(repo, args).unwrap_or_default()).join("\0");
+    let logged = calls.iter().flat_map(|it| it.files()).map(|file| project.root.join(file));
+    let is_newer = |file: &PathBuf| {
+        let is_source = detect::is_source(file) && records::is_code(project.short(file));
+        is_source && facts.modified(file).is_some_and(|time| (time - passed).num_milliseconds() > 0)
     };
-    let newer = files.map(|it| repo.top.join(&it.file)).find(|file| is_newer(file))?;
+    let newer = names.split('\0').map(|name| repo.top.join(name)).chain(logged).find(is_newer)?;
     Some(format!("{} has changed since the tests passed", step.show(&newer)))
 }

@@ -80,10 +80,7 @@ fn edits(git: &Git) -> Option<String> {
         }
         "submodule" if forced && listed("deinit update", args.operand(0)) => {
             let repo = git.repo()?;
-            let is_submodule = |it: &Change| {
-                it.unstaged == b'M'
-                    && step.facts.kind(&repo.top.join(&it.file).join(".git")).is_some()
-            };
+            let is_submodule = |it: &Change| unsaved::is_submodule(step.facts, &repo, it);
             return unsaved::describe(
                 Finder::new(*step, &git.selects(&repo, &operands[1..])).among(&repo, &is_submodule),
                 WHAT,
@@ -103,8 +100,10 @@ fn edits(git: &Git) -> Option<String> {
             && !change.is_ignored()
             && (staged_too || change.unstaged != b' ');
         let path = repo.top.join(&change.file);
-        let is_submodule = || step.facts.kind(&path.join(".git")).is_some();
-        is_edit && !(in_conflict && resolves) && selects(&path) && !is_submodule()
+        is_edit
+            && !(in_conflict && resolves)
+            && selects(&path)
+            && !unsaved::is_submodule(step.facts, &repo, change)
     };
     // Edits that are committed and then reset away are lost all the same.
     let moves_back =

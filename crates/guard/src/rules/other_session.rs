@@ -45,7 +45,7 @@ fn check(step: Step) -> Option<Hit<'static>> {
 }
 
 fn takes_stash(git: &Git) -> Option<Hit<'static>> {
-    let pops = git.is("stash") && git.args.operand(0) == "pop";
+    let pops = git.is("stash") && matches!(git.args.operand(0), "pop" | "branch");
     let wanted = discard::stashes(git).or(pops.then(|| git.named_stash()))?;
     let (step, repo) = (git.step, git.repo()?);
     let mut others = step.facts.worktrees(&repo);
@@ -56,10 +56,13 @@ fn takes_stash(git: &Git) -> Option<Hit<'static>> {
     let makes_one =
         |it: &Git| it.stashed().is_some() && changes.iter().any(|change| stashes(it, change));
     let made = git::earlier(step, &repo).filter(makes_one).count();
+    let taken = git::earlier(step, &repo)
+        .filter(|it| it.is("stash") && matches!(it.args.operand(0), "pop" | "drop"))
+        .count();
+    let [start, end] =
+        [wanted.start, wanted.end].map(|at| at.saturating_add(taken).saturating_sub(made));
     let all = Stash::all(step, &repo).ok()?;
-    let taken =
-        all.iter().take(wanted.end.saturating_sub(made)).skip(wanted.start.saturating_sub(made));
-    let (stash, top) = taken.into_iter().find_map(|stash| {
+    let (stash, top) = all.iter().take(end).skip(start).find_map(|stash| {
         let (top, _) = others
             .iter()
             .find(|(_, branch)| branch.is_some() && branch.as_deref() == stash.branch())?;
@@ -99,6 +102,7 @@ fn is_own(step: Step, stash: &Stash, top: &Path) -> bool {
 
 fn stashes(git: &Git, change: &Change) -> bool {
     !change.is_ignored()
+        && (change.staged != b' ' || !git.args.has("-S --staged"))
         && (!change.is_untracked() || git.args.has("-u --include-untracked -a --all"))
 }
 
@@ -130,16 +134,22 @@ fn takes_files(step: Step, git: Option<&Git>) -> Option<Hit<'static>> {
         }
     }
     // Once their edit is committed, what has changed in the file since is someone else's.
-    let is_open = |file: &Path, edit: &Record| {
+    let is_open = |file: &Path, owner: &Session, edit: &Record| {
+        let commits = |it: &Record| {
+            it.time >= edit.time
+                && it.ok == Some(true)
+                && it.command.as_ref().is_some_and(|it| it.contains("commit"))
+        };
+        // Git's clock has whole seconds, so within one the log has to tell the order.
+        let edited = edit.time.timestamp() - i64::from(owner.records.iter().any(commits));
         let last = step.facts.git(
             &repo,
             &["log", "-1", "--no-show-signature", "--format=%ct", "--", &file.to_string_lossy()],
         );
-        last.ok()
-            .and_then(|it| it.trim().parse::<i64>().ok())
-            .is_none_or(|time| time <= edit.time.timestamp())
+        last.ok().and_then(|it| it.trim().parse::<i64>().ok()).is_none_or(|time| time <= edited)
     };
-    let mut open = theirs.iter().skip_while(|(file, (_, edit))| !is_open(file, edit)).peekable();
+    let mut open =
+        theirs.iter().skip_while(|(file, (owner, edit))| !is_open(file, owner, edit)).peekable();
     let owner = open.peek()?.1.0;
     let files: Vec<String> =
         open.filter(|(_, (it, _))| it.id == owner.id).map(|(file, _)| step.show(file)).collect();
@@ -154,17 +164,15 @@ fn takes_files(step: Step, git: Option<&Git>) -> Option<Hit<'static>> {
 fn edited_by_others<'a>(step: Step<'a>) -> BTreeMap<PathBuf, (&'a Session, &'a Record)> {
     let (sessions, project) = (step.facts.sessions(), step.facts.project());
     let edits = |session: &'a Session| {
-        session
-            .records
-            .iter()
-            .filter_map(move |it| Some((it.root(project).join(it.edited()?), (session, it))))
+        let files = move |it: &'a Record| {
+            it.files().map(move |file| (it.root(project).join(file), (session, it)))
+        };
+        session.records.iter().flat_map(files)
     };
     let mut theirs: BTreeMap<_, _> =
         sessions.iter().rev().filter(|it| it.is_live && !it.is_own).flat_map(edits).collect();
-    for record in sessions.iter().filter(|it| it.is_own).flat_map(|it| &it.records) {
-        for file in record.changed.iter().map(String::as_str).chain(record.edited()) {
-            theirs.remove(&record.root(project).join(file));
-        }
+    for (file, _) in sessions.iter().filter(|it| it.is_own).flat_map(edits) {
+        theirs.remove(&file);
     }
     theirs
 }

@@ -2,6 +2,7 @@
 
 use harnesskit_shell::{Word, listed};
 
+use super::search::{VISIBLE, as_glob};
 use super::{Op, Plan, Search, Touch};
 use crate::git::Git;
 use crate::step::Step;
@@ -9,13 +10,31 @@ use crate::step::Step;
 /// They pass on some or all of the lines that they are given.
 const FILTERS: &str = "sort uniq head tail tr tac cat tee grep egrep fgrep";
 
+const REWORDERS: &str = "cut awk sed";
+/// How many lines of a file of paths are read.
+const MAX_NAMES: usize = 10_000;
+
 /// `None` unless `word` is the output of a listing that we can follow.
 pub(super) fn touches(plan: &Plan, step: Step, word: &Word) -> Option<Vec<Touch>> {
     let mut lister = step.sources(word).next().filter(|_| word.is_all_output())?;
     let mut narrowed = Vec::new();
-    while let Some(input) = lister.command.stdin.as_ref().filter(|_| lister.is(FILTERS)) {
+    let mut is_reworded = false;
+    while let Some(input) =
+        lister.command.stdin.as_ref().filter(|_| lister.is(FILTERS) || lister.is(REWORDERS))
+    {
+        is_reworded |= lister.is(REWORDERS);
         narrowed.extend(grep_as_find(lister));
         lister = lister.sources(input).next()?;
+    }
+    // Only a status has to be cut before its lines are paths. What else is cut may become any path.
+    if is_reworded && !Git::of(lister).is_some_and(|git| git.is("status")) {
+        return None;
+    }
+    if let ([file], true) = (&lister.command.args[..], lister.is("cat") && narrowed.is_empty()) {
+        let list = step.facts.read(&lister.path(file)?)?;
+        let names: Vec<Word> =
+            list.split(['\n', '\r', '\0']).take(MAX_NAMES).map(Word::new).collect();
+        return Some(plan.on_all(step, &names));
     }
     let (roots, tests) = as_find(lister)?;
     Some(found(plan, lister, &roots, &[narrowed, tests].concat()))
@@ -61,14 +80,17 @@ fn words(text: &str) -> Vec<Word> {
 fn as_find(step: Step) -> Option<(Vec<Word>, Vec<Word>)> {
     let all = &step.command.args;
     let owned = |operands: &[&Word]| operands.iter().copied().cloned().collect::<Vec<Word>>();
-    let visible = "! -path */.* ";
     match step.command.program.as_str() {
         "find" | "gfind" => {
-            let all = &all
-                [all.iter().take_while(|word| listed("-H -L -P -E -x", word.as_str())).count()..];
+            let (options, all) = all.split_at(
+                all.iter().take_while(|word| listed("-H -L -P -E -x", word.as_str())).count(),
+            );
+            let end = if options.iter().any(|it| listed("-H -L", it.as_str())) { "/" } else { "" };
             let roots =
                 all.iter().take_while(|word| !word.as_str().starts_with(['-', '(', '!'])).count();
-            Some((all[..roots].to_vec(), all[roots..].to_vec()))
+            let entered =
+                all[..roots].iter().map(|root| root.with_text(root.as_str().to_owned() + end));
+            Some((entered.collect(), all[roots..].to_vec()))
         }
         "ls" => {
             let args = step.command.options("");
@@ -88,7 +110,7 @@ fn as_find(step: Step) -> Option<(Vec<Word>, Vec<Word>)> {
                 own,
                 "-e --extension -t --type -d --max-depth -E --exclude",
             );
-            let mut tests = words(if args.has("-H -u --hidden") { "" } else { visible });
+            let mut tests = words(if args.has("-H -u --hidden") { "" } else { "! -path */.*" });
             tests.extend(
                 args.value("-e --extension")
                     .into_iter()
@@ -101,7 +123,7 @@ fn as_find(step: Step) -> Option<(Vec<Word>, Vec<Word>)> {
         }
         "grep" | "rg" => {
             let args = step.command.options("--include --exclude --exclude-dir -g -t");
-            let mut tests = words(&format!("{visible} -type f"));
+            let mut tests = words(&format!("{VISIBLE} ! -type d"));
             tests.extend(
                 args.value("--include -g")
                     .into_iter()
@@ -112,11 +134,17 @@ fn as_find(step: Step) -> Option<(Vec<Word>, Vec<Word>)> {
         }
         _ => {
             let git = Git::of(step).filter(|git| {
-                git.is("ls-files diff") && !git.args.has("-i --ignored -d --deleted")
+                let lists =
+                    git.is("ls-files diff status") && !git.args.has("-i --ignored -d --deleted");
+                lists || (git.is("grep") && git.args.has("-l -L --name-only --files-with-matches"))
             })?;
-            let (roots, globs): (Vec<&Word>, Vec<&Word>) =
-                git.args.operands.iter().partition(|word| !word.as_str().contains('*'));
-            let mut tests = words(&format!("{visible} -type f"));
+            let (roots, globs): (Vec<&Word>, Vec<&Word>) = git
+                .args
+                .operands
+                .iter()
+                .skip(usize::from(git.is("grep")))
+                .partition(|word| !word.as_str().contains('*'));
+            let mut tests = words(&format!("{VISIBLE} ! -type d"));
             tests.extend(
                 globs
                     .first()
@@ -136,13 +164,4 @@ fn grep_as_find(step: Step) -> Vec<Word> {
     };
     let test = if glob.as_str().starts_with('*') { "-path" } else { "-name" };
     [words(if args.has("-v") { "!" } else { "" }), vec![Word::new(test), glob]].concat()
-}
-
-fn as_glob(regex: &str) -> Option<Word> {
-    let start = if regex.starts_with('^') { "" } else { "*" };
-    let end = if regex.ends_with('$') { "" } else { "*" };
-    let plain =
-        regex.trim_start_matches('^').trim_end_matches('$').replace("\\.", ".").replace(".*", "*");
-    let is_plain = plain.len() > 1 && !plain.contains(['\\', '|', '(', '[', '+', '?']);
-    is_plain.then(|| Word::new(format!("{start}{plain}{end}")))
 }

@@ -86,8 +86,13 @@ impl Touch {
 
     /// Whether the file at `path` is affected, by name or as part of a folder.
     pub(crate) fn reaches(&self, path: &Path) -> bool {
+        self.may_reach(path, None)
+    }
+
+    /// The same for a snapshot, if `saves` says whether the file is a symlink.
+    pub(crate) fn may_reach(&self, path: &Path, saves: Option<bool>) -> bool {
         match &self.search {
-            Some(search) => search.reaches(&self.path, path, self.recursive),
+            Some(search) => search.reaches(&self.path, path, self.recursive, saves),
             None if self.recursive && self.op != Op::Write => path.starts_with(&self.path),
             None => path == self.path || path == self.named,
         }

@@ -71,6 +71,10 @@ fn by_program(step: Step) -> Option<Vec<Touch>> {
             write.on(step, &command.args.iter().find_map(output)?)
         }
         "sed" | "perl" | "ruby" | "yq" | "sd" => in_place(step, program)?,
+        "git" if Git::of(step).is_some_and(|git| git.is("mv") && git.args.has("-f --force")) => {
+            let git = Git::of(step)?;
+            write.on(step, &git.cwd().join(git.args.operands.last()?))
+        }
         "git" => {
             let git = Git::of(step)
                 .filter(|git| git.is("rm") && !git.args.has("--cached -n --dry-run"))?;
@@ -163,8 +167,8 @@ fn transfer(step: Step, program: &str) -> Option<Vec<Touch>> {
     }
     let is_folder =
         step.path(target).is_some_and(|path| step.facts.kind(&path) == Some(FileKind::Folder));
-    let is_folder =
-        (is_folder || into.is_some() || target.as_str().ends_with('/')) && !args.has("-T");
+    let is_folder = (is_folder || into.is_some() || target.as_str().ends_with('/'))
+        && !args.has(if program == "ln" { "-T -n" } else { "-T" });
     let mirrors = step.command.args.iter().any(|word| word.as_str().starts_with("--del"));
     let moves = program == "mv" || args.has("--remove-source-files");
     let mut touches = Vec::new();
@@ -178,7 +182,8 @@ fn transfer(step: Step, program: &str) -> Option<Vec<Touch>> {
             if program == "rsync" && mirrors && !from.is_pattern {
                 touches.extend(Plan::new(Op::Delete).recursive(true).on(step, &to));
             }
-            if !from.is_pattern {
+            // In a loop over a glob, `mv "$f.tmp" "$f"` has a source that does not exist yet.
+            if !from.is_pattern || (target.is_glob() && !is_folder) {
                 let spares_existing = spares_existing(program, &args);
                 let write = Touch {
                     source: Some(from.path.clone()),

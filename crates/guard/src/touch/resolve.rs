@@ -145,7 +145,8 @@ fn expand(facts: &dyn Facts, pattern: &Path) -> Vec<PathBuf> {
                 level = found.len();
                 found.extend(deeper);
             }
-        } else if part.contains(['*', '?', '[']) {
+        } else if part.contains(['*', '?', '[']) || part.starts_with("!(") || part.starts_with("@(")
+        {
             found = children(&found, &|name, _| patterns::matches_name(&part, name));
         } else {
             found.iter_mut().for_each(|path| path.push(&*part));

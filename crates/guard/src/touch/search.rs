@@ -9,7 +9,10 @@ use harnesskit_shell::{Word, listed};
 /// Brackets and `!` past this depth are taken to select everything.
 const MAX_DEPTH: usize = 32;
 const TESTS_WITH_VALUE: &str = "-mtime -mmin -atime -amin -ctime -cmin -newer -newermt -size -perm \
-    -user -group -regex -iregex -regextype -links -inum -samefile -lname";
+    -user -group -regextype -links -inum -samefile -lname";
+
+/// A test of our own, for a listing that is read as a `find`.
+pub(super) const VISIBLE: &str = "-visible";
 
 #[derive(Debug)]
 enum Test {
@@ -17,9 +20,13 @@ enum Test {
     Maybe,
     /// Holds only for what has no content to lose.
     Never,
-    Name(String),
-    Path(String),
+    /// A glob, and whether it ignores letter case.
+    Name(String, bool),
+    Path(String, bool),
     Folder(bool),
+    Link,
+    /// Stands for a listing that may or may not hold hidden files.
+    Visible,
     Prune,
     Act,
     Not(Box<Test>),
@@ -29,6 +36,8 @@ enum Test {
 
 #[derive(Default)]
 struct Outcome {
+    /// Set for a snapshot, which had better hold too much: whether the file is a symlink.
+    saves: Option<bool>,
     acted: bool,
     pruned: bool,
 }
@@ -63,20 +72,24 @@ impl Search {
         &self.names
     }
 
-    /// Whether it selects the file at `path`, or with `recursive` a folder above it.
-    pub(super) fn reaches(&self, root: &Path, path: &Path, recursive: bool) -> bool {
+    /// Whether it selects the file at `path`, or with `recursive` a folder above it. For a
+    /// snapshot, `saves` says whether that file is a symlink.
+    pub(super) fn reaches(
+        &self,
+        root: &Path,
+        path: &Path,
+        recursive: bool,
+        saves: Option<bool>,
+    ) -> bool {
         let Ok(inside) = path.strip_prefix(root) else { return false };
         let last = inside.iter().count();
-        let mut spelt = self.root.to_lowercase();
+        let mut spelt = self.root.clone();
         let mut parts = inside.iter();
         for depth in 0..=last.min(self.depths.1) {
             if depth > 0 {
-                spelt = format!(
-                    "{spelt}/{}",
-                    parts.next().unwrap_or_default().to_string_lossy().to_lowercase()
-                );
+                spelt = format!("{spelt}/{}", parts.next().unwrap_or_default().to_string_lossy());
             }
-            let mut outcome = Outcome::default();
+            let mut outcome = Outcome { saves, ..Outcome::default() };
             if depth >= self.depths.0 {
                 self.test.holds(&spelt, depth < last, &mut outcome);
             }
@@ -97,8 +110,12 @@ impl Test {
         match self {
             Self::Maybe => true,
             Self::Never => false,
-            Self::Name(glob) => patterns::matches(glob, path.rsplit('/').next().unwrap_or(path)),
-            Self::Path(glob) => patterns::matches(glob, path),
+            Self::Name(glob, folds) => {
+                matches(glob, path.rsplit('/').next().unwrap_or(path), *folds)
+            }
+            Self::Path(glob, folds) => matches(glob, path, *folds),
+            Self::Link => !is_folder && outcome.saves == Some(true),
+            Self::Visible => !path.contains(if outcome.saves.is_some() { "/.git/" } else { "/." }),
             Self::Folder(wanted) => is_folder == *wanted,
             Self::Prune => {
                 outcome.pruned = true;
@@ -115,6 +132,24 @@ impl Test {
             Self::Any(tests) => tests.iter().any(|test| test.holds(path, is_folder, outcome)),
         }
     }
+}
+
+fn matches(glob: &str, text: &str, folds: bool) -> bool {
+    if folds {
+        patterns::matches(&glob.to_lowercase(), &text.to_lowercase())
+    } else {
+        patterns::matches(glob, text)
+    }
+}
+
+/// The glob for a regular expression that is plain enough.
+pub(super) fn as_glob(regex: &str) -> Option<Word> {
+    let start = if regex.starts_with('^') { "" } else { "*" };
+    let end = if regex.ends_with('$') { "" } else { "*" };
+    let plain =
+        regex.trim_start_matches('^').trim_end_matches('$').replace(".*", "*").replace("\\.", ".");
+    let is_plain = plain.len() > 1 && !plain.contains(['\\', '|', '(', '[', '+', '?']);
+    is_plain.then(|| Word::new(format!("{start}{plain}{end}")))
 }
 
 struct Parser<'a> {
@@ -159,15 +194,23 @@ impl<'a> Parser<'a> {
                 self.negated = !self.negated;
                 Test::Not(Box::new(test))
             }
-            "-name" | "-iname" => {
-                let name = self.next().to_lowercase();
-                self.names.extend((!self.negated).then(|| name.clone()));
-                Test::Name(name)
+            test @ ("-name" | "-iname") => {
+                let name = self.next();
+                self.names.extend((!self.negated).then(|| name.to_lowercase()));
+                Test::Name(name.into(), test == "-iname")
             }
-            "-path" | "-ipath" | "-wholename" => Test::Path(self.next().to_lowercase()),
+            test @ ("-path" | "-ipath" | "-wholename") => {
+                Test::Path(self.next().into(), test == "-ipath")
+            }
+            test @ ("-regex" | "-iregex") => {
+                let glob = as_glob(&format!("^{}$", self.next()));
+                glob.map_or(Test::Maybe, |glob| Test::Path(glob.to_string(), test == "-iregex"))
+            }
+            VISIBLE => Test::Visible,
             "-type" => match self.next() {
                 kind @ ("d" | "f") => Test::Folder(kind == "d"),
                 kind if kind.contains(['d', 'f']) => Test::Maybe,
+                "l" => Test::Link,
                 _ => Test::Never,
             },
             "-empty" | "-false" | "-xtype" => Test::Never,

@@ -11,7 +11,8 @@ use serde_json::json;
 
 use super::insights;
 use super::output::{self, Consent, say};
-use super::pending::{self, Pending, Study};
+use super::pending::{self, Pending};
+use super::study::Study;
 use crate::setup::plan::Plan;
 use crate::setup::{json, revert};
 
@@ -43,6 +44,14 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
         .filter(|id| options.id.as_ref().is_none_or(|wanted| id.eq_ignore_ascii_case(wanted)))
         .collect();
     match &options.id {
+        Some(id)
+            if ids.is_empty()
+                && study.decisions.iter().any(|it| it.id.eq_ignore_ascii_case(id)) =>
+        {
+            bail!(
+                "{id} has been decided on already; `harnesskit apply {id} --revert` takes an applied one back"
+            )
+        }
         Some(id) if ids.is_empty() => {
             bail!("no proposal {id:?} is waiting; `harnesskit insights` lists those that are")
         }
@@ -122,12 +131,7 @@ fn decide(
     }
     loop {
         let choices = ["Yes", "No, and stay silent about it", "Edit it first", "Decide later"];
-        match dialoguer::Select::new()
-            .with_prompt("Apply this?")
-            .items(choices)
-            .default(0)
-            .interact_opt()?
-        {
+        match super::prompt::select("Apply this", &choices, 0)? {
             Some(0) => return Ok("accepted"),
             Some(1) => return Ok("rejected"),
             Some(2) => edit(project, plan)?,

@@ -66,11 +66,7 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
             Some(place(project, command)).filter(|it| it != ".").map(|it| format!("   (in {it})"));
         say!("  {}{}", text::one_line(&command.to_string(), 160), place.unwrap_or_default());
     }
-    commands
-        .len()
-        .checked_sub(MAX_SHOWN + 1)
-        .iter()
-        .for_each(|more| say!("  … and {} more", more + 1));
+    output::more(commands.len(), MAX_SHOWN).iter().for_each(|more| say!("  {more}"));
     say!("{}", if verdict.findings.is_empty() { "\nNo rule matched." } else { "\nMatched:" });
     for finding in verdict.findings.iter().take(MAX_SHOWN) {
         say!(

@@ -27,6 +27,7 @@ enum Action {
     List,
     /// Add a feature to the list
     Add {
+        /// What a user can do once it is done
         description: String,
         /// A step that shows it working; give it once for each
         #[arg(long = "step", value_name = "TEXT")]
@@ -34,6 +35,7 @@ enum Action {
         /// 1 comes first
         #[arg(long)]
         priority: Option<u32>,
+        /// Any label of your own, such as "api"
         #[arg(long)]
         category: Option<String>,
     },

@@ -11,8 +11,8 @@ use harnesskit_project::files::FileError;
 use harnesskit_project::{Project, records};
 use serde_json::json;
 
-use super::Scope;
 use super::output::{self, Consent, say};
+use super::{Scope, prompt};
 use crate::hooks::read_settings;
 use crate::setup::generated::{self, IGNORE_FILE, MARKDOWN};
 use crate::setup::plan::Plan;
@@ -132,11 +132,7 @@ fn choose_preset(options: &Options, config: &Config) -> Result<Preset> {
     if options.preset.is_some() || !options.consent.can_ask() {
         return Ok(options.preset.unwrap_or(present));
     }
-    Ok(Preset::ALL[dialoguer::Select::new()
-        .with_prompt("Preset")
-        .items(CHOICES)
-        .default(present as usize)
-        .interact()?])
+    Ok(prompt::select("Preset", &CHOICES, present as usize)?.map_or(present, |at| Preset::ALL[at]))
 }
 
 fn accepts(consent: Consent, rules: &registration::Rules) -> Result<bool> {
@@ -144,10 +140,7 @@ fn accepts(consent: Consent, rules: &registration::Rules) -> Result<bool> {
         return Ok(false);
     }
     rules.iter().for_each(|(list, rule)| say!("  {list:5} {rule}"));
-    Ok(dialoguer::Confirm::new()
-        .with_prompt("Add these permission rules to Claude Code's settings?")
-        .default(true)
-        .interact()?)
+    prompt::confirm("Add these permission rules to Claude Code's settings?", true)
 }
 
 fn with_preset(
@@ -204,8 +197,10 @@ fn project_files(
         &project.repo.as_ref().map_or(root, |repo| &repo.top).join(".gitignore"),
         ".claude/settings.local.json",
     );
-    plan.edit(&root.join(".harnesskit/detected.json"), |_| {
-        Ok(Some(format!("{:#}\n", json!({"v": 1, "packages": packages}))))
+    plan.edit(&root.join(".harnesskit/detected.json"), |text| {
+        let detected = json!({"v": 1, "packages": packages});
+        let same = text.filter(|text| settings::parse(text).is_ok_and(|it| it == detected));
+        Ok(Some(same.map_or(format!("{detected:#}\n"), str::to_owned)))
     });
     plan.create_if_missing(&root.join(records::FEATURES), records::NO_FEATURES);
     plan.create_if_missing(
@@ -229,7 +224,7 @@ fn advise(
             config.preset()
         );
     }
-    let loaded = settings::loaded_files(&project.root, &project.home);
+    let loaded = settings::loaded_files(&project.root, project.checkout());
     if let Some(file) = loaded
         .iter()
         .find(|file| read_settings(file).is_some_and(|it| settings::disables_hooks(&it)))

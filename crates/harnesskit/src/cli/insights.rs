@@ -11,7 +11,8 @@ use harnesskit_project::{Project, text};
 use serde_json::{Value, json};
 
 use super::output::{self, Report, say};
-use super::pending::{self, Pending, Study};
+use super::pending::{self, Pending};
+use super::study::Study;
 
 const MAX_ROWS: usize = 5;
 
@@ -128,7 +129,14 @@ fn show(analysis: &Analysis) {
     let advice = fit.suggested.map_or(fit.preset.to_string(), |better| {
         format!("{better} may fit better than {}", fit.preset)
     });
-    say!("The last {}\n", text::count(analysis.sessions, "session"));
+    say!(
+        "From the last {}\n",
+        if analysis.sessions == 1 {
+            "session".into()
+        } else {
+            text::count(analysis.sessions, "session")
+        }
+    );
     output::sections([
         ("Repeated errors", errors.collect()),
         (

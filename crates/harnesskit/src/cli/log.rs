@@ -55,7 +55,7 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
     let is_wanted = |record: &Record| {
         let day = record.time.date_naive();
         rule.as_ref().is_none_or(|rule| record.rules.contains(rule))
-            && (!failed || record.ok == Some(false))
+            && (!failed || record.has_failed())
             && failure
                 .as_ref()
                 .is_none_or(|it| harnesskit_insights::fingerprint_of(record).as_ref() == Some(it))
@@ -129,7 +129,7 @@ fn describe(record: &Record) -> String {
         (Kind::Skill, _) => "skill",
         (Kind::Check, _) => "slow",
         (_, Some(action)) => action.name(),
-        _ if record.ok == Some(false) => "failed",
+        _ if record.has_failed() => "failed",
         _ => "ok",
     };
     let subject = record.command.as_ref().or(record.path.as_ref()).or(record.name.as_ref());

@@ -13,11 +13,12 @@ mod jobs;
 mod log;
 mod output;
 mod pending;
-mod prune;
+mod prompt;
 mod replay;
 mod report;
 mod rules;
 mod status;
+mod study;
 mod undo;
 mod uninstall;
 
@@ -117,11 +118,7 @@ impl Scope {
 
     /// Only the local file is read in subfolders and worktrees, so the project's scope has both.
     fn settings_files(self, project: &Project) -> Vec<std::path::PathBuf> {
-        let local = project
-            .repo
-            .as_ref()
-            .map_or(project.home.as_path(), |repo| repo.main_checkout())
-            .join(".claude/settings.local.json");
+        let local = project.checkout().join(".claude/settings.local.json");
         match self {
             Self::Project => vec![project.root.join(".claude/settings.json"), local],
             Self::Local => vec![local],

@@ -48,6 +48,11 @@ pub(super) fn config(project: &Project) -> Config {
     config
 }
 
+/// The line that stands for what lies past the first `shown` of `all`.
+pub(super) fn more(all: usize, shown: usize) -> Option<String> {
+    (all > shown).then(|| format!("… and {} more", all - shown))
+}
+
 /// Names the files that a command had to do without.
 pub(super) fn skipped(project: &Project, errors: &[FileError]) -> Vec<String> {
     let all: Vec<String> =
@@ -78,7 +83,7 @@ pub(super) struct Report {
 
 #[derive(Args, Clone, Copy)]
 pub(super) struct Consent {
-    /// Show the changes as a diff, and make none
+    /// Show what would change, and change nothing
     #[arg(long, global = true)]
     pub(super) dry_run: bool,
     /// Ask nothing
@@ -126,12 +131,7 @@ impl Consent {
             );
         }
         loop {
-            match dialoguer::Select::new()
-                .with_prompt("Make these changes?")
-                .items(["Yes", "Show the diff", "No"])
-                .default(0)
-                .interact_opt()?
-            {
+            match super::prompt::select("Make these changes", &["Yes", "Show the diff", "No"], 0)? {
                 Some(1) => show_diffs(),
                 choice => return Ok(choice == Some(0)),
             }

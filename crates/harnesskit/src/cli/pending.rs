@@ -2,15 +2,9 @@
 
 use std::path::PathBuf;
 
-use harnesskit_insights::analysis::Analysis;
-use harnesskit_insights::audit::ledger::Ledger;
-use harnesskit_insights::decisions::{self, Decision};
-use harnesskit_insights::proposals::{self, MAX_PROPOSALS, Proposal};
-use harnesskit_insights::summary::Summary;
-use harnesskit_insights::{failures, history};
-use harnesskit_project::config::Config;
+use harnesskit_insights::proposals::Proposal;
+use harnesskit_project::Project;
 use harnesskit_project::files::{self, FileError};
-use harnesskit_project::{Project, records};
 use serde::{Deserialize, Serialize};
 
 use crate::setup::change;
@@ -28,6 +22,9 @@ pub(super) struct Pending {
 #[derive(Deserialize, Serialize)]
 struct Stored {
     v: u32,
+    /// The highest number that an id has had, so that none is ever given to another proposal.
+    #[serde(default)]
+    last: u64,
     pending: Vec<Pending>,
 }
 
@@ -35,13 +32,29 @@ fn file(project: &Project) -> PathBuf {
     project.state().join("proposals.json")
 }
 
+fn stored(project: &Project) -> Option<Stored> {
+    files::read_versioned(&file(project), VERSION).ok()?
+}
+
 pub(super) fn read(project: &Project) -> Option<Vec<Pending>> {
-    Some(files::read_versioned::<Stored>(&file(project), VERSION).ok()??.pending)
+    Some(stored(project)?.pending)
+}
+
+pub(super) fn number(id: &str) -> u64 {
+    id.strip_prefix("ins-").and_then(|it| it.parse::<u32>().ok()).map_or(0, u64::from)
+}
+
+pub(super) fn last_number(project: &Project) -> u64 {
+    stored(project).map_or(0, |it| it.last)
 }
 
 pub(super) fn write(project: &Project, pending: &[Pending]) -> Result<(), FileError> {
+    let last = pending
+        .iter()
+        .map(|it| number(&it.proposal.identity.id))
+        .fold(last_number(project), u64::max);
     files::create_private(&project.state())?;
-    files::write_json(&file(project), &Stored { v: VERSION, pending: pending.to_vec() })
+    files::write_json(&file(project), &Stored { v: VERSION, last, pending: pending.to_vec() })
 }
 
 impl Pending {
@@ -70,68 +83,5 @@ impl Pending {
             .iter()
             .map(|it| it.diff(&self.proposal.identity.target))
             .collect()
-    }
-}
-
-/// All that `insights`, `apply` and `report` start from.
-pub(super) struct Study {
-    pub(super) sessions: Vec<Summary>,
-    pub(super) analysis: Analysis,
-    pub(super) decisions: Vec<Decision>,
-    pub(super) skipped: Vec<FileError>,
-}
-
-impl Study {
-    pub(super) fn new(project: &Project, config: &Config) -> Self {
-        let (sessions, mut skipped) = history::sessions(project);
-        let failures = failures::Ledger::read(project)
-            .map(|it| it.all())
-            .map_err(|it| skipped.push(it))
-            .unwrap_or_default();
-        let features =
-            records::features(project).map_err(|it| skipped.push(it)).unwrap_or_default();
-        let decisions = decisions::read(project).map_err(|it| skipped.push(it)).unwrap_or_default();
-        skipped.sort_by(|a, b| a.path.cmp(&b.path));
-        skipped.dedup_by(|a, b| a.path == b.path);
-        let analysis = Analysis::of(&sessions, &failures, &features, config.preset());
-        Self { sessions, analysis, decisions, skipped }
-    }
-
-    /// One that was made before keeps its id, and no id is ever given to two.
-    pub(super) fn propose(&mut self, project: &Project, config: &Config) -> Vec<Pending> {
-        let audit = Ledger::read(project)
-            .map(|ledger| super::audit::audit(project, config, ledger).proposals(project));
-        let from_audit = audit.map_err(|it| self.skipped.push(it)).unwrap_or_default();
-        let all = proposals::propose(
-            project,
-            config,
-            (&self.analysis, &self.sessions),
-            &self.decisions,
-            from_audit,
-        );
-        let mut pending: Vec<Pending> = Vec::new();
-        for new in all.into_iter().map(|it| Pending::new(project, it)) {
-            let plan = new.plan(project);
-            self.skipped.extend(plan.refused);
-            pending.extend((!plan.changes.is_empty()).then_some(new));
-            if pending.len() == MAX_PROPOSALS {
-                break;
-            }
-        }
-        let earlier: Vec<_> =
-            read(project).unwrap_or_default().into_iter().map(|it| it.proposal.identity).collect();
-        let ids = self.decisions.iter().map(|it| &it.id).chain(earlier.iter().map(|it| &it.id));
-        let mut last = ids
-            .filter_map(|id| id.strip_prefix("ins-")?.parse::<u32>().ok())
-            .max()
-            .map_or(0, u64::from);
-        for new in pending.iter_mut().map(|it| &mut it.proposal.identity) {
-            let same = earlier.iter().find(|it| {
-                (&it.kind, &it.target, &it.subject) == (&new.kind, &new.target, &new.subject)
-            });
-            last += u64::from(same.is_none());
-            new.id = same.map_or(format!("ins-{last:03}"), |it| it.id.clone());
-        }
-        pending
     }
 }

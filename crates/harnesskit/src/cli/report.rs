@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use chrono::{Days, NaiveDate, Utc};
 use harnesskit_insights::decisions;
 use harnesskit_insights::summary::Summary;
@@ -13,7 +13,7 @@ use harnesskit_project::{Project, files, text};
 use serde_json::{Value, json};
 
 use super::output::{self, Consent, say};
-use super::pending::Study;
+use super::study::Study;
 
 const MAX_BARS: u64 = 45;
 const MIN_BARS: u64 = 7;
@@ -67,6 +67,9 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
         include_str!("../../templates/report.html"),
         &data,
     )?;
+    let is_foreign = files::read(&path)?
+        .is_some_and(|old| !old.is_empty() && !old.contains(": HarnessKit report</title>"));
+    ensure!(!is_foreign, "{} exists and is no report; choose another name", project.name(&path));
     if !options.consent.dry_run {
         files::write(&path, page.as_bytes())?;
         if options.output.is_none() {
@@ -106,7 +109,7 @@ fn chart(title: &str, series: &[Series], sessions: &[Summary]) -> Value {
         bar.iter_mut().zip(series).for_each(|(count, (_, _, of))| *count += of(session));
     }
     let sums = || bars.iter().map(|bar| bar.iter().sum::<u64>());
-    let dated = bars.iter().zip(0..bars.len() as u32).rev().map(|(counts, at)| json!({"day": last - Days::new((u64::from(at) + 1) * step - 1), "counts": counts}));
+    let dated = bars.iter().zip(0..bars.len() as u32).rev().map(|(counts, at)| json!({"day": last.checked_sub_days(Days::new((u64::from(at) + 1) * step - 1)), "counts": counts}));
     json!({
         "title": title,
         "total": sums().sum::<u64>(),

@@ -29,7 +29,7 @@ pub(super) fn run(project: &Project, report: Report) -> Result<ExitCode> {
         .into_iter()
         .filter(|it| config.runs(it))
         .collect();
-    let loaded: Vec<_> = settings::loaded_files(&project.root, &project.home)
+    let loaded: Vec<_> = settings::loaded_files(&project.root, project.checkout())
         .iter()
         .filter_map(|file| read_settings(file))
         .collect();
@@ -49,7 +49,7 @@ pub(super) fn run(project: &Project, report: Report) -> Result<ExitCode> {
     if let Some((_, file)) = logs.last() {
         log::read(file, |record, _| {
             calls += usize::from(record.kind == Kind::Tool);
-            failed += usize::from(record.ok == Some(false));
+            failed += usize::from(record.has_failed());
             verdicts += usize::from(record.kind == Kind::Verdict);
             time = Some(record.time);
         })?;
@@ -67,8 +67,7 @@ pub(super) fn run(project: &Project, report: Report) -> Result<ExitCode> {
         }));
         return Ok(ExitCode::SUCCESS);
     }
-    let more =
-        packages.len().checked_sub(MAX_PACKAGES + 1).map(|more| format!("… and {} more", more + 1));
+    let more = output::more(packages.len(), MAX_PACKAGES);
     let stacks = packages
         .iter()
         .take(MAX_PACKAGES)

@@ -6,10 +6,11 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, bail, ensure};
 use harnesskit_guard::Facts;
 use harnesskit_project::snapshot::{self, Content, Draft, Entry, Ref, Snapshot};
-use harnesskit_project::{Project, files, text};
+use harnesskit_project::{Project, files, log, text};
 use serde_json::{Value, json};
 
 use super::output::{self, Consent, say};
+use super::prompt;
 use crate::disk::Disk;
 use crate::setup::plan;
 
@@ -66,12 +67,15 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
         (Some(_), all) => all.first(),
         (None, all) => all.iter().find(|it| !it.unfinished),
     };
-    let hint = if options.id.as_ref().is_some_and(|it| it.contains(['.', '/'])) {
-        "a file goes after --path"
-    } else {
-        "`harnesskit undo --list --all` shows those of every project"
+    let missing = || {
+        match (&options.id, &only) {
+        (Some(id), _) if id.contains(['.', '/']) => format!("{id:?} is no snapshot's id; a file goes after --path"),
+        (_, Some(path)) => format!("no snapshot has {}; `harnesskit undo --list` shows what they hold", path.display()),
+        (Some(id), _) => format!("there is no snapshot {id:?}; `harnesskit undo --list` shows them"),
+        _ => "there is no snapshot here; `harnesskit undo --list --all` shows those of other projects".into(),
+    }
     };
-    let chosen = chosen.with_context(|| format!("there is no such snapshot here; {hint}"))?;
+    let chosen = chosen.with_context(missing)?;
     let is_above = |entry: &Entry| only.as_ref().is_some_and(|only| only.starts_with(&entry.path));
     let mut entries: Vec<&Entry> = chosen
         .entries
@@ -103,7 +107,10 @@ fn heading(snapshot: &Snapshot) -> String {
 
 fn list(project: &Project, snapshots: &[Snapshot], as_json: bool) {
     let files = |it: &Snapshot| {
-        it.entries.iter().filter(is_file).map(|it| project.name(&it.path)).collect::<Vec<_>>()
+        let mut names: Vec<String> =
+            it.entries.iter().filter(is_file).map(|it| project.name(&it.path)).collect();
+        names.sort_by_key(|name| (name.starts_with(".harnesskit"), name.clone()));
+        names
     };
     if as_json {
         let described = |it: &Snapshot| json!({"id": it.id, "time": it.time, "command": it.command, "root": it.root.to_string_lossy(), "files": files(it), "refs": it.refs});
@@ -154,27 +161,26 @@ fn restore(
         .iter()
         .take(MAX_LISTED)
         .for_each(|name| tell(format!("  restore {}", text::one_line(name, 200))));
-    names
-        .len()
-        .checked_sub(MAX_LISTED + 1)
-        .iter()
-        .for_each(|more| tell(format!("  … and {} more", more + 1)));
+    output::more(names.len(), MAX_LISTED).iter().for_each(|more| tell(format!("  {more}")));
     diffs.iter().for_each(|diff| tell(format!("\n{}", diff.trim_end())));
     let is_due = !consent.dry_run && (!entries.is_empty() || !refs.is_empty());
-    let applied = is_due
-        && (consent.yes
-            || dialoguer::Confirm::new().with_prompt("Restore these?").default(true).interact()?);
+    let applied = is_due && (consent.yes || prompt::confirm("Restore these?", true)?);
     let (mut errors, mut saved) = (Vec::new(), None);
     if applied {
         saved = save_first(project, snapshot, entries)?;
         let failed = |entry: &Entry, error| format!("{}: {error}", project.name(&entry.path));
         let restored: Vec<&&Entry> = entries
             .iter()
-            .filter(|it| it.restore().map_err(|error| errors.push(failed(it, error))).is_ok())
+            .filter(|it| {
+                log::keeping_records(project, &it.path, || it.restore())
+                    .map_err(|error| errors.push(failed(it, error)))
+                    .is_ok()
+            })
             .collect();
         errors.extend(restored.iter().rev().filter_map(|it| Some(failed(it, it.seal().err()?))));
         refs.iter().for_each(|it| match it.restore() {
-            Ok(place) => tell(format!("The {} is back as {place}.", ref_name(it))),
+            Ok(None) => {}
+            Ok(Some(name)) => tell(format!("The branch {} has moved on, so its old state is now the branch {name}. `git merge {name}` brings those commits back.", it.name)),
             Err(error) => errors.push(error),
         });
         saved.iter_mut().try_for_each(Snapshot::finish)?;
@@ -189,6 +195,7 @@ fn restore(
                 .into()
         }
         (false, _) => "\nNothing was changed.".into(),
+        (true, 0) if !snapshot.command.contains("rm -") => "Restored.".into(),
         (true, 0) => {
             "Restored. Committed files are not in a snapshot; `git restore` brings those back."
                 .into()
@@ -241,7 +248,7 @@ fn diff(project: &Project, entry: &Entry) -> String {
             format!("cannot be restored while {} is {kind}", project.name(path))
         }
         (Content::Link { target }, _) => format!("a symlink to {}", target.display()),
-        _ if harnesskit_guard::is_secret(&entry.path) || entry.path.ends_with(".npmrc") => {
+        _ if harnesskit_guard::may_hold_secrets(&entry.path) => {
             "a file of secrets, so its contents are not shown".into()
         }
         (Content::File { sha256, size, mode }, _) => {

@@ -87,12 +87,10 @@ fn described(mut record: Record, action: Action, verdict: &Verdict) -> Record {
     record.verdict_for = record.tool_use_id.clone();
     record.tool_use_id.take_if(|_| action != Action::Block);
     // What an exception would have to name.
-    let command = verdict.findings.first().and_then(|it| verdict.script.commands.get(it.command?));
+    let command = verdict.findings.first().and_then(|it| it.command.as_deref());
     record.matched = match (&record.command, command.filter(|_| action == Action::Ask)) {
         (Some(line), Some(_)) if harnesskit_shell::is_one_command(line) => Some(line.clone()),
-        (_, command) => {
-            command.map(|it| text::excerpt(&harnesskit_shell::outline(&it.to_string()), 500))
-        }
+        (_, command) => command.map(|it| text::excerpt(&harnesskit_shell::outline(it), 500)),
     };
     record
 }

@@ -53,7 +53,7 @@ pub(super) fn save(project: &Project, config: &Config, command: String, rescue: 
         cause = missing.first().map(|_| error.to_string());
     }
     if paths.iter().filter_map(|(_, size, _)| *size).sum::<u64>() > LARGE {
-        snapshot::sweep(config);
+        snapshot::sweep(project, config);
     }
     let what =
         if missing.is_empty() { "all that it would destroy".into() } else { text::few(&missing) };

@@ -36,7 +36,7 @@ fn close(event: &Event, project: &Project) -> Answer {
     let (reply, config) = (sum_up(event, project, false)?, project.config());
     history::prune(project, &config);
     state::prune(project);
-    snapshot::sweep(&config);
+    snapshot::sweep(project, &config);
     Ok(reply)
 }
 
@@ -48,9 +48,11 @@ fn sum_up(event: &Event, project: &Project, is_heard: bool) -> Answer {
         return Ok(Reply::default());
     }
     let (mut keeper, mut edits) = (Keeper::new(project)?, Vec::new());
+    if is_heard {
+        keeper.note_turn(&log);
+    }
     keeper.sum_up(&log, |record| {
-        edits
-            .extend(record.edited().filter(|it| records::is_code(it.as_ref())).map(|_| record.time))
+        edits.extend(record.files().find(|it| records::is_code(it.as_ref())).map(|_| record.time))
     });
     keeper.catch_up(CATCH_UP);
     let nudge = is_heard.then(|| keeper.take_nudge(&config)).flatten();

@@ -1,12 +1,12 @@
 //! Appends each call to the session's log.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
 use std::process::ExitCode;
 
 use harnesskit_hook::{Event, Hook, Reply, Tool};
 use harnesskit_project::log::{self, Kind, Record};
 use harnesskit_project::{Project, files, records, text};
+use harnesskit_shell::{split, without_redirects};
 
 use crate::checks::state;
 use crate::record;
@@ -41,12 +41,13 @@ fn call(event: &Event, project: &Project, ok: bool) -> Record {
     let mut record = record::of_call(event, project, Kind::Tool, &tool);
     record::end(&mut record, &project.root, ok, event.error().as_deref());
     record.duration_ms = event.duration_ms();
-    if record.command.is_some() {
-        let inside = |file: &String| {
-            Some(text::clip(Path::new(file).strip_prefix(&project.root).ok()?.to_str()?, 200))
-        };
-        record.changed =
-            event.changed_by_shell().iter().filter_map(inside).take(MAX_LISTED).collect();
+    if let Tool::Shell { command, .. } = &tool {
+        record.changed = changed(event, project, command);
+        if ok && harnesskit_insights::hides_status(command) {
+            let output = event.output().unwrap_or_default();
+            record.error =
+                harnesskit_insights::hidden_failure(&output, &project.root.to_string_lossy());
+        }
     }
     let may_flip = match &tool {
         Tool::Change { path, .. } => path.ends_with("feature_list.json"),
@@ -59,6 +60,36 @@ fn call(event: &Event, project: &Project, ok: bool) -> Record {
         record.features = flipped_features(project, event.original_file());
     }
     record
+}
+
+/// The project's files that a command changed: those that the client names, or else the plain
+/// targets of `>`, `tee` and `sed -i`. Reading the line in full would cost as much as the guard does.
+fn changed(event: &Event, project: &Project, command: &str) -> Vec<String> {
+    let mut names = event.changed_by_shell();
+    for (part, _) in split(command).into_iter().filter(|_| names.is_empty()).collect::<Vec<_>>() {
+        let (words, targets) = without_redirects(part);
+        let operands = match &words[..] {
+            ["tee", files @ ..] => files,
+            ["sed" | "perl", rest @ ..]
+                if rest.iter().any(|it| it.starts_with("-i") || it.starts_with("-pi")) =>
+            {
+                rest
+            }
+            _ => &[],
+        };
+        names.extend(
+            operands
+                .iter()
+                .chain(&targets)
+                .take(MAX_LISTED)
+                .map(|it| it.trim_matches(['"', '\'']).to_owned()),
+        );
+    }
+    let inside = |name: &String| {
+        let file = project.cwd.join(name).canonicalize().ok().filter(|it| it.is_file())?;
+        Some(text::clip(file.strip_prefix(&project.root).ok()?.to_str()?, 200))
+    };
+    names.iter().take(5 * MAX_LISTED).filter_map(inside).take(MAX_LISTED).collect()
 }
 
 /// The features whose `passes` differs from `before`, or else from the last look at the list.

@@ -6,9 +6,9 @@ use std::time::Duration;
 use harnesskit_hook::{Event, Hook, Reply};
 use harnesskit_insights::audit::ledger;
 use harnesskit_insights::history::Keeper;
-use harnesskit_project::Project;
 use harnesskit_project::files::FileError;
 use harnesskit_project::log::{self, Kind};
+use harnesskit_project::{Project, process};
 
 use crate::{briefing, record};
 
@@ -48,10 +48,8 @@ fn open(event: &Event, project: &Project) -> Result<(), FileError> {
     }
     let mut start = record::of_session(event, project, Kind::Start, event.cause());
     // Only the client itself is known to last as long as the session.
-    #[cfg(unix)]
-    if std::env::var("CLAUDE_CODE_SESSION_ID").ok() == event.session_id() {
-        start.pid = Some(std::os::unix::process::parent_id());
-    }
+    start.pid = process::parent()
+        .filter(|_| std::env::var("CLAUDE_CODE_SESSION_ID").ok() == event.session_id());
     log::append(project, &start)?;
     super::session_log::flipped_features(project, None);
     ledger::keep_up(project, None)

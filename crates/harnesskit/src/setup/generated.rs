@@ -65,7 +65,7 @@ impl Marks {
                     }
                     None => format!("{before}{after}"),
                 })
-                .filter(|left| !left.is_empty()))
+                .filter(|left| !left.trim_start_matches('\u{feff}').is_empty()))
             }
             _ => Err(FileError::new(
                 path,

@@ -73,7 +73,7 @@ impl Plan {
         self.write().map(|()| kept)
     }
 
-    /// Makes the changes with no backup, for those that only add.
+    /// Makes the changes with no backup, for small ones that lose nothing.
     pub(crate) fn write(&self) -> Result<(), FileError> {
         for change in &self.changes {
             match &change.after {

@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
-use harnesskit_shell::{listed, split};
+use harnesskit_shell::{listed, split, without_redirects};
 
-use super::rule::{Call, Index, Pattern};
+use super::index::Index;
+use super::rule::{Call, Pattern};
 use super::settings::{Entry, List, Settings};
 use super::shape;
 
@@ -149,15 +150,15 @@ impl<'a> Matcher<'a> {
     }
 
     fn part(&self, text: &str) -> Part<'a> {
-        let (bare, targets) = without_redirects(text);
+        let (words, targets) = without_redirects(text);
+        let program = words.first().copied().unwrap_or_default();
         let path = |file: &str| self.root.join(file).to_string_lossy().into_owned();
-        let words: Vec<&str> = bare.split(' ').collect();
         let read = words
             .iter()
             .skip(1)
-            .filter(|it| !it.starts_with('-') && listed("cat head tail sed", words[0]));
+            .filter(|it| !it.starts_with('-') && listed("cat head tail sed", program));
         let is_deny = |entry: &Entry| entry.list == List::Deny;
-        let stopped = self.first("Bash", &spellings(&bare, true), |it| it.list != List::Allow);
+        let stopped = self.first("Bash", &spellings(&words, true), |it| it.list != List::Allow);
         let hidden = || self.first("Read", &read.map(|it| path(it)).collect::<Vec<_>>(), is_deny);
         if let Some(entry) = stopped.or_else(hidden) {
             return Part::by(text, entry);
@@ -172,11 +173,11 @@ impl<'a> Matcher<'a> {
                 ..write
             };
         }
-        let runs_more = listed(EXACT_ONLY, words[0])
-            || (words[0] == "find"
+        let runs_more = listed(EXACT_ONLY, program)
+            || (program == "find"
                 && words.iter().any(|it| listed("-exec -execdir -ok -delete", it)));
         let is_read_only = !runs_more
-            && (listed(READ_ONLY, words[0])
+            && (listed(READ_ONLY, program)
                 || matches!(words[..], ["git", verb, ..] if listed(GIT_READ_ONLY, verb)));
         let can_allow = |it: &Entry| match &it.rule.pattern {
             // An exact rule counts every space.
@@ -184,7 +185,7 @@ impl<'a> Matcher<'a> {
             Pattern::Any => true,
             _ => !runs_more,
         };
-        match self.first("Bash", &spellings(&bare, false), can_allow) {
+        match self.first("Bash", &spellings(&words, false), can_allow) {
             Some(entry) => Part::by(text, entry),
             None if is_read_only => Part::plain(text, true, "it only reads, so it needs no rule"),
             None => Part::plain(text, false, "no rule matches"),
@@ -237,30 +238,10 @@ fn nested(part: &str) -> Vec<&str> {
     group.map_or_else(|| harnesskit_shell::substitutions(part), |inner| vec![inner])
 }
 
-/// The command with single spaces and no redirects, and the files that it writes.
-fn without_redirects(part: &str) -> (String, Vec<&str>) {
-    let (mut kept, mut targets, mut words) =
-        (Vec::new(), Vec::new(), harnesskit_shell::words(part).into_iter());
-    while let Some(word) = words.next() {
-        let sign = word.trim_start_matches(|c: char| c.is_ascii_digit() || c == '&');
-        let rest = sign.trim_start_matches(['>', '<', '|']);
-        if !sign.starts_with(['>', '<']) {
-            kept.push(word);
-        } else if let Some(file) = Some(rest).filter(|it| !it.is_empty()).or_else(|| words.next()) {
-            targets.extend(
-                (sign.starts_with('>') && !file.starts_with('&') && file != "/dev/null")
-                    .then_some(file),
-            );
-        }
-    }
-    (kept.join(" "), targets)
-}
-
 /// The command, and what is left of it behind each variable and wrapper. `widely` is for deny and
 /// ask, which also see through quotes and a program's folder.
-fn spellings(command: &str, widely: bool) -> Vec<String> {
-    let all = harnesskit_shell::words(command);
-    let (mut words, mut forms) = (&all[..], Vec::new());
+fn spellings(mut words: &[&str], widely: bool) -> Vec<String> {
+    let mut forms = Vec::new();
     while let [first, rest @ ..] = words
         && forms.len() < 4 * MAX_DEPTH
     {

@@ -68,7 +68,7 @@ pub fn file(project: &Project, is_shared: bool) -> PathBuf {
     }
 }
 
-/// A short name for these texts. They are masked first, so it tells nothing about a secret.
+/// A short name for these texts. Give it masked ones, so that it tells nothing about a secret.
 pub(super) fn id(texts: &[&str]) -> String {
     format!("{:010x}", files::digest(texts.join("\0").as_bytes()) >> 24)
 }
@@ -99,7 +99,12 @@ impl Ledger {
     }
 
     /// Notes the rules that are new since the last look, and forgets those that have gone.
-    pub fn observe(&mut self, project: &Project, settings: &Settings, session: Option<&str>) {
+    pub(super) fn observe(
+        &mut self,
+        project: &Project,
+        settings: &Settings,
+        session: Option<&str>,
+    ) {
         let ids: Vec<String> = settings.entries.iter().map(|it| rule_id(settings, it)).collect();
         let is_first = std::mem::replace(&mut self.own.v, VERSION) == 0;
         let has_news = !is_first && ids.iter().any(|id| !self.own.rules.contains_key(id));
@@ -184,11 +189,8 @@ impl Ledger {
 
 /// What a hook does for the ledger. It reads no settings file unless one has changed since.
 pub fn keep_up(project: &Project, session: Option<&str>) -> Result<(), FileError> {
-    let (path, checkout) = (
-        file(project, false),
-        project.repo.as_ref().map_or(project.home.as_path(), |it| it.main_checkout()),
-    );
-    let files = harnesskit_hook::settings::loaded_files(&project.root, checkout);
+    let path = file(project, false);
+    let files = harnesskit_hook::settings::loaded_files(&project.root, project.checkout());
     let last_look = files::modified(&path);
     if last_look.is_some() && files.iter().all(|it| files::modified(it) < last_look) {
         return Ok(());

@@ -3,6 +3,7 @@
 mod decide;
 mod finding;
 mod hooks;
+mod index;
 mod keys;
 mod known;
 pub mod ledger;
@@ -169,7 +170,7 @@ impl Audit {
             self.open().filter(|it| it.severity == Severity::Serious).collect();
         worst.sort_by_key(|it| (it.kind != Kind::Secret, it.open_since));
         let propose = |finding: &Finding| {
-            let entry = &self.settings.entries[finding.at?];
+            let entry = &self.settings.entries[finding.at.filter(|at| !self.is_protected(*at))?];
             let target =
                 self.settings.source(entry).path.strip_prefix(&project.root).ok()?.to_str()?;
             // A deny or ask rule is mended, never removed.

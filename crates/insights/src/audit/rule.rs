@@ -1,6 +1,5 @@
 //! One permission rule, read as Claude Code reads it.
 
-use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use harnesskit_project::patterns;
@@ -184,36 +183,4 @@ fn glob(path: &str, bases: &Bases, is_allow: bool) -> String {
         _ => under(bases.cwd, bare),
     };
     if glob.ends_with('/') { glob + "**" } else { glob }
-}
-
-/// Finds the few rules that may match a subject, however many there are.
-#[derive(Default)]
-pub(super) struct Index<'a> {
-    by_start: HashMap<(&'a str, &'a str), Vec<usize>>,
-    lengths: BTreeSet<usize>,
-}
-
-impl<'a> Index<'a> {
-    pub(super) fn new(rules: impl Iterator<Item = (usize, &'a Rule)>) -> Self {
-        let mut index = Self::default();
-        for (at, rule) in rules {
-            let tool = if rule.tool.contains('*') { "*" } else { &rule.tool };
-            index.by_start.entry((tool, rule.start())).or_default().push(at);
-            index.lengths.insert(rule.start().len());
-        }
-        index
-    }
-
-    /// The widest first.
-    pub(super) fn near<'s>(
-        &'s self,
-        tool: &'s str,
-        subject: &'s str,
-    ) -> impl Iterator<Item = usize> + 's {
-        let by_start: &'s HashMap<(&'s str, &'s str), Vec<usize>> = &self.by_start;
-        let starts =
-            self.lengths.range(..=subject.len()).filter_map(|length| subject.get(..*length));
-        let keys = [("*", "")].into_iter().chain(starts.map(move |start| (tool, start)));
-        keys.filter_map(|key| by_start.get(&key)).flatten().copied()
-    }
 }

@@ -5,8 +5,9 @@ use std::collections::HashMap;
 use harnesskit_project::text;
 
 use super::decide::Matcher;
+use super::index::Index;
 use super::reach::runs_anything;
-use super::rule::{Call, Index, Pattern, spelling};
+use super::rule::{Call, Pattern, spelling};
 use super::settings::{Entry, List, Scope, Settings};
 use super::usage::Usage;
 use super::{Finding, Kind, Severity, shape};
@@ -187,8 +188,9 @@ fn overlaps(settings: &Settings, matcher: &Matcher, mut is_sound: Vec<bool>) -> 
     let index = Index::new(distinct.iter().map(|at| (*at, &entries[*at].rule)));
     let wider = |at: usize| {
         let rule = &entries[at].rule;
+        let subject = if let Pattern::Path(glob) = &rule.pattern { glob } else { rule.start() };
         index
-            .near(&rule.tool, rule.start())
+            .near(&rule.tool, subject)
             .filter(move |it| *it != at && entries[*it].rule.covers(rule))
     };
     distinct

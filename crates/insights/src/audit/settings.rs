@@ -86,10 +86,8 @@ pub struct Settings {
 
 impl Settings {
     pub fn load(project: &Project) -> Self {
-        let checkout =
-            project.repo.as_ref().map_or(project.home.as_path(), |repo| repo.main_checkout());
         let (mut sources, mut unread) = (Vec::new(), Vec::new());
-        for path in settings::loaded_files(&project.root, checkout) {
+        for path in settings::loaded_files(&project.root, project.checkout()) {
             let scope = match () {
                 _ if Some(&path) == settings::user_file().as_ref() => Scope::User,
                 _ if path.ends_with(".claude/settings.local.json") => Scope::Local,

@@ -1,6 +1,6 @@
 //! What is wrong with one rule, seen by itself.
 
-use harnesskit_project::redact;
+use harnesskit_project::secrets;
 use harnesskit_shell::{listed, split, words};
 
 use super::rule::{PATH_TOOLS, Pattern, Rule, spelling};
@@ -34,6 +34,16 @@ pub(super) fn dead(entry: &Entry) -> Option<(&'static str, Option<String>)> {
     let is_absolute = ["/home/", "/Users/", "/root/", "/etc/", "/tmp/", "/var/"]
         .iter()
         .any(|it| body.starts_with(it));
+    // The project may well have a folder of that name.
+    let base = || {
+        entry.rule.start().strip_suffix(
+            body[..body.find(['*', '?', '[']).unwrap_or(body.len())].trim_end_matches('/'),
+        )
+    };
+    let is_absolute = is_absolute
+        && base()
+            .zip(body.split('/').nth(1))
+            .is_some_and(|(base, first)| !std::path::Path::new(base).join(first).exists());
     match tool {
         "Glob" => Some(("paths are checked against Read and Edit rules only", renamed("Read"))),
         "Write" | "MultiEdit" | "NotebookEdit" => {
@@ -171,21 +181,8 @@ fn is_id(word: &str) -> bool {
         && word.bytes().any(|b| b.is_ascii_digit())
 }
 
-/// Whether masking hides a value, and not a variable or a wildcard that stands for one.
 pub(super) fn holds_secret(text: &str) -> bool {
-    let text = text.trim_end_matches(":*");
-    let masked = redact(text);
-    let (mut rest, mut pieces) = (text, masked.split("[REDACTED]").peekable());
-    while let (Some(kept), Some(next)) = (pieces.next(), pieces.peek()) {
-        let value = rest.strip_prefix(kept).unwrap_or(rest);
-        if !value.trim_start_matches(['"', '\'', '\\']).starts_with(['$', '*', '<'])
-            && !value.starts_with("[REDACTED]")
-        {
-            return true;
-        }
-        rest = value.find(next).map_or("", |at| &value[at..]);
-    }
-    false
+    !secrets(text.trim_end_matches(":*")).is_empty()
 }
 
 /// The part of `text` that names one person's home folder.

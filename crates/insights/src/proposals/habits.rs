@@ -34,7 +34,7 @@ const PLUGINS: &[(&str, &str, &[&str])] = &[
 ];
 
 fn loaded_settings(evidence: &Evidence) -> Vec<Value> {
-    let files = settings::loaded_files(&evidence.project.root, &evidence.project.home);
+    let files = settings::loaded_files(&evidence.project.root, evidence.project.checkout());
     files.iter().filter_map(|file| files::read_json(file).ok()?).collect()
 }
 

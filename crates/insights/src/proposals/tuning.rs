@@ -113,7 +113,10 @@ pub(super) fn preset(evidence: &Evidence) -> Vec<Proposal> {
             target,
             direction,
             summary,
-            format!("Lately {}.", fit.reason),
+            format!(
+                "Lately {}. After applying, `harnesskit init` brings CLAUDE.md in line.",
+                fit.reason
+            ),
             change,
         )
     };

@@ -83,12 +83,18 @@ pub fn object(sha256: &str) -> PathBuf {
 pub fn all() -> (Vec<Snapshot>, Vec<FileError>) {
     let (mut snapshots, mut unread): (Vec<Snapshot>, _) = (Vec::new(), Vec::new());
     for (_, path) in files::by_age(&folder("snapshots"), "json") {
-        snapshots.extend(
-            files::read_versioned(&path, VERSION).map_err(|it| unread.push(it)).ok().flatten(),
-        );
+        snapshots.extend(read(&path).map_err(|it| unread.push(it)).ok());
     }
     snapshots.sort_by_key(|snapshot| std::cmp::Reverse(snapshot.time));
     (snapshots, unread)
+}
+
+/// A list of very many files may be larger than any other file that we read.
+fn read(path: &Path) -> Result<Snapshot, FileError> {
+    let bytes = std::fs::read(path).map_err(|error| FileError::new(path, error))?;
+    let snapshot: Snapshot =
+        serde_json::from_slice(&bytes).map_err(|error| FileError::json(path, &error))?;
+    if snapshot.v > VERSION { Err(FileError::too_new(path)) } else { Ok(snapshot) }
 }
 
 impl Snapshot {

@@ -57,8 +57,8 @@ impl Ref {
         tips.iter().flatten().any(|tips| tips.contains(&self.commit))
     }
 
-    /// Brings it back without moving any ref that exists, and says where it now is.
-    pub fn restore(&self) -> Result<String, String> {
+    /// Brings it back without moving any ref that exists, and names the branch if it needed another name.
+    pub fn restore(&self) -> Result<Option<String>, String> {
         let failed = || {
             format!("git could not bring back commit {} in {}", self.commit, self.repo.display())
         };
@@ -70,11 +70,11 @@ impl Ref {
         if self.is_stash {
             self.git(&["stash", "store", "-m", &self.name, &self.commit], None)
                 .ok_or_else(failed)?;
-            return Ok("stash@{0}".into());
+            return Ok(None);
         }
         let name = self.tip(&self.name).map_or_else(|| self.name.clone(), |_| self.spare_name());
         self.git(&["branch", "--", &name, &self.commit], None).ok_or_else(failed)?;
-        Ok(format!("branch {name}"))
+        Ok(Some(name).filter(|name| *name != self.name))
     }
 }
 

@@ -48,7 +48,12 @@ impl Draft {
         let path = super::folder("lock");
         let lock = File::create(&path).map_err(|error| FileError::new(&path, error))?;
         let (start, time) = (Instant::now(), Utc::now());
-        while fs2::FileExt::try_lock_shared(&lock).is_err() && start.elapsed().as_secs() < 1 {
+        // On a file system without locks no sweep runs either.
+        let is_swept = |error: io::Error| error.kind() == fs2::lock_contended_error().kind();
+        while fs2::FileExt::try_lock_shared(&lock).is_err_and(is_swept) {
+            if start.elapsed().as_secs() >= 3 {
+                return Err(FileError::new(&path, "another process holds this lock"));
+            }
             std::thread::sleep(Duration::from_millis(2));
         }
         let unique = files::digest(format!("{time:?} {}", std::process::id()).as_bytes());

@@ -7,26 +7,32 @@ use std::time::Duration;
 use chrono::Utc;
 
 use crate::config::{Config, Limit};
-use crate::files;
+use crate::{Project, files};
 
 /// Removes the snapshots that have expired or no longer fit, and the contents that none needs.
 /// While another process is saving, it does nothing.
-pub fn sweep(config: &Config) {
+pub fn sweep(project: &Project, config: &Config) {
     let Some(_lock) =
         File::open(super::folder("lock")).ok().filter(|it| files::lock(it, Duration::ZERO))
     else {
         return;
     };
     let (snapshots, unread) = super::all();
-    let (mut needed, mut size) = (BTreeSet::new(), 0);
-    for (at, snapshot) in snapshots.iter().enumerate() {
-        let new: BTreeSet<(&str, u64)> =
-            snapshot.objects().filter(|(hash, _)| !needed.contains(hash)).collect();
-        let grown = size + new.iter().map(|(_, size)| size).sum::<u64>();
-        let fits = at == 0 || grown <= config.limit(Limit::StoreMegabytes) * 1_000_000;
+    let (mut needed, mut own, mut size) = (BTreeSet::new(), BTreeSet::new(), 0);
+    for snapshot in &snapshots {
+        // Each project has its own limit, which a broken config may have meant to be higher.
+        let mut fits = true;
+        if snapshot.home == project.home && config.broken().is_empty() {
+            let is_latest = own.is_empty();
+            size += snapshot
+                .objects()
+                .filter(|(hash, _)| own.insert(*hash))
+                .map(|(_, size)| size)
+                .sum::<u64>();
+            fits = is_latest || size <= config.limit(Limit::StoreMegabytes) * 1_000_000;
+        }
         if (fits && snapshot.expires > Utc::now()) || fs::remove_file(snapshot.file()).is_err() {
-            needed.extend(new.into_iter().map(|(hash, _)| hash));
-            size = grown;
+            needed.extend(snapshot.objects().map(|(hash, _)| hash));
         }
     }
     // A list that we cannot read may need any of them.

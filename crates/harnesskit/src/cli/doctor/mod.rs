@@ -102,9 +102,7 @@ impl Doctor<'_> {
 
     fn read_settings(&mut self) {
         let project = self.project;
-        let checkout =
-            project.repo.as_ref().map_or(project.home.as_path(), |repo| repo.main_checkout());
-        for file in settings::loaded_files(&project.root, checkout) {
+        for file in settings::loaded_files(&project.root, project.checkout()) {
             let parse = |bytes: Vec<u8>| {
                 let text = String::from_utf8_lossy(&bytes);
                 let json = settings::parse(if text.trim().is_empty() { "{}" } else { &text })

@@ -21,6 +21,20 @@ pub(super) fn examine(doctor: &mut Doctor, config: &Config) {
             "Install git.",
         );
     }
+    let project = doctor.project;
+    let folders = [
+        (project.data("sessions"), "no session is logged"),
+        (harnesskit_project::user_state().join("undo"), "no snapshot is taken"),
+    ];
+    for (folder, effect) in folders.iter().skip(usize::from(!project.is_set_up())) {
+        let nearest = folder.ancestors().find(|it| it.exists()).unwrap_or(folder);
+        if let Err(error) = tempfile::tempfile_in(nearest) {
+            doctor.fail(
+                format!("{} cannot be written ({}), so {effect}", nearest.display(), error.kind()),
+                "Make it a folder that you may write to.",
+            );
+        }
+    }
     checkers(doctor, config);
     client(doctor);
     let is_on = |value: &str| !matches!(value, "" | "0" | "false");

@@ -137,12 +137,7 @@ impl<'a> Verdicts<'a> {
                 Ok(Tool::Shell { command, .. }) => {
                     text::one_line(&harnesskit_shell::outline(&command), 200)
                 }
-                _ => verdict
-                    .script
-                    .commands
-                    .first()
-                    .map(|it| text::one_line(&it.to_string(), 200))
-                    .unwrap_or_default(),
+                _ => text::one_line(first.command.as_deref().unwrap_or_default(), 200),
             };
             let (key, rests_on_todays_state) =
                 ((first.rule.to_owned(), command.clone()), listed(BY_STATE, first.rule));
@@ -225,11 +220,9 @@ impl<'a> Verdicts<'a> {
                     .chain(self.hits().iter().take(MAX_SHOWN).map(row))
                     .collect::<Vec<_>>(),
             );
-            self.hits
-                .len()
-                .checked_sub(MAX_SHOWN + 1)
+            output::more(self.hits.len(), MAX_SHOWN)
                 .iter()
-                .for_each(|more| say!("… and {} more; --json lists them", more + 1));
+                .for_each(|more| say!("{more}; --json lists them"));
         }
         if self.by_state > 0 {
             say!(

@@ -9,7 +9,8 @@ use harnesskit_project::config::Exception;
 use harnesskit_project::{Project, text};
 use serde_json::{Value, json};
 
-use super::output::{self, Consent, say};
+use crate::cli::output::{self, Consent, say};
+use crate::cli::prompt;
 use crate::setup::plan::Plan;
 use crate::setup::{change, json, revert};
 
@@ -38,8 +39,7 @@ pub(super) fn run(
         let Some((at, rules)) = finding.at.zip(finding.replacement.as_deref()) else { continue };
         let offer = format!("{} with {}", text::clip(&finding.entry, 80), rules.join(", "));
         match narrows
-            || (consent.can_ask()
-                && dialoguer::Confirm::new().with_prompt(format!("Replace {offer}?")).interact()?)
+            || (consent.can_ask() && prompt::confirm(&format!("Replace {offer}?"), false)?)
         {
             true => drop(changes.insert(at, rules)),
             false => offers.push(offer),

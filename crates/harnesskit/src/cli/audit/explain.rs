@@ -1,0 +1,69 @@
+//! `harnesskit audit --explain`
+
+use std::process::ExitCode;
+
+use harnesskit_insights::audit::{Call, Entry, Matcher, Part, Settings};
+use harnesskit_project::{Project, text};
+use harnesskit_shell::listed;
+use serde_json::{Value, json};
+
+use crate::cli::output::{self, say};
+
+pub(super) fn run(project: &Project, typed: &str, as_json: bool) -> ExitCode {
+    let named = typed
+        .strip_suffix(')')
+        .and_then(|it| it.split_once('('))
+        .filter(|(tool, _)| listed("Bash Read Edit Write WebFetch Agent Skill", tool));
+    let (tool, subject) = match named {
+        Some((tool @ ("Read" | "Edit" | "Write"), path)) => {
+            let path = path
+                .strip_prefix("~/")
+                .zip(std::env::home_dir())
+                .map_or(project.cwd.join(path), |(inside, home)| home.join(inside));
+            (
+                if tool == "Read" { tool } else { "Edit" },
+                path.components().collect::<std::path::PathBuf>().display().to_string(),
+            )
+        }
+        Some((tool, subject)) => (tool, subject.to_owned()),
+        None if typed.starts_with("mcp__") || typed == "WebSearch" => (typed, String::new()),
+        None => ("Bash", typed.to_owned()),
+    };
+    let settings = Settings::load(project);
+    output::skipped(project, &settings.unread);
+    let (decision, parts) =
+        Matcher::new(&settings, &project.root).decide(&Call { tool: tool.into(), subject });
+    let described = |part: &Part| {
+        let (rule, file) = part.entry.map(|it| (it.shown(), &settings.source(it).name)).unzip();
+        json!({"command": text::excerpt(&part.text, 2000), "allowed": part.is_allowed, "list": part.entry.map(|it| it.list), "rule": rule, "file": file, "note": part.note})
+    };
+    if as_json {
+        output::json(
+            &json!({"decision": decision, "mode": settings.mode(), "parts": parts.iter().map(described).collect::<Value>()}),
+        );
+        return ExitCode::SUCCESS;
+    }
+    say!("{decision}");
+    for part in &parts {
+        let by = |it: &Entry| {
+            format!(
+                "the {} rule {} in {}",
+                it.list.name(),
+                text::clip(&it.shown(), 120),
+                settings.source(it).name
+            )
+        };
+        say!(
+            "  {}\n    {}",
+            text::one_line(
+                &if tool == "Bash" { part.text.clone() } else { project.name(part.text.as_ref()) },
+                160
+            ),
+            part.entry.map_or(part.note.into(), by)
+        );
+    }
+    if let Some(mode) = settings.mode().filter(|it| decision == "prompt" && *it != "default") {
+        say!("The settings choose the mode {mode}, which may answer this prompt by itself.");
+    }
+    ExitCode::SUCCESS
+}

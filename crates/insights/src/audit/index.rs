@@ -1,0 +1,60 @@
+//! Finds the few rules that may match a call, however many there are.
+
+use std::collections::{BTreeSet, HashMap};
+
+use super::rule::{Pattern, Rule};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Key<'a> {
+    /// A tool, and how the subject starts.
+    Start(&'a str, &'a str),
+    /// A tool, and one part of the path.
+    Part(&'a str, &'a str),
+    /// How the tool's name starts.
+    Tools(&'a str),
+}
+
+#[derive(Default)]
+pub(super) struct Index<'a> {
+    places: HashMap<Key<'a>, Vec<usize>>,
+    starts: BTreeSet<usize>,
+}
+
+impl<'a> Index<'a> {
+    pub(super) fn new(rules: impl Iterator<Item = (usize, &'a Rule)>) -> Self {
+        let mut index = Self::default();
+        for (at, rule) in rules {
+            let name = match &rule.pattern {
+                Pattern::Path(glob) => {
+                    glob.rsplit('/').next().filter(|it| !it.contains(['*', '?', '[']))
+                }
+                _ => None,
+            };
+            let key = match (rule.tool.split_once('*'), name) {
+                (Some((start, _)), _) => Key::Tools(start),
+                (None, Some(name)) => Key::Part(&rule.tool, name),
+                (None, None) => Key::Start(&rule.tool, rule.start()),
+            };
+            index.places.entry(key).or_default().push(at);
+            index.starts.insert(rule.start().len());
+        }
+        index
+    }
+
+    /// The widest first.
+    pub(super) fn near<'s>(
+        &'s self,
+        tool: &'s str,
+        subject: &'s str,
+    ) -> impl Iterator<Item = usize> + 's {
+        let places: &'s HashMap<Key<'s>, Vec<usize>> = &self.places;
+        let tools = (0..=tool.len()).filter_map(|length| tool.get(..length)).map(Key::Tools);
+        let starts =
+            self.starts.range(..=subject.len()).filter_map(|length| subject.get(..*length));
+        let parts = subject.split('/').filter(|_| subject.starts_with('/'));
+        let keys = starts
+            .map(move |it| Key::Start(tool, it))
+            .chain(parts.map(move |it| Key::Part(tool, it)));
+        tools.chain(keys).filter_map(|key| places.get(&key)).flatten().copied()
+    }
+}
