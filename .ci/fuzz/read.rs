@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use harnesskit_shell::{Start, outline, read};
+use harnesskit_shell::{Start, outline, read, split, substitutions, without_redirects, words};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let start = Start::new("/home/dev/app".into(), Some("/home/dev/app".into()), |name| {
@@ -13,4 +13,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         std::hint::black_box((command.to_string(), command.options("-m -i? --force!")));
     }
     outline(text);
+    for (part, _) in split(text) {
+        std::hint::black_box((words(part), without_redirects(part), substitutions(part)));
+    }
 });
