@@ -169,6 +169,18 @@ fn habits_become_a_hook_a_plugin_a_skill_and_an_agent() {
 }
 
 #[test]
+fn a_routine_is_named_after_its_subcommands_and_ends_at_a_failure() {
+    let [migrate, seed, build] =
+        ["alembic upgrade head", "uv run seed", "make site docs"].map(bash);
+    let world = World::configured(json!({"preset": "beginner"}));
+    repeat(&world, 0..3, &[migrate.clone(), seed.clone(), missing("yaml"), build.clone()]);
+    assert!(proposals(&world, "skill_creation").is_empty());
+    repeat(&world, 3..6, &[migrate, seed, build]);
+    let drafted = proposals(&world, "skill_creation");
+    assert_eq!(drafted[0]["target"], ".claude/skills/upgrade-seed-site/SKILL.md");
+}
+
+#[test]
 fn a_slow_check_is_timed_and_can_be_switched_off() {
     let world =
         World::configured(json!({"preset": "beginner", "commands": {".": {"test": "sleep 2"}}}));

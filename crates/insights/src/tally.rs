@@ -216,7 +216,8 @@ impl Tally {
             }
         }
         if record.has_failed() {
-            return;
+            // What comes next is a repair, and no part of the routine before it.
+            return self.commands.clear();
         }
         // A command that the log has cut is no recipe, but the file that it wrote is.
         match record.changed.first().filter(|_| !text::is_whole(command)) {

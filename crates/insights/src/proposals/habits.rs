@@ -125,7 +125,10 @@ fn draft(
     (count, sessions): (u64, usize),
 ) -> Option<Proposal> {
     let word = |step: &String| {
-        let plain = step.split_whitespace().take(3).filter(|it| !it.starts_with('-')).last()?;
+        // The subcommand or script says more than the program that runs it.
+        let words = step.split_whitespace().take(3);
+        let telling = words.filter(|it| !it.starts_with('-') && !["run", "exec"].contains(it));
+        let plain = telling.take(2).last()?;
         let letters = plain
             .rsplit('/')
             .next()?
