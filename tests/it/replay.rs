@@ -66,3 +66,18 @@ fn the_projects_own_transcripts_are_found_and_imported_once() {
     assert_eq!((failures.as_array().unwrap().len(), &failures[0]["occurrences"]), (1, &json!(3)));
     world.cli("insights").says("It passed again after `make seed`");
 }
+
+#[test]
+fn a_failure_behind_a_pipe_is_imported_and_a_file_that_only_shows_one_is_not() {
+    let world = World::configured(json!({}));
+    let calls = [
+        ("1", "pytest -q 2>&1 | tail -5", Some("E   KeyError: 'sku'\n1 failed, 3 passed")),
+        ("2", "cat old.log | tail -5", Some("E   ValueError: old\n1 failed")),
+    ];
+    let passed = rows("a", "/gone/app", &calls).replace("\"is_error\":true", "\"is_error\":false");
+    world.write("../past/a.jsonl", passed);
+    world.cli("replay ../past --import").ok();
+    let failures = world.read_json(".harnesskit/failures.json")["failures"].clone();
+    let patterns: Vec<_> = failures.as_array().unwrap().iter().map(|it| &it["pattern"]).collect();
+    assert_eq!(patterns, ["KeyError: 'sku'"]);
+}

@@ -62,17 +62,22 @@ fn shortened(command: &str) -> String {
     )
 }
 
-/// Notes how a call ended, with `error` as its output if it failed.
-pub(crate) fn end(record: &mut Record, root: &Path, ok: bool, error: Option<&str>) {
+/// Whether the call can succeed although a check in it has failed, as `pytest | tail` does.
+pub(crate) fn hides_status(tool: &Tool) -> bool {
+    matches!(tool, Tool::Shell { command, .. } if harnesskit_insights::hides_status(command))
+}
+
+/// Notes how a call ended. `output` is needed only if it failed or [`hides_status`].
+pub(crate) fn end(record: &mut Record, root: &Path, ok: bool, output: Option<&str>) {
     record.ok = Some(ok);
-    let telling = |output| {
-        harnesskit_insights::failure(
-            record.command.as_deref().unwrap_or_default(),
-            output,
-            &root.to_string_lossy(),
-        )
+    let (Some(output), root) = (output, root.to_string_lossy()) else { return };
+    (record.exit_code, record.error) = match ok {
+        true => (None, harnesskit_insights::hidden_failure(output, &root)),
+        false => {
+            let command = record.command.as_deref().unwrap_or_default();
+            harnesskit_insights::failure(command, output, &root)
+        }
     };
-    (record.exit_code, record.error) = error.map(telling).unwrap_or_default();
 }
 
 /// A record that is about the session and not about a call.

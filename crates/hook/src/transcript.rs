@@ -11,11 +11,24 @@ use crate::event::Field;
 #[non_exhaustive]
 pub enum Item<'a> {
     Call(Box<Event<'a>>),
-    /// How the call with this id ended, with its output if it failed.
+    /// How the call with this id ended.
     Result {
         id: String,
-        error: Option<String>,
+        ok: bool,
+        output: Output<'a>,
     },
+}
+
+/// What a call printed, kept as JSON until someone asks for it.
+pub struct Output<'a>(Field<'a>);
+
+impl Output<'_> {
+    pub fn text(&self) -> String {
+        let parts = || self.0.get::<Vec<Block>>().unwrap_or_default();
+        let joined =
+            || parts().iter().filter_map(|it| it.text.text()).collect::<Vec<_>>().join("\n");
+        self.0.text().unwrap_or_else(joined)
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -56,20 +69,14 @@ pub fn items(line: &str) -> Option<(Vec<Item<'_>>, Option<String>)> {
 
 impl<'a> Block<'a> {
     fn item(&self, row: &Row<'a>) -> Option<Item<'a>> {
-        let output = || {
-            let parts = || self.content.get::<Vec<Block>>().unwrap_or_default();
-            let joined =
-                || parts().iter().filter_map(|it| it.text.text()).collect::<Vec<_>>().join("\n");
-            self.content.text().unwrap_or_else(joined)
-        };
         match self.kind.get()? {
             "tool_use" => {
                 let call = [self.id, self.name, self.input];
                 Some(Item::Call(Box::new(Event::of_call(row.session_id, row.cwd, call))))
             }
             "tool_result" => {
-                let error = (self.is_error.get() == Some(true)).then(output);
-                Some(Item::Result { id: self.tool_use_id.text()?, error })
+                let (ok, output) = (self.is_error.get() != Some(true), Output(self.content));
+                Some(Item::Result { id: self.tool_use_id.text()?, ok, output })
             }
             _ => None,
         }

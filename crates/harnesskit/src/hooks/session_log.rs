@@ -39,15 +39,11 @@ pub fn main() -> ExitCode {
 fn call(event: &Event, project: &Project, ok: bool) -> Record {
     let tool = event.tool().unwrap_or(Tool::Other);
     let mut record = record::of_call(event, project, Kind::Tool, &tool);
-    record::end(&mut record, &project.root, ok, event.error().as_deref());
+    let output = if ok && record::hides_status(&tool) { event.output() } else { event.error() };
+    record::end(&mut record, &project.root, ok, output.as_deref());
     record.duration_ms = event.duration_ms();
     if let Tool::Shell { command, .. } = &tool {
         record.changed = changed(event, project, command);
-        if ok && harnesskit_insights::hides_status(command) {
-            let output = event.output().unwrap_or_default();
-            record.error =
-                harnesskit_insights::hidden_failure(&output, &project.root.to_string_lossy());
-        }
     }
     let may_flip = match &tool {
         Tool::Change { path, .. } => path.ends_with("feature_list.json"),

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use harnesskit_hook::transcript::Output;
 use harnesskit_hook::{Event, Tool};
 use harnesskit_insights::Tally;
 use harnesskit_insights::history::Keeper;
@@ -31,7 +32,8 @@ const REFUSALS: &[&str] = &[
 
 #[derive(Default)]
 pub(super) struct Import {
-    waiting: BTreeMap<String, Record>,
+    /// By id: each call without a result yet, and whether it hides its status.
+    waiting: BTreeMap<String, (Record, bool)>,
     sessions: BTreeMap<String, Tally>,
 }
 
@@ -55,16 +57,19 @@ impl Import {
         if self.waiting.len() >= MAX_WAITING {
             self.waiting.clear();
         }
-        self.waiting.extend(call.tool_use_id().map(|id| (id, record)));
+        self.waiting
+            .extend(call.tool_use_id().map(|id| (id, (record, record::hides_status(tool)))));
     }
 
     /// `root` is where the session started.
-    pub(super) fn result(&mut self, id: &str, error: Option<&str>, root: Option<&Path>) {
-        let was_refused = error.is_some_and(|text| {
+    pub(super) fn result(&mut self, id: &str, ok: bool, output: &Output, root: Option<&Path>) {
+        let Some((mut record, hides_status)) = self.waiting.remove(id) else { return };
+        let output = (!ok || hides_status).then(|| output.text());
+        let is_refusal = |text: &String| {
             !text.starts_with("Exit code") && REFUSALS.iter().any(|it| text.contains(it))
-        });
-        if let Some(mut record) = self.waiting.remove(id).filter(|_| !was_refused) {
-            record::end(&mut record, root.unwrap_or(Path::new("/")), error.is_none(), error);
+        };
+        if ok || !output.as_ref().is_some_and(is_refusal) {
+            record::end(&mut record, root.unwrap_or(Path::new("/")), ok, output.as_deref());
             self.sessions.entry(record.session_id.clone()).or_default().add(record);
         }
     }

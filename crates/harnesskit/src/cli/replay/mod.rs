@@ -150,10 +150,10 @@ impl Replay<'_> {
                             });
                         }
                     }
-                    Item::Result { id, error } => self
+                    Item::Result { id, ok, output } => self
                         .import
                         .iter_mut()
-                        .for_each(|it| it.result(&id, error.as_deref(), start.as_deref())),
+                        .for_each(|it| it.result(&id, ok, &output, start.as_deref())),
                     _ => {}
                 }
             }
