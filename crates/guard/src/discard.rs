@@ -33,7 +33,7 @@ pub(crate) fn edits<'a>(git: &'a Git) -> Option<Edits<'a>> {
         "reset" if args.has("--hard") => (&[], true),
         "switch" if forced => (&[], true),
         "read-tree" if args.has("--reset") && args.has("-u") => (&[], true),
-        "checkout-index" if forced => (operands, false),
+        "checkout-index" if forced && !args.has("--prefix --temp") => (operands, false),
         "rm" if forced && !args.has("--cached -n -r") => (operands, true),
         "restore" if args.has("-W --worktree") || !args.has("-S --staged") => {
             (operands, args.has("-S --staged -s --source"))

@@ -37,6 +37,7 @@ pub(super) const RULE: Rule = Rule {
         "git restore . ':!src/app.ts'",
         "cd docs && git checkout . && git clean -fd",
         "git clean -f",
+        "git checkout-index -af --prefix=/tmp/export/",
         "git clean -fd -e notes",
         "git stash apply && git stash drop",
         "git merge spike && git branch -D spike",
