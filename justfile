@@ -14,8 +14,8 @@ lint: _tools
     cargo fmt --all --check
     cargo check --locked --workspace
     cargo clippy --locked --workspace --all-targets --test e2e -- -D warnings
-    "{{tools}}/venv/bin/ruff" check tests
-    "{{tools}}/venv/bin/mypy" --strict --cache-dir "{{tools}}/mypy" tests/e2e/drive_claude.py
+    "{{tools}}/venv/bin/ruff" check tests packaging
+    "{{tools}}/venv/bin/mypy" --strict --cache-dir "{{tools}}/mypy" tests/e2e/drive_claude.py packaging/start_up.py
 
 # Drive the real Claude Code, offline, with real linters. Needs Linux, npm and Python 3.10.
 e2e *filter: _tools
@@ -36,6 +36,12 @@ bench *sections: dist
     npm install --prefix "{{tools}}/peers" --no-package-lock --no-audit --no-fund --loglevel error cc-safety-net@2.4.5
     echo 'fn main() {}' | rustc -O -C lto -C panic=abort -C strip=symbols -o "{{tools}}/bin/empty" -
     HARNESSKIT_TOOLS="{{tools}}" cargo test --locked -p harnesskit --bench cold -- {{sections}}
+
+# Trace the hooks, and write the order of their code again. Needs x86-64 Linux and valgrind.
+start-up target="x86_64-unknown-linux-gnu":
+    RUSTFLAGS="-Ctarget-feature=+crt-static -Crelocation-model=static" CARGO_PROFILE_RELEASE_STRIP=false \
+        cargo build --locked --release --target {{target}} --bin guardrails --bin session-log
+    python3 packaging/start_up.py target/{{target}}/release
 
 # Fuzz the shell layer. Needs nightly Rust and cargo-fuzz.
 fuzz seconds="600":

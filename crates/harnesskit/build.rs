@@ -1,15 +1,40 @@
 //! Link options that shorten a hook's start-up. They are set here because `cargo install --git`
 //! ignores `.cargo/config.toml`. `docs/performance.md` has the measurements.
 
+use std::process::{Command, Stdio};
+
+fn setting(name: &str) -> String {
+    std::env::var(name).unwrap_or_default()
+}
+
 fn main() {
-    println!("cargo::rerun-if-changed=build.rs");
-    let setting = |name: &str| std::env::var(name).unwrap_or_default();
-    let is_static = setting("CARGO_CFG_TARGET_FEATURE").contains("crt-static");
-    if !setting("TARGET").ends_with("-linux-gnu") || is_static {
+    println!("cargo::rerun-if-changed=start-up.ld");
+    if !setting("TARGET").ends_with("-linux-gnu") {
         return;
     }
-    // With the unwinder linked in, the loader has one shared library less to map.
-    println!("cargo::rustc-link-lib=static:-bundle,+whole-archive=gcc_eh");
-    // At a fixed address, the loader need not patch, and so copy, every page of tables.
-    println!("cargo::rustc-link-arg-bins=-no-pie");
+    // The kernel maps a binary in runs of 64 KiB, and each run that is touched costs a fault.
+    let order = format!("-T{}/start-up.ld", setting("CARGO_MANIFEST_DIR"));
+    if setting("PROFILE") == "release" && linker_takes(&order) {
+        println!("cargo::rustc-link-arg-bins={order}");
+    }
+    if !setting("CARGO_CFG_TARGET_FEATURE").contains("crt-static") {
+        // With the unwinder linked in, the loader has one shared library less to map.
+        println!("cargo::rustc-link-lib=static:-bundle,+whole-archive=gcc_eh");
+        // At a fixed address, the loader need not patch, and so copy, every page of tables.
+        println!("cargo::rustc-link-arg-bins=-no-pie");
+    }
+}
+
+/// Links an empty program with the option, because mold and gold refuse such a script.
+fn linker_takes(option: &str) -> bool {
+    let (out, flags) = (setting("OUT_DIR"), setting("CARGO_ENCODED_RUSTFLAGS"));
+    let source = format!("{out}/probe.rs");
+    let mut rustc = Command::new(setting("RUSTC"));
+    rustc
+        .args([&source, "--out-dir", &out, "--target", &setting("TARGET")])
+        .args(flags.split_terminator('\x1f'))
+        .args(std::env::var("RUSTC_LINKER").map(|linker| format!("-Clinker={linker}")))
+        .arg(format!("-Clink-arg={option}"))
+        .stderr(Stdio::null());
+    std::fs::write(&source, "fn main() {}").is_ok() && rustc.status().is_ok_and(|it| it.success())
 }

@@ -6,7 +6,10 @@ use crate::Word;
 
 /// Whether `name` is one of the space-separated `names`.
 pub fn listed(names: &str, name: &str) -> bool {
-    names.as_bytes().split(|b| *b == b' ').any(|known| known == name.as_bytes()) && !name.is_empty()
+    // Most names are in no list, and one search shows that far quicker than a split.
+    !name.is_empty()
+        && names.contains(name)
+        && names.as_bytes().split(|b| *b == b' ').any(|known| known == name.as_bytes())
 }
 
 #[derive(Debug)]
