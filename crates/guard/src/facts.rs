@@ -41,6 +41,8 @@ pub trait Facts {
     fn modified(&self, path: &Path) -> Option<DateTime<Utc>>;
     /// The sessions that have worked on the project lately.
     fn sessions(&self) -> &[Session];
+    /// Whether no other session can be live.
+    fn is_alone(&self) -> bool;
     /// The test command of each package that has one.
     fn test_commands(&self, config: &Config) -> &[String];
     /// Whether the time for this verdict has run out.

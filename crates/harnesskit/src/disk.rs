@@ -38,6 +38,7 @@ pub(crate) struct Disk<'a> {
     statuses: RefCell<BTreeMap<PathBuf, Status>>,
     answers: RefCell<BTreeMap<String, Result<String, GitError>>>,
     sessions: OnceCell<Vec<Session>>,
+    is_alone: OnceCell<bool>,
     test_commands: OnceCell<Vec<String>>,
 }
 
@@ -62,6 +63,7 @@ impl<'a> Disk<'a> {
             statuses: RefCell::default(),
             answers: RefCell::default(),
             sessions: OnceCell::new(),
+            is_alone: OnceCell::new(),
             test_commands: OnceCell::new(),
         }
     }
@@ -193,6 +195,11 @@ impl Facts for Disk<'_> {
     fn sessions(&self) -> &[Session] {
         let read = |own: &String| sessions::recent(self.project, own);
         self.sessions.get_or_init(|| self.session.as_ref().map(read).unwrap_or_default())
+    }
+
+    fn is_alone(&self) -> bool {
+        let look = |own: &String| sessions::is_alone(self.project, own);
+        *self.is_alone.get_or_init(|| self.session.as_ref().is_none_or(look))
     }
 
     fn test_commands(&self, config: &Config) -> &[String] {

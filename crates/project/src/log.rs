@@ -214,6 +214,19 @@ pub fn read(path: &Path, mut each: impl FnMut(Record, &str)) -> Result<usize, Fi
     Ok(damaged)
 }
 
+/// Whether the last record is the session's end. Only the log's tail is read.
+pub(crate) fn has_ended(path: &Path) -> bool {
+    const TAIL: u64 = 2048;
+    let last = || {
+        let length = path.metadata().ok().filter(fs::Metadata::is_file)?.len();
+        let mut log = File::open(path).ok()?;
+        log.seek(SeekFrom::Start(length.saturating_sub(TAIL))).ok()?;
+        let line = BufReader::new(log).split(b'\n').map_while(Result::ok).last()?;
+        serde_json::from_slice::<Record>(&line).ok()
+    };
+    last().is_some_and(|record| record.kind == Kind::End)
+}
+
 /// Every session's log with the time of its last record, the latest last.
 pub fn all(project: &Project) -> Vec<(DateTime<Utc>, PathBuf)> {
     let logs = files::by_age(&project.data(FOLDER), "jsonl").into_iter();

@@ -26,6 +26,14 @@ pub struct Session {
     pub records: Vec<Record>,
 }
 
+/// Whether every other session is surely over. It is far cheaper to tell than [`recent`].
+pub fn is_alone(project: &Project, own: &str) -> bool {
+    let (now, own) = (Utc::now(), log::file(project, own));
+    let logs = log::all(project).into_iter().rev().take(MAX_SESSIONS);
+    logs.take_while(|(time, _)| now - time < LONGEST_SILENCE)
+        .all(|(_, path)| path == own || log::has_ended(&path))
+}
+
 /// The latest first.
 pub fn recent(project: &Project, own: &str) -> Vec<Session> {
     let now = Utc::now();

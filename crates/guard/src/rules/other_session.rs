@@ -119,6 +119,9 @@ fn takes_files(step: Step, git: Option<&Git>) -> Option<Hit<'static>> {
         Some(git) if git.is("clean") || discard::edits(git).is_some() => "discard",
         _ => step.touches().iter().any(|touch| touch.op == Op::Delete).then_some("discard")?,
     };
+    if step.facts.is_alone() {
+        return None;
+    }
     let mut theirs = edited_by_others(step);
     theirs.first_key_value()?;
     let repo = git.map_or(step.facts.project().repo.clone(), Git::repo)?;
