@@ -31,7 +31,7 @@ routes: _tools dist
 
 # Time cold hooks beside an empty `main` and two peers. Name sections to run only those.
 bench *sections: dist
-    cargo install --locked --git "file://{{justfile_directory()}}" --root "{{tools}}" --target-dir "{{tools}}/build"
+    cargo install --locked --git "file://{{justfile_directory()}}" --root "{{tools}}"
     cargo install --locked --root "{{tools}}" cc-toolgate@0.6.3
     npm install --prefix "{{tools}}/peers" --no-package-lock --no-audit --no-fund --loglevel error cc-safety-net@2.4.5
     echo 'fn main() {}' | rustc -O -C lto -C panic=abort -C strip=symbols -o "{{tools}}/bin/empty" -

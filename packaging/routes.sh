@@ -6,7 +6,8 @@ cd "$(dirname "$0")/.."
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-build=$PWD/target/tools/build
+# Not kept between runs: cargo would take an older commit's build for a newer one's.
+build=$work/build
 dist=$PWD/target/dist
 
 # The line runs in a fresh project, with a scratch HOME and no cargo on PATH.
