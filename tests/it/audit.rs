@@ -192,6 +192,17 @@ fn each_kind_of_rule_is_told_from_its_look_alikes() {
 }
 
 #[test]
+fn a_wildcard_in_the_middle_covers_only_what_ends_as_it_does() {
+    let world = World::bare();
+    let covered = ["Bash(git log --stat main)", "Bash(git log -p * main)"];
+    let others = ["Bash(git log * main)", "Bash(git log * dev)", "Bash(git log --stat main *)"];
+    world.write(SHARED, allowing(&[&covered[..], &others].concat()));
+    let mut found = found(&world);
+    found.sort();
+    assert_eq!(found, covered.map(|rule| format!("subsumed {rule}")));
+}
+
+#[test]
 fn scopes_are_merged_and_a_shared_rule_never_yields_to_a_private_one() {
     let world = World::bare();
     world.write(

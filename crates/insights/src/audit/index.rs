@@ -1,13 +1,13 @@
 //! Finds the few rules that may match a call, however many there are.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::rule::{Pattern, Rule};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Key<'a> {
-    /// A tool, and how the subject starts.
-    Start(&'a str, &'a str),
+    /// A tool, and how the subject starts and ends.
+    Edges(&'a str, &'a str, &'a str),
     /// A tool, and one part of the path.
     Part(&'a str, &'a str),
     /// How the tool's name starts.
@@ -17,7 +17,8 @@ enum Key<'a> {
 #[derive(Default)]
 pub(super) struct Index<'a> {
     places: HashMap<Key<'a>, Vec<usize>>,
-    starts: BTreeSet<usize>,
+    /// By the length of each start, the lengths of the ends that go with it.
+    edges: BTreeMap<usize, BTreeSet<usize>>,
 }
 
 impl<'a> Index<'a> {
@@ -33,10 +34,10 @@ impl<'a> Index<'a> {
             let key = match (rule.tool.split_once('*'), name) {
                 (Some((start, _)), _) => Key::Tools(start),
                 (None, Some(name)) => Key::Part(&rule.tool, name),
-                (None, None) => Key::Start(&rule.tool, rule.start()),
+                (None, None) => Key::Edges(&rule.tool, rule.start(), rule.end()),
             };
             index.places.entry(key).or_default().push(at);
-            index.starts.insert(rule.start().len());
+            index.edges.entry(rule.start().len()).or_default().insert(rule.end().len());
         }
         index
     }
@@ -49,12 +50,13 @@ impl<'a> Index<'a> {
     ) -> impl Iterator<Item = usize> + 's {
         let places: &'s HashMap<Key<'s>, Vec<usize>> = &self.places;
         let tools = (0..=tool.len()).filter_map(|length| tool.get(..length)).map(Key::Tools);
-        let starts =
-            self.starts.range(..=subject.len()).filter_map(|length| subject.get(..*length));
+        let edges = self.edges.range(..=subject.len()).flat_map(move |(start, ends)| {
+            ends.range(..=subject.len() - start).filter_map(move |end| {
+                Some(Key::Edges(tool, subject.get(..*start)?, subject.get(subject.len() - end..)?))
+            })
+        });
         let parts = subject.split('/').filter(|_| subject.starts_with('/'));
-        let keys = starts
-            .map(move |it| Key::Start(tool, it))
-            .chain(parts.map(move |it| Key::Part(tool, it)));
+        let keys = edges.chain(parts.map(move |it| Key::Part(tool, it)));
         tools.chain(keys).filter_map(|key| places.get(&key)).flatten().copied()
     }
 }

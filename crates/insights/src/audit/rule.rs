@@ -7,6 +7,8 @@ use harnesskit_shell::listed;
 
 /// Tools whose rules hold a path, though the client consults only those of Read and Edit.
 pub(super) const PATH_TOOLS: &str = "Read Edit Write MultiEdit NotebookEdit Glob";
+/// This stands for "anything": only a wildcard can match it.
+const ANY: &str = "\0";
 
 /// Two rules that are equal here match the same calls.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -92,6 +94,23 @@ impl Rule {
         }
     }
 
+    /// What every subject that it matches has after a wildcard, at its end.
+    pub(super) fn end(&self) -> &str {
+        match &self.pattern {
+            Pattern::Wild(pieces) => &pieces[pieces.len() - 1],
+            _ => "",
+        }
+    }
+
+    /// A subject with the edges that any rule which covers this one must accept.
+    pub(super) fn sample(&self) -> String {
+        match &self.pattern {
+            Pattern::Path(glob) => glob.clone(),
+            Pattern::Wild(pieces) => pieces.join(ANY),
+            _ => self.start().to_owned(),
+        }
+    }
+
     fn names(&self, tool: &str) -> bool {
         self.tool == tool || (self.tool.contains('*') && patterns::matches(&self.tool, tool))
     }
@@ -119,8 +138,6 @@ impl Rule {
 
     /// Whether it is sure to match all that `other` matches.
     pub(super) fn covers(&self, other: &Self) -> bool {
-        // This stands for "anything": only a wildcard of ours can match it.
-        const ANY: &str = "\0";
         let matches = |subject: &str| self.matches(&other.tool, subject);
         match (&self.pattern, &other.pattern) {
             (Pattern::Broken, _) | (_, Pattern::Broken) => false,
@@ -136,7 +153,7 @@ impl Rule {
             (_, Pattern::Path(_)) => false,
             (_, Pattern::Exact(text)) => matches(text),
             (_, Pattern::Prefix(text)) => matches(text) && matches(&format!("{text} {ANY}")),
-            (_, Pattern::Wild(pieces)) => matches(&pieces.join(ANY)),
+            (_, Pattern::Wild(_)) => matches(&other.sample()),
         }
     }
 }

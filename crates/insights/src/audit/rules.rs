@@ -186,11 +186,11 @@ fn overlaps(settings: &Settings, matcher: &Matcher, mut is_sound: Vec<bool>) -> 
         }
     }
     let index = Index::new(distinct.iter().map(|at| (*at, &entries[*at].rule)));
+    let samples: Vec<String> = entries.iter().map(|entry| entry.rule.sample()).collect();
     let wider = |at: usize| {
         let rule = &entries[at].rule;
-        let subject = if let Pattern::Path(glob) = &rule.pattern { glob } else { rule.start() };
         index
-            .near(&rule.tool, subject)
+            .near(&rule.tool, &samples[at])
             .filter(move |it| *it != at && entries[*it].rule.covers(rule))
     };
     distinct
