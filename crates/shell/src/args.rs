@@ -6,9 +6,9 @@ use crate::Word;
 
 /// Whether `name` is one of the space-separated `names`.
 pub fn listed(names: &str, name: &str) -> bool {
-    // Most names are in no list, and one search shows that far quicker than a split.
+    // Most names are in no list. In a long one, a search shows that far quicker than a split.
     !name.is_empty()
-        && names.contains(name)
+        && (names.len() < 32 || names.contains(name))
         && names.as_bytes().split(|b| *b == b' ').any(|known| known == name.as_bytes())
 }
 

@@ -19,7 +19,7 @@ use serde_json::json;
 
 use super::output::{self, Consent, say};
 use import::Import;
-use verdicts::Verdicts;
+use verdicts::{Origin, Verdicts};
 
 /// How many calls are remembered, to tell one that a resumed session repeats from a new one.
 const MAX_REMEMBERED: usize = 200_000;
@@ -122,7 +122,7 @@ impl Replay<'_> {
         let mut reader = BufReader::with_capacity(1 << 18, bar.wrap_read(File::open(file)?));
         // Most lines hold no call, and are never parsed.
         let sign = Finder::new(if self.import.is_some() { "\"tool_use" } else { "\"tool_use\"" });
-        let (mut line, mut start) = (Vec::new(), None);
+        let (mut line, mut origin) = (Vec::new(), None);
         while reader.read_until(b'\n', &mut line)? > 0 {
             let text = sign.find(&line).map(|_| line.to_str_lossy());
             let row = text.as_deref().and_then(|text| {
@@ -136,24 +136,24 @@ impl Replay<'_> {
                 match item {
                     Item::Call(call) => {
                         let cwd = call.cwd().map_or(self.project.root.clone(), PathBuf::from);
-                        let start: &PathBuf = start.get_or_insert_with(|| cwd.clone());
+                        let origin: &Origin = origin.get_or_insert_with(|| Origin::new(&cwd));
                         if !self.tops.is_empty()
-                            && !self.tops.iter().any(|top| start.starts_with(top))
+                            && !self.tops.iter().any(|top| origin.folder.starts_with(top))
                         {
                             return Ok(());
                         }
                         if call.tool_use_id().is_none_or(|id| self.is_new(&id)) {
                             let (project, tool) =
-                                self.verdicts.judge(&call, start, &cwd, time.as_deref());
+                                self.verdicts.judge(&call, origin, &cwd, time.as_deref());
                             self.import.iter_mut().for_each(|it| {
                                 it.call(&call, project, &tool, file, time.as_deref())
                             });
                         }
                     }
-                    Item::Result { id, ok, output } => self
-                        .import
-                        .iter_mut()
-                        .for_each(|it| it.result(&id, ok, &output, start.as_deref())),
+                    Item::Result { id, ok, output } => {
+                        let root = origin.as_ref().map(|it| it.folder.as_path());
+                        self.import.iter_mut().for_each(|it| it.result(&id, ok, &output, root));
+                    }
                     _ => {}
                 }
             }

@@ -22,6 +22,19 @@ const NOT_REPLAYED: &str = "other_session feature_unproven";
 /// They look at the files or the branch, with or without git's help.
 const BY_STATE: &str = "unsaved_delete git_reset_hard protected_branch ignored_read test_skip";
 
+/// Where a session started.
+pub(super) struct Origin {
+    pub(super) folder: PathBuf,
+    /// Deleted, or on another machine. This project then stands in for it.
+    is_gone: bool,
+}
+
+impl Origin {
+    pub(super) fn new(folder: &Path) -> Self {
+        Self { folder: folder.to_owned(), is_gone: !folder.is_dir() }
+    }
+}
+
 /// A folder that calls ran in. It keeps git's answers from one call to the next.
 struct Place {
     project: &'static Project,
@@ -64,16 +77,15 @@ impl<'a> Verdicts<'a> {
         }
     }
 
-    /// Judges a call that ran in `cwd`, in a session that started in `start`. If that folder is
-    /// gone or on another machine, this project stands in for it. Returns the call as it was judged.
+    /// Judges a call that ran in `cwd`, and returns it as it was judged.
     pub(super) fn judge(
         &mut self,
         call: &Event,
-        start: &Path,
+        origin: &Origin,
         cwd: &Path,
         time: Option<&str>,
     ) -> (&'static Project, Tool) {
-        let (root, is_gone) = (&self.project.root, !start.is_dir());
+        let (root, start, is_gone) = (&self.project.root, &origin.folder, origin.is_gone);
         let mut tool = call.tool().unwrap_or(Tool::Other);
         if let (
             true,
