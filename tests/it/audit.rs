@@ -141,6 +141,12 @@ fn each_kind_of_rule_is_told_from_its_look_alikes() {
                 "Bash(dd if=:*)",
                 "Read(/etc/shadow)",
                 "Bash(rm",
+                "Bash (rm:*)",
+                "Bash(^rm.*)",
+                "Delete(*)",
+                "Read(**/*.{pem,key})",
+                "Read(.env, .env.local)",
+                "Read($HOME/.aws/**)",
             ],
         ),
         ("weak_rule", "deny", &["Bash(curl * | sh)", "Bash(rm -rf /*:*)"]),
@@ -171,6 +177,7 @@ fn each_kind_of_rule_is_told_from_its_look_alikes() {
                 "Bash(export API_KEY=*)",
                 "Bash(cargo test --workspace)",
                 "Bash(find:*)",
+                "Bash(npm run token:refresh)",
                 "Read(src/home/**)",
                 "mcp__db__*",
                 "WebFetch(domain:*.a.com)",
@@ -244,9 +251,11 @@ fn scopes_are_merged_and_a_shared_rule_never_yields_to_a_private_one() {
 fn what_would_fail_the_next_person_is_found() {
     let hook = |command: &str| json!([{"hooks": [{"type": "command", "command": command}]}]);
     let settings = json!({
-        "defaultMode": "plan", "env": {"API_TOKEN": "abcdef123", "MAX_THINKING_TOKENS": "800000"},
+        "defaultMode": "plan", "env": {"API_TOKEN": "abcdef123", "MAX_THINKING_TOKENS": "800000", "SSH_KEY_PATH": "~/.ssh/id"},
+        "statusLine": {"type": "command", "command": "/home/dev/line.sh"},
         "permissions": {"allow": ["Read(//Users/dev/app/**)"], "read": {"deny": [".env"]}},
-        "hooks": {"PreToolUse": hook("\"$CLAUDE_PROJECT_DIR\"/gone.sh"), "Stop": hook("bash ./ok.sh"), "preEdit": []},
+        "hooks": {"PreToolUse": hook("\"$CLAUDE_PROJECT_DIR\"/gone.sh"), "Stop": hook("bash ./ok.sh"),
+            "PostToolUse": hook("uv run --quiet hooks/gone.py"), "SessionEnd": hook("npx eslint src/a.js"), "preEdit": []},
         "sandbox": {"enabled": true, "failIfUnavailable": true, "allowUnsandboxedCommands": false, "excludedCommands": ["docker *", "gh pr view *"]},
     });
     let world = World::with(&[
@@ -260,6 +269,7 @@ fn what_would_fail_the_next_person_is_found() {
             "\u{feff}---\r\nname: good\r\ndescription: Use it when: tests fail\r\n---\r\nNever git push.\r\n",
         ),
         (".claude/agents/nameless.md", "---\ndescription: x\n---\n"),
+        (".claude/skills/push-notifications/SKILL.md", "---\ndescription: x\n---\nSee src.\n"),
         (".claude/skills/open/SKILL.md", "---\nname: open\n"),
         (".claude/skills/ship/SKILL.md", "---\ndescription: x\n---\nRun `git push`.\n"),
         (
@@ -269,6 +279,9 @@ fn what_would_fail_the_next_person_is_found() {
     ]);
     insta::assert_snapshot!(found(&world).join("\n"));
     world.cli("audit --json").never_says("abcdef123");
+
+    world.write(LOCAL, r#"{"permissions": {"deny": ["Read(.env)"]}, "permissions": {"deny": []}}"#);
+    assert!(found(&world).contains(&"dead_rule permissions".to_owned()));
 }
 
 #[test]
@@ -304,13 +317,25 @@ fn only_a_long_log_makes_a_rule_unused_and_a_wildcard_narrows_to_its_use() {
         World::configured(json!({"exceptions": [expired, {"rule": "sudo", "command": "sudo id"}]}));
     world.write(
         LOCAL,
-        allowing(&["Bash(make *)", "Bash(go test *)", "Bash(python *)", "WebFetch(domain:a.com)"]),
+        allowing(&[
+            "Bash(make *)",
+            "Bash(go test *)",
+            "Bash(python *)",
+            "Bash(git:*)",
+            "WebFetch(domain:a.com)",
+        ]),
     );
     let fetch =
         json!({"tool_name": "WebFetch", "tool_input": {"url": "https://dev:pw@a.com:8/x?key=1"}});
     world.session(
         "s1",
-        &[bash("make a"), bash("python -m pytest -q | tail"), bash("python -c 'print(1)'"), fetch],
+        &[
+            bash("git commit -m \"$(cat <<'E'\na\nE\n)\" && make a"),
+            bash("git clean -n"),
+            bash("python -m pytest -q | tail"),
+            bash("python -c 'print(1)'"),
+            fetch,
+        ],
     );
     assert!(!found(&world).concat().contains("unused"));
     world.write(".harnesskit/sessions/s0.jsonl", r#"{"v":1,"time":"2020-01-01T00:00:00Z","sessionId":"s0","kind":"tool","tool":"Bash","command":"go test"}"#);
@@ -318,7 +343,13 @@ fn only_a_long_log_makes_a_rule_unused_and_a_wildcard_narrows_to_its_use() {
     world.cli("audit --prune --narrow --yes").ok();
     assert_eq!(
         world.read(LOCAL),
-        allowing(&["Bash(make *)", "Bash(python -m pytest *)", "WebFetch(domain:a.com)"])
+        allowing(&[
+            "Bash(make *)",
+            "Bash(python -m pytest *)",
+            "Bash(git clean -n)",
+            "Bash(git commit *)",
+            "WebFetch(domain:a.com)"
+        ])
     );
     assert_eq!(
         world.read_json(".harnesskit/config.json")["exceptions"],

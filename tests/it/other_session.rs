@@ -60,10 +60,17 @@ fn files_that_only_another_live_session_edited_are_not_staged_or_discarded() {
         "git stash -u",
         "git checkout -- b.py",
         "rm b.py",
+        "git show HEAD:b.py > b.py",
+        "cp a.py b.py",
     ] {
         assert_eq!(guard("A", line).says("b.py, which only").verdict(), "ASK", "{line}");
     }
-    guard("A", "git add a.py c.py && git commit -m x").is_silent();
+    guard("A", "git add a.py c.py && git commit -m x; sed -i s/1/2/ b.py; echo >> b.py")
+        .is_silent();
+    world.git("add b.py");
+    guard("A", "git add a.py && git commit -m x").says("would commit b.py");
+    guard("A", "git restore --staged b.py && git commit -m x; git commit -m x a.py").is_silent();
+    world.git("reset -q");
 
     // After `/clear`, the edits are still its own.
     world
@@ -78,6 +85,16 @@ fn files_that_only_another_live_session_edited_are_not_staged_or_discarded() {
     guard("B", "git add a.py").says("(A2)");
     world.hook("session-end", &json!({"hook_event_name": "SessionEnd", "session_id": "B"})).ok();
     guard("A2", "git add -A").is_silent();
+}
+
+#[test]
+fn an_edit_that_is_committed_gives_no_claim_to_the_file() {
+    let world = World::with(&[(".harnesskit/config.json", "{}"), ("b.py", "1")]);
+    world.hook("session-log", &by("A", world.edit("b.py", "1", "2"))).is_silent();
+    world.git("commit -qam mine");
+    world.hook("session-log", &by("A", bash("git commit -am mine"))).is_silent();
+    world.hook("session-log", &by("B", world.edit("b.py", "2", "3"))).is_silent();
+    world.hook("guardrails", &by("A", bash("git add -A"))).says("b.py, which only");
 }
 
 #[test]

@@ -11,7 +11,7 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 use serde_json::{Value, json};
 
-use crate::support::{World, bash, run};
+use crate::support::{World, bash, run, with};
 
 const STORE: &str = "../../.local/state/harnesskit/undo";
 
@@ -104,6 +104,13 @@ fn exactly_what_git_cannot_restore_is_saved() {
         ("find copy ! -name 'A*' -regex '.*a\\.py' -delete", json!(["copy/a.py"])),
         ("git mv -f src/b.py mine.txt", json!(["mine.txt"])),
         ("git merge --abort", json!(["src/a.py"])),
+        ("for f in $(ls copy); do rm copy/$f; done", json!(["copy/a.py", "copy/z.py"])),
+        ("ls src | xargs -I{} rm copy/{}", json!(["copy/a.py", "copy/z.py"])),
+        ("for f in copy/*z.py; do cp $f ${f%z.py}a.py; done", json!(["copy/a.py"])),
+        ("for f in copy/*z.py; do cp $f ${f/z.py/a.py}; done", json!(["copy/a.py"])),
+        ("for f in copy/*; do cp $f src/$(basename $f); done", json!(["src/a.py"])),
+        ("find copy -type f -exec cp {} src/ \\;", json!(["src/a.py"])),
+        ("cd new; echo > $(date +%F).md; ls > $(date).txt; rm $X", json!(["new/n.md"])),
         ("git add new/n.md && git reset --hard", json!(["new/n.md", "src/a.py"])),
     ] {
         let _ = fs::remove_dir_all(world.root.join(STORE));
@@ -342,6 +349,37 @@ fn a_secret_is_saved_behind_a_large_ignored_folder_and_inside_build_output() {
         ["local/.env", "dist/server.key", "dist/a.js"].map(|it| world.has(it)),
         [true, true, false]
     );
+}
+
+#[test]
+fn ignored_work_survives_a_dropped_stash_a_clean_and_a_branch_that_tracks_it() {
+    for line in
+        ["git stash -a; git stash drop", "git clean -fdx", "git switch leak", "git merge leak"]
+    {
+        let world = advanced();
+        world.write(".env", "theirs");
+        world.git("switch -qc leak; add -f .env; commit -qm leak; switch -q main");
+        world.write_all(&[
+            (".git/info/exclude", "tmp/\n"),
+            (".env", "mine"),
+            ("tmp/plan.md", "plan"),
+        ]);
+        damage(&world, line);
+        assert_ne!(fs::read(world.root.join(".env")).unwrap_or_default(), b"mine", "{line}");
+        world.cli("undo").ok();
+        assert_eq!([world.read(".env"), world.read("tmp/plan.md")], ["mine", "plan"], "{line}");
+    }
+}
+
+#[test]
+fn another_worktrees_snapshot_is_listed_but_not_restored_unasked() {
+    let world = advanced();
+    world.git("worktree add -q .claude/worktrees/w");
+    world.write(".claude/worktrees/w/n.py", "work");
+    let event = with(bash("rm n.py"), json!({"cwd": world.root.join(".claude/worktrees/w")}));
+    world.hook("guardrails", &event).is_silent();
+    assert_eq!(saved(&world), [json!([".claude/worktrees/w/n.py"])]);
+    assert_eq!(world.cli("undo").says("other worktrees").code, 1);
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use once_cell::sync::OnceCell;
-use regex::bytes::Regex;
+use regex::bytes::{Captures, Regex};
 
 /// A kind of secret. The pattern's first group is kept, and the rest of the match is masked.
 struct Kind {
@@ -19,12 +19,12 @@ const fn kind(hints: &'static [&'static [&'static str]], pattern: &'static str) 
 }
 
 pub const MASK: &str = "[REDACTED]";
-const VALUE: &str = r#"(?:\\*"[^"]*"?|'+[^']*'*|[^\s"'&;|]+)"#;
+const VALUE: &str = r#"(?:\\*"[^"]*"?|'+[^']*'*|(?:\)*[^\s"'&;|)])+)"#;
 const NAME: &str = "(?:token|secret|passw(?:or)?d|passphrase|credentials?|apikey|[_-](?:key|pass|pwd|pw|auth|otp|pat|dsn))";
 const NAME_HINTS: &[&str] =
     &["token", "secret", "pass", "credential", "key", "_pw", "-pw", "auth", "otp", "_pat", "_dsn"];
 
-static KINDS: [Kind; 11] = [
+static KINDS: [Kind; 14] = [
     kind(
         &[&["private key"]],
         r"(?s)(-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----).*?(?:-----END [A-Z ]*-----|\z)",
@@ -67,6 +67,18 @@ static KINDS: [Kind; 11] = [
         r"(\b(?:mysql\w*|mariadb)\s[^|;&\n]*?-p|\b(?:sshpass|login|mongo\w*|twine|sqlcmd)\s(?:[^|;&\n]*?\s)??-[pP]\s*|\bredis-cli\s[^|;&\n]*?-a\s+)<VALUE>",
     ),
     kind(
+        &[&["curl "], &[" -b", " --cookie"]],
+        r"(\bcurl\s(?:[^|;&\n]*?\s)?(?:-b|--cookie)\s+)<VALUE>",
+    ),
+    kind(
+        &[&["authtoken ", "sqlplus ", "openssl ", "zip -p "]],
+        r"(authtoken\s+|\bsqlplus\s(?:[^|;&\n]*?\s)?\w+/|\bopenssl\s[^|;&\n]*?(?:\s-[kK]\s+|\spass:)|zip -P\s+)<VALUE>",
+    ),
+    kind(
+        &[&["sed "], &[" -i", " --in-place"], &[".env"]],
+        r#"(\bsed\s[^|;&\n]*?\s["']?s[/|#@])(?:[^"'\n]+)(["']?\s+\S*\.env\b)"#,
+    ),
+    kind(
         &[
             &["echo ", "printf "],
             &["-stdin", "sudo -s", "with-token", "chpasswd", "secret ", "env add", ".env"],
@@ -88,11 +100,38 @@ pub fn redact(text: &str) -> Cow<'_, str> {
             // Unicode tables would triple the time to compile.
             Regex::new(&format!("(?-u){pattern}")).expect("the tests compile every pattern")
         });
-        if let Cow::Owned(masked) = regex.replace_all(text.as_bytes(), b"${1}[REDACTED]${2}") {
+        let mask = |found: &Captures| match is_harmless(text.as_bytes(), found) {
+            true => found[0].to_vec(),
+            false => {
+                [&found[1], MASK.as_bytes(), found.get(2).map_or(b"", |it| it.as_bytes())].concat()
+            }
+        };
+        if let Cow::Owned(masked) = regex.replace_all(text.as_bytes(), mask) {
             text = Cow::Owned(String::from_utf8_lossy(&masked).into_owned());
         }
     }
     text
+}
+
+/// Whether a match only names where a secret is, or is a task or a search, as `npm run token:refresh` is.
+fn is_harmless(text: &[u8], found: &Captures) -> bool {
+    const PLACES: [&str; 3] = ["_path=", "_file=", "_dir="];
+    const PROGRAMS: [&str; 12] = [
+        "npm", "pnpm", "yarn", "bun", "rake", "rails", "artisan", "task", "nx", "gradlew", "grep",
+        "rg",
+    ];
+    let (name, start) = (found[1].to_ascii_lowercase(), found.get_match().start());
+    let is_word =
+        found[0][name.len()..].iter().all(|b| b.is_ascii_lowercase() || b":*/.-".contains(b));
+    // Four words back reach `pnpm --filter web run`.
+    let before = &text[start.saturating_sub(80)..start];
+    let command = before.rsplit(|b| b";|&\n".contains(b)).next().unwrap_or_default();
+    let mut words = command.rsplit(|b| b" (/".contains(b)).take(5);
+    PLACES.iter().any(|it| name.ends_with(it.as_bytes()))
+        || (name.trim_ascii_end().ends_with(b":")
+            && !name.starts_with(b":")
+            && is_word
+            && words.any(|word| PROGRAMS.iter().any(|it| it.as_bytes() == word)))
 }
 
 /// The pieces of `text` that [`redact`] hides.
@@ -144,6 +183,15 @@ mod tests {
             "sshpass -p § ssh host",
             "echo § | docker login --password-stdin",
             "echo 'STRIPE=§' >> .env",
+            "curl -s -b 'session=§' example.com",
+            "ngrok config add-authtoken §",
+            "sqlplus -s scott/§@db",
+            "openssl enc -d -k § -in a",
+            "openssl rsa -passin pass:§",
+            "unzip -P § a.zip",
+            "sed -i 's/§/§/' app/.env",
+            "npm run deploy -- token:§",
+            "DB_PASS=a)§",
         ] {
             let masked = redact(&template.replace('§', secret)).into_owned();
             assert!(masked.contains("[REDACTED]") && !masked.contains("Zq8"), "{masked}");
@@ -159,6 +207,9 @@ mod tests {
             "mkdir -p task-runner-for-the-nightly-build",
             "echo '.env' >> .gitignore",
             "3 passed: naïve",
+            "npm run token:refresh && bin/rails password:reset",
+            "grep -r password: src",
+            "SSH_KEY_PATH=~/.ssh/id make",
         ] {
             assert_eq!(redact(text), text);
         }

@@ -9,7 +9,7 @@ const MAX_BYTES: usize = 8192;
 pub fn outline(command: &str) -> String {
     let text = command.as_bytes();
     let (mut kept, mut at) = (Vec::new(), 0);
-    let mut heredocs = Vec::new();
+    let mut heredocs: Vec<&[u8]> = Vec::new();
     while at < text.len() && kept.len() < MAX_BYTES {
         let starts_word = at == 0 || b" \t\n;&|(".contains(&text[at - 1]);
         let (shown, end) = match &text[at..] {
@@ -19,7 +19,10 @@ pub fn outline(command: &str) -> String {
                 ("<<", at + 2)
             }
             [b'\n', ..] if !heredocs.is_empty() => {
-                (" …", scan::past_heredocs(text, at, &mut heredocs))
+                // With its delimiter, what follows a heredoc still reads as commands.
+                heredocs.iter().for_each(|it| kept.extend(["\n…\n".as_bytes(), it].concat()));
+                at = scan::past_heredocs(text, at, &mut heredocs);
+                continue;
             }
             [b'e', b'c', b'h', b'o', b' ', ..] if starts_word && is_saved(text, at) => {
                 ("echo … ", operands_end(text, at))
@@ -58,7 +61,7 @@ mod tests {
     #[test]
     fn leaves_out_contents() {
         for (command, outline) in [
-            ("cat > a <<'EOF'\nbody\nEOF\nls", "cat > a <<'EOF' …\nls"),
+            ("cat > a <<'EOF'\nbody\nEOF\nls", "cat > a <<'EOF'\n…\nEOF\nls"),
             ("echo 'a; b' >> a && echo done", "echo … >> a && echo done"),
             ("printf 'x\n' | tee a", "printf … | tee a"),
             ("cat <<< 'body' > a", "cat <<< … > a"),

@@ -46,6 +46,13 @@ impl Walker<'_> {
                 let pattern = self.expand_value(operation.trim_start_matches(['%', '#']));
                 values.iter().map(|value| trimmed(value, operation, pattern.as_str())).collect()
             }
+            (Some(b'/'), Some(values)) => {
+                let spelt = operation.strip_prefix("//").unwrap_or(&operation[1..]);
+                let (old, new) = spelt.split_once('/').unwrap_or((spelt, ""));
+                let (old, new) = (self.expand_value(old), self.expand_value(new));
+                let times = if operation.starts_with("//") { usize::MAX } else { 1 };
+                values.iter().map(|value| self.replaced(value, &old, &new, times)).collect()
+            }
             (Some(b'%' | b'#'), None) if is_name(name) => self.parameter(name),
             _ => {
                 self.expand_text(rest);
@@ -53,6 +60,28 @@ impl Walker<'_> {
             }
         }
     }
+
+    /// `${x/old/new}`, for plain text.
+    fn replaced(&mut self, value: &Word, old: &Word, new: &Word, times: usize) -> Word {
+        let is_plain =
+            |old: &&str| !old.is_empty() && !has_wildcard(old) && !old.starts_with(['#', '%']);
+        let Some((text, old)) = value.literal().zip(old.literal().filter(is_plain)) else {
+            return Word::unknown();
+        };
+        match self.spend(text.matches(old).count().saturating_mul(new.text.len())) {
+            true => derived(value, &text.replacen(old, new.as_str(), times)),
+            false => Word::unknown(),
+        }
+    }
+}
+
+/// `text` as made from `value`. What is made from a glob no longer names the files that it matched.
+fn derived(value: &Word, text: &str) -> Word {
+    if !value.glob {
+        return Word::new(text);
+    }
+    let text = text.replace('*', Word::unknown().as_str());
+    if has_wildcard(&text) { Word::unknown() } else { Word::new(text) }
 }
 
 /// `${x%suffix}` and `${x#prefix}`, for plain text and the usual `/*` and `*/`.
@@ -71,7 +100,10 @@ fn trimmed(value: &Word, operation: &str, pattern: &str) -> Word {
         false => (pattern.strip_prefix('*').filter(plain))
             .map(|mark| split(mark, longest).map_or(text, |(_, after)| after)),
     };
-    // What is left of a glob no longer names the files that the glob matched.
-    kept.filter(|kept| !value.glob || kept.len() + 1 >= text.len())
-        .map_or_else(Word::unknown, |kept| value.with_text(kept))
+    match kept {
+        // As in `${folder%/}`.
+        Some(kept) if kept.len() + 1 >= text.len() => value.with_text(kept),
+        Some(kept) => derived(value, kept),
+        None => Word::unknown(),
+    }
 }

@@ -58,9 +58,15 @@ impl Word {
         self.unknown_parts().filter_map(|part| part.parse().ok())
     }
 
-    /// Whether it is one command's output and nothing else.
-    pub fn is_all_output(&self) -> bool {
-        self.sources().next().is_some_and(|index| self.text == Self::output_of(index).text)
+    /// What comes before it, if the word ends in one command's output and has no other.
+    pub fn before_output(&self) -> Option<&str> {
+        let output = Self::output_of(self.sources().next()?);
+        self.text.strip_suffix(output.as_str()).filter(|before| !before.contains(OPEN))
+    }
+
+    /// The glob with `*` for each unknown part, if there is one.
+    pub fn loosely(&self) -> Option<Word> {
+        self.literal().is_none().then(|| Word { text: self.rewrite(|_| "*".into()), glob: true })
     }
 
     /// The first variable in it that nothing has set, and the word with all such left empty.

@@ -180,6 +180,7 @@ fn within<'a>(sorted: &'a [Change], path: &'a Path) -> impl Iterator<Item = &'a 
     sorted[start..].iter().take_while(move |it| it.file.starts_with(path))
 }
 
+/// People keep notes in a project's `tmp` too.
 fn is_output(folder: &str) -> bool {
-    names::is_build_output(folder) || folder == "vendor"
+    (names::is_build_output(folder) && folder != "tmp") || folder == "vendor"
 }

@@ -14,7 +14,7 @@ use crate::git::{Git, Stash};
 use crate::step::Step;
 use crate::touch::{Op, Site, Touch};
 use crate::zone::{self, Zone};
-use crate::{FileKind, unsaved};
+use crate::{FileKind, names, unsaved};
 use files::Search;
 
 /// How much it matters if a file cannot be saved.
@@ -45,7 +45,10 @@ impl Rescue {
     /// Adds what one command would destroy.
     pub(crate) fn add(&mut self, step: Step) {
         self.touched(step);
-        Git::of(step).and_then(|git| self.abandoned(&git));
+        if let Some(git) = Git::of(step) {
+            self.abandoned(&git);
+            self.switched(&git);
+        }
         if let Some(git) = discard::command(step).filter(|_| step.is_local()) {
             self.discarded(&git);
             if self.dropped(&git) == Err(GitError::Silent) {
@@ -56,7 +59,10 @@ impl Rescue {
 
     fn touched(&mut self, step: Step) {
         let facts = step.facts;
-        let destroyed: Vec<&Touch> = step.touches().iter().filter(|it| destroys(it)).collect();
+        let touches = || step.touches().iter().filter(|it| destroys(it));
+        let guesses: Vec<Touch> = touches().flat_map(|it| it.guesses(step)).collect();
+        let destroyed: Vec<&Touch> =
+            touches().filter(|it| it.site == Site::Here).chain(&guesses).collect();
         for touch in &destroyed {
             if facts.is_late() {
                 self.gap = Some(files::TOO_MANY);
@@ -151,6 +157,20 @@ impl Rescue {
         }
     }
 
+    /// Even unforced, git writes a revision's files over ignored ones, such as a `.env` that
+    /// someone has committed. Git is asked only where the top folder has such a file.
+    fn switched(&mut self, git: &Git) -> Option<()> {
+        let has_revision = git.is("checkout switch merge rebase") && git.args.operands.len() == 1;
+        let repo = has_revision.then(|| git.repo())??;
+        let is_kept = |file: &PathBuf| names::is_worth_keeping(file);
+        let top = git.step.facts.list(&repo.top);
+        let files = top.iter().filter(|(_, kind)| *kind != FileKind::Folder);
+        files.map(|(name, _)| repo.top.join(name)).find(is_kept)?;
+        let mut search = Search::new(git.step, self, &|_| true, Worth::Work);
+        overwritten(git, &repo).into_iter().filter(is_kept).for_each(|file| search.at(&file));
+        Some(())
+    }
+
     /// Giving up on a merge also gives up the conflicts that have been resolved so far.
     fn abandoned(&mut self, git: &Git) -> Option<()> {
         let gives_up =
@@ -183,9 +203,10 @@ impl Rescue {
             for stash in dropped.rev() {
                 self.add_ref(Ref::new(&repo, &stash.message, true, &stash.commit));
             }
-            if crate::git::earlier(step, &repo).any(|it| it.stashed().is_some()) && !is_popped {
+            let made = crate::git::earlier(step, &repo).filter(|it| it.stashed().is_some());
+            if let (Some(all), false) = (made.map(|it| it.args.has("-a --all")).max(), is_popped) {
                 Search::new(step, self, &|_| true, Worth::Unsure)
-                    .among(&repo, &|it| !it.is_ignored());
+                    .among(&repo, &|it| all || !it.is_ignored());
             }
         }
         let merged =
@@ -223,7 +244,7 @@ impl Rescue {
 fn destroys(touch: &Touch) -> bool {
     let overwrites = touch.op == Op::Write && !touch.appends && !touch.spares_existing;
     (overwrites || touch.op == Op::Delete)
-        && touch.site == Site::Here
+        && touch.site != Site::Remote
         && (!touch.is_pattern || touch.search.is_some())
         && !["/dev", "/proc", "/sys"].iter().any(|tree| touch.path.starts_with(tree))
 }

@@ -1,4 +1,4 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use harnesskit_project::git::{Change, Repo};
@@ -9,13 +9,13 @@ use harnesskit_project::text;
 use super::{Hit, Rule, hit};
 use crate::git::{self, Git, Stash};
 use crate::step::Step;
-use crate::touch::Op;
-use crate::{Rescue, discard};
+use crate::touch::{Op, Touch};
+use crate::{Rescue, discard, unsaved};
 
 pub(super) const RULE: Rule = Rule {
     id: "other_session",
     covers: "Popping or dropping a stash that was made on another worktree's branch. Staging, \
-        stashing or discarding files that only another live session has edited.",
+        committing, stashing, overwriting or discarding files that only another live session has edited.",
     passes: "Your own stashes and files; those of your subagents, and of sessions that have ended.",
     instead: "Name only your own files, or ask the user. A worktree for each session avoids this.",
     catches: &[
@@ -115,19 +115,20 @@ fn takes_files(step: Step, git: Option<&Git>) -> Option<Hit<'static>> {
         {
             "stage"
         }
+        Some(git) if git.is("commit") => "commit",
         Some(git) if git.stashed().is_some() => "stash",
         Some(git) if git.is("clean") || discard::edits(git).is_some() => "discard",
-        _ => step.touches().iter().any(|touch| touch.op == Op::Delete).then_some("discard")?,
+        _ => step.touches().iter().any(|touch| discards(step, touch)).then_some("discard")?,
     };
     if step.facts.is_alone() {
         return None;
     }
-    let mut theirs = edited_by_others(step);
+    let mut theirs = last_edits(step, |it| it.is_live && !it.is_own);
     theirs.first_key_value()?;
     let repo = git.map_or(step.facts.project().repo.clone(), Git::repo)?;
     match git.filter(|_| verb != "discard") {
         Some(git) => {
-            let picks = picked(git, &repo)?;
+            let picks = picked(git, &repo, verb == "commit")?;
             theirs.retain(|file, _| picks(file));
         }
         None => {
@@ -136,7 +137,7 @@ fn takes_files(step: Step, git: Option<&Git>) -> Option<Hit<'static>> {
             theirs.retain(|file, _| lost.paths.contains_key(file));
         }
     }
-    // Once their edit is committed, what has changed in the file since is someone else's.
+    // Once an edit is committed, what has changed in the file since is someone else's.
     let is_open = |file: &Path, owner: &Session, edit: &Record| {
         let commits = |it: &Record| {
             it.time >= edit.time
@@ -151,6 +152,8 @@ fn takes_files(step: Step, git: Option<&Git>) -> Option<Hit<'static>> {
         );
         last.ok().and_then(|it| it.trim().parse::<i64>().ok()).is_none_or(|time| time <= edited)
     };
+    let own = last_edits(step, |it| it.is_own);
+    theirs.retain(|file, _| own.get(file).is_none_or(|(it, edit)| !is_open(file, it, edit)));
     let mut open =
         theirs.iter().skip_while(|(file, (owner, edit))| !is_open(file, owner, edit)).peekable();
     let owner = open.peek()?.1.0;
@@ -163,25 +166,36 @@ fn takes_files(step: Step, git: Option<&Git>) -> Option<Hit<'static>> {
     ))
 }
 
-/// Each file with the session that edited it last, and that edit.
-fn edited_by_others<'a>(step: Step<'a>) -> BTreeMap<PathBuf, (&'a Session, &'a Record)> {
-    let (sessions, project) = (step.facts.sessions(), step.facts.project());
+/// To edit a file in place is to work on it, as the file tools do.
+fn discards(step: Step, touch: &Touch) -> bool {
+    let replaces = touch.op == Op::Write && !touch.appends && !step.is("Edit sed perl ruby yq sd");
+    let exists = || {
+        touch.path.starts_with(&step.facts.project().root) && step.facts.kind(&touch.path).is_some()
+    };
+    touch.op == Op::Delete || (replaces && exists())
+}
+
+/// Each file with the last of these sessions to edit it, and that edit.
+fn last_edits<'a>(
+    step: Step<'a>,
+    counts: fn(&Session) -> bool,
+) -> BTreeMap<PathBuf, (&'a Session, &'a Record)> {
+    let project = step.facts.project();
     let edits = |session: &'a Session| {
         let files = move |it: &'a Record| {
             it.files().map(move |file| (it.root(project).join(file), (session, it)))
         };
         session.records.iter().flat_map(files)
     };
-    let mut theirs: BTreeMap<_, _> =
-        sessions.iter().rev().filter(|it| it.is_live && !it.is_own).flat_map(edits).collect();
-    for (file, _) in sessions.iter().filter(|it| it.is_own).flat_map(edits) {
-        theirs.remove(&file);
-    }
-    theirs
+    step.facts.sessions().iter().rev().filter(|it| counts(it)).flat_map(edits).collect()
 }
 
-/// Which files a command that stages or stashes would take.
-fn picked<'a>(git: &'a Git, repo: &'a Repo) -> Option<impl Fn(&Path) -> bool + 'a> {
+/// Which files a command that stages, commits or stashes would take.
+fn picked<'a>(
+    git: &'a Git,
+    repo: &'a Repo,
+    only_staged: bool,
+) -> Option<impl Fn(&Path) -> bool + 'a> {
     let specs = git.stashed().unwrap_or(&git.args.operands);
     if git.is("add stage")
         && (git.args.has("-n") || (specs.is_empty() && !git.args.has("-A --all -u --update")))
@@ -189,7 +203,15 @@ fn picked<'a>(git: &'a Git, repo: &'a Repo) -> Option<impl Fn(&Path) -> bool + '
         return None;
     }
     let (selects, changes) = (git.selects(repo, specs), git.step.facts.status(repo).ok()?);
+    // What the line itself stages has been judged there, and what it unstages stays out.
+    let is_staged = |change: &Change| !b" ?!".contains(&change.staged);
+    let by_then = only_staged.then(|| unsaved::changes(git.step, repo).unwrap_or_default());
+    let staged: Option<BTreeSet<PathBuf>> =
+        by_then.map(|all| all.into_iter().filter(is_staged).map(|it| it.file).collect());
     let takes = move |change: &Change| match git.verb {
+        _ if staged.as_ref().is_some_and(|it| !is_staged(change) || !it.contains(&change.file)) => {
+            false
+        }
         "stash" => stashes(git, change),
         "commit" => !change.is_ignored() && !change.is_untracked(),
         _ => {

@@ -20,6 +20,7 @@ pub(super) const RULE: Rule = Rule {
         "find . -name '*.md' -not -path './docs/*' -delete",
         "ls | grep -v docs | xargs rm -rf",
         "find notes -type f | while read -r f; do rm \"$f\"; done",
+        "for f in $(ls notes); do rm -f notes/$f; done",
         "mv notes old && rm -rf old",
         "rsync -a --delete docs/ notes/",
         "rm -rf ../app-wip/src",

@@ -14,9 +14,9 @@ const REWORDERS: &str = "cut awk sed";
 /// How many lines of a file of paths are read.
 const MAX_NAMES: usize = 10_000;
 
-/// `None` unless `word` is the output of a listing that we can follow.
+/// `None` unless `word` is the output of a listing that we can follow, alone or after its folder.
 pub(super) fn touches(plan: &Plan, step: Step, word: &Word) -> Option<Vec<Touch>> {
-    let mut lister = step.sources(word).next().filter(|_| word.is_all_output())?;
+    let (before, mut lister) = word.before_output().zip(step.sources(word).next())?;
     let mut narrowed = Vec::new();
     let mut is_reworded = false;
     while let Some(input) =
@@ -29,6 +29,11 @@ pub(super) fn touches(plan: &Plan, step: Step, word: &Word) -> Option<Vec<Touch>
     // Only a status has to be cut before its lines are paths. What else is cut may become any path.
     if is_reworded && !Git::of(lister).is_some_and(|git| git.is("status")) {
         return None;
+    }
+    if !before.is_empty() {
+        let named = lister.command.options("").operands.into_iter().find(|_| lister.is("ls"));
+        let folder = lister.path(named.unwrap_or(&Word::new(".")))?;
+        (before.ends_with('/') && step.path(&Word::new(before))? == folder).then_some(())?;
     }
     if let ([file], true) = (&lister.command.args[..], lister.is("cat") && narrowed.is_empty()) {
         let list = step.facts.read(&lister.path(file)?)?;

@@ -176,6 +176,12 @@ fn transfer(step: Step, program: &str) -> Option<Vec<Touch>> {
         let plan = Plan::new(if moves { Op::Move } else { Op::Read }).recursive(true);
         let only_contents =
             word.as_str().ends_with("/.") || (program == "rsync" && word.as_str().ends_with('/'));
+        if is_folder && word.before_output().is_some() && !spares_existing(program, &args) {
+            // The files that a listing brings may have any name.
+            let name = word.as_str().rsplit('/').next().unwrap_or_default();
+            let to = target.with_text(format!("{}/{name}", target.as_str()));
+            touches.extend(Plan::new(Op::Write).at(step, &step.cwd().join(&to)));
+        }
         for from in plan.on(step, word) {
             let name = Word::new(from.named.file_name().unwrap_or_default().to_string_lossy());
             let to = if is_folder && !only_contents { target.join(&name) } else { target.clone() };

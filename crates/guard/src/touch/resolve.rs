@@ -109,6 +109,20 @@ impl Plan {
     }
 }
 
+impl Touch {
+    /// The existing files that it may hit, where a part of its path is unknown.
+    pub(crate) fn guesses(&self, step: Step) -> Vec<Touch> {
+        // An unknown start could be any folder, unless it is only the start of a file's name.
+        let is_placed =
+            |glob: &Word| self.site == Site::Here || (glob != "*" && !glob.as_str().contains('/'));
+        let glob = Word::new(self.named.to_string_lossy()).loosely().filter(is_placed);
+        let plan = Plan(Touch { site: Site::Here, is_pattern: true, source: None, ..self.clone() });
+        let found = glob.map(|glob| plan.at(step, &step.cwd().join(&glob)));
+        // The first stands for the glob itself.
+        found.into_iter().flatten().skip(1).filter(|it| it.site == Site::Here).collect()
+    }
+}
+
 fn without_dots(path: &Path) -> PathBuf {
     path.components().fold(PathBuf::new(), |mut kept, part| {
         match part {

@@ -46,11 +46,12 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
     };
     let only = options.path.as_ref().map(real);
     let is_wanted = |entry: &Entry| only.as_ref().is_none_or(|only| entry.path.starts_with(only));
+    // Another worktree's snapshot is listed, but restored only when it is named.
+    let is_here =
+        |it: &Snapshot| it.belongs_to(project) || (options.list && it.is_in_any_worktree(project));
     snapshots.retain(|it| {
-        let is_chosen = options
-            .id
-            .as_ref()
-            .map_or(options.all || only.is_some() || it.belongs_to(project), |id| {
+        let is_chosen =
+            options.id.as_ref().map_or(options.all || only.is_some() || is_here(it), |id| {
                 it.id.starts_with(&id.to_lowercase())
             });
         is_chosen && (only.is_none() || it.entries.iter().any(is_wanted))
@@ -72,7 +73,7 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
         (Some(id), _) if id.contains(['.', '/']) => format!("{id:?} is no snapshot's id; a file goes after --path"),
         (_, Some(path)) => format!("no snapshot has {}; `harnesskit undo --list` shows what they hold", path.display()),
         (Some(id), _) => format!("there is no snapshot {id:?}; `harnesskit undo --list` shows them"),
-        _ => "there is no snapshot here; `harnesskit undo --list --all` shows those of other projects".into(),
+        _ => "there is no snapshot here; `harnesskit undo --list --all` shows those of other worktrees and projects".into(),
     }
     };
     let chosen = chosen.with_context(missing)?;
@@ -201,7 +202,8 @@ fn restore(
                 .into()
         }
         (true, failed) => {
-            format!("{} could not be restored; the rest was.", text::count(failed, "path"))
+            let rest = if failed < names.len() { "; the rest was" } else { "" };
+            format!("{} could not be restored{rest}.", text::count(failed, "path"))
         }
     });
     saved.iter().for_each(|it| {

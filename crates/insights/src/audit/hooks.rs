@@ -9,6 +9,10 @@ use harnesskit_shell::{Start, listed};
 use super::settings::{Scope, Source};
 use super::{Finding, Kind, Severity, shape};
 
+/// They run a script that a later word names.
+const RUNNERS: &str = "sh bash zsh node python python3 ruby perl php pwsh bun deno tsx ts-node \
+    uv uvx poetry npx pnpm bunx env";
+
 pub(super) fn examine(project: &Project, source: &Source) -> Vec<Finding> {
     let mut all = Vec::new();
     for handler in handlers(&source.json).filter(|it| it.our_binary().is_none()) {
@@ -84,9 +88,13 @@ pub fn hook_file(project: &Project, handler: &Handler) -> Option<(PathBuf, bool)
             words.iter().map_while(|word| Some(word.literal()?.to_owned())).collect()
         }
     };
-    let is_program = !listed("sh bash zsh node python python3 ruby bun", words.first()?);
-    let path = words
-        .get(usize::from(!is_program))
-        .filter(|it| it.contains('/') && !it.contains('=') && !it.starts_with('-'))?;
+    let is_program = !listed(RUNNERS, words.first()?);
+    // Past a tool that the runner starts, as in `npx eslint src/a.js`, a path is no script.
+    let is_own =
+        |word: &&String| word.starts_with('-') || listed(RUNNERS, word) || listed("run exec", word);
+    let path = words.iter().find(|it| !is_own(it)).filter(|it| {
+        let is_code = words.iter().any(|it| listed("-c -e -m", it)) && !is_program;
+        it.contains('/') && !it.contains('=') && !it.starts_with('@') && !is_code
+    })?;
     Some((project.root.join(path).components().collect(), is_program))
 }

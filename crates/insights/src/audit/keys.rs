@@ -1,7 +1,9 @@
 //! The findings about a settings file's other keys.
 
+use std::collections::BTreeSet;
+
 use harnesskit_hook::settings::flaw;
-use harnesskit_project::text;
+use harnesskit_project::{files, text};
 use harnesskit_shell::listed;
 use serde_json::Value;
 
@@ -24,6 +26,10 @@ pub(super) fn examine(settings: &Settings, source: &Source) -> Vec<Finding> {
     let (json, mut all) = (&source.json, Vec::new());
     let finding = |kind, entry: &str, message: &str, fix: &str| {
         Finding::new(kind, &source.name, entry, message.into(), fix)
+    };
+    let personal = |entry: &str, home: &str| {
+        let message = format!("It names {home}, which teammates do not have.");
+        finding(Kind::PersonalPath, entry, &message, "Move it to settings.local.json.")
     };
     all.extend(flaw(json).map(|flaw| {
         finding(
@@ -91,13 +97,24 @@ pub(super) fn examine(settings: &Settings, source: &Source) -> Vec<Finding> {
                 "Change the secret, and move it to settings.local.json.",
             ));
         } else if let Some(home) = shape::personal_path(value) {
-            all.push(finding(
-                Kind::PersonalPath,
-                &format!("env.{name}"),
-                &format!("It names {home}, which teammates do not have."),
-                "Move it to settings.local.json.",
-            ));
+            all.push(personal(&format!("env.{name}"), &home));
         }
+    }
+    let paths = ["permissions.additionalDirectories", "statusLine.command", "apiKeyHelper"];
+    for key in paths.iter().filter(|_| source.scope == Scope::Project) {
+        let value = json.pointer(&format!("/{}", key.replace('.', "/")));
+        let home = items(value).chain(value.and_then(Value::as_str)).find_map(shape::personal_path);
+        all.extend(home.map(|home| personal(key, &home)));
+    }
+    for key in repeated(source) {
+        let hides_checks =
+            listed("permissions permissions.deny permissions.ask hooks hooks.PreToolUse", &key);
+        all.push(finding(
+            if hides_checks { Kind::DeadRule } else { Kind::UnknownKey },
+            &key,
+            "This key stands twice, and Claude Code reads only the last.",
+            "Merge the two.",
+        ));
     }
     if json["permissions"]["defaultMode"] == "bypassPermissions" {
         all.push(finding(
@@ -116,6 +133,23 @@ pub(super) fn examine(settings: &Settings, source: &Source) -> Vec<Finding> {
         ));
     }
     all
+}
+
+/// The keys that stand more than once, at the top level or right below it.
+fn repeated(source: &Source) -> BTreeSet<String> {
+    let text = files::read(&source.path).ok().flatten().unwrap_or_default();
+    let tree = jsonc_parser::parse_to_ast(&text, &Default::default(), &Default::default());
+    let top = tree.ok().and_then(|it| it.value);
+    let top = top.iter().filter_map(|it| it.as_object()).flat_map(|it| &it.properties);
+    let mut keys = Vec::new();
+    for (at, outer) in top.enumerate() {
+        let name = outer.name.as_str();
+        let inner = outer.value.as_object().into_iter().flat_map(|it| &it.properties);
+        keys.push((None, name.to_owned()));
+        keys.extend(inner.map(|it| (Some(at), format!("{name}.{}", it.name.as_str()))));
+    }
+    let mut seen = BTreeSet::new();
+    keys.into_iter().filter(|it| !seen.insert(it.clone())).map(|(_, key)| key).collect()
 }
 
 fn advice(key: &str, names: &str) -> Option<String> {

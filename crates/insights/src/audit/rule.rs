@@ -17,7 +17,7 @@ pub(super) struct Rule {
     pub(super) pattern: Pattern,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Pattern {
     Any,
     Exact(String),

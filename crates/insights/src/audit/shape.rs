@@ -10,6 +10,12 @@ const KEYWORDS: &str =
     "for do done if then elif else fi while until case esac function { } ( ) ;; && || | EOF";
 const TOOLS: &str =
     "Bash PowerShell Read Edit Write Glob Grep WebFetch WebSearch Agent Skill NotebookEdit Monitor";
+/// Names that people give a tool, and the tool that they mean.
+const MISNAMED: &[(&str, &str)] = &[
+    ("Shell Terminal Exec Execute Run Command", "Bash"),
+    ("Delete Remove Create Update Modify", "Edit"),
+    ("View Open", "Read"),
+];
 /// A command this long is not typed twice.
 const ONE_OFF_LENGTH: usize = 120;
 
@@ -21,6 +27,13 @@ pub(super) fn dead(entry: &Entry) -> Option<(&'static str, Option<String>)> {
     let renamed = |name: &str| Some(entry.text.replacen(tool, name, 1));
     if let Some(name) = TOOLS.split(' ').find(|it| it.eq_ignore_ascii_case(tool) && *it != tool) {
         return Some(("a tool's name has to be in its own letter case", renamed(name)));
+    }
+    if tool != tool.trim() {
+        return Some(("a space beside a tool's name is taken literally", renamed(tool.trim())));
+    }
+    if let Some((_, name)) = MISNAMED.iter().find(|(names, _)| listed(names, tool)) {
+        // `Delete(*)` does not mean that nothing may be edited.
+        return Some(("there is no such tool", renamed(name).filter(|_| *name != "Edit")));
     }
     let server = tool.strip_prefix("mcp__").and_then(|it| it.split_once("__"));
     if entry.list == List::Allow
@@ -53,11 +66,21 @@ pub(super) fn dead(entry: &Entry) -> Option<(&'static str, Option<String>)> {
             "one `/` starts at the project; an absolute path needs two",
             with(&format!("/{body}")),
         )),
+        "Read" | "Edit" if body.starts_with("$HOME/") || body.starts_with("${HOME}/") => {
+            Some(("a path takes no variables", with(&format!("~/{}", body.split_once('/')?.1))))
+        }
+        "Read" | "Edit"
+            if body.contains(", ")
+                || body.split_once('{').is_some_and(|(_, it)| it.contains(',')) =>
+        {
+            Some(("a rule takes one pattern, with no list and no braces", None))
+        }
         "WebFetch" if !body.starts_with("domain:") && entry.list == List::Allow => {
             Some(("it needs `domain:` and a host", None))
         }
         "WebFetch" if body.contains("://") => Some(("it needs `domain:` and a host", None)),
         _ if !entry.rule.is_shell() => None,
+        _ if body.starts_with('^') => Some(("a rule is no regular expression", None)),
         _ if body.starts_with("command:") && body != "command:*" => {
             Some(("the command is not named as a parameter", with(&body["command:".len()..])))
         }

@@ -15,13 +15,19 @@ use super::settings::{List, Scope, Settings};
 
 /// More than this is no narrowing that a person can check.
 const MAX_NARROW: usize = 20;
+/// What follows these decides whether they are harmless, so only the whole command will do.
+const TWO_FACED: &[(&str, &str)] = &[
+    ("git", "clean reset checkout restore config push branch stash rm worktree"),
+    ("docker podman", "rm rmi system volume"),
+    ("sudo doas rm", ""),
+];
 
 pub(super) struct Usage {
     days: u64,
     /// By entry: whether it has been there for all those days. Empty if the log is shorter.
     is_old: Vec<bool>,
-    /// By entry that was used in them: the prefixes that would have been enough.
-    used: BTreeMap<usize, BTreeSet<String>>,
+    /// By entry that was used in them: the narrow rules that would have been enough.
+    used: BTreeMap<usize, BTreeSet<Pattern>>,
 }
 
 pub(super) fn call(project: &Project, record: &Record) -> Option<Call> {
@@ -54,7 +60,7 @@ impl Usage {
     ) -> Self {
         let since = Utc::now() - TimeDelta::days(days.min(36_500).cast_signed());
         let (mut seen, mut used, mut is_long) =
-            (HashSet::new(), BTreeMap::<usize, BTreeSet<String>>::new(), false);
+            (HashSet::new(), BTreeMap::<usize, BTreeSet<Pattern>>::new(), false);
         for (changed, file) in log::all(project) {
             if changed < since && is_long {
                 continue;
@@ -71,9 +77,9 @@ impl Usage {
                 for (at, part) in
                     matcher.users(&call).into_iter().chain(matcher.users(&by_own_name))
                 {
-                    let prefixes = used.entry(at).or_default();
-                    if prefixes.len() <= MAX_NARROW && runs_anything(&settings.entries[at].rule) {
-                        prefixes.extend(narrow_prefix(&part, settings.entries[at].rule.start()));
+                    let patterns = used.entry(at).or_default();
+                    if patterns.len() <= MAX_NARROW && runs_anything(&settings.entries[at].rule) {
+                        patterns.extend(narrow(&part, settings.entries[at].rule.start()));
                     }
                 }
             }
@@ -103,22 +109,18 @@ impl Usage {
     /// The narrow rules that would have done for a wildcard. Each allows only what that allows.
     pub(super) fn narrowed(&self, settings: &Settings, at: usize) -> Option<Vec<String>> {
         let wide = &settings.entries[at].rule;
-        let is_within = |prefix: &&String| {
-            wide.covers(&Rule { tool: "Bash".into(), pattern: Pattern::Prefix((*prefix).clone()) })
+        let spelt = |pattern: &Pattern| {
+            let rule = Rule { tool: "Bash".into(), pattern: pattern.clone() };
+            let end = if matches!(pattern, Pattern::Prefix(_)) { " *" } else { "" };
+            wide.covers(&rule).then(|| format!("Bash({}{end})", rule.start()))
         };
-        let rules: Vec<String> = self
-            .used
-            .get(&at)?
-            .iter()
-            .filter(is_within)
-            .map(|prefix| format!("Bash({prefix} *)"))
-            .collect();
+        let rules: Vec<String> = self.used.get(&at)?.iter().filter_map(spelt).collect();
         Some(rules).filter(|rules| (1..=MAX_NARROW).contains(&rules.len()))
     }
 }
 
 /// The shortest start of `command`, longer than `wide`, that does not leave any program open.
-fn narrow_prefix(command: &str, wide: &str) -> Option<String> {
+fn narrow(command: &str, wide: &str) -> Option<Pattern> {
     let all = words(command);
     let is_plain = |word: &&&str| word.chars().all(|c| c.is_alphanumeric() || "-_./:@".contains(c));
     let lengths = words(wide).len() + 1..=all.iter().take_while(is_plain).count();
@@ -127,9 +129,14 @@ fn narrow_prefix(command: &str, wide: &str) -> Option<String> {
             && start.last().is_some_and(|last| !last.starts_with('-'))
             && !start.iter().any(|it| listed("-C -c", it))
     };
-    lengths
-        .map(|length| &all[..length])
-        .find(is_enough)
-        .map(|start| start.join(" "))
-        .filter(|it| text::is_whole(it))
+    let start = lengths.map(|length| &all[..length]).find(is_enough)?;
+    let is_two_faced = TWO_FACED.iter().any(|(programs, verbs)| {
+        listed(programs, all[0])
+            && (verbs.is_empty() || all.get(1).is_some_and(|it| listed(verbs, it)))
+    });
+    let text = Some(if is_two_faced { &all } else { start })
+        .filter(|words| words.iter().all(|it| is_plain(&it)))
+        .map(|words| words.join(" "))
+        .filter(|it| text::is_whole(it))?;
+    Some(if is_two_faced { Pattern::Exact(text) } else { Pattern::Prefix(text) })
 }

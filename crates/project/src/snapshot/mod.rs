@@ -105,6 +105,10 @@ impl Snapshot {
         self.root == project.root || is_above || (is_near && !self.root.exists())
     }
 
+    pub fn is_in_any_worktree(&self, project: &Project) -> bool {
+        self.home == project.home
+    }
+
     fn file(&self) -> PathBuf {
         folder("snapshots").join(files::safe_name(&self.id) + ".json")
     }

@@ -82,7 +82,12 @@ pub(super) fn run(
             "Pruned. The files as they were are in {}; `harnesskit audit --revert` takes this back.",
             project.name(&folder)
         ),
-        None if plan.changes.is_empty() && !consent.json => say!("There is nothing to prune."),
+        None if plan.changes.is_empty() && !consent.json => match audit.open().next() {
+            Some(_) => say!(
+                "There is nothing to prune. What `harnesskit audit` still lists needs your decision."
+            ),
+            None => say!("There is nothing to prune."),
+        },
         None => {}
     }
     Ok(consent.conclude(project, &plan, applied, json!({"offers": offers})))
