@@ -1,7 +1,7 @@
 //! Each checker's flags and output, against the real tool: an old error, then a new one.
 
 use crate::client::project;
-use crate::support::World;
+use crate::support::{World, stop};
 
 /// `text` holds an old error and `END`, which `added` replaces. `expected` is the whole report.
 fn reports(world: &World, hook: &str, file: &str, added: &str, expected: &str) {
@@ -69,6 +69,39 @@ fn mypy_and_pyright() {
             ("a.py", "old: int = ''\n# END\n"),
         ]);
         reports(&world, "post-edit-typecheck", "a.py", "new: int = ''", "a.py:3: error");
+    }
+}
+
+#[test]
+fn an_altered_signature_brings_errors_in_its_body_and_its_callers() {
+    let world = project(&[
+        ("pyproject.toml", "[tool.mypy]\n"),
+        ("m.py", "def g(x: int) -> int:\n    return x\n\nold: int = ''\n"),
+        ("n.py", "from m import g\n\ng(1)\nolder: int = ''\n"),
+    ]);
+    let edit = world.edit("m.py", "x: int", "x: bytes");
+    world.hook("post-edit-typecheck", &edit).says("2 new errors").says("m.py:2").says("n.py:3");
+}
+
+#[test]
+fn mending_an_error_that_hid_the_old_ones_makes_none_of_them_new() {
+    let world = project(&[
+        ("ruff.toml", ""),
+        ("a.py", "import os\n\ndef f():\n    return old\n"),
+        ("tsconfig.json", r#"{"compilerOptions": {"types": []}, "include": ["*.ts"]}"#),
+        ("a.ts", "export function f() {}\n"),
+        ("b.ts", "export const old: number = '';\n"),
+        ("Cargo.toml", "[package]\nname = 'a'\nedition = '2021'\n"),
+        ("src/lib.rs", "pub fn f() {}\npub fn old() -> u8 {\n    return 1;\n}\n"),
+    ]);
+    for (hook, file, broken) in [
+        ("post-edit-lint", "a.py", "f("),
+        ("post-edit-typecheck", "a.ts", "f("),
+        ("post-edit-lint", "src/lib.rs", "f(_: Gone)"),
+    ] {
+        world.hook(hook, &world.edit(file, "f()", broken)).ok();
+        world.hook(hook, &world.edit(file, broken, "f()")).is_silent();
+        world.hook(hook, &stop()).is_silent();
     }
 }
 

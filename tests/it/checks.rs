@@ -124,7 +124,9 @@ fn a_commit_in_any_spelling_runs_the_changed_packages_tests() {
     world.git("add -A; commit -qm a");
     let commit = |command| world.hook("pre-commit-test", &bash(command));
     world.write("api/a.py", "FAILED test_total\n");
-    for mention in ["echo git commit", "git log --grep commit", "git commit --dry-run"] {
+    world.git("config alias.ci commit; config alias.st status");
+    world.shell("git config alias.save '!git add -A && git commit'");
+    for mention in ["git st", "echo git commit", "git log --grep commit", "git commit --dry-run"] {
         commit(mention).is_silent();
     }
     for spelling in [
@@ -132,6 +134,8 @@ fn a_commit_in_any_spelling_runs_the_changed_packages_tests() {
         "git -C . commit",
         "cd web && /usr/bin/git -c a=b commit",
         "sh -c 'git commit'",
+        "git ci -m x",
+        "git save",
     ] {
         assert_eq!(commit(spelling).says("test_total").verdict(), "BLOCK");
     }
@@ -139,5 +143,34 @@ fn a_commit_in_any_spelling_runs_the_changed_packages_tests() {
     commit("git commit -am x").is_silent();
     world.git("add -A");
     commit("git commit -m x").is_silent();
-    assert_eq!(world.read("../runs"), "api\n".repeat(5));
+    assert_eq!(world.read("../runs"), "api\n".repeat(7));
+}
+
+#[test]
+fn a_change_is_tested_by_the_nearest_package_that_has_tests() {
+    let world = World::with(&[
+        (".harnesskit/config.json", r#"{"preset": "beginner"}"#),
+        (".gitignore", "node_modules\n"),
+        ("package.json", r#"{"workspaces": ["web/*"], "devDependencies": {"jest": "29"}}"#),
+        ("web/a/package.json", "{}"),
+        ("pyproject.toml", "[tool.pytest.ini_options]\n"),
+        ("py/a/pyproject.toml", ""),
+        ("py/b/pyproject.toml", ""),
+        ("page.html", ""),
+    ]);
+    world.script("node_modules/.bin/npx", "! grep -rh FAILED web");
+    world.script(
+        "node_modules/.bin/pytest",
+        "case $PWD in */a) echo no tests ran; exit 5;; */b) exit;; esac; ! grep -rh FAILED py page.html",
+    );
+    for (file, verdict) in [
+        ("web/a/a.js", "BLOCK"),
+        ("py/a/a.py", "BLOCK"),
+        ("page.html", "BLOCK"),
+        ("py/b/b.py", "PASS"),
+    ] {
+        world.write(file, "FAILED test_a\n");
+        assert_eq!(world.hook("pre-commit-test", &bash("git commit")).verdict(), verdict, "{file}");
+        world.git("stash -qu");
+    }
 }

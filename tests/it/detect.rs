@@ -72,6 +72,11 @@ fn a_polyglot_monorepo() {
 fn nothing_is_an_answer_and_a_broken_manifest_is_named() {
     let world = World::bare();
     assert_eq!(world.cli("detect --json").json()["packages"], json!([]));
+    let root = |key: &str| world.cli("detect --json").json()["packages"][0][key].clone();
+    world.write(".flake8", "");
+    assert_eq!(root("linter"), "flake8");
+    world.write("pyproject.toml", "[project]\ndependencies = ['django']\n[tool.ruff.format]\n");
+    assert_eq!(root("commands"), json!({"lint": "flake8", "format": "ruff format ."}));
     world.write("pyproject.toml", "[project]\nname = ");
     world.cli("detect").ok().says("pyproject.toml:2");
 }

@@ -29,6 +29,14 @@ fn a_healthy_set_up_passes_and_leaves_no_log() {
 }
 
 #[test]
+fn a_hook_that_is_also_started_from_path_is_found() {
+    let mut world = set_up("2.1.358");
+    world.path = format!("{}:{}", world.bin.display(), world.path);
+    world.write(LOCAL, hook("guardrails"));
+    assert_eq!(world.cli("doctor").says("twice").code, 1);
+}
+
+#[test]
 fn each_fault_fails_with_its_fix() {
     let world = set_up("2.1.358");
     world.write("hooks/plain.sh", "");

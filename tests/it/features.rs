@@ -70,6 +70,8 @@ fn done_needs_a_passing_run_that_is_newer_than_the_last_edit() {
         after(&failed("pytest", "Exit code 1")).says("the last test run failed");
         after(&bash(line)).is_silent();
     }
+    after(&failed("pytest", "Exit code 1"));
+    after(&bash("cd lib && pytest")).says("the last test run failed");
     after(&failed("vitest run", "Exit code 1"));
     after(&bash("pytest")).says("vitest run");
     after(&bash("npx vitest run")).is_silent();

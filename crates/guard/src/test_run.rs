@@ -1,5 +1,8 @@
 //! Tells a run of the tests from other commands.
 
+use std::path::PathBuf;
+
+use harnesskit_project::log::Record;
 use harnesskit_shell::{Command, Start, listed, split};
 
 use crate::verbs::{self, Table};
@@ -74,7 +77,24 @@ fn runner(part: &str, own: &[String], start: &Start) -> Option<String> {
     Some(runner.program.clone())
 }
 
+/// Where a logged line ran, from the project's root. A `cd` that is not plain leads to the root.
+pub(crate) fn folder(record: &Record) -> PathBuf {
+    let parts = split(record.command.as_deref().unwrap_or_default());
+    let steps =
+        parts.iter().filter_map(|(part, _)| part.trim_start_matches('(').strip_prefix("cd "));
+    steps.fold(record.folder.clone().unwrap_or_default().into(), |folder: PathBuf, step| {
+        let is_plain = !step.starts_with(['/', '~', '-'])
+            && !step.contains(['$', '"', '\''])
+            && !step.contains("..");
+        if is_plain {
+            folder.join(step.trim_start_matches("./").trim_end_matches('.'))
+        } else {
+            PathBuf::new()
+        }
+    })
+}
+
 /// Whether two runners may run the same tests, as `npm test` and `vitest` do.
 pub(crate) fn may_overlap(one: &str, other: &str) -> bool {
-    [one, other].iter().any(|it| !listed(RUNNERS, it) && !listed("cargo go", it))
+    one == other || [one, other].iter().any(|it| !listed(RUNNERS, it) && !listed("cargo go", it))
 }

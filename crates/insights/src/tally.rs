@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use harnesskit_project::config::Action;
 use harnesskit_project::log::{Kind, Record};
 use harnesskit_project::text;
+use harnesskit_shell::listed;
 
 use crate::fingerprint;
 use crate::summary::{Ask, Error, Sequence, Summary, VERSION, Verdict, Work};
@@ -59,6 +60,15 @@ fn plain(command: &str) -> &str {
         .find_map(|it| command.rfind(it))
         .filter(|at| !command[*at + 2..].contains(['&', ';', '|', '>']));
     command[..end.unwrap_or(command.len())].trim().trim_end_matches(" 2>&1")
+}
+
+/// What is the same when a command is run again to see more or less of its output.
+fn gist(command: &str) -> String {
+    let is_cosmetic = |word: &str| {
+        listed("-q -qq -v -vv -x -s --quiet --verbose --silent --no-header --nocapture --", word)
+            || ["--tb=", "--reporter=", "--color"].iter().any(|it| word.starts_with(it))
+    };
+    command.split(' ').filter(|word| !is_cosmetic(word)).collect::<Vec<_>>().join(" ")
 }
 
 /// How a failed call is named in the ledger.
@@ -167,7 +177,7 @@ impl Tally {
     fn failure(&mut self, record: &Record, command: Option<&str>) {
         let Some(pattern) = pattern(record) else { return };
         let fingerprint = fingerprint::of(&pattern);
-        if let Some(seen) = command.and_then(|it| slot(&mut self.failing, it.to_owned())) {
+        if let Some(seen) = command.and_then(|it| slot(&mut self.failing, gist(it))) {
             slot(seen, fingerprint.clone())
                 .into_iter()
                 .for_each(|at| *at = self.summary.tool_calls);
@@ -186,7 +196,8 @@ impl Tally {
     }
 
     fn success(&mut self, command: &str) {
-        for (fingerprint, at) in self.failing.remove(command).unwrap_or_default() {
+        let failed = (!self.failing.is_empty()).then(|| self.failing.remove(&gist(command)));
+        for (fingerprint, at) in failed.flatten().unwrap_or_default() {
             let since = self.steps.iter().filter(|(number, step)| *number > at && step != command);
             let fix: Vec<String> = since.map(|(_, step)| step.clone()).collect();
             if let Some(error) = self.errors.get_mut(&fingerprint).filter(|_| !fix.is_empty()) {

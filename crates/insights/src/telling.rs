@@ -30,6 +30,11 @@ const AFTERMATH: &[&str] = &[
     "npm error errno",
     "npm error syscall",
     "elifecycle",
+    "collect2:",
+    "clang: error: linker",
+    "error: linking with",
+    "● console",
+    "● test suite failed",
     "make:",
     "make[",
     "[error] compilation error",
@@ -153,16 +158,34 @@ fn best(output: &str) -> Option<String> {
     if (line.contains("panicked at") && line.ends_with(':')) || line.ends_with("Error:") {
         return Some(format!("{line} {}", lines.get(at + 1).unwrap_or(&"")));
     }
+    // These read the same whatever the cause, which a line below names.
+    for (vague, start) in [("mismatched types", "expected "), ("cannot find symbol", "symbol:")] {
+        let cause = lines[at..].iter().take(12).skip(1).filter(|it| it.contains(start));
+        let cause = cause.filter(|it| !it.contains("because") && !it.contains("due to"));
+        if let Some(cause) = cause
+            .filter_map(|it| it.get(it.find(start)?..))
+            .next()
+            .filter(|_| line.ends_with(vague))
+        {
+            return Some(format!("{line}, {cause}"));
+        }
+    }
     // Apart from their numbers, all failed assertions read alike. The test tells them apart.
-    let is_assertion =
-        ["assert", "Assertion", "expect(", "_test.go:"].iter().any(|it| line.contains(it));
+    let is_assertion = ["assert", "Assertion", "expect(", "_test.go:", "error: '"]
+        .iter()
+        .any(|it| line.contains(it));
     let test = |line: &&str| {
         let name = ["FAILED ", "FAIL ", "FAIL: ", "--- FAIL: ", "● "]
             .iter()
             .find_map(|it| line.strip_prefix(it))?;
         Some(format!(" (in {})", name.split(" - ").next()?.split(" (").next()?.trim()))
     };
-    let test = lines.iter().find_map(test).filter(|_| is_assertion);
+    let tap =
+        |line: &&str| Some(format!(" (in {})", line.strip_prefix("not ok ")?.split_once(" - ")?.1));
+    // Jest names the file first, and the test further down.
+    let named = lines.iter().filter(|it| it.starts_with('●') && rank(it).is_some());
+    let test =
+        named.chain(&lines).find_map(|it| test(it).or_else(|| tap(it))).filter(|_| is_assertion);
     Some(test.map_or(line.to_owned(), |test| text::excerpt(line, MAX_LINE / 2) + &test))
 }
 
@@ -193,7 +216,12 @@ fn rank(line: &str) -> Option<u8> {
             1
         }
         _ if names_exception(line) => 2,
-        _ if has(&["error:", "fatal:", "] error "]) || line.starts_with("e: ") => 3,
+        _ if has(&["error:", "fatal:", "] error ", "undefined reference"])
+            || starts(&["expect("])
+            || line.starts_with("e: ") =>
+        {
+            3
+        }
         _ if is_place(first.trim_start_matches("[ERROR]")) || is_lint_code(first) => 4,
         _ if starts(&["● ", "--- fail", "failed ", "fail ", "not ok ", "[error]", "✖ ", "× "]) => {
             5
@@ -303,6 +331,23 @@ mod tests {
                 "E   assert 3 == 9\nFAILED t.py::test_a - assert 3 == 9",
                 "assert 3 == 9 (in t.py::test_a)",
             ),
+            (
+                "a.c:(.text+0x5): undefined reference to `f'\ncollect2: error: ld returned 1 exit status",
+                "a.c:(.text+0x5): undefined reference to `f'",
+            ),
+            (
+                "error[E0308]: mismatched types\n  | --- expected `u8` because of return type\n  | ^ expected `u8`, found `&str`",
+                "error[E0308]: mismatched types, expected `u8`, found `&str`",
+            ),
+            (
+                "A.java:3: error: cannot find symbol\n  x = 1;\n  ^\n  symbol:   variable x",
+                "A.java:3: error: cannot find symbol, symbol: variable x",
+            ),
+            (
+                "FAIL src/a.test.js\n  ● cart › adds\n    expect(received).toBe(expected)",
+                "expect(received).toBe(expected) (in cart › adds)",
+            ),
+            ("not ok 1 - adds\n  error: '1 == 2'", "error: '1 == 2' (in adds)"),
             ("sh: 1: vitest: not found", "sh: 1: vitest: not found"),
         ] {
             let found = super::failure("make", &format!("Exit code 2\n{output}"), "/app");

@@ -92,7 +92,7 @@ fn follows_tests(step: Step) -> bool {
     !since.any(|touch| touch.changes_content() && detect::is_source(&touch.path))
 }
 
-fn lack_of_evidence(step: Step) -> Option<String> {
+fn lack_of_evidence<'a>(step: Step<'a>) -> Option<String> {
     let (facts, project) = (step.facts, step.facts.project());
     let all = facts.sessions().iter().flat_map(|session| &session.records);
     let mut calls: Vec<&Record> =
@@ -101,7 +101,7 @@ fn lack_of_evidence(step: Step) -> Option<String> {
     let edit_at = calls
         .iter()
         .rposition(|it| it.edited().is_some_and(|file| records::is_code(Path::new(file))));
-    // The last run of each runner counts: one package's tests do not make up for another's.
+    // The last run of each runner in each folder counts: one package's tests do not make up for another's.
     let own = facts.test_commands(step.line.config);
     let run = |record: &&'_ Record| {
         test_run::deciding(
@@ -110,14 +110,20 @@ fn lack_of_evidence(step: Step) -> Option<String> {
             step.line.start,
         )
     };
-    let runs: BTreeMap<String, &Record> =
-        calls[edit_at.unwrap_or(0)..].iter().filter_map(|it| Some((run(it)?, *it))).collect();
-    let is_made_up_for = |runner: &str, failed: &Record| {
+    let keyed = |it: &&'a Record| Some(((run(it)?, test_run::folder(it)), *it));
+    let runs: BTreeMap<_, &Record> =
+        calls[edit_at.unwrap_or(0)..].iter().filter_map(keyed).collect();
+    let edited = Path::new(edit_at.and_then(|at| calls[at].edited()).unwrap_or_default());
+    let is_made_up_for = |(runner, folder): &(String, PathBuf), failed: &Record| {
         let mut later = runs.iter().filter(|(_, it)| it.ok == Some(true) && it.time >= failed.time);
-        later.any(|(other, _)| test_run::may_overlap(runner, other))
+        // The first run may only have been started in the wrong folder.
+        let is_there = |other: &Path| {
+            folder.starts_with(other) || edited.starts_with(other) || edit_at.is_none()
+        };
+        later.any(|((other, place), _)| test_run::may_overlap(runner, other) && is_there(place))
     };
     if let Some((_, failed)) =
-        runs.iter().find(|(runner, it)| it.ok != Some(true) && !is_made_up_for(runner, it))
+        runs.iter().find(|(key, it)| it.ok != Some(true) && !is_made_up_for(key, it))
     {
         return Some(format!(
             "the last test run failed: {}",

@@ -32,7 +32,7 @@ struct Turn {
     ending: bool,
     /// The count of edits that the last run covered, and when it ended.
     checked: Option<(u64, SystemTime)>,
-    /// The errors that are not this turn's doing. `None` before the session's first run.
+    /// The errors that are not this turn's doing. `None` until a run has seen them all.
     old: Option<Vec<Problem>>,
     new: Vec<Problem>,
 }
@@ -56,18 +56,29 @@ pub(crate) fn pending(project: &Project, session: &str, job: Job) -> Vec<PathBuf
     files
 }
 
-/// The errors in one file that were not there in `original`.
-pub(crate) fn check_file(checker: &Checker, file: &Path, original: &str) -> Outcome {
+/// The errors in one file that were not there before. `originals` are earlier texts of it, the
+/// latest first: one that does not parse tells nothing about its other errors.
+fn check_file(checker: &Checker, file: &Path, originals: &[&str]) -> Outcome {
     let Ok(Some(text)) = files::read(file) else { return Ok(Vec::new()) };
-    let problems = checker.run(&[file], Some(&text))?;
-    if problems.is_empty() || original.is_empty() {
-        return Ok(problems);
+    let mut problems = checker.run(&[file], Some(&text))?;
+    for (at, original) in originals.iter().copied().enumerate() {
+        if problems.is_empty() || original.is_empty() {
+            break;
+        }
+        let changes = Changes::since(&BTreeMap::from([(file.to_owned(), original.to_owned())]));
+        let known = (checker.reach == Reach::Text).then(|| checker.run(&[file], Some(original)));
+        match known.transpose()? {
+            Some(known) if !known.iter().any(Problem::is_syntax_error) => {
+                return Ok(changes.compare(problems, &known).0);
+            }
+            Some(_) if at + 1 < originals.len() => {}
+            known => {
+                problems = changes.compare(problems, &known.unwrap_or_default()).0;
+                return Ok(changes.guess(problems).0);
+            }
+        }
     }
-    let changes = Changes::since(&BTreeMap::from([(file.to_owned(), original.to_owned())]));
-    Ok(match checker.reach {
-        Reach::Text => changes.compare(problems, &checker.run(&[file], Some(original))?).0,
-        _ => changes.guess(problems).0,
-    })
+    Ok(problems)
 }
 
 impl<'a> Waiting<'a> {
@@ -82,6 +93,13 @@ impl<'a> Waiting<'a> {
         let file =
             state::folder(project, session).join(format!("{}-{digest:x}.json", checker.job.name()));
         Self { project, checker, file }
+    }
+
+    /// Checks one file at once. `original` is its text before the last edit.
+    pub(crate) fn now(&self, file: &Path, original: &str) -> Outcome {
+        let turn: Turn = state::read(&self.file);
+        let earlier = turn.originals.get(file).map(String::as_str);
+        check_file(self.checker, file, &[&[original], earlier.as_slice()].concat())
     }
 
     /// Notes an edit, and returns its number.
@@ -130,7 +148,7 @@ impl<'a> Waiting<'a> {
         };
         let outcome = match turn.originals.first_key_value() {
             Some((file, original)) if self.checker.reach != Reach::Package => {
-                check_file(self.checker, file, original)
+                check_file(self.checker, file, &[original])
                     .map(|new| new.into_iter().filter(Problem::is_unused_name).collect())
             }
             _ if turn.checked.is_some_and(is_current) => Ok(turn.new),
@@ -164,9 +182,13 @@ impl<'a> Waiting<'a> {
         let edited: Vec<&Path> =
             turn.originals.keys().map(PathBuf::as_path).filter(|file| file.exists()).collect();
         let found =
-            if edited.is_empty() { Ok(Vec::new()) } else { self.checker.run(&edited, None) };
+            if edited.is_empty() { Ok(Vec::new()) } else { self.checker.run_package(&edited) };
         let changes = Changes::since(&turn.originals);
-        let sorted = found.map(|problems| match &turn.old {
+        // After an error that stops the compiler, the later ones go unseen.
+        let stops = |it: &Problem| it.is_syntax_error() || it.message.starts_with("error[");
+        let saw_all = !found.iter().flatten().any(stops);
+        let told = found.map(|all| all.into_iter().filter(|it| self.checker.tells(it)).collect());
+        let sorted = told.map(|problems| match &turn.old {
             Some(old) if self.checker.sees_whole_package => changes.compare(problems, old),
             _ => changes.guess(problems),
         });
@@ -175,9 +197,11 @@ impl<'a> Waiting<'a> {
             now.new.clear();
             let (new, old) = sorted?;
             now.new.clone_from(&new);
-            // A syntax error hides the others for a run, so none is forgotten for being absent.
-            let known = now.old.get_or_insert_default();
-            known.extend(Changes::default().compare(old, known).0);
+            if now.old.is_some() || (saw_all && new.is_empty()) {
+                // For the same reason, none is forgotten for being absent.
+                let known = now.old.get_or_insert_default();
+                known.extend(Changes::default().compare(old, known).0);
+            }
             Ok(new)
         })
     }

@@ -1,6 +1,6 @@
 //! The linters and type checkers that run after an edit. To run one more, add a row.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use harnesskit_project::config::Config;
@@ -36,6 +36,7 @@ pub(crate) enum Reach {
     Package,
 }
 
+const MAX_IMPORTERS: usize = 200;
 const SCRIPT: &str = "js jsx mjs cjs ts tsx mts cts";
 const COMPONENT: &str = "js jsx mjs cjs ts tsx mts cts vue svelte astro";
 
@@ -80,7 +81,7 @@ pub(crate) struct Checker {
     pub(crate) job: Job,
     pub(crate) reach: Reach,
     pub(crate) tools: Toolbox,
-    /// Not so for mypy, which is given the edited files: on a whole tree it often cannot start.
+    /// Not so for mypy, which is given files by name: on a whole tree it often cannot start.
     pub(crate) sees_whole_package: bool,
     /// `None` if the tool is not installed.
     line: Option<String>,
@@ -139,6 +140,39 @@ impl Checker {
         Some(Self { sees_whole_package, name, job, reach, tools, line, format, limit, leaves })
     }
 
+    /// Whether the problem is this check's to report.
+    pub(crate) fn tells(&self, problem: &Problem) -> bool {
+        !self.leaves.is_some_and(|start| problem.message.starts_with(start))
+    }
+
+    /// Runs a [`Reach::Package`] tool. One that needs files named also gets those that import `edited`.
+    pub(crate) fn run_package(&self, edited: &[&Path]) -> Result<Vec<Problem>, Trouble> {
+        let users = if self.sees_whole_package { Vec::new() } else { self.importers(edited) };
+        let all: Vec<&Path> =
+            edited.iter().copied().chain(users.iter().map(PathBuf::as_path)).collect();
+        match self.run(&all, None) {
+            // Two modules of one name keep mypy from starting.
+            Err(Trouble::Broke(_)) if !users.is_empty() => self.run(edited, None),
+            outcome => outcome,
+        }
+    }
+
+    fn importers(&self, edited: &[&Path]) -> Vec<PathBuf> {
+        let module = |file: &&Path| {
+            let stem = file.file_stem().filter(|it| *it != "__init__");
+            let name = stem.or(file.parent()?.file_name())?.to_str()?;
+            name.chars().all(|c| c.is_alphanumeric() || c == '_').then(|| name.to_owned())
+        };
+        let modules = edited.iter().filter_map(module).collect::<Vec<_>>().join("|");
+        let search = format!(
+            "git -c core.quotePath=false grep -lE --untracked '^ *(from|import) (.*[ .,(])?({modules})([^[:alnum:]_]|$)' -- '*.py'"
+        );
+        let found =
+            self.tools.run(&search, None, self.limit).map(|it| it.stdout).unwrap_or_default();
+        let files = found.lines().map(|name| self.tools.folder.join(name));
+        files.filter(|file| !edited.contains(&file.as_path())).take(MAX_IMPORTERS).collect()
+    }
+
     /// Runs it after edits to `files`. `text` is what a [`Reach::Text`] tool is to check.
     pub(crate) fn run(&self, files: &[&Path], text: Option<&str>) -> Result<Vec<Problem>, Trouble> {
         let quoted = |file: &&Path| {
@@ -155,7 +189,6 @@ impl Checker {
                 done.output.lines().filter(|line| !line.trim().is_empty()).take(4).collect();
             return Err(Trouble::Broke(text::one_line(&lines.join(" "), 300)));
         }
-        problems.retain(|it| !self.leaves.is_some_and(|start| it.message.starts_with(start)));
         // A file that is built for several targets is reported for each.
         let mut seen = std::collections::BTreeSet::new();
         problems.retain(|it| seen.insert((it.file.clone(), it.line, it.message.clone())));

@@ -5,4 +5,5 @@ pub(crate) mod checker;
 pub(crate) mod novelty;
 pub(crate) mod problem;
 pub(crate) mod state;
+pub(crate) mod suites;
 pub(crate) mod tools;

@@ -1,7 +1,8 @@
 //! Tells the errors that an edit brought from those that were there before.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use harnesskit_project::files;
@@ -22,11 +23,48 @@ pub(crate) struct Changes {
     altered: BTreeSet<String>,
     /// Names that are new to their file.
     added: BTreeSet<String>,
+    bodies: Vec<Body>,
+}
+
+/// The lines below a head that was altered, such as a function's signature.
+struct Body {
+    file: PathBuf,
+    lines: RangeInclusive<usize>,
+    /// The names in the head, and the words that it gained or lost.
+    names: BTreeSet<String>,
+    swapped: BTreeSet<String>,
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    let all = text.split(|c: char| !c.is_alphanumeric() && c != '_');
+    all.filter(|word| word.starts_with(|c: char| !c.is_ascii_digit()))
 }
 
 fn names(text: &str) -> impl Iterator<Item = &str> {
-    let words = text.split(|c: char| !c.is_alphanumeric() && c != '_');
-    words.filter(|word| word.starts_with(|c: char| !c.is_ascii_digit()) && !listed(KEYWORDS, word))
+    words(text).filter(|word| !listed(KEYWORDS, word))
+}
+
+impl Body {
+    /// `lines` starts with the head, which is line `number` and used to read `old`.
+    fn below(file: &Path, number: usize, lines: &[&str], old: &str) -> Self {
+        let depth = |line: &str| line.len() - line.trim_start().len();
+        let is_inside = |line: &&&str| line.trim().is_empty() || depth(line) > depth(lines[0]);
+        let [old, new] =
+            [old, lines[0]].map(|it| words(it).map(str::to_owned).collect::<BTreeSet<_>>());
+        Self {
+            file: file.to_owned(),
+            lines: number + 1..=number + lines[1..].iter().take_while(is_inside).count(),
+            names: names(lines[0]).map(str::to_owned).collect(),
+            swapped: &old ^ &new,
+        }
+    }
+
+    fn explains(&self, problem: &Problem, source: &str) -> bool {
+        self.file == problem.file
+            && self.lines.contains(&problem.line)
+            && (words(&problem.message).any(|word| self.swapped.contains(word))
+                || names(source).any(|name| self.names.contains(name)))
+    }
 }
 
 impl Changes {
@@ -41,6 +79,16 @@ impl Changes {
             let diff = similar::TextDiff::configure()
                 .timeout(Duration::from_secs(1))
                 .diff_lines(&before, &after);
+            let (old, new): (Vec<&str>, Vec<&str>) =
+                (before.lines().collect(), after.lines().collect());
+            for op in diff.ops().iter().filter(|op| op.tag() == similar::DiffTag::Replace) {
+                // Of lines that were replaced, only the last can have an old body below it.
+                let (was, now) = (op.old_range().end - 1, op.new_range().end - 1);
+                let head = new.get(now..).filter(|it| !it.is_empty()).zip(old.get(was));
+                changes
+                    .bodies
+                    .extend(head.map(|(lines, old)| Body::below(file, now + 1, lines, old)));
+            }
             for change in diff.iter_all_changes() {
                 let declared = names(change.value()).next();
                 match (change.old_index(), change.new_index()) {
@@ -90,7 +138,9 @@ impl Changes {
             let mut quoted =
                 problem.message.split(['\'', '"', '`']).skip(1).step_by(2).flat_map(names);
             self.is_on_changed_line(problem)
-                || problem.message.to_lowercase().contains("syntax")
+                || source
+                    .is_some_and(|line| self.bodies.iter().any(|it| it.explains(problem, line)))
+                || problem.is_syntax_error()
                     && self.lines.iter().any(|(file, _)| *file == problem.file)
                 || source.is_some_and(|line| names(line).any(|name| self.altered.contains(name)))
                 || quoted.any(|name| self.altered.contains(name) || self.added.contains(name))

@@ -43,6 +43,16 @@ impl Problem {
         SIGNS.iter().any(|sign| self.message.contains(sign))
     }
 
+    /// Whether the file could not be parsed, so that its other errors went unseen.
+    pub(crate) fn is_syntax_error(&self) -> bool {
+        const SIGNS: &[&str] = &["syntax", "parsing error", "e999"];
+        let message = self.message.to_lowercase();
+        let code =
+            message.strip_prefix("error ts").and_then(|it| it.split(':').next()?.parse().ok());
+        code.is_some_and(|code: u32| code < 2000)
+            || (SIGNS.iter().any(|sign| message.contains(sign)) && !message.contains("restricted"))
+    }
+
     /// The part of the message that stays the same when lines move.
     pub(crate) fn gist(&self) -> String {
         let is_position =

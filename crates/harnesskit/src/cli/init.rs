@@ -225,10 +225,10 @@ fn advise(
         );
     }
     let loaded = settings::loaded_files(&project.root, project.checkout());
-    if let Some(file) = loaded
+    let disabling = loaded
         .iter()
-        .find(|file| read_settings(file).is_some_and(|it| settings::disables_hooks(&it)))
-    {
+        .find(|file| read_settings(file).is_some_and(|it| settings::disables_hooks(&it)));
+    if let Some(file) = disabling {
         say!(
             "No hook runs while {} sets \"disableAllHooks\"; remove that key.",
             project.name(file)
@@ -257,7 +257,7 @@ fn advise(
             project.name(&folder)
         );
     }
-    if plan.refused.is_empty() {
+    if plan.refused.is_empty() && disabling.is_none() {
         say!(
             "\nDone. The hooks run from the next Claude Code session on; `harnesskit doctor` tests them."
         );

@@ -27,7 +27,7 @@ pub(super) fn run(project: &Project, job: &str, options: &Options) -> Result<Exi
     let packages = chosen(project, job, &path);
     ensure!(
         !packages.is_empty(),
-        "no {job} command was detected here; set one in .harnesskit/config.json: \"commands\": {{\".\": {{\"{job}\": \"…\"}}}}"
+        "no {job} command was detected here, or the config switches it off; set one in .harnesskit/config.json: \"commands\": {{\".\": {{\"{job}\": \"…\"}}}}"
     );
     if job == "dev" && packages.len() > 1 {
         let paths: Vec<&str> = packages.iter().map(|package| package.path.as_str()).collect();

@@ -62,16 +62,15 @@ fn after_edit(job: Job, event: &Event, project: &Project, file: &Path, edit: &Ed
     let waiting = Waiting::new(project, &session, &checker, file);
     let mut outcome = match checker.reach {
         Reach::Package => waiting.after_pause(waiting.add(file, original.clone())?)?,
-        _ => record::timed(event, project, job.switch(), || {
-            burst::check_file(&checker, file, &original)
-        }),
+        _ => record::timed(event, project, job.switch(), || waiting.now(file, &original)),
     };
-    // An import is often added one edit before its use. A whole file has no such excuse.
-    if let (Ok(problems), true) =
-        (&mut outcome, checker.reach == Reach::Package || matches!(edit, Edit::Replace { .. }))
-    {
-        let deferred = problems.extract_if(.., |problem| problem.is_unused_name()).count();
-        if deferred > 0 && checker.reach != Reach::Package {
+    if let Ok(problems) = &mut outcome {
+        // An import is often added one edit before its use. A whole file has no such excuse.
+        let defers = checker.reach == Reach::Package || matches!(edit, Edit::Replace { .. });
+        let deferred = problems.extract_if(.., |it| defers && it.is_unused_name()).count();
+        // The text before a syntax error is what the mended one has to be compared with.
+        let is_needed = deferred > 0 || problems.iter().any(Problem::is_syntax_error);
+        if is_needed && checker.reach != Reach::Package {
             waiting.add(file, original)?;
         }
     }

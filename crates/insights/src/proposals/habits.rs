@@ -127,7 +127,8 @@ fn draft(
     let word = |step: &String| {
         // The subcommand or script says more than the program that runs it.
         let words = step.split_whitespace().take(3);
-        let telling = words.filter(|it| !it.starts_with('-') && !["run", "exec"].contains(it));
+        let telling =
+            words.filter(|it| !it.starts_with('-') && !["run", "exec", "compose"].contains(it));
         let plain = telling.take(2).last()?;
         let letters = plain
             .rsplit('/')
@@ -136,8 +137,9 @@ fn draft(
             .find(|it| !it.is_empty())?;
         Some(letters[..letters.len().min(16)].to_lowercase())
     };
-    let name = Some(steps.iter().filter_map(word).collect::<Vec<_>>().join("-"))
-        .filter(|it| !it.is_empty())?;
+    let mut parts: Vec<String> = steps.iter().filter_map(word).collect();
+    parts.dedup();
+    let name = Some(parts.join("-")).filter(|it| !it.is_empty())?;
     let list: String = steps
         .iter()
         .enumerate()

@@ -148,12 +148,12 @@ impl Level {
                     });
                     FileError { line, ..FileError::new(path, error.message()) }
                 })?;
-                let tools = table
-                    .get("tool")
-                    .and_then(toml::Value::as_table)
-                    .into_iter()
-                    .flat_map(toml::Table::keys);
-                self.names.extend(tools.map(|tool| format!("tool.{tool}")));
+                let tools = table.get("tool").and_then(toml::Value::as_table).into_iter().flatten();
+                self.names.extend(tools.map(|(tool, settings)| {
+                    let only_formats =
+                        settings.as_table().is_some_and(|it| it.keys().eq(["format"]));
+                    if only_formats { format!("{tool}-format") } else { format!("tool.{tool}") }
+                }));
                 let is_virtual = table.contains_key("workspace") && !table.contains_key("package");
                 self.names.extend(is_virtual.then(|| "workspaces".to_owned()));
                 table.iter().for_each(|(key, value)| self.dependencies(key, value, false));

@@ -53,6 +53,7 @@ fn spell(tool: &Tool, manager: Option<&Tool>, clues: &Clues) -> Option<String> {
     while let (Some(hole), Some(after)) = (parts.next(), parts.next()) {
         command += &match (hole, hole.split_once('|')) {
             (_, Some((gradle, maven))) => if is_maven { maven } else { gradle }.to_owned(),
+            ("manage.py", _) => clues.folder.join(hole).exists().then(|| hole.to_owned())?,
             ("app", _) => asgi_app(clues)?,
             ("projects", _) => if builds_projects(&clues.folder) { "-b " } else { "" }.to_owned(),
             _ => manager.map(|manager| runner(manager, clues)).unwrap_or_default(),

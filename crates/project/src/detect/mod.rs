@@ -5,7 +5,7 @@ mod commands;
 mod stacks;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
@@ -82,6 +82,13 @@ pub fn all(project: &Project, config: &Config, folder: &Path) -> (Vec<Package>, 
         packages.push(package(&STACKS[stack], &clues, project, config));
         unread.append(&mut clues.unread);
     }
+    // Loose scripts beside a tool's config file get its checks, so they count where nothing else does.
+    if packages.is_empty() && folder == project.root {
+        let loose = STACKS.iter().map(|stack| at(stack, project, config, folder));
+        packages.extend(
+            loose.filter(|it| it.linter.or(it.test_framework).or(it.type_checker).is_some()),
+        );
+    }
     // The config may give commands to a folder that has no manifest we know.
     for (path, ..) in config.commands() {
         let path = normal(path);
@@ -104,9 +111,7 @@ pub fn is_source(file: &Path) -> bool {
 /// The package that `file` belongs to: the nearest one of its language. For a file of no language,
 /// the nearest of any.
 pub fn owner(project: &Project, config: &Config, file: &Path) -> Option<Package> {
-    let own = STACKS.iter().find(|stack| stack.is_source(file));
-    let name = file.file_name()?.to_string_lossy();
-    let own = own.or_else(|| STACKS.iter().find(|stack| stack.is_manifest(&name)));
+    let own = stack_of(file);
     let start = file.parent().filter(|start| start.starts_with(&project.root))?;
     for folder in start.ancestors().take_while(|folder| folder.starts_with(&project.root)) {
         let names = clues::names_in(folder);
@@ -135,6 +140,40 @@ pub fn owner(project: &Project, config: &Config, file: &Path) -> Option<Package>
         }
     }
     None
+}
+
+/// The packages whose tests may cover `file`, the nearest first: its owner, others in the same
+/// folder if the file is of no language, and the workspace roots above.
+pub fn testers(project: &Project, config: &Config, file: &Path) -> Vec<Package> {
+    let Some(own) = owner(project, config, file) else { return Vec::new() };
+    let start: PathBuf = project.root.join(&own.path).components().collect();
+    let (mut all, stacks) = (vec![own], stack_of(file).map_or(STACKS, std::slice::from_ref));
+    let goes_on = |folder: &&Path| folder.starts_with(&project.root);
+    for folder in start.ancestors().take_while(goes_on) {
+        let names = clues::names_in(folder);
+        for stack in stacks.iter().filter(|it| names.iter().any(|name| it.is_manifest(name))) {
+            let other = at(stack, project, config, folder);
+            // Python has no one way to declare a workspace.
+            let covers = folder == start || other.runs_members || other.language == "python";
+            let is_known = other.path == all[0].path
+                && other.commands.get("test") == all[0].commands.get("test");
+            if covers && !is_known && !all[0].overridden.contains("test") {
+                all.push(other);
+            }
+        }
+    }
+    all.retain(|it| it.commands.contains_key("test"));
+    all
+}
+
+fn stack_of(file: &Path) -> Option<&'static Stack> {
+    let name = file.file_name()?.to_string_lossy();
+    let by_language = STACKS.iter().find(|stack| stack.is_source(file));
+    by_language.or_else(|| STACKS.iter().find(|stack| stack.is_manifest(&name)))
+}
+
+fn at(stack: &Stack, project: &Project, config: &Config, folder: &Path) -> Package {
+    package(stack, &Clues::gather(stack, &project.root, folder, folder), project, config)
 }
 
 fn package(stack: &Stack, clues: &Clues, project: &Project, config: &Config) -> Package {

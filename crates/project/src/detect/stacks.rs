@@ -139,7 +139,7 @@ pub(super) static STACKS: &[Stack] = &[
             tool("pip", "/requirements*.txt *", ""),
         ],
         frameworks: &[
-            tool("django", "django /manage.py", "{run}python manage.py runserver"),
+            tool("django", "django /manage.py", "{run}python {manage.py} runserver"),
             tool("fastapi", "fastapi", "{run}uvicorn {app} --reload"),
             tool("flask", "flask", "{run}flask run --debug"),
             tool("streamlit", "streamlit", ""),
@@ -215,7 +215,7 @@ pub(super) static STACKS: &[Stack] = &[
             tool("maven", "/pom.xml", "mvn "),
         ],
         frameworks: &[
-            tool("spring-boot", "org.springframework.boot* libs.plugins.spring*boot*", "{run}{bootRun|spring-boot:run}"),
+            tool("spring-boot", "org.springframework.boot* spring-boot-starter* libs.plugins.spring*boot*", "{run}{bootRun|spring-boot:run}"),
             tool("quarkus", "io.quarkus*", "{run}{quarkusDev|quarkus:dev}"),
             tool("micronaut", "io.micronaut*", "{run}{run|mn:run}"),
             tool("ktor", "io.ktor*", "{run}{run|exec:java}"),

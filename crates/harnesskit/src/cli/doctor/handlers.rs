@@ -96,7 +96,8 @@ fn identify(doctor: &mut Doctor, file: &str, handler: &Handler) -> Option<String
         let report = if is_sure { Doctor::fail } else { Doctor::warn };
         report(doctor, format!("{file}: a {} hook {fault}", handler.event), &fix);
     }
-    let (program, _) = hook_file(doctor.project, handler)?;
+    let on_path = || handler.command().split(' ').next().map(Into::into);
+    let program = hook_file(doctor.project, handler).map(|(file, _)| file).or_else(on_path)?;
     program
         .file_name()?
         .to_str()
