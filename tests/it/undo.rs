@@ -110,7 +110,8 @@ fn exactly_what_git_cannot_restore_is_saved() {
         ("for f in copy/*z.py; do cp $f ${f/z.py/a.py}; done", json!(["copy/a.py"])),
         ("for f in copy/*; do cp $f src/$(basename $f); done", json!(["src/a.py"])),
         ("find copy -type f -exec cp {} src/ \\;", json!(["src/a.py"])),
-        ("cd new; echo > $(date +%F).md; ls > $(date).txt; rm $X", json!(["new/n.md"])),
+        ("cd new; echo > $(./pick).md", json!(["new/n.md"])),
+        ("cd new; echo > $(date +%F).md; ls > $UNSET.md; rm $X", json!(null)),
         ("git add new/n.md && git reset --hard", json!(["new/n.md", "src/a.py"])),
     ] {
         let _ = fs::remove_dir_all(world.root.join(STORE));

@@ -9,6 +9,7 @@ use harnesskit_shell::{Place, Word};
 
 use super::{Op, Search, Site, Touch, listing};
 use crate::step::Step;
+use crate::zone::{self, Zone};
 use crate::{Facts, FileKind};
 
 /// How far `**` is followed. Deeper matches add nothing that a verdict needs.
@@ -110,16 +111,25 @@ impl Plan {
 }
 
 impl Touch {
-    /// The existing files that it may hit, where a part of its path is unknown.
+    /// The project's files that it may hit, where a part of its path is unknown.
     pub(crate) fn guesses(&self, step: Step) -> Vec<Touch> {
-        // An unknown start could be any folder, unless it is only the start of a file's name.
-        let is_placed =
-            |glob: &Word| self.site == Site::Here || (glob != "*" && !glob.as_str().contains('/'));
-        let glob = Word::new(self.named.to_string_lossy()).loosely().filter(is_placed);
-        let plan = Plan(Touch { site: Site::Here, is_pattern: true, source: None, ..self.clone() });
-        let found = glob.map(|glob| plan.at(step, &step.cwd().join(&glob)));
+        let word = Word::new(self.named.to_string_lossy());
+        let is_likely = |glob: &Word| {
+            // An unknown start could be any folder, unless it is only the start of a file's name.
+            let is_placed =
+                self.site == Site::Here || (glob != "*" && !glob.as_str().contains('/'));
+            let is_fresh =
+                word.if_unset().is_some() || step.sources(&word).any(|it| it.is("date uuidgen"));
+            is_placed && !(is_fresh && self.op == Op::Write)
+        };
+        let is_inside =
+            |glob: &Word| zone::of(step.facts, Path::new(glob.as_str())) == Zone::Project;
+        let glob =
+            word.loosely().filter(is_likely).map(|it| step.cwd().join(&it)).filter(is_inside);
+        let plan =
+            || Plan(Touch { site: Site::Here, is_pattern: true, source: None, ..self.clone() });
         // The first stands for the glob itself.
-        found.into_iter().flatten().skip(1).filter(|it| it.site == Site::Here).collect()
+        glob.into_iter().flat_map(|glob| plan().at(step, &glob)).skip(1).collect()
     }
 }
 
