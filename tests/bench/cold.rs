@@ -60,26 +60,42 @@ fn start_up() {
     let world = &project(0);
     let case = |name: &str, line: &str, event: &Value| Case::new(world, name, line, event);
     let quoted = |path: PathBuf| format!("'{}'", path.display());
-    let dist = |name: &str| quoted(checkout().join("target/dist/stage/native/bin").join(name));
+    let staged = checkout().join("target/dist/stage/native/bin");
+    let dist = |name: &str| quoted(staged.join(name));
     let (before, after) = (&before(world, HARMLESS), &after(world, HARMLESS));
     let read =
         &recorded(world, "PreToolUse-Read", json!({"file_path": world.root.join("src/a.py")}));
-    compare(
-        &format!("`{HARMLESS}`"),
-        2000,
-        vec![
-            case("empty main", "empty", after),
-            case("guardrails", "guardrails", before),
-            case("session-log", "session-log", after),
-            case("guardrails, from `just dist`", &dist("guardrails"), before),
-            case("session-log, from `just dist`", &dist("session-log"), after),
-            case("cc-toolgate", "cc-toolgate", before),
-            case("pre-commit-test", "pre-commit-test", before),
-            case("guardrails, a Read", "guardrails", read),
-            case("post-edit-lint, Markdown", "post-edit-lint", &edit(world, "README.md")),
-            case("post-edit-lint, Python, no linter", "post-edit-lint", &edit(world, "src/a.py")),
-        ],
-    );
+    // How a binary came into the page cache changes what it costs to map, so both ways are timed.
+    for (state, script) in [
+        ("read back from disk", "sync $f; dd if=$f iflag=nocache count=0"),
+        ("just copied", "cp $f $f.new; mv $f.new $f"),
+    ] {
+        for folder in [&staged, &world.bin] {
+            world
+                .shell(&format!("cd {}; for f in *; do {script}; done", quoted(folder.clone())))
+                .ok();
+        }
+        compare(
+            &format!("`{HARMLESS}`, with every binary {state}"),
+            2000,
+            vec![
+                case("empty main", "empty", after),
+                case("guardrails", "guardrails", before),
+                case("session-log", "session-log", after),
+                case("guardrails, from `just dist`", &dist("guardrails"), before),
+                case("session-log, from `just dist`", &dist("session-log"), after),
+                case("cc-toolgate", "cc-toolgate", before),
+                case("pre-commit-test", "pre-commit-test", before),
+                case("guardrails, a Read", "guardrails", read),
+                case("post-edit-lint, Markdown", "post-edit-lint", &edit(world, "README.md")),
+                case(
+                    "post-edit-lint, Python, no linter",
+                    "post-edit-lint",
+                    &edit(world, "src/a.py"),
+                ),
+            ],
+        );
+    }
     let peer = quoted(tools().unwrap().join("peers/node_modules/.bin/cc-safety-net"))
         + " hook --claude-code";
     compare(
