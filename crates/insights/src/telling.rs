@@ -159,14 +159,11 @@ fn best(output: &str) -> Option<String> {
         return Some(format!("{line} {}", lines.get(at + 1).unwrap_or(&"")));
     }
     // These read the same whatever the cause, which a line below names.
-    for (vague, start) in [("mismatched types", "expected "), ("cannot find symbol", "symbol:")] {
-        let cause = lines[at..].iter().take(12).skip(1).filter(|it| it.contains(start));
-        let cause = cause.filter(|it| !it.contains("because") && !it.contains("due to"));
-        if let Some(cause) = cause
-            .filter_map(|it| it.get(it.find(start)?..))
-            .next()
-            .filter(|_| line.ends_with(vague))
-        {
+    let vague = [("mismatched types", "expected "), ("cannot find symbol", "symbol:")];
+    if let Some((_, start)) = vague.iter().find(|(end, _)| line.ends_with(end)) {
+        let below = lines[at + 1..].iter().take(12);
+        let mut labels = below.filter(|it| !it.contains("because") && !it.contains("due to"));
+        if let Some(cause) = labels.find_map(|it| it.get(it.find(start)?..)) {
             return Some(format!("{line}, {cause}"));
         }
     }

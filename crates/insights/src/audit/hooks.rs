@@ -92,9 +92,9 @@ pub fn hook_file(project: &Project, handler: &Handler) -> Option<(PathBuf, bool)
     // Past a tool that the runner starts, as in `npx eslint src/a.js`, a path is no script.
     let is_own =
         |word: &&String| word.starts_with('-') || listed(RUNNERS, word) || listed("run exec", word);
-    let path = words.iter().find(|it| !is_own(it)).filter(|it| {
-        let is_code = words.iter().any(|it| listed("-c -e -m", it)) && !is_program;
-        it.contains('/') && !it.contains('=') && !it.starts_with('@') && !is_code
-    })?;
+    let is_code = !is_program && words.iter().any(|it| listed("-c -e -m", it));
+    let is_path =
+        |word: &&String| word.contains('/') && !word.contains('=') && !word.starts_with('@');
+    let path = words.iter().find(|it| !is_own(it)).filter(|it| is_path(it) && !is_code)?;
     Some((project.root.join(path).components().collect(), is_program))
 }
