@@ -238,6 +238,18 @@ fn an_undo_can_be_undone_and_one_path_can_be_chosen() {
 }
 
 #[test]
+fn a_command_that_never_ran_hides_no_damage_and_a_second_undo_goes_no_further_back() {
+    let world = advanced();
+    world.write_all(&[("old.md", "old"), ("lost.md", "lost"), ("notes/kept.md", "kept")]);
+    damage(&world, "rm old.md");
+    damage(&world, "rm lost.md");
+    world.guard("rm -rf notes").ok();
+    world.cli("undo").ok().says("restore lost.md");
+    world.cli("undo").ok().says("in place already");
+    assert_eq!((world.read("lost.md"), world.has("old.md")), ("lost".into(), false));
+}
+
+#[test]
 fn nothing_is_written_through_a_folder_that_has_become_a_symlink() {
     let world = advanced();
     world.write_all(&[("notes/deep/a.md", "a"), ("b.md", "b"), ("../elsewhere/b.md", "theirs")]);

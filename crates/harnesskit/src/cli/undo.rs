@@ -60,13 +60,12 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
         list(project, &snapshots, options.consent.json);
         return Ok(ExitCode::SUCCESS);
     }
-    // After an undo that was cut short, the next one carries on.
     let chosen = match (&options.id, &snapshots[..]) {
         (Some(id), [_, _, ..]) => {
             bail!("{} snapshots start with {id:?}; give more of the id", snapshots.len())
         }
         (Some(_), all) => all.first(),
-        (None, all) => all.iter().find(|it| !it.unfinished),
+        (None, all) => latest(all),
     };
     let missing = || {
         match (&options.id, &only) {
@@ -87,6 +86,13 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
     let refs: Vec<&Ref> =
         chosen.refs.iter().filter(|it| only.is_none() && !it.is_in_place()).collect();
     restore(project, chosen, &entries, &refs, options.consent.or_unattended())
+}
+
+/// After an undo that was cut short, the next one carries on. A command that changed nothing does
+/// not hide the damage before it.
+fn latest(snapshots: &[Snapshot]) -> Option<&Snapshot> {
+    let finished = || snapshots.iter().filter(|it| !it.unfinished);
+    finished().find(|it| !it.is_idle()).or_else(|| finished().next())
 }
 
 fn is_file(entry: &&Entry) -> bool {

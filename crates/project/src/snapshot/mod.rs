@@ -109,6 +109,17 @@ impl Snapshot {
         self.home == project.home
     }
 
+    /// Whether none of its files has been written since, as when its command was refused.
+    pub fn is_idle(&self) -> bool {
+        let is_untouched = |entry: &Entry| {
+            let written = entry.path.symlink_metadata().and_then(|it| it.modified());
+            let is_older = written.is_ok_and(|time| DateTime::<Utc>::from(time) < self.time);
+            (is_older || matches!(entry.content, Content::Folder { .. })) && entry.is_in_place()
+        };
+        // A branch or stash that an undo has brought back looks like one that never went.
+        self.refs.is_empty() && self.entries.iter().all(is_untouched)
+    }
+
     fn file(&self) -> PathBuf {
         folder("snapshots").join(files::safe_name(&self.id) + ".json")
     }
