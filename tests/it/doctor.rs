@@ -93,11 +93,13 @@ fn what_only_weakens_is_a_warning() {
     world.write_all(&[
         ("package.json", r#"{"devDependencies": {"oxlint": "1"}}"#),
         (LOCAL, r#"{"env": {"CLAUDE_CODE_USE_POWERSHELL_TOOL": "1"}}"#),
+        (".harnesskit/config.local.json", r#"{"commands": {"aps/web": {"test": "make"}}}"#),
     ]);
     world
         .cli("doctor")
         .ok()
         .says("too old to fail closed")
         .says("oxlint is not installed")
+        .says("aps/web, which is no folder")
         .says("PowerShell");
 }

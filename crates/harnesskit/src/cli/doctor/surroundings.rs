@@ -55,6 +55,12 @@ pub(super) fn examine(doctor: &mut Doctor, config: &Config) {
 fn checkers(doctor: &mut Doctor, config: &Config) {
     let project = doctor.project;
     for package in detect::all(project, config, &project.root).0 {
+        if !project.root.join(&package.path).is_dir() {
+            doctor.warn(
+                format!("`commands` in the config names {}, which is no folder here", package.path),
+                "Give a package's path, as `harnesskit detect` shows it.",
+            );
+        }
         for (job, tool) in [(Job::Lint, package.linter), (Job::Typecheck, package.type_checker)] {
             let Some(tool) = tool
                 .filter(|_| config.runs(job.switch()) && !package.overridden.contains(job.name()))
