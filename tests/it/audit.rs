@@ -1,13 +1,9 @@
-use harnesskit_insights::audit::{Call, Matcher, Settings};
-use harnesskit_project::Project;
-use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed, TestRunner};
 use serde_json::{Value, json};
 
 use crate::support::{World, bash, stop};
 
-const LOCAL: &str = ".claude/settings.local.json";
-const SHARED: &str = ".claude/settings.json";
+pub(crate) const LOCAL: &str = ".claude/settings.local.json";
+pub(crate) const SHARED: &str = ".claude/settings.json";
 
 fn allowing(rules: &[&str]) -> String {
     format!("{:#}\n", json!({"permissions": {"allow": rules}}))
@@ -311,6 +307,18 @@ fn the_ledger_knows_where_a_rule_came_from_and_how_long_a_finding_is_open() {
 }
 
 #[test]
+fn what_init_writes_has_no_finding_and_older_rules_stay_unknown() {
+    let package = ("package.json", r#"{"scripts": {"test": "vitest run"}}"#);
+    let world = World::with(&[package]);
+    world.cli("init --permissions").ok();
+    world.cli("audit").says("Bash allows npm (in part)").says("0 open findings");
+
+    let world = World::with(&[package, (SHARED, &allowing(&["Bash(make *)"]))]);
+    world.cli("init --permissions").ok();
+    world.cli("audit").says("make, npm (in part)").says("The origin of 1 allow rule is unknown");
+}
+
+#[test]
 fn only_a_long_log_makes_a_rule_unused_and_a_wildcard_narrows_to_its_use() {
     let expired = json!({"rule": "sudo", "command": "sudo ls", "until": "2020-01-01"});
     let world =
@@ -355,78 +363,4 @@ fn only_a_long_log_makes_a_rule_unused_and_a_wildcard_narrows_to_its_use() {
         world.read_json(".harnesskit/config.json")["exceptions"],
         json!([{"rule": "sudo", "command": "sudo id"}])
     );
-}
-
-#[test]
-fn pruning_allows_nothing_new_and_leaves_every_other_byte() {
-    const COMMANDS: &[&str] = &[
-        "git",
-        "git status",
-        "git push",
-        "git push -f",
-        "make",
-        "make a",
-        "make a b",
-        "kill 4091",
-        "done",
-        "node a.js",
-        "KEY=abc make",
-        "make \"a (b) c\"",
-        "makefile",
-    ];
-    let rule = (prop::sample::select(COMMANDS), prop::sample::select(&["", ":*", " *", "*"][..]))
-        .prop_map(|(command, end)| format!("Bash({command}{end})"));
-    let rules = |most| prop::collection::vec(rule.clone(), 0..most);
-    let layout = prop::sample::select(&[("", ", "), ("\n  ", ",\n  "), ("\r\n\t", " ,\r\n\t")][..]);
-    let config = Config {
-        cases: 100,
-        rng_seed: RngSeed::Fixed(7),
-        failure_persistence: None,
-        ..Config::default()
-    };
-    let test = |([allow, ask, deny, shared], (start, between)): (
-        [Vec<String>; 4],
-        (&str, &str),
-    )| {
-        let world = World::bare();
-        let file = |allow: &[Value]| {
-            let items = allow.iter().map(Value::to_string).collect::<Vec<_>>().join(between);
-            let list =
-                if allow.is_empty() { "[]".into() } else { format!("[{start}{items}{start}]") };
-            format!(
-                "\u{feff}{{ \"z\":1.50,\"permissions\" : {{\"deny\":{}, \"allow\":{list},\n\"ask\":{}}},\"a\":\"\\u00e9\"}}",
-                json!(deny),
-                json!(ask)
-            )
-        };
-        world.write(LOCAL, file(json!(allow).as_array().unwrap()));
-        world.write(SHARED, json!({"permissions": {"allow": shared}}).to_string());
-        let decisions = || {
-            let mut settings = Settings::load(&Project::find(&world.root));
-            settings.entries.retain(|it| settings.sources[it.source].path.starts_with(&world.root));
-            let matcher = Matcher::new(&settings, &world.root);
-            let calls = COMMANDS
-                .iter()
-                .flat_map(|it| [(*it).to_owned(), format!("{it} x"), format!("{it} && make")]);
-            calls
-                .map(|subject| matcher.decide(&Call { tool: "Bash".into(), subject }).0)
-                .collect::<Vec<_>>()
-        };
-        let before = decisions();
-        world.cli("audit --prune --yes").ok();
-        prop_assert!(
-            before
-                .iter()
-                .zip(decisions())
-                .all(|(was, is)| *was == is || (*was, is) == ("allow", "prompt"))
-        );
-        let left = world.read_json(LOCAL)["permissions"]["allow"].as_array().unwrap().clone();
-        let mut rest = allow.iter();
-        prop_assert!(left.iter().all(|kept| rest.any(|it| kept == it)));
-        prop_assert_eq!(world.read(LOCAL), file(&left));
-        Ok(())
-    };
-    TestRunner::new(config)
-        .run(&([rules(12), rules(2), rules(2), rules(4)], layout), test)
-        .unwrap();
 }

@@ -17,6 +17,7 @@ mod insights;
 mod limits;
 mod other_session;
 mod properties;
+mod pruning;
 mod replay;
 mod rules;
 mod session_log;

@@ -71,7 +71,7 @@ fn uninstall_brings_the_files_back_byte_for_byte() {
     world.cli("uninstall --yes").ok();
     assert_eq!(
         world.git("status --porcelain --ignored"),
-        "?? .harnesskit/\n?? docs/\n?? progress/\n"
+        "?? .harnesskit/\n?? docs/\n?? progress/\n!! .harnesskit/audit/\n"
     );
 }
 

@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use harnesskit_hook::settings;
+use harnesskit_insights::audit::ledger;
 use harnesskit_project::config::{Config, Detail, Granularity, Preset, SCHEMA_VERSION};
 use harnesskit_project::detect::{self, Package};
 use harnesskit_project::files::FileError;
@@ -92,7 +93,12 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
     let applied = consent.review(project, &plan)?;
     if applied {
         outdated.iter().try_for_each(binaries::Outdated::install)?;
+        // A look before and one after tell the audit when our rules came, and from whom.
+        let has_rules = !rules.is_empty() && scope != Scope::User;
+        let look = || has_rules.then(|| ledger::keep_up(&Project::find(&project.cwd), None));
+        look();
         let backup = plan.apply(project)?;
+        output::skipped(project, look().and_then(Result::err).as_slice());
         for change in plan.changes.iter().filter(|change| settings_files.contains(&change.path)) {
             let added = if settings_files.first() == Some(&change.path) {
                 rules.clone()

@@ -1,5 +1,6 @@
 //! Finds the rot in a Claude Code set-up, along five axes.
 
+mod allowed;
 mod decide;
 mod finding;
 mod hooks;
@@ -132,36 +133,9 @@ impl Audit {
         };
         let void: HashSet<usize> =
             self.findings.iter().filter(is_void).filter_map(|it| it.at).collect();
-        let mut all: BTreeMap<String, BTreeMap<String, usize>> = BTreeMap::new();
-        for (_, entry) in self
-            .settings
-            .entries
-            .iter()
-            .enumerate()
-            .filter(|(at, it)| it.list == List::Allow && !void.contains(at))
-        {
-            let (rule, body) =
-                (&entry.rule, rule::spelling(&entry.text).and_then(|(_, body)| body));
-            let (tool, what) = match (rule.tool.strip_prefix("mcp__"), body.as_deref()) {
-                (Some(name), _) => ("MCP", name.split("__").next().unwrap_or_default()),
-                _ if reach::runs_anything(rule) => (rule.tool.as_str(), "ANY PROGRAM"),
-                (_, None | Some("" | "*")) => (rule.tool.as_str(), "everything"),
-                _ if rule.is_shell() => {
-                    (rule.tool.as_str(), rule.start().split(' ').next().unwrap_or_default())
-                }
-                (_, Some(body)) => (rule.tool.as_str(), body.trim_start_matches("domain:")),
-            };
-            *all.entry(text::one_line(tool, 40))
-                .or_default()
-                .entry(text::one_line(what, 60))
-                .or_default() += 1;
-        }
-        let ranked = |counts: BTreeMap<String, usize>| {
-            let mut counts = Vec::from_iter(counts);
-            counts.sort_by_key(|(what, count)| (what != "ANY PROGRAM", std::cmp::Reverse(*count)));
-            counts.into_iter().map(|(what, _)| what).collect()
-        };
-        all.into_iter().map(|(tool, counts)| (tool, ranked(counts))).collect()
+        let entries = self.settings.entries.iter().enumerate();
+        let working = entries.filter(|(at, it)| it.list == List::Allow && !void.contains(at));
+        allowed::summarise(working.map(|(_, entry)| entry))
     }
 
     /// The serious findings about the project's own rules, the oldest first, each as a change.

@@ -75,7 +75,7 @@ fn checkers(doctor: &mut Doctor, config: &Config) {
                 doctor.warn(
                     format!(
                         "{tool} is not installed for {}, so edits there get no {} check",
-                        package.path,
+                        if package.path == "." { "this project" } else { &package.path },
                         job.name()
                     ),
                     "Install the package's dependencies.",
