@@ -9,7 +9,7 @@ use harnesskit_project::text;
 use super::{Hit, Rule, hit};
 use crate::git::{self, Git, Stash};
 use crate::step::Step;
-use crate::touch::{Op, Touch};
+use crate::touch::{IN_PLACE_EDITORS, Op, Touch};
 use crate::{Rescue, discard, unsaved};
 
 pub(super) const RULE: Rule = Rule {
@@ -168,7 +168,8 @@ fn takes_files(step: Step, git: Option<&Git>) -> Option<Hit<'static>> {
 
 /// To edit a file in place is to work on it, as the file tools do.
 fn discards(step: Step, touch: &Touch) -> bool {
-    let replaces = touch.op == Op::Write && !touch.appends && !step.is("Edit sed perl ruby yq sd");
+    let replaces =
+        touch.op == Op::Write && !touch.appends && !step.is("Edit") && !step.is(IN_PLACE_EDITORS);
     let exists = || {
         touch.path.starts_with(&step.facts.project().root) && step.facts.kind(&touch.path).is_some()
     };
@@ -208,12 +209,10 @@ fn picked<'a>(
     let by_then = only_staged.then(|| unsaved::changes(git.step, repo).unwrap_or_default());
     let staged: Option<BTreeSet<PathBuf>> =
         by_then.map(|all| all.into_iter().filter(is_staged).map(|it| it.file).collect());
-    let takes = move |change: &Change| match git.verb {
-        _ if staged.as_ref().is_some_and(|it| !is_staged(change) || !it.contains(&change.file)) => {
-            false
-        }
-        "stash" => stashes(git, change),
-        "commit" => !change.is_ignored() && !change.is_untracked(),
+    let takes = move |change: &Change| match (git.verb, &staged) {
+        (_, Some(staged)) => is_staged(change) && staged.contains(&change.file),
+        ("stash", _) => stashes(git, change),
+        ("commit", _) => !change.is_ignored() && !change.is_untracked(),
         _ => {
             !change.is_ignored()
                 && change.unstaged != b' '

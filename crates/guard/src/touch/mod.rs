@@ -13,7 +13,7 @@ use harnesskit_hook::Edit;
 use crate::step::Step;
 use crate::{FileKind, names};
 
-pub(crate) use programs::of;
+pub(crate) use programs::{IN_PLACE_EDITORS, of};
 pub(crate) use resolve::Plan;
 pub(crate) use search::Search;
 

@@ -10,6 +10,8 @@ use crate::FileKind;
 use crate::git::Git;
 use crate::step::Step;
 
+pub(crate) const IN_PLACE_EDITORS: &str = "sed perl ruby yq sd";
+
 /// Programs, and the option that names their output file.
 const OUTPUT_OPTIONS: &[(&str, &str)] = &[
     ("curl sort", "-o --output"),
@@ -70,7 +72,7 @@ fn by_program(step: Step) -> Option<Vec<Touch>> {
             let output = |word: &Word| Some(word.with_text(word.as_str().strip_prefix("of=")?));
             write.on(step, &command.args.iter().find_map(output)?)
         }
-        "sed" | "perl" | "ruby" | "yq" | "sd" => in_place(step, program)?,
+        _ if listed(IN_PLACE_EDITORS, program) => in_place(step, program)?,
         "git" if Git::of(step).is_some_and(|git| git.is("mv") && git.args.has("-f --force")) => {
             let git = Git::of(step)?;
             write.on(step, &git.cwd().join(git.args.operands.last()?))

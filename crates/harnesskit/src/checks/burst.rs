@@ -56,29 +56,32 @@ pub(crate) fn pending(project: &Project, session: &str, job: Job) -> Vec<PathBuf
     files
 }
 
-/// The errors in one file that were not there before. `originals` are earlier texts of it, the
-/// latest first: one that does not parse tells nothing about its other errors.
-fn check_file(checker: &Checker, file: &Path, originals: &[&str]) -> Outcome {
+/// The errors in one file that were not there in `original`. If that does not parse, it tells
+/// nothing about its other errors, and the `earlier` text stands in for it.
+fn check_file(checker: &Checker, file: &Path, original: &str, earlier: Option<&str>) -> Outcome {
     let Ok(Some(text)) = files::read(file) else { return Ok(Vec::new()) };
-    let mut problems = checker.run(&[file], Some(&text))?;
-    for (at, original) in originals.iter().copied().enumerate() {
-        if problems.is_empty() || original.is_empty() {
-            break;
-        }
-        let changes = Changes::since(&BTreeMap::from([(file.to_owned(), original.to_owned())]));
-        let known = (checker.reach == Reach::Text).then(|| checker.run(&[file], Some(original)));
-        match known.transpose()? {
-            Some(known) if !known.iter().any(Problem::is_syntax_error) => {
-                return Ok(changes.compare(problems, &known).0);
-            }
-            Some(_) if at + 1 < originals.len() => {}
-            known => {
-                problems = changes.compare(problems, &known.unwrap_or_default()).0;
-                return Ok(changes.guess(problems).0);
-            }
-        }
+    new_since(checker, file, checker.run(&[file], Some(&text))?, original, earlier)
+}
+
+fn new_since(
+    checker: &Checker,
+    file: &Path,
+    problems: Vec<Problem>,
+    original: &str,
+    earlier: Option<&str>,
+) -> Outcome {
+    if problems.is_empty() || original.is_empty() {
+        return Ok(problems);
     }
-    Ok(problems)
+    let takes_text = checker.reach == Reach::Text;
+    let known = if takes_text { checker.run(&[file], Some(original))? } else { Vec::new() };
+    let is_broken = known.iter().any(Problem::is_syntax_error);
+    if let Some(earlier) = earlier.filter(|_| is_broken) {
+        return new_since(checker, file, problems, earlier, None);
+    }
+    let changes = Changes::since(&BTreeMap::from([(file.to_owned(), original.to_owned())]));
+    let unknown = changes.compare(problems, &known).0;
+    Ok(if takes_text && !is_broken { unknown } else { changes.guess(unknown).0 })
 }
 
 impl<'a> Waiting<'a> {
@@ -98,8 +101,7 @@ impl<'a> Waiting<'a> {
     /// Checks one file at once. `original` is its text before the last edit.
     pub(crate) fn now(&self, file: &Path, original: &str) -> Outcome {
         let turn: Turn = state::read(&self.file);
-        let earlier = turn.originals.get(file).map(String::as_str);
-        check_file(self.checker, file, &[&[original], earlier.as_slice()].concat())
+        check_file(self.checker, file, original, turn.originals.get(file).map(String::as_str))
     }
 
     /// Notes an edit, and returns its number.
@@ -148,7 +150,7 @@ impl<'a> Waiting<'a> {
         };
         let outcome = match turn.originals.first_key_value() {
             Some((file, original)) if self.checker.reach != Reach::Package => {
-                check_file(self.checker, file, &[original])
+                check_file(self.checker, file, original, None)
                     .map(|new| new.into_iter().filter(Problem::is_unused_name).collect())
             }
             _ if turn.checked.is_some_and(is_current) => Ok(turn.new),

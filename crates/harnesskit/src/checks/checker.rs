@@ -66,7 +66,7 @@ pub(crate) fn program_of(tool: &str) -> Option<&'static str> {
     CHECKERS.iter().find(|row| row.0 == tool)?.2.split(' ').next()
 }
 
-fn extension(file: &Path) -> String {
+pub(super) fn extension(file: &Path) -> String {
     file.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 

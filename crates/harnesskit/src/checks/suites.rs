@@ -13,6 +13,7 @@ use harnesskit_project::files::FileError;
 use harnesskit_project::git::{Change, Repo};
 use harnesskit_project::{Project, files, records, text};
 
+use super::checker::extension;
 use super::problem::MAX_LINES;
 use super::state;
 use super::tools::{Finished, Toolbox, Trouble};
@@ -129,14 +130,13 @@ fn changed(
     let mut looked_up = std::collections::BTreeSet::new();
     for change in changes {
         let file = repo.top.join(&change.file);
-        let extension = file.extension().unwrap_or_default().to_string_lossy().to_lowercase();
         // An untracked file that is not source is most often what the last test run left behind.
         if !records::is_code(&change.file) || (change.is_untracked() && !detect::is_source(&file)) {
             continue;
         }
         let content = files::read_bytes(&file).ok().flatten().unwrap_or_default();
         tree += &format!("{}\0{}\0", change.path, files::digest(&content));
-        if looked_up.insert((file.parent().map(Path::to_owned), extension)) {
+        if looked_up.insert((file.parent().map(Path::to_owned), extension(&file))) {
             chains.push(detect::testers(project, config, &file));
         }
     }

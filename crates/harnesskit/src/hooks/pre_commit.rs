@@ -12,7 +12,7 @@ use crate::checks::suites::{self, GIT_LIMIT};
 use crate::disk;
 
 /// No alias can have one of these names, so git need not be asked.
-const GIT_VERBS: &str = "add apply blame branch cat-file checkout cherry-pick clean clone config \
+const GIT_VERBS: &str = "add apply blame branch cat-file checkout cherry-pick clean clone commit config \
     describe diff fetch grep init log ls-files ls-tree merge merge-base mv pull push rebase reflog \
     remote reset restore rev-list rev-parse revert rm show stash status switch tag worktree";
 

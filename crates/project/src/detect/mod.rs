@@ -147,8 +147,9 @@ pub fn owner(project: &Project, config: &Config, file: &Path) -> Option<Package>
 pub fn testers(project: &Project, config: &Config, file: &Path) -> Vec<Package> {
     let Some(own) = owner(project, config, file) else { return Vec::new() };
     let start: PathBuf = project.root.join(&own.path).components().collect();
+    let is_overridden = own.overridden.contains("test");
     let (mut all, stacks) = (vec![own], stack_of(file).map_or(STACKS, std::slice::from_ref));
-    let goes_on = |folder: &&Path| folder.starts_with(&project.root);
+    let goes_on = |folder: &&Path| !is_overridden && folder.starts_with(&project.root);
     for folder in start.ancestors().take_while(goes_on) {
         let names = clues::names_in(folder);
         for stack in stacks.iter().filter(|it| names.iter().any(|name| it.is_manifest(name))) {
@@ -157,7 +158,7 @@ pub fn testers(project: &Project, config: &Config, file: &Path) -> Vec<Package> 
             let covers = folder == start || other.runs_members || other.language == "python";
             let is_known = other.path == all[0].path
                 && other.commands.get("test") == all[0].commands.get("test");
-            if covers && !is_known && !all[0].overridden.contains("test") {
+            if covers && !is_known {
                 all.push(other);
             }
         }
