@@ -19,6 +19,7 @@ mod other_session;
 mod properties;
 mod pruning;
 mod replay;
+mod rescue;
 mod rules;
 mod session_log;
 mod setup;
