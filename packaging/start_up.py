@@ -35,7 +35,7 @@ def functions(hook: Path, event_name: str, command: str, home: Path) -> set[str]
         env={"PATH": os.environ["PATH"], "HOME": str(home), "CLAUDE_PROJECT_DIR": str(project)},
         check=True,
     )
-    return set(re.findall(r"^fn=((?:_ZN|_R|main$|_start$)[^'\n]*)", trace.read_text(), re.MULTILINE))
+    return set(re.findall(r"^fn=([A-Za-z_][^'\n]*)", trace.read_text(), re.MULTILINE))
 
 
 def main() -> None:

@@ -3,6 +3,9 @@
 
 use std::process::{Command, Stdio};
 
+/// The hooks that every call waits for. The C library adds 0.8 MB to each, so the others share it.
+const STATIC_HOOKS: [&str; 2] = ["guardrails", "session-log"];
+
 fn setting(name: &str) -> String {
     std::env::var(name).unwrap_or_default()
 }
@@ -33,27 +36,52 @@ fn main() {
         // The kernel maps a binary in runs of 64 KiB, and each run that is touched costs a fault.
         format!("-Wl,--no-warn-symbol-ordering,--symbol-ordering-file={here}/start-up.order"),
     ];
-    for option in options.iter().filter(|it| setting("PROFILE") == "release" && linker_takes(it)) {
+    let is_release = setting("PROFILE") == "release";
+    for option in options.iter().filter(|option| is_release && probe(&[option]).is_some()) {
         println!("cargo::rustc-link-arg-bins={option}");
     }
-    if !setting("CARGO_CFG_TARGET_FEATURE").contains("crt-static") {
-        // With the unwinder linked in, the loader has one shared library less to map.
-        println!("cargo::rustc-link-lib=static:-bundle,+whole-archive=gcc_eh");
-        // At a fixed address, the loader need not patch, and so copy, every page of tables.
-        println!("cargo::rustc-link-arg-bins=-no-pie");
+    if setting("CARGO_CFG_TARGET_FEATURE").contains("crt-static") {
+        return;
+    }
+    // With the unwinder linked in, the loader has one shared library less to map.
+    println!("cargo::rustc-link-lib=static:-bundle,+whole-archive=gcc_eh");
+    // At a fixed address, the loader need not patch, and so copy, every page of tables.
+    println!("cargo::rustc-link-arg-bins=-no-pie");
+    for option in is_release.then(static_options).flatten().into_iter().flatten() {
+        STATIC_HOOKS.iter().for_each(|hook| println!("cargo::rustc-link-arg-bin={hook}={option}"));
     }
 }
 
-/// Links an empty program with the option, because not every linker knows it.
-fn linker_takes(option: &str) -> bool {
+/// The options that link the C library in, so that no loader runs. `None` where that does not work.
+///
+/// A build script cannot turn on `crt-static`, so rustc still asks for the shared libraries. The
+/// linker finds scripts under their names first, and those point it to the archives.
+fn static_options() -> Option<[String; 2]> {
+    const SYSTEM: [&str; 6] = ["c", "m", "pthread", "dl", "rt", "util"];
+    let folder = format!("{}/static", setting("OUT_DIR"));
+    let archives = SYSTEM.map(|name| format!("-l:lib{name}.a")).join(" ");
+    let script = format!("GROUP({archives} -l:libgcc.a -l:libgcc_eh.a)");
+    std::fs::create_dir_all(&folder).ok()?;
+    for name in SYSTEM.iter().chain(&["gcc_s"]) {
+        std::fs::write(format!("{folder}/lib{name}.so"), &script).ok()?;
+    }
+    let options = ["-static".to_owned(), format!("-L{folder}")];
+    // A program that mixes both kinds of library links, and then crashes.
+    let mut program = probe(&["-no-pie", &options[0], &options[1]])?;
+    program.status().ok()?.success().then_some(options)
+}
+
+/// An empty program that is linked with these options. Not every linker knows them.
+fn probe(options: &[&str]) -> Option<Command> {
     let (out, flags) = (setting("OUT_DIR"), setting("CARGO_ENCODED_RUSTFLAGS"));
     let source = format!("{out}/probe.rs");
+    std::fs::write(&source, "fn main() {}").ok()?;
     let mut rustc = Command::new(setting("RUSTC"));
     rustc
         .args([&source, "--out-dir", &out, "--target", &setting("TARGET")])
         .args(flags.split_terminator('\x1f'))
         .args(std::env::var("RUSTC_LINKER").map(|linker| format!("-Clinker={linker}")))
-        .arg(format!("-Clink-arg={option}"))
+        .args(options.iter().map(|option| format!("-Clink-arg={option}")))
         .stderr(Stdio::null());
-    std::fs::write(&source, "fn main() {}").is_ok() && rustc.status().is_ok_and(|it| it.success())
+    rustc.status().ok()?.success().then(|| Command::new(format!("{out}/probe")))
 }
