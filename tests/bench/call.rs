@@ -1,7 +1,7 @@
 //! What a user waits for in one call: all of its handlers, as `init` has registered them.
 
 use harnesskit_project::patterns;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::fixture::{after, before, project};
 use crate::support::World;
@@ -12,8 +12,8 @@ const READ_ONLY: &str = "cd src && grep -rn 'def ' . | head -20";
 const WITH_GIT: &str = "git status --short && git log --oneline | head -5";
 
 /// The handlers that the client starts for a Bash call. It does not wait for the `async` ones.
-fn handlers(world: &World, event: &str, command: &str, with_async: bool) -> Vec<String> {
-    let settings = world.read_json(".claude/settings.json");
+fn handlers(world: &World, event: &str, command: &str, with_async: bool) -> Vec<Value> {
+    let settings = world.read_json(".claude/settings.local.json");
     let is_for_bash = |group: &&Value| {
         group["matcher"].as_str().is_none_or(|tools| tools.split('|').any(|tool| tool == "Bash"))
     };
@@ -23,17 +23,23 @@ fn handlers(world: &World, event: &str, command: &str, with_async: bool) -> Vec<
     };
     let groups = settings["hooks"][event].as_array().unwrap().iter().filter(is_for_bash);
     let hooks = groups.flat_map(|group| group["hooks"].as_array().unwrap()).filter(is_started);
-    hooks.map(|hook| hook["command"].as_str().unwrap().to_owned()).collect()
+    hooks.cloned().collect()
 }
 
-fn in_shell(world: &World, name: &str, line: &str, event: &Value) -> Case {
-    Case::new(world, name, &shlex::try_join(["sh", "-c", line]).unwrap(), event)
+/// The command line that the client starts for a handler.
+fn started(handler: &Value) -> String {
+    let command = handler["command"].as_str().unwrap();
+    let words: Vec<&str> = match handler["args"].as_array() {
+        Some(args) => [command].into_iter().chain(args.iter().filter_map(Value::as_str)).collect(),
+        None => vec!["sh", "-c", command],
+    };
+    shlex::try_join(words).unwrap()
 }
 
 pub(crate) fn whole(world: &World, name: &str, command: &str, with_async: bool) -> Case {
     let stage = |event: &str, input: &Value| -> Vec<Case> {
-        let lines = handlers(world, event, command, with_async);
-        lines.iter().map(|line| in_shell(world, name, line, input)).collect()
+        let all = handlers(world, event, command, with_async);
+        all.iter().map(|handler| Case::new(world, name, &started(handler), input)).collect()
     };
     Case::stages([
         stage("PreToolUse", &before(world, command)),
@@ -42,15 +48,14 @@ pub(crate) fn whole(world: &World, name: &str, command: &str, with_async: bool) 
 }
 
 pub(crate) fn run() {
-    let world = &project(0);
-    let (before, after) = (&before(world, READ_ONLY), &after(world, READ_ONLY));
+    let (world, personal) = (&project(0), &project(0));
+    personal.cli("uninstall --yes").ok();
+    personal.cli("init --scope local --no-shell").ok();
     let one_handler = |name: &str, program: &str| {
-        let ours = &handlers(world, "PreToolUse", READ_ONLY, false)[0];
-        let line = ours.replace("$d/guardrails", world.bin.join(program).to_str().unwrap());
-        in_shell(world, name, &line, before)
-    };
-    let direct = |program: &str, event| {
-        vec![Case::new(world, "the same in exec form, with no shell", program, event)]
+        let ours = &handlers(world, "PreToolUse", READ_ONLY, false)[0]["command"];
+        let program = world.bin.join(program);
+        let line = ours.as_str().unwrap().replace("$d/guardrails", program.to_str().unwrap());
+        Case::new(world, name, &started(&json!({"command": line})), &before(world, READ_ONLY))
     };
     compare(
         &format!("A whole call: `{READ_ONLY}`"),
@@ -58,7 +63,7 @@ pub(crate) fn run() {
         vec![
             one_handler("one handler that starts an empty main", "empty"),
             whole(world, "HarnessKit's handlers", READ_ONLY, false),
-            Case::stages([direct("guardrails", before), direct("session-log", after)]),
+            whole(personal, "HarnessKit's, after `init --no-shell`", READ_ONLY, false),
             whole(world, "HarnessKit's, waiting for the async ones too", READ_ONLY, true),
             whole(world, "HarnessKit's, on a line with `git`", WITH_GIT, false),
             one_handler("cc-toolgate's handler", "cc-toolgate"),

@@ -109,7 +109,8 @@ fn is_guarded_briefed_checked_and_logged(client: &str, init: &str) {
     assert_eq!(world.read(".env"), "KEY=mine\n");
     turn.told_model("Next feature: ");
     turn.told_model("F821");
-    assert!(!world.has("src/kept.txt") && !world.has(".harnesskit/config.local.json"));
+    assert!(!world.has("src/kept.txt"));
+    assert_ne!(world.shell("cat .harnesskit/config.local.json").out, "{}\n");
     // Nobody is there to be asked.
     assert!(!turn.told_model("").contains("KEY=mine"));
     if client != "copilot" {
@@ -160,6 +161,11 @@ fn copilot() {
 #[test]
 fn copilot_on_claude_codes_handlers() {
     is_guarded_briefed_checked_and_logged("copilot", "init");
+}
+
+#[test]
+fn copilot_on_claude_codes_handlers_with_no_shell() {
+    is_guarded_briefed_checked_and_logged("copilot", "init --scope local --no-shell");
 }
 
 #[test]

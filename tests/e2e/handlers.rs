@@ -63,3 +63,30 @@ fn the_tests_hook_starts_only_for_a_call_that_names_git() {
     }
     assert!(!seen.contains("ls -la"));
 }
+
+#[test]
+fn handlers_with_no_shell_do_their_work_once_alone_or_beside_the_teams() {
+    let world = client::project(&[
+        ("pyproject.toml", "[project]\nname = 'app'\n[tool.ruff]\n"),
+        ("tidy.py", "import glob, os\n\nfor name in glob.glob('notes/*'):\n    os.remove(name)\n"),
+    ]);
+    for (round, init) in ["init --scope user --no-shell", "init"].into_iter().enumerate() {
+        world.cli(init).ok();
+        world.write("notes/plan.md", format!("My only copy, number {round}.\n"));
+        let file = world.root.join(format!("app{round}.py"));
+        let steps = [
+            client::bash("git push --force nowhere main"),
+            client::write(file.to_str().unwrap(), "print(undefined_name)\n"),
+            client::bash("python3 tidy.py"),
+        ];
+        let session = Session::play(&world, ".", &steps, &[]);
+        session.refused(0, "git_push_force");
+        let told = session.0["context"].to_string();
+        assert_eq!(told.matches("Undefined name").count(), 1, "after {init}: {told}");
+        assert_eq!(told.matches("deleted notes/plan.md").count(), 1, "after {init}: {told}");
+        world.cli("doctor").ok();
+    }
+    let kinds: Vec<_> = world.log().iter().map(|record| record["kind"].clone()).collect();
+    assert_eq!(kinds.iter().filter(|kind| *kind == "verdict").count(), 1, "{kinds:?}");
+    assert_eq!(kinds.iter().filter(|kind| *kind == "tool").count(), 2, "{kinds:?}");
+}

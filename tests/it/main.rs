@@ -33,6 +33,7 @@ mod insights;
 mod kills;
 mod lessons;
 mod limits;
+mod no_shell;
 mod other_session;
 mod powershell;
 mod properties;

@@ -1,8 +1,8 @@
 //! Notes each run of a hook, so that two copies handle a call once, and `status` can show the last.
 //!
-//! The client runs a handler once however many settings files hold it, but again for the plugin.
-//! What is registered does not say what was loaded, so a copy steps aside only for one that has
-//! really taken the same event.
+//! The client runs a handler once however many settings files hold it, but again for the plugin, and
+//! again for one with no shell. What is registered does not say what was loaded, so a copy steps
+//! aside only for one that has really taken the same event.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};
@@ -12,6 +12,7 @@ use std::time::Duration;
 use chrono::{DateTime, Utc};
 use harnesskit_hook::HookEvent;
 use harnesskit_hook::clients::claude::settings;
+use harnesskit_hook::clients::handler;
 use harnesskit_project::{Project, files, moves};
 
 use crate::setup::binaries::NAMES;
@@ -26,9 +27,18 @@ const IN_TURN_SECONDS: u64 = 1800;
 const MAX_CLAIMS: usize = 64;
 const LOCK_PATIENCE: Duration = Duration::from_millis(100);
 
-/// An event's digest, 1 if the plugin's copy took it, and the time in seconds. They are stored as
-/// little-endian numbers, since every call reads and writes all of them.
+/// An event's digest, a bit for each copy that has seen it, and the time in seconds. They are stored
+/// as little-endian numbers, since every call reads and writes all of them.
 type Claim = [u64; 3];
+
+/// The bit of the copy that this process is.
+fn own_bit(project: &Project) -> u64 {
+    match (settings::is_plugin_hook(project.environment()), handler::has_no_shell()) {
+        (true, _) => 0b001,
+        (_, false) => 0b010,
+        (_, true) => 0b100,
+    }
+}
 
 fn file(project: &Project, hook: &str) -> PathBuf {
     let all = project.environment().state_folder().join(FOLDER);
@@ -65,19 +75,19 @@ fn try_claim(project: &Project, hook: &str, event: &HookEvent) -> io::Result<boo
     let numbers: Vec<u64> = old.as_chunks().0.iter().copied().map(u64::from_le_bytes).collect();
     let mut claims: Vec<Claim> = numbers.as_chunks().0.to_vec();
 
-    let is_plugin = u64::from(settings::is_plugin_hook(project.environment()));
+    let own = own_bit(project);
     let now = Utc::now().timestamp().cast_unsigned();
     let lifetime = if event.may_come_twice { IN_TURN_SECONDS } else { TOGETHER_SECONDS };
     claims.retain(|[.., time]| now.abs_diff(*time) <= lifetime);
-    let by_other_copy = |[digest, by_plugin, _]: &Claim| {
-        *digest == event.digest && (*by_plugin != is_plugin || event.may_come_twice)
+    // A copy that has seen the event before is looking at a new one of the same content.
+    let by_other_copy = |[digest, copies, _]: &Claim| {
+        *digest == event.digest && (copies & own == 0 || event.may_come_twice)
     };
     let taken = claims.iter().position(by_other_copy);
-    // A claim counts once if the next event may look the same. Otherwise a third copy may follow.
-    if let Some(at) = taken.filter(|_| !event.may_come_twice) {
-        claims.remove(at);
+    match taken {
+        Some(at) => claims[at][1] |= own,
+        None => claims.push([event.digest, own, now]),
     }
-    claims.extend(taken.is_none().then_some([event.digest, is_plugin, now]));
 
     // Padded, not truncated: on some file systems a truncation waits for the disk.
     let kept = claims[claims.len().saturating_sub(MAX_CLAIMS)..].as_flattened();

@@ -5,8 +5,7 @@ use std::io::{IsTerminal, Read, Write};
 use std::process::ExitCode;
 
 use crate::call::{HookEvent, Reply, Trigger};
-use crate::clients::handler::CHECKS_VARIABLE;
-use crate::clients::{self, Answer, Client, claude};
+use crate::clients::{self, Answer, Client, claude, handler};
 use crate::environment::Environment;
 use crate::error::EventError;
 use crate::{debug, debug_log, postponed};
@@ -54,7 +53,7 @@ impl Hook {
             event.start_folder = event.start_folder.or_else(|| client.start_folder(environment));
             if event.digest == 0 {
                 // The linter's two handlers get the same input, but are no copies of each other.
-                event.digest = HookEvent::digest_of((json, environment.text(CHECKS_VARIABLE)));
+                event.digest = HookEvent::digest_of((json, handler::checks(environment)));
             }
             event_name.clone_from(&event.name);
             debug!("{}, tool {:?}, session {:?}", event.name, event.call.tool, event.session_id);
@@ -72,7 +71,7 @@ impl Hook {
         self,
         reply: impl FnOnce(&str, &dyn Client, &mut String) -> Replied,
     ) -> ExitCode {
-        if let Some(flag) = std::env::args_os().nth(1) {
+        if let Some(flag) = std::env::args_os().nth(1).filter(|_| !handler::has_no_shell()) {
             return self.explain(flag.to_str().unwrap_or_default());
         }
         if std::io::stdin().is_terminal() {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
+use harnesskit_hook::clients::handler;
 use harnesskit_hook::{Edit, Hook, HookEvent, Reply, Trigger, debug};
 use harnesskit_project::config::Config;
 use harnesskit_project::files::FileError;
@@ -94,7 +95,7 @@ impl<'a> Checks<'a> {
     /// The linter has two handlers for a file tool: the client waits for the one that checks a file,
     /// and not for the one that checks a package.
     fn handler(&self) -> Option<String> {
-        self.project.environment().text("HARNESSKIT_CHECKS")
+        handler::checks(self.project.environment())
     }
 
     fn is_in_background(&self) -> bool {

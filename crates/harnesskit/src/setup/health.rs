@@ -64,6 +64,7 @@ fn state(project: &Project, file: &HookFile, text: &str, is_users: bool) -> Stat
     let choices = Choices {
         require: handler::is_required(text),
         minimal: !handler::CHECKS.iter().any(|binary| file.starts(text, binary)),
+        ..Choices::default()
     };
     match file.install(Some(text), choices, &[]) {
         Err(error) => {

@@ -68,6 +68,13 @@ impl HookFile {
         files::read(&self.path).ok()?.filter(|text| text.contains(BIN_FOLDER))
     }
 
+    /// Whether it holds the handlers of `init --no-shell`.
+    pub(crate) fn has_no_shell(&self) -> bool {
+        let json = self.registered().and_then(|text| settings::parse(&text).ok());
+        settings::handlers(&json.unwrap_or_default())
+            .any(|handler| handler.our_binary().is_some() && settings::has_no_shell(handler.json))
+    }
+
     fn syntax(&self) -> Syntax {
         match self.agent.setup.form {
             Form::Settings { allows_comments: true, .. } => Syntax::WithComments,

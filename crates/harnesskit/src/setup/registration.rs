@@ -4,7 +4,7 @@ use std::path::Path;
 
 use harnesskit_hook::clients::claude::settings::{self, Handler};
 use harnesskit_hook::clients::handler::Choices;
-use harnesskit_project::files::FileError;
+use harnesskit_project::files::{FileError, spelling};
 use jsonc_parser::cst::{CstNode, CstObject};
 use serde_json::Value;
 
@@ -51,7 +51,8 @@ impl Syntax {
 pub(crate) fn wanted(choices: Choices) -> Value {
     let mut all: Value =
         serde_json::from_str(include_str!(env!("HOOKS_JSON"))).expect("the tests load hooks.json");
-    settings::apply_choices(&mut all, choices);
+    let folder = binaries::folder().unwrap_or_default();
+    settings::apply_choices(&mut all, choices, &spelling::for_shell(&folder));
     all
 }
 
@@ -65,9 +66,7 @@ fn is_dead(command: &str) -> bool {
 
 fn is_ours(node: &CstNode) -> bool {
     let handler = node.to_serde_value().unwrap_or_default();
-    handler["command"]
-        .as_str()
-        .is_some_and(|command| settings::our_binary(command).is_some() || is_dead(command))
+    settings::our_binary_in(&handler).is_some() || handler["command"].as_str().is_some_and(is_dead)
 }
 
 pub(crate) fn install(

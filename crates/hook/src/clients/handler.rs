@@ -1,6 +1,7 @@
 //! The handlers that start our hooks, in no client's words, and the line that each one runs.
 
 use crate::call::{ToolKind, Trigger};
+use crate::environment::Environment;
 
 /// Every handler that HarnessKit registers names this folder.
 pub const BIN_FOLDER: &str = ".local/share/harnesskit/bin";
@@ -8,6 +9,8 @@ pub const BIN_FOLDER: &str = ".local/share/harnesskit/bin";
 pub const CLIENT_VARIABLE: &str = "HARNESSKIT_CLIENT";
 /// Tells the linter's two handlers for one edit apart.
 pub const CHECKS_VARIABLE: &str = "HARNESSKIT_CHECKS";
+/// The first argument of a handler that starts no shell. Its variables follow as `NAME=VALUE`.
+pub const NO_SHELL_FLAG: &str = "--no-shell";
 /// The hooks that a minimal set-up leaves out.
 pub const CHECKS: [&str; 3] = ["pre-commit-test", "post-edit-lint", "post-edit-typecheck"];
 
@@ -25,6 +28,25 @@ pub fn is_required(text: &str) -> bool {
     text.contains(BIN_FOLDER) && text.contains("This project requires HarnessKit")
 }
 
+/// Whether this process was started by a handler with no shell.
+pub fn has_no_shell() -> bool {
+    std::env::args_os().nth(1).is_some_and(|flag| flag == NO_SHELL_FLAG)
+}
+
+/// The value that this process's handler gives to [`CHECKS_VARIABLE`].
+pub fn checks(environment: Environment) -> Option<String> {
+    let argument = || std::env::args_os().nth(2)?.into_string().ok();
+    match has_no_shell() {
+        true => Some(argument()?.strip_prefix(CHECKS_VARIABLE)?.strip_prefix('=')?.to_owned()),
+        false => environment.text(CHECKS_VARIABLE),
+    }
+}
+
+/// The `NAME=VALUE` words that a [`line`] sets.
+pub(super) fn variables(line: &str) -> impl Iterator<Item = &str> {
+    line.split("; ").filter_map(|part| part.strip_prefix("export "))
+}
+
 /// The choices of `init` that shape the handlers.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Choices {
@@ -32,6 +54,8 @@ pub struct Choices {
     pub require: bool,
     /// Guard and undo alone.
     pub minimal: bool,
+    /// Claude Code starts the hooks by their full paths, which hold on this machine alone.
+    pub no_shell: bool,
 }
 
 /// What a handler does where the binaries are not installed.

@@ -41,7 +41,7 @@ pub(super) fn examine(diagnosis: &mut Diagnosis) -> Result<()> {
             let Some(binary) = identify(diagnosis, file, &handler) else { continue };
             let alike = ours.entry((handler.event, binary)).or_default();
             let is_same = |(_, known): &(&str, Handler)| {
-                known.command() == handler.command() && known.matcher == handler.matcher
+                line(known) == line(&handler) && known.matcher == handler.matcher
             };
             if !alike.iter().any(is_same) {
                 alike.push((file, handler));
@@ -59,7 +59,11 @@ pub(super) fn examine(diagnosis: &mut Diagnosis) -> Result<()> {
         let most_at_once = |handlers: &[&Handler]| {
             let commands_for = |tool: &str| {
                 let seeing = handlers.iter().filter(|handler| sees(handler, tool));
-                seeing.map(|handler| handler.command()).collect::<BTreeSet<_>>().len()
+                // A hook with no shell and one with a shell settle between them which one works.
+                let (direct, in_shell): (BTreeSet<_>, BTreeSet<_>) = seeing
+                    .map(|handler| (settings::has_no_shell(handler.json), line(handler)))
+                    .partition(|(has_no_shell, _)| *has_no_shell);
+                direct.len().max(in_shell.len())
             };
             ["Bash", "Monitor", "Edit"].map(commands_for)
         };
@@ -113,6 +117,11 @@ pub(super) fn examine(diagnosis: &mut Diagnosis) -> Result<()> {
     Ok(())
 }
 
+/// What the client compares when it merges handlers.
+fn line(handler: &Handler) -> String {
+    format!("{} {}", handler.command(), handler.json["args"])
+}
+
 fn sees(handler: &Handler, tool: &str) -> bool {
     ["*", ""].contains(&handler.matcher) || handler.matcher.contains(tool)
 }
@@ -145,6 +154,10 @@ fn try_out(
     let fault = |text: String| (text, REINSTALL.to_owned());
     if handler.our_binary().is_some() {
         let file = binaries::folder().map_err(|error| fault(error.to_string()))?.join(binary);
+        if settings::has_no_shell(handler.json) && file != Path::new(handler.command()) {
+            let fix = "Run `harnesskit init --scope local` or `--scope user`, whichever you gave with `--no-shell`.";
+            return Err(("it is registered under another home folder".into(), fix.into()));
+        }
         if which::which(&file).is_err() {
             return Err(fault(format!(
                 "{} is {}",

@@ -44,6 +44,9 @@ pub(super) struct Options {
     /// Also block the sessions of those who have not installed HarnessKit
     #[arg(long)]
     require: bool,
+    /// Have Claude Code start the hooks directly, which is quicker. Needs --scope local or user
+    #[arg(long, conflicts_with = "require")]
+    no_shell: bool,
     /// Allow the detected test and lint commands, and deny reading secret files
     #[arg(long)]
     permissions: bool,
@@ -63,6 +66,10 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
         scope == Scope::User || !is_home,
         "this is your home folder; run it in a project, or add --scope user for all projects"
     );
+    ensure!(
+        scope != Scope::Project || !options.no_shell,
+        "--no-shell writes paths of this machine, which teammates do not have; add --scope local or --scope user"
+    );
     let agents = agents(project, options);
     let hook_files: Vec<HookFile> =
         agents.iter().flat_map(|agent| scope.hook_files(project, *agent)).collect();
@@ -71,6 +78,10 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
     ensure!(
         rules_file.is_some() || !options.permissions,
         "--permissions writes Claude Code's rules; add --agent claude"
+    );
+    ensure!(
+        rules_file.is_some() || !options.no_shell,
+        "only Claude Code can start a hook with no shell; add --agent claude"
     );
     let outdated = binaries::outdated()?;
     let (packages, unread) = if scope == Scope::User {
@@ -87,8 +98,12 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
     let is_required =
         |file: &HookFile| file.registered().is_some_and(|text| handler::is_required(&text));
     let mut present = Agent::all().flat_map(|agent| scope.hook_files(project, agent));
-    let choices =
-        Choices { minimal, require: options.require || present.any(|file| is_required(&file)) };
+    let keeps_no_shell = scope != Scope::Project && hook_files.iter().any(HookFile::has_no_shell);
+    let choices = Choices {
+        minimal,
+        require: options.require || present.any(|file| is_required(&file)),
+        no_shell: options.no_shell || keeps_no_shell,
+    };
 
     let mut offered = Vec::new();
     if let Some(file) = rules_file.filter(|_| options.permissions || !minimal) {

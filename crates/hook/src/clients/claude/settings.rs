@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 pub use crate::clients::handler::BIN_FOLDER;
-use crate::clients::handler::{self, CHECKS, Choices, IfMissing};
+use crate::clients::handler::{self, CHECKS, Choices, IfMissing, NO_SHELL_FLAG};
 use crate::environment::Environment;
 
 /// Whether release 0.5 already had `binary` started on this event for this tool, or `*` for all.
@@ -59,36 +59,57 @@ impl Handler<'_> {
 
     /// The HarnessKit binary that it runs.
     pub fn our_binary(&self) -> Option<&str> {
-        our_binary(self.command())
+        our_binary_in(self.json)
     }
 }
 
-/// The HarnessKit binary that a handler's command runs.
+/// The HarnessKit binary that a handler runs, through a shell or not.
+pub fn our_binary_in(handler: &Value) -> Option<&str> {
+    let command = handler["command"].as_str()?;
+    match has_no_shell(handler) {
+        true => command.rsplit_once(BIN_FOLDER)?.1.strip_prefix('/'),
+        false => our_binary(command),
+    }
+}
+
+/// Whether this is a handler of `init --no-shell`.
+pub fn has_no_shell(handler: &Value) -> bool {
+    handler["args"][0] == NO_SHELL_FLAG
+}
+
+/// The HarnessKit binary that a handler's line of shell runs.
 pub fn our_binary(command: &str) -> Option<&str> {
     let (_, name) = command.rsplit_once("exec \"$d/").filter(|_| command.contains(BIN_FOLDER))?;
     name.strip_suffix('"')
 }
 
-/// Fits the handlers of `hooks.json` to the choices of `init`.
-pub fn apply_choices(settings: &mut Value, choices: Choices) {
+/// Fits the handlers of `hooks.json` to the choices of `init`. The binaries are in `folder`.
+pub fn apply_choices(settings: &mut Value, choices: Choices, folder: &str) {
     if choices.require {
         settings["hooks"]["PreToolUse"][0]["hooks"][0]["command"] =
             handler::line("guardrails", &[], IfMissing::Refuse).into();
     }
-    let is_check = |json: &Value| {
-        json["command"].as_str().and_then(our_binary).is_some_and(|binary| CHECKS.contains(&binary))
-    };
-    let events = settings["hooks"].as_object_mut().filter(|_| choices.minimal);
-    for groups in
-        events.into_iter().flat_map(|events| events.values_mut()).filter_map(Value::as_array_mut)
-    {
+    let is_check = |json: &Value| our_binary_in(json).is_some_and(|name| CHECKS.contains(&name));
+    let events = settings["hooks"].as_object_mut().into_iter().flat_map(|all| all.values_mut());
+    for groups in events.filter_map(Value::as_array_mut) {
         groups.retain_mut(|group| {
-            group["hooks"].as_array_mut().is_some_and(|handlers| {
+            let Some(handlers) = group["hooks"].as_array_mut() else { return false };
+            if choices.minimal {
                 handlers.retain(|handler| !is_check(handler));
-                !handlers.is_empty()
-            })
+            }
+            if choices.no_shell {
+                handlers.iter_mut().for_each(|handler| drop_shell(handler, folder));
+            }
+            !handlers.is_empty()
         });
     }
+}
+
+/// Turns one of our handlers into the client's exec form, which cannot set variables.
+fn drop_shell(json: &mut Value, folder: &str) {
+    let line = json["command"].as_str().unwrap_or_default().to_owned();
+    json["command"] = format!("{folder}/{}", our_binary(&line).unwrap_or_default()).into();
+    json["args"] = [NO_SHELL_FLAG].into_iter().chain(handler::variables(&line)).collect();
 }
 
 /// Reads a settings file as the client does: strict JSON, with a BOM allowed.
