@@ -42,3 +42,12 @@ fn a_version_of_a_database_has_its_journal() {
     world.cli("undo --path app.sqlite").ok();
     assert_eq!(world.read("app.sqlite-wal"), "rows");
 }
+
+#[test]
+fn to_forget_a_database_erases_its_journal_too() {
+    let world = project();
+    world.write("app.sqlite-wal", "PRIVATE");
+    told(&script(&world, "rm app.sqlite*"));
+    world.cli("undo --forget app.sqlite --yes").ok();
+    assert_eq!(world.shell(&format!("grep -rl PRIVATE {STORE}")).out, "");
+}

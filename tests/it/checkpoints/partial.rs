@@ -67,3 +67,12 @@ fn an_undo_that_cannot_write_to_the_store_says_so_and_works_later() {
     crate::support::run(&mut limited, b"").says("free some space").never_says("no snapshot");
     world.cli("undo").ok().says("restore notes/plan.md");
 }
+
+#[test]
+fn the_undo_of_one_folder_names_what_that_folder_lacks() {
+    let world = project_with(json!({"preset": "advanced", "limits": {"snapshotMegabytes": 1}}));
+    world.write_all(&[("data/large.csv", &"1,2\n".repeat(600_000)), ("data/a.md", &text("a"))]);
+    told(&script(&world, "rm -r data notes"));
+    world.cli("undo --path notes").ok().says("Restored.");
+    assert_eq!(world.cli("undo --path data").says("large.csv").never_says("Restored").code, 1);
+}

@@ -122,3 +122,25 @@ fn a_loss_that_was_taken_back_does_not_hide_later_damage() {
     script(&world, "echo damage >> .env").is_silent();
     world.cli("undo --yes").ok().says("restore .env");
 }
+
+#[test]
+fn a_loss_that_was_taken_back_does_not_hide_a_files_later_versions() {
+    let world = project();
+    told(&script(&world, "rm .env"));
+    world.cli("undo").ok();
+    script(&world, "echo B=2 >> .env");
+    script(&world, "echo C=3 >> .env");
+    world.cli("undo --path .env").ok();
+    assert_eq!(world.read(".env"), "A=1\nB=2\n");
+}
+
+#[test]
+fn the_command_that_an_undo_suggests_works_from_a_subfolder() {
+    let world = project();
+    told(&script(&world, "git checkout src/a.py"));
+    world.write("src/a.py", "later work\n");
+    let in_src =
+        |line: &str| world.shell(&format!("cd src; '{}'/{line} 2>&1", world.bin.display()));
+    in_src(in_src("harnesskit undo").out.split('`').nth(1).unwrap()).ok();
+    assert!(world.read("src/a.py").contains("unsaved_edit"));
+}

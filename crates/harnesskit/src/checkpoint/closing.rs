@@ -93,10 +93,8 @@ impl Look<'_> {
             }
         }
         let inactive = calls.open.iter().filter(|call| !call.is_active()).count();
-        let mut surplus = inactive.saturating_sub(MAX_REMEMBERED);
-        calls.open.retain(|call| {
-            call.is_active() || surplus.checked_sub(1).map(|left| surplus = left).is_none()
-        });
+        let surplus = inactive.saturating_sub(MAX_REMEMBERED);
+        calls.open.extract_if(.., |call| !call.is_active()).take(surplus).for_each(drop);
         Ok(())
     }
 

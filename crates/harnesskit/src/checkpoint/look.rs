@@ -112,22 +112,20 @@ impl Look<'_> {
             self.scan(&SystemFacts::new(self.project, None));
             loss::drop_moved(&mut gone, &calls, &before, &self.store);
         }
-        let lost = |top: PathBuf| {
-            (top.clone(), loss::lost_history(&top, &before, &calls, &self.store, &self.limits))
-        };
-        let histories: BTreeMap<PathBuf, LostHistory> =
-            changed_repos.into_iter().map(lost).collect();
+        let mut histories = self.lost_histories(&changed_repos, &before, &calls);
+        if !has_scanned && has_news(&histories) {
+            // A popped stash may be in a file that is new.
+            self.scan(&SystemFacts::new(self.project, None));
+            histories = self.lost_histories(&changed_repos, &before, &calls);
+        }
         debug!(
             "checkpoint: {} changed during {} open calls, {} lost",
             changes.len(),
             calls.len(),
             gone.len()
         );
-        if gone.is_empty() && !histories.values().any(|lost| lost.is_news) {
+        if gone.is_empty() && !has_news(&histories) {
             return Ok(());
-        }
-        if !has_scanned {
-            self.scan(&SystemFacts::new(self.project, None));
         }
         let gap = gap.or_else(|| self.store.calls.gap.clone());
         let uncovered = gaps::uncovered(&self.store, &never_saved);
@@ -143,6 +141,17 @@ impl Look<'_> {
                 uncovered,
             },
         )
+    }
+
+    fn lost_histories(
+        &self,
+        tops: &[PathBuf],
+        before: &State,
+        calls: &[&OpenCall],
+    ) -> BTreeMap<PathBuf, LostHistory> {
+        let lost =
+            |top: &PathBuf| loss::lost_history(top, before, calls, &self.store, &self.limits);
+        tops.iter().map(|top| (top.clone(), lost(top))).collect()
     }
 
     /// All that is unsaved in a file that had its committed content is the work of the call that names it.
@@ -261,4 +270,8 @@ impl Look<'_> {
 
 fn exact(files: BTreeMap<PathBuf, Option<Saved>>) -> Vec<(ExactPath, Option<Saved>)> {
     files.into_iter().map(|(path, saved)| (ExactPath(path), saved)).collect()
+}
+
+fn has_news(histories: &BTreeMap<PathBuf, LostHistory>) -> bool {
+    histories.values().any(|lost| lost.is_news)
 }

@@ -6,19 +6,23 @@
 //! restores, and words the notice. `watch` ties these steps to a session's events.
 
 mod closing;
+pub(crate) mod database;
 pub(crate) mod edits;
+mod forget;
 mod gaps;
 mod jobs;
 mod look;
 mod loss;
 mod prune;
+mod reflog;
 mod store;
 mod take;
 mod versions;
 mod watch;
 
-pub(crate) use prune::{forget, prune};
+pub(crate) use forget::forget;
+pub(crate) use prune::prune;
 pub(crate) use store::folder_of;
-pub(crate) use take::{companions, database_of, is_excluded, top_of};
+pub(crate) use take::{is_excluded, top_of};
 pub(crate) use versions::{Change, History, Version};
 pub(crate) use watch::{Planned, after_call, before_call, catch_up, release, turn_end};

@@ -1,17 +1,15 @@
-//! Keeps the checkpoints within the limits on age and size, and erases what the user wants gone.
+//! Keeps the checkpoints within the limits on age and size.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use harnesskit_project::config::{Config, Limit};
-use harnesskit_project::files::FileError;
 use harnesskit_project::{Project, snapshot};
 
-use super::store::{self, Delta, Saved, Store, Stored, journal, now};
-use super::take::{self, companions};
+use super::store::{self, Store, journal, now};
+use super::take;
 use crate::system_facts::SystemFacts;
 
 const DAY: Duration = Duration::from_secs(24 * 3600);
@@ -40,13 +38,6 @@ pub(crate) fn prune(project: &Project, config: &Config) {
     Store::remove_old_marks(2 * DAY);
 }
 
-fn contents(delta: &Delta) -> impl Iterator<Item = &Stored> {
-    let files = delta.files.iter().filter_map(|(_, saved)| saved.as_ref()?.stored());
-    files.chain(
-        delta.repos.iter().filter_map(|(_, repo)| repo.as_ref()).flat_map(|repo| repo.contents()),
-    )
-}
-
 /// The present state always stays. Snapshots get the room after it, and older checkpoints what is left.
 pub(super) fn prune_store(store: &mut Store, project: &Project, config: &Config) {
     store.calls.unpruned = 0;
@@ -62,7 +53,7 @@ pub(super) fn prune_store(store: &mut Store, project: &Project, config: &Config)
     let size_of =
         |packs: &BTreeSet<String>| packs.iter().filter_map(|pack| sizes.get(pack)).sum::<u64>();
     let mut needed: BTreeSet<String> =
-        contents(&store.state.whole()).map(|stored| stored.pack.clone()).collect();
+        store.state.whole().contents().map(|stored| stored.pack.clone()).collect();
     // A broken config may be the one that sets higher limits.
     let limit = if config.broken().is_empty() {
         config.limit(Limit::StoreMegabytes) * 1_000_000
@@ -83,7 +74,7 @@ pub(super) fn prune_store(store: &mut Store, project: &Project, config: &Config)
     for (place, file) in journal::files(&store.folder).iter().rev().enumerate() {
         let mut packs = BTreeSet::new();
         journal::read(file, &store.calls.top, |record| {
-            packs.extend(contents(&record.delta).map(|stored| stored.pack.clone()))
+            packs.extend(record.delta.contents().map(|stored| stored.pack.clone()))
         });
         packs.retain(|pack| !needed.contains(pack));
         let Ok(found) = file.metadata() else { continue };
@@ -112,54 +103,4 @@ pub(super) fn prune_store(store: &mut Store, project: &Project, config: &Config)
     for pack in sizes.keys().filter(|pack| !needed.contains(*pack)) {
         let _ = fs::remove_file(store.packs.file(pack));
     }
-}
-
-/// Erases every saved version of the files at or below `path`, and returns their number.
-pub(crate) fn forget(project: &Project, path: &Path) -> Result<usize, FileError> {
-    let mut erased = 0;
-    // A file tool also saves files outside its worktree, so any store may have the path.
-    for folder in store::all_stores() {
-        let store = Store::open(&folder, Duration::from_secs(20))?;
-        erased += forget_in(&store, path).map_err(|error| FileError::new(&folder, error))?;
-    }
-    Ok(erased + snapshot::forget(project, path)?)
-}
-
-fn forget_in(store: &Store, path: &Path) -> io::Result<usize> {
-    let journals = companions(path);
-    let is_meant =
-        |other: &Path| other.starts_with(path) || journals.iter().any(|journal| journal == other);
-    let (mut doomed, mut kept, mut rewritten) = (BTreeMap::new(), BTreeSet::new(), Vec::new());
-    let place = |stored: &Stored| (stored.pack.clone(), stored.offset, stored.size);
-    for file in journal::files(&store.folder) {
-        let (mut records, mut is_changed) = (Vec::new(), false);
-        journal::read(&file, &store.calls.top, |mut record| {
-            let files = record
-                .delta
-                .files
-                .extract_if(.., |(other, _)| is_meant(&other.0))
-                .filter_map(|(_, saved)| saved);
-            let mut gone: Vec<Stored> =
-                files.filter_map(|saved: Saved| saved.stored().cloned()).collect();
-            for repo in record.delta.repos.iter_mut().filter_map(|(_, repo)| repo.as_mut()) {
-                gone.extend(
-                    repo.staged.extract_if(.., |file| is_meant(&file.path)).map(|file| file.stored),
-                );
-            }
-            is_changed |= !gone.is_empty();
-            doomed.extend(gone.into_iter().map(|stored| (place(&stored), stored)));
-            kept.extend(contents(&record.delta).map(place));
-            records.push(record);
-        });
-        rewritten.extend(is_changed.then_some((file, records)));
-    }
-    // The contents go first: after a kill, the same command still finds what is left of them.
-    doomed
-        .iter()
-        .filter(|(place, _)| !kept.contains(*place))
-        .try_for_each(|(_, stored)| store.packs.erase(stored))?;
-    rewritten.iter_mut().try_for_each(|(file, records)| {
-        journal::rewrite(file, &store.calls.top, records).map(drop)
-    })?;
-    Ok(doomed.len())
 }

@@ -8,9 +8,9 @@ use chrono::{DateTime, Utc};
 use harnesskit_guard::unsaved::{Standing, Value};
 use harnesskit_project::snapshot::{self, Entry, SnapshotWriter};
 
+use super::database::{database_of, journals_of};
 use super::loss;
-use super::store::{self, Held, Packs, Saved, State, journal};
-use super::take::{companions, database_of};
+use super::store::{self, Held, Packs, Saved, Stamp, State, journal};
 
 /// One content that a path has had.
 #[derive(Clone)]
@@ -36,8 +36,13 @@ impl Version {
 
     /// Whether the disk has this content, and for a database these journals.
     pub(crate) fn is_current(&self) -> bool {
-        let holds = |path: &Path, saved: &Saved| {
-            saved.stored().is_some_and(|stored| snapshot::fingerprint(path) == stored.sha256)
+        let holds = |path: &Path, saved: &Saved| match &saved.held {
+            Held::File(stored) if stored.size > snapshot::MAX_HASHED => {
+                path.symlink_metadata().is_ok_and(|found| saved.stamp == Some(Stamp::of(&found)))
+            }
+            Held::File(stored) => snapshot::fingerprint(path) == stored.sha256,
+            Held::Link(target) => path.read_link().is_ok_and(|now| now == target.0),
+            Held::Folder | Held::Nothing => false,
         };
         holds(&self.path, &self.saved)
             && self.journals.iter().all(|(path, saved)| holds(path, saved))
@@ -128,7 +133,8 @@ impl History {
                     Held::File(stored) => self.packs.file(&stored.pack).exists(),
                     held => matches!(held, Held::Link(_)),
                 };
-                let journals = if label.is_none() { journals_of(path, after) } else { Vec::new() };
+                let journals =
+                    if label.is_none() { saved_journals(path, after) } else { Vec::new() };
                 let all_held = journals.iter().map(|(_, journal)| journal).chain([&saved]);
                 let held: Vec<Held> = all_held.map(|saved| saved.held.clone()).collect();
                 if is_kept
@@ -177,9 +183,9 @@ impl History {
                     Some((path, left))
                 };
                 let version = |path: &Path| {
-                    let paths = companions(path).into_iter().chain([path.to_owned()]);
+                    let paths = journals_of(path).into_iter().chain([path.to_owned()]);
                     Some(Version {
-                        journals: journals_of(path, |journal| state.files.get(journal)),
+                        journals: saved_journals(path, |journal| state.files.get(journal)),
                         left: paths.filter_map(left_at).collect(),
                         ..Self::version(record, path, state.files.get(path)?)
                     })
@@ -224,10 +230,10 @@ fn owners<'a>(paths: impl Iterator<Item = &'a Path>) -> BTreeSet<&'a Path> {
     paths.map(|path| database_of(path).unwrap_or(path)).collect()
 }
 
-fn journals_of<'a>(
+fn saved_journals<'a>(
     path: &Path,
     saved_at: impl Fn(&Path) -> Option<&'a Saved>,
 ) -> Vec<(PathBuf, Saved)> {
     let with_state = |journal: PathBuf| saved_at(&journal).map(|saved| (journal, saved.clone()));
-    companions(path).into_iter().filter_map(with_state).collect()
+    journals_of(path).into_iter().filter_map(with_state).collect()
 }

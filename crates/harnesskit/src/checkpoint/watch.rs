@@ -202,10 +202,7 @@ pub(crate) fn after_call(
         let is_own = |call: &OpenCall| call.is_by(&session, event.agent_id.as_deref());
         let is_this = |call: &OpenCall| {
             matches!(call.phase, Phase::Running | Phase::Abandoned)
-                && match (&call.client_id, &event.call.id) {
-                    (Some(known), Some(id)) => known == id,
-                    _ => is_own(call) && call.command == label,
-                }
+                && call.is_that_of(event, &session, &label)
         };
         let open = &look.store.calls.open;
         let finished = open.iter().rposition(is_this);

@@ -45,7 +45,8 @@ pub fn read_bytes(path: &Path) -> Result<Option<Vec<u8>>, FileError> {
     }
 }
 
-pub(crate) fn decode(bytes: &[u8]) -> String {
+#[doc(hidden)]
+pub fn decode(bytes: &[u8]) -> String {
     encoding_rs::UTF_8.decode(bytes).0.into_owned()
 }
 

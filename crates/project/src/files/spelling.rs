@@ -112,6 +112,17 @@ fn on_windows(word: &str, temp: impl FnOnce() -> String) -> String {
     path.replace('/', "\\")
 }
 
+/// `path` with each `..` resolved in its text, not through symlinks.
+pub fn without_dots(path: &Path) -> PathBuf {
+    path.components().fold(PathBuf::new(), |mut kept, part| {
+        match part {
+            std::path::Component::ParentDir => drop(kept.pop()),
+            _ => kept.push(part),
+        }
+        kept
+    })
+}
+
 #[cfg(test)]
 mod tests {
     #[test]

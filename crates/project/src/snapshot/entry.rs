@@ -32,6 +32,11 @@ impl Entry {
     pub fn new(path: PathBuf, content: Content) -> Self {
         Self { path, content, left: None, shared_inode: None }
     }
+
+    #[doc(hidden)]
+    pub fn is_folder(&self) -> bool {
+        matches!(self.content, Content::Folder { .. })
+    }
 }
 
 /// What a path holds.

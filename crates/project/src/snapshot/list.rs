@@ -1,11 +1,13 @@
 //! A snapshot's list of what it holds.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
 use super::entry::{Content, Entry};
+use super::exact_path::ExactPath;
 use super::refs::Ref;
 use super::repository::SavedRepo;
 use super::store::folder;
@@ -88,6 +90,10 @@ pub struct Snapshot {
     #[doc(hidden)]
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub missing: Vec<String>,
+    /// For each line of `missing` that is about one path, that path.
+    #[doc(hidden)]
+    #[serde(default, rename = "missingPaths", skip_serializing_if = "BTreeMap::is_empty")]
+    pub missing_paths: BTreeMap<String, ExactPath>,
     /// What the checkpoint did not cover and the call has, or may have, destroyed too.
     #[doc(hidden)]
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -177,6 +183,7 @@ impl Snapshot {
         let rebase = |path: &mut PathBuf| *path = moves::rebased(path, &from, &to);
         [&mut self.root, &mut self.main_root].into_iter().for_each(rebase);
         self.entries.iter_mut().for_each(|entry| rebase(&mut entry.path));
+        self.missing_paths.values_mut().for_each(|path| rebase(&mut path.0));
         self.refs.iter_mut().for_each(|saved| rebase(&mut saved.repo));
         self.repos.iter_mut().for_each(|repo| repo.paths_mut().for_each(rebase));
     }
@@ -198,7 +205,7 @@ impl Snapshot {
         let is_untouched = |entry: &Entry| {
             let written = entry.path.symlink_metadata().and_then(|it| it.modified());
             let is_older = written.is_ok_and(|time| DateTime::<Utc>::from(time) < self.time);
-            (is_older || matches!(entry.content, Content::Folder { .. })) && entry.is_in_place()
+            (is_older || entry.is_folder()) && entry.is_in_place()
         };
         // A branch or stash that an undo has brought back looks like one that never went.
         self.refs.is_empty() && self.entries.iter().all(is_untouched)

@@ -24,7 +24,7 @@ impl Entry {
 
     /// What stands in the way of restoring it: the path, and what that has become.
     pub fn obstacle(&self) -> Option<(&Path, &'static str)> {
-        let is_folder = matches!(self.content, Content::Folder { .. });
+        let is_folder = self.is_folder();
         let from_top: Vec<&Path> = self.path.ancestors().collect();
         from_top.into_iter().rev().find_map(|path| {
             let kind = fs::symlink_metadata(path).ok()?.file_type();

@@ -66,6 +66,7 @@ impl SnapshotWriter {
             unconfirmed: false,
             repos: Vec::new(),
             missing: Vec::new(),
+            missing_paths: Default::default(),
             uncovered: Vec::new(),
             undone: false,
         };
@@ -185,7 +186,7 @@ impl SnapshotWriter {
     /// Writes the list, unless there is nothing in it but folders.
     pub fn finish(self) -> Result<Option<Snapshot>, FileError> {
         let snapshot = self.snapshot;
-        let is_folder = |entry: &Entry| matches!(entry.content, Content::Folder { .. });
+        let is_folder = |entry: &Entry| entry.is_folder();
         let has_more =
             !snapshot.refs.is_empty() || !snapshot.repos.is_empty() || !snapshot.missing.is_empty();
         if !has_more && snapshot.entries.iter().all(is_folder) {

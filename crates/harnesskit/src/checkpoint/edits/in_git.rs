@@ -1,13 +1,13 @@
 //! What git did in one repository while a call ran, and what it holds of the files.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 use harnesskit_project::files::spelling;
 use harnesskit_project::git::Repo;
 
+use crate::checkpoint::reflog;
 use crate::checkpoint::store::{RepoState, Window};
 use crate::checkpoint::take::{Limits, blobs};
 
@@ -53,23 +53,14 @@ impl<'a> Moves<'a> {
         window: &Window,
         limits: &'a Limits,
     ) -> Self {
-        let mut entries = Vec::new();
-        let _ = std::fs::File::open(repo.git_dir().join("logs/HEAD")).and_then(|mut reflog| {
-            reflog.seek(SeekFrom::Start(before.reflog_length))?;
-            reflog.read_to_end(&mut entries)
-        });
         let (mut base, mut has_jumped, mut made) = (before.head.clone(), false, String::new());
-        // Each is `OLD NEW WHO SECONDS ZONE<tab>ACTION: SUBJECT`.
-        for (head, action) in
-            String::from_utf8_lossy(&entries).lines().filter_map(|entry| entry.split_once('\t'))
-        {
-            let Some(commit) = head.split(' ').nth(1) else { continue };
-            let seconds = head.rsplit(' ').nth(1).and_then(|seconds| seconds.parse::<i64>().ok());
+        for entry in reflog::since(&repo, before).unwrap_or_default() {
+            let reflog::Entry { commit, seconds, action } = entry;
             if action.starts_with("commit") && !action.starts_with("commit (merge)") {
                 made += &format!("{commit}\n");
             } else if seconds.is_none_or(|seconds| seconds <= window.end / 1_000_000_000) {
                 has_jumped = true;
-                base = if made.is_empty() { Some(commit.to_owned()) } else { base };
+                base = if made.is_empty() { Some(commit) } else { base };
             }
         }
         let list = ["diff-tree", "--stdin", "-r", "--root", "--no-commit-id", "--name-only", "-z"];
@@ -111,8 +102,8 @@ impl<'a> Moves<'a> {
         let Some(base) = &self.base else { return contents };
         let names: Vec<Vec<u8>> =
             paths.iter().map(|path| blobs::name(base, self.inside(path))).collect();
-        blobs::read(&self.repo, &names, self.limits, |at, _, content| {
-            contents.insert(paths[at].to_owned(), content.map(<[u8]>::to_vec));
+        blobs::read(&self.repo, &names, self.limits, |at, blob| {
+            contents.insert(paths[at].to_owned(), blob.content().map(<[u8]>::to_vec));
         });
         contents
     }

@@ -6,10 +6,8 @@ use harnesskit_hook::{HookEvent, Trigger};
 use harnesskit_project::files;
 use serde::{Deserialize, Serialize};
 
-use crate::checkpoint::store::{OpenCall, Window, now};
+use crate::checkpoint::store::{CLOCK_LAG, OpenCall, Window, now};
 
-/// The disk's clock runs behind the system's by up to this many nanoseconds.
-const CLOCK_LAG: i64 = 10_000_000;
 const SECOND: i64 = 1_000_000_000;
 /// More than the store remembers.
 const MAX_SEEN: usize = 256;
@@ -35,11 +33,7 @@ pub(super) fn all(
     open: &[OpenCall],
 ) -> Vec<(Window, bool)> {
     let has_ended = |call: &OpenCall| {
-        event.trigger == Trigger::AfterCall
-            && match (&call.client_id, &event.call.id) {
-                (Some(known), Some(id)) => known == id,
-                _ => call.is_by(session, event.agent_id.as_deref()) && call.command == label,
-            }
+        event.trigger == Trigger::AfterCall && call.is_that_of(event, session, label)
     };
     // A call that was refused stays open while the user works, so only its own end makes one count.
     let active = open.iter().filter(|call| !call.is_file_tool && call.is_active());

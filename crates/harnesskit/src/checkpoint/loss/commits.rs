@@ -1,23 +1,19 @@
 //! Whether a call has destroyed a repository, a stash, or commits that nothing else holds.
 
 use std::collections::BTreeSet;
-use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use bstr::ByteSlice;
 use harnesskit_project::files::identity;
 use harnesskit_project::git::Repo;
-use harnesskit_project::{moves, process};
+use harnesskit_project::moves;
 
-use super::fate;
+use super::elsewhere::is_nowhere_else;
 use super::in_git::commits_made;
-use super::likeness::{Phrases, phrases_of};
 use crate::checkpoint::store::{OpenCall, RepoState, State, Store};
-use crate::checkpoint::take::{Limits, Refs, blobs};
+use crate::checkpoint::take::{Limits, Refs};
 
-/// How many dropped refs are examined, and how many files of each.
+/// How many dropped refs are examined.
 const MAX_REFS: usize = 50;
-const MAX_FILES: usize = 200;
 /// The branch on which the commits of a detached HEAD come back.
 const DETACHED: &str = "refs/heads/detached-HEAD";
 
@@ -95,7 +91,7 @@ fn dropped_refs(
         let stashes = refs.stashes().map(|(_, commit)| commit).take(3);
         let revisions: Vec<&str> =
             mainlines.into_iter().chain([new_tip]).flatten().chain(stashes).collect();
-        is_nowhere_else(repo, log, worktrees, &revisions, limits)
+        is_nowhere_else(repo, log, worktrees, &revisions, &store.state, limits)
     };
     let mut lost = LostHistory::default();
     // An amend or a rebase replaces commits on purpose, as does the work in other worktrees.
@@ -144,51 +140,4 @@ fn dropped_refs(
     }
     lost.is_news = !lost.branches.is_empty() || !lost.stashes.is_empty();
     lost
-}
-
-/// Whether most of what the commits of `git log` add is in no worktree and none of `revisions`. After a
-/// squash merge or a `stash pop` it is there, although the commits are gone.
-fn is_nowhere_else(
-    repo: &Repo,
-    log: &[&str],
-    worktrees: &[(PathBuf, Option<String>)],
-    revisions: &[&str],
-    limits: &Limits,
-) -> bool {
-    let show = "-c core.quotePath=false log -p -U0 --root --no-prefix --no-color --no-renames --no-ext-diff --no-textconv --no-show-signature --format=";
-    let args: Vec<&str> = show.split(' ').chain(log.iter().copied()).chain(["--"]).collect();
-    let mut patch = Vec::new();
-    let read = |output: &mut dyn Read| output.take(blobs::MAX_READ).read_to_end(&mut patch);
-    let _ = process::stream(&mut repo.command(&args), b"", limits.time_for_git(), read);
-    if patch.is_empty() {
-        // Either git has pruned the commit already, or a ref still leads to it.
-        let commit = log.iter().find(|word| !word.starts_with('-')).copied().unwrap_or_default();
-        return !limits.time_for_git().is_zero()
-            && limits.git(repo, &["cat-file", "-e", commit], None).is_none();
-    }
-    let (mut paths, mut added, mut removed) = (BTreeSet::new(), Vec::new(), Phrases::default());
-    for line in patch.lines() {
-        match line {
-            [b'+', b'+', b'+', b' ', path @ ..] => {
-                paths.extend([path.trim_ascii_end().to_path_lossy()]);
-            }
-            [b'+', text @ ..] => added.extend(phrases_of(text)),
-            [b'-', text @ ..] if !text.starts_with(b"-- ") => removed.add(text),
-            _ => {}
-        }
-    }
-    added.retain(|phrase| !removed.take(*phrase));
-    let paths = || paths.iter().filter(|path| path.is_relative()).take(MAX_FILES);
-    let mut present = Phrases::default();
-    for (top, _) in worktrees {
-        paths()
-            .filter_map(|path| fate::on_disk(&top.join(path)))
-            .for_each(|content| present.add(&content));
-    }
-    let names: Vec<Vec<u8>> = revisions
-        .iter()
-        .flat_map(|revision| paths().map(|path| blobs::name(revision, path)))
-        .collect();
-    blobs::read(repo, &names, limits, |_, _, content| present.add(content.unwrap_or_default()));
-    2 * added.iter().filter(|phrase| present.take(**phrase)).count() < added.len()
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use harnesskit_guard::may_hold_secrets;
-use harnesskit_guard::unsaved::{Value, is_database};
+use harnesskit_guard::unsaved::Value;
 use harnesskit_project::git::Repo;
 
 use super::likeness;
@@ -60,7 +60,6 @@ pub(crate) fn fates<'a>(
         gone.extend(fate.map(|fate| (change, fate)));
         let is_comparable = fate != Some(Fate::Deleted)
             && change.before.value != Value::Doubtful
-            && !is_database(&change.path)
             && change.before.stored().is_some();
         if let Some(repo) =
             change.path.parent().filter(|_| is_comparable).and_then(Repo::containing)
@@ -77,29 +76,24 @@ pub(crate) fn fates<'a>(
             blobs::name("HEAD", change.path.strip_prefix(&repo.top).unwrap_or(&change.path))
         };
         let mut stripped = Vec::new();
-        blobs::read(
-            &repo,
-            &edited.iter().map(name).collect::<Vec<_>>(),
-            limits,
-            |at, _, committed| {
-                let (change, is_open) = edited[at];
-                let Some((committed, old)) = committed.zip(change.old_content(packs)) else {
-                    return;
-                };
-                if !likeness::differ(&old, committed) {
-                    return were_clean.push(change);
+        blobs::read(&repo, &edited.iter().map(name).collect::<Vec<_>>(), limits, |at, blob| {
+            let (change, is_open) = edited[at];
+            let Some((committed, old)) = blob.content().zip(change.old_content(packs)) else {
+                return;
+            };
+            if !likeness::differ(&old, committed) {
+                return were_clean.push(change);
+            }
+            match on_disk(&change.path).filter(|_| is_open) {
+                Some(new) if !likeness::differ(&new, committed) => {
+                    gone.push((change, Fate::Reverted))
                 }
-                match on_disk(&change.path).filter(|_| is_open) {
-                    Some(new) if !likeness::differ(&new, committed) => {
-                        gone.push((change, Fate::Reverted))
-                    }
-                    Some(new) if likeness::lacks_additions(committed, &old, &new) => {
-                        stripped.push(change)
-                    }
-                    _ => {}
+                Some(new) if likeness::lacks_additions(committed, &old, &new) => {
+                    stripped.push(change)
                 }
-            },
-        );
+                _ => {}
+            }
+        });
         let reverted = stripped
             .into_iter()
             .take(MAX_SEARCHED)

@@ -1,41 +1,34 @@
 //! Whether a commit or a stash holds content that has gone from its path.
 
-use std::collections::BTreeSet;
-use std::io::{Read, Seek, SeekFrom};
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 use harnesskit_project::git::Repo;
-use sha2::{Digest, Sha256};
 
 use super::fate::{Changed, Fate};
 use super::likeness;
+use crate::checkpoint::reflog;
 use crate::checkpoint::store::{RepoState, State, Store};
 use crate::checkpoint::take::{Limits, Refs, blobs};
 
 /// How many files of how many revisions are looked up in all.
 const MAX_LOOKUPS: usize = 20_000;
+/// With how many files of its name one that was committed is compared.
+const MAX_NAMESAKES: usize = 100;
 
 /// The commits that have been made in this worktree since it was in the state `before`.
 pub(super) fn commits_made(repo: &Repo, before: &RepoState, now: &RepoState) -> Vec<String> {
-    let mut entries = Vec::new();
-    let Ok(mut reflog) = std::fs::File::open(repo.git_dir().join("logs/HEAD")) else {
+    let Some(entries) = reflog::since(repo, before) else {
         return Vec::from_iter(now.head.clone().filter(|_| now.head != before.head));
     };
-    let _ = reflog
-        .seek(SeekFrom::Start(before.reflog_length))
-        .and_then(|_| reflog.read_to_end(&mut entries));
-    // Each is `OLD NEW WHO<tab>ACTION: SUBJECT`.
-    let made = |entry: &[u8]| {
-        let (ids, message) = entry.split_once_str("\t")?;
-        let action = message.split_once_str(":")?.0;
-        let makes = action.starts_with(b"commit")
-            || (action.contains_str("rebase")
-                && !action.contains_str("(start)")
-                && !action.contains_str("(abort)"));
-        makes.then(|| ids.split_str(" ").nth(1))?.map(|id| id.to_str_lossy().into_owned())
+    let makes_commit = |reflog::Entry { action, .. }: &reflog::Entry| {
+        action.starts_with("commit")
+            || (action.contains("rebase")
+                && !action.contains("(start)")
+                && !action.contains("(abort)"))
     };
-    entries.lines().filter_map(made).collect()
+    entries.into_iter().filter(makes_commit).map(|entry| entry.commit).collect()
 }
 
 /// Keeps those of `gone` that git has not got.
@@ -81,7 +74,7 @@ pub(crate) fn drop_those_in_git(
         made.extend(autostashes.iter().filter_map(|name| {
             Some(std::fs::read_to_string(repo.git_dir().join(name)).ok()?.trim().to_owned())
         }));
-        drop_committed(gone, &repo, top, &made, store, limits);
+        drop_committed(gone, &repo, top, &made, old, store, limits);
 
         let revisions = ["HEAD".to_owned()]
             .into_iter()
@@ -113,36 +106,32 @@ fn drop_committed(
     repo: &Repo,
     top: &Path,
     made: &[String],
+    before: &RepoState,
     store: &Store,
     limits: &Limits,
 ) {
     if made.is_empty() {
         return;
     }
-    let args = "log --no-walk --ignore-missing --stdin -m --root --raw --no-abbrev --no-renames --no-show-signature --diff-filter=d -z --format=";
-    let raw = limits
-        .git(repo, &args.split(' ').collect::<Vec<_>>(), Some((made.join("\n") + "\n").as_bytes()))
-        .unwrap_or_default();
-    // Each file is `:MODE MODE ID ID STATUS`, then its path.
-    let (mut fields, mut files) = (raw.split_str("\0"), BTreeSet::new());
-    while let Some(field) = fields.next() {
-        if let Some(id) =
-            field.trim_ascii_start().strip_prefix(b":").and_then(|head| head.split_str(" ").nth(3))
-        {
-            files.extend(fields.next().map(|path| (top.join(path.to_path_lossy()), id.to_vec())));
-        }
-    }
+    let log = ["--no-walk", "--ignore-missing", "-m", "--diff-filter=d"];
+    let files = blobs::changed_by(repo, &log, &(made.join("\n") + "\n"), limits);
+    let files: BTreeSet<_> = files.into_iter().map(|(path, id)| (top.join(path), id)).collect();
     let (paths, ids): (Vec<PathBuf>, Vec<Vec<u8>>) = files.into_iter().unzip();
     let (mut hashes, mut held) = (BTreeSet::new(), BTreeSet::new());
-    let mut by_name: Vec<&Changed> = gone.iter().map(|(change, _)| *change).collect();
-    by_name.sort_by_key(|change| change.path.file_name());
-    blobs::read(repo, &ids, limits, |at, _, content| {
-        hashes.extend(content.map(|content| format!("{:x}", Sha256::digest(content))));
-        let name = paths[at].file_name();
-        let namesakes =
-            by_name[by_name.partition_point(|change| change.path.file_name() < name)..].iter();
-        for change in namesakes.take_while(|change| change.path.file_name() == name).take(100) {
-            let is_held = match change.old_content(&store.packs).zip(content) {
+    let mut by_name: BTreeMap<_, Vec<&Changed>> = BTreeMap::new();
+    for (change, _) in gone.iter() {
+        by_name.entry(change.path.file_name()).or_default().push(change);
+    }
+    let staged: BTreeSet<_> =
+        before.staged.iter().map(|file| (&file.path, &file.stored.sha256)).collect();
+    blobs::read(repo, &ids, limits, |at, blob| {
+        let sha256 = blob.sha256();
+        // That is the file without the changes that had not been staged.
+        let is_only_staged_part = staged.contains(&(&paths[at], &sha256));
+        hashes.insert(sha256);
+        let namesakes = by_name.get(&paths[at].file_name()).filter(|_| !is_only_staged_part);
+        for change in namesakes.into_iter().flatten().take(MAX_NAMESAKES) {
+            let is_held = match change.old_content(&store.packs).zip(blob.content()) {
                 // Git LFS commits a pointer in place of the content.
                 Some((old, new)) if change.path == paths[at] => {
                     !likeness::is_replaced(&old, new) || new.starts_with(b"version https://git-lfs")
@@ -178,13 +167,13 @@ fn drop_known(
     let names = revisions
         .flat_map(|revision| inside.iter().map(move |(_, path)| blobs::name(&revision, path)));
     let mut held = BTreeSet::new();
-    blobs::read(repo, &names.take(MAX_LOOKUPS).collect::<Vec<_>>(), limits, |at, size, content| {
+    blobs::read(repo, &names.take(MAX_LOOKUPS).collect::<Vec<_>>(), limits, |at, blob| {
         let change = inside[at % inside.len()].0;
-        let is_held = match (content, change.before.stored()) {
+        let is_held = match (blob.content(), change.before.stored()) {
             (Some(content), _) => {
                 change.old_content(&store.packs).is_some_and(|old| !likeness::differ(&old, content))
             }
-            (None, stored) => stored.is_some_and(|stored| stored.size == size),
+            (None, stored) => stored.is_some_and(|stored| stored.sha256 == blob.sha256()),
         };
         held.extend(is_held.then_some(&change.path));
     });

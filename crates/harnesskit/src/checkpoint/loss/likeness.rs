@@ -9,6 +9,9 @@ use harnesskit_project::files;
 const MIN_LINES: usize = 10;
 /// The share of its lines that has to go.
 const REPLACED_PERCENT: usize = 80;
+/// How much of a file's start git searches for a NUL, to call the file binary.
+const START: usize = 8000;
+const SAMPLE_LINES: usize = 40;
 
 /// A text's words and its pairs of neighbouring words, counted. Spacing, quotes, letter case and line breaks are
 /// left out, since those are what formatters change.
@@ -30,7 +33,25 @@ pub(super) fn phrases_of(line: &[u8]) -> Vec<u64> {
     if words.len() < 2 { words } else { words.windows(2).map(|two| pair(two[0], two[1])).collect() }
 }
 
+/// A file that git shows no lines of counts as one phrase.
+pub(super) fn phrase_of_binary(content: &[u8]) -> Option<u64> {
+    content[..content.len().min(START)].contains(&0).then(|| files::digest(content))
+}
+
 impl Phrases {
+    pub(super) fn of(content: &[u8]) -> Self {
+        let mut phrases = Self::default();
+        phrases.add(files::decode(content).as_bytes());
+        phrases
+    }
+
+    pub(super) fn add_file(&mut self, content: &[u8]) {
+        match phrase_of_binary(content) {
+            Some(phrase) => *self.0.entry(phrase).or_default() += 1,
+            None => self.add(content),
+        }
+    }
+
     pub(super) fn add(&mut self, text: &[u8]) {
         let mut before = None;
         for word in words(text) {
@@ -47,8 +68,35 @@ impl Phrases {
     }
 }
 
+/// A few lines from all over a text. They rule out most other files at little cost.
+pub(super) struct Sample(Vec<Vec<u64>>);
+
+impl Sample {
+    pub(super) fn of(content: &[u8]) -> Self {
+        let text = files::decode(content);
+        let lines = text.lines().step_by(text.lines().count() / SAMPLE_LINES + 1);
+        Self(
+            lines.map(|line| phrases_of(line.as_bytes())).filter(|line| !line.is_empty()).collect(),
+        )
+    }
+
+    /// Whether [`is_mostly_in`] has a chance.
+    pub(super) fn may_be_in(&self, other: &Phrases) -> bool {
+        let is_there = |line: &&Vec<u64>| {
+            let found = line.iter().filter(|phrase| other.0.contains_key(phrase)).count();
+            is_kept(found, line.len())
+        };
+        2 * self.0.iter().filter(is_there).count() >= self.0.len()
+    }
+}
+
+/// Whether enough of a line's phrases have been found.
+fn is_kept(found: usize, phrases: usize) -> bool {
+    4 * found >= 3 * phrases
+}
+
 fn is_binary(content: &[u8]) -> bool {
-    content[..content.len().min(8000)].contains(&0)
+    files::decode(&content[..content.len().min(START)]).contains('\0')
 }
 
 /// The same for contents that are too large to read, or have no lines.
@@ -85,9 +133,10 @@ pub(super) fn is_mostly_in(old: &[u8], other: &[u8]) -> bool {
 
 /// Whether nearly all the lines that `old` had added to `committed` are missing from `new`.
 pub(super) fn lacks_additions(committed: &[u8], old: &[u8], new: &[u8]) -> bool {
-    let known: HashSet<&[u8]> = committed.lines().map(<[u8]>::trim_ascii).collect();
-    let added: Vec<&[u8]> = old.lines().filter(|line| !known.contains(line.trim_ascii())).collect();
-    let (lines, gone) = lines_gone(&added.join(&b'\n'), new);
+    let (committed, text) = (files::decode(committed), files::decode(old));
+    let known: HashSet<&str> = committed.lines().map(str::trim_ascii).collect();
+    let added: Vec<&str> = text.lines().filter(|line| !known.contains(line.trim_ascii())).collect();
+    let (lines, gone) = lines_gone(added.join("\n").as_bytes(), new);
     !is_binary(old) && gone * 100 > lines * REPLACED_PERCENT
 }
 
@@ -107,23 +156,29 @@ pub(super) fn lacks_values(old: &[u8], new: &[u8]) -> bool {
             ))
         })
     }
-    let now: HashMap<&[u8], &[u8]> = settings(new).collect();
-    let kept: HashSet<&[u8]> = settings(new).map(|(_, value)| value).collect();
-    let values = || settings(old).filter(|(_, value)| !value.is_empty());
-    let gone = || values().filter(|(_, value)| !kept.contains(value));
+    let (old, new) = (files::decode(old), files::decode(new));
+    let now: HashMap<&[u8], &[u8]> = settings(new.as_bytes()).collect();
+    let kept: HashSet<&[u8]> = settings(new.as_bytes()).map(|(_, value)| value).collect();
+    let values = || settings(old.as_bytes()).filter(|(_, value)| !value.is_empty());
+    // A file that is on one line now, as compact JSON is, shows its values only by their words.
+    let on_one_line: HashSet<u64> = words(new.as_bytes()).filter(|_| now.len() == 1).collect();
+    let is_there = |value: &[u8]| {
+        kept.contains(value)
+            || (now.len() == 1 && words(value).all(|word| on_one_line.contains(&word)))
+    };
+    let gone = || values().filter(|(_, value)| !is_there(value));
     gone().any(|(key, _)| now.get(key).is_some_and(|value| value.is_empty()))
         || (gone().count() > 1 && 2 * gone().count() > values().count())
 }
 
 /// How many lines `old` has, and how many of them are not in `new`.
 fn lines_gone(old: &[u8], new: &[u8]) -> (usize, usize) {
-    let mut left = Phrases::default();
-    left.add(new);
+    let (old, mut left) = (files::decode(old), Phrases::of(new));
     let (mut lines, mut gone) = (0, 0);
-    for phrases in old.lines().map(phrases_of).filter(|phrases| !phrases.is_empty()) {
+    for phrases in old.as_bytes().lines().map(phrases_of).filter(|phrases| !phrases.is_empty()) {
         let found = phrases.iter().filter(|phrase| left.take(**phrase)).count();
         lines += 1;
-        gone += usize::from(4 * found < 3 * phrases.len());
+        gone += usize::from(!is_kept(found, phrases.len()));
     }
     (lines, gone)
 }
@@ -148,6 +203,19 @@ mod tests {
         let renamed =
             lines(|n| format!("const item{n} = {}('key{n}', {n})\n", ["load", "fetch"][n % 2]));
         assert!(!super::is_replaced(&old, &formatted) && !super::is_replaced(&old, &renamed));
+    }
+
+    #[test]
+    fn another_encoding_or_layout_loses_nothing() {
+        let text = String::from_utf8(lines(|n| format!("KEY{n}=value{n}\n"))).unwrap();
+        let wide: Vec<u8> =
+            format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+        assert!(!super::is_replaced(&wide, text.as_bytes()));
+        assert!(!super::is_replaced(text.as_bytes(), &wide));
+        assert!(!super::lacks_values(text.as_bytes(), &wide));
+        let json = b"{\n  \"id\": \"one\",\n  \"key\": \"two\"\n}\n";
+        assert!(!super::lacks_values(json, br#"{"id":"one","key":"two"}"#));
+        assert!(super::lacks_values(json, br#"{"id":"","key":""}"#));
     }
 
     #[test]

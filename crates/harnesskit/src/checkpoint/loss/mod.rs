@@ -4,12 +4,15 @@
 //! is not under another name, in a commit or in a stash. A notice about anything else would cry wolf.
 
 mod commits;
+mod edited_copy;
+mod elsewhere;
 mod fate;
 mod in_git;
 mod likeness;
 mod moved;
 mod notice;
 mod ordinary;
+mod prediction;
 mod record;
 
 pub(super) use commits::{LostHistory, lost_history};
@@ -18,4 +21,5 @@ pub(super) use in_git::drop_those_in_git;
 pub(super) use moved::{drop_moved, is_project_moved};
 pub(super) use notice::{describe, tell};
 pub(super) use ordinary::is_ordinary;
-pub(super) use record::{Loss, entry_of, settle_prediction};
+pub(super) use prediction::settle_prediction;
+pub(super) use record::{Loss, entry_of};

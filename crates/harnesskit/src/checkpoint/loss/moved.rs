@@ -3,28 +3,20 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use bstr::ByteSlice;
 use harnesskit_guard::unsaved::Value;
 use harnesskit_hook::Environment;
 use harnesskit_project::files::identity;
 use harnesskit_project::moves;
 use harnesskit_project::snapshot::exact_path::ExactPath;
 
+use super::edited_copy;
 use super::fate::{self, Changed, Fate};
-use super::likeness;
 use super::ordinary::ends_in;
-use crate::checkpoint::store::{Calls, OpenCall, Saved, Stamp, State, Store};
-use crate::checkpoint::take::blobs;
+use crate::checkpoint::store::{CLOCK_LAG, Calls, OpenCall, Saved, Stamp, State, Store};
 
 const ARCHIVES: &[&str] = &[".tar", ".tgz", ".gz", ".zip", ".bz2", ".xz", ".zst"];
-/// How many new files are compared with how many that went, to find one that was moved and edited.
-const MAX_COMPARED: usize = 50;
-/// A shorter content may turn up in another file by chance.
-const MIN_SPLIT: usize = 100;
 /// How many entries of a folder around the project are looked at.
 const MAX_NEARBY: usize = 500;
-/// In nanoseconds: the disk's clock runs behind the system's.
-const CLOCK_LAG: i64 = 10_000_000;
 
 fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     folder.read_dir().into_iter().flatten().flatten().take(MAX_NEARBY).map(|entry| entry.path())
@@ -100,27 +92,8 @@ pub(crate) fn drop_moved(
         Some((top.clone(), repo.common_dir.parent().filter(|main| main != top)?.to_owned()))
     });
     let copies: Vec<(PathBuf, PathBuf)> = copies.into_iter().chain(twins).collect();
-    let is_few = gone.len() <= MAX_COMPARED;
     let nearby = nearby_folders(&store.calls.top, calls.iter().copied());
-    // A file may have been split by this call, or its parts written by earlier ones.
-    let sessions: Vec<u64> = calls.iter().map(|call| call.author(false).session).collect();
-    let is_own = |saved: &Saved| {
-        saved.author.as_ref().is_some_and(|author| sessions.contains(&author.session))
-    };
-    let mut recent: Vec<(&PathBuf, &Saved)> = now
-        .iter()
-        .filter(|(path, saved)| is_few && (new.contains_key(path) || is_own(saved)))
-        .collect();
-    recent.sort_by_key(|(_, saved)| std::cmp::Reverse(saved.time));
-    recent.truncate(MAX_COMPARED);
-    recent.sort_by_key(|(path, _)| *path);
-    let mut parts = Vec::new();
-    for (path, _) in
-        recent.iter().filter(|(path, _)| !gone.iter().any(|(change, _)| change.path == **path))
-    {
-        let fits = |part: &Vec<u8>| (parts.len() + part.len()) as u64 <= blobs::MAX_READ;
-        parts.extend(fate::on_disk(path).filter(fits).unwrap_or_default());
-    }
+    let all_gone: BTreeSet<&Path> = gone.iter().map(|(change, _)| &*change.path).collect();
 
     gone.retain(|(change, fate)| {
         let Changed { path, before: saved, .. } = change;
@@ -129,13 +102,6 @@ pub(crate) fn drop_moved(
             return new.is_empty() && !copies.iter().any(|(from, _)| from.starts_with(path));
         }
         let old = || change.old_content(&store.packs);
-        let is_split = || {
-            let is_in_parts = |old: Vec<u8>| {
-                (old.len() > MIN_SPLIT && parts.contains_str(&old))
-                    || likeness::is_mostly_in(&old, &parts)
-            };
-            !parts.is_empty() && old().is_some_and(is_in_parts)
-        };
         // It may have moved alone, or with any of the folders above it.
         let is_moved_out = || {
             let above =
@@ -165,26 +131,10 @@ pub(crate) fn drop_moved(
                 }
         };
         let is_compressed = || {
-            ARCHIVES.iter().any(|ending| {
-                new.contains_key(&PathBuf::from(format!("{}{ending}", path.display())))
-            })
+            ARCHIVES.iter().any(|ending| new.contains_key(&path.with_added_extension(&ending[1..])))
         };
         // `gunzip` and its kin replace an archive with what it held.
         let is_unpacked = || ends_in(path, ARCHIVES) && new.contains_key(&path.with_extension(""));
-        let is_edited_copy = || {
-            let mut others = new_files().filter(|other| {
-                is_few
-                    && (*fate != Fate::Deleted
-                        || other.extension() == path.extension()
-                        || other.file_stem() == path.file_stem())
-            });
-            let Some(old) = old() else { return false };
-            others
-                .by_ref()
-                .take(MAX_COMPARED)
-                .filter_map(|other| fate::on_disk(other))
-                .any(|new| likeness::is_mostly_in(&old, &new))
-        };
         let is_rebuilt = || {
             let is_doubtful = |folder: &&Path| {
                 before.files.get(*folder).is_some_and(|saved| saved.value == Value::Doubtful)
@@ -208,8 +158,10 @@ pub(crate) fn drop_moved(
             || is_compressed()
             || is_unpacked()
             || is_rebuilt()
-            || is_edited_copy()
-            || is_split()
             || is_moved_out())
     });
+    if all_gone.len() <= edited_copy::MAX_COMPARED {
+        let parts = edited_copy::recent_work(calls, before, store, &all_gone);
+        edited_copy::drop_found(gone, new_files(), &parts, &store.packs);
+    }
 }

@@ -7,8 +7,10 @@ use harnesskit_project::detect;
 use harnesskit_project::files::spelling;
 
 use super::fate::Changed;
+use crate::checkpoint::database::database_of;
+use crate::checkpoint::store::CLOCK_LAG;
 use crate::checkpoint::store::{OpenCall, Saved, State};
-use crate::checkpoint::take::{database_of, is_document};
+use crate::checkpoint::take::is_document;
 
 /// What builds, package managers and editors write, by the end of the name.
 const ARTIFACTS: &[&str] = &[
@@ -40,8 +42,6 @@ const PRODUCTS: &[&str] =
     &[".js", ".html", ".o", ".class", ".cmake", ".make", ".ninja", "pkg-info"];
 /// How many of a file's neighbours are looked at.
 const MAX_NEIGHBOURS: usize = 100;
-/// In nanoseconds: how far the times of files that are written together can be apart.
-const CLOCK_TICK: i64 = 10_000_000;
 const SCRATCH_WORDS: &[&str] = &["tmp", "temp", "scratch", "debug", "test", "repro", "sandbox"];
 pub(super) fn ends_in(path: &Path, endings: &[&str]) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
@@ -69,10 +69,10 @@ fn is_part_of_merge(change: &Changed, call: &OpenCall, before: &State) -> bool {
     else {
         return false;
     };
-    let written = saved.stamp.map_or(saved.time - CLOCK_TICK, |stamp| stamp.modified);
+    let written = saved.stamp.map_or(saved.time - CLOCK_LAG, |stamp| stamp.modified);
     let is_gits = repo
         .operation_wrote
-        .is_none_or(|(start, end)| (start - CLOCK_TICK..=end + CLOCK_TICK).contains(&written));
+        .is_none_or(|(start, end)| (start - CLOCK_LAG..=end + CLOCK_LAG).contains(&written));
     let is_own =
         saved.author.as_ref().is_some_and(|author| author.session == call.author(false).session);
     saved.standing == Standing::Edited

@@ -14,12 +14,12 @@ use harnesskit_project::snapshot::{
 use harnesskit_project::{Project, text};
 
 use super::commits::LostHistory;
-use super::fate::{self, Changed};
-use super::likeness;
+use super::fate::Changed;
+use crate::checkpoint::database::{database_of, journals_of};
 use crate::checkpoint::store::{
     GitFile, Held, OpenCall, Packs, RepoState, Saved, State, Store, Stored,
 };
-use crate::checkpoint::take::{Refs, companions};
+use crate::checkpoint::take::Refs;
 
 /// All that the calls destroyed, lost or not, so that an undo takes them back whole.
 pub(crate) struct Loss<'a> {
@@ -96,12 +96,11 @@ impl Loss<'_> {
         let name = |path: &Path| text::one_line(&spelling::name_in(&store.calls.top, path), 200);
         let mut entries: BTreeMap<PathBuf, Entry> =
             writer.list().entries.drain(..).map(|entry| (entry.path.clone(), entry)).collect();
-        let mut missing = Vec::new();
+        let (mut missing, mut missing_paths) = (Vec::new(), BTreeMap::new());
         // A database comes back with the journal that it had then.
         let paths = self.changes.iter().flat_map(|change| {
-            let database =
-                crate::checkpoint::take::database_of(&change.path).unwrap_or(&change.path);
-            companions(database).into_iter().chain([database.to_owned()])
+            let database = database_of(&change.path).unwrap_or(&change.path);
+            journals_of(database).into_iter().chain([database.to_owned()])
         });
         for (path, saved) in paths
             .collect::<BTreeSet<PathBuf>>()
@@ -114,6 +113,7 @@ impl Loss<'_> {
             if is_predicted && saved.left_out.is_some() {
                 continue;
             }
+            let known = missing.len();
             match entry_of(&writer, &store.packs, path, saved) {
                 Ok(entry) => entries.extend(entry.map(|entry| (path.clone(), entry))),
                 Err(error) => missing.push(format!("{} ({error})", name(path))),
@@ -123,6 +123,9 @@ impl Loss<'_> {
                 saved.left_out.map(|left_out| {
                     format!("{older}{} ({})", name(path), left_out.reason.describe())
                 }),
+            );
+            missing_paths.extend(
+                missing[known..].iter().map(|line| (line.clone(), ExactPath(path.clone()))),
             );
         }
         entries
@@ -146,6 +149,7 @@ impl Loss<'_> {
             format!("other files that may be gone too (the checkpoint was partial: {gap})")
         }));
         let list = writer.list();
+        list.missing_paths = missing_paths;
         list.uncovered.clone_from(&self.uncovered);
         // A predicted branch or stash has its own pack, and must not come back twice.
         let is_predicted = |commit: &String| list.refs.iter().any(|saved| saved.commit == *commit);
@@ -153,8 +157,7 @@ impl Loss<'_> {
             repo.refs.retain(|(_, commit)| !is_predicted(commit));
             repo.stashes.retain(|(_, commit)| !is_predicted(commit));
         }
-        let has_files =
-            entries.values().any(|entry| !matches!(entry.content, Content::Folder { .. }));
+        let has_files = entries.values().any(|entry| !entry.is_folder());
         let is_restorable = has_files || !repos.is_empty() || !list.refs.is_empty();
         (list.entries, list.repos, list.missing) =
             (entries.into_values().collect(), repos, missing.clone());
@@ -258,36 +261,4 @@ impl Loss<'_> {
         }
         Ok(Some(repo))
     }
-}
-
-/// Notes in a call's predicted snapshot what the call left, and whether it lost nothing after all.
-/// `is_compared` accepts the paths about which the checkpoint has had its say.
-pub(crate) fn settle_prediction(
-    call: &OpenCall,
-    is_compared: impl Fn(&Path) -> bool,
-    has_repo: bool,
-    has_ended: bool,
-) -> Result<(), FileError> {
-    let Some(mut predicted) = snapshot::find(&call.id) else { return Ok(()) };
-    predicted.unconfirmed &= !has_ended;
-    if predicted.origin == Origin::Loss {
-        return predicted.write();
-    }
-    let is_lost = |entry: &Entry| {
-        let Content::File { sha256, size: 1.., .. } = &entry.content else { return false };
-        let contents = || fate::on_disk(&snapshot::object(sha256)).zip(fate::on_disk(&entry.path));
-        let is_edit = || {
-            contents()
-                .is_some_and(|(old, new)| !new.is_empty() && !likeness::is_replaced(&old, &new))
-        };
-        !is_compared(&entry.path) && !entry.is_in_place() && !is_edit()
-    };
-    let is_harmless =
-        !predicted.entries.iter().any(is_lost) && (has_repo || predicted.refs.is_empty());
-    predicted.origin = if is_harmless { Origin::Harmless } else { Origin::Predicted };
-    predicted
-        .entries
-        .iter_mut()
-        .for_each(|entry| entry.left = Some(snapshot::fingerprint(&entry.path)));
-    predicted.write()
 }

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use harnesskit_hook::HookEvent;
 use harnesskit_project::files;
 use harnesskit_project::snapshot::exact_path::{self, ExactPath};
 use serde::{Deserialize, Serialize};
@@ -97,6 +98,14 @@ impl OpenCall {
 
     pub(crate) fn is_by(&self, session: &str, agent: Option<&str>) -> bool {
         self.session == session && self.agent.as_deref() == agent
+    }
+
+    /// Whether `event` is about this call. Where the client gives no ids, the `label` has to do.
+    pub(crate) fn is_that_of(&self, event: &HookEvent, session: &str, label: &str) -> bool {
+        match (&self.client_id, &event.call.id) {
+            (Some(known), Some(id)) => known == id,
+            _ => self.is_by(session, event.agent_id.as_deref()) && self.command == label,
+        }
     }
 
     /// It, as the author of a file that it names or not.

@@ -14,6 +14,6 @@ pub(crate) use folder::folder_of;
 pub(super) use folder::{Store, all_stores, peek, stores_of};
 pub(super) use packs::{Packs, Stored};
 pub(super) use state::{
-    Author, Cause, Delta, GitFile, Held, LeftOut, Listing, Reason, RepoState, Saved, Stamp, State,
-    now,
+    Author, CLOCK_LAG, Cause, Delta, GitFile, Held, LeftOut, Listing, Reason, RepoState, Saved,
+    Stamp, State, now,
 };

@@ -18,6 +18,9 @@ fn nanoseconds(time: SystemTime) -> i64 {
     time.duration_since(UNIX_EPOCH).map_or(0, |since| since.as_nanos() as i64)
 }
 
+/// The disk's clock runs behind the system's by up to this many nanoseconds.
+pub(crate) const CLOCK_LAG: i64 = 10_000_000;
+
 /// In nanoseconds since 1970, like every time in a store.
 pub(crate) fn now() -> i64 {
     nanoseconds(SystemTime::now())
@@ -317,5 +320,14 @@ impl State {
     /// The innermost repository around `path`, with its top.
     pub(crate) fn repo_of(&self, path: &Path) -> Option<(&PathBuf, &RepoState)> {
         path.ancestors().find_map(|folder| self.repos.get_key_value(folder))
+    }
+}
+
+impl Delta {
+    /// All that it refers to in the packs.
+    pub(crate) fn contents(&self) -> impl Iterator<Item = &Stored> {
+        let files = self.files.iter().filter_map(|(_, saved)| saved.as_ref()?.stored());
+        let repos = self.repos.iter().filter_map(|(_, repo)| repo.as_ref());
+        files.chain(repos.flat_map(RepoState::contents))
     }
 }

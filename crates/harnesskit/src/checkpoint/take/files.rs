@@ -6,10 +6,11 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use harnesskit_guard::unsaved::{Standing, Value, is_database};
+use harnesskit_guard::unsaved::{Standing, Value};
 use harnesskit_project::snapshot::{self, exact_path::ExactPath};
 
 use super::limits::{self, Limits, has_passed};
+use crate::checkpoint::database::{database_of, journals_of};
 use crate::checkpoint::store::{
     Author, Held, LeftOut, Listing, Reason, Saved, Stamp, Store, Stored, now,
 };
@@ -23,27 +24,8 @@ const BUSY_PAUSE: Duration = Duration::from_secs(300);
 const BUSY_BYTES: u64 = 8_000_000;
 /// A checkpoint leaves at least this much of the disk to the user.
 const DISK_RESERVE: u64 = 20_000_000;
-/// What SQLite and DuckDB add to a database's name for its journal.
-const JOURNALS: [&str; 3] = ["-wal", "-journal", ".wal"];
 /// How often a database is copied again because it changed during the copy.
 const ATTEMPTS: usize = 3;
-
-/// The journals that a database at `path` may have. They make sense only together with it.
-pub(crate) fn companions(path: &Path) -> Vec<PathBuf> {
-    let with = |suffix: &str| {
-        let mut name = path.as_os_str().to_owned();
-        name.push(suffix);
-        PathBuf::from(name)
-    };
-    if is_database(path) { JOURNALS.map(with).into() } else { Vec::new() }
-}
-
-/// The database whose journal or shared memory `path` is.
-pub(crate) fn database_of(path: &Path) -> Option<&Path> {
-    let name = path.to_str()?;
-    let bare = JOURNALS.iter().chain(&["-shm"]).find_map(|suffix| name.strip_suffix(suffix))?;
-    Some(Path::new(bare)).filter(|bare| is_database(bare))
-}
 
 /// A path to look at.
 #[derive(Clone)]
@@ -86,7 +68,7 @@ impl<'a> FileRecorder<'a> {
         let mut changed = Vec::new();
         for wanted in wanted.into_iter().filter(|wanted| database_of(&wanted.path).is_none()) {
             let journals =
-                companions(&wanted.path).into_iter().map(|path| Wanted { path, ..wanted.clone() });
+                journals_of(&wanted.path).into_iter().map(|path| Wanted { path, ..wanted.clone() });
             let journal_changes = journals.filter_map(|journal| recorder.look(&journal)).count();
             match recorder.look(&wanted) {
                 Some(size) => changed.push((wanted.value, size, wanted)),
@@ -141,7 +123,7 @@ impl<'a> FileRecorder<'a> {
     }
 
     fn save_with_journals(&mut self, wanted: &Wanted) {
-        let journals = companions(&wanted.path);
+        let journals = journals_of(&wanted.path);
         let stamp = |path: &PathBuf| fs::symlink_metadata(path).ok().map(|found| Stamp::of(&found));
         let stamps = || {
             journals

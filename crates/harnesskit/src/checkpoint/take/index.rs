@@ -95,9 +95,9 @@ pub(super) fn staged_only(
     }
     let names: Vec<Vec<u8>> = paths.iter().map(|path| blobs::name("", path)).collect();
     let mut staged = Vec::new();
-    blobs::read(repo, &names, recorder.limits, |at, _, content| {
+    blobs::read(repo, &names, recorder.limits, |at, blob| {
         let path = repo.top.join(&paths[at]);
-        let wanted = content.filter(|_| !recorder.limits.excludes(&path));
+        let wanted = blob.content().filter(|_| !recorder.limits.excludes(&path));
         let stored =
             wanted.and_then(|content| recorder.keep(content, old.iter().map(|file| &file.stored)));
         staged.extend(stored.map(|stored| GitFile { path, mode: 0o644, stored }));

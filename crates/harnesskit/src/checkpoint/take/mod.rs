@@ -11,7 +11,6 @@ mod scan;
 
 pub(super) use coverage::is_document;
 pub(super) use files::{FileRecorder, Wanted};
-pub(crate) use files::{companions, database_of};
 pub(crate) use limits::is_excluded;
 pub(super) use limits::{Limits, has_passed};
 pub(super) use refs::Refs;

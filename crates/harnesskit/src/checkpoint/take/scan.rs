@@ -13,7 +13,9 @@ use harnesskit_project::Project;
 use harnesskit_project::git::{GitError, Repo, StatusEntry};
 use harnesskit_project::snapshot::exact_path::ExactPath;
 
-use super::files::{FileRecorder, RETRY_AFTER, Wanted, companions};
+use super::files::{FileRecorder, RETRY_AFTER, Wanted};
+use crate::checkpoint::database::journals_of;
+use crate::checkpoint::store::CLOCK_LAG;
 
 use super::limits::{Limits, has_passed};
 use super::repository::RepoRecorder;
@@ -31,8 +33,6 @@ const PROBE: Duration = Duration::from_secs(1);
 /// taken this long, such worktrees are left as they were, but for one look per pause.
 const NESTED_PATIENCE: Duration = Duration::from_millis(25);
 const NESTED_PAUSE: Duration = Duration::from_secs(300);
-/// The disk's clock runs behind the system's by up to this many nanoseconds.
-const CLOCK_LAG: i64 = 10_000_000;
 
 /// The folder that the project's checkpoints cover: its repository, or else its root. `None` for
 /// the home folder and its kin, which hold far more than one project.
@@ -205,7 +205,7 @@ fn record_files(
     is_retained: &dyn Fn(&Path) -> bool,
 ) -> BTreeMap<PathBuf, Option<Saved>> {
     let listed: BTreeSet<&Path> = survey.items.iter().map(|item| &*item.path).collect();
-    let journals: BTreeSet<PathBuf> = listed.iter().flat_map(|path| companions(path)).collect();
+    let journals: BTreeSet<PathBuf> = listed.iter().flat_map(|path| journals_of(path)).collect();
     let is_stale = |path: &&PathBuf| {
         !listed.contains(path.as_path()) && !journals.contains(*path) && !is_retained(path)
     };

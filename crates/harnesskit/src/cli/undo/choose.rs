@@ -87,11 +87,6 @@ impl Search<'_> {
             },
             (None, None) => self.latest(snapshots, staging),
             (None, Some(path)) => {
-                if let Some(at) = snapshots.iter().position(|it| {
-                    !it.unfinished && (it.origin != Origin::Harmless || !it.is_idle())
-                }) {
-                    return chosen(snapshots.remove(at));
-                }
                 // For each file, the latest version that is not what it holds now.
                 let mut seen = BTreeSet::new();
                 versions.retain(|version| {
@@ -99,6 +94,16 @@ impl Search<'_> {
                         && !version.is_current()
                         && seen.insert(version.path.clone())
                 });
+                let is_wanted = |snapshot: &Snapshot| {
+                    // What has been taken back does not hide the edits since.
+                    let is_over = (snapshot.undone || snapshot.origin == Origin::Undo)
+                        && versions.iter().any(|version| version.time > snapshot.time);
+                    let is_empty = snapshot.origin == Origin::Harmless && snapshot.is_idle();
+                    !(snapshot.unfinished || is_over || is_empty)
+                };
+                if let Some(at) = snapshots.iter().position(is_wanted) {
+                    return chosen(snapshots.remove(at));
+                }
                 if versions.is_empty() {
                     bail!(
                         "no snapshot has another version of {}; `harnesskit undo --list` shows what they hold",

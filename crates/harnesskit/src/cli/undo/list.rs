@@ -16,7 +16,7 @@ pub(super) fn heading(id: &str, time: DateTime<Utc>, what: &str) -> String {
 }
 
 pub(super) fn is_file(entry: &&Entry) -> bool {
-    !matches!(entry.content, Content::Folder { .. })
+    !entry.is_folder()
 }
 
 pub(super) fn ref_name(saved: &Ref) -> String {

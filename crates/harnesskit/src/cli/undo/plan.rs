@@ -5,13 +5,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use chrono::{DateTime, Utc};
-use harnesskit_guard::unsaved::is_database;
 use harnesskit_project::snapshot::{
     self, Content, Entry, Ref, SavedRepo, Snapshot, SnapshotWriter,
 };
 use harnesskit_project::{Project, files, text};
 
-use crate::checkpoint::{companions, database_of};
+use crate::checkpoint::database::{self, database_of, journals_of};
 use crate::setup::plan::diff;
 
 const MAX_DIFF_BYTES: u64 = 1 << 20;
@@ -26,6 +25,8 @@ pub(super) struct Plan<'a> {
     pub(super) skipped: Vec<PathBuf>,
     /// What cannot be brought back, each with the reason.
     pub(super) missing: Vec<String>,
+    /// What the checkpoint did not cover, and may be gone too.
+    pub(super) uncovered: &'a [String],
 }
 
 impl<'a> Plan<'a> {
@@ -39,8 +40,16 @@ impl<'a> Plan<'a> {
             only.is_none_or(|only| {
                 path.starts_with(only)
                     || only.starts_with(path)
-                    || companions(only).iter().any(|journal| journal == path)
+                    || journals_of(only).iter().any(|journal| journal == path)
             })
+        };
+        // One saved file needs nothing from git, and no gap concerns it.
+        let is_saved_file = snapshot.entries.iter().any(|entry| {
+            Some(&*entry.path) == only && matches!(entry.content, Content::File { .. })
+        });
+        let concerns = |line: &&String| match snapshot.missing_paths.get(*line) {
+            Some(path) => is_wanted(&path.0),
+            None => !is_saved_file,
         };
         let mut plan = Self {
             entries: Vec::new(),
@@ -58,18 +67,10 @@ impl<'a> Plan<'a> {
                 })
                 .collect(),
             skipped: Vec::new(),
-            missing: snapshot
-                .missing
-                .iter()
-                .filter(|_| only.is_none() || snapshot.entries.is_empty())
-                .cloned()
-                .collect(),
+            missing: snapshot.missing.iter().filter(concerns).cloned().collect(),
+            uncovered: if is_saved_file { &[] } else { &snapshot.uncovered },
         };
         let mut entries: BTreeMap<PathBuf, Entry> = BTreeMap::new();
-        // One saved file needs nothing from git.
-        let is_saved_file = snapshot.entries.iter().any(|entry| {
-            Some(&*entry.path) == only && matches!(entry.content, Content::File { .. })
-        });
         for repo in snapshot.repos.iter().filter(|repo| is_wanted(&repo.top) && !is_saved_file) {
             let (committed, lacking) = committed_files(repo, snapshot.time, staging, &is_wanted)?;
             entries.extend(committed.into_iter().map(|entry| (entry.path.clone(), entry)));
@@ -86,13 +87,15 @@ impl<'a> Plan<'a> {
         entries.extend(saved.map(|entry| (entry.path.clone(), entry.clone())));
         let is_worked_on = |entry: &Entry| {
             let now = || Some(snapshot::fingerprint(&entry.path)).filter(|now| !now.is_empty());
-            let is_file = !matches!(entry.content, Content::Folder { .. });
             // What the hooks write goes on changing, and is nobody's work.
             let is_ours =
                 entry.path.starts_with(project.data("")) && !entry.path.ends_with("config.json");
             let differs =
                 |left: &String| now().is_some_and(|now| now != *left && !holds(entry, &now));
-            only.is_none() && is_file && !is_ours && entry.left.as_ref().is_some_and(differs)
+            only.is_none()
+                && !entry.is_folder()
+                && !is_ours
+                && entry.left.as_ref().is_some_and(differs)
         };
         // A database and its journals come back together or not at all.
         let mut sets: BTreeMap<&Path, Vec<&Entry>> = BTreeMap::new();
@@ -105,7 +108,7 @@ impl<'a> Plan<'a> {
                 !entries.contains_key(journal)
                     && journal.metadata().is_ok_and(|found| found.len() > 0)
             };
-            let strays: Vec<PathBuf> = companions(path).into_iter().filter(is_stray).collect();
+            let strays: Vec<PathBuf> = journals_of(path).into_iter().filter(is_stray).collect();
             if due.is_empty() && strays.is_empty() {
                 continue;
             }
@@ -113,12 +116,11 @@ impl<'a> Plan<'a> {
             if !entries.contains_key(path) {
                 plan.missing
                     .push(format!("the journal of {} (that database was not saved)", name()));
-            } else if let Some(process) = database_user(path) {
+            } else if let Some(process) = database::user_of(path) {
                 plan.missing.push(format!(
-                    "{} is open in process {process}, and replacing it now would damage it. Stop that program, then run `harnesskit undo {} --path {}`",
+                    "{} is open in process {process}, and replacing it now would damage it. Stop that program, then run `{}`",
                     name(),
-                    snapshot.id,
-                    shlex::try_quote(&name()).unwrap_or_default()
+                    command_for(project, snapshot, path)
                 ));
             } else if due.iter().any(|entry| is_worked_on(entry))
                 || (due.is_empty() && only.is_none())
@@ -142,12 +144,14 @@ impl<'a> Plan<'a> {
     }
 }
 
-/// A process that has the database at `path` open. `None` also for what is no database.
-fn database_user(path: &Path) -> Option<u32> {
-    let mut shared_memory = path.as_os_str().to_owned();
-    shared_memory.push("-shm");
-    let files = is_database(path).then(|| [path, Path::new(&shared_memory)])?;
-    files.into_iter().find_map(snapshot::user_of)
+/// The command that restores `path` alone, when it is typed in the present folder.
+pub(super) fn command_for(project: &Project, snapshot: &Snapshot, path: &Path) -> String {
+    let path = files::spelling::for_shell(path.strip_prefix(&project.cwd).unwrap_or(path));
+    format!(
+        "harnesskit undo {} --path {}",
+        snapshot.id,
+        shlex::try_quote(&path).unwrap_or_default()
+    )
 }
 
 /// Whether only the mode differs.

@@ -5,13 +5,13 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Result, bail, ensure};
-use harnesskit_project::snapshot::{Content, Entry, Snapshot, SnapshotWriter};
+use harnesskit_project::snapshot::{Entry, Snapshot, SnapshotWriter};
 use harnesskit_project::{Project, log, text};
 use serde_json::json;
 
 use super::choose::Chosen;
 use super::list::{heading, is_file, ref_name};
-use super::plan::{Plan, preview};
+use super::plan::{Plan, command_for, preview};
 use crate::checkpoint;
 use crate::cli::consent::Consent;
 use crate::cli::output;
@@ -74,8 +74,11 @@ pub(super) fn run(
         errors.extend(plan.missing.iter().cloned());
     }
     let skipped: Vec<String> = plan.skipped.iter().map(|path| project.name(path)).collect();
-    errors.extend(skipped.iter().map(|name| format!("{name} has been worked on since; `harnesskit undo {} --path {}` restores it all the same", snapshot.id, shlex::try_quote(name).unwrap_or_default())));
-    let uncovered = if only.is_none() { &snapshot.uncovered[..] } else { &[] };
+    errors.extend(plan.skipped.iter().map(|path| {
+        let (name, command) = (project.name(path), command_for(project, snapshot, path));
+        format!("{name} has been worked on since; `{command}` restores it all the same")
+    }));
+    let uncovered = plan.uncovered;
     // What was never saved cannot come back, so it does not keep the loss open.
     let unsaved = errors.iter().filter(|error| snapshot.missing.contains(error)).count();
     if applied && only.is_none() && errors.len() == unsaved {
@@ -207,9 +210,7 @@ fn save_first(
 ) -> Result<Option<Snapshot>> {
     let command = format!("harnesskit undo {}", snapshot.id);
     let mut writer = SnapshotWriter::new(project, &project.config(), command)?.for_undo();
-    let overwrites = |entry: &&Entry| {
-        entry.obstacle().is_none() && !matches!(entry.content, Content::Folder { .. })
-    };
+    let overwrites = |entry: &&Entry| entry.obstacle().is_none() && !entry.is_folder();
     for entry in entries.iter().filter(overwrites) {
         let saved = writer.add(&entry.path);
         ensure!(
