@@ -364,3 +364,33 @@ fn only_a_long_log_makes_a_rule_unused_and_a_wildcard_narrows_to_its_use() {
         json!([{"rule": "sudo", "command": "sudo id"}])
     );
 }
+
+#[test]
+fn paths_are_matched_however_they_and_the_project_are_spelt() {
+    let mut world = World::bare();
+    world.root = world.root.join("2026-01-15/[old]");
+    let allow = ["Edit(src/**)", "Read(app/$id.tsx)"];
+    let permissions = json!({"allow": allow, "deny": ["Read(config/keys.json)", "Read(~/.netrc)"]});
+    world.write(LOCAL, json!({"permissions": permissions}).to_string());
+    assert_eq!(found(&world), [""; 0]);
+    for call in [
+        "cat ./config/keys.json",
+        "cat \"src/../config/keys.json\"",
+        "cat ~/.netrc",
+        "Read(src/../config/keys.json)",
+    ] {
+        assert!(world.cli(&format!("audit --explain '{call}'")).out.starts_with("deny"), "{call}");
+    }
+}
+
+#[test]
+fn a_shared_file_loses_nothing_that_a_teammate_needs() {
+    let world = World::with(&[(".gitignore", LOCAL)]);
+    let allow = ["Bash(make *)", "Bash(make all && ./check)", "Bash(nvm use 20.11.0)"];
+    let env = json!({"GOOGLE_APPLICATION_CREDENTIALS": "./keys/service.json"});
+    let shared = json!({"permissions": {"allow": allow}, "env": env}).to_string();
+    world.write_all(&[(SHARED, &shared), (LOCAL, &allowing(&["Bash(./check)"]))]);
+    assert_eq!(found(&world), ["one_off Bash(nvm use 20.11.0)"]);
+    world.cli("audit --prune --yes").ok();
+    assert_eq!(world.read(SHARED), shared);
+}

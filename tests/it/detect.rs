@@ -113,3 +113,28 @@ fn commands_are_spelt_so_that_they_run_as_they_stand() {
     assert_eq!(found["packages"][1]["commands"]["typecheck"], "npx --no-install tsc -b");
     world.cli("test site").ok().says("the project's manage.py test");
 }
+
+#[test]
+fn only_what_a_package_uses_counts() {
+    let world = World::with(&[
+        ("crate/Cargo.toml", "[package]\nname = 'a'\n[dev-dependencies]\naxum = '0.8'\n"),
+        (
+            "jvm/pom.xml",
+            "<project>\n<!--\n<a>checkstyle</a>\n-->\n<g>org.jetbrains.kotlin</g><a>kotlin-bom</a>\n<g>io.ktor</g><a>ktor-client-core</a>",
+        ),
+        (
+            "py/setup.py",
+            "setup(description='Black Scholes prices', install_requires=['flask >= 3'])",
+        ),
+        ("py/tox.ini", "[testenv]\ndeps = pytest\n"),
+        ("py/requirements/notes.md", "Django is too large for this.\n"),
+        ("py/tests/requirements.txt", "mock\n"),
+        ("py/w", ""),
+    ]);
+    world.write("../.gitignore", "*\n");
+    let ran = world.cli("detect --json").ok();
+    let packages = ran.json()["packages"].as_array().unwrap().clone();
+    assert_eq!((packages.len(), &packages[2]["commands"]["test"]), (3, &json!("pytest")));
+    let unused = ["axum", "checkstyle", "kotlin", "ktor", "black", "django"];
+    unused.iter().fold(ran.says("flask"), |ran, name| ran.never_says(name));
+}

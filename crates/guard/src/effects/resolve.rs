@@ -1,6 +1,6 @@
 //! From a word to the paths that it stands for.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use harnesskit_hook::Edit;
@@ -93,7 +93,7 @@ impl Template {
     pub(super) fn at(&self, step: Step, word: &Word) -> Vec<FileEffect> {
         if word.starts_unknown() || !step.is_local() {
             let site = if word.starts_unknown() { Site::Unknown } else { Site::Remote };
-            let path = without_dots(Path::new(word.as_str()));
+            let path = spelling::without_dots(Path::new(word.as_str()));
             return vec![FileEffect { site, named: path.clone(), path, ..self.0.clone() }];
         }
         let (facts, path) = (step.facts, &step.native(word.as_str()));
@@ -178,16 +178,6 @@ impl FileEffect {
         // The first stands for the glob itself.
         glob.into_iter().flat_map(|glob| template().at(step, &glob)).skip(1).collect()
     }
-}
-
-fn without_dots(path: &Path) -> PathBuf {
-    path.components().fold(PathBuf::new(), |mut kept, part| {
-        match part {
-            Component::ParentDir => drop(kept.pop()),
-            _ => kept.push(part),
-        }
-        kept
-    })
 }
 
 /// The existing paths that a glob matches. `**` is read as zsh and `globstar` read it.

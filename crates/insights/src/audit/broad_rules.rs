@@ -36,6 +36,21 @@ const CODE_OPTIONS: &[&str] =
     &["-c", "-e", "-p", "--eval", "-command", "-encodedcommand", "/c", "//c", "eval"];
 /// With one of these first, the program is not handed any code to run.
 const HARMLESS_OPTIONS: &[&str] = &["--version", "-v", "--help", "-h", "--check", "--test", "-n"];
+/// With these, an interpreter only checks a file's syntax.
+const SYNTAX_CHECKS: &[(&str, &str)] = &[("php", "-l"), ("ruby", "-c"), ("node", "-c")];
+/// By program, in lower case: the options whose value is neither a command nor a script.
+const VALUED_OPTIONS: &[(&[&str], &[&str])] = &[
+    (
+        &["uv", "uvx"],
+        &["--with", "--from", "--python", "--project", "--directory", "--extra", "--group"],
+    ),
+    (&["conda"], &["-n", "--name", "-p", "--prefix"]),
+    (&["npx", "bunx"], &["-p", "--package"]),
+    (&["xargs"], &["-i", "-n"]),
+    (&["nice"], &["-n"]),
+    (&["sudo", "env"], &["-u"]),
+    (&["python"], &["-w", "-x"]),
+];
 /// They run the command that follows. The last word of each may be left open too.
 const RUNNERS: &[&str] = &[
     "env",
@@ -121,22 +136,26 @@ pub(super) fn can_run_any_program(given: &[&str]) -> bool {
         return can_run_any_program(rest);
     }
     let program = program.rsplit(['/', '\\']).next().unwrap_or(program).trim_end_matches(".exe");
+    let language = program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+    let rest = &without_valued_options(language, rest)[..];
     let after = |runner: &str| -> Option<&[&str]> {
         let own: Vec<&str> = runner.split(' ').collect();
         let shared = rest.len().min(own.len() - 1);
         (own[0] == program && rest[..shared] == own[1..=shared]).then(|| &rest[shared..])
     };
     let is_option = |word: &&&str| word.starts_with(|c: char| c == '-' || c.is_ascii_digit());
-    let is_harmless = rest.first().is_some_and(|first| HARMLESS_OPTIONS.contains(first));
+    let is_harmless = rest.first().is_some_and(|first| {
+        HARMLESS_OPTIONS.contains(first) || SYNTAX_CHECKS.contains(&(language, first))
+    });
     if let Some(more) = RUNNERS.iter().find_map(|runner| after(runner)) {
-        return !is_harmless
-            && can_run_any_program(&more[more.iter().take_while(is_option).count()..]);
+        let command = &more[more.iter().take_while(is_option).count()..];
+        // In `go run .`, the dot is the project itself.
+        return !is_harmless && command.first() != Some(&".") && can_run_any_program(command);
     }
     if let Some(more) = REMOTE_RUNNERS.iter().find_map(|runner| after(runner)) {
         let operands: Vec<&str> = more.iter().filter(|word| !is_option(word)).copied().collect();
         return !is_harmless && can_run_any_program(operands.get(1..).unwrap_or_default());
     }
-    let language = program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
     let mut options = rest.iter().take_while(|word| {
         word.starts_with('-')
             || CODE_OPTIONS.contains(word)
@@ -146,4 +165,45 @@ pub(super) fn can_run_any_program(given: &[&str]) -> bool {
         && !is_harmless
         && (options.clone().count() == rest.len()
             || options.any(|option| CODE_OPTIONS.contains(option)))
+}
+
+/// `words` without the program's own options that take a value, up to its first operand.
+fn without_valued_options<'a>(program: &str, words: &[&'a str]) -> Vec<&'a str> {
+    let row = VALUED_OPTIONS.iter().find(|(programs, _)| programs.contains(&program));
+    let valued = row.map_or(&[][..], |(_, options)| options);
+    let (mut kept, mut words) = (Vec::new(), words.iter().copied());
+    while let Some(word) = words.next() {
+        if valued.contains(&word) {
+            words.next();
+            continue;
+        }
+        kept.push(word);
+        if !word.starts_with('-') && !["tool", "run"].contains(&word) {
+            break;
+        }
+    }
+    kept.into_iter().chain(words).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_value_is_no_program_and_a_syntax_check_runs_none() {
+        let is_open = |start: &str| super::can_run_any_program(&harnesskit_shell::words(start));
+        for start in
+            ["uv run --with x", "conda run -n ml", "xargs -i {}", "python3 -w ignore", "nice -n 5"]
+        {
+            assert!(is_open(start), "{start}");
+        }
+        for start in [
+            "go run .",
+            "php -l",
+            "ruby -c",
+            "uv run --with x pytest",
+            "conda run -n ml pytest -p",
+            "env -i ls",
+        ] {
+            assert!(!is_open(start), "{start}");
+        }
+    }
 }

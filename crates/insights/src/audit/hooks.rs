@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use harnesskit_hook::clients::claude::settings::{Handler, handlers};
-use harnesskit_project::Project;
+use harnesskit_project::{Project, text};
 use harnesskit_shell::Start;
 
 use super::finding::{Finding, FindingKind, Severity};
@@ -15,6 +15,10 @@ const RUNNERS: &[&str] = &[
     "sh", "bash", "zsh", "node", "python", "python3", "ruby", "perl", "php", "pwsh", "bun", "deno",
     "tsx", "ts-node", "uv", "uvx", "poetry", "npx", "pnpm", "bunx", "env",
 ];
+/// What follows these is a package or a module.
+const VALUED_OPTIONS: &[&str] =
+    &["-r", "-p", "--require", "--import", "--loader", "--package", "--from", "--with"];
+const SCRIPT_ENDINGS: &[&str] = &[".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".php"];
 
 pub(super) fn examine(project: &Project, source: &Source) -> Vec<Finding> {
     let mut all = Vec::new();
@@ -54,7 +58,7 @@ pub fn hook_fault(project: &Project, handler: &Handler) -> Option<(String, Strin
         return Some(("uses ${CLAUDE_PLUGIN_ROOT}, so it never runs".into(), fix.into(), true));
     }
     let (file, is_program) = hook_file(project, handler)?;
-    let name = project.name(&file);
+    let name = text::one_line(&project.name(&file), 300);
     if !file.exists() {
         return Some((
             format!("runs {name}, which is missing"),
@@ -91,17 +95,55 @@ pub fn hook_file(project: &Project, handler: &Handler) -> Option<(PathBuf, bool)
             words.iter().map_while(|word| Some(word.literal()?.to_owned())).collect()
         }
     };
-    let is_program = !RUNNERS.contains(&words.first()?.as_str());
-    // Past a tool that the runner starts, as in `npx eslint src/a.js`, a path is no script.
-    let is_own = |word: &&String| {
-        word.starts_with('-')
-            || RUNNERS.contains(&word.as_str())
-            || ["run", "exec"].contains(&word.as_str())
-    };
-    let is_code =
-        !is_program && words.iter().any(|word| ["-c", "-e", "-m"].contains(&word.as_str()));
-    let is_path =
-        |word: &&String| word.contains('/') && !word.contains('=') && !word.starts_with('@');
-    let path = words.iter().find(|word| !is_own(word)).filter(|word| is_path(word) && !is_code)?;
+    let (path, is_program) = script_among(&words)?;
     Some((project.root.join(path).components().collect(), is_program))
+}
+
+/// The word of a command that is the path of what runs, and whether that is the program itself.
+fn script_among(words: &[String]) -> Option<(&str, bool)> {
+    let is_program = !RUNNERS.contains(&words.first()?.as_str());
+    // These look a bare name up in a registry or on the PATH.
+    let takes_names = is_program || ["npx", "pnpm", "bunx", "uvx", "env"].contains(&&*words[0]);
+    let mut words = words.iter().map(String::as_str);
+    loop {
+        match words.next()? {
+            // The code follows, or a module.
+            "-c" | "-e" | "-m" | "-lc" | "-ic" | "-ec" | "-euc" | "--eval" | "-Command" => {
+                return None;
+            }
+            option if VALUED_OPTIONS.contains(&option) => drop(words.next()),
+            "run" | "exec" => {}
+            word if word.starts_with('-') || RUNNERS.contains(&word) => {}
+            // Past a tool that the runner starts, as in `npx eslint src/a.js`, a path is no script.
+            word => {
+                // One letter before the colon is a drive.
+                let is_address = word.find(':').is_some_and(|at| at > 1) || word.starts_with('@');
+                let is_script =
+                    !takes_names && SCRIPT_ENDINGS.iter().any(|end| word.ends_with(end));
+                let is_path = (word.contains('/') || is_script) && !word.contains('=');
+                return (is_path && !is_address).then_some((word, is_program));
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_a_path_is_taken_for_a_hooks_file() {
+        for (command, file) in [
+            ("python3 check.py", Some("check.py")),
+            ("node -r ts-node/register hooks/a.ts", Some("hooks/a.ts")),
+            ("bash hooks/a.sh -c x", Some("hooks/a.sh")),
+            ("C:/hooks/a.exe", Some("C:/hooks/a.exe")),
+            ("bash -lc ./a.sh&&./b.sh", None),
+            ("npx github:acme/hook", None),
+            ("npx hook.js", None),
+            ("uvx --from git+https://user:word@example.com/a hook", None),
+            ("deno run https://example.com/hook.ts", None),
+        ] {
+            let words: Vec<String> = command.split(' ').map(Into::into).collect();
+            assert_eq!(super::script_among(&words).map(|(file, _)| file), file, "{command}");
+        }
+    }
 }

@@ -12,29 +12,6 @@ use super::private_data;
 
 /// The vendor's advice: past this, instructions are followed less well.
 const MAX_LINES: usize = 200;
-/// Commands that push, publish or deploy.
-const SHIPPING_COMMANDS: &[&str] = &[
-    "git push",
-    "npm publish",
-    "pnpm publish",
-    "cargo publish",
-    "twine upload",
-    "docker push",
-    "gh release create",
-    "gh pr merge",
-    "terraform apply",
-    "kubectl apply",
-    "helm upgrade",
-    "vercel --prod",
-    "vercel deploy",
-    "fly deploy",
-    "netlify deploy",
-    "wrangler deploy",
-    "firebase deploy",
-    "run deploy",
-    "make deploy",
-    "deploy.sh",
-];
 
 pub(super) fn examine(project: &Project) -> Vec<Finding> {
     let (root, mut all) = (&project.root, instructions(project));
@@ -76,7 +53,7 @@ fn markdown(folder: &Path) -> Vec<PathBuf> {
     let all = children(folder).flat_map(|child| children(&child).chain([child]));
     all.filter(|path| {
         path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("md"))
-            && !path.ends_with("README.md")
+            && path.file_stem().is_some_and(|stem| !stem.eq_ignore_ascii_case("readme"))
     })
     .collect()
 }
@@ -147,16 +124,11 @@ fn definition(project: &Project, file: &Path, is_agent: bool) -> Option<Finding>
     };
     let switch = &head["disable-model-invocation"];
     let is_for_user = switch.as_bool() == Some(true) || switch.as_str() == Some("true");
-    let forbids = |line: &str| {
-        ["never", "not ", "n't "].iter().any(|word| line.to_lowercase().contains(word))
-    };
-    let ships = SHIPPING_COMMANDS
-        .iter()
-        .find(|command| body.lines().any(|line| line.contains(**command) && !forbids(line)));
+    let ships = super::shipping::command_in(body);
     let own =
         if file.ends_with("SKILL.md") { file.parent()?.file_name() } else { file.file_stem() }?
             .to_str()?;
-    let action = ships.copied().or(own
+    let action = ships.or(own
         .split('-')
         .next()
         .filter(|verb| ["deploy", "publish"].contains(verb) || own == "push"))?;

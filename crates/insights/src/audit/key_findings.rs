@@ -7,8 +7,8 @@ use harnesskit_project::{files, text};
 use serde_json::Value;
 
 use super::finding::{Finding, FindingKind, Severity};
-use super::settings::{Scope, Settings, Source};
-use super::{broad_rules, known_keys, private_data};
+use super::settings::{Scope, Settings, Source, at, items};
+use super::{known_keys, private_data, sandbox};
 
 /// Keys that people bring along from other files, and where each belongs.
 const MISPLACED_KEYS: &[(&[&str], &str)] = &[
@@ -17,10 +17,6 @@ const MISPLACED_KEYS: &[(&[&str], &str)] = &[
     (&["disallowedTools", "ignorePatterns"], "Use `permissions.deny`."),
     (&["bypassPermissions"], "Use `permissions.defaultMode`."),
 ];
-
-fn items(list: Option<&Value>) -> impl Iterator<Item = &str> {
-    list.and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str)
-}
 
 pub(super) fn examine(settings: &Settings, source: &Source) -> Vec<Finding> {
     let (json, mut all) = (&source.json, Vec::new());
@@ -102,7 +98,7 @@ pub(super) fn examine(settings: &Settings, source: &Source) -> Vec<Finding> {
     }
     let paths = ["permissions.additionalDirectories", "statusLine.command", "apiKeyHelper"];
     for key in paths.iter().filter(|_| source.scope == Scope::Project) {
-        let value = json.pointer(&format!("/{}", key.replace('.', "/")));
+        let value = at(json, key);
         let home =
             items(value).chain(value.and_then(Value::as_str)).find_map(private_data::personal_path);
         all.extend(home.map(|home| personal(key, &home)));
@@ -126,14 +122,7 @@ pub(super) fn examine(settings: &Settings, source: &Source) -> Vec<Finding> {
             "Choose another mode.",
         ));
     }
-    if settings.value("/sandbox/enabled").is_some_and(|(value, _)| *value == true) {
-        all.extend(sandbox_holes(settings, source).into_iter().map(
-            |(entry, severity, message, fix)| Finding {
-                severity,
-                ..finding(FindingKind::SandboxHole, &entry, message, fix)
-            },
-        ));
-    }
+    all.extend(sandbox::holes(settings, source));
     all
 }
 
@@ -172,86 +161,4 @@ fn advice(key: &str, names: &[&str]) -> Option<String> {
     moved
         .or_else(|| Some(MISPLACED_KEYS.iter().find(|(keys, _)| keys.contains(&key))?.1.into()))
         .or(near)
-}
-
-fn sandbox_holes(
-    settings: &Settings,
-    source: &Source,
-) -> Vec<(String, Severity, &'static str, &'static str)> {
-    let (sandbox, mut holes) = (&source.json["sandbox"], Vec::new());
-    let opens_shell = |command: &str| {
-        broad_rules::can_run_any_program(&harnesskit_shell::words(
-            command.trim_end_matches(['*', ':', ' ']),
-        ))
-    };
-    let is_everything = |path: &str| {
-        ["~", "$HOME", "/home", "/Users", "/etc", "/usr"]
-            .contains(&path.trim_end_matches(['*', '/']))
-            || path.trim_matches(['*', '/']).is_empty()
-            || path.ends_with("shrc")
-    };
-    type Test<'a> = &'a dyn Fn(&str) -> bool;
-    let lists: [(&str, Test, &str); 4] = [
-        ("excludedCommands", &opens_shell, "It can run any program outside the sandbox."),
-        (
-            "filesystem.allowWrite",
-            &is_everything,
-            "It lets a command write what later runs outside the sandbox.",
-        ),
-        (
-            "network.allowedDomains",
-            &|domain| ["*", "*.*", "*.com"].contains(&domain),
-            "It lets a command reach any host.",
-        ),
-        (
-            "network.allowUnixSockets",
-            &|socket| socket.contains("docker.sock"),
-            "Through Docker's socket, a command controls the machine.",
-        ),
-    ];
-    for (key, is_hole, message) in lists {
-        let found = items(sandbox.pointer(&format!("/{}", key.replace('.', "/"))))
-            .filter(|item| is_hole(item));
-        holes.extend(found.map(|item| {
-            (
-                format!("sandbox.{key}: {item}"),
-                Severity::Serious,
-                message,
-                "Remove it, or name only what is needed.",
-            )
-        }));
-    }
-    let switches =
-        ["filesystem.disabled", "network.allowAllUnixSockets", "enableWeakerNestedSandbox"];
-    let on = switches.iter().filter(|key| {
-        sandbox.pointer(&format!("/{}", key.replace('.', "/"))) == Some(&Value::Bool(true))
-    });
-    holes.extend(on.map(|key| {
-        (
-            format!("sandbox.{key}"),
-            Severity::Serious,
-            "It switches a part of the sandbox off.",
-            "Remove it.",
-        )
-    }));
-    let is_set = |key: &str, wanted: bool| {
-        settings.value(&format!("/sandbox/{key}")).is_some_and(|(value, _)| *value == wanted)
-    };
-    if sandbox["enabled"] == true && !is_set("allowUnsandboxedCommands", false) {
-        holes.push((
-            "sandbox.allowUnsandboxedCommands".into(),
-            Severity::Note,
-            "A call may ask to run outside the sandbox.",
-            "Set it to false.",
-        ));
-    }
-    if sandbox["enabled"] == true && !is_set("failIfUnavailable", true) {
-        holes.push((
-            "sandbox.failIfUnavailable".into(),
-            Severity::Note,
-            "Where the sandbox cannot start, commands run without it.",
-            "Set it to true.",
-        ));
-    }
-    holes
 }

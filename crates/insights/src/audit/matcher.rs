@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use harnesskit_hook::Environment;
+use harnesskit_project::files::spelling;
 use harnesskit_shell::{split, without_redirects};
 
 use super::index::Index;
@@ -170,7 +172,7 @@ impl<'a> Matcher<'a> {
     fn part(&self, text: &str) -> Part<'a> {
         let (words, targets) = without_redirects(text);
         let program = words.first().copied().unwrap_or_default();
-        let path = |file: &str| self.root.join(file).to_string_lossy().into_owned();
+        let path = |file: &str| absolute(self.root, &file.replace(['"', '\''], ""));
         let read = words.iter().skip(1).filter(|word| {
             !word.starts_with('-') && ["cat", "head", "tail", "sed"].contains(&program)
         });
@@ -225,6 +227,14 @@ impl<'a> Part<'a> {
     fn plain(text: &str, is_allowed: bool, note: &'static str) -> Self {
         Self { text: text.into(), entry: None, is_allowed, note }
     }
+}
+
+/// A path as rules are matched against it. A relative one starts at `folder`.
+#[doc(hidden)]
+pub fn absolute(folder: &Path, path: &str) -> String {
+    let in_home = path.strip_prefix("~/").zip(Environment::Process.home());
+    let path = in_home.map_or_else(|| folder.join(path), |(inside, home)| home.join(inside));
+    spelling::for_shell(&spelling::without_dots(&path))
 }
 
 /// The simple commands of a line, without the keywords around them.

@@ -25,11 +25,15 @@ mod rule;
 mod rule_findings;
 mod rule_lints;
 mod run;
+mod sandbox;
 pub(crate) mod settings;
+mod shipping;
 mod usage;
 
 pub use finding::{Axis, Finding, FindingKind, Severity};
 pub use hooks::{hook_fault, hook_file};
+#[doc(hidden)]
+pub use matcher::absolute;
 pub use matcher::{Matcher, Part};
 pub use request::PermissionRequest;
 pub use rule_findings::Conflict;

@@ -16,6 +16,6 @@ pub(crate) fn allowing(settings: &Settings, root: &Path, start: &str) -> Option<
     let request = PermissionRequest { tool: rule.tool.clone(), subject: start.to_owned() };
     let is_sound = !broad_rules::runs_anything(&rule)
         && !rule_lints::is_fragment(&rule)
-        && rule_lints::why_one_off(&rule).is_none();
+        && rule_lints::why_one_off(&rule, &text).is_none();
     (is_sound && Matcher::new(settings, root).decide(&request).0 == "prompt").then_some(text)
 }

@@ -82,9 +82,7 @@ impl Rule {
             Pattern::Any | Pattern::Broken => "",
             Pattern::Exact(text) | Pattern::Prefix(text) => text,
             Pattern::Wild(pieces) => &pieces[0],
-            Pattern::Path(glob) => {
-                glob[..glob.find(['*', '?', '[']).unwrap_or(glob.len())].trim_end_matches('/')
-            }
+            Pattern::Path(glob) => before_wildcard(glob),
         }
     }
 
@@ -152,6 +150,11 @@ impl Rule {
     }
 }
 
+/// The part of a glob that has no wildcard yet.
+pub(super) fn before_wildcard(glob: &str) -> &str {
+    glob.split(['*', '?', '[']).next().unwrap_or_default().trim_end_matches('/')
+}
+
 fn text_pattern(body: &str) -> Pattern {
     if let Some(prefix) = body.strip_suffix(":*").filter(|prefix| !prefix.is_empty()) {
         return Pattern::Prefix(prefix.into());
@@ -179,7 +182,8 @@ fn fits(pieces: &[String], text: &str) -> bool {
 
 fn glob(path: &str, bases: &PathBases, is_allow: bool) -> String {
     let under = |base: &Path, rest: &str| {
-        format!("{}/{rest}", spelling::for_shell(base).trim_end_matches('/'))
+        // A bracket in the project's own path is no wildcard.
+        format!("{}/{rest}", spelling::for_shell(base).trim_end_matches('/').replace('[', "[[]"))
     };
     let bare = path.strip_prefix("./").unwrap_or(path);
     let glob = match path.as_bytes() {

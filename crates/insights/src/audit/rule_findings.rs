@@ -7,7 +7,7 @@ use harnesskit_project::text;
 use super::broad_rules::runs_anything;
 use super::finding::{Finding, FindingKind, Severity};
 use super::index::Index;
-use super::matcher::Matcher;
+use super::matcher::{Matcher, Part};
 use super::request::PermissionRequest;
 use super::rule::{Pattern, tool_and_specifier};
 use super::settings::{Entry, List, Scope, Settings};
@@ -122,15 +122,12 @@ fn lint_entry(settings: &Settings, at: usize, usage: &Usage, conflict: Conflict)
                 &fix,
             )
         });
-    } else if let Some(sign) = rule_lints::why_one_off(rule) {
-        all.push(
-            finding(
-                FindingKind::OneOff,
-                format!("It holds {sign}, so it is unlikely to match again."),
-                "Approve such a call when it comes.",
-            )
-            .mark_prunable(),
-        );
+    } else if let Some(sign) = rule_lints::why_one_off(rule, &entry.text) {
+        let message = format!("It holds {sign}, so it is unlikely to match again.");
+        // The client saves approvals in the private file. A shared one was written on purpose.
+        let prunable = settings.source(entry).scope != Scope::Project;
+        let found = finding(FindingKind::OneOff, message, "Approve such a call when it comes.");
+        all.push(Finding { prunable, ..found });
     }
     let is_command = is_allow
         && rule.tool == "Bash"
@@ -231,7 +228,7 @@ fn overlaps(settings: &Settings, matcher: &Matcher, mut is_sound: Vec<bool>) -> 
         let Some(wide) = all()
             .find(|other| is_sound[*other])
             .or_else(|| all().next())
-            .filter(|_| !needs_exact_rule(matcher, &entries[at]))
+            .filter(|_| !needs_exact_rule(settings, matcher, &entries[at]))
         else {
             continue;
         };
@@ -255,9 +252,15 @@ fn overlaps(settings: &Settings, matcher: &Matcher, mut is_sound: Vec<bool>) -> 
 }
 
 /// A wildcard does not approve every line that it matches, such as a chain or `find -exec`.
-fn needs_exact_rule(matcher: &Matcher, entry: &Entry) -> bool {
+fn needs_exact_rule(settings: &Settings, matcher: &Matcher, entry: &Entry) -> bool {
     let Pattern::Exact(line) = &entry.rule.pattern else { return false };
     // The second space keeps the exact rule itself from matching.
     let probe = || PermissionRequest { tool: "Bash".into(), subject: line.replacen(' ', "  ", 1) };
-    entry.rule.tool == "Bash" && line.contains(' ') && matcher.decide(&probe()).0 != "allow"
+    // A private rule approves nothing for a teammate.
+    let holds_as_widely =
+        |other: &Entry| settings.source(other).scope.includes(settings.source(entry).scope);
+    let is_approved = |part: &Part| part.is_allowed && part.entry.is_none_or(holds_as_widely);
+    entry.rule.tool == "Bash"
+        && line.contains(' ')
+        && !matcher.decide(&probe()).1.iter().all(is_approved)
 }

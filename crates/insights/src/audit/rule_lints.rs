@@ -3,7 +3,7 @@
 use harnesskit_shell::{split, words};
 
 use super::private_data::personal_path;
-use super::rule::{PATH_TOOLS, Pattern, Rule, tool_and_specifier};
+use super::rule::{PATH_TOOLS, Pattern, Rule, before_wildcard, tool_and_specifier};
 use super::settings::{Entry, List};
 
 const KEYWORDS: &[&str] = &[
@@ -65,19 +65,16 @@ pub(super) fn why_dead(entry: &Entry) -> Option<(&'static str, Option<String>)> 
         .iter()
         .any(|folder| body.starts_with(folder));
     // The project may well have a folder of that name.
-    let base = || {
-        entry.rule.start().strip_suffix(
-            body[..body.find(['*', '?', '[']).unwrap_or(body.len())].trim_end_matches('/'),
-        )
-    };
+    let base = || entry.rule.start().strip_suffix(before_wildcard(&body));
     let is_absolute = is_absolute
         && base()
             .zip(body.split('/').nth(1))
             .is_some_and(|(base, first)| !std::path::Path::new(base).join(first).exists());
     match tool {
-        "Glob" => Some(("paths are checked against Read and Edit rules only", renamed("Read"))),
-        "Write" | "MultiEdit" | "NotebookEdit" => {
-            Some(("paths are checked against Read and Edit rules only", renamed("Edit")))
+        "Glob" | "Write" | "MultiEdit" | "NotebookEdit" => {
+            let tool = if tool == "Glob" { "Read" } else { "Edit" };
+            let meant = format!("{tool}({}{body})", if is_absolute { "/" } else { "" });
+            Some(("paths are checked against Read and Edit rules only", Some(meant)))
         }
         _ if PATH_TOOLS.contains(&tool) && is_absolute => Some((
             "one `/` starts at the project; an absolute path needs two",
@@ -161,14 +158,17 @@ pub(super) fn is_fragment(rule: &Rule) -> bool {
 }
 
 /// Why no later call is likely to match it.
-pub(super) fn why_one_off(rule: &Rule) -> Option<&'static str> {
+pub(super) fn why_one_off(rule: &Rule, as_written: &str) -> Option<&'static str> {
     let text = literal(rule);
     let is_open = matches!(&rule.pattern, Pattern::Prefix(_) | Pattern::Any)
         || matches!(&rule.pattern, Pattern::Wild(pieces) if pieces.last().is_some_and(String::is_empty));
-    if let Pattern::Path(glob) = &rule.pattern {
-        return glob
-            .split('/')
-            .any(|part| part.contains('$') || is_id(part))
+    if let Pattern::Path(_) = &rule.pattern {
+        let path = tool_and_specifier(as_written)?.1?;
+        // In a project, web frameworks have files such as `$id.tsx`.
+        let is_variable = |rest: &str| {
+            path.starts_with("//") || rest.starts_with(|c: char| c == '{' || c.is_uppercase())
+        };
+        return (path.split('$').skip(1).any(is_variable) || path.split('/').any(is_id))
             .then_some("a variable or an id");
     }
     if !rule.is_shell() || (is_open && !text.contains('\n')) {
@@ -196,7 +196,10 @@ pub(super) fn why_one_off(rule: &Rule) -> Option<&'static str> {
             "an id"
         }
         _ if has(&|word| {
-            word.contains("://") && word.splitn(4, '/').nth(3).is_some_and(|path| !path.is_empty())
+            let is_local = word.contains("://localhost") || word.contains("://127.0.0.1");
+            word.contains("://")
+                && !is_local
+                && word.splitn(4, '/').nth(3).is_some_and(|path| !path.is_empty())
         }) =>
         {
             "a whole address"

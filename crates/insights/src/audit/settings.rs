@@ -163,3 +163,12 @@ impl Settings {
         self.value("/permissions/defaultMode")?.0.as_str()
     }
 }
+
+/// The value at a key such as `sandbox.enabled`.
+pub(super) fn at<'a>(json: &'a Value, key: &str) -> Option<&'a Value> {
+    key.split('.').try_fold(json, |json, name| json.get(name))
+}
+
+pub(super) fn items(list: Option<&Value>) -> impl Iterator<Item = &str> {
+    list.and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str)
+}

@@ -125,7 +125,7 @@ fn holds(folder: &Path, program: &str) -> bool {
 /// A Java project's own wrapper script comes before the installed tool.
 fn runner(manager: &Tool, evidence: &Evidence) -> String {
     let wrapper = format!("{}w", manager.command.trim());
-    match evidence.levels_up_to(&wrapper) {
+    match evidence.levels_up_to(&wrapper).filter(|_| !manager.command.is_empty()) {
         Some(0) => format!("./{wrapper} "),
         Some(levels) => format!("{}{wrapper} ", "../".repeat(levels)),
         None => manager.command.to_owned(),

@@ -1,6 +1,9 @@
 //! What a package's folder, and those above it, show: file names, dependencies and scripts.
 
+use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use super::manifest::Declared;
 use crate::files::FileError;
@@ -11,7 +14,7 @@ pub(super) struct Evidence {
     /// The package's folder.
     pub(super) folder: PathBuf,
     /// From the folder that the search started in up to the root.
-    levels: Vec<Level>,
+    levels: Vec<Rc<Level>>,
     /// The index of the package's own level.
     own: usize,
     has_manifest: bool,
@@ -24,7 +27,13 @@ struct Level {
     folder: PathBuf,
     files: Vec<String>,
     declared: Declared,
+    /// By glob: whether a file has such a name. Thousands of packages may ask one parent.
+    has_file: RefCell<BTreeMap<&'static str, bool>>,
 }
+
+/// The folders that have been read, by language.
+#[derive(Default)]
+pub(super) struct Levels(BTreeMap<(&'static str, PathBuf), Rc<Level>>);
 
 /// The names of a folder's entries, or none if it cannot be read.
 pub(super) fn names_in(folder: &Path) -> Vec<String> {
@@ -35,6 +44,17 @@ pub(super) fn names_in(folder: &Path) -> Vec<String> {
 impl Evidence {
     /// `start` is `folder` or lies below it: a linter's config may be nearer to a file than its manifest.
     pub(super) fn gather(toolchain: &Toolchain, root: &Path, folder: &Path, start: &Path) -> Self {
+        Self::gather_with(&mut Levels::default(), toolchain, root, folder, start)
+    }
+
+    /// The same, without reading again the folders above that are `known`.
+    pub(super) fn gather_with(
+        known: &mut Levels,
+        toolchain: &Toolchain,
+        root: &Path,
+        folder: &Path,
+        start: &Path,
+    ) -> Self {
         let mut evidence = Self {
             folder: folder.to_owned(),
             levels: Vec::new(),
@@ -44,12 +64,17 @@ impl Evidence {
         };
         let is_inside = |above: &&Path| above.starts_with(root) || above.starts_with(folder);
         for above in start.ancestors().take_while(is_inside) {
+            let key = (toolchain.language, above.to_owned());
+            if let Some(level) = known.0.get(&key).filter(|_| above != folder) {
+                evidence.levels.push(level.clone());
+                continue;
+            }
             let (level, unread) = Level::read(toolchain, above);
             if above == folder {
                 (evidence.own, evidence.unread) = (evidence.levels.len(), unread);
                 evidence.has_manifest = level.files.iter().any(|name| toolchain.is_manifest(name));
             }
-            evidence.levels.push(level);
+            evidence.levels.push(known.0.entry(key).or_insert(Rc::new(level)).clone());
         }
         evidence
     }
@@ -119,7 +144,9 @@ impl Level {
             files.iter().filter(|name| toolchain.requirement_folders.contains(&name.as_str()))
         {
             let lists = folder.join(lists);
-            manifests.extend(names_in(&lists).iter().map(|name| {
+            let is_list =
+                |name: &&String| [".txt", ".in", ".pip"].iter().any(|end| name.ends_with(end));
+            manifests.extend(names_in(&lists).iter().filter(is_list).map(|name| {
                 (lists.join(name), toolchain.reader_for(name).unwrap_or(Reader::Requirements))
             }));
         }
@@ -128,7 +155,7 @@ impl Level {
             .iter()
             .filter_map(|(path, reader)| declared.read(path, *reader).err())
             .collect();
-        (Self { folder: folder.to_owned(), files, declared }, unread)
+        (Self { folder: folder.to_owned(), files, declared, has_file: RefCell::default() }, unread)
     }
 
     fn first<'t>(&self, tools: &'t [Tool]) -> Option<&'t Tool> {
@@ -144,7 +171,10 @@ impl Level {
             Sign::Name(name) => declared.names.contains(name),
             Sign::Section(tool) => declared.sections.contains(tool),
             Sign::PackageManager(name) => declared.package_manager.as_deref() == Some(name),
-            Sign::File(glob) => self.files.iter().any(|name| is_named(glob, name)),
+            Sign::File(glob) => {
+                let search = || self.files.iter().any(|name| is_named(glob, name));
+                *self.has_file.borrow_mut().entry(glob).or_insert_with(search)
+            }
             Sign::Subpath(path) => self.folder.join(path).exists(),
             // These are about the package, not about one folder.
             Sign::Script(_) | Sign::Fallback => false,

@@ -23,6 +23,8 @@ impl Declared {
     /// Adds what the file at `path` declares, if there is one.
     pub(super) fn read(&mut self, path: &Path, reader: Reader) -> Result<(), FileError> {
         let Some(text) = files::read(path)? else { return Ok(()) };
+        let is_xml = path.extension().is_some_and(|extension| extension == "xml");
+        let text = if is_xml { without_xml_comments(&text) } else { text };
         let lines = text.lines().map(str::trim).filter(|line| !is_comment(line));
         match reader {
             Reader::PackageJson => {
@@ -32,7 +34,10 @@ impl Declared {
             }
             Reader::Toml => self.toml(&parse_toml(path, &text)?),
             Reader::Requirements => lines.for_each(|line| self.requirement_or_section(line)),
-            Reader::SetupPy => self.names.extend(lines.flat_map(quoted).map(requirement)),
+            Reader::SetupPy => {
+                let strings = lines.flat_map(quoted);
+                self.names.extend(strings.filter(|text| !is_prose(text)).map(requirement));
+            }
             Reader::PreCommit => {
                 let ids = lines.filter_map(|line| line.split_once("id:"));
                 self.names.extend(ids.map(|(_, id)| requirement(id)));
@@ -85,7 +90,9 @@ impl Declared {
         if table.contains_key("workspace") && !table.contains_key("package") {
             self.names.insert("workspaces".to_owned());
         }
-        table.iter().for_each(|(key, value)| self.dependencies(key, value, false));
+        // A crate that only tests with a framework is not built on it.
+        let used = table.iter().filter(|(key, _)| *key != "dev-dependencies");
+        used.for_each(|(key, value)| self.dependencies(key, value, false));
     }
 
     /// Every TOML manifest keeps them under a key that says so, as a table's keys or as a list.
@@ -111,6 +118,11 @@ impl Declared {
     }
 
     fn requirement_or_section(&mut self, line: &str) {
+        // In an INI file, a list may start on its key's line.
+        let list = line
+            .split_once('=')
+            .filter(|(key, _)| ["deps", "install_requires", "tests_require"].contains(&key.trim()));
+        let line = list.map_or(line, |(_, first)| first);
         match line.strip_prefix('[') {
             Some(section) => self.sections.insert(requirement(section.trim_start_matches("tool:"))),
             None => self.names.insert(requirement(line)),
@@ -137,7 +149,18 @@ fn parse_toml(path: &Path, text: &str) -> Result<toml::Table, FileError> {
 }
 
 fn is_comment(line: &str) -> bool {
-    line.starts_with(['#', '/', '*']) || line.starts_with("<!--")
+    line.starts_with(['#', '/', '*'])
+}
+
+fn without_xml_comments(text: &str) -> String {
+    text.split("-->").filter_map(|part| part.split("<!--").next()).collect()
+}
+
+/// Whether it goes on with a word, as "Black Scholes prices" does and no requirement.
+fn is_prose(text: &str) -> bool {
+    let mut words = text.split_whitespace();
+    words.next().is_some_and(|first| !first.contains([';', '<', '>', '=', '[']))
+        && words.next().is_some_and(|second| second.starts_with(char::is_alphabetic))
 }
 
 /// The string literals in a line of code.

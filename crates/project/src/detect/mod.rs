@@ -13,7 +13,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 pub use commands::builds_projects;
-use evidence::Evidence;
+use evidence::{Evidence, Levels};
 pub use package::Package;
 
 use crate::Project;
@@ -36,30 +36,37 @@ const NOT_PACKAGES: &[&str] = &[
     "testdata",
     "__pycache__",
 ];
+/// A list of requirements in one of these makes no package.
+const SIDE_FOLDERS: &[&str] = &["doc", "docs", "test", "tests", "requirements"];
 
 /// Every package at or below `folder`, and the manifests that could not be read.
 pub fn all(project: &Project, config: &Config, folder: &Path) -> (Vec<Package>, Vec<FileError>) {
     let is_own =
         |entry: &ignore::DirEntry| !NOT_PACKAGES.iter().any(|name| entry.file_name() == *name);
     let mut found = BTreeSet::new();
-    for entry in
-        ignore::WalkBuilder::new(folder).require_git(false).filter_entry(is_own).build().flatten()
-    {
+    // Inside a repository, the `.gitignore` of a folder around it has no say.
+    let mut walk = ignore::WalkBuilder::new(folder);
+    for entry in walk.require_git(project.repo.is_some()).filter_entry(is_own).build().flatten() {
         let name = entry.file_name().to_string_lossy();
         let Some(index) = toolchains::ALL.iter().position(|toolchain| toolchain.is_manifest(&name))
         else {
             continue;
         };
-        // A list of requirements for building the docs makes no package.
-        let is_for_docs = |parent: &Path| name.ends_with(".txt") && parent.ends_with("docs");
-        if let Some(parent) = entry.path().parent().filter(|parent| !is_for_docs(parent)) {
+        let is_side_list = |parent: &Path| {
+            name.ends_with(".txt")
+                && parent != project.root
+                && SIDE_FOLDERS.iter().any(|side| parent.ends_with(side))
+        };
+        if let Some(parent) = entry.path().parent().filter(|parent| !is_side_list(parent)) {
             found.insert((parent.to_owned(), index));
         }
     }
     let (mut packages, mut unread) = (Vec::new(), Vec::new());
+    let mut known = Levels::default();
     for (folder, index) in found {
         let toolchain = toolchains::ALL[index];
-        let mut evidence = Evidence::gather(toolchain, &project.root, &folder, &folder);
+        let mut evidence =
+            Evidence::gather_with(&mut known, toolchain, &project.root, &folder, &folder);
         packages.push(package(toolchain, &evidence, project, config));
         unread.append(&mut evidence.unread);
     }

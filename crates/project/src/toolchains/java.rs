@@ -19,7 +19,8 @@ pub(super) static TOOLCHAIN: Toolchain = Toolchain {
     dialects: &[tool(
         "kotlin",
         &[
-            Name("org.jetbrains.kotlin*"),
+            Name("org.jetbrains.kotlin.*"),
+            Name("kotlin-gradle-plugin"),
             Name("kotlin-maven-plugin"),
             Name("kotlin-android"),
             Name("kotlin("),
@@ -44,7 +45,7 @@ pub(super) static TOOLCHAIN: Toolchain = Toolchain {
         ),
         tool("quarkus", &[Name("io.quarkus*")], "{run}{quarkusDev|quarkus:dev}"),
         tool("micronaut", &[Name("io.micronaut*")], "{run}{run|mn:run}"),
-        tool("ktor", &[Name("io.ktor*")], "{run}{run|exec:java}"),
+        tool("ktor", &[Name("io.ktor.plugin"), Name("ktor-server*")], "{run}{run|exec:java}"),
         tool("android", &[Name("com.android.*"), Name("libs.plugins.android*")], ""),
     ],
     testers: &[

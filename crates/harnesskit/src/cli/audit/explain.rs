@@ -3,7 +3,6 @@
 use std::process::ExitCode;
 
 use harnesskit_insights::audit::{Entry, Matcher, Part, PermissionRequest, Settings};
-use harnesskit_project::files::spelling;
 use harnesskit_project::{Project, text};
 use serde_json::{Value, json};
 
@@ -14,16 +13,10 @@ pub(super) fn run(project: &Project, typed: &str, as_json: bool) -> ExitCode {
         ["Bash", "Read", "Edit", "Write", "WebFetch", "Agent", "Skill"].contains(tool)
     });
     let (tool, subject) = match named {
-        Some((tool @ ("Read" | "Edit" | "Write"), path)) => {
-            let path = path
-                .strip_prefix("~/")
-                .zip(project.environment().home())
-                .map_or(project.cwd.join(path), |(inside, home)| home.join(inside));
-            (
-                if tool == "Read" { tool } else { "Edit" },
-                spelling::for_shell(&path.components().collect::<std::path::PathBuf>()),
-            )
-        }
+        Some((tool @ ("Read" | "Edit" | "Write"), path)) => (
+            if tool == "Read" { tool } else { "Edit" },
+            harnesskit_insights::audit::absolute(&project.cwd, path),
+        ),
         Some((tool, subject)) => (tool, subject.to_owned()),
         None if typed.starts_with("mcp__") || typed == "WebSearch" => (typed, String::new()),
         None => ("Bash", typed.to_owned()),

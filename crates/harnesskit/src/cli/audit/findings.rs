@@ -70,11 +70,12 @@ pub(super) fn show(audit: &Audit, all: bool) {
         }
     }
     let count = |test: fn(&&Finding) -> bool| audit.open().filter(test).count();
-    let (serious, accepted) =
-        (count(|it| it.severity == Severity::Serious), audit.findings.len() - open.len());
-    say!(
-        "\n{}: {serious} serious, {} that --prune mends, and {accepted} more accepted.",
-        text::count(open.len(), "open finding"),
-        count(|it| it.prunable)
-    );
+    let counts = [
+        (count(|it| it.severity == Severity::Serious), "serious"),
+        (count(|it| it.prunable), "that --prune mends"),
+        (audit.findings.len() - open.len(), "more accepted"),
+    ];
+    let shown = counts.iter().filter(|(count, _)| *count > 0);
+    let details: String = shown.map(|(count, what)| format!("; {count} {what}")).collect();
+    say!("\n{}{details}.", text::count(open.len(), "open finding"));
 }
