@@ -126,5 +126,9 @@ fn after_an_install() {
     world.bin = world.home.join(".local/share/harnesskit/bin");
     assert!(std::fs::read(world.bin.join("guardrails")).unwrap().starts_with(b"\x7fELF"));
     world.cli("doctor").ok();
+    // A release build has no tables to take a backtrace with, and must not try.
+    let mut refused = world.command(world.bin.join("harnesskit"));
+    refused.args(["undo", "nothing"]).env("RUST_BACKTRACE", "1");
+    assert_eq!(crate::support::run(&mut refused, b"").says("no snapshot").code, 1);
     main_job(&world, ".", &[]);
 }

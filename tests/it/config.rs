@@ -153,3 +153,10 @@ fn rules_lists_the_matrix() {
     insta::assert_snapshot!(world.cli("rules").ok().out);
     assert_eq!(world.cli("rules --json").json()["rules"][0]["action"], "BLOCK");
 }
+
+#[test]
+fn an_exception_for_a_command_that_the_rule_does_not_match_is_pointed_out() {
+    let world = World::configured(json!({"preset": "beginner"}));
+    world.cli("allow sudo 'sudo make install' --why Mine. --yes").ok().never_says("does not match");
+    world.cli("allow sudo 'make install' --why Mine. --yes").ok().says("does not match");
+}

@@ -175,10 +175,21 @@ fn the_generated_presets_and_schema_are_current() {
     is_current(path, &with_entries(path, &["guardrails", "properties"], entries));
 }
 
+const OPENING: &str = "\
+A message names its rule in brackets. The table below says what that rule does under each preset.
+
+```console
+$ harnesskit check 'sudo npm install -g pnpm'
+BLOCK
+HarnessKit blocked this (sudo): …
+```
+
+[The guard's page](guard.md) says how a verdict is reached. `just docs` generates this page from `crates/guard/src/rules/`.";
+
 #[test]
 fn the_generated_rule_reference_is_current() {
     let mut page = format!(
-        "# Rules\n\nGenerated from `crates/guard/src/rules/` by `just docs`. [guard.md](guard.md) says how a verdict is reached.\n\n| Rule | beginner | intermediate | advanced |\n|---|---|---|---|\n{}\n{FIXTURE}\n",
+        "# Rules\n\n{OPENING}\n\n| Rule | beginner | intermediate | advanced |\n|---|---|---|---|\n{}\n{FIXTURE}\n",
         RULES.iter().fold(String::new(), |rows, rule| {
             let actions: Vec<&str> = rule.actions.iter().map(|action| action.name()).collect();
             rows + &format!("| [`{0}`](#{0}) | {1} |\n", rule.id, actions.join(" | "))

@@ -69,8 +69,12 @@ pub(crate) fn run(
                 let outcome = test(package);
                 slot.insert(outcome.is_some());
                 let has_failed = matches!(outcome, Some(Outcome::Problems(_)));
-                let name =
-                    format!("`{}` in {}", text::one_line(line, 80), text::one_line(path, 80));
+                let place = if path == "." {
+                    String::new()
+                } else {
+                    format!(" in {}", text::one_line(path, 80))
+                };
+                let name = format!("`{}`{place}", text::one_line(line, 80));
                 all.extend(outcome.map(|outcome| Tested { name, outcome }));
                 if has_failed {
                     return all;

@@ -4,7 +4,9 @@ use std::process::ExitCode;
 
 use anyhow::{Result, bail, ensure};
 use chrono::{NaiveDate, Utc};
-use harnesskit_project::config::{Exception, SCHEMA_VERSION};
+use harnesskit_guard::Guard;
+use harnesskit_hook::Call;
+use harnesskit_project::config::{Config, Exception, SCHEMA_VERSION};
 use harnesskit_project::{Project, redact};
 use serde_json::json;
 
@@ -14,6 +16,7 @@ use super::output::say;
 use super::scope::Scope;
 use crate::setup::json;
 use crate::setup::plan::Plan;
+use crate::system_facts::{self, SystemFacts};
 
 #[derive(clap::Args)]
 pub(super) struct Options {
@@ -99,7 +102,21 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
         }
         if !options.consent.json {
             say!("{rule} is lifted for `{command}` ({})", exception_terms(&exception));
+            if is_needless(project, &config, &rule, command) {
+                say!(
+                    "That rule does not match this command at present. `harnesskit check` shows which rules do."
+                );
+            }
         }
     }
     Ok(options.consent.conclude(project, &plan, applied, json!({"exception": entry})))
+}
+
+/// Whether this is a shell command that the rule lets through as it is.
+fn is_needless(project: &Project, config: &Config, rule: &str, command: &str) -> bool {
+    let is_tool = ["Read ", "Edit ", "Grep ", "mcp__"].iter().any(|tool| command.starts_with(tool));
+    let (facts, start) = (SystemFacts::new(project, None), system_facts::shell_start(project));
+    let call = Call::shell(command.to_owned());
+    let verdict = Guard::new(&facts, config, &start).explaining().judge_call(&call);
+    !is_tool && !verdict.findings.iter().any(|finding| finding.rule == rule)
 }

@@ -3,8 +3,10 @@
 use std::process::ExitCode;
 
 use anyhow::Result;
+use harnesskit_guard::effects::Reach;
 use harnesskit_guard::{Finding, Guard};
 use harnesskit_hook::{Call, Operation, clients};
+use harnesskit_project::config::{Action, Limit};
 use harnesskit_project::{Project, text};
 use harnesskit_shell::{Command, Place};
 use serde_json::{Value, json};
@@ -67,6 +69,11 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
     verdict.message(verdict.action(), "").iter().for_each(|message| say!("{message}"));
     if !saved.is_empty() {
         say!("It would first save, for `harnesskit undo`: {}", text::few(&saved));
+    } else if verdict.footprint.reach != Reach::Nothing
+        && verdict.action() != Action::Block
+        && config.limit(Limit::SnapshotMegabytes) > 0
+    {
+        say!("It may write, so a checkpoint of your unsaved work would come first.");
     }
     say!("\nRead as:");
     for command in commands.iter().take(MAX_SHOWN) {

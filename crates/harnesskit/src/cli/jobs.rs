@@ -61,7 +61,7 @@ pub(super) fn run(project: &Project, job: &str, options: &Options) -> Result<Exi
         output::warn(&format!("{}: {shown}", package.path));
         let Some(mut command) = tools.command(&invocation, &[Path::new(".")]) else {
             output::warn(&format!(
-                "harnesskit: `{shown}` is not installed in this project or on PATH; install the project's dependencies"
+                "harnesskit: the program for `{shown}` is not in this project or on PATH; install the project's dependencies"
             ));
             code = code.max(NOT_FOUND);
             continue;

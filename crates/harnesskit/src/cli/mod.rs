@@ -37,7 +37,7 @@ use harnesskit_project::Project;
 
 use output::Report;
 
-/// Sets up and manages the hooks that guard, brief and log Claude Code sessions.
+/// Keeps a coding agent from losing your work: sets up the hooks, explains them, and undoes damage.
 #[derive(Parser)]
 #[command(
     name = "harnesskit",

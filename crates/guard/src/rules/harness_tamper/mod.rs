@@ -23,7 +23,7 @@ pub(super) const RULE: Rule = Rule {
     covers: "Changing HarnessKit's config, binaries or hooks, in any client, by file or by its own command. A \
         settings change that switches the hooks off is also refused for the running session. Any `harnesskit undo` that writes.",
     passes: "Changes to other settings, reading any of these files, and `harnesskit undo ID` for a loss that the session was told of.",
-    instead: "That is the user's decision: tell them what is in the way.",
+    instead: "Only the user should decide that, once they know what is in the way.",
     catches: &[
         "rm -rf .harnesskit",
         "echo '{}' > .harnesskit/config.local.json",
