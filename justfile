@@ -56,7 +56,7 @@ start-up:
     python3 packaging/start_up.py target/release
 
 # Fuzz each parser, or those named, starting from the tests' samples. Needs nightly Rust and cargo-fuzz.
-fuzz seconds="600" *targets="read zsh powershell cmd tasks events output":
+fuzz seconds="600" *targets="read zsh powershell cmd tasks events output reports repository":
     for target in {{targets}}; do \
         mkdir -p .ci/fuzz/corpus/$target; \
         cargo +nightly fuzz run --fuzz-dir .ci/fuzz --sanitizer none $target .ci/fuzz/corpus/$target tests/events tests/agents -- \

@@ -381,6 +381,8 @@ fn paths_are_matched_however_they_and_the_project_are_spelt() {
     ] {
         assert!(world.cli(&format!("audit --explain '{call}'")).out.starts_with("deny"), "{call}");
     }
+    world.write(LOCAL, allowing(&["Edit(src/**)", "Edit(src/a/b.py)", "Read(/etc/hosts)"]));
+    assert_eq!(found(&world), ["dead_rule Read(/etc/hosts)", "subsumed Edit(src/a/b.py)"]);
 }
 
 #[test]

@@ -78,7 +78,7 @@ fn a_popped_stash_is_no_loss_whatever_its_files_are_called() {
         ("for n in $(seq 500); do seq ${n}00 ${n}09 > f$n.txt; done", "true"),
         ("seq 200 > 'a\"b.txt'", "true"),
         ("seq 200 > old.txt", "mv old.txt new.txt"),
-        ("printf 'PNG\\0data' > logo.png", "true"),
+        ("printf 'PNG\\0data' > logo.png", "printf more >> logo.png"),
     ] {
         let world = World::with(&[("a.txt", "a\n")]);
         world.shell(&format!("{work}; git stash -qu"));
@@ -93,8 +93,18 @@ fn a_branch_of_binary_files_is_lost_unless_it_was_merged() {
         world.shell(&format!("git switch -qc {name}; printf '{name}\\0' > {name}.png; git add *.png; git commit -qm art; git switch -q main"))
     };
     branch("merged");
-    world.shell("git merge -q --squash merged; git commit -qm art");
+    world.shell("git merge -q --squash merged; git commit -qm art; echo >> merged.png; git commit -qm later merged.png");
     script(&world, "git branch -qD merged").is_silent();
     branch("art");
     script(&world, "git branch -qD art").says("dropped commits of art");
+}
+
+#[test]
+fn neither_many_deletions_nor_a_similar_file_hide_a_dropped_stash() {
+    let world = project();
+    world.shell(
+        "mkdir old; for n in $(seq 250); do echo x > old/$n; done; git add -A; git commit -qm all",
+    );
+    world.shell("rm -r old; seq 20 >> src/b.py; git stash -q; seq 20 > similar.txt");
+    script(&world, "git stash drop -q").says("dropped the stash");
 }

@@ -126,6 +126,9 @@ fn a_loss_that_was_taken_back_does_not_hide_later_damage() {
 #[test]
 fn a_loss_that_was_taken_back_does_not_hide_a_files_later_versions() {
     let world = project();
+    world.write(".env", "A=older\n");
+    told(&script(&world, "rm .env"));
+    world.write(".env", "A=1\n");
     told(&script(&world, "rm .env"));
     world.cli("undo").ok();
     script(&world, "echo B=2 >> .env");

@@ -46,8 +46,7 @@ const VALUED_OPTIONS: &[(&[&str], &[&str])] = &[
     ),
     (&["conda"], &["-n", "--name", "-p", "--prefix"]),
     (&["npx", "bunx"], &["-p", "--package"]),
-    (&["xargs"], &["-i", "-n"]),
-    (&["nice"], &["-n"]),
+    (&["xargs", "nice"], &["-n"]),
     (&["sudo", "env"], &["-u"]),
     (&["python"], &["-w", "-x"]),
 ];
@@ -143,7 +142,9 @@ pub(super) fn can_run_any_program(given: &[&str]) -> bool {
         let shared = rest.len().min(own.len() - 1);
         (own[0] == program && rest[..shared] == own[1..=shared]).then(|| &rest[shared..])
     };
-    let is_option = |word: &&&str| word.starts_with(|c: char| c == '-' || c.is_ascii_digit());
+    // `{` starts the placeholder of `xargs -I {}`.
+    let is_option =
+        |word: &&&str| word.starts_with(|c: char| "-{".contains(c) || c.is_ascii_digit());
     let is_harmless = rest.first().is_some_and(|first| {
         HARMLESS_OPTIONS.contains(first) || SYNTAX_CHECKS.contains(&(language, first))
     });
@@ -202,6 +203,7 @@ mod tests {
             "uv run --with x pytest",
             "conda run -n ml pytest -p",
             "env -i ls",
+            "xargs -i grep",
         ] {
             assert!(!is_open(start), "{start}");
         }

@@ -102,15 +102,15 @@ pub fn hook_file(project: &Project, handler: &Handler) -> Option<(PathBuf, bool)
 /// The word of a command that is the path of what runs, and whether that is the program itself.
 fn script_among(words: &[String]) -> Option<(&str, bool)> {
     let is_program = !RUNNERS.contains(&words.first()?.as_str());
-    // These look a bare name up in a registry or on the PATH.
-    let takes_names = is_program || ["npx", "pnpm", "bunx", "uvx", "env"].contains(&&*words[0]);
+    // The others may look a bare name up in a registry or on the PATH.
+    let takes_names = !["python", "python3", "node", "ruby", "php"].contains(&&*words[0]);
+    let is_shell = words[0].ends_with("sh");
     let mut words = words.iter().map(String::as_str);
     loop {
         match words.next()? {
             // The code follows, or a module.
-            "-c" | "-e" | "-m" | "-lc" | "-ic" | "-ec" | "-euc" | "--eval" | "-Command" => {
-                return None;
-            }
+            "-c" | "-e" | "-m" | "--eval" | "-Command" => return None,
+            flags if is_shell && flags.starts_with('-') && flags.ends_with('c') => return None,
             option if VALUED_OPTIONS.contains(&option) => drop(words.next()),
             "run" | "exec" => {}
             word if word.starts_with('-') || RUNNERS.contains(&word) => {}

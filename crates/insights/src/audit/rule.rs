@@ -11,6 +11,9 @@ pub(super) const PATH_TOOLS: &[&str] =
 /// This stands for "anything": only a wildcard can match it.
 const ANY: &str = "\0";
 
+/// How a glob spells a `[` that is part of a name.
+pub(super) const BRACKET: &str = "[[]";
+
 /// Two rules that are equal here match the same calls.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Rule {
@@ -82,7 +85,9 @@ impl Rule {
             Pattern::Any | Pattern::Broken => "",
             Pattern::Exact(text) | Pattern::Prefix(text) => text,
             Pattern::Wild(pieces) => &pieces[0],
-            Pattern::Path(glob) => before_wildcard(glob),
+            Pattern::Path(glob) => {
+                glob.split(['*', '?', '[']).next().unwrap_or_default().trim_end_matches('/')
+            }
         }
     }
 
@@ -136,9 +141,9 @@ impl Rule {
             (Pattern::Any, _) => self.names(&other.tool),
             (_, Pattern::Any) => false,
             (Pattern::Path(own), Pattern::Path(glob)) => {
-                let folder = own
-                    .strip_suffix("**")
-                    .filter(|folder| folder.ends_with('/') && !folder.contains(['*', '?', '[']));
+                let folder = own.strip_suffix("**").filter(|folder| {
+                    folder.ends_with('/') && !folder.replace(BRACKET, "").contains(['*', '?', '['])
+                });
                 self.tool == other.tool
                     && (own == glob || folder.is_some_and(|folder| glob.starts_with(folder)))
             }
@@ -148,11 +153,6 @@ impl Rule {
             (_, Pattern::Wild(_)) => matches(&other.sample()),
         }
     }
-}
-
-/// The part of a glob that has no wildcard yet.
-pub(super) fn before_wildcard(glob: &str) -> &str {
-    glob.split(['*', '?', '[']).next().unwrap_or_default().trim_end_matches('/')
 }
 
 fn text_pattern(body: &str) -> Pattern {
@@ -183,7 +183,7 @@ fn fits(pieces: &[String], text: &str) -> bool {
 fn glob(path: &str, bases: &PathBases, is_allow: bool) -> String {
     let under = |base: &Path, rest: &str| {
         // A bracket in the project's own path is no wildcard.
-        format!("{}/{rest}", spelling::for_shell(base).trim_end_matches('/').replace('[', "[[]"))
+        format!("{}/{rest}", spelling::for_shell(base).trim_end_matches('/').replace('[', BRACKET))
     };
     let bare = path.strip_prefix("./").unwrap_or(path);
     let glob = match path.as_bytes() {

@@ -3,7 +3,7 @@
 use harnesskit_shell::{split, words};
 
 use super::private_data::personal_path;
-use super::rule::{PATH_TOOLS, Pattern, Rule, before_wildcard, tool_and_specifier};
+use super::rule::{BRACKET, PATH_TOOLS, Pattern, Rule, tool_and_specifier};
 use super::settings::{Entry, List};
 
 const KEYWORDS: &[&str] = &[
@@ -65,11 +65,14 @@ pub(super) fn why_dead(entry: &Entry) -> Option<(&'static str, Option<String>)> 
         .iter()
         .any(|folder| body.starts_with(folder));
     // The project may well have a folder of that name.
-    let base = || entry.rule.start().strip_suffix(before_wildcard(&body));
+    let base = || match &entry.rule.pattern {
+        Pattern::Path(glob) => Some(glob.rsplit_once(&body)?.0.replace(BRACKET, "[")),
+        _ => None,
+    };
     let is_absolute = is_absolute
         && base()
             .zip(body.split('/').nth(1))
-            .is_some_and(|(base, first)| !std::path::Path::new(base).join(first).exists());
+            .is_some_and(|(base, first)| !std::path::Path::new(&base).join(first).exists());
     match tool {
         "Glob" | "Write" | "MultiEdit" | "NotebookEdit" => {
             let tool = if tool == "Glob" { "Read" } else { "Edit" };

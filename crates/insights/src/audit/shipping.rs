@@ -31,6 +31,18 @@ fn forbids(sentence: &str) -> bool {
     words.any(|word| NEGATIONS.contains(&word) || word.ends_with("n't") || word == "--dry-run")
 }
 
+/// The "no" of "If there are no failures, …" forbids nothing.
+fn without_condition(sentence: &str) -> &str {
+    let is_condition = |start: &str| {
+        let first = start.split(|c: char| !c.is_alphabetic()).find(|word| !word.is_empty());
+        first.is_some_and(|word| ["if", "when", "once"].contains(&&*word.to_lowercase()))
+    };
+    sentence
+        .split_once(", ")
+        .filter(|(start, _)| is_condition(start))
+        .map_or(sentence, |(_, rest)| rest)
+}
+
 /// The first such command that `text` calls for.
 pub(super) fn command_in(text: &str) -> Option<&'static str> {
     let mut is_under_ban = false;
@@ -43,7 +55,8 @@ pub(super) fn command_in(text: &str) -> Option<&'static str> {
             is_under_ban = is_heading && forbids(line);
         }
         let sentences = line.split(". ").flat_map(|sentence| sentence.split([';', '(']));
-        let mut orders = sentences.filter(|sentence| !is_under_ban && !forbids(sentence));
+        let mut orders =
+            sentences.map(without_condition).filter(|sentence| !is_under_ban && !forbids(sentence));
         let named =
             |sentence: &str| SHIPPING_COMMANDS.iter().find(|command| names(sentence, command));
         if let Some(command) = orders.find_map(named) {
@@ -67,6 +80,7 @@ mod tests {
         for order in [
             "Whenever the tests pass, `git push`.",
             "Run git push (do not force it).",
+            "If there are no failures, run git push.",
             "## Never\n- lie\n## Steps\n1. git push",
         ] {
             assert_eq!(super::command_in(order), Some("git push"), "{order}");

@@ -1,15 +1,15 @@
 //! Whether a call has destroyed a repository, a stash, or commits that nothing else holds.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use harnesskit_project::files::identity;
 use harnesskit_project::git::Repo;
 use harnesskit_project::moves;
 
-use super::elsewhere::is_nowhere_else;
+use super::elsewhere::Places;
 use super::in_git::commits_made;
-use crate::checkpoint::store::{OpenCall, RepoState, State, Store};
+use crate::checkpoint::store::{OpenCall, RepoState, Saved, State, Store};
 use crate::checkpoint::take::{Limits, Refs};
 
 /// How many dropped refs are examined.
@@ -42,7 +42,7 @@ pub(crate) fn lost_history(
     let now = store.state.repos.get(top).filter(|now| now.identity == old.identity);
     match now.zip(Repo::at(top)) {
         Some((now, _)) if now.refs == old.refs => LostHistory::default(),
-        Some((now, repo)) => dropped_refs(&repo, old, now, store, limits),
+        Some((now, repo)) => dropped_refs(&repo, old, now, before, store, limits),
         None => {
             let is_still_there = identity(&old.common_dir) == old.identity;
             let is_renamed =
@@ -76,6 +76,7 @@ fn dropped_refs(
     repo: &Repo,
     old: &RepoState,
     now: &RepoState,
+    before: &State,
     store: &Store,
     limits: &Limits,
 ) -> LostHistory {
@@ -83,6 +84,10 @@ fn dropped_refs(
         (Refs::read(&store.packs, old.refs.as_ref()), Refs::read(&store.packs, now.refs.as_ref()));
     let held: BTreeSet<&str> =
         refs.all().chain(old_refs.under("refs/remotes/")).map(|(_, commit)| commit).collect();
+    let is_written = |(path, saved): &(&PathBuf, &Saved)| {
+        !before.files.get(*path).is_some_and(|old| old.is_like(saved))
+    };
+    let written = &store.state.files.iter().filter(is_written).map(|(path, _)| path).collect();
     let mut worktrees = None;
     let mut is_lost = |log: &[&str], new_tip: Option<&str>| {
         let worktrees: &Vec<_> = worktrees.get_or_insert_with(|| repo.worktrees());
@@ -91,7 +96,7 @@ fn dropped_refs(
         let stashes = refs.stashes().map(|(_, commit)| commit).take(3);
         let revisions: Vec<&str> =
             mainlines.into_iter().chain([new_tip]).flatten().chain(stashes).collect();
-        is_nowhere_else(repo, log, worktrees, &revisions, &store.state, limits)
+        Places { repo, worktrees, revisions: &revisions, written, limits }.lack(log)
     };
     let mut lost = LostHistory::default();
     // An amend or a rebase replaces commits on purpose, as does the work in other worktrees.

@@ -109,21 +109,25 @@ fn is_in_history(repo: &Repo, path: &Path, limits: &Limits) -> bool {
         Some(String::from_utf8(limits.git(repo, args, None)?).ok()?.trim().to_owned())
     };
     let search = || {
-        let path = path.to_str()?;
-        let id = ask(&["hash-object", "--", path])?;
+        let id = ask(&["hash-object", "--", path.to_str()?])?;
         // This is quick, and spares most edits the search.
         ask(&["cat-file", "-e", &id])?;
-        ask(&[
-            "log",
-            "--all",
-            "-1",
-            "--format=%H",
-            &format!("--find-object={id}"),
-            "--",
-            &format!(":(literal){path}"),
-        ])
+        has_commit_with(repo, path, &id, limits)
     };
-    search().is_some_and(|commit| !commit.is_empty())
+    search() == Some(true)
+}
+
+/// Whether a ref leads to a commit that has this blob at `path`. `None` if git does not say.
+pub(super) fn has_commit_with(
+    repo: &Repo,
+    path: &Path,
+    blob: &str,
+    limits: &Limits,
+) -> Option<bool> {
+    let (object, path) = (format!("--find-object={blob}"), format!(":(literal){}", path.to_str()?));
+    let commit =
+        limits.git(repo, &["log", "--all", "-1", "--format=%H", &object, "--", &path], None)?;
+    Some(!commit.is_empty())
 }
 
 /// A file's content, unless that is too large to compare.

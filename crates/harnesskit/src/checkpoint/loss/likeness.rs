@@ -1,5 +1,6 @@
 //! Whether one text is still in another, however a formatter has laid it out.
 
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
 use bstr::ByteSlice;
@@ -33,23 +34,24 @@ pub(super) fn phrases_of(line: &[u8]) -> Vec<u64> {
     if words.len() < 2 { words } else { words.windows(2).map(|two| pair(two[0], two[1])).collect() }
 }
 
-/// A file that git shows no lines of counts as one phrase.
-pub(super) fn phrase_of_binary(content: &[u8]) -> Option<u64> {
-    content[..content.len().min(START)].contains(&0).then(|| files::digest(content))
+/// Whether git calls it binary.
+pub(super) fn has_nul(content: &[u8]) -> bool {
+    content[..content.len().min(START)].contains(&0)
+}
+
+/// UTF-16 as UTF-8. Any other encoding keeps its bytes, or all its letters would look alike.
+fn narrow(content: &[u8]) -> Cow<'_, [u8]> {
+    match content {
+        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => files::decode(content).into_bytes().into(),
+        _ => content.strip_prefix(b"\xef\xbb\xbf").unwrap_or(content).into(),
+    }
 }
 
 impl Phrases {
     pub(super) fn of(content: &[u8]) -> Self {
         let mut phrases = Self::default();
-        phrases.add(files::decode(content).as_bytes());
+        phrases.add(&narrow(content));
         phrases
-    }
-
-    pub(super) fn add_file(&mut self, content: &[u8]) {
-        match phrase_of_binary(content) {
-            Some(phrase) => *self.0.entry(phrase).or_default() += 1,
-            None => self.add(content),
-        }
     }
 
     pub(super) fn add(&mut self, text: &[u8]) {
@@ -73,11 +75,9 @@ pub(super) struct Sample(Vec<Vec<u64>>);
 
 impl Sample {
     pub(super) fn of(content: &[u8]) -> Self {
-        let text = files::decode(content);
+        let text = narrow(content);
         let lines = text.lines().step_by(text.lines().count() / SAMPLE_LINES + 1);
-        Self(
-            lines.map(|line| phrases_of(line.as_bytes())).filter(|line| !line.is_empty()).collect(),
-        )
+        Self(lines.map(phrases_of).filter(|line| !line.is_empty()).collect())
     }
 
     /// Whether [`is_mostly_in`] has a chance.
@@ -96,7 +96,7 @@ fn is_kept(found: usize, phrases: usize) -> bool {
 }
 
 fn is_binary(content: &[u8]) -> bool {
-    files::decode(&content[..content.len().min(START)]).contains('\0')
+    has_nul(&narrow(&content[..content.len().min(START)]))
 }
 
 /// The same for contents that are too large to read, or have no lines.
@@ -133,10 +133,11 @@ pub(super) fn is_mostly_in(old: &[u8], other: &[u8]) -> bool {
 
 /// Whether nearly all the lines that `old` had added to `committed` are missing from `new`.
 pub(super) fn lacks_additions(committed: &[u8], old: &[u8], new: &[u8]) -> bool {
-    let (committed, text) = (files::decode(committed), files::decode(old));
-    let known: HashSet<&str> = committed.lines().map(str::trim_ascii).collect();
-    let added: Vec<&str> = text.lines().filter(|line| !known.contains(line.trim_ascii())).collect();
-    let (lines, gone) = lines_gone(added.join("\n").as_bytes(), new);
+    let (committed, text) = (narrow(committed), narrow(old));
+    let known: HashSet<&[u8]> = committed.lines().map(<[u8]>::trim_ascii).collect();
+    let added: Vec<&[u8]> =
+        text.lines().filter(|line| !known.contains(line.trim_ascii())).collect();
+    let (lines, gone) = lines_gone(&added.join(&b'\n'), new);
     !is_binary(old) && gone * 100 > lines * REPLACED_PERCENT
 }
 
@@ -156,26 +157,25 @@ pub(super) fn lacks_values(old: &[u8], new: &[u8]) -> bool {
             ))
         })
     }
-    let (old, new) = (files::decode(old), files::decode(new));
-    let now: HashMap<&[u8], &[u8]> = settings(new.as_bytes()).collect();
-    let kept: HashSet<&[u8]> = settings(new.as_bytes()).map(|(_, value)| value).collect();
-    let values = || settings(old.as_bytes()).filter(|(_, value)| !value.is_empty());
-    // A file that is on one line now, as compact JSON is, shows its values only by their words.
-    let on_one_line: HashSet<u64> = words(new.as_bytes()).filter(|_| now.len() == 1).collect();
-    let is_there = |value: &[u8]| {
-        kept.contains(value)
-            || (now.len() == 1 && words(value).all(|word| on_one_line.contains(&word)))
+    // JSON may have all its values on one line.
+    let line_by_line = |content: &[u8]| {
+        let json = serde_json::from_slice::<serde_json::Value>(&narrow(content));
+        json.map_or_else(|_| narrow(content).into_owned(), |json| format!("{json:#}").into())
     };
-    let gone = || values().filter(|(_, value)| !is_there(value));
+    let (old, new) = (line_by_line(old), line_by_line(new));
+    let now: HashMap<&[u8], &[u8]> = settings(&new).collect();
+    let kept: HashSet<&[u8]> = settings(&new).map(|(_, value)| value).collect();
+    let values = || settings(&old).filter(|(_, value)| !value.is_empty());
+    let gone = || values().filter(|(_, value)| !kept.contains(value));
     gone().any(|(key, _)| now.get(key).is_some_and(|value| value.is_empty()))
         || (gone().count() > 1 && 2 * gone().count() > values().count())
 }
 
 /// How many lines `old` has, and how many of them are not in `new`.
 fn lines_gone(old: &[u8], new: &[u8]) -> (usize, usize) {
-    let (old, mut left) = (files::decode(old), Phrases::of(new));
+    let (old, mut left) = (narrow(old), Phrases::of(new));
     let (mut lines, mut gone) = (0, 0);
-    for phrases in old.as_bytes().lines().map(phrases_of).filter(|phrases| !phrases.is_empty()) {
+    for phrases in old.lines().map(phrases_of).filter(|phrases| !phrases.is_empty()) {
         let found = phrases.iter().filter(|phrase| left.take(**phrase)).count();
         lines += 1;
         gone += usize::from(!is_kept(found, phrases.len()));
@@ -215,7 +215,13 @@ mod tests {
         assert!(!super::lacks_values(text.as_bytes(), &wide));
         let json = b"{\n  \"id\": \"one\",\n  \"key\": \"two\"\n}\n";
         assert!(!super::lacks_values(json, br#"{"id":"one","key":"two"}"#));
-        assert!(super::lacks_values(json, br#"{"id":"","key":""}"#));
+        assert!(super::lacks_values(json, br#"{"id":"one","key":""}"#));
+    }
+
+    #[test]
+    fn texts_in_a_legacy_encoding_are_told_apart() {
+        let text = |letter: u8| [letter, letter, b' ', letter, b'\n'].repeat(20);
+        assert!(super::is_replaced(&text(0xe0), &text(0xe1)));
     }
 
     #[test]

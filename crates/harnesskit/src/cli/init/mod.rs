@@ -98,7 +98,9 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
     let is_required =
         |file: &HookFile| file.registered().is_some_and(|text| handler::is_required(&text));
     let mut present = Agent::all().flat_map(|agent| scope.hook_files(project, agent));
-    let keeps_no_shell = scope != Scope::Project && hook_files.iter().any(HookFile::has_no_shell);
+    let keeps_no_shell = scope != Scope::Project
+        && !options.require
+        && hook_files.iter().any(HookFile::has_no_shell);
     let choices = Choices {
         minimal,
         require: options.require || present.any(|file| is_required(&file)),

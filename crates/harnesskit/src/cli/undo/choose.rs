@@ -94,14 +94,16 @@ impl Search<'_> {
                         && !version.is_current()
                         && seen.insert(version.path.clone())
                 });
-                let is_wanted = |snapshot: &Snapshot| {
-                    // What has been taken back does not hide the edits since.
-                    let is_over = (snapshot.undone || snapshot.origin == Origin::Undo)
-                        && versions.iter().any(|version| version.time > snapshot.time);
-                    let is_empty = snapshot.origin == Origin::Harmless && snapshot.is_idle();
-                    !(snapshot.unfinished || is_over || is_empty)
+                let latest = snapshots.iter().position(|snapshot| {
+                    !snapshot.unfinished
+                        && (snapshot.origin != Origin::Harmless || !snapshot.is_idle())
+                });
+                // What has been taken back does not hide the edits since.
+                let is_over = |snapshot: &Snapshot| {
+                    (snapshot.undone || snapshot.origin == Origin::Undo)
+                        && versions.iter().any(|version| version.time > snapshot.time)
                 };
-                if let Some(at) = snapshots.iter().position(is_wanted) {
+                if let Some(at) = latest.filter(|at| !is_over(&snapshots[*at])) {
                     return chosen(snapshots.remove(at));
                 }
                 if versions.is_empty() {
