@@ -119,9 +119,9 @@ impl Declared {
 
     fn requirement_or_section(&mut self, line: &str) {
         // In an INI file, a list may start on its key's line.
-        let list = line
-            .split_once('=')
-            .filter(|(key, _)| ["deps", "install_requires", "tests_require"].contains(&key.trim()));
+        let list = line.split_once('=').filter(|(key, _)| {
+            ["deps", "install_requires", "tests_require"].contains(&&*key.trim().to_lowercase())
+        });
         let line = list.map_or(line, |(_, first)| first);
         match line.strip_prefix('[') {
             Some(section) => self.sections.insert(requirement(section.trim_start_matches("tool:"))),
