@@ -379,7 +379,8 @@ fn paths_are_matched_however_they_and_the_project_are_spelt() {
         "cat ~/.netrc",
         "Read(src/../config/keys.json)",
     ] {
-        assert!(world.cli(&format!("audit --explain '{call}'")).out.starts_with("deny"), "{call}");
+        let ran = world.cli(&format!("audit --explain '{call}'"));
+        assert!(ran.out.starts_with("deny"), "{call}: {ran:?}");
     }
     world.write(LOCAL, allowing(&["Edit(src/**)", "Edit(src/a/b.py)", "Read(/etc/hosts)"]));
     assert_eq!(found(&world), ["dead_rule Read(/etc/hosts)", "subsumed Edit(src/a/b.py)"]);

@@ -55,7 +55,9 @@ impl<'a> Index<'a> {
                 Some(Key::Edges(tool, subject.get(..*start)?, subject.get(subject.len() - end..)?))
             })
         });
-        let parts = subject.split('/').filter(|_| subject.starts_with('/'));
+        let is_path =
+            subject.starts_with('/') || (cfg!(windows) && subject.get(1..3) == Some(":/"));
+        let parts = subject.split('/').filter(move |_| is_path);
         let keys = edges.chain(parts.map(move |part| Key::Part(tool, part)));
         tools.chain(keys).filter_map(|key| places.get(&key)).flatten().copied()
     }

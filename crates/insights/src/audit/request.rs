@@ -2,6 +2,7 @@
 
 use harnesskit_hook::clients::claude::tools;
 use harnesskit_project::Project;
+use harnesskit_project::files::spelling;
 use harnesskit_project::log::{self, Record};
 
 /// A tool call that the permission rules are asked about.
@@ -30,11 +31,8 @@ impl PermissionRequest {
                 name.clone()
             }
         });
-        let subject = record
-            .command
-            .clone()
-            .or(path.map(|path| path.to_string_lossy().into_owned()))
-            .or(name);
+        let subject =
+            record.command.clone().or(path.map(|path| spelling::for_shell(&path))).or(name);
         Some(Self { tool: tool.into(), subject: subject.unwrap_or_default() })
     }
 }
