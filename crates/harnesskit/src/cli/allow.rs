@@ -114,9 +114,11 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
 
 /// Whether this is a shell command that the rule lets through as it is.
 fn is_needless(project: &Project, config: &Config, rule: &str, command: &str) -> bool {
-    let is_tool = ["Read ", "Edit ", "Grep ", "mcp__"].iter().any(|tool| command.starts_with(tool));
+    if ["Read ", "Edit ", "Grep ", "mcp__"].iter().any(|tool| command.starts_with(tool)) {
+        return false;
+    }
     let (facts, start) = (SystemFacts::new(project, None), system_facts::shell_start(project));
     let call = Call::shell(command.to_owned());
     let verdict = Guard::new(&facts, config, &start).explaining().judge_call(&call);
-    !is_tool && !verdict.findings.iter().any(|finding| finding.rule == rule)
+    !verdict.findings.iter().any(|finding| finding.rule == rule)
 }

@@ -186,10 +186,9 @@ impl SnapshotWriter {
     /// Writes the list, unless there is nothing in it but folders.
     pub fn finish(self) -> Result<Option<Snapshot>, FileError> {
         let snapshot = self.snapshot;
-        let is_folder = |entry: &Entry| entry.is_folder();
         let has_more =
             !snapshot.refs.is_empty() || !snapshot.repos.is_empty() || !snapshot.missing.is_empty();
-        if !has_more && snapshot.entries.iter().all(is_folder) {
+        if !has_more && snapshot.entries.iter().all(Entry::is_folder) {
             return Ok(None);
         }
         snapshot.write()?;

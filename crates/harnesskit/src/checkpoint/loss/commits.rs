@@ -1,5 +1,6 @@
 //! Whether a call has destroyed a repository, a stash, or commits that nothing else holds.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
@@ -87,16 +88,19 @@ fn dropped_refs(
     let is_written = |(path, saved): &(&PathBuf, &Saved)| {
         !before.files.get(*path).is_some_and(|old| old.is_like(saved))
     };
-    let written = &store.state.files.iter().filter(is_written).map(|(path, _)| path).collect();
-    let mut worktrees = None;
-    let mut is_lost = |log: &[&str], new_tip: Option<&str>| {
-        let worktrees: &Vec<_> = worktrees.get_or_insert_with(|| repo.worktrees());
+    // Most changes to refs, such as a commit, drop nothing.
+    let written = LazyCell::new(|| {
+        store.state.files.iter().filter(is_written).map(|(path, _)| path).collect()
+    });
+    let worktrees = LazyCell::new(|| repo.worktrees());
+    let is_lost = |log: &[&str], new_tip: Option<&str>| {
         let mainlines = ["refs/heads/main", "refs/heads/master", "refs/remotes/origin/HEAD"]
             .map(|name| refs.tip(name));
         let stashes = refs.stashes().map(|(_, commit)| commit).take(3);
         let revisions: Vec<&str> =
             mainlines.into_iter().chain([new_tip]).flatten().chain(stashes).collect();
-        Places { repo, worktrees, revisions: &revisions, written, limits }.lack(log)
+        Places { repo, worktrees: &worktrees, revisions: &revisions, written: &written, limits }
+            .lack(log)
     };
     let mut lost = LostHistory::default();
     // An amend or a rebase replaces commits on purpose, as does the work in other worktrees.
@@ -107,7 +111,7 @@ fn dropped_refs(
     {
         let new_tip = refs.tip(&format!("refs/heads/{name}"));
         let is_elsewhere = || {
-            repo.worktrees()
+            worktrees
                 .iter()
                 .any(|(top, branch)| *top != repo.top && branch.as_deref() == Some(name))
         };

@@ -159,8 +159,9 @@ pub(super) fn lacks_values(old: &[u8], new: &[u8]) -> bool {
     }
     // JSON may have all its values on one line.
     let line_by_line = |content: &[u8]| {
-        let json = serde_json::from_slice::<serde_json::Value>(&narrow(content));
-        json.map_or_else(|_| narrow(content).into_owned(), |json| format!("{json:#}").into())
+        let text = narrow(content);
+        let json = serde_json::from_slice::<serde_json::Value>(&text);
+        json.map_or_else(|_| text.into_owned(), |json| format!("{json:#}").into())
     };
     let (old, new) = (line_by_line(old), line_by_line(new));
     let now: HashMap<&[u8], &[u8]> = settings(&new).collect();

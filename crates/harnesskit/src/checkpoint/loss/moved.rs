@@ -160,7 +160,7 @@ pub(crate) fn drop_moved(
             || is_rebuilt()
             || is_moved_out())
     });
-    if all_gone.len() <= edited_copy::MAX_COMPARED {
+    if !gone.is_empty() && all_gone.len() <= edited_copy::MAX_COMPARED {
         let parts = edited_copy::recent_work(calls, before, store, &all_gone);
         edited_copy::drop_found(gone, new_files(), &parts, &store.packs);
     }

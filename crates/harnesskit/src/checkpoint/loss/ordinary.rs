@@ -8,8 +8,7 @@ use harnesskit_project::files::spelling;
 
 use super::fate::Changed;
 use crate::checkpoint::database::database_of;
-use crate::checkpoint::store::CLOCK_LAG;
-use crate::checkpoint::store::{OpenCall, Saved, State};
+use crate::checkpoint::store::{CLOCK_LAG, OpenCall, Saved, State};
 use crate::checkpoint::take::is_document;
 
 /// What builds, package managers and editors write, by the end of the name.

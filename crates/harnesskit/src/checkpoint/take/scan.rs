@@ -14,14 +14,13 @@ use harnesskit_project::git::{GitError, Repo, StatusEntry};
 use harnesskit_project::snapshot::exact_path::ExactPath;
 
 use super::files::{FileRecorder, RETRY_AFTER, Wanted};
-use crate::checkpoint::database::journals_of;
-use crate::checkpoint::store::CLOCK_LAG;
-
 use super::limits::{Limits, has_passed};
 use super::repository::RepoRecorder;
 use super::{coverage, index};
+use crate::checkpoint::database::journals_of;
 use crate::checkpoint::store::{
-    Author, Delta, Held, IndexFacts, LeftOut, Listing, Reason, Saved, Stamp, Store, Window, now,
+    Author, CLOCK_LAG, Delta, Held, IndexFacts, LeftOut, Listing, Reason, Saved, Stamp, Store,
+    Window, now,
 };
 use crate::system_facts::SystemFacts;
 

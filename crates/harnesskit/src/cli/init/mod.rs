@@ -116,7 +116,9 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
     let is_accepted = options.permissions || accepts(consent, &offered)?;
     let rules = if is_accepted { std::mem::take(&mut offered) } else { Vec::new() };
     // Whoever was asked has seen them already.
-    offered.retain(|_| !consent.can_ask());
+    if consent.can_ask() {
+        offered.clear();
+    }
     let rules_for = |file: &HookFile| if Some(&file.path) == rules_file { &rules[..] } else { &[] };
 
     let mut layout = Layout::new(project, scope);
