@@ -41,6 +41,11 @@ dist:
 routes: _tools dist
     HARNESSKIT_TOOLS="{{tools}}" packaging/routes.sh
 
+# Let the first release set a project up and work in it, upgrade, and drive the real client.
+upgrade: _tools
+    [ -e "{{tools}}/released/bin" ] || cargo install --locked --debug --git "file://{{justfile_directory()}}" --rev 469d237 --root "{{tools}}/released" harnesskit
+    HARNESSKIT_TOOLS="{{tools}}" HARNESSKIT_RELEASED="{{tools}}/released/bin" cargo test --locked -p harnesskit --test e2e -- --ignored upgrade::
+
 # Time cold hooks beside an empty `main` and two peers. Name sections to run only those.
 bench *sections: dist
     cargo install --locked --path crates/harnesskit --root "{{tools}}"

@@ -20,4 +20,5 @@ mod session;
 mod shells;
 mod trust;
 mod undo;
+mod upgrade;
 mod week;
