@@ -397,3 +397,13 @@ fn a_shared_file_loses_nothing_that_a_teammate_needs() {
     world.cli("audit --prune --yes").ok();
     assert_eq!(world.read(SHARED), shared);
 }
+
+#[test]
+fn accepting_a_finding_explains_its_rule() {
+    let settings = r#"{"permissions": {"allow": ["Bash(awk:*)"]}}"#;
+    let world = World::with(&[(".claude/settings.json", settings)]);
+    let audit = world.cli("audit --json").says("unexplained").json();
+    assert_eq!(audit["findings"][0]["kind"], "runs_anything");
+    world.cli(&format!("audit --accept {} --why Reports.", audit["findings"][0]["id"])).ok();
+    world.cli("audit").never_says("unexplained");
+}

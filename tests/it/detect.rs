@@ -138,3 +138,19 @@ fn only_what_a_package_uses_counts() {
     let unused = ["axum", "checkstyle", "kotlin", "ktor", "black", "django"];
     unused.iter().fold(ran.says("flask"), |ran, name| ran.never_says(name));
 }
+
+#[test]
+fn a_package_may_be_called_vendor() {
+    let world = World::with(&[
+        ("package.json", "{}"),
+        ("apps/vendor/package.json", "{}"),
+        ("crates/target/Cargo.toml", "[package]\nname = 'target'\n"),
+        ("vendor/package.json", "{}"),
+        ("static/vendor/chart/package.json", "{}"),
+        ("lib/vendor/requirements.txt", "six\n"),
+    ]);
+    let found = world.cli("detect --json").json();
+    let paths: Vec<_> =
+        found["packages"].as_array().unwrap().iter().map(|it| &it["path"]).collect();
+    assert_eq!(paths, [".", "apps/vendor", "crates/target"]);
+}

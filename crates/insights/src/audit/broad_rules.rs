@@ -19,6 +19,9 @@ const INTERPRETERS: &[&str] = &[
     "perl",
     "php",
     "lua",
+    "awk",
+    "gawk",
+    "mawk",
     "deno",
     "bun",
     "tsx",
@@ -49,6 +52,7 @@ const VALUED_OPTIONS: &[(&[&str], &[&str])] = &[
     (&["xargs", "nice"], &["-n"]),
     (&["sudo", "env"], &["-u"]),
     (&["python"], &["-w", "-x"]),
+    (&["awk", "gawk", "mawk"], &["-v"]),
 ];
 /// They run the command that follows. The last word of each may be left open too.
 const RUNNERS: &[&str] = &[
@@ -191,14 +195,21 @@ mod tests {
     #[test]
     fn a_value_is_no_program_and_a_syntax_check_runs_none() {
         let is_open = |start: &str| super::can_run_any_program(&harnesskit_shell::words(start));
-        for start in
-            ["uv run --with x", "conda run -n ml", "xargs -i {}", "python3 -w ignore", "nice -n 5"]
-        {
+        for start in [
+            "uv run --with x",
+            "conda run -n ml",
+            "xargs -i {}",
+            "python3 -w ignore",
+            "nice -n 5",
+            "awk",
+            "awk -v n=1",
+        ] {
             assert!(is_open(start), "{start}");
         }
         for start in [
             "go run .",
             "php -l",
+            "awk -f report.awk",
             "ruby -c",
             "uv run --with x pytest",
             "conda run -n ml pytest -p",

@@ -1,5 +1,7 @@
 //! The findings that take the ledger's memory: rules of unknown origin, and findings left open.
 
+use std::collections::HashSet;
+
 use chrono::Utc;
 use harnesskit_project::text;
 
@@ -11,7 +13,14 @@ use super::settings::{Entry, List, Scope, Settings, Source};
 const MAX_OPEN_DAYS: i64 = 30;
 
 /// One finding for each file with allow rules that have neither a known origin nor a reason.
-pub(super) fn unexplained(settings: &Settings, ledger: &AuditLedger) -> Vec<Finding> {
+/// The reason for accepting one of the `findings` about a rule explains that rule too.
+pub(super) fn unexplained(
+    settings: &Settings,
+    ledger: &AuditLedger,
+    findings: &[Finding],
+) -> Vec<Finding> {
+    let accepted = findings.iter().filter(|finding| ledger.reason(&finding.id).is_some());
+    let accepted: HashSet<usize> = accepted.filter_map(|finding| finding.at).collect();
     let is_known = |entry: &Entry| {
         ledger.origin(settings, entry).is_some_and(|origin| origin.since.is_some())
             || ledger.reason(&ledger::rule_id(settings, entry)).is_some()
@@ -20,6 +29,8 @@ pub(super) fn unexplained(settings: &Settings, ledger: &AuditLedger) -> Vec<Find
         let unknown = settings
             .entries
             .iter()
+            .enumerate()
+            .filter_map(|(place, entry)| (!accepted.contains(&place)).then_some(entry))
             .filter(|entry| entry.source == at && entry.list == List::Allow && !is_known(entry))
             .count();
         let message = format!(

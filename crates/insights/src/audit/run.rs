@@ -114,7 +114,7 @@ impl Audit {
                 .mark_prunable(),
             );
         }
-        others.extend(unexplained(&settings, &ledger));
+        others.extend(unexplained(&settings, &ledger, &findings));
         let mut seen = HashSet::new();
         findings.extend(others.into_iter().filter(|finding| seen.insert(finding.id.clone())));
         ledger.track(&mut findings);

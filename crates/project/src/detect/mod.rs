@@ -41,8 +41,9 @@ const SIDE_FOLDERS: &[&str] = &["doc", "docs", "test", "tests", "requirements"];
 
 /// Every package at or below `folder`, and the manifests that could not be read.
 pub fn all(project: &Project, config: &Config, folder: &Path) -> (Vec<Package>, Vec<FileError>) {
-    let is_own =
-        |entry: &ignore::DirEntry| !NOT_PACKAGES.iter().any(|name| entry.file_name() == *name);
+    let is_own = |entry: &ignore::DirEntry| {
+        !NOT_PACKAGES.iter().any(|name| entry.file_name() == *name) || is_namesake(entry.path())
+    };
     let mut found = BTreeSet::new();
     // Inside a repository, the `.gitignore` of a folder around it has no say.
     let mut walk = ignore::WalkBuilder::new(folder);
@@ -91,6 +92,19 @@ pub fn all(project: &Project, config: &Config, folder: &Path) -> (Vec<Package>, 
         }
     }
     (packages, unread)
+}
+
+/// Whether the folder is a package that only has such a name, as `apps/vendor` in a shop. A folder
+/// of vendored code or of build output has no manifest of its own, or lies in the package it serves.
+fn is_namesake(folder: &Path) -> bool {
+    let has_manifest = |folder: &Path| {
+        let mut names = evidence::names_in(folder);
+        names.retain(|name| !name.ends_with(".txt"));
+        with_manifest_among(&names, None).next().is_some()
+    };
+    ["vendor", "target"].iter().any(|name| folder.ends_with(name))
+        && has_manifest(folder)
+        && !folder.parent().is_some_and(has_manifest)
 }
 
 /// Whether the file is written in a language that has packages.
