@@ -226,3 +226,20 @@ fn a_settings_change_that_switches_the_hooks_off_is_refused() {
         assert_eq!(changed(text).says("harness_tamper").code, 2, "{text}");
     }
 }
+
+#[test]
+fn a_virtual_environment_of_any_name_is_no_work_but_a_script_in_it_is() {
+    let world = World::configured(json!({"preset": "beginner"}));
+    world.write_all(&[("myenv/pyvenv.cfg", "home = /usr"), ("myenv/bin/activate", "# shell")]);
+    assert_eq!(world.guard("rm -rf myenv").verdict(), "PASS");
+    world.write("myenv/app.py", "print(1)");
+    world.guard("rm -rf myenv").says("myenv/app.py").never_says("activate");
+}
+
+#[test]
+fn settings_for_tests_may_be_edited_if_git_tracks_them() {
+    let world = World::with(&[(".env.test", "A=1\n"), (".env", "A=1\n")]);
+    world.write(".env.development", "A=1\n");
+    let verdict = |name| world.guard(&format!("echo B=2 >> {name}")).verdict();
+    assert_eq!([".env.test", ".env", ".env.development"].map(verdict), ["PASS", "BLOCK", "BLOCK"]);
+}

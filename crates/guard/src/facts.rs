@@ -62,6 +62,12 @@ pub trait Facts {
         false
     }
 
+    /// When a file came into being, where the disk records that.
+    #[doc(hidden)]
+    fn created(&self, _path: &Path) -> Option<DateTime<Utc>> {
+        None
+    }
+
     /// The name as `folder` lists it, where the disk takes `name` for a file that is spelt otherwise.
     #[doc(hidden)]
     fn name_on_disk(&self, _folder: &Path, _name: &std::ffi::OsStr) -> Option<OsString> {

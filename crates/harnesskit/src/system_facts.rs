@@ -243,6 +243,10 @@ impl Facts for SystemFacts<'_> {
         files::modified(path)
     }
 
+    fn created(&self, path: &Path) -> Option<DateTime<Utc>> {
+        Some(fs::symlink_metadata(path).ok()?.created().ok()?.into())
+    }
+
     fn sessions(&self) -> &[Session] {
         let read = |own: &String| sessions::recent(self.project, own);
         self.sessions.get_or_init(|| self.session.as_ref().map(read).unwrap_or_default())

@@ -1,10 +1,14 @@
+use std::path::Path;
+
 use harnesskit_project::config::Action;
+use harnesskit_project::git::Repo;
 use harnesskit_shell::listed;
 
 use super::rule::{Basis, Hit, Rule, hit};
 use crate::effects::{Access, FileEffect, Site};
 use crate::line::Step;
 use crate::paths::location::{self, Location};
+use crate::paths::names;
 
 pub(super) const RULE: Rule = Rule {
     id: "env_write",
@@ -12,7 +16,7 @@ pub(super) const RULE: Rule = Rule {
     basis: Basis::Call,
     is_beyond_undo: false,
     covers: "Writing, moving or deleting `.env*` files, private keys and credential files.",
-    passes: "`.env.example` and its kin, source files, files in temp folders, and copying the \
+    passes: "`.env.example` and its kin, a `.env.test` or `.env.development` that git tracks, source files, files in temp folders, and copying the \
         example to a `.env` that is missing.",
     instead: "Put the variable's name in `.env.example`, and ask the user to fill in the real file.",
     catches: &[
@@ -64,7 +68,19 @@ fn harms(step: Step, effect: &FileEffect) -> bool {
         (Access::Write, false) => effect.source.is_some(),
         (_, exists) => !exists,
     };
-    !is_harmless && location::of(step.facts, &effect.path) != Location::Scratch
+    !is_harmless
+        && location::of(step.facts, &effect.path) != Location::Scratch
+        && !holds_shared_defaults(step, &effect.path)
+}
+
+/// Whether it is a file of settings for tests or development that the project has put into git.
+fn holds_shared_defaults(step: Step, file: &Path) -> bool {
+    const STAGES: &str = ".env.test .env.testing .env.e2e .env.ci .env.dev .env.development";
+    let is_tracked = |repo: Repo| {
+        let args = ["ls-files", "--error-unmatch", "--", &file.to_string_lossy()];
+        step.facts.git(&repo, &args).is_ok()
+    };
+    listed(STAGES, &names::file_name(file)) && step.facts.repo(file).is_some_and(is_tracked)
 }
 
 /// As in `[ -f .env ] || …`.

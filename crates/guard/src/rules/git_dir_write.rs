@@ -17,7 +17,7 @@ pub(super) const RULE: Rule = Rule {
     is_beyond_undo: false,
     covers: "Writing or deleting in `.git`, expiring the reflog, pruning unreachable objects now, \
         and rewriting all history.",
-    passes: "Removing a stale lock file; reading `.git`; the `.git` of a clone made on the same line.",
+    passes: "Removing a stale lock file; adding to `.git/info/exclude`; reading `.git`; the `.git` of a clone made on the same line.",
     instead: "Use the git command for the job, such as `git config`, or ask the user to do it.",
     catches: &[
         "rm -rf .git",
@@ -36,6 +36,7 @@ pub(super) const RULE: Rule = Rule {
         "rm .git/index.lock",
         "find .git -name '*.lock' -delete",
         "cp .git/config /tmp/config",
+        "echo scratch/ >> .git/info/exclude",
         "git gc --prune=2.weeks.ago",
         "git prune -n",
         "git filter-repo --analyze",
@@ -123,7 +124,11 @@ fn damages(step: Step, effect: &FileEffect) -> bool {
     };
     let checkout = dot_git.parent().unwrap_or(Path::new("/"));
     let is_real = checkout == step.facts.project().root || step.facts.kind(dot_git).is_some();
+    // No git command adds a line to this list.
+    let adds_exclude = effect.path == dot_git.join("info/exclude")
+        && (effect.appends || step.file_tool().is_some());
     is_real
+        && !adds_exclude
         && !(effect.access == Access::Delete && only_locks)
         && location::of(step.facts, dot_git) != Location::Scratch
 }

@@ -1,3 +1,4 @@
+use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
 
 use harnesskit_project::config::Action;
@@ -8,6 +9,7 @@ use crate::facts::FileKind;
 use crate::line::Step;
 use crate::paths::location::{self, Location};
 use crate::unsaved;
+use crate::unsaved::scratch::{Written, is_named_as_scratch};
 
 pub(super) const RULE: Rule = Rule {
     id: "unsaved_delete",
@@ -16,7 +18,8 @@ pub(super) const RULE: Rule = Rule {
     is_beyond_undo: false,
     covers: "Deleting a folder, a glob or a search that holds work git cannot restore: edits, \
         untracked files, and ignored secrets and databases.",
-    passes: "Build output, clean files, named files, and what the line has just saved or copied.",
+    passes: "Build output, clean files, named files, what the line has just saved or copied, and what the \
+        session has written under a name such as `scratch/`, `debug1.js` or `app.py.bak`.",
     instead: "Commit, stash or move those files first, or delete by name only the ones that you mean.",
     catches: &[
         "rm -rf {dist,notes}",
@@ -82,8 +85,15 @@ fn check(step: Step) -> Option<Hit<'static>> {
     }
     let holds =
         |folders: &[&PathBuf], path: &Path| folders.iter().any(|folder| path.starts_with(folder));
-    let reaches =
-        |path: &Path| holds(&moved_in, path) || (is_deleted(path) && !holds(&copied, path));
+    let written = LazyCell::new(|| Written::by_own_session(step));
+    let is_own_scratch = |path: &Path| {
+        let mut sweeps = deleted.iter().filter(|effect| effect.reaches(path));
+        sweeps.all(|effect| is_named_as_scratch(effect, path)) && written.has_made(step, path)
+    };
+    let reaches = |path: &Path| {
+        holds(&moved_in, path)
+            || (is_deleted(path) && !holds(&copied, path) && !is_own_scratch(path))
+    };
     let in_project =
         moved_in.iter().filter(|path| location::of(step.facts, path) == Location::Project);
     let paths: Vec<&Path> = deleted

@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use harnesskit_project::files::spelling;
 use harnesskit_project::git::{GitError, Repo, StatusEntry};
+use harnesskit_shell::listed;
 
 use super::value::{self, Context, Standing, Value, is_ours};
 use crate::facts::{Facts, FileKind};
@@ -27,6 +28,8 @@ const MAX_IN_FOLDER: usize = 10_000;
 const MAX_IN_DOUBTFUL_FOLDER: usize = 5000;
 /// Files with which tools mark a folder as their own.
 const TOOL_MARKS: &[&str] = &["CACHEDIR.TAG", "pyvenv.cfg"];
+/// What a virtual environment holds by itself. Anything else in its folder is somebody's work.
+const VENV_PARTS: &str = "bin scripts lib lib64 include share etc man pyvenv.cfg .gitignore";
 
 /// Sorted by path.
 pub(super) type Status = Result<Rc<[StatusEntry]>, GitError>;
@@ -231,7 +234,13 @@ impl<'a> Inventory<'a> {
         }
         let most =
             if inside.value == Value::Doubtful { MAX_IN_DOUBTFUL_FOLDER } else { MAX_IN_FOLDER };
-        for (child, kind) in facts.list(folder) {
+        let mut children = facts.list(folder);
+        if inside.standing != Standing::History
+            && children.iter().any(|(name, _)| name == "pyvenv.cfg")
+        {
+            children.retain(|(name, _)| !listed(VENV_PARTS, &names::file_name(name.as_ref())));
+        }
+        for (child, kind) in children {
             self.walk(&folder.join(child), kind, inside, skipped);
             if is_checkpoint && value.is_none() && self.doubtful - seen_before > MAX_DOUBTFUL {
                 return;

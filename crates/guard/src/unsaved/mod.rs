@@ -3,6 +3,7 @@
 mod at_risk;
 mod inventory;
 mod prediction;
+pub(crate) mod scratch;
 mod status;
 mod survey;
 mod value;
