@@ -62,7 +62,10 @@ fn exactly_what_git_cannot_restore_is_saved() {
         assert_eq!(all, files, "{line}");
     }
     assert_eq!((world.guard("sudo rm src/a.py").verdict(), saved(&world).len()), ("BLOCK", 1));
-    world.guard("rm -rf new").says("`harnesskit undo` brings the files back");
+    world
+        .guard("rm -rf new")
+        .says("If it succeeded, `rm -rf new` deleted")
+        .says("` brings it back");
     world.shell("rm -rf new").ok();
     world
         .cli("undo --dry-run --path new/.env")

@@ -101,7 +101,8 @@ impl<'a> Verdict<'a> {
     }
 }
 
-/// Puts a sentence of the form "`command` would delete …" into the past.
+/// Puts a sentence of the form "`command` would delete …" into the past. It is written before the
+/// command runs, so it cannot be sure.
 fn as_done(loss: &str) -> String {
     const IRREGULAR: &[(&str, &str)] = &[
         ("commit", "committed"),
@@ -121,5 +122,5 @@ fn as_done(loss: &str) -> String {
     let irregular = IRREGULAR.iter().find(|(present, _)| *present == verb);
     let past =
         irregular.map_or(format!("{}ed", verb.trim_end_matches('e')), |(_, past)| (*past).into());
-    format!("{command}` {past} {rest}")
+    format!("If it succeeded, {command}` {past} {rest}")
 }

@@ -51,3 +51,26 @@ fn to_forget_a_database_erases_its_journal_too() {
     world.cli("undo --forget app.sqlite --yes").ok();
     assert_eq!(world.shell(&format!("grep -rl PRIVATE {STORE}")).out, "");
 }
+
+/// A SQLite file as far as its header goes, with this many pages, of which `free` hold nothing.
+fn sqlite(pages: u32, free: u32) -> Vec<u8> {
+    let mut file = b"SQLite format 3\0".to_vec();
+    file.resize(4096 * pages as usize, 0);
+    file[28..32].copy_from_slice(&pages.to_be_bytes());
+    file[36..40].copy_from_slice(&free.to_be_bytes());
+    file
+}
+
+#[test]
+fn a_database_that_loses_most_of_its_rows_is_a_loss_whatever_its_size() {
+    for (pages, free, is_lost) in [(20, 18, true), (5, 0, true), (20, 4, false), (30, 0, false)] {
+        let world = project();
+        world.write("app.sqlite", sqlite(20, 0));
+        world.write("../next", sqlite(pages, free));
+        let damage = || script(&world, "cat ../next > app.sqlite");
+        match is_lost {
+            true => survives(&world, "rows", || damage().says("most of the data in app.sqlite")),
+            false => damage().is_silent(),
+        }
+    }
+}

@@ -10,6 +10,7 @@ mod repositories;
 mod reverts;
 mod sessions;
 mod undoing;
+mod worktrees;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;

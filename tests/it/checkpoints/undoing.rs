@@ -51,7 +51,7 @@ fn any_version_of_a_file_can_be_restored_and_all_can_be_erased() {
     world.cli("undo --forget .. --yes").says("the whole project");
     world.cli("undo --forget .env --yes").ok().says("Erased");
     assert_eq!(copies(), "0");
-    world.cli("undo --list --path .env").says("No version");
+    world.cli("undo --list --path .env").says("has no copy");
     survives(&world, "the rest stays", || script(&world, "rm -r notes"));
 }
 
@@ -146,4 +146,44 @@ fn the_command_that_an_undo_suggests_works_from_a_subfolder() {
         |line: &str| world.shell(&format!("cd src; '{}'/{line} 2>&1", world.bin.display()));
     in_src(in_src("harnesskit undo").out.split('`').nth(1).unwrap()).ok();
     assert!(world.read("src/a.py").contains("unsaved_edit"));
+}
+
+#[test]
+fn an_undo_admits_an_excluded_path_also_when_nothing_else_went() {
+    for play in [script, call] {
+        let world = project_with(json!({"preset": "advanced", "checkpointExclude": ["data/raw/"]}));
+        world.write("data/raw/x.csv", text("raw"));
+        play(&world, "rm -r data");
+        world.cli("undo --yes").says("did not cover data/raw").never_says("Restored.");
+    }
+}
+
+#[test]
+fn a_notice_says_that_its_undo_takes_back_the_calls_edits_too() {
+    for edited in ["src/a.py", "src/b.py"] {
+        let world = project();
+        let ran = script(&world, &format!("echo more >> {edited}; rm notes/plan.md"));
+        let id = told(&ran.says(&format!("also takes back the edits to {edited}, unless")));
+        world.cli(&format!("undo {id} --path notes/plan.md")).ok();
+        assert!(world.read(edited).ends_with("more\n") && world.has("notes/plan.md"));
+    }
+    script(&project(), "rm notes/plan.md").says("is gone").never_says("edits");
+}
+
+#[test]
+fn a_project_that_you_deleted_yourself_comes_back_from_its_last_checkpoint() {
+    let world = project();
+    script(&world, "true").is_silent();
+    let (wanted, history) = (tree(&world), world.git("log --oneline"));
+    std::fs::remove_dir_all(&world.root).unwrap();
+    let from_home = |line: &str| {
+        let mut command = world.command(world.bin.join("harnesskit"));
+        crate::support::run(command.current_dir(&world.home).args(shlex::split(line).unwrap()), b"")
+    };
+    from_home("undo --list --path 'my code/app/notes/plan.md'").says("Restore one with");
+    let listed = from_home("undo --list --all").says("is gone");
+    let advice = listed.out.split('`').nth(1).unwrap().strip_prefix("harnesskit ").unwrap();
+    from_home(advice).ok().says("did not cover what was changed after the last call");
+    assert_back(&world, &wanted, "the project");
+    assert_eq!(world.git("log --oneline"), history);
 }

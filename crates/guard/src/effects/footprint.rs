@@ -1,11 +1,13 @@
 //! What a call may change, and what it says it will: all that a checkpoint needs to know about it.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use harnesskit_shell::Script;
+use harnesskit_shell::{Script, Word};
 
 use super::file::{Access, FileEffect, Site};
 use super::read_only;
+use crate::facts::FileKind;
 use crate::line::{FileTool, Line, Step};
 use crate::paths::location::{self, Location};
 
@@ -32,6 +34,8 @@ pub struct Footprint {
     pub swept: Vec<PathBuf>,
     /// What it copies, moves or packs, and where to.
     pub copies: Vec<(PathBuf, PathBuf)>,
+    /// The tops of the repository's other worktrees in which it works.
+    pub worktrees: BTreeSet<PathBuf>,
 }
 
 impl Footprint {
@@ -59,5 +63,27 @@ impl Footprint {
                 }
             }
         }
+        if reach == Reach::AnyFile {
+            self.add_worktrees(line);
+        }
+    }
+
+    /// A line works where it runs, in a folder that it hands to a program, as in `make -C ../api`,
+    /// and where it writes or deletes.
+    fn add_worktrees(&mut self, line: &Line) {
+        let facts = line.facts;
+        let Some(own) = &facts.project().repo else { return };
+        let may_lead_out = |word: &&Word| word.as_str().contains(['/', '\\']) || *word == "..";
+        let folders = line.steps().filter(|step| step.is_local()).flat_map(|step| {
+            let words = step.command.args.iter().filter(may_lead_out).chain([step.cwd()]);
+            words.filter_map(move |word| step.path(word))
+        });
+        let is_outside = |path: &PathBuf| !path.starts_with(&own.top);
+        let folders = folders.take(MAX_PATHS).filter(is_outside);
+        let folders = folders.filter(|path| facts.kind(path) == Some(FileKind::Folder));
+        let changed = self.named.iter().chain(&self.swept).filter(|path| is_outside(path)).cloned();
+        let repos = folders.chain(changed).filter_map(|path| facts.repo(&path));
+        self.worktrees
+            .extend(repos.filter(|repo| repo.common_dir == own.common_dir).map(|repo| repo.top));
     }
 }

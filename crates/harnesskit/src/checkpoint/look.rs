@@ -89,8 +89,14 @@ impl Look<'_> {
             Some(Changed { path: path.clone(), before: before.clone(), after: after.clone() })
         };
         let changes: Vec<Changed> = files.iter().filter_map(changed).collect();
-        let cause = (!changes.is_empty())
-            .then(|| Cause { id: first.id.clone(), command: first.command.clone() });
+        let cause = (!changes.is_empty()).then(|| Cause {
+            id: first.id.clone(),
+            command: first.command.clone(),
+            uncovered: match calls.iter().all(|call| call.is_file_tool) {
+                true => Vec::new(),
+                false => gaps::uncovered(&self.store, &never_saved),
+            },
+        });
         let changed_repos: Vec<PathBuf> = repos.iter().map(|(top, _)| top.0.clone()).collect();
         self.store.apply(Delta { files: exact(files), repos }, cause);
 
@@ -250,14 +256,10 @@ impl Look<'_> {
             is_shared,
             before,
         };
-        let (snapshot, is_restorable, missing) =
-            loss.write(self.project, self.config, &self.store)?;
+        let snapshot = loss.write(self.project, self.config, &self.store)?;
         let notice = Notice {
-            snapshot,
-            what: loss::describe(&self.store.calls.top, gone, histories),
-            missing: missing.into_iter().take(20).collect(),
-            is_restorable,
             is_uncertain: culprits.len() > 1,
+            ..loss::notice_of(snapshot, loss.named_from(&self.store), gone, histories)
         };
         for call in &mut self.store.calls.open {
             call.notices.extend(

@@ -5,6 +5,7 @@
 //! then, and `loss` decides whether work is gone, writes the snapshot that `harnesskit undo`
 //! restores, and words the notice. `watch` ties these steps to a session's events.
 
+mod between_calls;
 mod closing;
 pub(crate) mod database;
 pub(crate) mod edits;
@@ -20,9 +21,10 @@ mod take;
 mod versions;
 mod watch;
 
+pub(crate) use between_calls::{catch_up, note_vanished, release, vanished};
 pub(crate) use forget::forget;
 pub(crate) use prune::prune;
 pub(crate) use store::folder_of;
 pub(crate) use take::{is_excluded, top_of};
 pub(crate) use versions::{Change, History, Version};
-pub(crate) use watch::{Planned, after_call, before_call, catch_up, release, turn_end};
+pub(crate) use watch::{Planned, after_call, before_call, turn_end};

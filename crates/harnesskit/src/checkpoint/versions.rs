@@ -56,6 +56,8 @@ pub(crate) struct Change {
     pub(crate) time: DateTime<Utc>,
     /// What its paths were before it.
     pub(crate) before: Vec<Version>,
+    /// What the checkpoint did not cover.
+    pub(crate) uncovered: Vec<String>,
 }
 
 /// The checkpoints of one worktree.
@@ -69,6 +71,13 @@ impl History {
     pub(crate) fn of(top: &Path) -> Self {
         let folder = store::folder_of(top);
         Self { top: top.to_owned(), packs: Packs(folder.join("packs")), folder }
+    }
+
+    /// That of the innermost worktree which holds `path`, if one has checkpoints.
+    pub(crate) fn holding(path: &Path) -> Option<Self> {
+        let tops = store::all_stores().into_iter().filter_map(|it| Some(store::peek(&it)?.top));
+        let around = tops.filter(|top| top.is_absolute() && path.starts_with(top));
+        around.max().map(|top| Self::of(&top))
     }
 
     /// The session that made the latest call that may have written.
@@ -196,6 +205,7 @@ impl History {
                     command: cause.command.clone(),
                     time: DateTime::from_timestamp_nanos(record.time),
                     before: replaced.into_iter().filter_map(version).collect(),
+                    uncovered: cause.uncovered.clone(),
                 });
             });
             latest

@@ -1,6 +1,5 @@
 //! Opens a call before it runs and closes it afterwards, with a look at the worktree each time.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -15,18 +14,20 @@ use harnesskit_project::{Project, moves};
 use super::gaps::left_out;
 use super::look::Look;
 use super::prune::prune_store;
-use super::store::{self, Delta, OpenCall, Phase, Store, now};
+use super::store::{self, OpenCall, Phase, Store, now};
 use super::take::{self, Limits};
 use crate::system_facts::SystemFacts;
 use crate::{record, state};
 
 /// The client kills the guard after 20 s, and the hook after a call after 10.
-const BEFORE_CALL: Duration = Duration::from_secs(15);
+pub(super) const BEFORE_CALL: Duration = Duration::from_secs(15);
 const AFTER_CALL: Duration = Duration::from_secs(5);
 /// How long a hook waits for another's look, which has the same deadline.
 const LOCK_PATIENCE: Duration = Duration::from_secs(3);
 /// After this many stored bytes, the store's limit cannot wait for the session's end.
 const PRUNE_AFTER: u64 = 20_000_000;
+/// How many other worktrees get a checkpoint for one call. Each costs a `git status`.
+const MAX_VISITED: usize = 8;
 
 /// A call that the guard has let through.
 pub(crate) struct Planned<'a> {
@@ -55,7 +56,9 @@ pub(crate) fn before_call(
         return reply;
     }
     let session = record::session_id(event);
-    let gaps = match take::top_of(facts, project) {
+    let failed = |error: FileError| vec![format!("anything ({error})")];
+    let own = Opening { event, call, facts, visits_from: None };
+    let mut gaps = match take::top_of(facts, project) {
         None if call.footprint.reach == Reach::AnyFile => {
             vec![format!(
                 "{}, which is too wide to be a project; start the session in the project's own folder",
@@ -64,10 +67,18 @@ pub(crate) fn before_call(
         }
         top => {
             let top = top.unwrap_or_else(|| project.root.clone());
-            let failed = |error: FileError| vec![format!("anything ({error})")];
-            open(event, project, config, facts, call, &top, &mut reply).unwrap_or_else(failed)
+            own.open(project, config, &top, &mut reply).unwrap_or_else(failed)
         }
     };
+    let visit = Opening { visits_from: Some(&project.root), ..own };
+    for (at, top) in call.footprint.worktrees.iter().enumerate() {
+        let host = Project::find(top);
+        let lacking = match at < MAX_VISITED {
+            true => visit.open(&host, &host.config(), top, &mut reply).unwrap_or_else(failed),
+            false => vec!["anything (the call works in too many worktrees)".into()],
+        };
+        gaps.extend(lacking.iter().map(|gap| format!("{}: {gap}", project.name(top))));
+    }
     for gap in gaps.iter().filter(|_| !call.has_told_of_gap) {
         debug!("no checkpoint of {gap}");
         // Told once for each cause, however the list of files changes.
@@ -79,76 +90,98 @@ pub(crate) fn before_call(
     reply
 }
 
-/// Returns what the checkpoint lacks.
-fn open(
-    event: &HookEvent,
-    project: &Project,
-    config: &Config,
-    facts: &SystemFacts,
-    call: &Planned,
-    top: &Path,
-    reply: &mut Reply,
-) -> Result<Vec<String>, FileError> {
-    let session = record::session_id(event);
-    let mut limits = Limits::new(project, config, call.started, BEFORE_CALL);
-    let mut store = Store::create(top, limits.time_left().max(LOCK_PATIENCE))?;
-    limits.are_new = std::mem::replace(&mut store.calls.limits, limits.digest) != limits.digest;
-    if store.calls.latest_session != session || store.calls.roots[0].0 != project.root {
-        [top, &project.root].into_iter().for_each(moves::note);
-    }
-    store.calls.latest_session.clone_from(&session);
-    store.calls.roots = [project.root.clone(), project.main_root().to_owned()].map(ExactPath);
-    store.calls.expires = now().saturating_add(
-        (config.limit(Limit::SnapshotDays).min(36_500) * 86_400_000_000_000).cast_signed(),
-    );
-    store.load()?;
-    let mut look = Look { store, project, config, limits };
-    let is_own = |other: &OpenCall| other.is_by(&session, event.agent_id.as_deref());
-    look.close(None, |other| {
-        (is_own(other) && other.phase == Phase::Running).then_some(Phase::Abandoned)
-    })?;
-    look.store.calls.identity = identity(top);
-    let gap = match call.footprint.reach {
-        Reach::AnyFile => look.scan(facts),
-        _ => {
-            look.save_files(&call.footprint.named);
-            None
-        }
-    };
-    let committed = look.store.commit();
-    look.deliver(reply, &is_own, None, true);
-    look.store.calls.open.push(open_call(event, project, call));
-    if look.store.calls.unpruned > PRUNE_AFTER.min(config.limit(Limit::StoreMegabytes) * 100_000) {
-        prune_store(&mut look.store, project, config);
-    }
-    look.store.save_calls(Some(&session))?;
-    committed?;
-    Ok(gap
-        .map(|gap| format!("all of the project ({gap})"))
-        .into_iter()
-        .chain(left_out(&look.store))
-        .collect())
+/// A call that is about to be opened in one worktree's store.
+#[derive(Clone, Copy)]
+struct Opening<'a> {
+    event: &'a HookEvent,
+    call: &'a Planned<'a>,
+    facts: &'a SystemFacts<'a>,
+    /// The root of the session's project, if the store is another worktree's.
+    visits_from: Option<&'a Path>,
 }
 
-fn open_call(event: &HookEvent, project: &Project, call: &Planned) -> OpenCall {
-    let Footprint { reach, named, swept, copies } = call.footprint;
-    let exact = |path: &PathBuf| ExactPath(path.clone());
-    OpenCall {
-        id: call.id.clone(),
-        client_id: event.call.id.clone(),
-        session: record::session_id(event),
-        agent: event.agent_id.clone(),
-        command: record::label(event, project),
-        started: now(),
-        is_file_tool: *reach == Reach::NamedFiles,
-        is_exact_edit: event.call.edits().any(|(_, edit)| matches!(edit, Edit::Replace { .. })),
-        was_asked: call.is_asked,
-        is_predicted: call.is_predicted,
-        named: named.iter().map(exact).collect(),
-        creates: named.iter().filter(|path| path.symlink_metadata().is_err()).map(exact).collect(),
-        swept: swept.iter().map(exact).collect(),
-        copies: copies.iter().map(|(from, to)| (exact(from), exact(to))).collect(),
-        ..OpenCall::default()
+impl Opening<'_> {
+    /// Returns what the checkpoint lacks. `project` is the one at `top`.
+    fn open(
+        &self,
+        project: &Project,
+        config: &Config,
+        top: &Path,
+        reply: &mut Reply,
+    ) -> Result<Vec<String>, FileError> {
+        let Self { event, call, facts, .. } = *self;
+        let session = record::session_id(event);
+        let mut limits = Limits::new(project, config, call.started, BEFORE_CALL);
+        let mut store = Store::create(top, limits.time_left().max(LOCK_PATIENCE))?;
+        limits.are_new = std::mem::replace(&mut store.calls.limits, limits.digest) != limits.digest;
+        if store.calls.latest_session != session || store.calls.roots[0].0 != project.root {
+            [top, &project.root].into_iter().for_each(moves::note);
+        }
+        // A visitor must not hide the losses of the session that is at home here.
+        if self.visits_from.is_none() {
+            store.calls.latest_session.clone_from(&session);
+        }
+        store.calls.roots = [project.root.clone(), project.main_root().to_owned()].map(ExactPath);
+        store.calls.expires = now().saturating_add(
+            (config.limit(Limit::SnapshotDays).min(36_500) * 86_400_000_000_000).cast_signed(),
+        );
+        store.load()?;
+        let mut look = Look { store, project, config, limits };
+        let is_own = |other: &OpenCall| other.is_by(&session, event.agent_id.as_deref());
+        look.close(None, |other| {
+            (is_own(other) && other.phase == Phase::Running).then_some(Phase::Abandoned)
+        })?;
+        look.store.calls.identity = identity(top);
+        let gap = match call.footprint.reach {
+            Reach::AnyFile => look.scan(facts),
+            _ => {
+                look.save_files(&call.footprint.named);
+                None
+            }
+        };
+        let committed = look.store.commit();
+        look.deliver(reply, &is_own, None, true);
+        look.store.calls.open.push(self.open_call(project));
+        if look.store.calls.unpruned
+            > PRUNE_AFTER.min(config.limit(Limit::StoreMegabytes) * 100_000)
+        {
+            prune_store(&mut look.store, project, config);
+        }
+        look.store.save_calls(Some(&session))?;
+        committed?;
+        Ok(gap
+            .map(|gap| format!("all of the project ({gap})"))
+            .into_iter()
+            .chain(left_out(&look.store))
+            .collect())
+    }
+
+    fn open_call(&self, project: &Project) -> OpenCall {
+        let Self { event, call, .. } = *self;
+        let Footprint { reach, named, swept, copies, .. } = call.footprint;
+        let exact = |path: &PathBuf| ExactPath(path.clone());
+        OpenCall {
+            id: call.id.clone(),
+            client_id: event.call.id.clone(),
+            session: record::session_id(event),
+            agent: event.agent_id.clone(),
+            visits_from: self.visits_from.map(|root| ExactPath(root.to_owned())),
+            command: record::label(event, project),
+            started: now(),
+            is_file_tool: *reach == Reach::NamedFiles,
+            is_exact_edit: event.call.edits().any(|(_, edit)| matches!(edit, Edit::Replace { .. })),
+            was_asked: call.is_asked,
+            is_predicted: call.is_predicted,
+            named: named.iter().map(exact).collect(),
+            creates: named
+                .iter()
+                .filter(|path| path.symlink_metadata().is_err())
+                .map(exact)
+                .collect(),
+            swept: swept.iter().map(exact).collect(),
+            copies: copies.iter().map(|(from, to)| (exact(from), exact(to))).collect(),
+            ..OpenCall::default()
+        }
     }
 }
 
@@ -164,7 +197,7 @@ fn in_stores(
     for folder in store::stores_of(&session) {
         let config = project.config();
         let attempt = Store::open(&folder, patience).and_then(|store| {
-            let limits = Limits::new(project, &config, started, AFTER_CALL);
+            let limits = Limits::new(project, &config, started, AFTER_CALL).in_store(&store);
             let mut look = Look { store, project, config: &config, limits };
             let outcome = work(&mut look, &mut reply).and_then(|()| look.store.commit());
             look.store.save_calls(Some(&session)).and(outcome)
@@ -235,52 +268,4 @@ pub(crate) fn turn_end(event: &HookEvent, project: &Project, reply: Reply) -> Re
         look.deliver(reply, &|call| call.session == session, None, false);
         Ok(())
     })
-}
-
-/// For `undo`: compares on behalf of the calls that are still open in the stores that `is_near` accepts.
-pub(crate) fn catch_up(
-    project: &Project,
-    config: &Config,
-    is_near: impl Fn(&Path, &Path) -> bool,
-) -> Vec<FileError> {
-    let catch_up = |folder: PathBuf| {
-        let Some(calls) =
-            store::peek(&folder).filter(|calls| is_near(&calls.top, &calls.roots[1].0))
-        else {
-            return Ok(());
-        };
-        if !calls.open.iter().any(OpenCall::is_active) {
-            return Ok(());
-        }
-        let limits = Limits::new(project, config, Instant::now(), BEFORE_CALL);
-        let mut look = Look { store: Store::open(&folder, BEFORE_CALL)?, project, config, limits };
-        // After a rename, its files have not gone, but are elsewhere.
-        if !look.store.calls.top.exists()
-            && moves::former_paths(&project.root).contains(&look.store.calls.roots[0].0)
-        {
-            return Ok(());
-        }
-        look.store.load()?;
-        look.close(None, |call| (call.phase == Phase::Running).then_some(Phase::Abandoned))?;
-        look.store.commit()?;
-        look.store.save_calls(None)
-    };
-    store::all_stores().into_iter().filter_map(|folder| catch_up(folder).err()).collect()
-}
-
-/// For `undo`: has the stores forget what these paths are, so that restoring them is no call's doing.
-pub(crate) fn release(paths: &BTreeSet<&Path>) -> Result<(), FileError> {
-    let holds_some = |top: &Path| paths.iter().any(|path| path.starts_with(top));
-    for folder in store::all_stores()
-        .iter()
-        .filter(|folder| store::peek(folder).is_some_and(|calls| holds_some(&calls.top)))
-    {
-        let mut store = Store::open(folder, BEFORE_CALL)?;
-        store.load()?;
-        let known = paths.iter().filter(|path| store.state.files.contains_key(**path));
-        let files = known.map(|path| (ExactPath(path.to_path_buf()), None)).collect();
-        store.apply(Delta { files, repos: Vec::new() }, None);
-        store.commit()?;
-    }
-    Ok(())
 }

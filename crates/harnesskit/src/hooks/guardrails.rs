@@ -113,9 +113,7 @@ fn reply(verdict: &Verdict, saved: &Saved, id: &str) -> (Action, Reply) {
         )),
         // The model reads a warning together with the call's result.
         (_, Some(message)) if matches!(saved, Saved::All) && !is_beyond_undo(verdict) => {
-            let remedy = format!(
-                "If that was not meant, `harnesskit undo` brings the files back: run `harnesskit undo {id}`."
-            );
+            let remedy = format!("If that was not meant, `harnesskit undo {id}` brings it back.");
             let message = verdict.warning_in_hindsight(&remedy).unwrap_or(message);
             Reply::default().tell_model(&message).tell_user(&message)
         }

@@ -30,12 +30,11 @@ pub(super) fn save(
     let size =
         |path: &PathBuf| path.symlink_metadata().ok().filter(|it| !it.is_dir()).map(|it| it.len());
     // Within the limits, as many of the user's own files as possible.
-    let mut paths: Vec<_> = predicted
+    let (excluded, mut paths): (Vec<_>, Vec<_>) = predicted
         .paths
         .iter()
-        .filter(|(path, _)| !checkpoint::is_excluded(project, config, path))
         .map(|(path, worth)| (*worth, size(path), path))
-        .collect();
+        .partition(|(.., path)| checkpoint::is_excluded(project, config, path));
     paths.sort();
     let mut cause = predicted.gap.map(str::to_owned);
     if predicted.refs.is_empty() && paths.iter().all(|(_, size, _)| size.is_none()) {
@@ -50,6 +49,10 @@ pub(super) fn save(
     let refs = || predicted.refs.iter().map(|it| it.name.clone());
     let taken = SnapshotWriter::new(project, config, command).and_then(|mut writer| {
         describe(writer.list());
+        let files = excluded.iter().filter(|(_, size, _)| size.is_some());
+        let names: Vec<String> = files.map(|(.., path)| project.name(path)).collect();
+        let uncovered = (!names.is_empty()).then(|| format!("{} (excluded)", text::few(&names)));
+        writer.list().uncovered.extend(uncovered);
         if let Err(error) = writer.add_refs(&predicted.refs) {
             missing.extend(refs());
             cause.get_or_insert(error.to_string());

@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use harnesskit_guard::may_hold_secrets;
-use harnesskit_guard::unsaved::Value;
+use harnesskit_guard::unsaved::{Value, is_database};
 use harnesskit_project::git::Repo;
 
 use super::likeness;
+use crate::checkpoint::database;
 use crate::checkpoint::store::{Held, Packs, Saved};
 use crate::checkpoint::take::{Limits, blobs};
 
@@ -22,6 +23,8 @@ pub(crate) enum Fate {
     /// It is what a commit has again.
     Reverted,
     Replaced,
+    /// A database has lost most of its rows.
+    Wiped,
     /// A folder with too many files to save has fewer now.
     Thinned,
 }
@@ -161,6 +164,9 @@ fn by_content(change: &Changed, packs: &Packs) -> Option<Fate> {
     if size(after) == 0 {
         return Some(Fate::Emptied);
     }
+    if is_database(path) && before.left_out.is_none() && is_wiped(change, packs) == Some(true) {
+        return Some(Fate::Wiped);
+    }
     let old = change.old_content(packs).filter(|_| before.left_out.is_none());
     let is_replaced = match old.and_then(|old| Some((old, on_disk(path)?))) {
         Some((old, new)) => {
@@ -170,4 +176,9 @@ fn by_content(change: &Changed, packs: &Packs) -> Option<Fate> {
         None => likeness::has_shrunk(size(before), size(after)),
     };
     is_replaced.then_some(Fate::Replaced)
+}
+
+fn is_wiped(change: &Changed, packs: &Packs) -> Option<bool> {
+    let old = packs.open(change.before.stored()?).ok()?;
+    Some(database::is_wiped(old, std::fs::File::open(&change.path).ok()?))
 }

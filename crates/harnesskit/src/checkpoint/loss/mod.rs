@@ -19,7 +19,7 @@ pub(super) use commits::{LostHistory, lost_history};
 pub(super) use fate::{Changed, Fate, fates};
 pub(super) use in_git::drop_those_in_git;
 pub(super) use moved::{drop_moved, is_project_moved};
-pub(super) use notice::{describe, tell};
+pub(super) use notice::{notice_of, tell};
 pub(super) use ordinary::is_ordinary;
 pub(super) use prediction::settle_prediction;
 pub(super) use record::{Loss, entry_of};

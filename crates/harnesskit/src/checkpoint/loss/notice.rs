@@ -1,18 +1,54 @@
 //! The one line that tells of a loss.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use harnesskit_hook::Reply;
 use harnesskit_project::files::spelling;
+use harnesskit_project::snapshot::Snapshot;
 use harnesskit_project::text;
 
 use super::commits::LostHistory;
 use super::fate::{Changed, Fate};
+use crate::checkpoint::database::database_of;
 use crate::checkpoint::store::{Notice, OpenCall};
 
+/// How many of the files that a notice has to mention are remembered.
+const MAX_KEPT: usize = 20;
+
+/// The notice of the loss that `snapshot` takes back. Files are named from `top`.
+pub(crate) fn notice_of(
+    snapshot: Snapshot,
+    top: &Path,
+    gone: &[(&Changed, Fate)],
+    histories: &BTreeMap<PathBuf, LostHistory>,
+) -> Notice {
+    let files = || snapshot.entries.iter().filter(|entry| !entry.is_folder());
+    let unsaved = files().filter(|entry| entry.left.as_ref().is_some_and(|left| !left.is_empty()));
+    let committed = snapshot.repos.iter().flat_map(|repo| {
+        let edited = repo.changed.iter().flatten().filter(|file| !file.left.is_empty());
+        edited.map(|file| repo.top.join(&file.path))
+    });
+    let lost: BTreeSet<&PathBuf> = gone.iter().map(|(change, _)| &change.path).collect();
+    let edited = unsaved
+        .filter(|entry| !entry.is_in_place())
+        .map(|entry| entry.path.clone())
+        .chain(committed);
+    let edits = edited.filter(|path| !lost.contains(path) && database_of(path).is_none());
+    Notice {
+        what: describe(top, gone, histories),
+        is_restorable: files().next().is_some()
+            || !snapshot.repos.is_empty()
+            || !snapshot.refs.is_empty(),
+        edits: edits.take(MAX_KEPT).map(|path| spelling::name_in(top, &path)).collect(),
+        missing: snapshot.missing.into_iter().take(MAX_KEPT).collect(),
+        snapshot: snapshot.id,
+        is_uncertain: false,
+    }
+}
+
 /// What went, as in `deleted a.md, b.md; reverted c.py`.
-pub(crate) fn describe(
+fn describe(
     top: &Path,
     gone: &[(&Changed, Fate)],
     histories: &BTreeMap<PathBuf, LostHistory>,
@@ -23,6 +59,7 @@ pub(crate) fn describe(
         (Fate::Emptied, "emptied"),
         (Fate::Reverted, "reverted"),
         (Fate::Replaced, "overwrote"),
+        (Fate::Wiped, "deleted most of the data in"),
         (Fate::Thinned, "deleted files in"),
     ];
     let of_files = verbs.map(|(fate, verb)| {
@@ -57,7 +94,7 @@ pub(crate) fn tell(
     is_at_hand: bool,
     for_model: bool,
 ) -> Reply {
-    let Notice { snapshot, what, missing, is_restorable, is_uncertain } = notice;
+    let Notice { snapshot, what, missing, is_restorable, edits, is_uncertain } = notice;
     let command = text::code(&call.command, 60);
     let opening = match (is_at_hand, is_uncertain) {
         (true, false) => "this call".to_owned(),
@@ -67,6 +104,13 @@ pub(crate) fn tell(
     let mut line = format!("HarnessKit: unsaved work is gone: {opening} {what}.");
     if *is_restorable {
         line += &format!(" If that was not meant, `harnesskit undo {snapshot}` brings it back.");
+    }
+    if let [first, more @ ..] = &edits[..] {
+        let more = if more.is_empty() { "" } else { " and other files" };
+        line += &format!(
+            " That also takes back the edits to {}{more}, unless you add `--path FILE`.",
+            text::one_line(first, 100)
+        );
     }
     if !missing.is_empty() {
         line += &format!(

@@ -9,7 +9,7 @@ use harnesskit_project::config::Config;
 use harnesskit_project::files::{FileError, spelling};
 use harnesskit_project::snapshot::exact_path::ExactPath;
 use harnesskit_project::snapshot::{
-    self, ChangedFile, Content, Entry, Origin, SavedRepo, SnapshotWriter,
+    self, ChangedFile, Content, Entry, Origin, SavedRepo, Snapshot, SnapshotWriter,
 };
 use harnesskit_project::{Project, text};
 
@@ -77,23 +77,30 @@ fn left_at(path: &Path, now: &State) -> String {
 }
 
 impl Loss<'_> {
-    /// Returns the snapshot's id, whether it holds anything, and what it lacks.
+    /// The folder from which the files are named to the session that has lost them.
+    pub(crate) fn named_from<'a>(&'a self, store: &'a Store) -> &'a Path {
+        self.calls[0].visits_from.as_ref().map_or(&store.calls.top, |root| &root.0)
+    }
+
+    /// Returns the snapshot, as it has been written.
     pub(crate) fn write(
         &self,
         project: &Project,
         config: &Config,
         store: &Store,
-    ) -> Result<(String, bool, Vec<String>), FileError> {
+    ) -> Result<Snapshot, FileError> {
         let call = self.calls[0];
         let mut writer = SnapshotWriter::new(project, config, call.command.clone())?.unlimited();
-        writer.set_root(&store.calls.roots[0].0, &store.calls.roots[1].0);
+        let [root, main_root] = &store.calls.roots;
+        writer.set_root(&call.visits_from.as_ref().unwrap_or(root).0, &main_root.0);
         // It takes the place of the predicted snapshot. A later loss of the same call gets its own.
         match snapshot::find(&call.id) {
             Some(earlier) if earlier.origin == Origin::Loss => {}
             Some(predicted) => writer.resume(predicted),
             None => writer.list().id.clone_from(&call.id),
         }
-        let name = |path: &Path| text::one_line(&spelling::name_in(&store.calls.top, path), 200);
+        let name =
+            |path: &Path| text::one_line(&spelling::name_in(self.named_from(store), path), 200);
         let mut entries: BTreeMap<PathBuf, Entry> =
             writer.list().entries.drain(..).map(|entry| (entry.path.clone(), entry)).collect();
         let (mut missing, mut missing_paths) = (Vec::new(), BTreeMap::new());
@@ -157,15 +164,13 @@ impl Loss<'_> {
             repo.refs.retain(|(_, commit)| !is_predicted(commit));
             repo.stashes.retain(|(_, commit)| !is_predicted(commit));
         }
-        let has_files = entries.values().any(|entry| !entry.is_folder());
-        let is_restorable = has_files || !repos.is_empty() || !list.refs.is_empty();
         (list.entries, list.repos, list.missing) =
-            (entries.into_values().collect(), repos, missing.clone());
+            (entries.into_values().collect(), repos, missing);
         (list.origin, list.told) = (Origin::Loss, true);
         list.sessions = self.calls.iter().map(|call| call.session.clone()).collect();
-        let id = list.id.clone();
+        let written = list.clone();
         writer.finish()?;
-        Ok((id, is_restorable, missing))
+        Ok(written)
     }
 
     /// What has to be known of one repository; `None` if the calls have left it alone.

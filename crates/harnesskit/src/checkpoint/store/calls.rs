@@ -32,6 +32,8 @@ pub(crate) struct Notice {
     /// What of that cannot be brought back.
     pub(crate) missing: Vec<String>,
     pub(crate) is_restorable: bool,
+    /// The files whose edits are no loss, but are taken back with it.
+    pub(crate) edits: Vec<String>,
     /// Other calls were open too.
     pub(crate) is_uncertain: bool,
 }
@@ -44,6 +46,8 @@ pub(crate) struct OpenCall {
     pub(crate) client_id: Option<String>,
     pub(crate) session: String,
     pub(crate) agent: Option<String>,
+    /// The root of its session's project, if that lies in another worktree.
+    pub(crate) visits_from: Option<ExactPath>,
     /// Cut and masked.
     pub(crate) command: String,
     pub(crate) started: i64,
@@ -93,7 +97,9 @@ impl OpenCall {
     }
 
     pub(crate) fn may_change(&self, path: &Path) -> bool {
-        !self.is_file_tool || self.names(path)
+        // A visitor's own worktree may lie inside this one, and has its own store to speak for it.
+        let is_at_home = self.visits_from.as_ref().is_some_and(|root| path.starts_with(&root.0));
+        !is_at_home && (!self.is_file_tool || self.names(path))
     }
 
     pub(crate) fn is_by(&self, session: &str, agent: Option<&str>) -> bool {

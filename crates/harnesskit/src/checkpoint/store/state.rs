@@ -255,6 +255,9 @@ impl RepoState {
 pub(crate) struct Cause {
     pub(crate) id: String,
     pub(crate) command: String,
+    /// What the checkpoint did not cover and the call has, or may have, destroyed too.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) uncovered: Vec<String>,
 }
 
 /// The difference between two states. `None` stands for what is no longer there.

@@ -9,7 +9,7 @@ use harnesskit_project::files::spelling;
 use harnesskit_project::git::Repo;
 use harnesskit_project::{Project, files, patterns};
 
-use crate::checkpoint::store::{LeftOut, Reason, now};
+use crate::checkpoint::store::{LeftOut, Reason, Store, now};
 
 /// The bounds of the config, for one hook.
 pub(crate) struct Limits {
@@ -50,6 +50,11 @@ impl Limits {
             root: project.root.clone(),
             excluded: config.checkpoint_exclude().collect::<Vec<_>>().join("\n"),
         }
+    }
+
+    /// The store may be another worktree's, where the excluded paths start at another root.
+    pub(crate) fn in_store(self, store: &Store) -> Self {
+        Self { root: store.calls.roots[0].0.clone(), ..self }
     }
 
     pub(crate) fn time_left(&self) -> Duration {

@@ -182,6 +182,7 @@ impl Search<'_> {
         }
         let mut snapshot = self.staged(&change.before, staging)?;
         (snapshot.id, snapshot.command, snapshot.time) = (change.id, change.command, change.time);
+        snapshot.uncovered = change.uncovered;
         Ok(snapshot)
     }
 

@@ -4,11 +4,13 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use chrono::{DateTime, Utc};
+use harnesskit_project::files::spelling;
 use harnesskit_project::snapshot::{Content, Entry, Origin, Ref, Snapshot};
 use harnesskit_project::{Project, text};
 use serde_json::{Value, json};
 
 use super::choose::Search;
+use crate::checkpoint;
 use crate::cli::output::{self, say};
 
 pub(super) fn heading(id: &str, time: DateTime<Utc>, what: &str) -> String {
@@ -71,9 +73,7 @@ pub(super) fn show(search: &Search, mut snapshots: Vec<Snapshot>, as_json: bool)
         }
         return match versions.first() {
             Some(_) => say!("\nRestore one with `harnesskit undo ID --path FILE`."),
-            None => say!(
-                "No version of that has been saved. What is committed is not: `git log` has it."
-            ),
+            None => say!("HarnessKit has no copy of that. If it was committed, `git log` has it."),
         };
     }
     for snapshot in &snapshots {
@@ -92,7 +92,16 @@ pub(super) fn show(search: &Search, mut snapshots: Vec<Snapshot>, as_json: bool)
             if names.is_empty() { "nothing could be saved".into() } else { text::few(&names) };
         say!("{}\n            {held}", heading(&snapshot.id, snapshot.time, &snapshot.command));
     }
-    if snapshots.is_empty() {
+    let vanished = if search.all { checkpoint::vanished() } else { Vec::new() };
+    for top in &vanished {
+        let path = spelling::for_shell(top);
+        say!(
+            "{} is gone. `harnesskit undo --path {}` brings back its last checkpoint.",
+            project.name(top),
+            shlex::try_quote(&path).unwrap_or_default()
+        );
+    }
+    if snapshots.is_empty() && vanished.is_empty() {
         say!(
             "There is no snapshot here. One is made when a call destroys what git could not restore."
         );

@@ -71,10 +71,16 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
     if let Some(path) = options.forget.as_ref().map(real) {
         return forget(project, &history, &path, options.consent);
     }
+    let only = options.path.as_ref().map(real);
+    // The path may lie in another project, or in one that is gone.
+    let is_unknown = |path: &&Path| history.versions(path).is_empty();
+    let history = only.as_deref().filter(is_unknown).and_then(History::holding).unwrap_or(history);
+    if let Some(gone) = only.as_ref().filter(|path| checkpoint::vanished().contains(path)) {
+        checkpoint::note_vanished(project, &config, gone)?;
+    }
     let (mut snapshots, unread) = snapshot::all();
     output::skipped(project, &unread);
     snapshots.iter_mut().for_each(|snapshot| snapshot.follow_move(project));
-    let only = options.path.as_ref().map(real);
     let search = Search {
         project,
         history: &history,

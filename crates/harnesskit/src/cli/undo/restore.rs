@@ -104,14 +104,14 @@ pub(super) fn run(
                 .into()
         }
         (false, _) => "\nNothing was changed.".into(),
-        (true, true) if snapshot.command.contains("rm -") && snapshot.lacks_committed_files() => {
-            "Restored what was unsaved. `git restore` brings committed files back.".into()
-        }
         (true, true) if !uncovered.is_empty() => {
             format!(
                 "Restored what was saved. The checkpoint did not cover {}.",
                 uncovered.join(", nor ")
             )
+        }
+        (true, true) if snapshot.command.contains("rm -") && snapshot.lacks_committed_files() => {
+            "Restored what was unsaved. `git restore` brings committed files back.".into()
         }
         (true, true) => "Restored.".into(),
         (true, false) => "Not all of it is back: see above.".into(),
@@ -158,11 +158,11 @@ fn agrees(chosen: &Chosen, consent: Consent) -> Result<bool> {
         (_, true, _) | (false, _, false) => Ok(true),
         (false, _, true) => prompt::confirm("Restore these?", true),
         (true, _, true) => prompt::confirm(
-            "The latest session lost nothing. Take back this change instead?",
+            "No loss is on record for the latest session. Take back this change instead?",
             false,
         ),
         (true, _, false) => bail!(
-            "the latest session lost nothing; this is the latest call that changed unsaved files. Add --yes to take it back"
+            "no loss is on record for the latest session; this is the latest call that changed unsaved files. Add --yes to take it back"
         ),
     }
 }
