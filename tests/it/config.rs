@@ -160,3 +160,13 @@ fn an_exception_for_a_command_that_the_rule_does_not_match_is_pointed_out() {
     world.cli("allow sudo 'sudo make install' --why Mine. --yes").ok().never_says("does not match");
     world.cli("allow sudo 'make install' --why Mine. --yes").ok().says("does not match");
 }
+
+#[test]
+fn common_slips_are_answered_with_the_right_form() {
+    let world = World::configured(json!({"limits": {"snapshotMegabytes": 0}}));
+    world.cli("doctor").says("nothing is saved for `harnesskit undo`");
+    world.cli("allow sudo 'sudo ls' --why x --until tomorrow").says("YYYY-MM-DD");
+    world.cli("log --rule zzz").says("use one of").never_says("did you mean");
+    world.write(".harnesskit/config.json", r#"{"commands": {"test": "make test"}}"#);
+    world.cli("rules").says(r#""commands": {".": {"test""#);
+}

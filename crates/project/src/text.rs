@@ -70,12 +70,11 @@ pub fn unknown<'a>(kind: &str, given: &str, valid: impl IntoIterator<Item = &'a 
         |name: &&str| strsim::damerau_levenshtein(&given.to_lowercase(), &name.to_lowercase());
     let valid: Vec<&str> = valid.into_iter().collect();
     let nearest = valid.iter().copied().min_by_key(distance).unwrap_or_default();
-    match valid.len() {
-        // Among a few names, a far one is no help: "DENY" is nearest to "PASS".
-        ..=4 if distance(&nearest) > 2 => {
-            format!("unknown {kind} {given:?}; use one of: {}", valid.join(", "))
-        }
-        _ => format!("unknown {kind} {given:?}; did you mean {nearest:?}?"),
+    // A far name is no help: "DENY" is nearest to "PASS".
+    let limit = if valid.len() <= 4 { 2 } else { nearest.len().max(given.len()) / 2 };
+    match distance(&nearest) > limit {
+        true => format!("unknown {kind} {given:?}; use one of: {}", valid.join(", ")),
+        false => format!("unknown {kind} {given:?}; did you mean {nearest:?}?"),
     }
 }
 

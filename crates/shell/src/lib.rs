@@ -30,7 +30,7 @@
 //! Nothing is run and no file is opened. What only a run could tell stays an unknown part of a
 //! [`Word`], and is never guessed.
 //!
-//! Size, depth and time are bounded. When a text passes a bound or is not valid bash,
+//! Size, depth and time are bounded. When a text passes a bound or does not parse,
 //! [`Script::gap`] says why, and the list is incomplete: do not take such a line for harmless.
 //!
 //! # Text as it is spelt

@@ -22,7 +22,7 @@ pub(crate) const MAX_SCRIPT_TIME: Duration = Duration::from_millis(400);
 #[non_exhaustive]
 pub enum Gap {
     /// The parser rejects it.
-    #[error("it is not valid bash (line {line})")]
+    #[error("it is not valid shell syntax (line {line})")]
     Syntax {
         /// The line of the error, from 1, in the text or in the piece of code that holds it.
         line: usize,

@@ -28,14 +28,14 @@ pub(super) struct Options {
     #[arg(long)]
     why: String,
     /// The last day on which it holds, as YYYY-MM-DD [default: in 90 days]
-    #[arg(long)]
+    #[arg(long, value_parser = super::day::parse)]
     until: Option<NaiveDate>,
     /// Who decided it [default: your git name]
     #[arg(long)]
     by: Option<String>,
-    /// Whose config it goes into
-    #[arg(long, value_enum, ignore_case = true, default_value = "project")]
-    scope: Scope,
+    /// Whose config it goes into [default: project, or local after `init --scope local` alone]
+    #[arg(long, value_enum, ignore_case = true)]
+    scope: Option<Scope>,
     #[command(flatten)]
     consent: Consent,
 }
@@ -65,7 +65,8 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
         Exception::new(rule.clone(), command.into(), redact(&options.why).into(), by, Some(until));
     ensure!(!exception.has_expired(), "{until} is in the past; give --until a later day");
 
-    let (file, entry) = (options.scope.config_file(project)?, serde_json::to_value(&exception)?);
+    let scope = options.scope.unwrap_or_else(|| usual_scope(project));
+    let (file, entry) = (scope.config_file(project)?, serde_json::to_value(&exception)?);
     if let Some(lock) = config.locked_against(&rule, &file) {
         bail!(
             "{} locks {rule}, so this exception would have no effect; it has to go into that file",
@@ -97,7 +98,7 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
     let applied = options.consent.review(project, &plan)? && plan.refused.is_empty();
     if applied {
         plan.apply(project)?;
-        if options.scope == Scope::Local {
+        if scope == Scope::Local {
             project.ignore_own_files();
         }
         if !options.consent.json {
@@ -110,6 +111,12 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
         }
     }
     Ok(options.consent.conclude(project, &plan, applied, json!({"exception": entry})))
+}
+
+/// A local set-up leaves nothing for git, and an exception must not be the first thing.
+fn usual_scope(project: &Project) -> Scope {
+    let is_local = project.local_config_file().exists() && !project.config_file().exists();
+    if is_local { Scope::Local } else { Scope::Project }
 }
 
 /// Whether this is a shell command that the rule lets through as it is.

@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 
 use super::describe::{config_source, exception_terms};
 use super::output::{self, Report, say};
+use crate::checkpoint;
 use crate::system_facts::{self, SystemFacts};
 
 const MAX_SHOWN: usize = 40;
@@ -73,7 +74,12 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
         && verdict.action() != Action::Block
         && config.limit(Limit::SnapshotMegabytes) > 0
     {
-        say!("It may write, so a checkpoint of your unsaved work would come first.");
+        match checkpoint::top_of(&facts, project) {
+            Some(_) => say!("It may write, so a checkpoint of your unsaved work would come first."),
+            None => say!(
+                "It may write, and no checkpoint would come first: this folder is too wide to be a project."
+            ),
+        }
     }
     say!("\nRead as:");
     for command in commands.iter().take(MAX_SHOWN) {

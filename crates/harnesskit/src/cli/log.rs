@@ -27,10 +27,10 @@ pub(super) struct Options {
     #[arg(long, value_name = "ID")]
     failure: Option<String>,
     /// From this day on, as YYYY-MM-DD in UTC
-    #[arg(long, value_name = "DAY")]
+    #[arg(long, value_name = "DAY", value_parser = super::day::parse)]
     since: Option<NaiveDate>,
     /// Up to and including this day
-    #[arg(long, value_name = "DAY")]
+    #[arg(long, value_name = "DAY", value_parser = super::day::parse)]
     until: Option<NaiveDate>,
     #[command(flatten)]
     report: Report,

@@ -5,6 +5,7 @@ mod apply;
 mod audit;
 mod check;
 mod consent;
+mod day;
 mod describe;
 mod detect;
 mod diffs;

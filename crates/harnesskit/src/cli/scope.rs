@@ -33,6 +33,22 @@ pub(super) enum Scope {
 }
 
 impl Scope {
+    /// What a command that we suggest needs, to stay in this scope.
+    pub(super) fn flag(self) -> &'static str {
+        match self {
+            Self::Project => "",
+            Self::Local => " --scope local",
+            Self::User => " --scope user",
+        }
+    }
+
+    /// The scopes whose hooks run here. A set-up for the team fills the local file too.
+    pub(super) fn set_up(project: &Project) -> Vec<Self> {
+        let is_set_up = |scope: &Self| Agent::all().any(|agent| scope.has_hooks(project, agent));
+        let own = [Self::Project, Self::Local].into_iter().find(is_set_up);
+        own.into_iter().chain(Some(Self::User).filter(is_set_up)).collect()
+    }
+
     pub(super) fn config_file(self, project: &Project) -> Result<PathBuf> {
         match self {
             Self::Project => Ok(project.root.join(".harnesskit/config.json")),

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use harnesskit_hook::clients::claude::settings;
+use harnesskit_project::client_settings::ClientSettings;
 use harnesskit_project::files::spelling;
 use harnesskit_project::{Project, files, progress, snapshot, text, trust};
 use serde_json::json;
@@ -64,12 +65,13 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
         say!(
             "{}",
             match (plan.changes.is_empty() && data.is_empty(), options.purge) {
-                (true, _) => "There is nothing of HarnessKit's to remove here.",
+                (true, _) => "This scope has nothing of HarnessKit's to remove.",
                 (false, true) => "Removed, with the data.",
                 (false, false) => "Removed. Your config, features, notes and logs are kept.",
             }
         );
         if options.agent.is_empty() {
+            name_what_stays(project, options.scope);
             say!(
                 "Other projects may use the binaries in {}; delete that folder once none does.",
                 project.name(&binaries::folder()?)
@@ -78,6 +80,24 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
     }
     let extra = if options.purge { json!({"data": data}) } else { json!({}) };
     Ok(consent.conclude(project, &plan, applied, extra))
+}
+
+/// Whoever wants the hooks gone has to hear that they still run.
+fn name_what_stays(project: &Project, scope: Scope) {
+    // What a project's uninstall leaves in the local file, another project of the checkout needs.
+    let is_other =
+        |other: &Scope| *other != scope && (scope, *other) != (Scope::Project, Scope::Local);
+    for other in Scope::set_up(project).into_iter().filter(is_other) {
+        say!(
+            "The hooks still run here. `harnesskit uninstall{}` takes out that set-up.",
+            other.flag()
+        );
+    }
+    if ClientSettings::load(project).plugin_switch() == Some(true) {
+        say!(
+            "The plugin still runs the hooks. `claude plugin uninstall harnesskit@harnesskit` takes it out."
+        );
+    }
 }
 
 fn plan(project: &Project, options: &Options) -> Plan {

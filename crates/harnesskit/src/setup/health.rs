@@ -11,6 +11,7 @@ use harnesskit_project::log::{self, RecordKind};
 use harnesskit_project::{Project, files, process};
 
 use super::binaries;
+use super::git_files::Excludes;
 use super::hook_file::{Agent, HookFile};
 
 /// How many of the latest sessions are searched for one of the client's.
@@ -58,7 +59,11 @@ pub(crate) fn of_other_clients(project: &Project) -> Vec<Health> {
 
 fn state(project: &Project, file: &HookFile, text: &str, is_users: bool) -> State {
     let Agent { client, setup } = file.agent;
-    let scope = if is_users { " --scope user" } else { "" };
+    let scope = match is_users {
+        true => " --scope user",
+        false if Excludes::of(project).is_some_and(|it| it.has(&file.path)) => " --scope local",
+        false => "",
+    };
     let reinstall = format!("Run `harnesskit init --agent {}{scope}`.", client.name());
     let broken = |fault: String, fix: &str| State::Broken { fault, fix: fix.to_owned() };
     let choices = Choices {

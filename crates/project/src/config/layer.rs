@@ -95,7 +95,13 @@ impl Layer {
         // Text that is pasted from a web page or a chat has no-break spaces, which look like any other.
         let spaces = ["\u{a0}", "\u{2007}", "\u{202f}", r"\u00a0", r"\u00A0", r"\u2007", r"\u202f"];
         let text = spaces.iter().fold(text, |text, space| text.replace(space, " "));
-        let layer: Self = serde_json::from_str(&text).map_err(|e| FileError::json(&path, &e))?;
+        let layer: Self = serde_json::from_str(&text).map_err(|error| {
+            let mut fault = FileError::json(&path, &error);
+            if has_commands_without_package(&text) {
+                fault.cause = r#"a command needs its package's path, as in "commands": {".": {"test": "make test"}}"#.into();
+            }
+            fault
+        })?;
         Ok(Self { path, text, ..layer })
     }
 
@@ -200,4 +206,9 @@ impl Layer {
         let line = self.text.lines().position(|line| line.contains(&needle)).map(|index| index + 1);
         FileError { line, ..FileError::new(&self.path, cause) }
     }
+}
+
+fn has_commands_without_package(text: &str) -> bool {
+    let json: serde_json::Value = serde_json::from_str(text).unwrap_or_default();
+    json["commands"].as_object().is_some_and(|all| all.values().any(serde_json::Value::is_string))
 }

@@ -12,13 +12,13 @@ fn gap(dialect: Dialect, text: &str) -> Option<Gap> {
 }
 
 #[test]
-fn a_syntax_error_names_the_shell_and_the_line() {
+fn a_syntax_error_names_the_language_and_the_line() {
     let message = |dialect, text| gap(dialect, text).unwrap().to_string();
     assert_eq!(message(PowerShell, "ls\nri a }"), "it is not valid PowerShell (line 2)");
     assert_eq!(message(PowerShell, "pwsh -enc %%%"), "it is not valid PowerShell (line 1)");
     assert_eq!(message(PowerShell, "cmd /c '(dir'"), "it is not valid cmd (line 1)");
     assert_eq!(message(Cmd, "dir\n\ndir |"), "it is not valid cmd (line 3)");
-    assert_eq!(message(Dialect::Zsh, "if then"), "it is not valid bash (line 1)");
+    assert_eq!(message(Dialect::Zsh, "if then"), "it is not valid shell syntax (line 1)");
 }
 
 #[test]

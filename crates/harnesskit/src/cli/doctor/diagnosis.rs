@@ -6,6 +6,8 @@ use harnesskit_project::{Project, text};
 use serde::Serialize;
 use serde_json::Value;
 
+use crate::cli::scope::Scope;
+
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub(super) enum Status {
@@ -44,6 +46,12 @@ impl Diagnosis<'_> {
         if !self.checks.contains(&check) {
             self.checks.push(check);
         }
+    }
+
+    /// The advice to set up again. It keeps to the present scope, so that no private set-up is shared.
+    pub(super) fn reinstall(&self) -> String {
+        let scopes = Scope::set_up(self.project);
+        format!("Run `harnesskit init{}`.", scopes.first().map_or("", |scope| scope.flag()))
     }
 
     pub(super) fn ok(&mut self, message: impl ToString) {

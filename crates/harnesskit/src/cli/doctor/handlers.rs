@@ -16,10 +16,9 @@ use super::diagnosis::Diagnosis;
 use crate::setup::{binaries, minimal, registration};
 
 const OUTDATED: &str = "the hooks are registered as an earlier release did it, so MCP tools and some other calls go unwatched";
-const REINSTALL: &str = "Run `harnesskit init`.";
 
 pub(super) fn examine(diagnosis: &mut Diagnosis) -> Result<()> {
-    let project = diagnosis.project;
+    let (project, reinstall) = (diagnosis.project, diagnosis.reinstall());
     let mut sources: Vec<(String, Value)> =
         diagnosis.settings.iter().map(|(file, json)| (project.name(file), json.clone())).collect();
     let wanted = registration::wanted(Choices::default());
@@ -32,7 +31,7 @@ pub(super) fn examine(diagnosis: &mut Diagnosis) -> Result<()> {
         sources.push(("the plugin".into(), wanted.clone()));
     }
     if binaries::folder()?.exists() && binaries::outdated().is_ok_and(|all| !all.is_empty()) {
-        diagnosis.warn("the installed hooks are not those of this `harnesskit`", REINSTALL);
+        diagnosis.warn("the installed hooks are not those of this `harnesskit`", &reinstall);
     }
     // By event and binary: each handler that the client would not merge with another.
     let mut ours: BTreeMap<(&str, String), Vec<(&str, Handler)>> = BTreeMap::new();
@@ -49,7 +48,7 @@ pub(super) fn examine(diagnosis: &mut Diagnosis) -> Result<()> {
         }
     }
     if ours.is_empty() {
-        diagnosis.fail("no HarnessKit hook is registered for this project", REINSTALL);
+        diagnosis.fail("no HarnessKit hook is registered for this project", &reinstall);
         return Ok(());
     }
     let scratch = tempfile::tempdir()?;
@@ -84,7 +83,8 @@ pub(super) fn examine(diagnosis: &mut Diagnosis) -> Result<()> {
             );
         }
         for (_, handler) in handlers {
-            if let Err((fault, fix)) = try_out(project, handler, binary, scratch.path()) {
+            if let Err((fault, fix)) = try_out(project, handler, binary, scratch.path(), &reinstall)
+            {
                 diagnosis.fail(format!("{binary}: {fault}"), &fix);
                 broken.push(binary);
             }
@@ -104,13 +104,13 @@ pub(super) fn examine(diagnosis: &mut Diagnosis) -> Result<()> {
                 diagnosis.ok(format!("{binary} runs as it is registered"));
             }
         } else if unseen.iter().all(is_later) {
-            diagnosis.warn(OUTDATED, REINSTALL);
+            diagnosis.warn(OUTDATED, &reinstall);
         } else if found.is_empty() {
-            diagnosis.fail(format!("{binary} is not registered for {}", handler.event), REINSTALL);
+            diagnosis.fail(format!("{binary} is not registered for {}", handler.event), &reinstall);
         } else {
             diagnosis.fail(
                 format!("{binary} does not see all of the tools {}", handler.matcher),
-                REINSTALL,
+                &reinstall,
             );
         }
     }
@@ -150,8 +150,9 @@ fn try_out(
     handler: &Handler,
     binary: &str,
     scratch: &Path,
+    reinstall: &str,
 ) -> Result<(), (String, String)> {
-    let fault = |text: String| (text, REINSTALL.to_owned());
+    let fault = |text: String| (text, reinstall.to_owned());
     if handler.our_binary().is_some() {
         let file = binaries::folder().map_err(|error| fault(error.to_string()))?.join(binary);
         if settings::has_no_shell(handler.json) && file != Path::new(handler.command()) {

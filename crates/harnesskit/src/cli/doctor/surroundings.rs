@@ -1,9 +1,9 @@
-//! What weakens the hooks without breaking them: missing tools and an old client.
+//! What weakens the hooks without breaking them: missing tools, an old client, and undo switched off.
 
 use std::process::Command;
 use std::time::Duration;
 
-use harnesskit_project::config::Config;
+use harnesskit_project::config::{Config, Limit};
 use harnesskit_project::{detect, process};
 
 use super::diagnosis::Diagnosis;
@@ -18,6 +18,12 @@ pub(super) fn examine(diagnosis: &mut Diagnosis, config: &Config, uses_claude: b
         diagnosis.warn(
             "git is not on PATH, so the guard has to assume that all work is unsaved",
             "Install git.",
+        );
+    }
+    if config.limit(Limit::SnapshotMegabytes) == 0 {
+        diagnosis.warn(
+            "`snapshotMegabytes` is 0, so nothing is saved for `harnesskit undo`",
+            "To get undo back, remove that key from `limits` in the config.",
         );
     }
     checkers(diagnosis, config);

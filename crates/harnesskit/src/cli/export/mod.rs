@@ -29,7 +29,7 @@ pub(super) struct Options {
     #[arg(long, default_value = "json", ignore_case = true)]
     format: Format,
     /// Leave out the sessions that ended before this day, such as 2026-03-01
-    #[arg(long, value_name = "DATE")]
+    #[arg(long, value_name = "DATE", value_parser = super::day::parse)]
     since: Option<NaiveDate>,
     /// Add the commands and error lines of lessons and verdicts, but for any that may hold a secret
     #[arg(long)]

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use harnesskit_project::Project;
 use harnesskit_project::client_settings::ClientSettings;
-use harnesskit_project::config::Preset;
+use harnesskit_project::config::{Preset, Source};
 use serde_json::{Value, json};
 
 use crate::cli::output::{self, say};
@@ -46,6 +46,19 @@ pub(super) fn warn(
     }
 }
 
+/// Says so if the project's new config is about to take the place of the user's or the managed preset.
+pub(super) fn overruled(project: &Project, scope: Scope, preset: Preset) -> Option<String> {
+    let config = project.config();
+    let Source::Preset(present, Some(file)) = config.preset_source() else { return None };
+    let is_lower_layer = file != project.config_file() && file != project.local_config_file();
+    (scope == Scope::Project && is_lower_layer && present != preset).then(|| {
+        format!(
+            "This project now has the preset {preset}, though {} names {present}. To keep that, run `harnesskit init --preset {present}`.",
+            project.name(file)
+        )
+    })
+}
+
 fn obstacles(project: &Project, agents: &[Agent]) -> Vec<String> {
     let loaded = ClientSettings::load(project);
     let disabling = loaded.disabled_by().filter(|_| agents.iter().any(|agent| agent.is_default()));
@@ -65,10 +78,11 @@ fn obstacles(project: &Project, agents: &[Agent]) -> Vec<String> {
     for_claude.into_iter().chain(for_others).collect()
 }
 
-pub(super) fn suggest(project: &Project, offered: &Rules, plugins: &[String]) {
+pub(super) fn suggest(project: &Project, scope: Scope, offered: &Rules, plugins: &[String]) {
     if !offered.is_empty() {
         say!(
-            "\n`harnesskit init --permissions` would also add these rules to Claude Code's settings:"
+            "\n`harnesskit init{} --permissions` would also add these rules to Claude Code's settings:",
+            scope.flag()
         );
         offered.iter().for_each(|(list, rule)| say!("  {list:5} {rule}"));
     }
@@ -84,15 +98,16 @@ pub(super) fn suggest(project: &Project, offered: &Rules, plugins: &[String]) {
 }
 
 /// Points to the clients that are in use here, and not among `agents`.
-pub(super) fn other_clients(project: &Project, agents: &[Agent]) {
+pub(super) fn other_clients(project: &Project, scope: Scope, agents: &[Agent]) {
     let found: Vec<Agent> =
         Agent::all().filter(|agent| !agents.contains(agent) && agent.is_in_use(project)).collect();
     if !found.is_empty() {
         let flags: String =
             found.iter().map(|agent| format!(" --agent {}", agent.client.name())).collect();
         say!(
-            "\nHarnessKit also works with {}, which you seem to use:\n  harnesskit init{flags}",
-            titles(&found, "and")
+            "\nHarnessKit also works with {}, which you seem to use:\n  harnesskit init{}{flags}",
+            titles(&found, "and"),
+            scope.flag()
         );
     }
 }

@@ -121,7 +121,9 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
     }
     let rules_for = |file: &HookFile| if Some(&file.path) == rules_file { &rules[..] } else { &[] };
 
+    let overruled = options.preset.is_none().then(|| advice::overruled(project, scope, preset));
     let mut layout = Layout::new(project, scope);
+    layout.remarks.extend(overruled.flatten());
     layout.config(&config_file, preset, options.preset.is_some() || consent.can_ask(), minimal);
     hook_files.iter().for_each(|file| layout.hooks(file, choices, rules_for(file)));
     if scope != Scope::User {
@@ -173,10 +175,10 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
             advice::warn(project, &agents, (preset, minimal), &ignored);
             match is_settled(&plan) {
                 true => say!("Everything is up to date."),
-                false => advice::suggest(project, &offered, &plugins),
+                false => advice::suggest(project, scope, &offered, &plugins),
             }
             if options.agent.is_empty() && !is_settled(&plan) {
-                advice::other_clients(project, &agents);
+                advice::other_clients(project, scope, &agents);
             }
             advice::conclude(project, &plan, &agents, scope);
         }
