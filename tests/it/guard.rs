@@ -232,8 +232,8 @@ fn a_virtual_environment_of_any_name_is_no_work_but_a_script_in_it_is() {
     let world = World::configured(json!({"preset": "beginner"}));
     world.write_all(&[("myenv/pyvenv.cfg", "home = /usr"), ("myenv/bin/activate", "# shell")]);
     assert_eq!(world.guard("rm -rf myenv").verdict(), "PASS");
-    world.write("myenv/app.py", "print(1)");
-    world.guard("rm -rf myenv").says("myenv/app.py").never_says("activate");
+    world.write("myenv/lib/app.py", "print(1)");
+    world.guard("rm -rf myenv").says("myenv/lib/app.py").never_says("activate");
 }
 
 #[test]

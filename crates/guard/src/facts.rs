@@ -62,10 +62,10 @@ pub trait Facts {
         false
     }
 
-    /// When a file came into being, where the disk records that.
+    /// Whether the session that asks has created this file by name, and nobody else has changed it since.
     #[doc(hidden)]
-    fn created(&self, _path: &Path) -> Option<DateTime<Utc>> {
-        None
+    fn has_written(&self, _file: &Path) -> bool {
+        false
     }
 
     /// The name as `folder` lists it, where the disk takes `name` for a file that is spelt otherwise.

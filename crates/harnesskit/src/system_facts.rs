@@ -19,6 +19,8 @@ use harnesskit_project::sessions::{self, Session};
 use harnesskit_project::{Project, detect, files, snapshot};
 use harnesskit_shell::{Dialect, Script, Start};
 
+use crate::checkpoint::store;
+
 /// Git gets until here, counted from the start of the verdict.
 const GIT_DEADLINE: Duration = Duration::from_millis(2200);
 const DEADLINE: Duration = Duration::from_millis(2600);
@@ -47,6 +49,8 @@ pub(crate) struct SystemFacts<'a> {
     sessions: OnceCell<Vec<Session>>,
     is_alone: OnceCell<bool>,
     test_commands: OnceCell<Vec<String>>,
+    /// By worktree, the files that the session has created, in order.
+    written: RefCell<BTreeMap<PathBuf, Vec<PathBuf>>>,
 }
 
 /// The shell's state before a command that runs in the project's `cwd`.
@@ -90,6 +94,7 @@ impl<'a> SystemFacts<'a> {
             sessions: OnceCell::new(),
             is_alone: OnceCell::new(),
             test_commands: OnceCell::new(),
+            written: RefCell::default(),
         }
     }
 
@@ -243,10 +248,6 @@ impl Facts for SystemFacts<'_> {
         files::modified(path)
     }
 
-    fn created(&self, path: &Path) -> Option<DateTime<Utc>> {
-        Some(fs::symlink_metadata(path).ok()?.created().ok()?.into())
-    }
-
     fn sessions(&self) -> &[Session] {
         let read = |own: &String| sessions::recent(self.project, own);
         self.sessions.get_or_init(|| self.session.as_ref().map(read).unwrap_or_default())
@@ -268,6 +269,15 @@ impl Facts for SystemFacts<'_> {
         let is_own = |session: &String| Some(session) == self.session.as_ref();
         snapshot::find(id)
             .is_some_and(|snapshot| snapshot.told && snapshot.sessions.iter().any(is_own))
+    }
+
+    fn has_written(&self, file: &Path) -> bool {
+        let top = self.repo(file).map_or_else(|| self.project.root.clone(), |repo| repo.top);
+        let mut written = self.written.borrow_mut();
+        let read = |top: &PathBuf| {
+            self.session.iter().flat_map(|own| store::written_by(own, top)).collect()
+        };
+        written.entry(top).or_insert_with_key(read).binary_search(&file.to_owned()).is_ok()
     }
 
     fn branch(&self, repo: &Repo) -> Option<String> {

@@ -74,3 +74,14 @@ fn a_database_that_loses_most_of_its_rows_is_a_loss_whatever_its_size() {
         }
     }
 }
+
+#[test]
+fn rows_that_went_in_a_test_database_or_earlier_in_a_journal_are_no_news() {
+    for (name, journal) in [("test.sqlite", ""), ("app.sqlite", "a deletion")] {
+        let world = project();
+        world.write(name, sqlite(20, 0));
+        world.write(&format!("{name}-wal"), journal);
+        world.write("../next", sqlite(20, 18));
+        script(&world, &format!("cat ../next > {name}; rm {name}-wal")).is_silent();
+    }
+}

@@ -124,21 +124,23 @@ fn splitting_moving_out_and_clearing_by_products_are_no_news() {
 #[test]
 fn a_session_may_sweep_away_its_own_scratch_files_but_not_yours() {
     let world = project_with(json!({"preset": "beginner"}));
-    world.write("sandbox/mine.md", text("mine"));
-    call(&world, "ls").is_silent();
-    // A file's time of birth comes from a coarser clock than the log's.
-    std::thread::sleep(std::time::Duration::from_millis(20));
-    for path in ["scratch/try.js", "debug1.js", "debug2.js", "report/draft.md", "sandbox/mine.md"] {
+    world.write_all(&[("sandbox/mine.md", &text("mine")), ("ideas.md", &text("idea"))]);
+    for path in ["scratch/try.js", "debug1.js", "report/draft.md", "sandbox/mine.md"] {
         write_tool(&world, path, &(text("mine") + &text(path)), None);
     }
-    call(&world, "sed -i.bak s/number1/one/ src/b.py");
-    let has_birth_times = world.root.metadata().unwrap().created().is_ok();
-    for line in ["rm -rf scratch", "rm -f debug*.js"] {
-        assert_eq!(world.guard(line).verdict() == "PASS", has_birth_times, "{line}");
-    }
-    assert_eq!(world.guard("find src -name '*.bak' -delete").verdict(), "PASS");
+    call(&world, "echo 2 > debug2.js; mkdir temp-docs");
+    call(&world, "sed -i.old s/number1/one/ ideas.md");
+    call(&world, "mv ideas.md temp-docs/");
+    let verdict = |line| world.guard(line).verdict();
+    assert_eq!(["rm -rf scratch", "rm -f debug*.js"].map(verdict), ["PASS"; 2]);
     world.write("scratch/yours.md", text("yours"));
-    for line in ["rm -rf report", "rm -rf sandbox", "rm -rf scratch"] {
-        assert_eq!(world.guard(line).verdict(), "BLOCK", "{line}");
-    }
+    let others = ["rm -rf report", "rm -rf sandbox", "rm -rf temp-docs", "rm -rf scratch"];
+    assert_eq!(others.map(verdict), ["BLOCK"; 4]);
+}
+
+#[test]
+fn your_file_is_still_yours_after_the_session_has_moved_it() {
+    let world = project();
+    call(&world, "mv notes/plan.md old.md").is_silent();
+    survives(&world, "the moved file", || call(&world, "rm old.md"));
 }

@@ -163,11 +163,11 @@ fn a_notice_says_that_its_undo_takes_back_the_calls_edits_too() {
     for edited in ["src/a.py", "src/b.py"] {
         let world = project();
         let ran = script(&world, &format!("echo more >> {edited}; rm notes/plan.md"));
-        let id = told(&ran.says(&format!("also takes back the edits to {edited}, unless")));
+        let id = told(&ran.says(&format!("also takes back the changes to {edited}, unless")));
         world.cli(&format!("undo {id} --path notes/plan.md")).ok();
         assert!(world.read(edited).ends_with("more\n") && world.has("notes/plan.md"));
     }
-    script(&project(), "rm notes/plan.md").says("is gone").never_says("edits");
+    script(&project(), "rm notes/plan.md").says("is gone").never_says("changes");
 }
 
 #[test]
@@ -180,9 +180,9 @@ fn a_project_that_you_deleted_yourself_comes_back_from_its_last_checkpoint() {
         let mut command = world.command(world.bin.join("harnesskit"));
         crate::support::run(command.current_dir(&world.home).args(shlex::split(line).unwrap()), b"")
     };
-    from_home("undo --list --path 'my code/app/notes/plan.md'").says("Restore one with");
-    let listed = from_home("undo --list --all").says("is gone");
+    let listed = from_home("undo --list --all").says("no longer there");
     let advice = listed.out.split('`').nth(1).unwrap().strip_prefix("harnesskit ").unwrap();
+    from_home("undo --path 'my code/app/notes/plan.md'").ok();
     from_home(advice).ok().says("did not cover what was changed after the last call");
     assert_back(&world, &wanted, "the project");
     assert_eq!(world.git("log --oneline"), history);

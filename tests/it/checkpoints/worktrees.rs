@@ -39,12 +39,13 @@ fn ordinary_work_there_is_no_news() {
         "cp .env ../wt/",
         "cd ../wt && git add -A && git commit -qm plan",
         "git -C ../wt mv plan.md done.md && git -C ../wt commit -qm done",
-        "git worktree remove ../wt",
+        "git worktree move ../wt ../moved",
+        "git worktree remove ../moved",
     ] {
         call(&world, line).is_silent();
     }
     assert!(!world.has("../wt"));
-    world.cli("undo --list --all").never_says("is gone");
+    world.cli("undo --list --all").never_says("no longer there");
 }
 
 #[test]
@@ -67,4 +68,27 @@ fn a_loss_that_two_worktrees_see_is_told_once() {
     let line = format!("cd '{}' && rm .claude/worktrees/inner/draft.md", world.root.display());
     let from_inside = with(bash(&line), json!({"cwd": world.root.join(".claude/worktrees/inner")}));
     assert_eq!(once(play(&world, &from_inside, &line)), 1);
+}
+
+#[test]
+fn a_file_tool_there_is_known_to_that_worktrees_checkpoints() {
+    let world = with_sibling(json!({"preset": "advanced"}));
+    write_tool(&world, "../wt/probe.js", &text("probe"), None).is_silent();
+    call(&world, "rm ../wt/probe.js").is_silent();
+
+    let clean = bash("cd ../wt && sh clean");
+    before(&world, &clean);
+    write_tool(&world, "../wt/src/b.py", &(text("beta") + "theirs\n"), Some("other")).is_silent();
+    world.shell("sh ../wt/clean").ok();
+    after(&world, &clean).says("wt/plan.md");
+    world.cli("undo").ok();
+    assert!(world.has("../wt/plan.md") && world.read("../wt/src/b.py").ends_with("theirs\n"));
+}
+
+#[test]
+fn commits_left_on_a_detached_head_there_are_a_loss() {
+    let world = with_sibling(json!({"preset": "advanced"}));
+    call(&world, "cd ../wt && git switch -q --detach && git add -A && git commit -qm plan")
+        .is_silent();
+    call(&world, "cd ../wt && git switch -q wt").says("dropped commits of detached-HEAD");
 }

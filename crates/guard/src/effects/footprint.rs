@@ -63,9 +63,7 @@ impl Footprint {
                 }
             }
         }
-        if reach == Reach::AnyFile {
-            self.add_worktrees(line);
-        }
+        self.add_worktrees(line);
     }
 
     /// A line works where it runs, in a folder that it hands to a program, as in `make -C ../api`,

@@ -72,6 +72,12 @@ pub(crate) fn is_build_output(name: &str) -> bool {
     is_generated(name) || toolchains::is_build_folder(name)
 }
 
+/// Whether a part of the name says that the file or folder is not meant to stay.
+pub fn is_scratch(path: &Path) -> bool {
+    let is_sign = |word: &str| listed("tmp temp scratch debug repro sandbox", word);
+    file_name(path).split(|c: char| !c.is_alphabetic()).any(is_sign)
+}
+
 pub(crate) fn is_litter(name: &str) -> bool {
     listed(LITTER, extension(name)) || name.ends_with('~') || name == "thumbs.db"
 }

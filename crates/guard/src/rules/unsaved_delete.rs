@@ -1,4 +1,3 @@
-use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
 
 use harnesskit_project::config::Action;
@@ -8,8 +7,8 @@ use crate::effects::{Access, FileEffect, Site};
 use crate::facts::FileKind;
 use crate::line::Step;
 use crate::paths::location::{self, Location};
+use crate::paths::names;
 use crate::unsaved;
-use crate::unsaved::scratch::{Written, is_named_as_scratch};
 
 pub(super) const RULE: Rule = Rule {
     id: "unsaved_delete",
@@ -19,7 +18,7 @@ pub(super) const RULE: Rule = Rule {
     covers: "Deleting a folder, a glob or a search that holds work git cannot restore: edits, \
         untracked files, and ignored secrets and databases.",
     passes: "Build output, clean files, named files, what the line has just saved or copied, and what the \
-        session has written under a name such as `scratch/`, `debug1.js` or `app.py.bak`.",
+        session has written under a name such as `scratch/` or `debug1.js`.",
     instead: "Commit, stash or move those files first, or delete by name only the ones that you mean.",
     catches: &[
         "rm -rf {dist,notes}",
@@ -85,10 +84,11 @@ fn check(step: Step) -> Option<Hit<'static>> {
     }
     let holds =
         |folders: &[&PathBuf], path: &Path| folders.iter().any(|folder| path.starts_with(folder));
-    let written = LazyCell::new(|| Written::by_own_session(step));
     let is_own_scratch = |path: &Path| {
         let mut sweeps = deleted.iter().filter(|effect| effect.reaches(path));
-        sweeps.all(|effect| is_named_as_scratch(effect, path)) && written.has_made(step, path)
+        sweeps.all(|effect| {
+            names::is_scratch(if effect.search.is_some() { path } else { &effect.path })
+        }) && step.facts.has_written(path)
     };
     let reaches = |path: &Path| {
         holds(&moved_in, path)

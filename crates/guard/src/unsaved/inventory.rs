@@ -6,9 +6,9 @@ use std::rc::Rc;
 
 use harnesskit_project::files::spelling;
 use harnesskit_project::git::{GitError, Repo, StatusEntry};
-use harnesskit_shell::listed;
 
 use super::value::{self, Context, Standing, Value, is_ours};
+use super::venv;
 use crate::facts::{Facts, FileKind};
 use crate::paths::names;
 
@@ -28,8 +28,6 @@ const MAX_IN_FOLDER: usize = 10_000;
 const MAX_IN_DOUBTFUL_FOLDER: usize = 5000;
 /// Files with which tools mark a folder as their own.
 const TOOL_MARKS: &[&str] = &["CACHEDIR.TAG", "pyvenv.cfg"];
-/// What a virtual environment holds by itself. Anything else in its folder is somebody's work.
-const VENV_PARTS: &str = "bin scripts lib lib64 include share etc man pyvenv.cfg .gitignore";
 
 /// Sorted by path.
 pub(super) type Status = Result<Rc<[StatusEntry]>, GitError>;
@@ -193,6 +191,9 @@ impl<'a> Inventory<'a> {
         if is_enough || is_skipped || (is_checkpoint && !(self.reaches)(path)) {
             return;
         }
+        if self.purpose == Purpose::Verdict && venv::is_part(self.facts, path) {
+            return;
+        }
         if self.facts.is_late()
             || self.items.len() >= if is_checkpoint { MAX_IN_CHECKPOINT } else { MAX_ITEMS }
         {
@@ -234,13 +235,7 @@ impl<'a> Inventory<'a> {
         }
         let most =
             if inside.value == Value::Doubtful { MAX_IN_DOUBTFUL_FOLDER } else { MAX_IN_FOLDER };
-        let mut children = facts.list(folder);
-        if inside.standing != Standing::History
-            && children.iter().any(|(name, _)| name == "pyvenv.cfg")
-        {
-            children.retain(|(name, _)| !listed(VENV_PARTS, &names::file_name(name.as_ref())));
-        }
-        for (child, kind) in children {
+        for (child, kind) in facts.list(folder) {
             self.walk(&folder.join(child), kind, inside, skipped);
             if is_checkpoint && value.is_none() && self.doubtful - seen_before > MAX_DOUBTFUL {
                 return;

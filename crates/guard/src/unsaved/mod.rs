@@ -3,10 +3,10 @@
 mod at_risk;
 mod inventory;
 mod prediction;
-pub(crate) mod scratch;
 mod status;
 mod survey;
 mod value;
+mod venv;
 
 pub(crate) use at_risk::{AtRisk, among, describe, under};
 pub use inventory::Item;
@@ -17,4 +17,4 @@ pub use survey::{Survey, survey};
 pub use value::{Standing, Value};
 
 pub use crate::paths::location::can_be_project;
-pub use crate::paths::names::is_database;
+pub use crate::paths::names::{is_database, is_scratch};

@@ -9,10 +9,11 @@ use harnesskit_project::files::FileError;
 use harnesskit_project::snapshot::exact_path::ExactPath;
 use harnesskit_project::{Project, moves, snapshot};
 
+use super::before::BEFORE_CALL;
 use super::look::Look;
-use super::store::{self, Delta, OpenCall, Phase, RepoState, Store, now};
+use super::loss;
+use super::store::{self, Calls, Delta, OpenCall, Phase, Store, now};
 use super::take::Limits;
-use super::watch::BEFORE_CALL;
 
 fn look_at<'a>(
     folder: &Path,
@@ -24,22 +25,29 @@ fn look_at<'a>(
     Ok(Look { store, project, config, limits })
 }
 
-/// The folders that went while no call was open, and whose last checkpoint holds files or commits.
-pub(crate) fn vanished() -> Vec<PathBuf> {
+/// The projects that went while no call was open, and whose last checkpoint holds files or commits.
+/// Only those that `is_wanted` accepts are looked at.
+pub(crate) fn vanished(is_wanted: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
+    let is_gone = |calls: &Calls| {
+        calls.top.is_absolute()
+            && is_wanted(&calls.top)
+            && !calls.top.exists()
+            && !loss::is_project_moved(calls)
+    };
     let holding_work = |folder: PathBuf| {
-        let top = store::peek(&folder)?.top;
-        let mut store = (top.is_absolute() && !top.exists())
-            .then(|| Store::open(&folder, BEFORE_CALL))?
-            .ok()?;
-        store.load().ok()?;
-        let has_files = store.state.files.values().any(|saved| saved.stored().is_some());
-        let has_commits = |repo: &RepoState| !repo.packs.is_empty() && !repo.common_dir.exists();
-        (has_files || store.state.repos.values().any(has_commits)).then_some(top)
+        let top = store::peek(&folder).filter(is_gone)?.top;
+        let state = store::peek_state(&top);
+        let own = state.repos.get(&top);
+        // Git itself moves and removes a repository's other worktrees.
+        let is_linked = own.is_some_and(|repo| !repo.common_dir.starts_with(&top));
+        let holds_work = own.is_some_and(|repo| !repo.packs.is_empty())
+            || state.files.values().any(|saved| saved.stored().is_some());
+        (holds_work && !is_linked).then_some(top)
     };
     store::all_stores().into_iter().filter_map(holding_work).collect()
 }
 
-/// Makes a snapshot of the last checkpoint of `top`, which went while no call was open.
+/// Makes a snapshot of the last checkpoint of a project that has [`vanished`].
 pub(crate) fn note_vanished(
     project: &Project,
     config: &Config,

@@ -101,7 +101,7 @@ impl Look<'_> {
         self.store.apply(Delta { files: exact(files), repos }, cause);
 
         let unusual = changes.iter().filter(|change| !loss::is_ordinary(change, &calls, &before));
-        let (mut gone, were_clean) = loss::fates(unusual, &self.store.packs, &self.limits);
+        let (mut gone, were_clean) = loss::fates(unusual, &before, &self.store.packs, &self.limits);
         self.note_first_edits(&were_clean, &calls);
         loss::drop_those_in_git(&mut gone, &before, &self.store, &self.limits);
         self.store.calls.was_late = self.limits.time_left().is_zero();
@@ -186,7 +186,11 @@ impl Look<'_> {
             .filter(|path| calls.iter().any(|call| call.may_change(path)));
         let paths: BTreeSet<&PathBuf> = known.chain(created).collect();
         let wanted: Vec<Wanted> = paths.into_iter().map(|path| self.wanted(path)).collect();
+        let moved = self.moved_files(calls);
         let author = |wanted: &Wanted, old: Option<&Saved>, _: Stamp| {
+            if let Some((_, author)) = moved.iter().find(|(to, _)| *to == wanted.path) {
+                return author.clone();
+            }
             let mut writers = calls.iter().filter(|call| call.may_change(&wanted.path));
             let writer =
                 calls.iter().find(|call| call.names(&wanted.path)).or_else(|| writers.next())?;
@@ -199,6 +203,15 @@ impl Look<'_> {
             Some(Author { is_edit: author.is_edit, ..writer.author(is_output) })
         };
         FileRecorder::record(&mut self.store, &self.limits, &author, wanted)
+    }
+
+    /// Where the calls have moved known files to, each with its author: to move a file is not to write it.
+    fn moved_files(&self, calls: &[&OpenCall]) -> Vec<(PathBuf, Option<Author>)> {
+        let moves = calls.iter().flat_map(|call| &call.copies).filter(|(from, _)| !from.0.exists());
+        let with_author = |(from, to): &(ExactPath, ExactPath)| {
+            Some((to.0.clone(), self.store.state.files.get(&from.0)?.author.clone()))
+        };
+        moves.filter_map(with_author).collect()
     }
 
     fn refresh_repos(&mut self) -> Vec<(ExactPath, Option<RepoState>)> {

@@ -3,8 +3,10 @@
 //! Each worktree has one `store`, which knows its unsaved work as of the last look. `take` brings
 //! that up to date. Whatever has changed between two looks is the doing of the calls that were open
 //! then, and `loss` decides whether work is gone, writes the snapshot that `harnesskit undo`
-//! restores, and words the notice. `watch` ties these steps to a session's events.
+//! restores, and words the notice. `before` and `after` tie these steps to a session's events.
 
+mod after;
+mod before;
 mod between_calls;
 mod closing;
 pub(crate) mod database;
@@ -16,15 +18,15 @@ mod look;
 mod loss;
 mod prune;
 mod reflog;
-mod store;
+pub(crate) mod store;
 mod take;
 mod versions;
-mod watch;
 
+pub(crate) use after::{after_call, turn_end};
+pub(crate) use before::{Planned, before_call};
 pub(crate) use between_calls::{catch_up, note_vanished, release, vanished};
 pub(crate) use forget::forget;
 pub(crate) use prune::prune;
 pub(crate) use store::folder_of;
 pub(crate) use take::{is_excluded, top_of};
 pub(crate) use versions::{Change, History, Version};
-pub(crate) use watch::{Planned, after_call, before_call, turn_end};

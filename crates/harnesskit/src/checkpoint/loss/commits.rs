@@ -43,13 +43,17 @@ pub(crate) fn lost_history(
     let now = store.state.repos.get(top).filter(|now| now.identity == old.identity);
     match now.zip(Repo::at(top)) {
         Some((now, _)) if now.refs == old.refs => LostHistory::default(),
-        // All worktrees share their refs, so a visitor's own store tells of those.
-        Some(_)
-            if top == store.calls.top && calls.iter().all(|call| call.visits_from.is_some()) =>
-        {
-            LostHistory::default()
+        Some((now, repo)) => {
+            let mut lost = dropped_refs(&repo, old, now, before, store, limits);
+            // A visitor's own store tells of the stashes and the other branches, which all worktrees share.
+            if top == store.calls.top && calls.iter().all(|call| call.visits_from.is_some()) {
+                let checked_out = repo.branch().map(|name| format!("refs/heads/{name}"));
+                lost.branches
+                    .retain(|(name, _)| name == DETACHED || Some(name) == checked_out.as_ref());
+                (lost.stashes, lost.is_news) = (Vec::new(), !lost.branches.is_empty());
+            }
+            lost
         }
-        Some((now, repo)) => dropped_refs(&repo, old, now, before, store, limits),
         None => {
             let is_still_there = identity(&old.common_dir) == old.identity;
             let is_renamed =

@@ -1,6 +1,7 @@
 //! What has become of each file that has changed.
 
 use std::collections::BTreeMap;
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use harnesskit_guard::may_hold_secrets;
@@ -9,7 +10,7 @@ use harnesskit_project::git::Repo;
 
 use super::likeness;
 use crate::checkpoint::database;
-use crate::checkpoint::store::{Held, Packs, Saved};
+use crate::checkpoint::store::{Held, Packs, Saved, State};
 use crate::checkpoint::take::{Limits, blobs};
 
 /// For how many files of one call the history is searched.
@@ -51,6 +52,7 @@ fn size(saved: &Saved) -> u64 {
 /// those that had their committed content before.
 pub(crate) fn fates<'a>(
     changes: impl Iterator<Item = &'a Changed>,
+    before: &State,
     packs: &Packs,
     limits: &Limits,
 ) -> (Vec<(&'a Changed, Fate)>, Vec<&'a Changed>) {
@@ -59,7 +61,8 @@ pub(crate) fn fates<'a>(
     type Edited<'a> = Vec<(&'a Changed, bool)>;
     let mut by_top: BTreeMap<PathBuf, (Repo, Edited)> = BTreeMap::new();
     for change in changes {
-        let fate = by_content(change, packs);
+        let fate = by_content(change, packs)
+            .or_else(|| is_wiped(change, before, packs).then_some(Fate::Wiped));
         gone.extend(fate.map(|fate| (change, fate)));
         let is_comparable = fate != Some(Fate::Deleted)
             && change.before.value != Value::Doubtful
@@ -164,9 +167,6 @@ fn by_content(change: &Changed, packs: &Packs) -> Option<Fate> {
     if size(after) == 0 {
         return Some(Fate::Emptied);
     }
-    if is_database(path) && before.left_out.is_none() && is_wiped(change, packs) == Some(true) {
-        return Some(Fate::Wiped);
-    }
     let old = change.old_content(packs).filter(|_| before.left_out.is_none());
     let is_replaced = match old.and_then(|old| Some((old, on_disk(path)?))) {
         Some((old, new)) => {
@@ -178,7 +178,23 @@ fn by_content(change: &Changed, packs: &Packs) -> Option<Fate> {
     is_replaced.then_some(Fate::Replaced)
 }
 
-fn is_wiped(change: &Changed, packs: &Packs) -> Option<bool> {
-    let old = packs.open(change.before.stored()?).ok()?;
-    Some(database::is_wiped(old, std::fs::File::open(&change.path).ok()?))
+fn is_wiped(Changed { path, before: saved, .. }: &Changed, before: &State, packs: &Packs) -> bool {
+    // Tests fill and clear their own databases all the time.
+    let is_for_tests = || {
+        saved.author.as_ref().is_some_and(|author| author.is_output)
+            || path.file_name().is_some_and(|name| name.to_string_lossy().contains("test"))
+    };
+    // What was deleted in a journal reaches the file only later, and was not this call's doing.
+    let had_journal = || {
+        database::journals_of(path)
+            .iter()
+            .filter_map(|it| before.files.get(it))
+            .any(|it| size(it) > 0)
+    };
+    let contents = || packs.open(saved.stored()?).ok().zip(File::open(path).ok());
+    is_database(path)
+        && saved.left_out.is_none()
+        && !is_for_tests()
+        && !had_journal()
+        && contents().is_some_and(|(old, new)| database::is_wiped(old, new))
 }

@@ -108,7 +108,7 @@ pub(crate) fn tell(
     if let [first, more @ ..] = &edits[..] {
         let more = if more.is_empty() { "" } else { " and other files" };
         line += &format!(
-            " That also takes back the edits to {}{more}, unless you add `--path FILE`.",
+            " That also takes back the changes to {}{more}, unless you pick files with `--path`.",
             text::one_line(first, 100)
         );
     }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use harnesskit_guard::unsaved::{Standing, Value};
+use harnesskit_guard::unsaved::{self, Standing, Value};
 use harnesskit_project::detect;
 use harnesskit_project::files::spelling;
 
@@ -41,7 +41,7 @@ const PRODUCTS: &[&str] =
     &[".js", ".html", ".o", ".class", ".cmake", ".make", ".ninja", "pkg-info"];
 /// How many of a file's neighbours are looked at.
 const MAX_NEIGHBOURS: usize = 100;
-const SCRATCH_WORDS: &[&str] = &["tmp", "temp", "scratch", "debug", "test", "repro", "sandbox"];
+
 pub(super) fn ends_in(path: &Path, endings: &[&str]) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     endings.iter().any(|ending| name.ends_with(ending))
@@ -153,7 +153,8 @@ fn is_own_business(change: &Changed, call: &OpenCall) -> bool {
     let is_scratch = |swept: &Path| {
         let name = swept.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
         author.is_output
-            || name.split(|c: char| !c.is_alphabetic()).any(|word| SCRATCH_WORDS.contains(&word))
+            || unsaved::is_scratch(swept)
+            || name.split(|c: char| !c.is_alphabetic()).any(|word| word == "test")
     };
     match &change.after {
         None => {

@@ -77,9 +77,10 @@ fn left_at(path: &Path, now: &State) -> String {
 }
 
 impl Loss<'_> {
-    /// The folder from which the files are named to the session that has lost them.
+    /// The folder from which the files are named. A visitor has to hear the worktree's name too.
     pub(crate) fn named_from<'a>(&'a self, store: &'a Store) -> &'a Path {
-        self.calls[0].visits_from.as_ref().map_or(&store.calls.top, |root| &root.0)
+        let top = &store.calls.top;
+        top.parent().filter(|_| self.calls[0].visits_from.is_some()).unwrap_or(top)
     }
 
     /// Returns the snapshot, as it has been written.
@@ -92,7 +93,7 @@ impl Loss<'_> {
         let call = self.calls[0];
         let mut writer = SnapshotWriter::new(project, config, call.command.clone())?.unlimited();
         let [root, main_root] = &store.calls.roots;
-        writer.set_root(&call.visits_from.as_ref().unwrap_or(root).0, &main_root.0);
+        writer.set_root(&call.visits_from.as_ref().map_or(root, |own| &own.root).0, &main_root.0);
         // It takes the place of the predicted snapshot. A later loss of the same call gets its own.
         match snapshot::find(&call.id) {
             Some(earlier) if earlier.origin == Origin::Loss => {}

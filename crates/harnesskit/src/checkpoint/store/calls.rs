@@ -38,6 +38,14 @@ pub(crate) struct Notice {
     pub(crate) is_uncertain: bool,
 }
 
+/// The project in which a session works.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub(crate) struct Workplace {
+    pub(crate) root: ExactPath,
+    /// The top of its worktree.
+    pub(crate) top: ExactPath,
+}
+
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct OpenCall {
@@ -46,8 +54,8 @@ pub(crate) struct OpenCall {
     pub(crate) client_id: Option<String>,
     pub(crate) session: String,
     pub(crate) agent: Option<String>,
-    /// The root of its session's project, if that lies in another worktree.
-    pub(crate) visits_from: Option<ExactPath>,
+    /// Where its session works, if that is another worktree.
+    pub(crate) visits_from: Option<Workplace>,
     /// Cut and masked.
     pub(crate) command: String,
     pub(crate) started: i64,
@@ -98,7 +106,7 @@ impl OpenCall {
 
     pub(crate) fn may_change(&self, path: &Path) -> bool {
         // A visitor's own worktree may lie inside this one, and has its own store to speak for it.
-        let is_at_home = self.visits_from.as_ref().is_some_and(|root| path.starts_with(&root.0));
+        let is_at_home = self.visits_from.as_ref().is_some_and(|own| path.starts_with(&own.top.0));
         !is_at_home && (!self.is_file_tool || self.names(path))
     }
 

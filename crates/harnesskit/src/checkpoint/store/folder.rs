@@ -11,7 +11,7 @@ use harnesskit_project::{moves, snapshot};
 use super::calls::{Calls, Phase};
 use super::journal::{self, Extent, Record};
 use super::packs::{PackWriter, Packs};
-use super::state::{Cause, Delta, State};
+use super::state::{Author, Cause, Delta, Saved, Stamp, State};
 
 /// The number is the format's version.
 const STORES: &str = "checkpoints-1";
@@ -47,6 +47,25 @@ pub(crate) fn stores_of(session: &str) -> Vec<PathBuf> {
 /// A store's list of calls, without waiting for its lock.
 pub(crate) fn peek(folder: &Path) -> Option<Calls> {
     parse(&fs::read(folder.join(CALLS)).ok()?)
+}
+
+/// The state of a worktree's last look, without waiting for its store's lock.
+pub(crate) fn peek_state(top: &Path) -> State {
+    journal::load(&folder_of(top), top).0
+}
+
+/// The files in the worktree at `top` that the session has created by name and that are still as
+/// it left them, in order.
+pub(crate) fn written_by(session: &str, top: &Path) -> Vec<PathBuf> {
+    let own = files::digest(session.as_bytes());
+    let is_own = |author: &Author| author.session == own && !author.is_output && !author.is_edit;
+    let is_written = |(path, saved): &(PathBuf, Saved)| {
+        saved.author.as_ref().is_some_and(is_own)
+            && path
+                .symlink_metadata()
+                .is_ok_and(|found| saved.stamp.is_none_or(|stamp| stamp == Stamp::of(&found)))
+    };
+    peek_state(top).files.into_iter().filter(is_written).map(|(path, _)| path).collect()
 }
 
 fn parse(json: &[u8]) -> Option<Calls> {

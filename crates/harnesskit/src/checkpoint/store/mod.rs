@@ -9,9 +9,9 @@ pub(super) mod journal;
 mod packs;
 mod state;
 
-pub(super) use calls::{Calls, IndexFacts, Notice, OpenCall, Phase, Window};
-pub(crate) use folder::folder_of;
-pub(super) use folder::{Store, all_stores, peek, stores_of};
+pub(super) use calls::{Calls, IndexFacts, Notice, OpenCall, Phase, Window, Workplace};
+pub(super) use folder::{Store, all_stores, peek, peek_state, stores_of};
+pub(crate) use folder::{folder_of, written_by};
 pub(super) use packs::{Packs, Stored};
 pub(super) use state::{
     Author, CLOCK_LAG, Cause, Delta, GitFile, Held, LeftOut, Listing, Reason, RepoState, Saved,

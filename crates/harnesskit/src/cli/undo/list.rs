@@ -92,11 +92,11 @@ pub(super) fn show(search: &Search, mut snapshots: Vec<Snapshot>, as_json: bool)
             if names.is_empty() { "nothing could be saved".into() } else { text::few(&names) };
         say!("{}\n            {held}", heading(&snapshot.id, snapshot.time, &snapshot.command));
     }
-    let vanished = if search.all { checkpoint::vanished() } else { Vec::new() };
+    let vanished = checkpoint::vanished(|_| search.all);
     for top in &vanished {
         let path = spelling::for_shell(top);
         say!(
-            "{} is gone. `harnesskit undo --path {}` brings back its last checkpoint.",
+            "{} is no longer there. `harnesskit undo --path {}` brings back its last checkpoint.",
             project.name(top),
             shlex::try_quote(&path).unwrap_or_default()
         );

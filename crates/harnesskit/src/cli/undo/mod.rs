@@ -75,8 +75,9 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
     // The path may lie in another project, or in one that is gone.
     let is_unknown = |path: &&Path| history.versions(path).is_empty();
     let history = only.as_deref().filter(is_unknown).and_then(History::holding).unwrap_or(history);
-    if let Some(gone) = only.as_ref().filter(|path| checkpoint::vanished().contains(path)) {
-        checkpoint::note_vanished(project, &config, gone)?;
+    for gone in checkpoint::vanished(|top| only.as_ref().is_some_and(|path| path.starts_with(top)))
+    {
+        checkpoint::note_vanished(project, &config, &gone)?;
     }
     let (mut snapshots, unread) = snapshot::all();
     output::skipped(project, &unread);

@@ -1,4 +1,4 @@
-//! Opens a call before it runs and closes it afterwards, with a look at the worktree each time.
+//! Opens a call before it runs, with a look at each worktree in which it works.
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -14,16 +14,15 @@ use harnesskit_project::{Project, moves};
 use super::gaps::left_out;
 use super::look::Look;
 use super::prune::prune_store;
-use super::store::{self, OpenCall, Phase, Store, now};
+use super::store::{OpenCall, Phase, Store, Workplace, now};
 use super::take::{self, Limits};
 use crate::system_facts::SystemFacts;
 use crate::{record, state};
 
-/// The client kills the guard after 20 s, and the hook after a call after 10.
+/// The client kills the guard after 20 s.
 pub(super) const BEFORE_CALL: Duration = Duration::from_secs(15);
-const AFTER_CALL: Duration = Duration::from_secs(5);
 /// How long a hook waits for another's look, which has the same deadline.
-const LOCK_PATIENCE: Duration = Duration::from_secs(3);
+pub(super) const LOCK_PATIENCE: Duration = Duration::from_secs(3);
 /// After this many stored bytes, the store's limit cannot wait for the session's end.
 const PRUNE_AFTER: u64 = 20_000_000;
 /// How many other worktrees get a checkpoint for one call. Each costs a `git status`.
@@ -55,24 +54,38 @@ pub(crate) fn before_call(
         debug!("no checkpoint: the call only reads, or snapshots are off");
         return reply;
     }
+    let Footprint { reach, named, worktrees, .. } = call.footprint;
     let session = record::session_id(event);
     let failed = |error: FileError| vec![format!("anything ({error})")];
     let own = Opening { event, call, facts, visits_from: None };
     let mut gaps = match take::top_of(facts, project) {
-        None if call.footprint.reach == Reach::AnyFile => {
+        None if *reach == Reach::AnyFile => {
             vec![format!(
                 "{}, which is too wide to be a project; start the session in the project's own folder",
                 project.root.display()
             )]
+        }
+        // A file tool whose files lie in another worktree needs only that one's store.
+        Some(top)
+            if *reach == Reach::NamedFiles
+                && !worktrees.is_empty()
+                && !named.iter().any(|path| path.starts_with(&top)) =>
+        {
+            Vec::new()
         }
         top => {
             let top = top.unwrap_or_else(|| project.root.clone());
             own.open(project, config, &top, &mut reply).unwrap_or_else(failed)
         }
     };
-    let visit = Opening { visits_from: Some(&project.root), ..own };
-    for (at, top) in call.footprint.worktrees.iter().enumerate() {
-        let host = Project::find(top);
+    for (at, top) in worktrees.iter().enumerate() {
+        let own_top = project.repo.as_ref().map_or(&project.root, |repo| &repo.top);
+        let from =
+            Workplace { root: ExactPath(project.root.clone()), top: ExactPath(own_top.clone()) };
+        let visit = Opening { visits_from: Some(&from), ..own };
+        // The project may be one folder of the repository, and its config lies there.
+        let twin = moves::rebased(&project.root, own_top, top);
+        let host = Project::find(if twin.is_dir() { &twin } else { top });
         let lacking = match at < MAX_VISITED {
             true => visit.open(&host, &host.config(), top, &mut reply).unwrap_or_else(failed),
             false => vec!["anything (the call works in too many worktrees)".into()],
@@ -96,8 +109,8 @@ struct Opening<'a> {
     event: &'a HookEvent,
     call: &'a Planned<'a>,
     facts: &'a SystemFacts<'a>,
-    /// The root of the session's project, if the store is another worktree's.
-    visits_from: Option<&'a Path>,
+    /// Where the session works, if the store is another worktree's.
+    visits_from: Option<&'a Workplace>,
 }
 
 impl Opening<'_> {
@@ -165,7 +178,7 @@ impl Opening<'_> {
             client_id: event.call.id.clone(),
             session: record::session_id(event),
             agent: event.agent_id.clone(),
-            visits_from: self.visits_from.map(|root| ExactPath(root.to_owned())),
+            visits_from: self.visits_from.cloned(),
             command: record::label(event, project),
             started: now(),
             is_file_tool: *reach == Reach::NamedFiles,
@@ -183,89 +196,4 @@ impl Opening<'_> {
             ..OpenCall::default()
         }
     }
-}
-
-/// Runs `work` on each store in which the session has a call open, and tells the user if that fails.
-fn in_stores(
-    event: &HookEvent,
-    project: &Project,
-    patience: Duration,
-    mut reply: Reply,
-    work: impl Fn(&mut Look, &mut Reply) -> Result<(), FileError>,
-) -> Reply {
-    let (session, started) = (record::session_id(event), Instant::now());
-    for folder in store::stores_of(&session) {
-        let config = project.config();
-        let attempt = Store::open(&folder, patience).and_then(|store| {
-            let limits = Limits::new(project, &config, started, AFTER_CALL).in_store(&store);
-            let mut look = Look { store, project, config: &config, limits };
-            let outcome = work(&mut look, &mut reply).and_then(|()| look.store.commit());
-            look.store.save_calls(Some(&session)).and(outcome)
-        });
-        match attempt {
-            Err(error)
-                if patience == LOCK_PATIENCE
-                    && folder.exists()
-                    && state::is_first(project, &session, "comparison") =>
-            {
-                reply = reply.tell_user(&format!(
-                    "HarnessKit could not check whether this call lost any work: {error}"
-                ));
-            }
-            Err(error) => debug!("no comparison: {error}"),
-            Ok(()) => {}
-        }
-    }
-    reply
-}
-
-/// Closes the call that has ended, and tells of any loss. `goes_on` says that it has left a command
-/// running, and `only_looks` that it cannot have been opened.
-pub(crate) fn after_call(
-    event: &HookEvent,
-    project: &Project,
-    goes_on: bool,
-    only_looks: bool,
-    reply: Reply,
-) -> Reply {
-    // A call that only reads does not wait for another agent's look.
-    let patience = if only_looks { Duration::from_millis(20) } else { LOCK_PATIENCE };
-    in_stores(event, project, patience, reply, |look, reply| {
-        let (session, label) = (record::session_id(event), record::label(event, project));
-        let is_own = |call: &OpenCall| call.is_by(&session, event.agent_id.as_deref());
-        let is_this = |call: &OpenCall| {
-            matches!(call.phase, Phase::Running | Phase::Abandoned)
-                && call.is_that_of(event, &session, &label)
-        };
-        let open = &look.store.calls.open;
-        let finished = open.iter().rposition(is_this);
-        let id = finished.map(|at| open[at].id.clone());
-        if finished.is_some() || open.iter().any(|call| is_own(call) && call.is_active()) {
-            look.store.load()?;
-            look.close(finished, |call| match id.as_ref() == Some(&call.id) {
-                true => Some(if goes_on { Phase::Background } else { Phase::Done }),
-                false => (is_own(call) && call.phase == Phase::Running).then_some(Phase::Abandoned),
-            })?;
-        }
-        look.deliver(reply, &is_own, id.as_deref(), true);
-        Ok(())
-    })
-}
-
-/// Closes the session's calls, so that what the user does next is put down to none of them.
-pub(crate) fn turn_end(event: &HookEvent, project: &Project, reply: Reply) -> Reply {
-    in_stores(event, project, LOCK_PATIENCE, reply, |look, reply| {
-        let session = record::session_id(event);
-        // A job, or a subagent's call, may outlast the turn.
-        let stays = |call: &OpenCall| {
-            event.has_background_jobs
-                && call.is_active()
-                && (call.phase == Phase::Background || call.agent.is_some())
-        };
-        look.store.load()?;
-        look.close(None, |call| (call.session == session && !stays(call)).then_some(Phase::Done))?;
-        // Words for the model would start another turn, so only the user hears of it now.
-        look.deliver(reply, &|call| call.session == session, None, false);
-        Ok(())
-    })
 }
