@@ -66,7 +66,7 @@ pub(crate) fn pending(
         .filter(|turn| turn.is_unclaimed || !only_unclaimed)
         .filter_map(|turn| turn.originals.into_keys().next())
         .collect();
-    files.sort_unstable();
+    files.sort();
     files
 }
 

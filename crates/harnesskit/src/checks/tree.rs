@@ -46,7 +46,7 @@ impl Tree {
                 changed.push(file);
             }
         }
-        checkouts.sort_unstable();
+        checkouts.sort();
         checkouts.dedup();
         Some(Self { digest: files::digest(summary.as_bytes()), changed, loose, checkouts })
     }

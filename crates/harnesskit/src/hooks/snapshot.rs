@@ -35,7 +35,7 @@ pub(super) fn save(
         .iter()
         .map(|(path, worth)| (*worth, size(path), path))
         .partition(|(.., path)| checkpoint::is_excluded(project, config, path));
-    paths.sort_unstable();
+    paths.sort();
     let mut cause = predicted.gap.map(str::to_owned);
     if predicted.refs.is_empty() && paths.iter().all(|(_, size, _)| size.is_none()) {
         return cause.map_or(Saved::Nothing, |cause| {

@@ -44,7 +44,7 @@ fn children(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     let entries = files::links::check(folder).ok().and_then(|()| fs::read_dir(folder).ok());
     let mut all: Vec<PathBuf> =
         entries.into_iter().flatten().flatten().map(|entry| entry.path()).collect();
-    all.sort_unstable();
+    all.sort();
     all.into_iter()
 }
 

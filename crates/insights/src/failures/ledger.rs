@@ -283,7 +283,7 @@ impl FailureLedger {
         let age = |entry: &Value| (field(&entry["lastSeen"]), fingerprint_of(entry));
         let mut droppable: Vec<_> =
             self.entries.iter().filter(|entry| is_droppable(entry)).map(age).collect();
-        droppable.sort_unstable();
+        droppable.sort();
         if let Some(oldest_kept) = droppable.iter().rev().nth(MAX_RESOLVED - 1) {
             self.entries.retain(|entry| !is_droppable(entry) || age(entry) >= *oldest_kept);
         }

@@ -167,7 +167,7 @@ pub fn by_age(folder: &Path, extension: &str) -> Vec<(SystemTime, PathBuf)> {
     let wanted = entries.filter(|entry| entry.path().extension().is_some_and(|it| it == extension));
     let dated = |entry: fs::DirEntry| Some((entry.metadata().ok()?.modified().ok()?, entry.path()));
     let mut all: Vec<_> = wanted.filter_map(dated).collect();
-    all.sort_unstable();
+    all.sort();
     all
 }
 

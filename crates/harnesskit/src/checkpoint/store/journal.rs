@@ -47,7 +47,7 @@ impl Record {
 pub(crate) fn files(store: &Path) -> Vec<PathBuf> {
     let older = fs::read_dir(store.join(OLDER)).into_iter().flatten().flatten();
     let mut all: Vec<PathBuf> = older.map(|entry| entry.path()).collect();
-    all.sort_unstable();
+    all.sort();
     all.push(store.join(CURRENT));
     all
 }

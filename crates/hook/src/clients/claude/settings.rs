@@ -238,7 +238,7 @@ pub fn files(environment: Environment, start: &Path, checkout: &Path) -> Vec<(Ow
         name.ends_with(".json") && !name.starts_with('.')
     });
     // The client merges them by name over the main file, so the last is the highest.
-    parts.sort_unstable();
+    parts.sort();
     parts.insert(0, managed.join("managed-settings.json"));
     let mut files: Vec<_> = parts.into_iter().rev().map(|part| (Owner::Managed, part)).collect();
     files.extend([checkout, start].map(|folder| (Owner::Local, folder.join(LOCAL_FILE))));
