@@ -39,6 +39,7 @@ pub(crate) struct SystemFacts<'a> {
     project: &'a Project,
     /// The session that asks. Without one, the rules about sessions know of none.
     session: Option<String>,
+    for_rules: Option<ForRules>,
     /// Until when git is asked, and until when anything is.
     deadlines: Cell<(Instant, Instant)>,
     has_asked_git: Cell<bool>,
@@ -51,6 +52,19 @@ pub(crate) struct SystemFacts<'a> {
     test_commands: OnceCell<Vec<String>>,
     /// By worktree, the files that the session has created, in order.
     written: RefCell<BTreeMap<PathBuf, Vec<PathBuf>>>,
+}
+
+/// What only rules ask for. A trait object links all that its methods call, and detection brings a
+/// regex engine, so behind these pointers it stays out of the hooks that run no rule.
+#[derive(Clone, Copy)]
+struct ForRules {
+    test_commands: fn(&Project, &Config) -> Vec<String>,
+    written_by: fn(&str, &Path) -> Vec<PathBuf>,
+}
+
+fn test_commands(project: &Project, config: &Config) -> Vec<String> {
+    let packages = detect::all(project, config, &project.root).0;
+    packages.into_iter().filter_map(|mut package| package.commands.remove("test")).collect()
 }
 
 /// The shell's state before a command that runs in the project's `cwd`.
@@ -80,11 +94,18 @@ fn for_verdict() -> (Instant, Instant) {
 
 impl<'a> SystemFacts<'a> {
     pub(crate) fn new(project: &'a Project, session: Option<String>) -> Self {
+        let for_rules = ForRules { test_commands, written_by: store::written_by };
+        Self { session, for_rules: Some(for_rules), ..Self::of_files(project) }
+    }
+
+    /// The disk and git alone, for a caller that runs no rule.
+    pub(crate) fn of_files(project: &'a Project) -> Self {
         // The working directory is known to be real, which spares a look at each of its parts.
         let known = project.cwd.ancestors().map(|folder| (folder.to_owned(), folder.to_owned()));
         Self {
             project,
-            session,
+            session: None,
+            for_rules: None,
             deadlines: Cell::new(for_verdict()),
             has_asked_git: Cell::new(false),
             home: OnceCell::new(),
@@ -259,10 +280,8 @@ impl Facts for SystemFacts<'_> {
     }
 
     fn test_commands(&self, config: &Config) -> &[String] {
-        self.test_commands.get_or_init(|| {
-            let packages = detect::all(self.project, config, &self.project.root).0;
-            packages.into_iter().filter_map(|mut package| package.commands.remove("test")).collect()
-        })
+        let find = |rules: ForRules| (rules.test_commands)(self.project, config);
+        self.test_commands.get_or_init(|| self.for_rules.map(find).unwrap_or_default())
     }
 
     fn was_told_of(&self, id: &str) -> bool {
@@ -272,12 +291,11 @@ impl Facts for SystemFacts<'_> {
     }
 
     fn has_written(&self, file: &Path) -> bool {
+        let Some((own, rules)) = self.session.as_ref().zip(self.for_rules) else { return false };
         let top = self.repo(file).map_or_else(|| self.project.root.clone(), |repo| repo.top);
-        let mut written = self.written.borrow_mut();
-        let read = |top: &PathBuf| {
-            self.session.iter().flat_map(|own| store::written_by(own, top)).collect()
-        };
-        written.entry(top).or_insert_with_key(read).binary_search(&file.to_owned()).is_ok()
+        let mut by_top = self.written.borrow_mut();
+        let written = by_top.entry(top).or_insert_with_key(|top| (rules.written_by)(own, top));
+        written.binary_search(&file.to_owned()).is_ok()
     }
 
     fn branch(&self, repo: &Repo) -> Option<String> {

@@ -115,13 +115,13 @@ impl Look<'_> {
         });
         let has_scanned = !gone.is_empty() || lacks_repo;
         if has_scanned {
-            self.scan(&SystemFacts::new(self.project, None));
+            self.scan(&SystemFacts::of_files(self.project));
             loss::drop_moved(&mut gone, &calls, &before, &self.store);
         }
         let mut histories = self.lost_histories(&changed_repos, &before, &calls);
         if !has_scanned && has_news(&histories) {
             // A popped stash may be in a file that is new.
-            self.scan(&SystemFacts::new(self.project, None));
+            self.scan(&SystemFacts::of_files(self.project));
             histories = self.lost_histories(&changed_repos, &before, &calls);
         }
         debug!(

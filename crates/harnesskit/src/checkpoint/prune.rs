@@ -16,7 +16,7 @@ const DAY: Duration = Duration::from_secs(24 * 3600);
 
 /// At a session's end: prunes this worktree's store and the snapshots, and deletes expired stores.
 pub(crate) fn prune(project: &Project, config: &Config) {
-    let top = take::top_of(&SystemFacts::new(project, None), project)
+    let top = take::top_of(&SystemFacts::of_files(project), project)
         .unwrap_or_else(|| project.root.clone());
     let store = Store::open(&store::folder_of(&top), Duration::from_millis(100))
         .ok()

@@ -180,7 +180,7 @@ fn edits_tested_code(project: &Project, config: &Config, script: &Script, commit
     let mut before = Script::default();
     before.commands = script.commands[..commit].to_vec();
     let mut written = effects::written_files(
-        &SystemFacts::new(project, None),
+        &SystemFacts::of_files(project),
         &system_facts::shell_start(project),
         &before,
     );

@@ -65,7 +65,7 @@ fn call(event: &HookEvent, project: &Project) -> (Record, Effects) {
         effects = record::add_effects(&mut record, root, command, &script);
         let mut files: Vec<PathBuf> = outcome.changed_files.iter().map(PathBuf::from).collect();
         if files.is_empty() && !effects.looks {
-            files = effects::written_files(&SystemFacts::new(project, None), &start, &script);
+            files = effects::written_files(&SystemFacts::of_files(project), &start, &script);
         }
         record.changed.extend(in_project(project, &files));
     }

@@ -47,7 +47,7 @@ pub(crate) fn find(
     config: &Config,
     seen: &mut Seen,
 ) -> Result<Vec<CallEdits>, &'static str> {
-    let (session, facts) = (record::session_id(event), SystemFacts::new(project, None));
+    let (session, facts) = (record::session_id(event), SystemFacts::of_files(project));
     let Some(folder) = take::top_of(&facts, project)
         .map(|top| store::folder_of(&top))
         .filter(|folder| folder.is_dir())

@@ -42,7 +42,7 @@ pub(super) struct Options {
 }
 
 pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
-    let (config, facts) = (project.config(), SystemFacts::new(project, None));
+    let (config, facts) = (project.config(), SystemFacts::of_files(project));
     let history =
         History::of(&checkpoint::top_of(&facts, project).unwrap_or_else(|| project.root.clone()));
     // A refused or killed call has sent no after-event, and its damage may be what the user is after.
