@@ -1,6 +1,6 @@
 //! `audit --prune` on random settings.
 
-use harnesskit_insights::audit::{Call, Matcher, Settings};
+use harnesskit_insights::audit::{Matcher, PermissionRequest, Settings};
 use harnesskit_project::Project;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
@@ -61,7 +61,9 @@ fn pruning_allows_nothing_new_and_leaves_every_other_byte() {
                 .iter()
                 .flat_map(|it| [(*it).to_owned(), format!("{it} x"), format!("{it} && make")]);
             calls
-                .map(|subject| matcher.decide(&Call { tool: "Bash".into(), subject }).0)
+                .map(|subject| {
+                    matcher.decide(&PermissionRequest { tool: "Bash".into(), subject }).0
+                })
                 .collect::<Vec<_>>()
         };
         let before = decisions();

@@ -18,11 +18,9 @@
 //! assert!(rule.catches.contains(&"sudo make install"));
 //! ```
 //!
-//! What these pages show is stable. Items that are hidden from them are public only for
-//! HarnessKit's other crates, and may change in any release.
+//! This crate is internal to HarnessKit, and its Rust API may change in any release.
 
 mod command_pattern;
-mod compat;
 mod custom;
 #[doc(hidden)]
 pub mod effects;
@@ -43,7 +41,6 @@ mod test_code;
 pub mod unsaved;
 mod verdict;
 
-pub use compat::Rescue;
 pub use facts::{Facts, FileKind};
 pub use git::commits;
 pub use guard::Guard;

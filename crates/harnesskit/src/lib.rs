@@ -12,6 +12,8 @@
 //!     harnesskit::guardrails()
 //! }
 //! ```
+//!
+//! This crate is internal to HarnessKit, and its Rust API may change in any release.
 
 mod briefing;
 mod checkpoint;

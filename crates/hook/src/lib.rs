@@ -8,20 +8,19 @@
 //! [`Hook`] does what all hooks do alike: flags, the limit on input, crashes and exit codes.
 //!
 //! ```
-//! use harnesskit_hook::{Event, Tool};
+//! use harnesskit_hook::{Operation, Trigger, clients};
 //!
-//! let event = Event::parse(r#"{"tool_name": "Bash", "tool_input": {"command": "ls"}}"#)?;
-//! assert!(matches!(event.tool()?, Tool::Shell { command, .. } if command == "ls"));
+//! let json = r#"{"tool_name": "Bash", "tool_input": {"command": "ls"}}"#;
+//! let event = clients::DEFAULT.decode(json, Trigger::BeforeCall)?;
+//! assert!(matches!(&event.call.operations[..], [Operation::Run { command, .. }] if command == "ls"));
 //! # Ok::<(), harnesskit_hook::EventError>(())
 //! ```
 //!
-//! What these pages show is stable. Items that are hidden from them are public only for
-//! HarnessKit's other crates, and may change in any release.
+//! This crate is internal to HarnessKit, and its Rust API may change in any release.
 
 mod call;
 #[doc(hidden)]
 pub mod clients;
-mod compat;
 #[doc(hidden)]
 pub mod debug_log;
 mod environment;
@@ -32,7 +31,6 @@ mod run;
 #[doc(hidden)]
 pub use call::{Call, HookEvent, Operation, Outcome, ToolKind, Trigger};
 pub use call::{Edit, Reply};
-pub use compat::*;
 #[doc(hidden)]
 pub use environment::Environment;
 pub use error::EventError;

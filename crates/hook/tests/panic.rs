@@ -3,13 +3,13 @@
 use std::io::Write;
 use std::process::{Command, ExitCode, Stdio};
 
-use harnesskit_hook::Hook;
+use harnesskit_hook::{Hook, Trigger};
 
 fn main() -> ExitCode {
-    let hook = Hook::new("sample", "PreToolUse", "");
+    let hook = Hook::on(Trigger::BeforeCall, "sample", "");
     match std::env::var("CRASHING_HOOK").as_deref() {
-        Ok("closed") => return hook.failing_closed().run(|_| panic!("PRIVATE")),
-        Ok(_) => return hook.run(|_| panic!("PRIVATE")),
+        Ok("closed") => return hook.failing_closed().serve(|_| panic!("PRIVATE")),
+        Ok(_) => return hook.serve(|_| panic!("PRIVATE")),
         // cargo-nextest asks for the tests' names first.
         Err(_) if std::env::args().any(|it| it == "--list") => return ExitCode::SUCCESS,
         Err(_) => {}

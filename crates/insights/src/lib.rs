@@ -47,12 +47,10 @@
 //!
 //! # Stability
 //!
-//! What is documented here is stable, and names from earlier releases keep working as re-exports.
-//! Anything marked `#[doc(hidden)]` is unstable.
+//! This crate is internal to HarnessKit, and its Rust API may change in any release.
 
 mod attempt;
 pub mod audit;
-mod compat;
 #[doc(hidden)]
 pub mod cost;
 pub mod failures;
@@ -61,5 +59,3 @@ pub mod lessons;
 pub mod proposals;
 pub mod sessions;
 mod work;
-
-pub use compat::*;

@@ -16,14 +16,12 @@
 //! # Ok::<(), std::io::Error>(())
 //! ```
 //!
-//! What these pages show is stable. Items that are hidden from them are public only for
-//! HarnessKit's other crates, and may change in any release.
+//! This crate is internal to HarnessKit, and its Rust API may change in any release.
 
 #[doc(hidden)]
 pub mod claims;
 #[doc(hidden)]
 pub mod client_settings;
-mod compat;
 pub mod config;
 pub mod detect;
 pub mod files;
@@ -44,7 +42,6 @@ pub mod toolchains;
 #[doc(hidden)]
 pub mod trust;
 
-pub use compat::{records, user_state};
 pub use project::Project;
 #[doc(hidden)]
 pub use secrets::{Credential, may_hold_secret, secrets_in_file};

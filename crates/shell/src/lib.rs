@@ -57,7 +57,7 @@
 //! | `zsh` | Where zsh differs from bash |
 //! | `spelling` | Text as it is spelt |
 //!
-//! Items that are hidden from these pages serve HarnessKit's other crates, and are unstable.
+//! This crate is internal to HarnessKit, and its Rust API may change in any release.
 
 mod args;
 mod braces;

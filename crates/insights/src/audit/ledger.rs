@@ -16,7 +16,6 @@ use super::matcher::Matcher;
 pub use super::reason::Reason;
 use super::request::PermissionRequest;
 use super::settings::{Entry, Settings};
-pub use crate::compat::in_audit_ledger::*;
 
 const VERSION: u32 = 1;
 /// How many of the latest sessions are searched for the call that a new rule was saved for.

@@ -39,5 +39,3 @@ pub use request::PermissionRequest;
 pub use rule_findings::Conflict;
 pub use run::Audit;
 pub use settings::{Entry, List, Scope, Settings, Source};
-
-pub use crate::compat::in_audit::*;

@@ -22,8 +22,9 @@ impl PermissionRequest {
         let path = path.map(|path| {
             project.root.join(path.strip_prefix(record.root(project)).unwrap_or(&path))
         });
-        let tool =
-            tools::governed_by(record.tool.as_deref().filter(|_| record.kind == log::Kind::Tool)?);
+        let tool = tools::governed_by(
+            record.tool.as_deref().filter(|_| record.kind == log::RecordKind::Tool)?,
+        );
         let name = record.name.as_ref().map(|name| {
             if tool == "WebFetch" {
                 format!("domain:{}", name.to_lowercase())

@@ -14,5 +14,3 @@ mod shell_error;
 
 pub use ledger::{Failure, FailureLedger};
 pub use pattern::fingerprint_of;
-
-pub use crate::compat::in_failures::*;

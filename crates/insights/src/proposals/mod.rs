@@ -21,5 +21,3 @@ mod tuning;
 pub use evidence::sessions_needed;
 pub use proposal::{Identity, Proposal, ProposedChange};
 pub use ranking::{MAX_PROPOSALS, propose};
-
-pub use crate::compat::in_proposals::*;

@@ -4,7 +4,6 @@ mod repo;
 mod run;
 mod status;
 
-pub use crate::compat::Change;
 pub use repo::Repo;
 pub use run::GitError;
 pub use status::StatusEntry;

@@ -13,7 +13,6 @@ use chrono::{DateTime, Utc};
 pub use effects::{Effects, TestRun};
 pub use record::{Record, RecordKind};
 
-pub use crate::compat::Kind;
 use crate::files::{self, FileError};
 use crate::project::Project;
 

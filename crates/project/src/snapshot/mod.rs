@@ -33,5 +33,3 @@ pub use store::{SaveError, object};
 pub use sweep::sweep;
 #[doc(hidden)]
 pub use sweep::{forget, sweep_to};
-
-pub use crate::compat::{Draft, Unsaved};

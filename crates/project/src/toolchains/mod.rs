@@ -3,8 +3,6 @@
 //! A language is one file that holds one [`Toolchain`], and one line in [`ALL`]. Detection, the
 //! checks after an edit, the guard, `insights` and `init` all read these tables, and keep no list
 //! of their own. To add a language, copy `go.rs`, or `php.rs` if its packages need not be detected.
-//!
-//! This module is public only for HarnessKit's other crates, and is not stable.
 
 mod edit_check;
 mod tool;
