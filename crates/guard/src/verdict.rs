@@ -11,7 +11,6 @@ const MAX_MESSAGE: usize = 600;
 
 /// One rule that matched one command.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct Finding<'a> {
     /// The rule's id.
     pub rule: &'a str,
@@ -41,7 +40,6 @@ impl Finding<'_> {
 
 /// The guard's answer to one call.
 #[derive(Debug, Default)]
-#[non_exhaustive]
 pub struct Verdict<'a> {
     /// How the call was read.
     pub script: Script,

@@ -2,7 +2,6 @@
 
 /// Why an event could not be read. The text never quotes the input, which may hold secrets.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum EventError {
     /// Standard input held nothing.
     #[error("its input is empty")]

@@ -20,7 +20,6 @@ pub const CURRENT_FEATURE: &str = ".harnesskit/current-feature.txt";
 
 /// One entry of the list.
 #[derive(Debug, serde::Serialize)]
-#[non_exhaustive]
 pub struct Feature {
     /// Such as `feat-001`.
     pub id: String,

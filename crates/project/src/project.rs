@@ -17,7 +17,6 @@ const LOCAL_CONFIG: &str = ".harnesskit/config.local.json";
 
 /// The project that a folder belongs to.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Project {
     /// The folder that it was found from.
     pub cwd: PathBuf,

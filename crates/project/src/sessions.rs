@@ -18,7 +18,6 @@ const HANDOVER: TimeDelta = TimeDelta::seconds(10);
 
 /// One session, with all that it has logged.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct Session {
     /// The client's id for it.
     pub id: String,

@@ -6,7 +6,6 @@ use crate::{Args, Gap, Word};
 
 /// Every simple command that a text could run, in order.
 #[derive(Debug, Default)]
-#[non_exhaustive]
 pub struct Script {
     /// A wrapper comes before the command that it runs, and a substitution before its user.
     pub commands: Vec<Command>,
@@ -28,7 +27,6 @@ pub enum Place {
 
 /// Output sent to a file.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Redirect {
     /// The file, as the line names it.
     pub target: Word,
@@ -71,7 +69,6 @@ pub struct Origin {
 
 /// One program with its arguments. A wrapper and the command that it runs are one each.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Command {
     /// The program's file name in lower case, without a folder or `.exe`.
     pub program: String,

@@ -19,7 +19,6 @@ pub(crate) const MAX_SCRIPT_TIME: Duration = Duration::from_millis(400);
 
 /// Why a text, or part of it, was not read.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
 pub enum Gap {
     /// The parser rejects it.
     #[error("it is not valid shell syntax (line {line})")]

@@ -29,7 +29,6 @@ pub enum Worth {
 
 /// What a line would destroy for good.
 #[derive(Debug, Default)]
-#[non_exhaustive]
 pub struct Prediction {
     /// Files, symlinks and the folders that hold them.
     pub paths: BTreeMap<PathBuf, Worth>,

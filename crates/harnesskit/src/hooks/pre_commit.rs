@@ -177,8 +177,7 @@ fn before_commit(
 
 /// Whether the line is known to write code that has tests, before it commits.
 fn edits_tested_code(project: &Project, config: &Config, script: &Script, commit: usize) -> bool {
-    let mut before = Script::default();
-    before.commands = script.commands[..commit].to_vec();
+    let before = Script { commands: script.commands[..commit].to_vec(), ..Script::default() };
     let mut written = effects::written_files(
         &SystemFacts::of_files(project),
         &system_facts::shell_start(project),

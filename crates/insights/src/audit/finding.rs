@@ -39,7 +39,6 @@ pub enum Severity {
 /// What a finding is about. `docs/audit.md` has examples.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum FindingKind {
     /// An allow rule or the permission mode lets any program run.
     RunsAnything,
@@ -138,7 +137,6 @@ impl FindingKind {
 /// One problem that the audit found, and how to mend it.
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct Finding {
     /// What `--accept` takes. It stays the same from run to run.
     pub id: String,

@@ -23,7 +23,6 @@ const RECENT_LOGS: usize = 5;
 
 /// Where a rule came from. Of one that is older than the ledger, only `entry` and `file` are known.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
-#[non_exhaustive]
 pub struct Origin {
     /// The rule, with any secret masked.
     pub entry: String,

@@ -27,7 +27,6 @@ const KEYWORDS: &[&str] = &["if", "then", "elif", "else", "while", "until", "do"
 const MAX_DEPTH: usize = 16;
 
 /// What happens to one simple command of a call.
-#[non_exhaustive]
 pub struct Part<'a> {
     /// The simple command, or the subject of a call to another tool.
     pub text: String,

@@ -4,7 +4,6 @@ use serde::{Deserialize, Serialize};
 
 /// What a person said with `harnesskit audit --accept`.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
-#[non_exhaustive]
 pub struct Reason {
     /// The rule or finding, for whoever reads the file.
     pub about: String,

@@ -17,7 +17,6 @@ use super::{allowed, hooks, instruction_files, key_findings};
 use crate::proposals::proposal::{Proposal, ProposedChange};
 
 /// The result of auditing one project.
-#[non_exhaustive]
 pub struct Audit {
     /// The settings that were examined.
     pub settings: Settings,

@@ -53,7 +53,6 @@ impl List {
 }
 
 /// One settings file that could be read.
-#[non_exhaustive]
 pub struct Source {
     /// Where it is.
     pub path: PathBuf,
@@ -65,7 +64,6 @@ pub struct Source {
 }
 
 /// One permission rule, and where it stands.
-#[non_exhaustive]
 pub struct Entry {
     /// The index of its file in [`Settings::sources`].
     pub source: usize,
@@ -93,7 +91,6 @@ impl Entry {
 }
 
 /// The client's settings for a project, from all of its files.
-#[non_exhaustive]
 pub struct Settings {
     /// The files, the highest precedence first.
     pub sources: Vec<Source>,

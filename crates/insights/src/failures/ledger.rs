@@ -24,7 +24,6 @@ const MAX_SESSIONS: usize = 10;
 /// One failure, counted over all sessions.
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct Failure {
     /// Such as `fail-001`.
     pub id: String,

@@ -22,7 +22,6 @@ const TRIAL_SESSIONS: usize = 3;
 
 /// The user's answer to one proposal.
 #[derive(Debug, Serialize)]
-#[non_exhaustive]
 pub struct Decision {
     /// The proposal's [`Identity::id`].
     pub id: String,
@@ -47,7 +46,6 @@ pub struct Decision {
 /// Whether an applied proposal helped.
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct Outcome<'a> {
     /// The proposal's [`Identity::id`].
     pub id: &'a str,

@@ -11,7 +11,6 @@ pub(super) const LOCAL_SETTINGS: &str = ".claude/settings.local.json";
 
 /// What a proposal is about.
 #[derive(Clone, Debug, Deserialize, Serialize)]
-#[non_exhaustive]
 pub struct Identity {
     /// Such as `ins-001`. It is empty until the command line gives it one.
     pub id: String,
@@ -28,7 +27,6 @@ pub struct Identity {
 
 /// A change to one file, with the evidence for it.
 #[derive(Clone, Debug, Deserialize, Serialize)]
-#[non_exhaustive]
 pub struct Proposal {
     /// What it is about.
     #[serde(flatten)]

@@ -33,7 +33,6 @@ const RULES_AGAINST_LOSS: &[&str] = &[
 /// What the last ten sessions show.
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct Analysis {
     /// How many sessions it covers.
     pub sessions: usize,
@@ -55,7 +54,6 @@ pub struct Analysis {
 /// An error that happened more than once.
 #[derive(Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct RepeatedError {
     /// Its latest error line, or the command and its exit code.
     pub pattern: String,
@@ -77,7 +75,6 @@ pub struct RepeatedError {
 
 /// Counts of the project's features.
 #[derive(Debug, Serialize)]
-#[non_exhaustive]
 pub struct FeatureProgress {
     /// All that are listed.
     pub total: usize,
@@ -92,7 +89,6 @@ pub struct FeatureProgress {
 /// What the sessions used, and what they spent their time on.
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct ToolkitUse {
     /// The uses of each skill.
     pub skills: BTreeMap<String, u64>,
@@ -106,7 +102,6 @@ pub struct ToolkitUse {
 
 /// Whether the sessions speak for a stricter or a looser preset.
 #[derive(Debug, Serialize)]
-#[non_exhaustive]
 pub struct PresetFit {
     /// The one in use.
     pub preset: Preset,

@@ -21,7 +21,6 @@ pub(crate) const VERSION: u32 = 1;
 /// The totals of one session. They are kept after its log is deleted.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(default, rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct Summary {
     pub(crate) v: u32,
     #[doc(hidden)]
@@ -199,7 +198,6 @@ impl RecentVerdict {
 
 /// How often one rule of the guard led to one action.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
-#[non_exhaustive]
 pub struct VerdictCount {
     /// The rule's id.
     pub rule: String,

@@ -9,7 +9,6 @@ use super::values::Action;
 /// A rule of the user's own. Every condition that it gives has to hold.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-#[non_exhaustive]
 pub struct CustomRule {
     /// The name by which overrides, exceptions and messages refer to it.
     pub id: String,
@@ -80,7 +79,6 @@ impl Content {
 /// Lifts one rule for one simple command.
 #[derive(Debug, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
-#[non_exhaustive]
 pub struct Exception {
     /// The id of the rule.
     pub rule: String,

@@ -7,7 +7,6 @@ use serde::Serialize;
 /// One language's package in one folder.
 #[derive(Clone, Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct Package {
     /// From the project's root, which is `.`.
     pub path: String,

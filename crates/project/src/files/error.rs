@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 /// A file that could not be used, with the place and the cause.
 #[derive(Debug, thiserror::Error)]
 #[error("{}{}: {cause}", super::spelling::for_shell(path), line.map(|line| format!(":{line}")).unwrap_or_default())]
-#[non_exhaustive]
 pub struct FileError {
     /// The file.
     pub path: PathBuf,

@@ -12,7 +12,6 @@ const MAX_LINE: u64 = 64 << 10;
 
 /// One worktree of a repository.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Repo {
     /// The top folder of the worktree.
     pub top: PathBuf,

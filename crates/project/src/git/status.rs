@@ -6,7 +6,6 @@ use bstr::ByteSlice;
 
 /// One line of `git status`.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct StatusEntry {
     /// From the worktree's top. A whole untracked or ignored folder ends in `/`.
     pub path: String,

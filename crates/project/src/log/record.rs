@@ -16,7 +16,6 @@ const VERSION: u32 = 1;
 /// What a record is about.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
-#[non_exhaustive]
 pub enum RecordKind {
     /// The session began, or was resumed.
     Start,
@@ -41,7 +40,6 @@ pub enum RecordKind {
 /// One line of the log; `docs/formats.md` describes the fields. Callers bound and mask the text.
 #[derive(Debug, Default, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct Record {
     v: u32,
     /// When it was written.

@@ -41,7 +41,6 @@ pub enum Owner {
 
 /// One entry under `hooks.<event>[].hooks`.
 #[derive(Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Handler<'a> {
     /// The event that it is registered for.
     pub event: &'a str,

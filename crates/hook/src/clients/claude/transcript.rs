@@ -12,7 +12,6 @@ use crate::clients::field::Field;
 use crate::environment::Environment;
 
 /// What a row says about a tool call.
-#[non_exhaustive]
 pub enum Item<'a> {
     /// The model made this call.
     Call(Box<Event<'a>>),
