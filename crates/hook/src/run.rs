@@ -16,12 +16,11 @@ const MAX_INPUT_MIB: u64 = 128;
 /// One hook binary.
 #[derive(Clone, Copy)]
 pub struct Hook {
-    pub(crate) name: &'static str,
-    pub(crate) about: &'static str,
+    name: &'static str,
+    about: &'static str,
     /// The event that it assumes when the input names none, as one piped by hand may not.
-    pub(crate) event: &'static str,
-    pub(crate) trigger: Trigger,
-    pub(crate) fails_closed: bool,
+    trigger: Trigger,
+    fails_closed: bool,
 }
 
 type Replied = Result<Reply, Box<dyn Error>>;
@@ -30,7 +29,7 @@ impl Hook {
     /// A hook that, when it breaks, says so and lets the work go on.
     #[doc(hidden)]
     pub const fn on(trigger: Trigger, name: &'static str, about: &'static str) -> Self {
-        Self { name, about, event: claude::event_name(trigger), trigger, fails_closed: false }
+        Self { name, about, trigger, fails_closed: false }
     }
 
     /// Makes it block the call when it breaks.
@@ -46,31 +45,6 @@ impl Hook {
     /// Answers the event on standard input with `reply`.
     #[doc(hidden)]
     pub fn serve(self, reply: impl FnOnce(&HookEvent) -> Replied) -> ExitCode {
-        self.exchange(|json, client, event_name| {
-            let environment = Environment::Process;
-            let mut event = client.decode(json, self.trigger)?;
-            event.client = Some(client.name()).filter(|name| *name != clients::DEFAULT.name());
-            event.start_folder = event.start_folder.or_else(|| client.start_folder(environment));
-            if event.digest == 0 {
-                // The linter's two handlers get the same input, but are no copies of each other.
-                event.digest = HookEvent::digest_of((json, handler::checks(environment)));
-            }
-            event_name.clone_from(&event.name);
-            debug!("{}, tool {:?}, session {:?}", event.name, event.call.tool, event.session_id);
-            let reply = reply(&event)?;
-            let reply = if event.goes_on_for_words { reply.in_words() } else { reply };
-            match client.passes_on_warnings() {
-                true => Ok(reply),
-                false => Ok(postponed::exchange(environment, &event, reply)),
-            }
-        })
-    }
-
-    /// Reads standard input and prints the answer. `reply` sets the event's name once it knows it.
-    pub(crate) fn exchange(
-        self,
-        reply: impl FnOnce(&str, &dyn Client, &mut String) -> Replied,
-    ) -> ExitCode {
         if let Some(flag) = std::env::args_os().nth(1).filter(|_| !handler::has_no_shell()) {
             return self.explain(flag.to_str().unwrap_or_default());
         }
@@ -82,19 +56,46 @@ impl Hook {
         let text = String::from_utf8_lossy(input.as_deref().unwrap_or_default());
         let json = text.trim_start_matches('\u{feff}');
         let client = clients::sender(json, Environment::Process);
+        let assumed = claude::event_name(self.trigger);
         std::panic::set_hook(Box::new(move |panic| {
             // Only the place: a panic's own text may quote the input.
             let place = panic.location().map(ToString::to_string).unwrap_or_default();
             let failure = self.failure(&format!("it crashed at {place}; please report this"));
-            std::process::exit(print(&client.encode(&failure, self.event)).into());
+            std::process::exit(print(&client.encode(&failure, assumed)).into());
         }));
-        let mut event_name = self.event.to_owned();
+        let mut event_name = assumed.to_owned();
         let replied = match &input {
-            Ok(_) => reply(json, client, &mut event_name),
+            Ok(_) => self.answer(json, client, &mut event_name, reply),
             Err(error) => Err(error.to_string().into()),
         };
         let reply = replied.unwrap_or_else(|error| self.failure(&error.to_string()));
         ExitCode::from(print(&client.encode(&reply, &event_name)))
+    }
+
+    /// Decodes the event and asks `reply`. It sets `event_name` as soon as that is known.
+    fn answer(
+        self,
+        json: &str,
+        client: &dyn Client,
+        event_name: &mut String,
+        reply: impl FnOnce(&HookEvent) -> Replied,
+    ) -> Replied {
+        let environment = Environment::Process;
+        let mut event = client.decode(json, self.trigger)?;
+        event.client = Some(client.name()).filter(|name| *name != clients::DEFAULT.name());
+        event.start_folder = event.start_folder.or_else(|| client.start_folder(environment));
+        if event.digest == 0 {
+            // The linter's two handlers get the same input, but are no copies of each other.
+            event.digest = HookEvent::digest_of((json, handler::checks(environment)));
+        }
+        event_name.clone_from(&event.name);
+        debug!("{}, tool {:?}, session {:?}", event.name, event.call.tool, event.session_id);
+        let reply = reply(&event)?;
+        let reply = if event.goes_on_for_words { reply.in_words() } else { reply };
+        match client.passes_on_warnings() {
+            true => Ok(reply),
+            false => Ok(postponed::exchange(environment, &event, reply)),
+        }
     }
 
     fn failure(self, cause: &str) -> Reply {
@@ -113,7 +114,8 @@ impl Hook {
     }
 
     fn explain(self, flag: &str) -> ExitCode {
-        let Self { name, about, event, .. } = self;
+        let Self { name, about, .. } = self;
+        let event = claude::event_name(self.trigger);
         let help = format!(
             "{about}\n\nUsage: {name} [--help | --version] < EVENT.json\n\n\
              A hook for coding agents: it reads one {event} event on standard input and answers on\n\

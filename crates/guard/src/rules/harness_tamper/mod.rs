@@ -4,6 +4,7 @@ mod outcome;
 use std::path::{Path, PathBuf};
 
 use harnesskit_hook::clients::claude::settings;
+use harnesskit_hook::clients::handler::BIN_FOLDER;
 use harnesskit_project::config::Action;
 use harnesskit_shell::listed;
 
@@ -93,7 +94,7 @@ fn undoes_unasked(step: Step) -> bool {
 
 fn tampered(step: Step, effect: &FileEffect) -> Option<PathBuf> {
     let (facts, project) = (step.facts, step.facts.project());
-    let installed = facts.home().map(|home| home.join(settings::BIN_FOLDER));
+    let installed = facts.home().map(|home| home.join(BIN_FOLDER));
     if installed
         .as_ref()
         .is_some_and(|bin| effect.named.starts_with(bin) || effect.reaches(&bin.join("guardrails")))

@@ -65,7 +65,7 @@ pub struct Event<'a> {
 
 impl<'a> Event<'a> {
     /// Reads the JSON object. Its fields are decoded only when they are asked for.
-    pub fn parse(json: &'a str) -> Result<Self, EventError> {
+    pub(crate) fn parse(json: &'a str) -> Result<Self, EventError> {
         field::parse_object(json)
     }
 
@@ -79,67 +79,67 @@ impl<'a> Event<'a> {
     }
 
     /// Such as `PreToolUse`. An event piped by hand may have none.
-    pub fn name(&self) -> Option<String> {
+    fn name(&self) -> Option<String> {
         self.hook_event_name.text()
     }
 
     /// The id of the session.
-    pub fn session_id(&self) -> Option<String> {
+    fn session_id(&self) -> Option<String> {
         self.session_id.text()
     }
 
     /// The folder that the session is in.
-    pub fn cwd(&self) -> Option<String> {
+    fn cwd(&self) -> Option<String> {
         self.cwd.text()
     }
 
     /// The id of the subagent, if one is at work.
-    pub fn agent_id(&self) -> Option<String> {
+    fn agent_id(&self) -> Option<String> {
         self.agent_id.text()
     }
 
     /// The tool that is called, such as `Bash`.
-    pub fn tool_name(&self) -> Option<String> {
+    fn tool_name(&self) -> Option<String> {
         self.tool_name.text()
     }
 
     /// The id of the call.
-    pub fn tool_use_id(&self) -> Option<String> {
+    fn tool_use_id(&self) -> Option<String> {
         self.tool_use_id.text()
     }
 
     /// How long the call took.
-    pub fn duration_ms(&self) -> Option<u64> {
+    fn duration_ms(&self) -> Option<u64> {
         self.duration_ms.get()
     }
 
     /// The output of a call that failed by itself, and not because the user stopped it.
-    pub fn error(&self) -> Option<String> {
+    fn error(&self) -> Option<String> {
         self.error.text().filter(|_| !self.is_interrupt.is_true())
     }
 
     /// Why a session starts or ends, such as `clear`.
-    pub fn cause(&self) -> Option<String> {
+    fn cause(&self) -> Option<String> {
         self.source.text().or_else(|| self.reason.text())
     }
 
     /// The skill whose name the user typed.
-    pub fn typed_skill(&self) -> Option<String> {
+    fn typed_skill(&self) -> Option<String> {
         self.command_name.text()
     }
 
     /// The settings file that a ConfigChange is about.
-    pub fn changed_file(&self) -> Option<String> {
+    fn changed_file(&self) -> Option<String> {
         self.file_path.text()
     }
 
     /// Whether a Stop hook has already held this turn back.
-    pub fn was_held_back(&self) -> bool {
+    fn was_held_back(&self) -> bool {
         self.stop_hook_active.is_true()
     }
 
     /// The edited file as it was before the call; empty if the call created it.
-    pub fn original_file(&self) -> Option<String> {
+    fn original_file(&self) -> Option<String> {
         #[derive(Deserialize)]
         struct Response<'a> {
             #[serde(borrow, default, rename = "type")]
@@ -153,7 +153,7 @@ impl<'a> Event<'a> {
     }
 
     /// What a shell command that succeeded printed.
-    pub fn output(&self) -> Option<String> {
+    fn output(&self) -> Option<String> {
         #[derive(Deserialize)]
         struct Response<'a> {
             #[serde(borrow)]
@@ -163,7 +163,7 @@ impl<'a> Event<'a> {
     }
 
     /// The files that a shell command changed. The client says so only in its auto mode.
-    pub fn changed_by_shell(&self) -> Vec<String> {
+    fn changed_by_shell(&self) -> Vec<String> {
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]
         struct Response {
@@ -181,7 +181,7 @@ impl<'a> Event<'a> {
     }
 
     /// The call that the event is about.
-    pub(crate) fn call(&self) -> Call {
+    fn call(&self) -> Call {
         let tool = self.tool_name();
         let operation = match &tool {
             Some(tool) => tools::operation(tool, self.tool_input),

@@ -4,8 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-pub use crate::clients::handler::BIN_FOLDER;
-use crate::clients::handler::{self, CHECKS, Choices, IfMissing, NO_SHELL_FLAG};
+use crate::clients::handler::{self, BIN_FOLDER, CHECKS, Choices, IfMissing, NO_SHELL_FLAG};
 use crate::environment::Environment;
 
 /// Whether release 0.5 already had `binary` started on this event for this tool, or `*` for all.

@@ -150,11 +150,6 @@ struct CacheCreation {
     ephemeral_1h_input_tokens: Option<u32>,
 }
 
-/// The calls and results in one line, and its time stamp. `None` if the line is damaged.
-pub fn items(line: &str) -> Option<(Vec<Item<'_>>, Option<String>)> {
-    entry(line).map(|entry| (entry.items, entry.time))
-}
-
 /// What one line says. `None` if it is damaged.
 #[doc(hidden)]
 pub fn entry(line: &str) -> Option<Entry<'_>> {
@@ -287,7 +282,7 @@ pub const ENTRY_SIGNS: &[&str] = &[CALL_OR_RESULT_SIGN, "\"usage\"", "\"call-sta
 /// Text that every line with a call holds, so that other lines need not be parsed.
 pub const CALL_SIGN: &str = "\"tool_use\"";
 /// The same for lines with a call or a result.
-pub const CALL_OR_RESULT_SIGN: &str = "\"tool_use";
+const CALL_OR_RESULT_SIGN: &str = "\"tool_use";
 
 /// Whether a failed call's output says that the call never ran, so that no hook saw its end.
 pub fn is_refusal(output: &str) -> bool {
