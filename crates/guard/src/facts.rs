@@ -55,49 +55,18 @@ pub trait Facts {
     fn test_commands(&self, config: &Config) -> &[String];
     /// Whether the time for this verdict has run out.
     fn is_late(&self) -> bool;
-
     /// Whether the session that asks has been told that the snapshot with this id holds a loss.
-    #[doc(hidden)]
-    fn was_told_of(&self, _snapshot: &str) -> bool {
-        false
-    }
-
+    fn was_told_of(&self, snapshot: &str) -> bool;
     /// Whether the session that asks has created this file by name, and nobody else has changed it since.
-    #[doc(hidden)]
-    fn has_written(&self, _file: &Path) -> bool {
-        false
-    }
-
+    fn has_written(&self, file: &Path) -> bool;
     /// The name as `folder` lists it, where the disk takes `name` for a file that is spelt otherwise.
-    #[doc(hidden)]
-    fn name_on_disk(&self, _folder: &Path, _name: &std::ffi::OsStr) -> Option<OsString> {
-        None
-    }
-
+    fn name_on_disk(&self, folder: &Path, name: &std::ffi::OsStr) -> Option<OsString>;
     /// A file's length in bytes, for a reader that would pass over a large one.
-    #[doc(hidden)]
-    fn size(&self, file: &Path) -> Option<u64> {
-        self.read(file).map(|text| text.len() as u64)
-    }
-
+    fn size(&self, file: &Path) -> Option<u64>;
     /// The branch that is checked out; `None` on a detached HEAD.
-    #[doc(hidden)]
-    fn branch(&self, repo: &Repo) -> Option<String> {
-        let target = self.git(repo, &["symbolic-ref", "-q", "HEAD"]).ok()?;
-        target.trim_end().strip_prefix("refs/heads/").map(str::to_owned)
-    }
-
+    fn branch(&self, repo: &Repo) -> Option<String>;
     /// The branch that the remote's HEAD names, if git has recorded it.
-    #[doc(hidden)]
-    fn default_branch(&self, repo: &Repo, remote: &str) -> Option<String> {
-        let prefix = format!("refs/remotes/{remote}/");
-        let target = self.git(repo, &["symbolic-ref", "-q", &format!("{prefix}HEAD")]).ok()?;
-        target.trim_end().strip_prefix(&prefix).map(str::to_owned)
-    }
-
+    fn default_branch(&self, repo: &Repo, remote: &str) -> Option<String>;
     /// Whether a merge waits for its commit.
-    #[doc(hidden)]
-    fn is_merging(&self, repo: &Repo) -> bool {
-        self.git(repo, &["rev-parse", "-q", "--verify", "MERGE_HEAD"]).is_ok()
-    }
+    fn is_merging(&self, repo: &Repo) -> bool;
 }

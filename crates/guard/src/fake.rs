@@ -197,4 +197,30 @@ impl Facts for FakeFacts {
     fn branch(&self, repo: &Repo) -> Option<String> {
         Some(self.worktrees[&repo.top].branch.clone())
     }
+
+    fn was_told_of(&self, _snapshot: &str) -> bool {
+        false
+    }
+
+    fn has_written(&self, _file: &Path) -> bool {
+        false
+    }
+
+    fn name_on_disk(&self, _folder: &Path, _name: &std::ffi::OsStr) -> Option<OsString> {
+        None
+    }
+
+    fn size(&self, file: &Path) -> Option<u64> {
+        self.read(file).map(|text| text.len() as u64)
+    }
+
+    fn default_branch(&self, repo: &Repo, remote: &str) -> Option<String> {
+        let prefix = format!("refs/remotes/{remote}/");
+        let target = self.git(repo, &["symbolic-ref", "-q", &format!("{prefix}HEAD")]).ok()?;
+        target.trim_end().strip_prefix(&prefix).map(str::to_owned)
+    }
+
+    fn is_merging(&self, repo: &Repo) -> bool {
+        self.git(repo, &["rev-parse", "-q", "--verify", "MERGE_HEAD"]).is_ok()
+    }
 }
