@@ -22,10 +22,9 @@ pub struct Project {
     pub cwd: PathBuf,
     /// Its top, in the worktree at hand.
     pub root: PathBuf,
-    /// The released name of [`Project::main_root`]. It is not the user's home folder.
-    pub home: PathBuf,
     /// The repository around `cwd`.
     pub repo: Option<Repo>,
+    main_root: PathBuf,
     configured: bool,
     /// Where the user opened the client, or else `cwd`.
     start: PathBuf,
@@ -56,7 +55,7 @@ impl Project {
             let opened = (!cwd.starts_with(&start)).then(|| Repo::containing(&start))?;
             configured_above(&start, opened.as_ref()).find(&mut is_trusted)
         });
-        let (root, home) = configured.clone().unwrap_or_else(|| match &repo {
+        let (root, main_root) = configured.clone().unwrap_or_else(|| match &repo {
             Some(repo) => (repo.top.clone(), repo.main_checkout().to_owned()),
             None => {
                 let root = if cwd.starts_with(&start) { &start } else { &cwd };
@@ -66,7 +65,7 @@ impl Project {
         Self {
             cwd,
             root,
-            home,
+            main_root,
             repo,
             configured: configured.is_some(),
             start,
@@ -78,14 +77,23 @@ impl Project {
     /// A set-up project at the top of `repo`, for tests that have no disk.
     #[doc(hidden)]
     pub fn imagined(repo: Repo, environment: Environment) -> Self {
-        let (root, home) = (repo.top.clone(), repo.main_checkout().to_owned());
+        let (root, main_root) = (repo.top.clone(), repo.main_checkout().to_owned());
         let (cwd, start, repo) = (root.clone(), root.clone(), Some(repo));
-        Self { cwd, root, home, repo, configured: true, start, ignored_config: None, environment }
+        Self {
+            cwd,
+            root,
+            main_root,
+            repo,
+            configured: true,
+            start,
+            ignored_config: None,
+            environment,
+        }
     }
 
     /// The root's twin in the main checkout, which holds the history of all worktrees.
     pub fn main_root(&self) -> &Path {
-        &self.home
+        &self.main_root
     }
 
     /// The variables that HarnessKit runs with.
@@ -124,7 +132,7 @@ impl Project {
 
     fn own_or_shared(&self, name: &str) -> PathBuf {
         let own = self.root.join(name);
-        if self.root == self.home || own.exists() { own } else { self.home.join(name) }
+        if self.root == self.main_root || own.exists() { own } else { self.main_root.join(name) }
     }
 
     /// All config layers that apply here, read afresh.
@@ -150,12 +158,12 @@ impl Project {
 
     /// The top of the main checkout, where Claude Code looks for local settings.
     pub fn checkout(&self) -> &Path {
-        self.repo.as_ref().map_or(&self.home, |repo| repo.main_checkout())
+        self.repo.as_ref().map_or(&self.main_root, |repo| repo.main_checkout())
     }
 
     /// A path under `.harnesskit` that all worktrees share.
     pub fn data(&self, name: &str) -> PathBuf {
-        self.home.join(".harnesskit").join(name)
+        self.main_root.join(".harnesskit").join(name)
     }
 
     /// Creates a folder for what the hooks write. It ignores itself, whatever the project ignores.
@@ -206,7 +214,7 @@ impl Project {
     /// The same for the main checkout, whose folder all worktrees share.
     #[doc(hidden)]
     pub fn main_state(&self) -> PathBuf {
-        self.state_of(&self.home)
+        self.state_of(&self.main_root)
     }
 
     fn state_of(&self, root: &Path) -> PathBuf {
@@ -226,7 +234,9 @@ impl Project {
 
     /// `path` as a user would name it: from the root, if it lies there.
     pub fn short<'a>(&self, path: &'a Path) -> &'a Path {
-        path.strip_prefix(&self.root).or_else(|_| path.strip_prefix(&self.home)).unwrap_or(path)
+        path.strip_prefix(&self.root)
+            .or_else(|_| path.strip_prefix(&self.main_root))
+            .unwrap_or(path)
     }
 }
 

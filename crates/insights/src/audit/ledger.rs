@@ -132,7 +132,7 @@ impl AuditLedger {
         // A file that cannot be read for now, or that another worktree loads, still has its rules.
         let present: std::collections::BTreeSet<&String> = ids.iter().collect();
         let is_read = |name: &String| {
-            project.root == project.home
+            project.root == project.main_root()
                 && settings.sources.iter().any(|source| source.name == *name)
         };
         self.own.rules.retain(|id, origin| present.contains(id) || !is_read(&origin.file));

@@ -37,7 +37,7 @@ impl Audit {
         Self::examine(project, config, ledger, conflict, |_| true)
     }
 
-    /// The same [`proposals`](Self::proposals) as a whole audit has. Only the narrowing of a rule
+    /// The same proposals as a whole audit would give. Only the narrowing of a rule
     /// that runs anything needs the session logs, so without one they are not read.
     #[doc(hidden)]
     pub fn quick_proposals(
@@ -170,7 +170,7 @@ impl Audit {
     }
 
     /// The serious findings about the project's own rules, the oldest first, each as a change.
-    pub fn proposals(&self, project: &Project) -> Vec<Proposal> {
+    fn proposals(&self, project: &Project) -> Vec<Proposal> {
         let mut worst: Vec<&Finding> =
             self.open().filter(|finding| finding.severity == Severity::Serious).collect();
         worst.sort_by_key(|finding| (finding.kind != FindingKind::Secret, finding.open_since));
