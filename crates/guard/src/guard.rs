@@ -47,7 +47,6 @@ impl<'a> Guard<'a> {
     }
 
     /// Runs every rule over each operation of the call.
-    #[doc(hidden)]
     pub fn judge_call(&self, call: &Call) -> Verdict<'a> {
         let mut verdict = Verdict::default();
         for operation in &call.operations {

@@ -22,7 +22,6 @@
 
 mod command_pattern;
 mod custom;
-#[doc(hidden)]
 pub mod effects;
 mod facts;
 #[cfg(test)]
@@ -37,7 +36,6 @@ mod resources;
 mod rules;
 mod secrets;
 mod test_code;
-#[doc(hidden)]
 pub mod unsaved;
 mod verdict;
 
@@ -45,8 +43,6 @@ pub use facts::{Facts, FileKind};
 pub use git::commits;
 pub use guard::Guard;
 pub use paths::names::may_hold_secrets;
-#[doc(hidden)]
-pub use rules::Basis;
-pub use rules::{RULES, Rule};
+pub use rules::{Basis, RULES, Rule};
 pub use unsaved::{Prediction, Worth};
 pub use verdict::{Finding, Verdict};

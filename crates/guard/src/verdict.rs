@@ -27,7 +27,6 @@ pub struct Finding<'a> {
     /// The safer route.
     pub instead: &'a str,
     /// The strictest action that it gets under any configuration.
-    #[doc(hidden)]
     pub ceiling: Action,
 }
 
@@ -48,7 +47,6 @@ pub struct Verdict<'a> {
     /// What it would destroy for good, if the guard was [predicting](crate::Guard::predicting).
     pub rescue: Prediction,
     /// What it may change, on the same condition.
-    #[doc(hidden)]
     pub footprint: Footprint,
 }
 
@@ -80,7 +78,6 @@ impl<'a> Verdict<'a> {
     }
 
     /// A warning for a reader who sees it after the call, when advice on avoiding it is too late.
-    #[doc(hidden)]
     pub fn warning_in_hindsight(&self, remedy: &str) -> Option<String> {
         let first = self.findings.first().filter(|it| it.effect() != Action::Pass)?;
         Some(self.compose(Action::Warn, &as_done(&first.loss), remedy))

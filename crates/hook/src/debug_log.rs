@@ -25,7 +25,6 @@ struct Log {
 static LOG: OnceLock<Log> = OnceLock::new();
 
 /// Writes a line to the debug log, if that is on. It takes the arguments of `format!`.
-#[doc(hidden)]
 #[macro_export]
 macro_rules! debug {
     ($($format:tt)*) => {
@@ -61,11 +60,13 @@ pub fn start(environment: Environment, program: &str) {
     }
 }
 
+/// Whether [`start`] has opened the log.
 #[inline]
 pub fn is_on() -> bool {
     LOG.get().is_some()
 }
 
+/// Appends one line. Use [`debug!`](crate::debug), which skips its arguments while the log is off.
 #[cold]
 pub fn write(message: std::fmt::Arguments) {
     if let Some(Log { file, prefix, started }) = LOG.get() {

@@ -19,19 +19,14 @@
 //! This crate is internal to HarnessKit, and its Rust API may change in any release.
 
 mod call;
-#[doc(hidden)]
 pub mod clients;
-#[doc(hidden)]
 pub mod debug_log;
 mod environment;
 mod error;
 mod postponed;
 mod run;
 
-#[doc(hidden)]
-pub use call::{Call, HookEvent, Operation, Outcome, ToolKind, Trigger};
-pub use call::{Edit, Reply};
-#[doc(hidden)]
+pub use call::{Call, Edit, HookEvent, Operation, Outcome, Reply, ToolKind, Trigger};
 pub use environment::Environment;
 pub use error::EventError;
 pub use run::Hook;

@@ -27,7 +27,6 @@ type Replied = Result<Reply, Box<dyn Error>>;
 
 impl Hook {
     /// A hook that, when it breaks, says so and lets the work go on.
-    #[doc(hidden)]
     pub const fn on(trigger: Trigger, name: &'static str, about: &'static str) -> Self {
         Self { name, about, trigger, fails_closed: false }
     }
@@ -43,7 +42,6 @@ impl Hook {
     }
 
     /// Answers the event on standard input with `reply`.
-    #[doc(hidden)]
     pub fn serve(self, reply: impl FnOnce(&HookEvent) -> Replied) -> ExitCode {
         if let Some(flag) = std::env::args_os().nth(1).filter(|_| !handler::has_no_shell()) {
             return self.explain(flag.to_str().unwrap_or_default());

@@ -51,10 +51,8 @@
 
 mod attempt;
 pub mod audit;
-#[doc(hidden)]
 pub mod cost;
 pub mod failures;
-#[doc(hidden)]
 pub mod lessons;
 pub mod proposals;
 pub mod sessions;

@@ -10,14 +10,18 @@ use crate::project::Project;
 
 /// One settings file that exists and parses.
 pub struct SettingsFile {
+    /// Whose it is, which gives its rank.
     pub owner: Owner,
+    /// Where it lies.
     pub path: PathBuf,
+    /// Its content.
     pub json: Value,
 }
 
 /// All of them, the highest first.
 #[derive(Default)]
 pub struct ClientSettings {
+    /// The files that the client loads.
     pub files: Vec<SettingsFile>,
     /// The files that the client would drop because they do not parse.
     pub unread: Vec<FileError>,
@@ -33,6 +37,7 @@ pub enum HookPolicy {
 }
 
 impl HookPolicy {
+    /// The key in the settings that sets this policy.
     pub fn key(self) -> &'static str {
         match self {
             Self::ManagedOnly => "allowManagedHooksOnly",
@@ -79,6 +84,7 @@ impl ClientSettings {
         all
     }
 
+    /// The content of each file, the highest first.
     pub fn each(&self) -> impl Iterator<Item = &Value> {
         self.files.iter().map(|file| &file.json)
     }

@@ -18,16 +18,13 @@
 //!
 //! This crate is internal to HarnessKit, and its Rust API may change in any release.
 
-#[doc(hidden)]
 pub mod claims;
-#[doc(hidden)]
 pub mod client_settings;
 pub mod config;
 pub mod detect;
 pub mod files;
 pub mod git;
 pub mod log;
-#[doc(hidden)]
 pub mod moves;
 pub mod patterns;
 pub mod process;
@@ -37,12 +34,8 @@ mod secrets;
 pub mod sessions;
 pub mod snapshot;
 pub mod text;
-#[doc(hidden)]
 pub mod toolchains;
-#[doc(hidden)]
 pub mod trust;
 
 pub use project::Project;
-#[doc(hidden)]
-pub use secrets::{Credential, may_hold_secret, secrets_in_file};
-pub use secrets::{MASK, redact, secrets};
+pub use secrets::{Credential, MASK, may_hold_secret, redact, secrets, secrets_in_file};

@@ -30,7 +30,6 @@ pub fn run(command: &mut Command, input: Option<&[u8]>, limit: Duration) -> io::
 
 /// [`run`] for a linter or a test runner. Its output goes to files, since a server that it leaves
 /// running would hold a pipe open, and the result would be lost to the deadline.
-#[doc(hidden)]
 pub fn run_tool(
     command: &mut Command,
     input: Option<&[u8]>,
@@ -103,7 +102,6 @@ fn parents() -> Vec<(u32, u32)> {
 }
 
 /// [`run`], but `read` takes the output as it comes. If it fails, the child is killed.
-#[doc(hidden)]
 pub fn stream<T>(
     command: &mut Command,
     input: &[u8],

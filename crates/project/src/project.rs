@@ -75,7 +75,6 @@ impl Project {
     }
 
     /// A set-up project at the top of `repo`, for tests that have no disk.
-    #[doc(hidden)]
     pub fn imagined(repo: Repo, environment: Environment) -> Self {
         let (root, main_root) = (repo.top.clone(), repo.main_checkout().to_owned());
         let (cwd, start, repo) = (root.clone(), root.clone(), Some(repo));
@@ -97,25 +96,21 @@ impl Project {
     }
 
     /// The variables that HarnessKit runs with.
-    #[doc(hidden)]
     pub fn environment(&self) -> Environment {
         self.environment
     }
 
     /// The folder in which the user opened the client, if a client started this process.
-    #[doc(hidden)]
     pub fn start_folder(&self) -> Option<PathBuf> {
         clients::DEFAULT.start_folder(self.environment)
     }
 
     /// Whether programs that lie around `path`, such as its linter or its tests, may be run.
-    #[doc(hidden)]
     pub fn trusts(&self, path: &Path) -> bool {
         trust::trusts_path(&self.start, &spelling::real(path).unwrap_or_else(|_| path.to_owned()))
     }
 
     /// The nearest folder whose config would apply here if the user trusted it.
-    #[doc(hidden)]
     pub fn ignored_config(&self) -> Option<&Path> {
         self.ignored_config.as_deref()
     }
@@ -146,7 +141,6 @@ impl Project {
     }
 
     /// The project's shared config alone, for what is written into files that the team gets.
-    #[doc(hidden)]
     pub fn shared_config(&self) -> Config {
         Config::load(self.configured.then(|| (Scope::Project, self.config_file())).into_iter())
     }
@@ -179,7 +173,6 @@ impl Project {
     }
 
     /// Has [`files::links::refused`] name the links among the hooks' own files, used yet or not.
-    #[doc(hidden)]
     pub fn look_for_links(&self) {
         for folder in ["", "audit", "sessions", "summaries"].map(|name| self.data(name)) {
             let entries =
@@ -212,7 +205,6 @@ impl Project {
     }
 
     /// The same for the main checkout, whose folder all worktrees share.
-    #[doc(hidden)]
     pub fn main_state(&self) -> PathBuf {
         self.state_of(&self.main_root)
     }

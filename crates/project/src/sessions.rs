@@ -31,7 +31,6 @@ pub struct Session {
 
 impl Session {
     /// Another session that is still at work, for tests that have no disk.
-    #[doc(hidden)]
     pub fn imagined(id: &str, records: Vec<Record>) -> Self {
         Self { id: id.into(), is_own: false, is_live: true, records }
     }

@@ -187,7 +187,6 @@ fn abbreviates_valued(given: &str, valued: &str) -> bool {
 }
 
 /// The arguments of a program whose options are unknown, so that any of them may take a value.
-#[doc(hidden)]
 #[derive(Debug, Default)]
 pub struct LooseArgs<'a> {
     /// Each option that is switched on, without its value.

@@ -8,10 +8,12 @@ use crate::{Command, Origin, Place, RunAs, Word};
 ///
 /// With a caller, a reading leaves out the branches that known words rule out.
 #[derive(Clone, Debug, Default)]
-#[doc(hidden)]
 pub struct Caller {
+    /// The folder that the script starts in.
     pub cwd: Word,
+    /// Where it runs.
     pub place: Place,
+    /// The variables that are set for it.
     pub env: Vec<(String, Word)>,
     /// `$0`.
     pub name: Word,

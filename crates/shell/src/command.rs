@@ -38,18 +38,19 @@ pub struct Redirect {
 
 /// A file on disk that a command runs. This crate never opens it.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[doc(hidden)]
 pub struct ScriptFile {
+    /// The file, as the command names it.
     pub path: Word,
+    /// How it is started.
     pub run_as: RunAs,
 }
 
 /// How a file is run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[doc(hidden)]
 pub enum RunAs {
     /// By its name, so that its first line decides.
     Program,
+    /// As the argument of a shell, as in `bash build.sh`.
     Shell,
     /// By `source`, in the shell itself.
     Sourced,
@@ -59,7 +60,6 @@ pub enum RunAs {
 
 /// Where a command is written. It is only tracked in a reading with a caller.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[doc(hidden)]
 pub struct Origin {
     /// The index among the caller's sourced files, or `None` for the text that was read.
     pub sourced: Option<usize>,
@@ -98,25 +98,18 @@ pub struct Command {
     ///
     /// It holds for `b` and `c` in `a; b && c`, and for both `timeout` and `a` in `timeout 9 a`.
     /// Where that cannot be told, as in a branch, a loop or a substitution, it is false.
-    #[doc(hidden)]
     pub decides_status: bool,
     /// Whether it stands left of a pipe, which may hide its status. So does what it runs.
-    #[doc(hidden)]
     pub piped: bool,
     /// Whether it is named by a path outside the system's folders, as `./test` is.
-    #[doc(hidden)]
     pub is_local_file: bool,
     /// What the user wrote, if it stands for a command of another shell, as `rm` for `Remove-Item`.
-    #[doc(hidden)]
     pub typed: Option<String>,
     /// The file on disk that it runs with `args`, unless the line itself has written that.
-    #[doc(hidden)]
     pub script: Option<ScriptFile>,
     /// The index of the wrapper, interpreter or function that runs it.
-    #[doc(hidden)]
     pub run_by: Option<usize>,
     /// Where it is written.
-    #[doc(hidden)]
     pub origin: Origin,
     /// Whether the shell that runs it is zsh.
     pub(crate) is_in_zsh: bool,

@@ -4,18 +4,20 @@ use crate::read::bounded;
 use crate::{Script, Start, Word, read};
 
 /// The language that a text is written in.
-#[doc(hidden)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Dialect {
+    /// Bash, and plain `sh`.
     #[default]
     Bash,
+    /// Zsh, which is read as bash but for its differences.
     Zsh,
+    /// Windows PowerShell or `pwsh`.
     PowerShell,
+    /// `cmd.exe` and its batch files.
     Cmd,
 }
 
 /// Reads a line as [`read()`] does, in any dialect. All give the same model of a command.
-#[doc(hidden)]
 pub fn read_as(dialect: Dialect, text: &str, start: &Start) -> Script {
     match dialect {
         Dialect::Bash => read(text, start),
@@ -31,7 +33,6 @@ pub fn read_as(dialect: Dialect, text: &str, start: &Start) -> Script {
 }
 
 /// Reads `text` as the script file at `path`, such as a `.ps1` or a batch file, run with `args`.
-#[doc(hidden)]
 pub fn read_file_as(
     dialect: Dialect,
     text: &str,

@@ -94,24 +94,13 @@ mod word;
 mod wrappers;
 mod zsh;
 
-pub use args::{Args, listed};
-#[doc(hidden)]
-pub use args::{LooseArgs, is_basic};
-#[doc(hidden)]
+pub use args::{Args, LooseArgs, is_basic, listed};
 pub use caller::Caller;
-pub use command::{Command, Place, Redirect, Script};
-#[doc(hidden)]
-pub use command::{Origin, RunAs, ScriptFile};
-#[doc(hidden)]
+pub use command::{Command, Origin, Place, Redirect, RunAs, Script, ScriptFile};
 pub use dialect::{Dialect, read_as, read_file_as};
 pub use limits::Gap;
-#[doc(hidden)]
 pub use powershell::outline_powershell;
-#[doc(hidden)]
-pub use read::read_code;
-pub use read::{is_one_command, read};
+pub use read::{is_one_command, read, read_code};
 pub use scope::Start;
 pub use spelling::{outline, split, substitutions, without_redirects, words};
-pub use word::Word;
-#[doc(hidden)]
-pub use word::glob_for_regex;
+pub use word::{Word, glob_for_regex};

@@ -27,9 +27,13 @@ pub enum Gap {
         line: usize,
     },
     /// The parser of another shell than bash rejects it.
-    #[doc(hidden)]
     #[error("it is not valid {shell} (line {line})")]
-    DialectSyntax { shell: &'static str, line: usize },
+    DialectSyntax {
+        /// The shell's name.
+        shell: &'static str,
+        /// The line of the fault.
+        line: usize,
+    },
     /// It has too many bytes.
     #[error("it is longer than {} MiB", MAX_BYTES >> 20)]
     TooLong,
@@ -54,7 +58,6 @@ pub(crate) fn is_light(text: &str) -> bool {
 
 impl Gap {
     /// Whether the text does not parse, as opposed to being past a limit.
-    #[doc(hidden)]
     pub fn is_syntax(&self) -> bool {
         matches!(self, Self::Syntax { .. } | Self::DialectSyntax { .. })
     }

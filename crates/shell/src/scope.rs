@@ -33,13 +33,11 @@ impl Start {
     }
 
     /// The state in which `caller` starts a script.
-    #[doc(hidden)]
     pub fn called_by(&self, caller: Caller) -> Self {
         Self { caller: Some(Arc::new(caller)), ..self.clone() }
     }
 
     /// The same where bash runs the line, whatever the user's own shell is.
-    #[doc(hidden)]
     pub fn in_bash(self) -> Self {
         Self { is_bash: true, ..self }
     }

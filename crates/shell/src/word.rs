@@ -24,7 +24,6 @@ impl Word {
     }
 
     /// A value that only a run could tell. It stays unknown when its text is read as shell.
-    #[doc(hidden)]
     pub fn unknown() -> Self {
         Self::unset("")
     }
@@ -177,7 +176,6 @@ pub(crate) fn file_name(path: &str) -> &str {
 }
 
 /// The glob for a regular expression that holds only text, dots and anchors.
-#[doc(hidden)]
 pub fn glob_for_regex(regex: &str) -> Option<String> {
     let open = |is_anchored: bool| if is_anchored { "" } else { "*" };
     let wild = |part: &str| {

@@ -17,16 +17,19 @@ const MAX_PATHS: usize = 500;
 /// Which files a call may change, the narrowest first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Reach {
+    /// No file.
     #[default]
     Nothing,
     /// Only those in [`Footprint::named`].
     NamedFiles,
+    /// Any file, named or not.
     AnyFile,
 }
 
 /// The paths that a call spells out.
 #[derive(Debug, Default)]
 pub struct Footprint {
+    /// Which files it may change.
     pub reach: Reach,
     /// What it writes or deletes by name, temp folders aside.
     pub named: Vec<PathBuf>,

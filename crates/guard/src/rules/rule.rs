@@ -20,12 +20,10 @@ pub struct Rule {
     /// Near misses that must not.
     pub ignores: &'static [&'static str],
     /// What beginner, intermediate and advanced do about it. `just docs` copies it into `presets/`.
-    #[doc(hidden)]
     pub actions: [Action; 3],
-    #[doc(hidden)]
+    /// What its verdict mostly rests on.
     pub basis: Basis,
     /// No checkpoint repairs what it stops, so it also applies inside the scripts that a line runs.
-    #[doc(hidden)]
     pub is_beyond_undo: bool,
     pub(crate) check: fn(Step) -> Option<Hit<'static>>,
 }

@@ -46,8 +46,11 @@ pub(super) enum Purpose {
 /// One path that git could not restore.
 #[derive(Debug)]
 pub struct Item {
+    /// Where it lies.
     pub path: PathBuf,
+    /// What git knows of it.
     pub standing: Standing,
+    /// How much its loss would matter.
     pub value: Value,
 }
 

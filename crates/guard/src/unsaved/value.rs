@@ -19,7 +19,9 @@ const AMBIGUOUS: &[&str] = &["venv", "test-results", "htmlcov", "deriveddata"];
 pub enum Standing {
     /// It is tracked, and differs from the last commit.
     Edited,
+    /// Git neither tracks nor ignores it.
     Untracked,
+    /// Git ignores it.
     Ignored,
     /// There is no repository to ask, so only names can tell.
     NoRepository,

@@ -7,8 +7,8 @@ use super::operation::Call;
 
 /// The point in a session at which a hook is started.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[doc(hidden)]
 pub enum Trigger {
+    /// A session begins, or is resumed.
     SessionStart,
     /// A call is about to run, and can still be stopped.
     BeforeCall,
@@ -20,6 +20,7 @@ pub enum Trigger {
     SettingsChanged,
     /// The model has finished its answer.
     TurnEnd,
+    /// The session is over.
     SessionEnd,
     /// One that no hook of ours answers.
     #[default]
@@ -28,16 +29,18 @@ pub enum Trigger {
 
 /// One event, from whichever client.
 #[derive(Debug, Default)]
-#[doc(hidden)]
 pub struct HookEvent {
+    /// The point in the session that it stands for.
     pub trigger: Trigger,
     /// The name of its client, unless that is Claude Code.
     pub client: Option<&'static str>,
     /// The client's name for the event, which its answer has to repeat.
     pub(crate) name: String,
+    /// The client's id for the session.
     pub session_id: Option<String>,
     /// Set when a subagent is at work.
     pub agent_id: Option<String>,
+    /// The folder that the session is in.
     pub cwd: Option<PathBuf>,
     /// The folder in which the user opened the client. An event that is piped by hand has none.
     pub start_folder: Option<PathBuf>,
@@ -68,12 +71,13 @@ impl HookEvent {
 
 /// How a call ended.
 #[derive(Debug, Default)]
-#[doc(hidden)]
 pub struct Outcome {
+    /// Whether it ended in an error, or was stopped.
     pub failed: bool,
     /// What a command printed, or the error of a failed call. None if the user stopped it.
     /// That of a failed command starts with the line `Exit code N`.
     pub output: Option<String>,
+    /// How long it took, if the client says.
     pub duration_ms: Option<u64>,
     /// The edited file as it was before the call; empty if the call created it.
     pub original_file: Option<String>,

@@ -5,7 +5,6 @@ use crate::error::EventError;
 
 /// One use of a tool.
 #[derive(Debug, Default)]
-#[doc(hidden)]
 pub struct Call {
     /// The id that ties the events before and after it together, if the client gives one.
     pub id: Option<String>,
@@ -17,22 +16,36 @@ pub struct Call {
 
 /// One thing that a call asks for.
 #[derive(Debug)]
-#[doc(hidden)]
 pub enum Operation {
     /// Runs text in bash or zsh.
     Run {
+        /// The shell text.
         command: String,
         /// The call returns while the command goes on.
         background: bool,
     },
     /// Runs PowerShell text.
-    RunPowerShell { command: String, background: bool },
+    RunPowerShell {
+        /// The PowerShell text.
+        command: String,
+        /// The call returns while the command goes on.
+        background: bool,
+    },
     /// Changes one file.
-    Change { path: String, edit: Edit },
+    Change {
+        /// The file, as the call names it.
+        path: String,
+        /// How it is changed.
+        edit: Edit,
+    },
     /// Shows one file to the model.
-    Read { path: String },
+    Read {
+        /// The file, as the call names it.
+        path: String,
+    },
     /// Searches a file or a folder.
     Search {
+        /// The file or folder, as the call names it.
         path: String,
         /// Limits the search to files of this name.
         glob: Option<String>,
@@ -42,31 +55,49 @@ pub enum Operation {
         shows_lines: bool,
     },
     /// Uses the skill, the subagent or the web host of this name.
-    Use { name: String },
+    Use {
+        /// The name of the skill, the subagent or the host.
+        name: String,
+    },
     /// Removes the worktree that the session is in, with its branch.
     RemoveWorktree {
         /// Even if it holds work.
         discards: bool,
     },
     /// Calls a tool of an MCP server, which may change any file.
-    Mcp { server: String, tool: String, arguments: serde_json::Value },
+    Mcp {
+        /// The server's name.
+        server: String,
+        /// The tool's name on that server.
+        tool: String,
+        /// What the model passes to the tool.
+        arguments: serde_json::Value,
+    },
     /// May change any file, in a way that we cannot read.
     Opaque,
     /// The event lacks this field, without which the tool cannot run.
-    Unreadable { field: &'static str },
+    Unreadable {
+        /// The client's name for the field.
+        field: &'static str,
+    },
 }
 
 /// What a tool is for, whatever its client calls it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[doc(hidden)]
 pub enum ToolKind {
+    /// Runs commands.
     Shell,
+    /// Writes or changes files.
     Edit,
     /// Reads or searches files or the web.
     Look,
+    /// Loads a skill.
     Skill,
+    /// Hands a task to a subagent.
     Subagent,
+    /// Belongs to an MCP server.
     Mcp,
+    /// Any other tool, or one that we do not know.
     Other,
 }
 

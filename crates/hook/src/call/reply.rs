@@ -30,7 +30,6 @@ impl Reply {
     }
 
     /// Names the command that allows the call, for a client that cannot ask.
-    #[doc(hidden)]
     pub fn allowed_by(self, command: Option<String>) -> Self {
         Self { allowed_by: command, ..self }
     }

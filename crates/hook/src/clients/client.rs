@@ -10,8 +10,11 @@ use crate::error::EventError;
 /// What a hook prints, and its exit code.
 #[derive(Debug, Default)]
 pub struct Answer {
+    /// The text for standard output, without its last newline.
     pub stdout: Option<String>,
+    /// The same for standard error.
     pub stderr: Option<String>,
+    /// The code that the hook exits with.
     pub exit_code: u8,
 }
 

@@ -21,6 +21,7 @@ pub struct Setup {
     pub user_file: &'static str,
     /// The file of instructions that it reads, from the project's root.
     pub instructions: &'static str,
+    /// How our hooks are written into its files.
     pub form: Form,
     /// What the user has to do before the client runs a project's hooks.
     pub trust_step: Option<&'static str>,
@@ -30,6 +31,7 @@ pub struct Setup {
     pub switch: Option<Switch>,
 }
 
+/// Where a client keeps the user's own settings.
 pub struct UserFolder {
     /// From the home folder.
     pub usual: &'static str,
@@ -42,11 +44,17 @@ pub enum Form {
     /// Claude Code's settings, with the handlers of `hooks.json`.
     Claude,
     /// Handlers in that same layout, in a JSON file that may hold the user's own.
-    Settings { handlers: fn(Choices) -> Value, allows_comments: bool },
+    Settings {
+        /// Makes our handlers for the choices of `init`.
+        handlers: fn(Choices) -> Value,
+        /// Whether the client accepts comments in the file.
+        allows_comments: bool,
+    },
     /// A file of code that is ours alone.
     Plugin(fn(Choices) -> String),
 }
 
+/// A setting that turns all of a client's hooks off, and the files that may hold it.
 pub struct Switch {
     /// From the project's root.
     pub project_files: &'static [&'static str],

@@ -229,7 +229,6 @@ impl<'a> Part<'a> {
 }
 
 /// A path as rules are matched against it. A relative one starts at `folder`.
-#[doc(hidden)]
 pub fn absolute(folder: &Path, path: &str) -> String {
     let in_home = path.strip_prefix("~/").zip(Environment::Process.home());
     let path = in_home.map_or_else(|| folder.join(path), |(inside, home)| home.join(inside));

@@ -32,9 +32,7 @@ mod usage;
 
 pub use finding::{Axis, Finding, FindingKind, Severity};
 pub use hooks::{hook_fault, hook_file};
-#[doc(hidden)]
-pub use matcher::absolute;
-pub use matcher::{Matcher, Part};
+pub use matcher::{Matcher, Part, absolute};
 pub use request::PermissionRequest;
 pub use rule_findings::Conflict;
 pub use run::Audit;

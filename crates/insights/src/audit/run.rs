@@ -39,7 +39,6 @@ impl Audit {
 
     /// The same proposals as a whole audit would give. Only the narrowing of a rule
     /// that runs anything needs the session logs, so without one they are not read.
-    #[doc(hidden)]
     pub fn quick_proposals(
         project: &Project,
         config: &Config,

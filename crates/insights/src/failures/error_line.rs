@@ -114,7 +114,6 @@ const ERROR_PHRASES: &[&str] = &[
 ];
 
 /// The exit code and the error line of a call that ran `command`, whether it `failed` or not.
-#[doc(hidden)]
 pub fn from_call(
     (command, effects): (Option<&str>, &Effects),
     failed: bool,
@@ -133,7 +132,6 @@ pub fn from_call(
 
 /// The exit code in a failed call's output, and its error line with `root` taken out of paths.
 /// The rest may be anything that the command printed, so it is never kept.
-#[doc(hidden)]
 pub fn from_failure(effects: &Effects, output: &str, root: &str) -> (Option<i32>, Option<String>) {
     let (first, rest) = output.trim_start().split_once('\n').unwrap_or((output, ""));
     let Some(code) = first.trim().strip_prefix("Exit code ") else {

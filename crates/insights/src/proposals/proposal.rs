@@ -100,7 +100,6 @@ impl Proposal {
     }
 
     /// The target's `text` with its lines corrected, if the proposal is a correction.
-    #[doc(hidden)]
     pub fn corrected(&self, text: &str) -> Option<String> {
         let correct = |line: &str| {
             let content = line.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']);

@@ -47,7 +47,6 @@ pub struct Analysis {
     /// Whether another preset would suit better.
     pub preset_fit: PresetFit,
     /// The failures that have a repair, from all sessions and not only the last ten.
-    #[doc(hidden)]
     pub lessons: Vec<Lesson>,
 }
 

@@ -133,7 +133,6 @@ impl<'a> HistoryWriter<'a> {
     }
 
     /// Adds what a session's transcript says of its cost to the summary that its log has given.
-    #[doc(hidden)]
     pub fn note_cost(&mut self, session_id: &str, cost: Cost) {
         // Without the lock, this could put an older summary in the place of a Stop's.
         let known = summary(self.project, session_id).filter(|_| self.lock.is_some());

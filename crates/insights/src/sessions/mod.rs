@@ -12,11 +12,8 @@ mod summary_builder;
 mod unfinished;
 
 pub use analysis::{Analysis, FeatureProgress, PresetFit, RepeatedError, ToolkitUse};
-#[doc(hidden)]
-pub use summary::RecentVerdict;
-pub use summary::{Summary, VerdictCount};
+pub use summary::{RecentVerdict, Summary, VerdictCount};
 pub use summary_builder::SummaryBuilder;
-#[doc(hidden)]
 pub use unfinished::{LastTests, OpenFailure, Unfinished};
 
 pub use crate::work::Work;

@@ -23,29 +23,27 @@ pub(crate) const VERSION: u32 = 1;
 #[serde(default, rename_all = "camelCase")]
 pub struct Summary {
     pub(crate) v: u32,
-    #[doc(hidden)]
+    /// The client's id for the session.
     pub session_id: String,
     /// The client that ran it. `None` for Claude Code.
-    #[doc(hidden)]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub client: Option<String>,
     /// The time of its first record.
     pub started_at: DateTime<Utc>,
-    #[doc(hidden)]
+    /// The time of its last record, leaving out that of the session's end.
     pub ended_at: DateTime<Utc>,
     /// It was made from a transcript, or from a log of the shell-script HarnessKit.
-    #[doc(hidden)]
     pub imported: bool,
     /// Its errors are counted in `failures.json`.
     pub(crate) in_ledger: bool,
-    #[doc(hidden)]
+    /// How many tool calls it made.
     pub tool_calls: u64,
     /// How many tool calls failed.
     pub failed_calls: u64,
     pub(crate) tools: BTreeMap<String, u64>,
     pub(crate) files_changed: BTreeSet<String>,
     pub(crate) errors: Vec<SessionError>,
-    #[doc(hidden)]
+    /// How often the guard gave each verdict.
     pub verdicts: Vec<VerdictCount>,
     pub(crate) asks: Vec<AskCount>,
     pub(crate) current_feature: Option<String>,
@@ -73,11 +71,9 @@ pub struct Summary {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) test_runs: Vec<TestsRun>,
     /// The guard's last few verdicts.
-    #[doc(hidden)]
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub recent_verdicts: Vec<RecentVerdict>,
     /// `None` until its transcript has been read.
-    #[doc(hidden)]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cost: Option<Cost>,
 }
@@ -179,11 +175,14 @@ pub(crate) enum TestOutcome {
 
 /// One verdict of the guard, with its call.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
-#[doc(hidden)]
 pub struct RecentVerdict {
+    /// When it was given.
     pub time: DateTime<Utc>,
+    /// What the guard did.
     pub action: Action,
+    /// The id of the rule.
     pub rule: String,
+    /// The command or the path, cut to one line.
     pub call: String,
 }
 

@@ -72,7 +72,6 @@ fn without_trimming(command: &str) -> &str {
 
 impl SummaryBuilder {
     /// A builder that names paths from the project's root, so that worktrees teach one lesson.
-    #[doc(hidden)]
     pub fn in_project(main_root: &Path) -> Self {
         Self { root: Some(main_root.to_owned()), ..Self::default() }
     }

@@ -28,13 +28,11 @@ impl Layer {
 
 impl Config {
     /// The first file that locks the rule.
-    #[doc(hidden)]
     pub fn locked_by(&self, rule: &str) -> Option<&Path> {
         self.layers.iter().find(|layer| layer.locks(rule)).map(|layer| layer.path.as_path())
     }
 
     /// The file whose lock on the rule would void an exception in the config file `target`.
-    #[doc(hidden)]
     pub fn locked_against(&self, rule: &str, target: &Path) -> Option<&Path> {
         let scope = match target.file_name() {
             _ if super::user_file().is_some_and(|user| user == target) => Scope::User,
@@ -65,7 +63,6 @@ impl Config {
     }
 
     /// Each rule that the user's own files lower or except, where a shared file sets the team's rules.
-    #[doc(hidden)]
     pub fn loosened(&self) -> Vec<Loosened<'_>> {
         let shared = self.layers.iter().filter(|layer| !layer.is_private());
         if shared.clone().next().is_none() {

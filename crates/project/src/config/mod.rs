@@ -16,7 +16,6 @@ pub use custom::{Content, CustomRule, Exception};
 use layer::Layer;
 pub use layer::SCHEMA_VERSION;
 pub(crate) use layer::Scope;
-#[doc(hidden)]
 pub use locks::Loosened;
 use preset::Overrides;
 pub use values::{Action, Briefing, Detail, Granularity, Limit, Preset, Reminder};
@@ -72,7 +71,6 @@ impl Config {
     }
 
     /// A config of one layer with this text, for tests that have no disk.
-    #[doc(hidden)]
     pub fn of_text(text: &str) -> Result<Self, FileError> {
         Ok(Self {
             layers: vec![Layer::parse("config.json".into(), text.into())?],
@@ -171,7 +169,6 @@ impl Config {
     }
 
     /// The globs of the paths that are never saved, as lines of an ignore file.
-    #[doc(hidden)]
     pub fn checkpoint_exclude(&self) -> impl Iterator<Item = &str> {
         self.layers.iter().flat_map(|layer| &layer.checkpoint_exclude).map(String::as_str)
     }

@@ -34,6 +34,5 @@ pub struct Package {
     pub runs_members: bool,
     /// The text of the `package.json` script that is all that the test command runs.
     #[serde(skip)]
-    #[doc(hidden)]
     pub test_script: Option<String>,
 }

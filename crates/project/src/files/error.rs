@@ -36,7 +36,6 @@ impl FileError {
     }
 
     /// Whether the content is at fault, and not the disk or the release that reads it.
-    #[doc(hidden)]
     pub fn is_damaged(&self) -> bool {
         self.line.is_some()
     }

@@ -2,10 +2,8 @@
 
 mod error;
 mod folder;
-#[doc(hidden)]
 pub mod links;
 mod replace;
-#[doc(hidden)]
 pub mod spelling;
 
 use std::fs;
@@ -18,9 +16,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub use error::FileError;
-pub use folder::create_private;
-#[doc(hidden)]
-pub use folder::identity;
+pub use folder::{create_private, identity};
 pub(crate) use replace::replace;
 use replace::sync_folder_of;
 
@@ -45,7 +41,7 @@ pub fn read_bytes(path: &Path) -> Result<Option<Vec<u8>>, FileError> {
     }
 }
 
-#[doc(hidden)]
+/// The bytes as text. A BOM picks the encoding, else it is UTF-8, and what is invalid is replaced.
 pub fn decode(bytes: &[u8]) -> String {
     encoding_rs::UTF_8.decode(bytes).0.into_owned()
 }
@@ -71,7 +67,6 @@ pub fn read_versioned<T: DeserializeOwned>(
 }
 
 /// Fails if a later release wrote this file of ours, which is then to be left alone.
-#[doc(hidden)]
 pub fn ensure_not_newer(path: &Path, newest: u32) -> Result<(), FileError> {
     #[derive(serde::Deserialize)]
     struct Head {
@@ -89,7 +84,6 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<(), FileError> {
 }
 
 /// The same for a user's file, or for what takes a change back: it is on the disk when this returns.
-#[doc(hidden)]
 pub fn write_synced(path: &Path, bytes: &[u8]) -> Result<(), FileError> {
     write_and(path, bytes, fs::File::sync_all).map(|real| sync_folder_of(&real))
 }
@@ -115,7 +109,6 @@ fn write_and(
 }
 
 /// Removes a user's file. If it is a symlink, only the link goes.
-#[doc(hidden)]
 pub fn remove(path: &Path) -> Result<(), FileError> {
     path.parent().map(links::check).transpose()?;
     fs::remove_file(path).map_err(|error| FileError::new(path, error))?;
@@ -124,7 +117,6 @@ pub fn remove(path: &Path) -> Result<(), FileError> {
 }
 
 /// Opens a file of the project with `options`.
-#[doc(hidden)]
 pub fn open(path: &Path, options: &fs::OpenOptions) -> io::Result<fs::File> {
     links::check(path).map_err(|refusal| io::Error::other(refusal.cause))?;
     options.open(path)
@@ -142,7 +134,6 @@ pub fn lock(file: &fs::File, patience: std::time::Duration) -> bool {
 }
 
 /// The same with the cause: `TimedOut` if another process holds the lock.
-#[doc(hidden)]
 pub fn try_lock(file: &fs::File, patience: std::time::Duration) -> io::Result<()> {
     let start = std::time::Instant::now();
     while let Err(error) = file.try_lock() {

@@ -33,7 +33,6 @@ impl Repo {
     }
 
     /// A worktree that need not exist, for tests that have no disk.
-    #[doc(hidden)]
     pub fn imagined(top: &Path, common_dir: &Path) -> Self {
         Self { top: top.into(), git_dir: common_dir.into(), common_dir: common_dir.into() }
     }
@@ -85,7 +84,6 @@ impl Repo {
     }
 
     /// The folder of what is this worktree's own, such as its index and its HEAD.
-    #[doc(hidden)]
     pub fn git_dir(&self) -> &Path {
         &self.git_dir
     }

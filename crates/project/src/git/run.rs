@@ -24,7 +24,6 @@ impl Repo {
 
     /// Git, ready to run here. It takes no optional lock, so a question never disturbs the user's git,
     /// and it runs nothing that an untrusted repository names.
-    #[doc(hidden)]
     pub fn command(&self, args: &[&str]) -> Command {
         let mut git = self.plain_command();
         if !crate::trust::trusts_repository(self) {

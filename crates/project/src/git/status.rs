@@ -43,7 +43,6 @@ impl StatusEntry {
     }
 
     /// Whether git tracks it, or has it staged.
-    #[doc(hidden)]
     pub fn is_tracked(&self) -> bool {
         !self.is_untracked() && !self.is_ignored()
     }

@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 /// What a shell line does as a whole.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(default, rename_all = "camelCase")]
-#[doc(hidden)]
 pub struct Effects {
     /// It only shows files or lists them.
     #[serde(skip_serializing_if = "Not::not")]
@@ -21,8 +20,10 @@ pub struct Effects {
     /// The tests that have passed if it has succeeded.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tests: Option<TestRun>,
+    /// It makes a git commit.
     #[serde(skip_serializing_if = "Not::not")]
     pub commits: bool,
+    /// It runs `git stash`, with any subcommand.
     #[serde(skip_serializing_if = "Not::not")]
     pub stashes: bool,
 }
@@ -30,8 +31,8 @@ pub struct Effects {
 /// One run of a test runner.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 #[serde(default)]
-#[doc(hidden)]
 pub struct TestRun {
+    /// The runner's name.
     pub runner: String,
     /// From the project's root.
     #[serde(skip_serializing_if = "String::is_empty")]

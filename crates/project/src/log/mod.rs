@@ -9,7 +9,6 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use chrono::{DateTime, Utc};
-#[doc(hidden)]
 pub use effects::{Effects, TestRun};
 pub use record::{Record, RecordKind};
 

@@ -112,7 +112,6 @@ pub struct Record {
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub features: BTreeMap<String, bool>,
     /// What the whole command does. Absent where `command` is plain words, which tell it all.
-    #[doc(hidden)]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub effects: Option<Effects>,
 }
@@ -124,7 +123,6 @@ impl Record {
     }
 
     /// What the record's tool is for.
-    #[doc(hidden)]
     pub fn tool_kind(&self) -> ToolKind {
         let client = self.client.as_deref().map_or(Some(clients::DEFAULT), clients::named);
         let tool = self.tool.as_deref().unwrap_or_default();

@@ -219,7 +219,6 @@ impl<'a> Event<'a> {
     }
 
     /// The event in neutral words. `assumed` is its trigger if it names none.
-    #[doc(hidden)]
     pub fn neutral(&self, assumed: Trigger) -> HookEvent {
         let name = self.name().unwrap_or_else(|| event_name(assumed).to_owned());
         let (trigger, mut call) = (trigger(&name), self.call());

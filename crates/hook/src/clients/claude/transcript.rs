@@ -41,10 +41,12 @@ impl Output<'_> {
 
 /// All that one row says.
 #[derive(Default)]
-#[doc(hidden)]
 pub struct Entry<'a> {
+    /// Its calls and results, in order.
     pub items: Vec<Item<'a>>,
+    /// Its time stamp, as the client wrote it.
     pub time: Option<String>,
+    /// The session that it belongs to.
     pub session_id: Option<String>,
     /// Set when the row is a subagent's.
     pub agent_id: Option<String>,
@@ -58,20 +60,23 @@ pub struct Entry<'a> {
 
 /// The tokens of one request to the model.
 #[derive(Clone, Debug, Default)]
-#[doc(hidden)]
 pub struct Usage {
     /// The same in all rows of one answer.
     pub id: Option<String>,
+    /// Given to the model, and neither read from the cache nor written to it.
     pub input: u64,
+    /// Read from the cache.
     pub cache_read: u64,
     /// Cached for five minutes.
     pub short_cache_write: u64,
     /// Cached for an hour.
     pub long_cache_write: u64,
+    /// Written by the model.
     pub output: u64,
 }
 
 impl Usage {
+    /// All that was written to the cache, for either span.
     pub fn cache_written(&self) -> u64 {
         self.short_cache_write + self.long_cache_write
     }
@@ -81,6 +86,7 @@ impl Usage {
         self.input + self.cache_read + self.cache_written()
     }
 
+    /// Whether both count one request, as the rows of one answer do.
     pub fn is_same_request(&self, other: &Self) -> bool {
         self.id == other.id && self.context() == other.context()
     }
@@ -88,7 +94,6 @@ impl Usage {
 
 /// Who let a call run.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[doc(hidden)]
 pub enum Permission {
     /// Older clients do not say.
     #[default]
@@ -151,7 +156,6 @@ struct CacheCreation {
 }
 
 /// What one line says. `None` if it is damaged.
-#[doc(hidden)]
 pub fn entry(line: &str) -> Option<Entry<'_>> {
     let row: Row = serde_json::from_str(line.trim_start_matches('\u{feff}')).ok()?;
     let (message, agent_id) = match row.message.get::<Row>() {
@@ -245,7 +249,6 @@ pub fn folders(environment: Environment, top: &Path) -> Vec<PathBuf> {
 }
 
 /// The files and folders that hold the subagents of the session whose transcript is `file`.
-#[doc(hidden)]
 pub fn subagents(file: &Path) -> Vec<PathBuf> {
     /// The first row holds the subagent's whole prompt.
     const MAX_FIRST_ROW: u64 = 1 << 20;
@@ -265,19 +268,16 @@ pub fn subagents(file: &Path) -> Vec<PathBuf> {
 }
 
 /// Whether the transcript at this path is a subagent's.
-#[doc(hidden)]
 pub fn is_subagents(file: &Path) -> bool {
     file.file_name().is_some_and(|name| name.to_string_lossy().starts_with("agent-"))
 }
 
 /// The transcript of this session, if it lies in `folder`.
-#[doc(hidden)]
 pub fn file(folder: &Path, session_id: &str) -> PathBuf {
     folder.join(format!("{session_id}.jsonl"))
 }
 
 /// Each line with a call, a result, a start or a token count holds one of these.
-#[doc(hidden)]
 pub const ENTRY_SIGNS: &[&str] = &[CALL_OR_RESULT_SIGN, "\"usage\"", "\"call-started\""];
 /// Text that every line with a call holds, so that other lines need not be parsed.
 pub const CALL_SIGN: &str = "\"tool_use\"";
@@ -304,13 +304,11 @@ pub fn is_refusal(output: &str) -> bool {
 }
 
 /// Whether the output says that the user was asked about the call, and said no.
-#[doc(hidden)]
 pub fn is_users_refusal(output: &str) -> bool {
     output.starts_with("The user doesn't want to")
 }
 
 /// Whether the client wrote this error, and no program that it ran.
-#[doc(hidden)]
 pub fn is_clients_error(line: &str) -> bool {
     const STARTS: &[&str] = &[
         "API Error",

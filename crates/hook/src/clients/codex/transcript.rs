@@ -47,6 +47,7 @@ fn duration_ms(item: Field) -> Option<u64> {
 
 /// What a row says about a call.
 pub struct Row {
+    /// Its time stamp, as the client wrote it.
     pub time: Option<String>,
     /// The call, unless an earlier row has given it.
     pub call: Option<HookEvent>,

@@ -7,7 +7,6 @@ use crate::Gap;
 /// The name, arguments and redirects of every command, for comparing the two parsers in tests.
 ///
 /// A constant stands as its value. It has no deadline, so it is for short texts only.
-#[doc(hidden)]
 pub fn outline_powershell(text: &str) -> Result<Vec<Vec<String>>, Gap> {
     let (_, calls) = Parser::with_calls(text, true)?;
     Ok(calls.iter().map(|call| words(call)).collect())
