@@ -44,7 +44,8 @@ pub(crate) fn edit(path: &str, old: &str, new: &str) -> Value {
     json!({"name": "Edit", "input": {"file_path": path, "old_string": old, "new_string": new}})
 }
 
-pub(crate) struct Session(pub(crate) Value);
+/// The driver's report, and the last request that the model got.
+pub(crate) struct Session(pub(crate) Value, String);
 
 impl Session {
     /// Plays `steps` in a session that starts in `folder`.
@@ -87,12 +88,18 @@ impl Session {
         for variable in ["SHELL=/bin/bash"].iter().chain(variables) {
             driver.args(["--env", variable]);
         }
-        driver.arg("--").args(flags);
-        Self(
-            run(driver.env("CLAUDE_BIN", claude()), json!(steps).to_string().as_bytes())
-                .ok()
-                .json(),
-        )
+        let dump = world.home.join("requests.json");
+        driver.arg("--dump").arg(&dump).arg("--").args(flags).env("CLAUDE_BIN", claude());
+        let session = run(&mut driver, json!(steps).to_string().as_bytes()).ok().json();
+        let dump: Value = serde_json::from_slice(&std::fs::read(dump).unwrap()).unwrap();
+        let mut requests = dump["requests"].as_array().unwrap().iter();
+        let last = requests.rfind(|request| request["tools"][0].is_object());
+        Self(session, last.map(Value::to_string).unwrap_or_default())
+    }
+
+    /// How often the model's last request holds `text`.
+    pub(crate) fn times_sent(&self, text: &str) -> usize {
+        self.1.matches(text).count()
     }
 
     #[track_caller]

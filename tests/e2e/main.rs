@@ -11,6 +11,7 @@ mod client;
 mod commits;
 mod handlers;
 mod improve;
+mod instructions;
 mod linters;
 mod outcomes;
 mod permissions;

@@ -240,3 +240,14 @@ fn the_shell_scripts_logs_and_history_count_and_damage_is_named() {
         "ins-004"
     );
 }
+
+#[test]
+fn a_new_rule_does_not_hide_the_agents_file() {
+    let world = World::configured(json!({"preset": "beginner"}));
+    world.write("AGENTS.md", "Mine.\n");
+    repeat(&world, 0..3, &[missing("yaml"), bash("pip install pyyaml"), bash("pytest")]);
+    accept(&world, "rule_addition");
+    assert!(!world.has("CLAUDE.md"));
+    assert!(world.read(".claude/rules/harnesskit.md").contains("pip install pyyaml"));
+    world.cli("audit").never_says("Claude Code does not read it");
+}

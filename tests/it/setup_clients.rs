@@ -89,3 +89,85 @@ fn the_local_and_user_scopes_leave_nothing_for_git() {
     assert_eq!(world.cli("init --scope local --agent codex").says("git tracks it").code, 1);
     assert_eq!(world.read(CODEX), THEIRS);
 }
+
+const RULES: &str = ".claude/rules/harnesskit.md";
+const OLD_BLOCK: &str = "<!-- harnesskit:start -->\nOld.\n<!-- harnesskit:end -->\n";
+
+#[test]
+fn no_set_up_hides_an_agents_file_from_claude_code() {
+    for file in ["AGENTS.md", ".claude/AGENTS.md", "api/AGENTS.md", "../AGENTS.md"] {
+        for (scope, more, written) in [
+            ("project", "", Some(RULES)),
+            ("local", "", Some(".claude/rules/harnesskit.local.md")),
+            ("user", "", None),
+            ("project", "--minimal", None),
+        ] {
+            let world = World::with(&[]);
+            world.write(file, "Mine.\n");
+            let before = world.git("status --porcelain -uall");
+            world.cli(&format!("init --scope {scope} {more}")).ok();
+            assert!(!world.has("CLAUDE.md") && !world.has("CLAUDE.local.md"), "{file}, {scope}");
+            assert!(written.is_none_or(|name| world.read(name).contains("Rules:")));
+            assert!(scope == "project" || world.git("status --porcelain -uall") == before);
+            world.cli(&format!("uninstall --scope {scope} --yes")).ok();
+            assert!(!world.has(".claude/rules") && world.read(file) == "Mine.\n");
+        }
+    }
+}
+
+#[test]
+fn doctor_names_a_hidden_agents_file_and_init_mends_it() {
+    for (ours, init) in [
+        ("CLAUDE.md", "init"),
+        ("CLAUDE.md", "init --minimal"),
+        ("CLAUDE.local.md", "init --scope local"),
+        ("CLAUDE.local.md", "init"),
+    ] {
+        let world = World::with(&[]);
+        world.cli(init).ok();
+        world.write_all(&[("AGENTS.md", "Mine.\n"), (ours, OLD_BLOCK)]);
+        let fault = format!("{ours} that `init` wrote keeps Claude Code from loading AGENTS.md");
+        assert_eq!(world.cli("doctor").says(&fault).code, 1);
+        world.cli(init).ok();
+        assert!(!world.has("CLAUDE.md") && !world.has("CLAUDE.local.md"), "{ours}, {init}");
+        world.cli("doctor").ok();
+    }
+}
+
+#[test]
+fn a_file_of_ours_that_the_user_has_added_to_imports_the_agents_file() {
+    let added_to = format!("{OLD_BLOCK}Later.\n");
+    let world = World::with(&[("AGENTS.md", "Mine.\n"), ("CLAUDE.md", &added_to)]);
+    world.cli("doctor").says("from loading AGENTS.md");
+    world.cli("init").ok();
+    assert!(world.read("CLAUDE.md").contains("\n@AGENTS.md\n"));
+    world.cli("doctor").ok();
+    world.cli("uninstall --yes").ok();
+    assert_eq!(world.read("CLAUDE.md"), "Later.\n");
+
+    // Whoever had both files before has chosen that.
+    let world = World::with(&[("AGENTS.md", "Mine.\n"), ("CLAUDE.md", "For Claude.\n")]);
+    world.cli("init").ok();
+    assert!(!world.read("CLAUDE.md").contains("AGENTS.md") && !world.has(RULES));
+    world.cli("doctor").ok();
+}
+
+#[test]
+fn claude_code_gets_the_block_once_where_the_agents_file_has_it() {
+    for claudes in [None, Some("@AGENTS.md\n"), Some("See @./AGENTS.md first.\n")] {
+        let world = World::with(&[("AGENTS.md", "Mine.\n")]);
+        if let Some(text) = claudes {
+            world.write("CLAUDE.md", text);
+        }
+        world.cli("init").ok();
+        world.cli("init --agent codex").ok();
+        let left = std::fs::read_to_string(world.root.join("CLAUDE.md")).ok();
+        assert!(left.as_deref() == claudes && !world.has(RULES), "{left:?}");
+        // Claude Code still needs it.
+        world.cli("uninstall --agent codex --yes").ok();
+        assert!(world.read("AGENTS.md").contains("Rules:"));
+        world.cli("init").ok();
+        assert_eq!(world.read("AGENTS.md"), "Mine.\n");
+        assert!(world.read(if claudes.is_some() { "CLAUDE.md" } else { RULES }).contains("Rules:"));
+    }
+}

@@ -24,6 +24,7 @@ pub mod config;
 pub mod detect;
 pub mod files;
 pub mod git;
+pub mod instructions;
 pub mod log;
 pub mod moves;
 pub mod patterns;

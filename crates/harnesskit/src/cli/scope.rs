@@ -9,6 +9,7 @@ use harnesskit_hook::clients::claude::settings;
 use harnesskit_project::Project;
 use harnesskit_project::files::spelling;
 
+use crate::setup::claude_md::{self, Places};
 use crate::setup::git_files::Excludes;
 use crate::setup::hook_file::{Agent, HookFile};
 
@@ -83,20 +84,26 @@ impl Scope {
         })
     }
 
+    /// The files that can hold this scope's instructions for Claude Code.
+    pub(super) fn claude_places(self) -> Places {
+        if self == Self::Local { claude_md::FOR_USER } else { claude_md::FOR_TEAM }
+    }
+
     /// The files of instructions that these clients read, each once, even if one is a link to another.
-    pub(super) fn instruction_files(self, project: &Project, agents: &[Agent]) -> Vec<PathBuf> {
+    /// Claude Code's is `claudes`.
+    pub(super) fn instruction_files(
+        project: &Project,
+        agents: &[Agent],
+        claudes: &str,
+    ) -> Vec<PathBuf> {
         let real = |path: &PathBuf| {
             let target = path.read_link().map_or(path.clone(), |target| project.root.join(target));
             spelling::real(&target).unwrap_or(target)
         };
         let mut files: Vec<PathBuf> = Vec::new();
         for agent in agents {
-            let is_private = self == Self::Local && agent.is_default();
-            let file = project.root.join(if is_private {
-                "CLAUDE.local.md"
-            } else {
-                agent.setup.instructions
-            });
+            let name = if agent.is_default() { claudes } else { agent.setup.instructions };
+            let file = project.root.join(name);
             if !files.iter().any(|known| real(known) == real(&file)) {
                 files.push(file);
             }

@@ -8,7 +8,8 @@ use anyhow::{Result, ensure};
 use harnesskit_hook::clients::claude::settings;
 use harnesskit_project::client_settings::ClientSettings;
 use harnesskit_project::files::spelling;
-use harnesskit_project::{Project, files, progress, snapshot, text, trust};
+use harnesskit_project::instructions::AGENTS;
+use harnesskit_project::{Project, progress, snapshot, text, trust};
 use serde_json::json;
 
 use super::consent::Consent;
@@ -16,6 +17,7 @@ use super::output::say;
 use super::prompt;
 use super::scope::{self, Scope};
 use crate::runs;
+use crate::setup::claude_md::{self, FOR_USER, has_block};
 use crate::setup::git_files::{self, Excludes};
 use crate::setup::hook_file::Agent;
 use crate::setup::marks::MARKDOWN;
@@ -123,13 +125,22 @@ fn plan(project: &Project, options: &Options) -> Plan {
     if scope == Scope::User {
         return plan;
     }
-    let mut instructions = scope.instruction_files(project, &going);
+    let places = scope.claude_places();
+    let mut instructions = Scope::instruction_files(project, &going, places.usual);
     let has_claude = going.iter().any(|agent| agent.is_default());
-    instructions
-        .extend((has_claude && scope == Scope::Project).then(|| root.join("CLAUDE.local.md")));
+    if has_claude {
+        instructions.push(root.join(places.rules));
+    }
+    if has_claude && scope == Scope::Project {
+        instructions.extend([FOR_USER.usual, FOR_USER.rules].map(|name| root.join(name)));
+    }
     let real = |path: &PathBuf| spelling::real(path).unwrap_or_else(|_| path.clone());
+    // Where Claude Code has no block of its own, it reads the one in `AGENTS.md`.
+    let mut claudes = [places.usual, places.rules].into_iter();
+    let claudes =
+        claudes.find(|name| claude_md::has_instructions(&root.join(name))).unwrap_or(AGENTS);
     let still_read: Vec<PathBuf> =
-        scope.instruction_files(project, &staying).iter().map(real).collect();
+        Scope::instruction_files(project, &staying, claudes).iter().map(real).collect();
     for path in instructions
         .iter()
         .filter(|path| has_block(path) && !still_read.contains(&real(path)) && is_ours(path))
@@ -171,11 +182,6 @@ fn is_set_up_elsewhere(project: &Project) -> bool {
         listed.split('\0').filter_map(|name| name.strip_suffix(".harnesskit/detected.json"));
     let mut roots = beside.map(|folder| repo.top.join(folder)).chain([project.main_root().into()]);
     roots.any(|root| root != project.root && root.join(".harnesskit/detected.json").exists())
-}
-
-/// Another tool's file may be anything, such as a link or not UTF-8, and is then none of our business.
-fn has_block(path: &Path) -> bool {
-    files::read(path).ok().flatten().is_some_and(|text| MARKDOWN.is_in(&text))
 }
 
 fn removed_files(plan: &Plan) -> Vec<PathBuf> {

@@ -16,6 +16,11 @@ impl Marks {
         text.contains(self.0) || text.contains(self.1)
     }
 
+    /// Whether the block is the first thing in the text.
+    pub(crate) fn opens(&self, text: &str) -> bool {
+        text.starts_with(self.0)
+    }
+
     /// The lines between the marks.
     pub(crate) fn body<'a>(&self, text: &'a str) -> impl Iterator<Item = &'a str> {
         text.lines().skip_while(|line| *line != self.0).skip(1).take_while(|line| *line != self.1)

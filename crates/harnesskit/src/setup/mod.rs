@@ -2,6 +2,7 @@
 
 pub(crate) mod binaries;
 pub(crate) mod change;
+pub(crate) mod claude_md;
 pub(crate) mod generated;
 pub(crate) mod git_files;
 pub(crate) mod health;

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use harnesskit_project::{Project, files, text};
+use harnesskit_project::{Project, files, instructions, text};
 use yaml_rust2::{Yaml, YamlLoader};
 
 use super::finding::{Finding, FindingKind};
@@ -91,7 +91,8 @@ fn instructions(project: &Project) -> Vec<Finding> {
     }
     let own = read("CLAUDE.md").or_else(|| read(".claude/CLAUDE.md")).unwrap_or_default();
     if read("AGENTS.md").is_some_and(|other| {
-        other != own
+        instructions::has_claude_file(&project.root)
+            && other != own
             && !own.contains("AGENTS.md")
             && (own.is_empty() || !other.contains("CLAUDE.md"))
     }) {

@@ -2,6 +2,9 @@
 
 use harnesskit_project::Project;
 use harnesskit_project::config::Config;
+use harnesskit_project::instructions::{
+    LOCAL, LOCAL_RULES, SHARED, SHARED_RULES, agents_files, has_claude_file,
+};
 
 use super::decisions::Decision;
 use super::evidence::{Evidence, Thresholds};
@@ -57,11 +60,19 @@ fn placed(evidence: &Evidence, mut proposal: Proposal) -> Option<Proposal> {
     let private = match target.as_str() {
         CONFIG => Some(LOCAL_CONFIG),
         SETTINGS => Some(LOCAL_SETTINGS),
-        "CLAUDE.md" if proposal.edits.is_empty() => Some("CLAUDE.local.md"),
+        SHARED if proposal.edits.is_empty() => Some(LOCAL),
         _ => None,
     };
     if let Some(private) = private.filter(|_| evidence.is_local()) {
         *target = private.into();
     }
-    (evidence.has_claude() || !target.starts_with(".claude/")).then_some(proposal)
+    let is_read = evidence.has_claude() || !target.starts_with(".claude/");
+    let project = evidence.project;
+    let hides_agents_file = [SHARED, LOCAL].contains(&target.as_str())
+        && !has_claude_file(&project.root)
+        && agents_files(project).next().is_some();
+    if hides_agents_file {
+        *target = if target == LOCAL { LOCAL_RULES } else { SHARED_RULES }.into();
+    }
+    is_read.then_some(proposal)
 }

@@ -2,6 +2,7 @@
 
 mod diagnosis;
 mod handlers;
+mod instructions;
 mod other_clients;
 mod settings_files;
 mod storage;
@@ -41,6 +42,7 @@ pub(super) fn run(project: &Project, report: Report) -> Result<ExitCode> {
     let uses_claude = others.is_empty() || health::has_claude(project);
     if uses_claude {
         settings_files::examine(&mut diagnosis);
+        instructions::examine(&mut diagnosis);
     }
     if uses_claude && !diagnosis.is_shut_out {
         handlers::examine(&mut diagnosis)?;

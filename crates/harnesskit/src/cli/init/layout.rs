@@ -6,11 +6,13 @@ use harnesskit_hook::clients::claude::settings;
 use harnesskit_hook::clients::handler::Choices;
 use harnesskit_project::config::{Detail, Granularity, Preset, SCHEMA_VERSION};
 use harnesskit_project::detect::Package;
-use harnesskit_project::files::{self, FileError};
+use harnesskit_project::files::FileError;
+use harnesskit_project::instructions::{AGENTS, LOCAL, SHARED};
 use harnesskit_project::{Project, progress};
 use serde_json::json;
 
 use crate::cli::scope::Scope;
+use crate::setup::claude_md::{self, FOR_USER, IMPORT};
 use crate::setup::generated;
 use crate::setup::git_files::{self, Excludes};
 use crate::setup::hook_file::{Agent, HookFile};
@@ -155,33 +157,69 @@ impl<'a> Layout<'a> {
 
     /// Sets our block in each file that these clients read, or takes it out.
     fn instructions(&mut self, agents: &[Agent], body: Option<&str>) {
-        let claudes = self.project.root.join("CLAUDE.md");
-        let has_own_text = |path: &Path| {
-            let text = files::read(path).ok().flatten();
-            MARKDOWN.set(path, text.as_deref(), None).is_ok_and(|left| left.is_some())
-        };
-        for path in self.scope.instruction_files(self.project, agents) {
-            let is_claudes = path.ends_with("CLAUDE.md") || path.ends_with("CLAUDE.local.md");
-            if self.scope == Scope::Local && git_files::is_tracked(self.project, &path) {
-                let remark = format!(
-                    "Git tracks {}, so it gets no instructions from a local set-up.",
-                    self.project.name(&path)
-                );
-                self.remarks.extend(body.map(|_| remark));
-                continue;
-            }
-            if body.is_some() && !path.ends_with("CLAUDE.local.md") {
-                self.claim(&path);
-            }
+        let root = &self.project.root;
+        let has_claude = agents.iter().any(|agent| agent.is_default());
+        let places = self.scope.claude_places();
+        let chosen = places.choose(self.project);
+        let (claudes, shared) = (root.join(chosen), root.join(AGENTS));
+        let files = Scope::instruction_files(self.project, agents, chosen);
+        for path in files.iter().filter(|path| **path != claudes) {
             // OpenCode reads `CLAUDE.md` only while there is no `AGENTS.md`, so ours must not hide it.
-            let hides_claudes = !is_claudes && !has_own_text(&path) && has_own_text(&claudes);
+            let hides_claudes = claude_md::own_text(path).is_none()
+                && claude_md::own_text(&root.join(SHARED)).is_some();
             let pointer = if hides_claudes {
                 "\n- This project's own instructions are in `CLAUDE.md`. Read that file too."
             } else {
                 ""
             };
-            let body = body.map(|body| format!("{body}{pointer}"));
-            self.plan.edit(&path, |text| MARKDOWN.set(&path, text, body.as_deref()));
+            self.block(path, body.map(|body| format!("{body}{pointer}")).as_deref());
         }
+        if !has_claude {
+            return;
+        }
+
+        // A link to `AGENTS.md` is that file itself.
+        let loads_shared = !claudes.is_symlink() && claude_md::loads_agents_file(root, chosen);
+        let is_loaded = loads_shared && files.contains(&shared) && self.may_change(&shared);
+        // The client for which the block went there may have been taken out since.
+        let mut readers = Agent::all().filter(|agent| agent.setup.instructions == AGENTS);
+        let is_left_over = self.scope == Scope::Project
+            && !files.contains(&shared)
+            && readers.all(|agent| agent.project_file(self.project).registered().is_none());
+        if loads_shared && is_left_over && !shared.is_symlink() && claude_md::has_block(&shared) {
+            self.block(&shared, None);
+        }
+        let import = claude_md::needs_import(&claudes).then_some(IMPORT);
+        let parts: Vec<&str> = import.into_iter().chain(body.filter(|_| !is_loaded)).collect();
+        self.block(&claudes, (!parts.is_empty()).then(|| parts.join("\n\n")).as_deref());
+
+        // The team's block takes the place of one that a local set-up has left.
+        if self.scope == Scope::Project && claude_md::hidden_by(self.project, FOR_USER).is_some() {
+            let local = root.join(LOCAL);
+            self.block(&local, claude_md::needs_import(&local).then_some(IMPORT));
+        }
+        let other = root.join(if chosen == places.usual { places.rules } else { places.usual });
+        if claude_md::has_block(&other) {
+            self.block(&other, None);
+        }
+    }
+
+    /// A local set-up changes no file that git tracks.
+    fn may_change(&self, path: &Path) -> bool {
+        self.scope != Scope::Local || !git_files::is_tracked(self.project, path)
+    }
+
+    fn block(&mut self, path: &Path, body: Option<&str>) {
+        if !self.may_change(path) {
+            let remark = format!(
+                "Git tracks {}, so it gets no instructions from a local set-up.",
+                self.project.name(path)
+            );
+            return self.remarks.extend(body.map(|_| remark));
+        }
+        if body.is_some() && !path.ends_with(LOCAL) {
+            self.claim(path);
+        }
+        self.plan.edit(path, |text| MARKDOWN.set(path, text, body));
     }
 }
