@@ -26,6 +26,7 @@ impl Turn {
             .arg(&world.root)
             .arg("-");
         driver.arg("--home").arg(&world.home).arg("--dump").arg(&dump).args(["--timeout", "400"]);
+        driver.args(["--env", "HARNESSKIT_LOG=debug"]);
         driver.args(trusting).args(flags).env("HOME", world.home.join("driver"));
         driver.env("PATH", format!("{}:{}", programs.display(), world.path));
         driver.env("AGENT_BIN", programs.join(client));
@@ -230,5 +231,22 @@ fn codexs_transcripts_are_replayed_and_imported() {
             "{replayed:#}"
         );
         assert!(world.read(".harnesskit/failures.json").contains("no such ledger"));
+    }
+}
+
+#[test]
+fn a_prompt_is_told_from_the_continuation_of_a_turn_that_was_held_back() {
+    for client in ["codex", "gemini", "copilot", "opencode"] {
+        let world = python_project(&format!("init --agent {client} --preset beginner"));
+        let steps = json!([{"write": "app.py", "text": "print(undefined_name)\n"}]);
+        Turn::play(&world, client, steps, &[]);
+        let log =
+            std::fs::read_to_string(world.home.join(".local/state/harnesskit/debug.log")).unwrap();
+        let typed: Vec<_> =
+            log.lines().filter(|line| line.contains("typed characters: Some")).collect();
+        assert_eq!(typed.len(), 1, "{client}: {log}");
+        // Codex starts no prompt hook for it, and without a terminal OpenCode has left by then.
+        let is_sent_back = ["gemini", "copilot"].contains(&client);
+        assert_eq!(log.contains("typed characters: None"), is_sent_back, "{client}: {log}");
     }
 }

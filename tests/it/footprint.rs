@@ -122,3 +122,24 @@ fn an_init_that_stops_half_way_can_be_taken_back() {
     world.cli("uninstall --yes").ok();
     assert_eq!(world.read(SETTINGS), theirs);
 }
+
+#[test]
+fn a_set_up_without_the_prompt_handlers_is_told_to_run_init_again() {
+    for (client, file, event, fault) in [
+        ("claude", SETTINGS, "UserPromptSubmit", "as an earlier release did it"),
+        ("claude", SETTINGS, "Interrupt", "as an earlier release did it"),
+        ("codex", ".codex/hooks.json", "Interrupt", "outdated"),
+        ("gemini", ".gemini/settings.json", "BeforeAgent", "outdated"),
+        ("copilot", ".github/hooks/harnesskit.json", "UserPromptSubmit", "outdated"),
+    ] {
+        let (world, init) = (World::with(&[]), format!("init --agent {client}"));
+        world.cli(&init).ok();
+        let mut earlier = world.read_json(file);
+        let handlers = earlier["hooks"].as_object_mut().unwrap().remove(event).unwrap();
+        world.write_all(&[(file, &earlier.to_string()), (".claude/settings.local.json", "{}")]);
+        world.cli("doctor").says(fault).says("Run `harnesskit init");
+        world.cli(&init).ok();
+        assert_eq!(world.read_json(file)["hooks"][event], handlers);
+        world.cli("doctor").ok().never_says(fault);
+    }
+}

@@ -6,19 +6,18 @@ use std::path::Path;
 
 use crate::call::{HookEvent, Reply, Trigger};
 use crate::environment::Environment;
+use crate::session_folder;
 
 /// The number is the format's version.
 const FOLDER: &str = "postponed-1";
 
 /// `reply` without the model's text if that is too early, or with the text that has waited for it.
 pub(crate) fn exchange(environment: Environment, event: &HookEvent, mut reply: Reply) -> Reply {
-    let name = |digest: u64| format!("{digest:016x}");
-    let session = name(HookEvent::digest_of(&event.session_id));
-    let folder = environment.state_folder().join(FOLDER).join(session);
+    let folder = session_folder::path(environment, FOLDER, event);
     // Not every client gives a call an id.
     let paths: Vec<&str> = event.call.edits().map(|(path, _)| path).collect();
     let call = (&event.call.id, &event.call.tool, event.call.command(), paths);
-    let file = folder.join(name(HookEvent::digest_of(call)));
+    let file = folder.join(format!("{:016x}", HookEvent::digest_of(call)));
     match event.trigger {
         Trigger::BeforeCall if reply.decision.is_none() => {
             reply.for_model.take_if(|text| keep(&folder, &file, text).is_ok());
@@ -39,10 +38,7 @@ pub(crate) fn exchange(environment: Environment, event: &HookEvent, mut reply: R
 }
 
 fn keep(folder: &Path, file: &Path, text: &str) -> std::io::Result<()> {
-    let mut builder = fs::DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(folder)?;
+    session_folder::create(folder)?;
     fs::File::options()
         .create(true)
         .append(true)

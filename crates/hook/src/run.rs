@@ -8,7 +8,7 @@ use crate::call::{HookEvent, Reply, Trigger};
 use crate::clients::{self, Answer, Client, claude, handler};
 use crate::environment::Environment;
 use crate::error::EventError;
-use crate::{debug, debug_log, postponed};
+use crate::{continuation, debug, debug_log, postponed};
 
 /// An edit's event holds the file twice; this leaves room for the largest that the client edits.
 const MAX_INPUT_MIB: u64 = 128;
@@ -88,8 +88,24 @@ impl Hook {
         }
         event_name.clone_from(&event.name);
         debug!("{}, tool {:?}, session {:?}", event.name, event.call.tool, event.session_id);
-        let reply = reply(&event)?;
-        let reply = if event.goes_on_for_words { reply.in_words() } else { reply };
+        if client.continues_by_prompt() && continuation::take(environment, &event) {
+            event.prompt = None;
+        }
+        if event.trigger == Trigger::Prompt {
+            debug!(
+                "typed characters: {:?}",
+                event.prompt.as_ref().map(|text| text.chars().count())
+            );
+        }
+        let mut reply = reply(&event)?;
+        // A refusal would make the client drop what the user has typed.
+        if event.goes_on_for_words || matches!(event.trigger, Trigger::Prompt | Trigger::Interrupt)
+        {
+            reply = reply.in_words();
+        }
+        if client.continues_by_prompt() {
+            continuation::note(environment, &event, &reply);
+        }
         match client.passes_on_warnings() {
             true => Ok(reply),
             false => Ok(postponed::exchange(environment, &event, reply)),

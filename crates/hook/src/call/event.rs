@@ -10,6 +10,8 @@ use super::operation::Call;
 pub enum Trigger {
     /// A session begins, or is resumed.
     SessionStart,
+    /// A message is about to go to the model. It cannot be stopped.
+    Prompt,
     /// A call is about to run, and can still be stopped.
     BeforeCall,
     /// A call has finished or failed.
@@ -18,6 +20,8 @@ pub enum Trigger {
     SkillTyped,
     /// One of the client's settings files has changed.
     SettingsChanged,
+    /// The user has stopped the turn, or refused a call. `AfterCall` and `TurnEnd` may not follow.
+    Interrupt,
     /// The model has finished its answer.
     TurnEnd,
     /// The session is over.
@@ -38,6 +42,10 @@ pub struct HookEvent {
     pub(crate) name: String,
     /// The client's id for the session.
     pub session_id: Option<String>,
+    /// The client's id of the turn, which all of the turn's events repeat. Gemini and Copilot have none.
+    pub prompt_id: Option<String>,
+    /// At a prompt: what the user has typed, with no secret masked. `None` if nobody typed the message.
+    pub prompt: Option<String>,
     /// Set when a subagent is at work.
     pub agent_id: Option<String>,
     /// The folder that the session is in.
@@ -53,6 +61,7 @@ pub struct HookEvent {
     /// Filled in after a call.
     pub outcome: Outcome,
     /// Why the session starts or ends, the skill that was typed, or the settings file that changed.
+    /// For an interrupt it is `permission_denied` or `stop`.
     pub subject: Option<String>,
     /// A hook has already held the end of this turn back.
     pub was_held_back: bool,

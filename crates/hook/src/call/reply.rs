@@ -44,11 +44,11 @@ impl Reply {
         Self { for_user: Some(appended(self.for_user, text)), ..self }
     }
 
-    /// The same with the reason for a block as words for the model.
-    pub(crate) fn in_words(self) -> Self {
-        match self.decision {
-            Some(Decision::Block(reason)) => Self { decision: None, ..self }.tell_model(&reason),
-            _ => self,
+    /// The same with the reason for its decision as words for the model.
+    pub(crate) fn in_words(mut self) -> Self {
+        match self.decision.take() {
+            Some(Decision::Block(reason) | Decision::Ask(reason)) => self.tell_model(&reason),
+            None => self,
         }
     }
 

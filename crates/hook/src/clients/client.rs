@@ -53,6 +53,11 @@ pub trait Client: Sync {
         true
     }
 
+    /// Whether the reason for holding a turn back comes back as a prompt that looks typed.
+    fn continues_by_prompt(&self) -> bool {
+        false
+    }
+
     /// Where it reads hooks and instructions. `None` if `init` does not set it up.
     fn setup(&self) -> Option<&'static Setup>;
 }

@@ -22,6 +22,7 @@ pub(super) struct Cursor;
 
 const EVENTS: &Events = &[
     ("sessionStart", Trigger::SessionStart),
+    ("beforeSubmitPrompt", Trigger::Prompt),
     ("preToolUse", Trigger::BeforeCall),
     ("postToolUse", Trigger::AfterCall),
     ("postToolUseFailure", Trigger::AfterCall),
@@ -29,6 +30,7 @@ const EVENTS: &Events = &[
     ("sessionEnd", Trigger::SessionEnd),
     // In case it keeps the names that the handlers were registered under.
     ("SessionStart", Trigger::SessionStart),
+    ("UserPromptSubmit", Trigger::Prompt),
     ("PreToolUse", Trigger::BeforeCall),
     ("PostToolUse", Trigger::AfterCall),
     ("PostToolUseFailure", Trigger::AfterCall),
@@ -156,6 +158,10 @@ impl Client for Cursor {
 
     fn passes_on_warnings(&self) -> bool {
         false
+    }
+
+    fn continues_by_prompt(&self) -> bool {
+        true
     }
 
     fn setup(&self) -> Option<&'static Setup> {

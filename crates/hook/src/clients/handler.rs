@@ -124,7 +124,7 @@ impl Start {
 /// What every client other than Claude Code starts. Claude Code's are in `hooks.json`.
 pub(super) fn starts(choices: Choices) -> impl Iterator<Item = Start> {
     use ToolKind::{Edit, Shell};
-    use Trigger::{AfterCall, BeforeCall, SessionEnd, SessionStart, TurnEnd};
+    use Trigger::{AfterCall, BeforeCall, Interrupt, Prompt, SessionEnd, SessionStart, TurnEnd};
     /// The checks have shorter deadlines of their own.
     const CHECK_SECONDS: u32 = 600;
     let hook = |trigger, binary, seconds| Start {
@@ -139,6 +139,7 @@ pub(super) fn starts(choices: Choices) -> impl Iterator<Item = Start> {
     let later = |tools, binary| Start { is_async: true, ..check(AfterCall, Some(tools), binary) };
     let all = [
         hook(SessionStart, "session-start", 10),
+        hook(Prompt, "session-log", 10),
         hook(BeforeCall, "guardrails", 20),
         check(BeforeCall, Some(Shell), "pre-commit-test"),
         hook(AfterCall, "session-log", 10),
@@ -147,6 +148,8 @@ pub(super) fn starts(choices: Choices) -> impl Iterator<Item = Start> {
         later(Edit, "post-edit-typecheck"),
         later(Shell, "post-edit-lint"),
         later(Shell, "post-edit-typecheck"),
+        // Codex gives it at most three seconds, and warns at each start of a longer timeout.
+        hook(Interrupt, "session-log", 3),
         hook(TurnEnd, "session-end", 10),
         check(TurnEnd, None, "post-edit-lint"),
         check(TurnEnd, None, "post-edit-typecheck"),

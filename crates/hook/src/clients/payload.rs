@@ -17,6 +17,8 @@ pub(super) type Events = [(&'static str, Trigger)];
 pub(super) struct Payload<'a> {
     pub(super) hook_event_name: Field<'a>,
     session_id: Field<'a>,
+    prompt_id: Field<'a>,
+    prompt: Field<'a>,
     agent_id: Field<'a>,
     cwd: Field<'a>,
     tool_name: Field<'a>,
@@ -41,6 +43,7 @@ pub(super) struct Payload<'a> {
     // Cursor's.
     pub(super) cursor_version: Field<'a>,
     pub(super) conversation_id: Field<'a>,
+    generation_id: Field<'a>,
     pub(super) workspace_roots: Field<'a>,
     pub(super) tool_output: Field<'a>,
     pub(super) error_message: Field<'a>,
@@ -50,6 +53,17 @@ pub(super) struct Payload<'a> {
 /// The trigger of the event of this name.
 pub(super) fn trigger(events: &Events, name: &str) -> Trigger {
     events.iter().find(|(known, _)| *known == name).map_or(Trigger::Other, |(_, trigger)| *trigger)
+}
+
+/// How the messages begin that a client sends in the user's place.
+const NOT_TYPED: [&str; 4] =
+    ["<task-notification>", "<teammate-message", "<cross-session-message", "<system_notification>"];
+
+/// The text of a prompt, if the user has typed it. That of a subagent comes from the model.
+pub(super) fn typed(prompt: Field, agent_id: Field) -> Option<String> {
+    let text = prompt.text()?;
+    let is_clients = NOT_TYPED.iter().any(|tag| text.trim_start().starts_with(tag));
+    (!is_clients && !agent_id.is_present()).then_some(text)
 }
 
 impl<'a> Payload<'a> {
@@ -81,10 +95,21 @@ impl<'a> Payload<'a> {
             trigger,
             name,
             session_id: self.session_id.text(),
+            prompt_id: [self.turn_id, self.generation_id, self.prompt_id]
+                .into_iter()
+                .find_map(Field::text),
+            prompt: match trigger {
+                Trigger::Prompt => typed(self.prompt, self.agent_id),
+                _ => None,
+            },
             agent_id: self.agent_id.text(),
             cwd: self.cwd(),
             call: Call { id: self.tool_use_id.text(), tool, operations },
-            subject: self.source.text().or_else(|| self.reason.text()),
+            subject: match trigger {
+                // Codex gives no reason.
+                Trigger::Interrupt => self.reason.text().or_else(|| Some("stop".into())),
+                _ => self.source.text().or_else(|| self.reason.text()),
+            },
             was_held_back: self.stop_hook_active.is_true(),
             ..HookEvent::default()
         }

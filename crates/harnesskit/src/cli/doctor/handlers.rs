@@ -15,7 +15,8 @@ use serde_json::{Value, json};
 use super::diagnosis::Diagnosis;
 use crate::setup::{binaries, minimal, registration};
 
-const OUTDATED: &str = "the hooks are registered as an earlier release did it, so MCP tools and some other calls go unwatched";
+const OUTDATED: &str =
+    "the hooks are registered as an earlier release did it, so some calls and events go unwatched";
 
 pub(super) fn examine(diagnosis: &mut Diagnosis) -> Result<()> {
     let (project, reinstall) = (diagnosis.project, diagnosis.reinstall());

@@ -10,16 +10,19 @@ use serde::Deserialize;
 use super::tools;
 use crate::call::{Call, HookEvent, Operation, Outcome, ToolKind, Trigger};
 use crate::clients::field::{self, Field};
+use crate::clients::payload;
 use crate::error::EventError;
 
 /// The usual name of the event for `trigger`.
 pub(crate) const fn event_name(trigger: Trigger) -> &'static str {
     match trigger {
         Trigger::SessionStart => "SessionStart",
+        Trigger::Prompt => "UserPromptSubmit",
         Trigger::BeforeCall => "PreToolUse",
         Trigger::AfterCall => "PostToolUse",
         Trigger::SkillTyped => "UserPromptExpansion",
         Trigger::SettingsChanged => "ConfigChange",
+        Trigger::Interrupt => "Interrupt",
         Trigger::TurnEnd => "Stop",
         Trigger::SessionEnd => "SessionEnd",
         Trigger::Other => "",
@@ -29,10 +32,12 @@ pub(crate) const fn event_name(trigger: Trigger) -> &'static str {
 fn trigger(event_name: &str) -> Trigger {
     match event_name {
         "SessionStart" => Trigger::SessionStart,
+        "UserPromptSubmit" => Trigger::Prompt,
         "PreToolUse" | "PreSkillShellCommand" => Trigger::BeforeCall,
         "PostToolUse" | "PostToolUseFailure" => Trigger::AfterCall,
         "UserPromptExpansion" => Trigger::SkillTyped,
         "ConfigChange" => Trigger::SettingsChanged,
+        "Interrupt" => Trigger::Interrupt,
         "Stop" => Trigger::TurnEnd,
         "SessionEnd" => Trigger::SessionEnd,
         _ => Trigger::Other,
@@ -46,6 +51,7 @@ pub struct Event<'a> {
     hook_event_name: Field<'a>,
     session_id: Field<'a>,
     prompt_id: Field<'a>,
+    prompt: Field<'a>,
     cwd: Field<'a>,
     agent_id: Field<'a>,
     tool_name: Field<'a>,
@@ -234,6 +240,11 @@ impl<'a> Event<'a> {
             trigger,
             name,
             session_id: self.session_id(),
+            prompt_id: self.prompt_id.text(),
+            prompt: match trigger {
+                Trigger::Prompt => payload::typed(self.prompt, self.agent_id),
+                _ => None,
+            },
             agent_id: self.agent_id(),
             cwd: self.cwd().map(PathBuf::from),
             outcome: match trigger {
@@ -244,6 +255,7 @@ impl<'a> Event<'a> {
             subject: match trigger {
                 Trigger::SkillTyped => self.typed_skill(),
                 Trigger::SettingsChanged => self.changed_file(),
+                Trigger::Interrupt => self.reason.text(),
                 _ => self.cause(),
             },
             was_held_back: self.was_held_back(),

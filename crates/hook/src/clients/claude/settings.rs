@@ -10,7 +10,7 @@ use crate::environment::Environment;
 /// Whether release 0.5 already had `binary` started on this event for this tool, or `*` for all.
 pub fn was_in_first_release(event: &str, binary: &str, tool: &str) -> bool {
     let tools: &[&str] = match (event, binary) {
-        ("PreSkillShellCommand", _) => &[],
+        ("PreSkillShellCommand" | "UserPromptSubmit" | "Interrupt", _) => &[],
         ("PreToolUse", "guardrails") => {
             &["Bash", "Monitor", "Write", "Edit", "NotebookEdit", "Read", "Grep"]
         }

@@ -112,7 +112,7 @@ impl Client for Codex {
                 specific["permissionDecision"] = "deny".into();
                 specific["permissionDecisionReason"] = reason.into();
             }
-            ("Stop" | "SessionEnd", _) => json["hookSpecificOutput"] = json!(null),
+            ("Interrupt" | "Stop" | "SessionEnd", _) => json["hookSpecificOutput"] = json!(null),
             _ => {}
         }
         answer::printed(json)

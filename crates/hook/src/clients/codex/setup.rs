@@ -11,8 +11,10 @@ pub(super) const NAME: &str = "codex";
 
 pub(super) const EVENTS: &Events = &[
     ("SessionStart", Trigger::SessionStart),
+    ("UserPromptSubmit", Trigger::Prompt),
     ("PreToolUse", Trigger::BeforeCall),
     ("PostToolUse", Trigger::AfterCall),
+    ("Interrupt", Trigger::Interrupt),
     ("Stop", Trigger::TurnEnd),
     ("SessionEnd", Trigger::SessionEnd),
 ];

@@ -204,6 +204,10 @@ impl Client for Copilot {
         environment.path("COPILOT_PROJECT_DIR")
     }
 
+    fn continues_by_prompt(&self) -> bool {
+        true
+    }
+
     fn setup(&self) -> Option<&'static Setup> {
         Some(&setup::SETUP)
     }

@@ -11,6 +11,7 @@ pub(super) const NAME: &str = "copilot";
 
 pub(super) const EVENTS: &Events = &[
     ("SessionStart", Trigger::SessionStart),
+    ("UserPromptSubmit", Trigger::Prompt),
     ("PreToolUse", Trigger::BeforeCall),
     ("PostToolUse", Trigger::AfterCall),
     ("PostToolUseFailure", Trigger::AfterCall),

@@ -102,6 +102,13 @@ fn read(tool: &str, input: &Input, payload: &Payload) -> Operations {
     })
 }
 
+/// Without a terminal, the client puts the words of the session's start before the first prompt.
+fn without_briefing(prompt: &str) -> String {
+    let wrapped = prompt.strip_prefix("<hook_context>");
+    let parts = wrapped.and_then(|rest| rest.split_once("</hook_context>\n\n"));
+    parts.map_or(prompt, |(_, typed)| typed).to_owned()
+}
+
 fn outcome(tool: &str, response: Field) -> Outcome {
     let error = response.at("error");
     let ended =
@@ -159,6 +166,7 @@ impl Client for Gemini {
         let time = payload.timestamp.text().unwrap_or_default();
         match event.trigger {
             Trigger::AfterCall => event.outcome = outcome(tool, payload.tool_response),
+            Trigger::Prompt => event.prompt = event.prompt.as_deref().map(without_briefing),
             // One exit sends it three times, a moment apart. A resumed session ends again later.
             Trigger::SessionEnd => {
                 let minute = time.rsplit_once(':').map(|(minute, _)| minute);
@@ -195,6 +203,10 @@ impl Client for Gemini {
 
     fn passes_on_warnings(&self) -> bool {
         false
+    }
+
+    fn continues_by_prompt(&self) -> bool {
+        true
     }
 
     fn setup(&self) -> Option<&'static Setup> {

@@ -11,6 +11,7 @@ pub(super) const NAME: &str = "gemini";
 
 pub(super) const EVENTS: &Events = &[
     ("SessionStart", Trigger::SessionStart),
+    ("BeforeAgent", Trigger::Prompt),
     ("BeforeTool", Trigger::BeforeCall),
     ("AfterTool", Trigger::AfterCall),
     ("AfterAgent", Trigger::TurnEnd),

@@ -142,6 +142,10 @@ impl Client for OpenCode {
         None
     }
 
+    fn continues_by_prompt(&self) -> bool {
+        true
+    }
+
     fn setup(&self) -> Option<&'static Setup> {
         Some(&setup::SETUP)
     }

@@ -45,6 +45,7 @@ export const HarnessKit = async ({ client, directory }) => {
 
   const parents = new Map(); // A subagent has a session of its own.
   const briefings = new Map();
+  const turns = new Map(); // For each session, the id of its latest message.
   const unread = new Map(); // For each session, what the model gets with its next result.
   const running = new Set(); // The calls that were let through and have not ended.
   const heldBack = new Set();
@@ -64,7 +65,8 @@ export const HarnessKit = async ({ client, directory }) => {
   const send = async (name, id, fields = {}) => {
     if (!existsSync(BIN)) return deliver(id, IF_MISSING[name] ?? {});
     const agent_id = parents.has(id) ? id : undefined;
-    const event = { hook_event_name: name, session_id: root(id), agent_id, cwd: directory, ...fields };
+    const ids = { session_id: root(id), prompt_id: turns.get(root(id)), agent_id };
+    const event = { hook_event_name: name, ...ids, cwd: directory, ...fields };
     const fits = (handler) => handler.event === name && (handler.tools?.includes(fields.tool_name) ?? true);
     const refusals = HANDLERS.filter(fits).map((handler) => {
       const refusal = run(handler, event).then((answer) => deliver(id, answer));
@@ -74,6 +76,11 @@ export const HarnessKit = async ({ client, directory }) => {
   };
   const call = (tool_name, tool_use_id, tool_input) => ({ tool_name, tool_use_id, tool_input });
 
+  // A resumed session sends no event of its start, so the first message or request stands for that.
+  const briefing = (id) => {
+    if (!briefings.has(id)) briefings.set(id, send("session.start", id).then(() => take(id)));
+    return briefings.get(id);
+  };
   const turnEnd = async (id) => {
     const refusal = await send("session.idle", id, { stop_hook_active: heldBack.delete(id) });
     if (!refusal) return;
@@ -84,11 +91,19 @@ export const HarnessKit = async ({ client, directory }) => {
   const beforeExit = (work) => (ending = ending.then(work).catch(() => {}));
 
   return {
-    // A resumed session sends no event of its start, so the first request stands for that.
+    "chat.message": async ({ sessionID: id }, { message, parts }) => {
+      if (parents.has(id)) return;
+      await briefing(id);
+      turns.set(id, message.id);
+      const typed = parts.filter((part) => part.type === "text" && !part.synthetic);
+      await send("chat.message", id, { prompt: typed.map((part) => part.text).join("\n") || undefined });
+      const text = take(id).join("\n\n");
+      // Parts are sorted by their ids.
+      const last = parts.at(-1)?.id ?? `prt_${message.id}`;
+      if (text) parts.push({ id: `${last}h`, messageID: message.id, sessionID: id, type: "text", text, synthetic: true });
+    },
     "experimental.chat.system.transform": async ({ sessionID: id }, output) => {
-      if (!id || parents.has(id)) return;
-      if (!briefings.has(id)) briefings.set(id, send("session.start", id).then(() => take(id)));
-      output.system.push(...(await briefings.get(id)));
+      if (id && !parents.has(id)) output.system.push(...(await briefing(id)));
     },
     "tool.execute.before": async ({ tool, sessionID: id, callID }, { args }) => {
       const refusal = await send("tool.execute.before", id, call(tool, callID, args));
@@ -104,8 +119,11 @@ export const HarnessKit = async ({ client, directory }) => {
       }
     },
     event: async ({ event: { type, properties } }) => {
-      const { info, part, sessionID: id } = properties ?? {};
+      const { info, part, error, reply, sessionID: id } = properties ?? {};
       if (type.startsWith("session.") && info?.parentID) parents.set(info.id, info.parentID);
+      const interrupt = (reason) => beforeExit(() => send("session.interrupt", id, { reason }));
+      if (type === "session.error" && error?.name === "MessageAbortedError" && !parents.has(id)) interrupt("stop");
+      if (type === "permission.replied" && reply === "reject") interrupt("permission_denied");
       if (type === "session.idle" && !parents.has(id)) beforeExit(() => turnEnd(id));
       if (part?.state?.status === "error" && running.delete(part.callID)) {
         const failed = { ...call(part.tool, part.callID, part.state.input), error: part.state.error };

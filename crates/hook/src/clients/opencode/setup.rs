@@ -11,8 +11,10 @@ pub(super) const NAME: &str = "opencode";
 
 pub(super) const EVENTS: &Events = &[
     ("session.start", Trigger::SessionStart),
+    ("chat.message", Trigger::Prompt),
     ("tool.execute.before", Trigger::BeforeCall),
     ("tool.execute.after", Trigger::AfterCall),
+    ("session.interrupt", Trigger::Interrupt),
     ("session.idle", Trigger::TurnEnd),
     ("dispose", Trigger::SessionEnd),
 ];
