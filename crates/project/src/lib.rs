@@ -18,6 +18,7 @@
 //!
 //! This crate is internal to HarnessKit, and its Rust API may change in any release.
 
+mod added_folders;
 pub mod claims;
 pub mod client_settings;
 pub mod config;
@@ -38,5 +39,6 @@ pub mod text;
 pub mod toolchains;
 pub mod trust;
 
+pub use added_folders::added_folders;
 pub use project::Project;
 pub use secrets::{Credential, MASK, may_hold_secret, redact, secrets, secrets_in_file};

@@ -52,6 +52,8 @@ pub struct HookEvent {
     pub cwd: Option<PathBuf>,
     /// The folder in which the user opened the client. An event that is piped by hand has none.
     pub start_folder: Option<PathBuf>,
+    /// Claude Code's transcript, at a session's start and at a prompt. It need not exist yet.
+    pub transcript: Option<PathBuf>,
     /// The same for each copy of a hook that the client starts for this event.
     pub digest: u64,
     /// The client may start two copies that look alike, and no other event has the same digest.

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::folder_option::FolderOption;
 use super::setup::Setup;
 use crate::call::{HookEvent, Reply, ToolKind, Trigger};
 use crate::environment::Environment;
@@ -42,6 +43,11 @@ pub trait Client: Sync {
 
     /// The folder in which the user opened the client that started this process.
     fn start_folder(&self, environment: Environment) -> Option<PathBuf>;
+
+    /// The option that adds other folders to a session.
+    fn folder_option(&self) -> Option<FolderOption> {
+        None
+    }
 
     /// The id of the session that this process belongs to.
     fn session_id(&self, _environment: Environment) -> Option<String> {

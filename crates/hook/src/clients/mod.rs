@@ -7,6 +7,7 @@ pub mod codex;
 mod copilot;
 mod cursor;
 mod field;
+mod folder_option;
 mod gemini;
 pub mod handler;
 mod opencode;
@@ -16,6 +17,7 @@ mod payload;
 pub mod setup;
 
 pub use client::{Answer, Client};
+pub use folder_option::FolderOption;
 use payload::Payload;
 use setup::Setup;
 

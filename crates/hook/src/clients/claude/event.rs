@@ -52,6 +52,7 @@ pub struct Event<'a> {
     session_id: Field<'a>,
     prompt_id: Field<'a>,
     prompt: Field<'a>,
+    transcript_path: Field<'a>,
     cwd: Field<'a>,
     agent_id: Field<'a>,
     tool_name: Field<'a>,
@@ -247,6 +248,12 @@ impl<'a> Event<'a> {
             },
             agent_id: self.agent_id(),
             cwd: self.cwd().map(PathBuf::from),
+            transcript: match trigger {
+                Trigger::SessionStart | Trigger::Prompt => {
+                    self.transcript_path.text().map(PathBuf::from)
+                }
+                _ => None,
+            },
             outcome: match trigger {
                 Trigger::AfterCall => self.outcome(&call),
                 _ => Outcome::default(),

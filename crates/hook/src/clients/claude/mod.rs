@@ -1,5 +1,6 @@
 //! Claude Code: its events, tools, answers, settings files and transcripts.
 
+pub mod added_folders;
 mod answer;
 mod event;
 pub mod settings;
@@ -12,6 +13,7 @@ pub use event::Event;
 pub(crate) use event::event_name;
 
 use super::client::{Answer, Client};
+use super::folder_option::FolderOption;
 use super::setup::{Form, Setup, UserFolder};
 use crate::call::{HookEvent, Reply, ToolKind, Trigger};
 use crate::environment::Environment;
@@ -60,6 +62,10 @@ impl Client for Claude {
 
     fn session_id(&self, environment: Environment) -> Option<String> {
         environment.text("CLAUDE_CODE_SESSION_ID")
+    }
+
+    fn folder_option(&self) -> Option<FolderOption> {
+        Some(FolderOption::Words("--add-dir"))
     }
 
     fn setup(&self) -> Option<&'static Setup> {

@@ -10,6 +10,7 @@ use serde_json::json;
 
 use super::client::{Answer, Client};
 use super::field::Field;
+use super::folder_option::FolderOption;
 use super::handler::CLIENT_VARIABLE;
 use super::operations::{self, Operations};
 use super::payload::Payload;
@@ -132,6 +133,10 @@ impl Client for Codex {
     /// It sets no variable for that, but starts each hook there.
     fn start_folder(&self, environment: Environment) -> Option<PathBuf> {
         environment.exact(CLIENT_VARIABLE).and_then(|_| std::env::current_dir().ok())
+    }
+
+    fn folder_option(&self) -> Option<FolderOption> {
+        Some(FolderOption::Single("--add-dir"))
     }
 
     fn setup(&self) -> Option<&'static Setup> {

@@ -12,6 +12,7 @@ use serde_json::json;
 
 use super::client::{Answer, Client};
 use super::field::Field;
+use super::folder_option::FolderOption;
 use super::operations::{self, Operations};
 use super::payload::Payload;
 use super::setup::Setup;
@@ -206,6 +207,10 @@ impl Client for Copilot {
 
     fn continues_by_prompt(&self) -> bool {
         true
+    }
+
+    fn folder_option(&self) -> Option<FolderOption> {
+        Some(FolderOption::Single("--add-dir"))
     }
 
     fn setup(&self) -> Option<&'static Setup> {

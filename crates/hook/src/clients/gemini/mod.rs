@@ -9,6 +9,7 @@ use serde::Deserialize;
 use super::answer;
 use super::client::{Answer, Client};
 use super::field::Field;
+use super::folder_option::FolderOption;
 use super::operations::{self, Operations};
 use super::payload::Payload;
 use super::setup::Setup;
@@ -207,6 +208,10 @@ impl Client for Gemini {
 
     fn continues_by_prompt(&self) -> bool {
         true
+    }
+
+    fn folder_option(&self) -> Option<FolderOption> {
+        Some(FolderOption::Lists("--include-directories"))
     }
 
     fn setup(&self) -> Option<&'static Setup> {
