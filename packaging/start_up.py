@@ -1,4 +1,4 @@
-"""Writes crates/harnesskit/start-up.order from the functions that the hooks run on a harmless call.
+"""Writes crates/harnesskit/start-up.order from the functions that the hooks run on usual calls.
 
 Run it with `just start-up`, which passes the folder of a release build that has its symbols.
 """
@@ -17,6 +17,8 @@ HARMLESS = [
     "git status --short && git log --oneline -5; git diff",
     'ls -la src; cat "src/a.py"; sed -n 1,20p src/a.py; find . -name "*.py" | wc -l',
 ]
+# The first takes the first checkpoint, which is not the usual path.
+OPAQUE = ["make generate", "make generate", "npm test && ./check"]
 HOOKS = {"guardrails": "PreToolUse-Bash", "session-log": "PostToolUse-Bash"}
 
 
@@ -26,6 +28,8 @@ def functions(hook: Path, event_name: str, command: str, home: Path) -> set[str]
         (project / folder).mkdir(parents=True, exist_ok=True)
     config = {"schemaVersion": "3.0", "preset": "beginner"}
     (project / ".harnesskit/config.json").write_text(json.dumps(config))
+    with (project / "src/a.py").open("a") as source:
+        source.write("x = 1\n")
     event = json.loads((ROOT / f"tests/events/{event_name}.json").read_text())
     event |= {"cwd": str(project), "tool_input": {"command": command}}
     options = ["--tool=callgrind", "--demangle=no", "--show-below-main=yes", "--compress-strings=no"]
@@ -39,13 +43,19 @@ def functions(hook: Path, event_name: str, command: str, home: Path) -> set[str]
 
 
 def main() -> None:
-    names: set[str] = set()
+    reading: set[str] = set()
+    writing: set[str] = set()
     with tempfile.TemporaryDirectory() as home:
-        for hook, event in HOOKS.items():
-            for command in HARMLESS:
-                names |= functions(Path(sys.argv[1], hook), event, command, Path(home))
+        for number, command in enumerate(HARMLESS + OPAQUE):
+            for hook, event in HOOKS.items():
+                names = functions(Path(sys.argv[1], hook), event, command, Path(home))
+                if command in HARMLESS:
+                    reading |= names
+                elif number > len(HARMLESS):
+                    writing |= names
     head = "# Written by `just start-up`. The linker puts these functions side by side."
-    (ROOT / "crates/harnesskit/start-up.order").write_text("\n".join([head, *sorted(names)]) + "\n")
+    lines = [head, *sorted(reading), *sorted(writing - reading)]
+    (ROOT / "crates/harnesskit/start-up.order").write_text("\n".join(lines) + "\n")
 
 
 main()

@@ -228,6 +228,7 @@ fn main() {
         ("git", git),
         ("follow", follow::follow),
         ("checkpoint", checkpoint::run),
+        ("large", checkpoint::run_large),
         ("growth", growth),
         ("replay", history::replay),
         ("history", history::sessions),

@@ -5,7 +5,7 @@ use serde_json::json;
 
 use crate::support::{World, checkout};
 
-fn stored() -> World {
+pub(crate) fn stored() -> World {
     let world = World::with(&[
         ("CLAUDE.md", "Before.\nAfter.\n"),
         (".claude/settings.json", r#"{"permissions": {"allow": ["Bash(node *)", "Bash(done)"]}}"#),
@@ -138,15 +138,13 @@ fn the_snapshot_of_a_loss_opens() {
     assert_eq!(world.read("draft.md"), "work\n");
 }
 
-#[test]
-fn a_checkpoints_journal_calls_and_packs_open() {
-    let world = World::with(&[("a.py", "one\n")]);
+pub(crate) fn add_old_checkpoints(world: &World) {
     let store = format!(
         "../../.local/state/harnesskit/undo/checkpoints-1/{}",
         safe_name(world.root.to_str().unwrap())
     );
     for name in ["journal.jsonl", "calls.json"] {
-        world.write(&format!("{store}/{name}"), sample(&world, &format!("checkpoint/{name}")));
+        world.write(&format!("{store}/{name}"), sample(world, &format!("checkpoint/{name}")));
     }
     for pack in
         std::fs::read_dir(checkout().join("tests/formats/checkpoint/packs")).unwrap().flatten()
@@ -156,6 +154,12 @@ fn a_checkpoints_journal_calls_and_packs_open() {
             std::fs::read(pack.path()).unwrap(),
         );
     }
+}
+
+#[test]
+fn a_checkpoints_journal_calls_and_packs_open() {
+    let world = World::with(&[("a.py", "one\n")]);
+    add_old_checkpoints(&world);
     world.cli("undo --list --path notes.md").says("6 bytes").says("13 bytes, after make clean");
     // The call that was still open is blamed for the file that this project lacks.
     world.cli("undo --list").says("./serve");
@@ -172,4 +176,23 @@ fn a_log_record_with_effects_opens() {
     assert!(record.effects.is_some_and(|effects| effects.checks && effects.hides_status));
     world.write(".harnesskit/sessions/c.jsonl", log);
     world.cli("log --session c").never_says("damaged").says("pytest | tail");
+}
+
+#[test]
+fn a_timeline_opens() {
+    let world = World::with(&[("new.py", "new\n")]);
+    let name = safe_name(world.root.to_str().unwrap());
+    for file in ["identity.json", "calls", "packs/00000001.pack"] {
+        let bytes = std::fs::read(checkout().join("tests/formats/timeline").join(file)).unwrap();
+        world
+            .write(&format!("../../.local/state/harnesskit/undo/timelines-1/{name}/{file}"), bytes);
+    }
+    world.cli("undo --list --json").says("407a0bc2d5").says("make clean").says("WIP on main");
+    world.cli("undo --list --path notes.md").says("13 bytes, after make notes");
+    for path in ["link", "out", "new.py"] {
+        world.cli(&format!("undo 407a0bc2d5 --path {path}")).ok().says("Restored.");
+    }
+    world.cli("undo 37d0007391 --path notes.md").ok();
+    assert_eq!((world.read("link"), world.has("new.py")), ("first\n".into(), false));
+    assert_eq!(world.read("out/long.txt").lines().count(), 20_000);
 }

@@ -56,5 +56,6 @@ mod team;
 mod trust;
 #[cfg(unix)]
 mod undo;
+mod undo_anywhere;
 #[cfg(windows)]
 mod windows;

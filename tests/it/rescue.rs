@@ -1,4 +1,4 @@
-//! What the guard saves before a command runs, and how it is stored.
+//! What the guard predicts that a command will destroy.
 
 use std::fs;
 
@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::undo::{STORE, advanced, damage, project, saved};
 
 #[test]
-fn exactly_what_git_cannot_restore_is_saved() {
+fn exactly_what_git_cannot_restore_is_predicted() {
     let world = advanced();
     for file in [
         "src/a.py",
@@ -27,7 +27,7 @@ fn exactly_what_git_cannot_restore_is_saved() {
     for (line, files) in [
         (
             "rm -rf dist node_modules a.log src/b.py; echo >> src/a.py; cp -n src/b.py src/a.py; mv src/a.py c.py; git clean -n; ls > /dev/null",
-            json!(null),
+            json!([]),
         ),
         ("rm -rf src new", json!(["new/.env", "new/n.md", "src/a.py"])),
         ("git clean -fd new", json!(["new/n.md"])),
@@ -52,16 +52,15 @@ fn exactly_what_git_cannot_restore_is_saved() {
         ("for f in copy/*; do cp $f src/$(basename $f); done", json!(["src/a.py"])),
         ("find copy -type f -exec cp {} src/ \\;", json!(["src/a.py"])),
         ("cd new; echo > $(./pick).md", json!(["new/n.md"])),
-        ("cd new; echo > $(date +%F).md; ls > $UNSET.md; rm $X", json!(null)),
+        ("cd new; echo > $(date +%F).md; ls > $UNSET.md; rm $X", json!([])),
         ("git add new/n.md && git reset --hard", json!(["new/n.md", "src/a.py"])),
     ] {
-        let _ = fs::remove_dir_all(world.root.join(STORE));
-        world.guard(line).ok();
-        let mut all = saved(&world).pop().unwrap_or_default();
-        all.as_array_mut().into_iter().for_each(|it| it.sort_by_key(Value::to_string));
+        let check = format!("check --json {}", shlex::try_quote(line).unwrap());
+        let mut all = world.cli(&check).json()["saves"].clone();
+        all.as_array_mut().unwrap().sort_by_key(Value::to_string);
         assert_eq!(all, files, "{line}");
     }
-    assert_eq!((world.guard("sudo rm src/a.py").verdict(), saved(&world).len()), ("BLOCK", 1));
+    assert_eq!((world.guard("sudo rm src/a.py").verdict(), world.has(STORE)), ("BLOCK", false));
     world
         .guard("rm -rf new")
         .says("If it succeeded, `rm -rf new` deleted")
@@ -80,28 +79,17 @@ fn what_cannot_be_saved_is_asked_about() {
     world.write("big.bin", vec![7; 2_000_000]);
     world.write("small.txt", "s");
     insta::assert_snapshot!(world.guard("rm big.bin small.txt").out);
+    world.shell("rm small.txt").ok();
     assert_eq!(saved(&world), [json!(["small.txt"])]);
+    world.write("small.txt", "another");
     world.write(".harnesskit/config.local.json", r#"{"limits": {"snapshotSeconds": 0}}"#);
     assert_eq!(world.guard("rm small.txt").says("snapshotSeconds").verdict(), "ASK");
-    world.shell(&format!("rm -r .harnesskit/config.local.json {STORE}; touch {STORE}")).ok();
+    world
+        .shell(&format!("rm .harnesskit/config.local.json; mv {STORE} ../old; touch {STORE}"))
+        .ok();
     assert_eq!(world.guard("rm small.txt").says("small.txt").verdict(), "ASK");
     world.write(".harnesskit/config.local.json", r#"{"limits": {"snapshotMegabytes": 0}}"#);
     world.guard("rm big.bin").is_silent();
-}
-
-#[test]
-fn contents_are_stored_once_and_go_with_their_last_snapshot() {
-    let world = &project(json!({"limits": {"snapshotDays": 0}}));
-    std::thread::scope(|scope| {
-        for n in 0..16 {
-            world.write(&format!("f{n}"), "same");
-            scope.spawn(move || world.guard(&format!("rm f{n}")).is_silent());
-        }
-    });
-    let objects = || fs::read_dir(world.root.join(STORE).join("objects")).unwrap().count();
-    assert_eq!((saved(world).len(), objects()), (16, 1));
-    world.hook("session-end", &json!({"hook_event_name": "SessionEnd"})).is_silent();
-    assert_eq!((saved(world).len(), objects()), (0, 0));
 }
 
 #[test]
@@ -112,10 +100,7 @@ fn a_secret_is_saved_behind_a_large_ignored_folder_and_inside_build_output() {
     world.write_all(&[("local/.env", "A=1"), ("dist/server.key", "key"), ("dist/a.js", "")]);
     damage(&world, "git clean -fdx");
     world.cli("undo").ok();
-    assert_eq!(
-        ["local/.env", "dist/server.key", "dist/a.js"].map(|it| world.has(it)),
-        [true, true, false]
-    );
+    assert_eq!(["local/.env", "dist/server.key", "dist/a.js"].map(|it| world.has(it)), [true; 3]);
 }
 
 #[test]

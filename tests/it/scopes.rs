@@ -80,7 +80,7 @@ fn init_says_when_the_projects_preset_takes_the_place_of_your_own() {
 #[test]
 fn check_promises_no_checkpoint_in_the_home_folder() {
     let world = World::with(&[]);
-    world.cli("check make").says("a checkpoint of your unsaved work would come first");
+    world.cli("check make").says("a checkpoint of your files would come first");
     world.shell("cd && harnesskit check make").ok().says("no checkpoint would come first");
 }
 

@@ -2,10 +2,8 @@
 
 use std::ffi::OsStr;
 use std::fs;
-use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{PermissionsExt, symlink};
-use std::process::Stdio;
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
@@ -121,13 +119,8 @@ fn random_trees_survive_random_damage() {
                 if mode == 0 {
                     symlink("nowhere/at all", &path).unwrap();
                 } else {
-                    // Git keeps only one bit of a mode, and sees no edit in a change to the others.
                     fs::write(&path, [bytes, vec![u8::from(commits)]].concat()).unwrap();
-                    fs::set_permissions(
-                        &path,
-                        fs::Permissions::from_mode(if commits { 0o644 } else { mode }),
-                    )
-                    .unwrap();
+                    fs::set_permissions(&path, fs::Permissions::from_mode(mode)).unwrap();
                 }
             }
             world.shell(if commits {
@@ -138,19 +131,6 @@ fn random_trees_survive_random_damage() {
         }
         let mut before = world.tree();
         damage(&world, command);
-        // What was committed is git's to bring back.
-        let damaged = world.tree();
-        for (path, _) in before
-            .iter()
-            .filter(|(path, was)| was.0 & 0o40000 == 0 && damaged.get(*path) != Some(was))
-        {
-            world
-                .command("git")
-                .args(["--literal-pathspecs", "checkout", "HEAD", "--"])
-                .arg(path)
-                .output()
-                .unwrap();
-        }
         world.cli("undo --yes");
         let after = world.tree();
         before.retain(|path, was| after.get(path) != Some(was));
@@ -189,8 +169,10 @@ fn nothing_is_written_through_a_folder_that_has_become_a_symlink() {
     let world = advanced();
     world.write_all(&[("notes/deep/a.md", "a"), ("b.md", "b"), ("../elsewhere/b.md", "theirs")]);
     damage(&world, "rm -rf notes b.md");
+    world.hook("session-log", &bash("rm -rf notes b.md")).ok();
     world.shell("ln -s ../elsewhere notes; ln -s ../elsewhere/b.md b.md").ok();
     assert_eq!(world.cli("undo").says("is now a symlink").code, 1);
+    world.cli("undo --path b.md").ok();
     assert_eq!(
         (world.has("../elsewhere/deep"), world.read("../elsewhere/b.md"), world.read("b.md")),
         (false, "theirs".into(), "b".into())
@@ -225,43 +207,13 @@ fn snapshots_outlive_the_project_and_keep_our_history() {
 }
 
 #[test]
-fn a_kill_during_a_snapshot_or_a_restore_loses_nothing() {
-    let world = advanced();
-    let fill = |text: &str| {
-        (0..200).for_each(|n| world.write(&format!("notes/{n}"), format!("{text} {n}").repeat(200)))
-    };
-    let killed = |binary: &str, args: &[&str], after: u64| {
-        let mut child = world
-            .command(world.bin.join(binary))
-            .args(args)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::null())
-            .spawn()
-            .unwrap();
-        let _ = child.stdin.take().unwrap().write_all(bash("rm -rf notes").to_string().as_bytes());
-        std::thread::sleep(std::time::Duration::from_millis(after));
-        child.kill().and_then(|()| child.wait()).unwrap();
-    };
-    fill("old");
-    (1..12).for_each(|n| killed("guardrails", &[], n * n));
-    assert!(saved(&world).iter().all(|files| files.as_array().unwrap().len() == 200));
-    damage(&world, "rm -rf notes");
-    let id =
-        world.cli("undo --list --json").json()["snapshots"][0]["id"].as_str().unwrap().to_owned();
-    fill("new");
-    (1..16).for_each(|n| killed("harnesskit", &["undo", &id], n * n));
-    world.cli(&format!("undo {id}")).ok();
-    assert!((0..200).all(|n| world.read(&format!("notes/{n}")) == format!("old {n}").repeat(200)));
-    assert_eq!(world.shell(&format!("grep -l new {STORE}/objects/* | wc -l")).out.trim(), "200");
-}
-
-#[test]
 fn another_worktrees_snapshot_is_listed_but_not_restored_unasked() {
     let world = advanced();
     world.git("worktree add -q .claude/worktrees/w");
     world.write(".claude/worktrees/w/n.py", "work");
     let event = with(bash("rm n.py"), json!({"cwd": world.root.join(".claude/worktrees/w")}));
     world.hook("guardrails", &event).is_silent();
+    world.shell("rm .claude/worktrees/w/n.py").ok();
     assert_eq!(saved(&world), [json!([".claude/worktrees/w/n.py"])]);
     assert_eq!(world.cli("undo").says("other worktrees").code, 1);
 }

@@ -6,8 +6,10 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::time::Duration;
 
 use harnesskit_project::files::spelling::real;
+use harnesskit_timeline::{Access, Step, Timeline};
 use serde_json::{Value, json};
 
 pub(crate) struct World {
@@ -223,6 +225,28 @@ impl World {
             }
         }
         all
+    }
+
+    /// The folder of the one store that there is.
+    pub(crate) fn store(&self) -> PathBuf {
+        let stores = self.home.join(".local/state/harnesskit/undo/timelines-1");
+        fs::read_dir(stores).unwrap().next().unwrap().unwrap().path()
+    }
+
+    /// All of its steps, the latest first.
+    pub(crate) fn steps(&self) -> Vec<Step> {
+        let timeline = Timeline::open(&self.store(), Access::Read, Duration::from_secs(60));
+        timeline.unwrap().unwrap().steps()
+    }
+
+    /// Waits until the background has nothing left to do for it.
+    pub(crate) fn wait_for_background(&self) {
+        let lock = fs::File::create(self.store().join("background.lock")).unwrap();
+        lock.lock().and_then(|()| lock.unlock()).unwrap();
+        // A process that has been started may not have taken the lock yet.
+        let mut worker = self.command(self.bin.join("session-end"));
+        run(worker.arg("--in-background").arg(self.store()), b"").ok();
+        lock.lock().unwrap();
     }
 
     /// The latest session's records.

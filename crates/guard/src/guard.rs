@@ -52,6 +52,7 @@ impl<'a> Guard<'a> {
         for operation in &call.operations {
             if matches!(operation, Operation::Opaque | Operation::RemoveWorktree { .. }) {
                 verdict.footprint.reach = Reach::AnyFile;
+                verdict.footprint.bounds = None;
             }
             if let Operation::Mcp { server, tool, arguments } = operation {
                 self.judge_mcp(&McpCall::new(server, tool, arguments), &mut verdict);
@@ -83,6 +84,7 @@ impl<'a> Guard<'a> {
 
     fn judge_mcp(&self, call: &McpCall, verdict: &mut Verdict<'a>) {
         verdict.footprint.reach = Reach::AnyFile;
+        verdict.footprint.bounds = None;
         let meanings = mcp::meanings(call);
         // The first line is the call as a whole, which custom rules can name.
         for meaning in [&Meaning::Call].into_iter().chain(&meanings) {

@@ -3,7 +3,7 @@
 //! This is where the other crates meet the world. `hooks` has one module for each hook: it gets a
 //! neutral event, asks the guard, the checks or the history, and returns a reply. `system_facts`
 //! answers the guard's questions from the real disk, and `record` turns an event into a line of the
-//! log. `checkpoint` looks at the files before and after a call, and `checks` runs the project's
+//! log. `timeline` opens a step before a call and closes it after, and `checks` runs the project's
 //! own linters and tests. `cli` is the `harnesskit` command, and
 //! `setup` plans and makes its changes to the user's files.
 //!
@@ -16,7 +16,6 @@
 //! This crate is internal to HarnessKit, and its Rust API may change in any release.
 
 mod briefing;
-mod checkpoint;
 mod checks;
 mod cli;
 mod hooks;
@@ -26,6 +25,7 @@ mod runs;
 mod setup;
 mod state;
 mod system_facts;
+mod timeline;
 
 pub use cli::main as command_line;
 pub use hooks::guardrails::main as guardrails;

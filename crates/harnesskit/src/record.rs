@@ -83,7 +83,13 @@ pub(crate) fn of_call(event: &HookEvent, project: &Project, kind: RecordKind) ->
     record
 }
 
-/// The call in a few words, as a snapshot names it.
+/// The client's process, if that has started this hook. Only it is known to last as long as the session.
+pub(crate) fn client_process(event: &HookEvent, project: &Project) -> Option<u32> {
+    let own = harnesskit_hook::clients::DEFAULT.session_id(project.environment());
+    harnesskit_project::process::parent().filter(|_| own.is_some() && own == event.session_id)
+}
+
+/// The call in a few words, as a step names it.
 pub(crate) fn label(event: &HookEvent, project: &Project) -> String {
     let Record { command, tool, path, .. } = of_call(event, project, RecordKind::Tool);
     command.unwrap_or_else(|| tool.into_iter().chain(path).collect::<Vec<_>>().join(" "))

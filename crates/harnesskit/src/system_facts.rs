@@ -16,10 +16,9 @@ use harnesskit_project::config::Config;
 use harnesskit_project::files::spelling;
 use harnesskit_project::git::{GitError, Repo, StatusEntry};
 use harnesskit_project::sessions::{self, Session};
-use harnesskit_project::{Project, detect, files, snapshot};
+use harnesskit_project::{Project, detect, files};
 use harnesskit_shell::{Dialect, Script, Start};
-
-use crate::checkpoint::store;
+use harnesskit_timeline::{Access, Timeline};
 
 /// Git gets until here, counted from the start of the verdict.
 const GIT_DEADLINE: Duration = Duration::from_millis(2200);
@@ -67,6 +66,17 @@ fn test_commands(project: &Project, config: &Config) -> Vec<String> {
     packages.into_iter().filter_map(|mut package| package.commands.remove("test")).collect()
 }
 
+/// The files that the session has created in the worktree at `top`, in order.
+fn written_by(session: &str, top: &Path) -> Vec<PathBuf> {
+    let timeline = Timeline::of(&main_checkout(top), Access::Read, GIT_DEADLINE / 2);
+    timeline.ok().flatten().map(|timeline| timeline.written_by(session)).unwrap_or_default()
+}
+
+/// The main checkout of the worktree at `top`, or else that folder itself.
+pub(crate) fn main_checkout(top: &Path) -> PathBuf {
+    Repo::at(top).map_or_else(|| top.to_owned(), |repo| repo.main_checkout().to_owned())
+}
+
 /// The shell's state before a command that runs in the project's `cwd`.
 pub(crate) fn shell_start(project: &Project) -> Start {
     let top = project.repo.as_ref().map(|repo| spelling::for_shell(&repo.top));
@@ -94,7 +104,7 @@ fn for_verdict() -> (Instant, Instant) {
 
 impl<'a> SystemFacts<'a> {
     pub(crate) fn new(project: &'a Project, session: Option<String>) -> Self {
-        let for_rules = ForRules { test_commands, written_by: store::written_by };
+        let for_rules = ForRules { test_commands, written_by };
         Self { session, for_rules: Some(for_rules), ..Self::of_files(project) }
     }
 
@@ -126,12 +136,6 @@ impl<'a> SystemFacts<'a> {
             drop((self.real_paths.take(), self.answers.take()));
         }
         self.has_asked_git.take()
-    }
-
-    /// Gives a checkpoint its own time. What git had no time to answer is asked again.
-    pub(crate) fn set_deadline(&self, deadline: Instant) {
-        self.deadlines.set((deadline, deadline));
-        self.statuses.borrow_mut().retain(|_, status| !matches!(status, Err(GitError::Silent)));
     }
 
     fn ask(&self, repo: &Repo, args: &[&str]) -> Result<Vec<u8>, GitError> {
@@ -285,9 +289,7 @@ impl Facts for SystemFacts<'_> {
     }
 
     fn was_told_of(&self, id: &str) -> bool {
-        let is_own = |session: &String| Some(session) == self.session.as_ref();
-        snapshot::find(id)
-            .is_some_and(|snapshot| snapshot.told && snapshot.sessions.iter().any(is_own))
+        self.session.as_ref().is_some_and(|session| harnesskit_timeline::was_told_of(session, id))
     }
 
     fn has_written(&self, file: &Path) -> bool {

@@ -1,8 +1,8 @@
 //! What HarnessKit finds and keeps on disk.
 //!
 //! Everything starts from a [`Project`], which is found from any folder in it. From there come its
-//! [`config`], its packages ([`detect`]), what [`git`] knows, the session [`log`], and the
-//! [`snapshot`]s that `harnesskit undo` restores. Nothing here judges a call: that is the guard's job.
+//! [`config`], its packages ([`detect`]), what [`git`] knows, and the session [`log`].
+//! Nothing here judges a call: that is the guard's job.
 //!
 //! Files are read and written through [`files`], so that a BOM is no error and a kill loses
 //! nothing. Other people's text passes through [`text`] before it is shown or logged.
@@ -34,7 +34,6 @@ pub mod progress;
 mod project;
 mod secrets;
 pub mod sessions;
-pub mod snapshot;
 pub mod text;
 pub mod toolchains;
 pub mod trust;

@@ -47,6 +47,12 @@ pub fn former_paths(folder: &Path) -> Vec<PathBuf> {
     paths
 }
 
+/// Where the folder with this identity is now, if it has been seen there.
+pub fn present_path(wanted: &str) -> Option<PathBuf> {
+    let seen = seen_at(&files::safe_name(wanted));
+    seen.into_iter().rfind(|path| identity(path).as_deref() == Some(wanted))
+}
+
 /// `path`, if what lay in `from` now lies in `to`.
 pub fn rebased(path: &Path, from: &Path, to: &Path) -> PathBuf {
     path.strip_prefix(from).map_or(path.to_owned(), |inside| to.iter().chain(inside).collect())

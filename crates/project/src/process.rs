@@ -150,14 +150,15 @@ fn kill_group(leader: u32) {
 /// Whether a process with this id exists; `None` where that cannot be told.
 #[cfg(unix)]
 #[expect(unsafe_code, reason = "the standard library can ask only about its own children")]
-pub(crate) fn is_running(id: u32) -> Option<bool> {
+pub fn is_running(id: u32) -> Option<bool> {
     // SAFETY: `kill` takes two integers, and signal 0 is never delivered.
     let answer = unsafe { libc::kill(i32::try_from(id).ok()?, 0) };
     Some(answer == 0 || io::Error::last_os_error().kind() == io::ErrorKind::PermissionDenied)
 }
 
+/// Whether a process with this id exists, which cannot be told here.
 #[cfg(not(unix))]
-pub(crate) fn is_running(_: u32) -> Option<bool> {
+pub fn is_running(_: u32) -> Option<bool> {
     None
 }
 
@@ -167,4 +168,34 @@ pub fn parent() -> Option<u32> {
     return Some(std::os::unix::process::parent_id());
     #[cfg(not(unix))]
     None
+}
+
+/// Starts a program that outlives this process, and for which nobody who waits for this one has to wait.
+pub fn detach(command: &mut Command) -> io::Result<()> {
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(command, 0);
+    #[cfg(windows)]
+    {
+        const CREATE_NO_WINDOW: u32 = 0x0800_0000;
+        std::os::windows::process::CommandExt::creation_flags(command, CREATE_NO_WINDOW);
+        keep_own_pipes();
+    }
+    command.spawn().map(drop)
+}
+
+/// A child would inherit them, and the client reads them until the last holder is gone.
+#[cfg(windows)]
+#[expect(unsafe_code, reason = "the standard library cannot keep a handle from a child")]
+fn keep_own_pipes() {
+    use std::os::windows::io::{AsRawHandle, RawHandle};
+
+    const HANDLE_FLAG_INHERIT: u32 = 1;
+    unsafe extern "system" {
+        fn SetHandleInformation(handle: RawHandle, mask: u32, flags: u32) -> i32;
+    }
+    for handle in [io::stdout().as_raw_handle(), io::stderr().as_raw_handle()] {
+        // SAFETY: it only changes a flag of a handle that this process has.
+        unsafe { SetHandleInformation(handle, HANDLE_FLAG_INHERIT, 0) };
+    }
 }

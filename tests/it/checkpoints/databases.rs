@@ -85,3 +85,12 @@ fn rows_that_went_in_a_test_database_or_earlier_in_a_journal_are_no_news() {
         script(&world, &format!("cat ../next > {name}; rm {name}-wal")).is_silent();
     }
 }
+
+#[test]
+fn a_log_that_goes_before_its_rows_have_reached_the_database_is_a_loss() {
+    let world = project();
+    world.shell("sleep 0.03; seq 100 > app.sqlite-wal").ok();
+    survives(&world, "deleted", || script(&world, "rm app.sqlite-wal"));
+    script(&world, "sleep 0.03; cat app.sqlite-wal >> app.sqlite").is_silent();
+    script(&world, "rm app.sqlite-wal").is_silent();
+}

@@ -171,7 +171,7 @@ fn a_database_comes_back_with_the_journal_that_it_had() {
     survives(&world, "alone", || {
         script(&world, "echo new > app.sqlite; echo new pages > app.sqlite-wal")
     });
-    assert_eq!(world.read("app.sqlite-wal"), "");
+    assert!(!world.has("app.sqlite-wal"));
 }
 
 #[test]

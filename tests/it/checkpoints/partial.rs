@@ -7,22 +7,23 @@ use super::*;
 #[test]
 fn what_was_never_saved_and_is_gone_too_is_named() {
     let world = project_with(json!({"preset": "advanced", "checkpointExclude": ["*.mp4"]}));
-    world.write_all(&[("v.mp4", "film"), ("dist/results.csv", "1,2"), ("node_modules/a/i.js", "")]);
-    told(&script(&world, "rm -r notes v.mp4 dist/results.csv node_modules"));
+    world.write_all(&[("v.mp4", "film"), ("node_modules/a/i.js", "")]);
+    told(&script(&world, "rm -r notes v.mp4 node_modules"));
     let undo = world.cli("undo").ok().never_says("Restored.").never_says("node_modules");
-    undo.says("Restored what was saved").says("v.mp4").says("dist/results.csv");
+    undo.says("Restored what was saved").says("v.mp4");
+}
 
+#[test]
+fn a_folder_that_is_only_called_like_a_tools_is_saved() {
     let bare = World::bare();
     bare.write_all(&[("src/venv/mine.py", &text("mine")), ("keep.md", &text("keep"))]);
-    told(&script(&bare, "rm -r src keep.md"));
-    let undo = bare.cli("undo").ok();
-    assert!(bare.has("src/venv/mine.py") || undo.out.contains("src/venv"), "{undo:?}");
+    survives(&bare, "venv", || script(&bare, "rm -r src keep.md"));
 }
 
 #[test]
 fn a_flood_of_files_costs_only_the_largest_folders_and_a_deletion_there_is_named() {
     let world = project();
-    (0..21_000).for_each(|n| world.write(&format!("flood{}/{n}", n % 7), ""));
+    crowd(&world, "flood");
     world.write("zz/last.md", text("last"));
     before(&world, &bash("make")).says("too many files");
     assert!(store_size(&world) < 100_000, "{}", store_size(&world));
@@ -31,28 +32,11 @@ fn a_flood_of_files_costs_only_the_largest_folders_and_a_deletion_there_is_named
         .cli("undo")
         .ok()
         .says("restore zz/last.md")
-        .says("did not cover flood0")
+        .says("did not cover flood")
         .never_says("Restored.");
 
-    script(&world, "touch flood1/more").is_silent();
-    script(&world, "rm flood1/1").says("deleted files in flood1").says("no copy of flood1");
-}
-
-#[test]
-fn a_stalled_git_is_not_waited_for_after_each_edit_and_the_undo_admits_the_gap() {
-    let mut world = project_with(json!({"preset": "advanced", "limits": {"snapshotSeconds": 2}}));
-    script(&world, "true").is_silent();
-    world.script("../bin/git", "echo \"$1\" >> \"$HOME/asked\"; exec sleep 30");
-    let path = world.path.clone();
-    world.path = format!("{}:{path}", world.root.join("../bin").display());
-    script(&world, "echo more >> notes/plan.md").is_silent();
-    let asked = world.read("../../asked");
-    script(&world, "echo more >> notes/plan.md").is_silent();
-    told(&script(&world, "rm notes/plan.md src/b.py"));
-    assert_eq!(world.read("../../asked"), asked);
-    world.path = path;
-    assert_eq!(world.cli("undo").says("checkpoint was partial").never_says("Restored").code, 1);
-    assert!(world.has("notes/plan.md"));
+    script(&world, "touch flood/more").is_silent();
+    script(&world, "rm flood/1").says("deleted files in flood").says("no copy of flood");
 }
 
 #[test]
@@ -75,4 +59,24 @@ fn the_undo_of_one_folder_names_what_that_folder_lacks() {
     told(&script(&world, "rm -r data notes"));
     world.cli("undo --path notes").ok().says("Restored.");
     assert_eq!(world.cli("undo --path data").says("large.csv").never_says("Restored").code, 1);
+}
+
+#[test]
+fn a_change_inside_an_excluded_folder_is_named_and_no_other_undo_is_put_in_doubt() {
+    let world = project_with(json!({"preset": "advanced", "checkpointExclude": ["data/"]}));
+    world.write_all(&[("data/deep/x", "PRIVATE"), ("data/y", "PRIVATE")]);
+    survives(&world, "untouched", || script(&world, "rm -r notes"));
+    told(&script(&world, "rm -r notes data/deep/x"));
+    world.cli("undo").ok().says("did not cover data/deep/x").never_says("Restored.");
+    assert_eq!(stored(&world, "PRIVATE"), 0);
+}
+
+#[test]
+fn content_that_was_only_staged_is_named() {
+    let world = project();
+    world
+        .shell("echo staged >> src/b.py; git add src/b.py; git show HEAD:src/b.py > src/b.py")
+        .ok();
+    told(&script(&world, "git reset -q --hard"));
+    world.cli("undo").ok().says("It leaves src/b.py (what was staged").never_says("Restored.");
 }

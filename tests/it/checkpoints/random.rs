@@ -46,8 +46,6 @@ fn random_damage_by_an_unknown_program_is_undone_to_the_byte() {
                     symlink("nowhere/at all", &path).unwrap();
                 } else {
                     fs::write(&path, [bytes, vec![u8::from(commits)]].concat()).unwrap();
-                    // Git keeps only one bit of a mode.
-                    let mode = if commits && mode != 0o755 { 0o644 } else { mode };
                     fs::set_permissions(&path, fs::Permissions::from_mode(mode)).unwrap();
                 }
             }

@@ -29,25 +29,24 @@ fn a_repository_without_a_remote_comes_back_whole() {
 }
 
 #[test]
-fn what_only_a_remote_has_is_named_and_comes_back_after_a_fetch() {
-    let world = project();
+fn of_a_history_that_does_not_fit_the_unpushed_commits_come_back_after_a_fetch() {
+    let world = project_with(json!({"preset": "advanced", "limits": {"snapshotMegabytes": 1}}));
+    world.write("old.bin", noise(1, 1_500_000));
+    world.git("add old.bin; commit -qm large; rm -q old.bin; commit -qm small; gc -q");
     world
         .git("init -q --bare ../origin.git; remote add origin ../origin.git; push -qu origin main");
     world.write("lib/new.py", text("unpushed"));
     world.git("add lib; commit -qm unpushed");
+    start_session(&world);
     let (wanted, head) = (tree(&world), world.git("rev-parse HEAD"));
+
     let id = told(&script(&world, "rm -rf .git src lib notes"));
-    assert_eq!(
-        world.cli("undo").says("git fetch").says("only a remote").never_says("Restored").code,
-        1
-    );
-    assert_eq!(
-        (world.read("lib/new.py"), world.has("notes/plan.md"), world.has("src/b.py")),
-        (text("unpushed"), true, false)
-    );
+    let undo = world.cli("undo").says("git fetch").says("only a remote").never_says("Restored");
+    assert_eq!(undo.code, 1);
+    assert_back(&world, &wanted, "the files");
+
     world.git("fetch -q --all --tags");
     world.cli(&format!("undo {id}")).ok().says("Restored.");
-    assert_back(&world, &wanted, "after the fetch");
     assert_eq!(
         (world.git("rev-parse HEAD"), world.git("status --short")),
         (head, " M src/a.py\n?? notes/\n".into())
@@ -76,7 +75,7 @@ fn a_scripts_dropped_stash_and_branch_come_back_even_after_gits_clean_up() {
         );
         ran.says("dropped commits of spike").says("dropped the stash");
         world.cli("undo").ok().says("Restored.");
-        assert_eq!(world.git(HISTORY), wanted.replace("tag: v1, ", ""));
+        assert_eq!(world.git(HISTORY), wanted);
     }
 }
 

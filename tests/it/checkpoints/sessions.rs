@@ -113,3 +113,14 @@ fn a_question_that_may_have_been_refused_is_not_blamed() {
     before(&world, &by("s1", "make")).is_silent();
     world.hook("session-end", &stop()).never_says("unsaved work");
 }
+
+#[test]
+fn a_bare_undo_finds_the_loss_that_was_told_last_whichever_call_began_last() {
+    let world = project();
+    survives(&world, "the long call", || {
+        before(&world, &by("A", "./long"));
+        play(&world, &by("B", "./short"), "true").is_silent();
+        world.shell("rm -r notes");
+        after(&world, &by("A", "./long"))
+    });
+}

@@ -45,12 +45,11 @@ fn any_version_of_a_file_can_be_restored_and_all_can_be_erased() {
     world.cli(&format!("undo {} --path .env", versions[2]["id"].as_str().unwrap())).ok();
     assert_eq!(world.read(".env"), "A=1\none\n");
 
-    let copies = || world.shell(&format!("grep -rl PRIVATE {STORE} | wc -l")).out.trim().to_owned();
-    assert_eq!(copies(), "2");
+    assert_eq!(stored(&world, "PRIVATE"), 1);
     world.cli("undo --forget .env").says("add --yes");
     world.cli("undo --forget .. --yes").says("the whole project");
     world.cli("undo --forget .env --yes").ok().says("Erased");
-    assert_eq!(copies(), "0");
+    assert_eq!(stored(&world, "PRIVATE"), 0);
     world.cli("undo --list --path .env").says("has no copy");
     survives(&world, "the rest stays", || script(&world, "rm -r notes"));
 }
@@ -84,25 +83,6 @@ fn a_renamed_project_keeps_its_snapshots_its_versions_and_its_way_out() {
     assert_eq!((world.read(".claude/settings.json"), world.has("../app")), (set_up, false));
     world.cli("uninstall --yes").ok();
     assert_eq!(world.read(".claude/settings.json"), settings);
-}
-
-#[test]
-fn the_latest_loss_is_chosen_although_the_clock_has_gone_back() {
-    let world = project();
-    let first = told(&script(&world, "rm .env"));
-    // As if it had been taken an hour from now.
-    let (list, ahead) = (
-        format!("{STORE}/snapshots/{first}.json"),
-        chrono::Utc::now() + chrono::TimeDelta::hours(1),
-    );
-    world.write(
-        &list,
-        with(world.read_json(&list), json!({"time": ahead, "order": ahead.timestamp_micros()}))
-            .to_string(),
-    );
-    world.write(&format!("{STORE}/order"), ahead.timestamp_micros().to_string());
-    told(&script(&world, "rm -r notes"));
-    world.cli("undo").ok().says("notes/plan.md").never_says(".env");
 }
 
 #[test]

@@ -126,9 +126,10 @@ fn what_the_user_or_another_session_edits_is_not_the_commands() {
     world.write("a.py", "by the user");
     let long = with(bash("./long"), json!({"tool_use_id": "t1"}));
     world.hook("guardrails", &long).ok();
-    world
-        .hook("session-log", &with(world.edit("b.py", "1", "2"), json!({"session_id": "s2"})))
-        .ok();
+    let theirs = with(world.edit("b.py", "1", "1"), json!({"session_id": "s2"}));
+    world.hook("guardrails", &with(theirs.clone(), json!({"hook_event_name": "PreToolUse"}))).ok();
+    world.write("b.py", "2");
+    world.hook("session-log", &theirs).ok();
     world.script("../tool", "echo 2 > c.py");
     run_call(&world, "s2", "../tool");
     let_the_disks_clock_catch_up();

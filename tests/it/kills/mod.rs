@@ -1,14 +1,39 @@
 //! A command that is killed at any of its writes leaves each file old or new, and nothing else.
 
+mod hooks;
+mod model;
+
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::LazyLock;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::support::{World, checkout, failed, run};
+use crate::support::{Ran, World, checkout, failed, run};
 
 type Files = BTreeMap<PathBuf, Vec<u8>>;
+
+static KILLER: LazyLock<PathBuf> = LazyLock::new(|| {
+    let library = Path::new(env!("CARGO_TARGET_TMPDIR")).join("killer.so");
+    let mut rustc = Command::new("rustc");
+    rustc.args(["--edition=2024", "--crate-type=cdylib", "-o"]).arg(&library);
+    run(rustc.arg(checkout().join("tests/it/kills/killer.rs")), b"").ok();
+    library
+});
+
+/// One of our binaries, with its arguments, under the preloaded library.
+fn watched(world: &World, line: &str) -> Command {
+    let mut words = line.split(' ');
+    let mut command = world.command(world.bin.join(words.next().unwrap()));
+    command.args(words).env("LD_PRELOAD", &*KILLER);
+    command
+}
+
+/// Runs it, and kills it at its write with this number, if it gets that far.
+fn killed(world: &World, line: &str, input: &Value, at: usize) -> Ran {
+    run(watched(world, line).env("KILL_AT", at.to_string()), input.to_string().as_bytes())
+}
 
 /// The project's files, but for our records of what was decided and when.
 fn files(world: &World) -> Files {
@@ -23,10 +48,7 @@ fn files(world: &World) -> Files {
 /// Kills `command` at each write in turn. After each kill, `revert` has to bring the old files back.
 fn kill_at_each_write(world: &World, command: &str, revert: Option<&str>) {
     let scratch = tempfile::tempdir().unwrap();
-    let (killer, copy) = (scratch.path().join("killer.so"), scratch.path().join("copy"));
-    let mut rustc = Command::new("rustc");
-    rustc.args(["--edition=2024", "--crate-type=cdylib", "-o"]).arg(&killer);
-    run(rustc.arg(checkout().join("tests/it/kills/killer.rs")), b"").ok();
+    let copy = scratch.path().join("copy");
     // The project's folder itself stays, since its snapshots know it by its identity.
     let copy = copy.display();
     world.shell(&format!("mkdir {copy} && cp -a . {copy}/app && mkdir -p ~/.local/state && cp -a ~/.local/state {copy}/state")).ok();
@@ -40,9 +62,7 @@ fn kill_at_each_write(world: &World, command: &str, revert: Option<&str>) {
     assert_ne!(old, new);
     for at in 0.. {
         world.shell(&reset).ok();
-        let mut doomed = world.command(world.bin.join("harnesskit"));
-        doomed.args(command.split(' ')).env("LD_PRELOAD", &killer).env("KILL_AT", at.to_string());
-        if run(&mut doomed, b"").code == 0 {
+        if killed(world, &format!("harnesskit {command}"), &Value::Null, at).code == 0 {
             return assert!(at > 3, "only {at} writes were seen");
         }
         let now = files(world);

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use harnesskit_shell::{Script, Word};
 
 use super::file::{Access, FileEffect, Site};
-use super::read_only;
+use super::{bounds, read_only};
 use crate::facts::FileKind;
 use crate::line::{FileTool, Line, Step};
 use crate::paths::location::{self, Location};
@@ -37,6 +37,8 @@ pub struct Footprint {
     pub swept: Vec<PathBuf>,
     /// What it copies, moves or packs, and where to.
     pub copies: Vec<(PathBuf, PathBuf)>,
+    /// If all that it runs is understood: the only paths that it can change, with what lies in them.
+    pub bounds: Option<BTreeSet<PathBuf>>,
     /// The tops of the repository's other worktrees in which it works.
     pub worktrees: BTreeSet<PathBuf>,
 }
@@ -48,6 +50,9 @@ impl Footprint {
             None if !read_only::only_reads(script) => Reach::AnyFile,
             _ => return,
         };
+        let earlier =
+            if self.reach == Reach::Nothing { Some(BTreeSet::new()) } else { self.bounds.take() };
+        self.bounds = earlier.zip(bounds::of(line, script)).map(|(earlier, own)| &earlier | &own);
         self.reach = self.reach.max(reach);
         let is_exact = |effect: &&FileEffect| {
             effect.site == Site::Here && !effect.is_pattern && effect.search.is_none()

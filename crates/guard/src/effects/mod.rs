@@ -1,5 +1,6 @@
 //! What a call does. It is worked out once, and the rules, the snapshots and the log all use it.
 
+pub(crate) mod bounds;
 pub(crate) mod database;
 mod file;
 mod find;

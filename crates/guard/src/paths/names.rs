@@ -68,7 +68,7 @@ pub(crate) fn is_generated(name: &str) -> bool {
 }
 
 /// A folder that tools fill, unless the project keeps files in it.
-pub(crate) fn is_build_output(name: &str) -> bool {
+pub fn is_build_output(name: &str) -> bool {
     is_generated(name) || toolchains::is_build_folder(name)
 }
 
@@ -78,7 +78,8 @@ pub fn is_scratch(path: &Path) -> bool {
     file_name(path).split(|c: char| !c.is_alphabetic()).any(is_sign)
 }
 
-pub(crate) fn is_litter(name: &str) -> bool {
+/// Whether tools and editors leave files of this name behind.
+pub fn is_litter(name: &str) -> bool {
     listed(LITTER, extension(name)) || name.ends_with('~') || name == "thumbs.db"
 }
 

@@ -16,16 +16,11 @@ pub(super) const NO_ANSWER: &str = "git gave no answer";
 pub(super) const TOO_MANY: &str = "there are too many files to list in time";
 /// A message names three files, so the search for a verdict can stop early.
 pub(super) const ENOUGH: usize = 100;
-/// More than can be copied in the time that a snapshot has.
+/// More than can be copied in the time that a checkpoint has.
 const MAX_ITEMS: usize = 100_000;
 /// Of the paths that may be a tool's output: how many are saved, and how many are looked at for secrets.
 const MAX_DOUBTFUL: usize = 2000;
 const MAX_SEARCHED: usize = 20_000;
-/// A checkpoint looks at each of its files twice per call, so it takes no more than this in all,
-/// from one folder, and from one folder that may be a tool's output.
-const MAX_IN_CHECKPOINT: usize = 20_000;
-const MAX_IN_FOLDER: usize = 10_000;
-const MAX_IN_DOUBTFUL_FOLDER: usize = 5000;
 /// Files with which tools mark a folder as their own.
 const TOOL_MARKS: &[&str] = &["CACHEDIR.TAG", "pyvenv.cfg"];
 
@@ -38,20 +33,18 @@ pub(super) enum Purpose {
     /// The first files that are surely work.
     Verdict,
     /// All that may be work, with its folders. Nothing counts as more than this value.
-    Snapshot(Value),
-    /// All that may be work, to be looked at again and again. What `reaches` refuses is not entered.
-    Checkpoint,
+    Prediction(Value),
 }
 
 /// One path that git could not restore.
 #[derive(Debug)]
-pub struct Item {
+pub(super) struct Item {
     /// Where it lies.
-    pub path: PathBuf,
+    pub(super) path: PathBuf,
     /// What git knows of it.
-    pub standing: Standing,
+    pub(super) standing: Standing,
     /// How much its loss would matter.
-    pub value: Value,
+    pub(super) value: Value,
 }
 
 /// Collects the paths that `reaches` accepts.
@@ -67,9 +60,6 @@ pub(super) struct Inventory<'a> {
     pub(super) gap: Option<&'static str>,
     /// Git gave no answer about some folder, so all in it was taken for unsaved.
     pub(super) lacks_git: bool,
-    /// For a checkpoint: the folders that hold too many files, and the repositories inside.
-    pub(super) crowded: Vec<Item>,
-    pub(super) nested: Vec<Repo>,
 }
 
 impl<'a> Inventory<'a> {
@@ -90,8 +80,6 @@ impl<'a> Inventory<'a> {
             items,
             gap: None,
             lacks_git: false,
-            crowded: Vec::new(),
-            nested: Vec::new(),
         }
     }
 
@@ -144,18 +132,10 @@ impl<'a> Inventory<'a> {
         }
     }
 
-    /// Looks at all that is in `top`, without asking git about it.
-    pub(super) fn without_git(&mut self, top: &Path) {
-        let context = Context::new(Standing::NoRepository, self.best());
-        for (child, kind) in self.facts.list(top).into_iter().filter(|(child, _)| child != ".git") {
-            self.walk(&top.join(child), kind, context, &[]);
-        }
-    }
-
     fn best(&self) -> Value {
         match self.purpose {
-            Purpose::Verdict | Purpose::Checkpoint => Value::Work,
-            Purpose::Snapshot(best) => best,
+            Purpose::Verdict => Value::Work,
+            Purpose::Prediction(best) => best,
         }
     }
 
@@ -169,9 +149,6 @@ impl<'a> Inventory<'a> {
     /// `path` is the entry's own, or lies in its folder.
     fn below(&mut self, repo: &Repo, entry: &StatusEntry, path: &Path, status: &[StatusEntry]) {
         let kind = match self.purpose {
-            // Its taker looks at each file anyway.
-            Purpose::Checkpoint if entry.path.ends_with('/') => Some(FileKind::Folder),
-            Purpose::Checkpoint => Some(FileKind::File),
             // The edits that `git stash pop` brings back are not on disk yet.
             Purpose::Verdict if entry.is_tracked() => {
                 self.facts.kind(path).or(Some(FileKind::File))
@@ -189,20 +166,15 @@ impl<'a> Inventory<'a> {
     /// `skipped` is sorted.
     fn walk(&mut self, path: &Path, kind: FileKind, context: Context, skipped: &[PathBuf]) {
         let is_enough = self.purpose == Purpose::Verdict && self.items.len() >= ENOUGH;
-        let is_checkpoint = self.purpose == Purpose::Checkpoint;
         let is_skipped = skipped.binary_search_by(|other| other.as_path().cmp(path)).is_ok();
-        if is_enough || is_skipped || (is_checkpoint && !(self.reaches)(path)) {
+        if is_enough || is_skipped {
             return;
         }
         if self.purpose == Purpose::Verdict && venv::is_part(self.facts, path) {
             return;
         }
-        if self.facts.is_late()
-            || self.items.len() >= if is_checkpoint { MAX_IN_CHECKPOINT } else { MAX_ITEMS }
-        {
-            self.gap = self
-                .gap
-                .or((is_checkpoint || context.value != Value::Doubtful).then_some(TOO_MANY));
+        if self.facts.is_late() || self.items.len() >= MAX_ITEMS {
+            self.gap = self.gap.or((context.value != Value::Doubtful).then_some(TOO_MANY));
         } else if kind != FileKind::Folder {
             self.add(path, kind, context.standing, context.value_of(path));
         } else if context.standing == Standing::Edited {
@@ -218,36 +190,17 @@ impl<'a> Inventory<'a> {
         let is_tools_own =
             || TOOL_MARKS.iter().any(|mark| facts.kind(&folder.join(mark)).is_some());
         let Some(inside) = context.enter(&names::file_name(folder), is_tools_own) else { return };
-        let is_checkpoint = self.purpose == Purpose::Checkpoint;
-        let is_futile = match self.purpose {
-            Purpose::Verdict => inside.best != Value::Work,
-            // Only the top of build output is searched for secrets on every call.
-            Purpose::Checkpoint => {
-                inside.output_levels.is_some_and(|levels| levels == 0) || is_tools_own()
-            }
-            Purpose::Snapshot(_) => false,
-        };
+        let is_futile = self.purpose == Purpose::Verdict && inside.best != Value::Work;
         if is_futile || (inside.standing != Standing::History && self.nested_repo(folder)) {
             return;
         }
-        let (first, seen_before) = (self.items.len(), self.doubtful);
         let value = inside.output_levels.is_none().then_some(inside.value);
         self.add(folder, FileKind::Folder, inside.standing, value);
-        if !is_checkpoint && inside.value == Value::Doubtful && self.doubtful > MAX_SEARCHED {
+        if inside.value == Value::Doubtful && self.doubtful > MAX_SEARCHED {
             return;
         }
-        let most =
-            if inside.value == Value::Doubtful { MAX_IN_DOUBTFUL_FOLDER } else { MAX_IN_FOLDER };
         for (child, kind) in facts.list(folder) {
             self.walk(&folder.join(child), kind, inside, skipped);
-            if is_checkpoint && value.is_none() && self.doubtful - seen_before > MAX_DOUBTFUL {
-                return;
-            }
-            if is_checkpoint && self.items.len() - first > most {
-                self.items.truncate(first);
-                let (path, standing) = (folder.to_owned(), inside.standing);
-                return self.crowded.push(Item { path, standing, value: inside.value });
-            }
         }
     }
 
@@ -263,11 +216,9 @@ impl<'a> Inventory<'a> {
             Purpose::Verdict => {
                 value == Value::Work && (kind == FileKind::File || standing == Standing::Edited)
             }
-            Purpose::Snapshot(_) => !is_counted || self.doubtful <= MAX_DOUBTFUL,
-            // Our own logs change with every call.
-            Purpose::Checkpoint => !is_ours,
+            Purpose::Prediction(_) => !is_counted || self.doubtful <= MAX_DOUBTFUL,
         };
-        if is_wanted && (self.purpose == Purpose::Checkpoint || (self.reaches)(path)) {
+        if is_wanted && (self.reaches)(path) {
             self.items.push(Item { path: path.to_owned(), standing, value });
         }
     }
@@ -279,9 +230,7 @@ impl<'a> Inventory<'a> {
             return false;
         };
         self.among(&repo, &|_| true);
-        if self.purpose == Purpose::Checkpoint {
-            self.nested.push(repo);
-        } else if (self.reaches)(&folder.join(".git/HEAD"))
+        if (self.reaches)(&folder.join(".git/HEAD"))
             && has_own_commits(self.facts, &repo) != Ok(false)
         {
             // With its commits goes the way back to its clean files.

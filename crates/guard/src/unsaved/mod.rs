@@ -1,20 +1,17 @@
-//! What git cannot restore: one inventory, for verdicts, snapshots and checkpoints.
+//! What git cannot restore: one inventory, for verdicts and predictions.
 
 mod at_risk;
 mod inventory;
 mod prediction;
 mod status;
-mod survey;
 mod value;
 mod venv;
 
 pub(crate) use at_risk::{AtRisk, among, describe, under};
-pub use inventory::Item;
 pub(crate) use inventory::is_submodule;
-pub use prediction::{Prediction, Worth};
+pub use prediction::{DoomedRef, Prediction, Worth};
 pub(crate) use status::by_then;
-pub use survey::{Survey, survey};
-pub use value::{Standing, Value};
+pub use value::{Standing, Value, is_ours, is_surely_generated, value_of};
 
 pub use crate::paths::location::can_be_project;
-pub use crate::paths::names::{is_database, is_scratch};
+pub use crate::paths::names::{is_build_output, is_database, is_litter, is_scratch};

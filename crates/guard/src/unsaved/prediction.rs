@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use harnesskit_project::git::{GitError, Repo, StatusEntry};
-use harnesskit_project::snapshot::Ref;
 use harnesskit_shell::listed;
 
 use super::inventory::{self, Inventory, Purpose};
@@ -27,13 +26,37 @@ pub enum Worth {
     Unsure,
 }
 
+/// A branch or a stash that a line would drop.
+#[derive(Debug)]
+pub struct DoomedRef {
+    /// Its repository's `.git`.
+    pub common_dir: PathBuf,
+    /// The branch's name, or the stash's message.
+    pub name: String,
+    /// Whether it is a stash.
+    pub is_stash: bool,
+    /// Where it points.
+    pub commit: String,
+}
+
+impl DoomedRef {
+    fn new(repo: &Repo, name: &str, is_stash: bool, commit: &str) -> Self {
+        Self {
+            common_dir: repo.common_dir.clone(),
+            name: name.into(),
+            is_stash,
+            commit: commit.into(),
+        }
+    }
+}
+
 /// What a line would destroy for good.
 #[derive(Debug, Default)]
 pub struct Prediction {
     /// Files, symlinks and the folders that hold them.
     pub paths: BTreeMap<PathBuf, Worth>,
     /// Branches and stashes.
-    pub refs: Vec<Ref>,
+    pub refs: Vec<DoomedRef>,
     /// Why there may be more than this.
     pub gap: Option<&'static str>,
 }
@@ -214,7 +237,7 @@ impl Prediction {
             let dropped =
                 all.iter().take(wanted.end.saturating_add(before.count())).skip(wanted.start);
             for stash in dropped.rev() {
-                self.add_ref(Ref::new(&repo, &stash.message, true, &stash.commit));
+                self.add_ref(DoomedRef::new(&repo, &stash.message, true, &stash.commit));
             }
             let made = crate::git::earlier(step, &repo).filter(|it| it.stashed().is_some());
             if let (Some(all), false) = (made.map(|it| it.args.has("-a --all")).max(), is_popped) {
@@ -241,13 +264,13 @@ impl Prediction {
         )?;
         for (commit, name) in all.lines().filter_map(|line| line.split_once(' ')) {
             if names.iter().any(|it| it == name) {
-                self.add_ref(Ref::new(&repo, name, false, commit));
+                self.add_ref(DoomedRef::new(&repo, name, false, commit));
             }
         }
         Ok(())
     }
 
-    fn add_ref(&mut self, new: Ref) {
+    fn add_ref(&mut self, new: DoomedRef) {
         if !self.refs.iter().any(|it| it.commit == new.commit && it.name == new.name) {
             self.refs.push(new);
         }
@@ -276,7 +299,7 @@ impl Scope<'_> {
         let status = |repo: &Repo| status::now_or_then(self.step, repo);
         let best = if self.worth == Worth::Work { Value::Work } else { Value::Doubtful };
         let mut inventory =
-            Inventory::new(self.step.facts, Purpose::Snapshot(best), &status, self.reaches);
+            Inventory::new(self.step.facts, Purpose::Prediction(best), &status, self.reaches);
         look(&mut inventory);
         self.prediction.gap = inventory.gap.or(self.prediction.gap);
         for item in inventory.items {

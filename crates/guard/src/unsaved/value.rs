@@ -4,7 +4,6 @@ use std::path::Path;
 
 use harnesskit_project::Project;
 use harnesskit_project::git::StatusEntry;
-use serde::{Deserialize, Serialize};
 
 use crate::paths::names;
 
@@ -14,8 +13,7 @@ const OUTPUT_DEPTH: usize = 2;
 const AMBIGUOUS: &[&str] = &["venv", "test-results", "htmlcov", "deriveddata"];
 
 /// What git says about a path.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Standing {
     /// It is tracked, and differs from the last commit.
     Edited,
@@ -30,8 +28,7 @@ pub enum Standing {
 }
 
 /// The surest first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Value {
     /// Worth stopping a call for.
     Work,
@@ -60,22 +57,32 @@ impl Context {
 
     /// The context of one entry of `git status`.
     pub(super) fn of(entry: &StatusEntry, best: Value) -> Self {
-        let name = names::file_name(&entry.file);
         let is_folder = entry.path.ends_with('/');
+        let standing = match (entry.is_tracked(), entry.is_untracked()) {
+            (true, _) if !is_folder => Standing::Edited,
+            (true, _) | (_, true) => Standing::Untracked,
+            _ => Standing::Ignored,
+        };
+        Self::of_listed(&entry.file, is_folder, standing, best)
+    }
+
+    /// The context of a path that git lists with this standing.
+    fn of_listed(path: &Path, is_folder: bool, standing: Standing, best: Value) -> Self {
+        let name = names::file_name(path);
         let best = if is_folder && names::is_build_output(&name) {
             best.max(Value::Possible)
         } else {
             best
         };
         let ignored = Self::new(Standing::Ignored, best);
-        match (entry.is_tracked(), entry.is_untracked()) {
-            (true, _) if !is_folder => Self::new(Standing::Edited, best),
-            (true, _) | (_, true) => Self::new(Standing::Untracked, best),
-            _ if names::is_worth_keeping(&entry.file) => ignored,
-            _ if is_folder && is_output(&name) => {
-                Self { value: Value::Doubtful, output_levels: Some(OUTPUT_DEPTH), ..ignored }
-            }
-            _ => Self { value: Value::Doubtful, ..ignored },
+        if standing != Standing::Ignored {
+            Self::new(standing, best)
+        } else if names::is_worth_keeping(path) {
+            ignored
+        } else if is_folder && is_output(&name) {
+            Self { value: Value::Doubtful, output_levels: Some(OUTPUT_DEPTH), ..ignored }
+        } else {
+            Self { value: Value::Doubtful, ..ignored }
         }
     }
 
@@ -128,6 +135,22 @@ impl Context {
     }
 }
 
+/// The value of the file at `path`, for which git lists `listed` with this standing. `None` if it has none.
+pub fn value_of(listed: &Path, standing: Standing, path: &Path) -> Option<Value> {
+    let mut context = Context::of_listed(listed, listed != path, standing, Value::Work);
+    let mut folders: Vec<&Path> =
+        path.ancestors().skip(1).take_while(|it| it.starts_with(listed)).collect();
+    while let Some(folder) = folders.pop() {
+        context = context.enter(&names::file_name(folder), || false)?;
+    }
+    context.value_of(path)
+}
+
+/// Whether only a package manager or another tool makes a folder of this name, which is in lower case.
+pub fn is_surely_generated(name: &str) -> bool {
+    names::is_generated(name) && !AMBIGUOUS.contains(&name) && !matches!(name, ".cache" | ".output")
+}
+
 /// Whether every name on the way that says "generated" is one that a folder of source can have too.
 pub(super) fn may_be_source(path: &Path) -> bool {
     let mut parts = path.iter().map(|part| part.to_string_lossy().to_lowercase());
@@ -140,7 +163,7 @@ fn is_output(folder: &str) -> bool {
 }
 
 /// What the hooks write by themselves is never the user's work.
-pub(super) fn is_ours(path: &str) -> bool {
+pub fn is_ours(path: &str) -> bool {
     let inside = path.rsplit_once(".harnesskit/").map(|(_, inside)| inside);
     let first = inside.and_then(|inside| inside.split('/').next());
     let mut own = Project::OWN_FILES.lines().filter(|it| !it.starts_with("config"));

@@ -1,10 +1,9 @@
 //! Remembers on which tree a suite has passed, so that a commit need not run it again.
 //!
-//! The agent's own run counts too. Before it starts, the tree is noted; whether it has passed is
+//! The agent's own run counts too. Before it starts, its place in the timeline is noted; whether it has passed is
 //! read from the session's log when a commit asks.
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use chrono::{DateTime, Utc};
 use harnesskit_guard::effects;
@@ -14,6 +13,7 @@ use harnesskit_project::config::Config;
 use harnesskit_project::detect::{self, Package};
 use harnesskit_project::log::{self, Record, RecordKind};
 use harnesskit_shell::Script;
+use harnesskit_timeline::Time;
 use serde::{Deserialize, Serialize};
 
 use super::test_line;
@@ -22,14 +22,13 @@ use crate::{record, state};
 
 /// The key under `devHooks` for the tests before a commit.
 pub(crate) const SWITCH: &str = "preCommitTest";
-/// The guard notes a run, and has little time. One that is not noted is only made again.
-const NOTING_LIMIT: Duration = Duration::from_secs(1);
 
 /// The latest run of one suite.
 #[derive(Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
 struct Run {
-    tree: u64,
+    /// Where in the timeline it began.
+    place: Time,
     /// When a run of ours passed, or when the agent's began.
     time: DateTime<Utc>,
     by_agent: Option<AgentCall>,
@@ -57,13 +56,13 @@ fn keep(project: &Project, package: &Package, run: Option<Run>) {
     }
 }
 
-/// Notes how a run of the whole suite that HarnessKit has made has ended: on the tree with this
-/// digest it has passed, or else it has not.
-pub(crate) fn note_own(project: &Project, package: &Package, passed_on: Option<u64>) {
-    keep(project, package, passed_on.map(|tree| Run { tree, time: Utc::now(), by_agent: None }));
+/// Notes how a run of the whole suite that HarnessKit has made on `tree` has ended.
+pub(crate) fn note_own(project: &Project, package: &Package, tree: &Tree, has_passed: bool) {
+    let place = tree.place.filter(|_| has_passed);
+    keep(project, package, place.map(|place| Run { place, time: Utc::now(), by_agent: None }));
 }
 
-/// Notes the tree, if the agent's line is about to run a whole suite.
+/// Notes the time, if the agent's line is about to run a whole suite. Its checkpoint has just been taken.
 pub(crate) fn note_start(event: &HookEvent, project: &Project, config: &Config, script: &Script) {
     if !config.runs(SWITCH) || !event.call.command().is_some_and(test_line::may_test) {
         return;
@@ -80,14 +79,6 @@ pub(crate) fn note_start(event: &HookEvent, project: &Project, config: &Config, 
     let mut packages = detect::testers(project, config, &folder.join("_"));
     packages.retain(|package| test_line::runs_whole_suite(script, package, &project.root));
     debug!("the line runs the whole suite of {} packages", packages.len());
-    let Some(tree) = project
-        .repo
-        .as_ref()
-        .filter(|_| !packages.is_empty())
-        .and_then(|repo| Tree::of(repo, NOTING_LIMIT))
-    else {
-        return;
-    };
     for package in &packages {
         let call = AgentCall {
             session: record::session_id(event),
@@ -97,20 +88,19 @@ pub(crate) fn note_start(event: &HookEvent, project: &Project, config: &Config, 
         keep(
             project,
             package,
-            Some(Run { tree: tree.digest, time: Utc::now(), by_agent: Some(call) }),
+            Some(Run { place: Time::now(), time: Utc::now(), by_agent: Some(call) }),
         );
     }
 }
 
 /// Whether the package's whole suite has passed on this very tree.
 pub(crate) fn has_passed(project: &Project, package: &Package, tree: &Tree) -> bool {
-    let run =
-        state::read::<Option<Run>>(&file(project, package)).filter(|run| run.tree == tree.digest);
-    let passed_at = run.and_then(|run| match &run.by_agent {
+    let Some(run) = state::read::<Option<Run>>(&file(project, package)) else { return false };
+    let end = match &run.by_agent {
         Some(call) => end_of_passing(project, call, run.time),
         None => Some(run.time),
-    });
-    passed_at.is_some_and(|time| !tree.has_loose_change_since(time))
+    };
+    end.is_some_and(|end| tree.is_as_at(project, run.place, end))
 }
 
 /// When the call ended, if it has passed and no test run has failed since.

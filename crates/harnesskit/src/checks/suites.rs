@@ -113,7 +113,7 @@ fn test(
         Ok(done) => read(&done)?,
         Err(cause) => Outcome::NotChecked(cause),
     };
-    passes::note_own(project, package, (outcome == Outcome::Clean).then_some(tree.digest));
+    passes::note_own(project, package, tree, outcome == Outcome::Clean);
     Some(outcome)
 }
 

@@ -1,18 +1,21 @@
-//! The state of a worktree's code, as far as tests can tell one from another.
+//! A worktree's code as the tests see it, and whether that has changed since they ran.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use chrono::{DateTime, Utc};
-use harnesskit_project::git::{Repo, StatusEntry};
-use harnesskit_project::{detect, files, progress};
+use harnesskit_project::git::StatusEntry;
+use harnesskit_project::{Project, detect, progress};
+use harnesskit_timeline::{Access, Change, Limits, Time, Timeline};
+
+use crate::timeline::{self, PATIENCE, Whereabouts};
 
 /// The time for one git command.
 pub(crate) const GIT_LIMIT: Duration = Duration::from_secs(20);
 
 pub(crate) struct Tree {
-    /// Stands for the last commit and for the contents of `changed`. Staging does not alter it.
-    pub(crate) digest: u64,
+    /// The present place in the timeline. `None` if there are no checkpoints.
+    pub(crate) place: Option<Time>,
     /// The code that differs from the last commit.
     pub(crate) changed: Vec<PathBuf>,
     /// Untracked files that are not source. Most often a test run has left them, but tests may read them.
@@ -22,12 +25,12 @@ pub(crate) struct Tree {
 }
 
 impl Tree {
-    /// `None` if git gives no answer within `limit`.
-    pub(crate) fn of(repo: &Repo, limit: Duration) -> Option<Self> {
+    /// `None` if there is no repository, or git gives no answer in time.
+    pub(crate) fn of(project: &Project) -> Option<Self> {
+        let repo = project.repo.as_ref()?;
         let args = ["status", "--porcelain", "-z", "--no-renames", "-uall", "--ignored=matching"];
-        let mut entries = StatusEntry::parse(repo.exchange(&args, None, limit).ok()?);
+        let mut entries = StatusEntry::parse(repo.exchange(&args, None, GIT_LIMIT).ok()?);
         entries.sort_by(|one, other| one.path.cmp(&other.path));
-        let mut summary = repo.run(&["rev-parse", "HEAD"], limit).unwrap_or_default();
         let worktrees = repo.worktrees().into_iter().map(|(top, _)| top);
         let mut checkouts: Vec<PathBuf> =
             worktrees.filter(|top| *top != repo.top && top.starts_with(&repo.top)).collect();
@@ -42,31 +45,47 @@ impl Tree {
             } else if entry.is_untracked() && !detect::is_source(&file) {
                 loose.push(file);
             } else {
-                summary += &format!("{}\0{}\0", entry.path, content(&file, limit));
                 changed.push(file);
             }
         }
         checkouts.sort();
         checkouts.dedup();
-        Some(Self { digest: files::digest(summary.as_bytes()), changed, loose, checkouts })
+        Some(Self { place: present_place(project), changed, loose, checkouts })
     }
 
-    /// Whether a file that the digest leaves out has been written after `time`.
-    pub(crate) fn has_loose_change_since(&self, time: DateTime<Utc>) -> bool {
-        self.loose.iter().any(|file| {
-            files::modified(file).is_some_and(|written| (written - time).num_milliseconds() > 0)
-        })
+    /// Whether the code is as it was at `place`, where a test run began that has ended at `end`.
+    pub(crate) fn is_as_at(&self, project: &Project, place: Time, end: DateTime<Utc>) -> bool {
+        let here = Whereabouts::of(project);
+        let timeline = Timeline::of(&here.home(), Access::Read, PATIENCE).ok().flatten();
+        let Some(mut timeline) = timeline.filter(|_| self.place.is_some()) else { return false };
+        let Some(changes) = timeline.changes_since(&here.top, place) else { return false };
+        self.changed.iter().all(|file| timeline.watches(&here.top, file))
+            && !changes.iter().any(|change| self.matters(&here.top, change, end))
+    }
+
+    fn matters(&self, top: &Path, change: &Change, end: DateTime<Utc>) -> bool {
+        let path = &change.path;
+        if !path.strip_prefix(top).is_ok_and(progress::is_code) {
+            return false;
+        }
+        match change.new_file() {
+            Some(file) if self.loose.contains(path) => {
+                (file.stat.modified.to_utc() - end).num_milliseconds() > 0
+            }
+            _ => change.after.is_some() || detect::is_source(path) || self.changed.contains(path),
+        }
     }
 }
 
-fn content(file: &std::path::Path, limit: Duration) -> String {
-    match files::read_bytes(file) {
-        Ok(bytes) => format!("{:?}", bytes.as_deref().map(files::digest)),
-        // A submodule has a tree of its own, and a huge file is known by its time.
-        Err(_) => format!(
-            "{:?} {:?}",
-            Repo::at(file).and_then(|inner| Tree::of(&inner, limit)).map(|inner| inner.digest),
-            files::modified(file)
-        ),
+/// Brings the timeline up to date with the worktree.
+fn present_place(project: &Project) -> Option<Time> {
+    let (here, config) = (Whereabouts::of(project), project.config());
+    if here.is_too_wide || !timeline::is_on(&config) {
+        return None;
     }
+    let mut timeline = Timeline::create(&here.home(), PATIENCE).ok()?;
+    timeline.set_limits(Limits::of(&config));
+    let place = timeline.mark_place(&here.place(&config)).ok()?;
+    timeline.commit().ok()?;
+    place
 }

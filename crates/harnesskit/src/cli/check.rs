@@ -6,15 +6,15 @@ use anyhow::Result;
 use harnesskit_guard::effects::Reach;
 use harnesskit_guard::{Finding, Guard};
 use harnesskit_hook::{Call, Operation, clients};
-use harnesskit_project::config::{Action, Limit};
+use harnesskit_project::config::Action;
 use harnesskit_project::{Project, text};
 use harnesskit_shell::{Command, Place};
 use serde_json::{Value, json};
 
 use super::describe::{config_source, exception_terms};
 use super::output::{self, Report, say};
-use crate::checkpoint;
 use crate::system_facts::{self, SystemFacts};
+use crate::timeline::{self, Whereabouts};
 
 const MAX_SHOWN: usize = 40;
 
@@ -72,13 +72,14 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
         say!("It would first save, for `harnesskit undo`: {}", text::few(&saved));
     } else if verdict.footprint.reach != Reach::Nothing
         && verdict.action() != Action::Block
-        && config.limit(Limit::SnapshotMegabytes) > 0
+        && timeline::is_on(&config)
     {
-        match checkpoint::top_of(&facts, project) {
-            Some(_) => say!("It may write, so a checkpoint of your unsaved work would come first."),
-            None => say!(
+        if Whereabouts::of(project).is_too_wide {
+            say!(
                 "It may write, and no checkpoint would come first: this folder is too wide to be a project."
-            ),
+            );
+        } else {
+            say!("It may write, so a checkpoint of your files would come first.");
         }
     }
     say!("\nRead as:");

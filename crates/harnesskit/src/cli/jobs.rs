@@ -10,7 +10,7 @@ use harnesskit_project::{Project, text};
 
 use super::output;
 use crate::checks::tools::{Invocation, Toolbox};
-use crate::checks::tree::{GIT_LIMIT, Tree};
+use crate::checks::tree::Tree;
 use crate::checks::{passes, suites};
 
 /// A shell's exit code for a program that it cannot find.
@@ -46,11 +46,7 @@ pub(super) fn run(project: &Project, job: &str, options: &Options) -> Result<Exi
     let mut code = 0;
     for package in &packages {
         let tools = Toolbox::new(project, package);
-        let tree = project
-            .repo
-            .as_ref()
-            .filter(|_| job == "test")
-            .and_then(|repo| Tree::of(repo, GIT_LIMIT));
+        let tree = if job == "test" { Tree::of(project) } else { None };
         let left_out =
             tree.iter().flat_map(|tree| suites::leaving_out(package, &tools.folder, tree));
         let extra: Vec<String> = left_out.chain(options.args.iter().cloned()).collect();
@@ -69,7 +65,7 @@ pub(super) fn run(project: &Project, job: &str, options: &Options) -> Result<Exi
         let status = command.status().with_context(|| format!("cannot start `{shown}`"))?;
         // The next commit need not run the same tests on the same tree.
         if let Some(tree) = tree.filter(|_| options.args.is_empty() || !status.success()) {
-            passes::note_own(project, package, status.success().then_some(tree.digest));
+            passes::note_own(project, package, &tree, status.success());
         }
         code = code.max(status.code().and_then(|code| u8::try_from(code).ok()).unwrap_or(1));
     }

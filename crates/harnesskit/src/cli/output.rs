@@ -76,3 +76,10 @@ pub(super) struct Report {
     #[arg(long)]
     pub(super) json: bool,
 }
+
+/// Takes in what an earlier release has saved for undo, and tells of anything that has to be left.
+pub(super) fn migrate(project: &Project) {
+    for error in harnesskit_timeline::migrate(&project.root) {
+        warn(&format!("harnesskit: skipped {error}"));
+    }
+}

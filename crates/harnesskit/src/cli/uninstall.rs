@@ -9,7 +9,7 @@ use harnesskit_hook::clients::claude::settings;
 use harnesskit_project::client_settings::ClientSettings;
 use harnesskit_project::files::spelling;
 use harnesskit_project::instructions::AGENTS;
-use harnesskit_project::{Project, progress, snapshot, text, trust};
+use harnesskit_project::{Project, progress, text, trust};
 use serde_json::json;
 
 use super::consent::Consent;
@@ -212,8 +212,6 @@ fn review_purge(project: &Project, plan: &Plan, data: &[Data], consent: Consent)
 fn remove_data(project: &Project, scope: Scope, data: &[Data]) -> Result<()> {
     data.iter().try_for_each(Data::remove)?;
     if scope != Scope::User {
-        // This frees the contents that only the erased snapshots needed.
-        snapshot::sweep(project, &project.config());
         trust::revoke(&project.root);
         runs::forget(project);
     }

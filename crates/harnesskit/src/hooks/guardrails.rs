@@ -1,22 +1,19 @@
 //! Checks a tool call against the rules before it runs, and takes its checkpoint.
 
 use std::process::ExitCode;
-use std::time::Instant;
 
 use harnesskit_guard::effects::Reach;
 use harnesskit_guard::{Finding, Guard, RULES, Verdict};
 use harnesskit_hook::{Hook, HookEvent, Reply, Trigger, debug};
-use harnesskit_project::config::{Action, Config, Limit};
+use harnesskit_project::config::{Action, Config};
 use harnesskit_project::log::{self, Record, RecordKind};
-use harnesskit_project::snapshot::new_id;
 use harnesskit_project::{MASK, Project, redact, text};
 
-use super::snapshot::{self, Saved};
 use super::{Answer, config_change};
-use crate::checkpoint::{self, Planned};
 use crate::checks::passes;
 use crate::record;
 use crate::system_facts::{self, SystemFacts};
+use crate::timeline::{self, Checkpoint, Saved};
 
 /// Stands for a rule in the log and the message, when a verdict rises for want of a snapshot.
 const UNSAVED: &str = "snapshot";
@@ -36,32 +33,17 @@ pub fn main() -> ExitCode {
 }
 
 fn judge(event: &HookEvent, project: &Project) -> Answer {
-    let (started, call, config) = (Instant::now(), event.call.readable()?, project.config());
+    let (call, config) = (event.call.readable()?, project.config());
     let session = record::session_id(event);
-    let (facts, start) = (
-        SystemFacts::new(project, Some(session.clone())),
-        system_facts::shell_start_for(event, project),
-    );
-    let saves = config.limit(Limit::SnapshotMegabytes) > 0;
+    let (facts, start) =
+        (SystemFacts::new(project, Some(session)), system_facts::shell_start_for(event, project));
+    let saves = timeline::is_on(&config);
     let verdict = Guard::new(&facts, &config, &start).predicting(saves).judge_call(call);
     explain(&config, &verdict);
 
     let may_write = verdict.footprint.reach != Reach::Nothing;
-    let id = if may_write { new_id() } else { String::new() };
-    let saved = match verdict.rescue.is_empty() {
-        true => Saved::Nothing,
-        false => snapshot::save(
-            project,
-            &config,
-            record::label(event, project),
-            &verdict.rescue,
-            |snapshot| {
-                (snapshot.id, snapshot.sessions) = (id.clone(), vec![session]);
-                (snapshot.told, snapshot.unconfirmed) = (verdict.action() == Action::Warn, true);
-            },
-        ),
-    };
-    let (action, mut reply) = reply(&verdict, &saved, &id);
+    let checkpoint = timeline::before_call(event, project, &config, &verdict);
+    let (action, mut reply) = reply(&verdict, &checkpoint);
     if action == Action::Ask && event.client.is_some() {
         reply = reply.allowed_by(allow_command(event, project, &verdict));
     }
@@ -72,15 +54,9 @@ fn judge(event: &HookEvent, project: &Project) -> Answer {
             reply = reply.tell_user(&format!("HarnessKit could not log this verdict: {error}"));
         }
     }
-    let planned = Planned {
-        id,
-        footprint: &verdict.footprint,
-        is_asked: action == Action::Ask,
-        is_predicted: !matches!(saved, Saved::Nothing),
-        has_told_of_gap: matches!(saved, Saved::Partly(_)),
-        started,
-    };
-    reply = checkpoint::before_call(event, project, &config, &facts, &planned, reply);
+    for message in &checkpoint.messages {
+        reply = message.add_to(reply, event);
+    }
     // `pre-commit-test` is not started for a line without `git`.
     if may_write && action != Action::Block {
         passes::note_start(event, project, &config, &verdict.script);
@@ -90,8 +66,8 @@ fn judge(event: &HookEvent, project: &Project) -> Answer {
         .fold(reply, |reply, notice| reply.tell_user(notice)))
 }
 
-/// The action, which rises to ASK for want of a snapshot, and the words for it. `id` is the snapshot's.
-fn reply(verdict: &Verdict, saved: &Saved, id: &str) -> (Action, Reply) {
+/// The action, which rises to ASK for want of a snapshot, and the words for it.
+fn reply(verdict: &Verdict, Checkpoint { id, saved, .. }: &Checkpoint) -> (Action, Reply) {
     let (action, more) = match saved {
         Saved::Nothing => (verdict.action(), String::new()),
         Saved::All => (

@@ -11,7 +11,6 @@ pub(crate) mod session_end;
 pub(crate) mod session_log;
 pub(crate) mod session_start;
 mod shell_edits;
-mod snapshot;
 
 use std::error::Error;
 use std::process::ExitCode;
@@ -21,11 +20,21 @@ use harnesskit_project::{Project, files, trust};
 
 use crate::{record, runs, state};
 
+/// Longer than any system's longest path. Each part of a path costs a look at the disk.
+const MAX_CWD_BYTES: usize = 32_767;
+
 type Answer = Result<Reply, Box<dyn Error>>;
 
 /// Runs `answer` with the project that the event happened in.
 fn run(hook: Hook, answer: impl FnOnce(&HookEvent, &Project) -> Answer) -> ExitCode {
     hook.serve(|event| {
+        let length = event.cwd.as_ref().map_or(0, |cwd| cwd.as_os_str().len());
+        if length > MAX_CWD_BYTES {
+            return Err(format!(
+                "the event's `cwd` has {length} bytes, which no folder's path has"
+            )
+            .into());
+        }
         let cwd = event.cwd.clone().filter(|cwd| cwd.is_absolute());
         let cwd = cwd.map_or_else(std::env::current_dir, Ok)?;
         trust::opened_in(event.start_folder.as_ref().unwrap_or(&cwd));

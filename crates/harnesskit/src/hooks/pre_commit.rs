@@ -156,15 +156,14 @@ fn before_commit(
     script: &Script,
     commit: usize,
 ) -> Vec<Tested> {
-    let Some(repo) = project.repo.as_ref().filter(|repo| project.root.starts_with(&repo.top))
-    else {
+    if project.repo.as_ref().is_none_or(|repo| !project.root.starts_with(&repo.top)) {
         return Vec::new();
-    };
+    }
     let unseen = |reason: &str| Tested {
         name: "the commit".into(),
         outcome: Outcome::NotChecked(Cause::Unseen(reason.into())),
     };
-    let Some(tree) = Tree::of(repo, GIT_LIMIT) else {
+    let Some(tree) = Tree::of(project) else {
         return vec![unseen("goes untested, since `git status` gave no answer.")];
     };
     let may_edit = test_line::may_edit_before(script, commit, &project.root);

@@ -12,13 +12,17 @@ use harnesskit_project::{Project, text};
 use super::reminder::{self, CodeEdit};
 use super::{Answer, shell_edits};
 use crate::checks::notices;
+use crate::record;
 use crate::state;
-use crate::{checkpoint, record};
+use crate::timeline::{self, background};
 
 const CATCH_UP: Duration = Duration::from_millis(50);
 
 /// The `main` of `session-end`.
 pub fn main() -> ExitCode {
+    if let Some(store) = background::asked_for() {
+        return background::work(&store);
+    }
     let hook = Hook::on(
         Trigger::TurnEnd,
         "session-end",
@@ -36,7 +40,7 @@ fn end_turn(event: &HookEvent, project: &Project) -> Answer {
     if let Err(error) = shell_edits::catch_up(event, project, &project.config()) {
         debug!("edits by commands are not known: {error}");
     }
-    let reply = checkpoint::turn_end(event, project, sum_up(event, project, true)?);
+    let reply = timeline::session::end_turn(event, project, sum_up(event, project, true)?);
     Ok(notices::deliver(project, &record::session_id(event), reply))
 }
 
@@ -51,8 +55,8 @@ fn close(event: &HookEvent, project: &Project) -> Answer {
     let (reply, config) = (sum_up(event, project, false)?, project.config());
     history::prune(project, &config);
     state::prune(project);
-    let reply = checkpoint::turn_end(event, project, reply);
-    checkpoint::prune(project, &config);
+    let reply = timeline::session::end_turn(event, project, reply);
+    timeline::session::tidy_up(project, &config);
     Ok(reply)
 }
 

@@ -9,12 +9,12 @@ use harnesskit_hook::{Hook, HookEvent, Reply, ToolKind, Trigger};
 use harnesskit_project::files::spelling;
 use harnesskit_project::log::{self, Effects, Record, RecordKind};
 use harnesskit_project::{Project, files, progress, text};
-use harnesskit_shell::{Script, split};
+use harnesskit_shell::Script;
 
 use super::Answer;
 use crate::state;
 use crate::system_facts::{self, SystemFacts};
-use crate::{checkpoint, record};
+use crate::{record, timeline};
 
 /// How many features one record names.
 const MAX_FEATURES: usize = 20;
@@ -33,6 +33,8 @@ pub fn main() -> ExitCode {
             Ok(Reply::default())
         }
         Trigger::AfterCall if event.call.tool.is_some() => after_call(event, project),
+        Trigger::Prompt => Ok(timeline::session::prompt(event, project)),
+        Trigger::Interrupt => Ok(timeline::session::interrupt(event, project)),
         _ => Ok(Reply::default()),
     })
 }
@@ -40,12 +42,8 @@ pub fn main() -> ExitCode {
 fn after_call(event: &HookEvent, project: &Project) -> Answer {
     let (record, effects) = call(event, project);
     let logged = log::append(project, &record);
-    let leaves_job = |command: &str| {
-        command.contains('&') && split(command).iter().any(|(_, after)| *after == "&")
-    };
-    let goes_on = record.background || event.call.command().is_some_and(leaves_job);
     let only_looks = effects.looks || record.tool_kind() == ToolKind::Look;
-    let reply = checkpoint::after_call(event, project, goes_on, only_looks, Reply::default());
+    let reply = timeline::after_call(event, project, &record, only_looks);
     let hint = super::repair::hint(project, &record);
     let reply = hint.iter().fold(reply, |reply, hint| reply.tell_model(hint));
     match logged {

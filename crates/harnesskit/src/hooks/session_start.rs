@@ -4,15 +4,15 @@ use std::collections::BTreeSet;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use harnesskit_hook::{Hook, HookEvent, Reply, Trigger, clients};
+use harnesskit_hook::{Hook, HookEvent, Reply, Trigger};
 use harnesskit_insights::audit::ledger;
 use harnesskit_insights::sessions::history::HistoryWriter;
+use harnesskit_project::Project;
 use harnesskit_project::files::{self, FileError, links};
 use harnesskit_project::log::{self, RecordKind};
-use harnesskit_project::{Project, process};
 
 use crate::briefing::{self, Resumed};
-use crate::{record, state};
+use crate::{record, state, timeline};
 
 const CATCH_UP: Duration = Duration::from_millis(200);
 
@@ -35,6 +35,7 @@ pub fn main() -> ExitCode {
         } else {
             Reply::default().tell_model(&briefing)
         };
+        timeline::session::start(event, project, &config);
         // Refused links get their own notice.
         project.look_for_links();
         let links = links::refused();
@@ -91,9 +92,7 @@ fn open(event: &HookEvent, project: &Project) -> Result<(), FileError> {
         return Ok(());
     }
     let mut start = record::of_session(event, project, RecordKind::Start, event.subject.as_deref());
-    // Only the client itself is known to last as long as the session.
-    start.pid = process::parent()
-        .filter(|_| clients::DEFAULT.session_id(project.environment()) == event.session_id);
+    start.pid = record::client_process(event, project);
     log::append(project, &start)?;
     super::session_log::flipped_features(project, None);
     ledger::update(project, None)

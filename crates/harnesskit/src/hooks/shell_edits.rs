@@ -5,18 +5,19 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use chrono::SubsecRound;
-use harnesskit_hook::{HookEvent, Reply, debug};
+use harnesskit_hook::{HookEvent, Reply, Trigger, debug};
 use harnesskit_project::config::Config;
+use harnesskit_project::files::FileError;
 use harnesskit_project::files::spelling;
-use harnesskit_project::files::{self, FileError};
 use harnesskit_project::log::{self, RecordKind};
 use harnesskit_project::{Project, text};
+use harnesskit_timeline::{Access, CommandEdits, Edited, Error, Timeline};
 
-use crate::checkpoint::edits::{self, CallEdits, Edited, Seen};
 use crate::checks::checker::{Checker, Job, may_check};
 use crate::checks::debounce::Waiting;
 use crate::checks::notices::Notice;
 use crate::checks::outcome::Cause;
+use crate::timeline::{self, Whereabouts};
 use crate::{record, state};
 
 /// How many of one call's files are logged and checked. A generator may write thousands.
@@ -38,27 +39,19 @@ pub(super) fn catch_up(
         return Ok(Reply::default());
     }
     let _lock = state::lock_within(&file, PATIENCE)?;
-    let mut seen: Seen = state::read(&file);
-    let before = seen.clone();
     let mut causes = Vec::new();
-    match edits::find(event, project, config, &mut seen) {
+    match take_edits(event, project, &session) {
         Ok(calls) => {
-            for mut call in calls {
+            for call in calls {
                 debug!("a command has edited {} files", call.files.len());
-                // Sources first, since they are what the limit must not cut off.
-                call.files.sort_by_key(|edited| !may_check(&edited.path));
-                if call.files.get(MAX_FILES).is_some_and(|edited| may_check(&edited.path)) {
+                if call.has_more {
                     causes.push(format!("has edited over {MAX_FILES} files, and the rest are left out. Run `harnesskit lint` to check all."));
                 }
-                call.files.truncate(MAX_FILES);
                 add_to_log(event, project, &call);
                 hand_to_checks(project, config, &session, &call.files)?;
             }
         }
         Err(cause) => causes.push(format!("may have edited files, but {cause}.")),
-    }
-    if seen != before {
-        files::write_json(&file, &seen)?;
     }
     let has_checks = Job::ALL.iter().any(|job| config.runs(job.switch()));
     let notices = causes
@@ -68,12 +61,35 @@ pub(super) fn catch_up(
     Ok(notices.fold(Reply::default(), |reply, notice| notice.tell(project, &session, reply, false)))
 }
 
+fn take_edits(
+    event: &HookEvent,
+    project: &Project,
+    session: &str,
+) -> Result<Vec<CommandEdits>, Error> {
+    let home = Whereabouts::of(project).home();
+    if !harnesskit_timeline::may_have_edits(&home, session) {
+        return Ok(Vec::new());
+    }
+    let Some(mut timeline) = Timeline::of(&home, Access::Write, timeline::PATIENCE)? else {
+        return Ok(Vec::new());
+    };
+    match event.trigger {
+        Trigger::AfterCall => timeline::close_if_open(&mut timeline, event, project)?,
+        Trigger::TurnEnd => timeline.end_turn(session, event.has_background_jobs)?,
+        _ => {}
+    }
+    let edits = timeline.take_edits(session, MAX_FILES, may_check)?;
+    timeline.commit()?;
+    Ok(edits)
+}
+
 /// The record has the time of the last write, so that it sorts before a test run on the same line.
-fn add_to_log(event: &HookEvent, project: &Project, call: &CallEdits) {
+fn add_to_log(event: &HookEvent, project: &Project, call: &CommandEdits) {
+    let (started, last_write) = (call.started.to_utc(), call.last_write.to_utc());
     for files in call.files.chunks(record::MAX_CHANGED) {
         let mut record = record::of_session(event, project, RecordKind::Edit, None);
-        record.time = call.last_write.trunc_subsecs(3);
-        record.duration_ms = (call.last_write - call.started).num_milliseconds().try_into().ok();
+        record.time = last_write.trunc_subsecs(3);
+        record.duration_ms = (last_write - started).num_milliseconds().try_into().ok();
         let name =
             |edited: &Edited| text::clip(&spelling::for_shell(project.short(&edited.path)), 200);
         record.changed = files.iter().map(name).collect();

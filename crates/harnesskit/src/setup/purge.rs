@@ -5,11 +5,10 @@ use std::path::{Path, PathBuf};
 
 use harnesskit_project::files::{FileError, links};
 use harnesskit_project::progress::{FEATURES, PROGRESS};
-use harnesskit_project::{Project, config, snapshot};
+use harnesskit_project::{Project, config};
 use serde::Serialize;
 
 use super::git_files::Excludes;
-use crate::checkpoint;
 
 /// One file or folder, with what a user needs to decide.
 #[derive(Serialize)]
@@ -37,13 +36,11 @@ pub(crate) fn of_project(project: &Project, with_shared: bool) -> Vec<Data> {
         .map(|(name, holds)| (project.root.join(name), holds));
     all.extend(notes.into_iter().filter(|(path, _)| is_own(path)));
     all.push((project.state(), "backups and the checks' state"));
-    // The projects of one worktree share their checkpoints.
-    if project.repo.as_ref().is_none_or(|repo| repo.top == project.root) {
-        all.push((checkpoint::folder_of(&project.root), "checkpoints"));
-    }
-    for mut snapshot in snapshot::all().0 {
-        snapshot.follow_move(project);
-        all.extend((snapshot.root == project.root).then(|| (snapshot.file(), "a snapshot")));
+    // All projects and worktrees of a repository share one store.
+    if project.repo.as_ref().is_none_or(|repo| repo.main_checkout() == project.root) {
+        // What cannot be taken into a store is nobody's that is known.
+        harnesskit_timeline::migrate(&project.root);
+        all.push((harnesskit_timeline::folder_of(&project.root), "checkpoints"));
     }
     measured(all)
 }

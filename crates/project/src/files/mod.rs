@@ -17,7 +17,7 @@ use serde::de::DeserializeOwned;
 
 pub use error::FileError;
 pub use folder::{create_private, identity};
-pub(crate) use replace::replace;
+pub use replace::replace;
 use replace::sync_folder_of;
 
 /// No file that we read as a whole is meant to be larger.

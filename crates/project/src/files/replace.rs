@@ -17,7 +17,7 @@ const DRAFT: &str = ".harnesskit-draft";
 const ABANDONED_AFTER: Duration = Duration::from_secs(600);
 
 /// Has `draft` make a file or a link under the new name that it is given, and moves that to `path`.
-pub(crate) fn replace(path: &Path, draft: impl Fn(&Path) -> io::Result<()>) -> io::Result<()> {
+pub fn replace(path: &Path, draft: impl Fn(&Path) -> io::Result<()>) -> io::Result<()> {
     let folder = path.parent().unwrap_or(Path::new("."));
     let through = |place: &Path| {
         // A full disk ends a draft half way.

@@ -37,6 +37,11 @@ impl Repo {
         Self { top: top.into(), git_dir: common_dir.into(), common_dir: common_dir.into() }
     }
 
+    /// The repository in `git_dir`, for commands that need no worktree.
+    pub fn bare(git_dir: &Path) -> Self {
+        Self::imagined(git_dir, git_dir)
+    }
+
     /// The worktree that holds `path`.
     pub fn containing(path: &Path) -> Option<Self> {
         path.ancestors().find_map(Self::at)

@@ -26,6 +26,8 @@ impl Repo {
     /// and it runs nothing that an untrusted repository names.
     pub fn command(&self, args: &[&str]) -> Command {
         let mut git = self.plain_command();
+        // One stray file among the refs, as a sync program leaves it, would make `--all` fail.
+        git.env("GIT_REF_PARANOIA", "0");
         if !crate::trust::trusts_repository(self) {
             self.disarm(&mut git);
             // A submodule has a config of its own, whose filters are not known here.

@@ -9,7 +9,10 @@ use harnesskit_insights::proposals::decisions;
 use harnesskit_project::files::links;
 use harnesskit_project::progress;
 
+use harnesskit_timeline::{Access, Damage, Timeline};
+
 use super::diagnosis::Diagnosis;
+use crate::timeline::{PATIENCE, Whereabouts};
 
 /// An empty file can be made even on a full disk.
 const PROBE_BYTES: usize = 256 << 10;
@@ -43,6 +46,7 @@ pub(super) fn examine(diagnosis: &mut Diagnosis) {
         tried.push(nearest);
     }
 
+    examine_timeline(diagnosis);
     project.look_for_links();
     let unread = [
         (progress::progress_tail(project).err(), "sessions get no progress notes"),
@@ -63,6 +67,27 @@ pub(super) fn examine(diagnosis: &mut Diagnosis) {
         }
     }
     refused.iter().for_each(|link| diagnosis.fail(link.relative_to(&project.root), ""));
+}
+
+/// Reads all of the project's store, which mends itself as far as it can.
+fn examine_timeline(diagnosis: &mut Diagnosis) {
+    let home = Whereabouts::of(diagnosis.project).home();
+    let folder = harnesskit_timeline::folder_of(&home);
+    let checked = Timeline::of(&home, Access::Write, PATIENCE)
+        .and_then(|timeline| timeline.map_or(Ok(()), |mut timeline| timeline.check()));
+    if let Err(error) = checked {
+        diagnosis.warn(format!("The store for undo could not be checked: {error}"), "");
+    }
+    if let Some(Damage { time, files }) = Damage::of(&folder) {
+        diagnosis.warn(
+            format!(
+                "The store for undo was found damaged on {} ({}). Your present files are saved again, but some older versions may be gone",
+                time.to_utc().format("%Y-%m-%d"),
+                harnesskit_project::text::few(&files)
+            ),
+            &format!("If this repeats, check that disk. Delete {} to hear no more of it.", Damage::note(&folder).display()),
+        );
+    }
 }
 
 fn probe(folder: &Path) -> io::Result<()> {

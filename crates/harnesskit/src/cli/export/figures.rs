@@ -7,11 +7,13 @@ use harnesskit_insights::cost::Cost;
 use harnesskit_insights::sessions::{RecentVerdict, Summary, VerdictCount};
 use harnesskit_project::config::Action;
 use harnesskit_project::files::{self, FileError};
-use harnesskit_project::snapshot::{self, Content, Origin, Snapshot};
 use harnesskit_project::{Project, log, may_hold_secret};
+use harnesskit_timeline::{Access, Step, Timeline};
 use serde::{Deserialize, Serialize};
 
+use crate::cli::output;
 use crate::cli::project_history::ProjectHistory;
+use crate::timeline::{PATIENCE, Whereabouts};
 
 const VERSION: u32 = 1;
 const FORMAT: &str = "harnesskit-export";
@@ -108,24 +110,33 @@ impl Session {
     }
 }
 
-impl Loss {
-    fn of(snapshot: &Snapshot) -> Self {
-        let contents = snapshot.entries.iter().map(|entry| &entry.content);
-        let files = contents.filter(|content| !matches!(content, Content::Folder { .. })).count();
-        let (id, command) = (snapshot.id.clone(), Some(snapshot.command.clone()));
-        Self { id, time: snapshot.time, files: narrow(files), command }
-    }
+/// The losses in all of the project's worktrees, the latest first.
+fn losses(project: &Project) -> Result<Vec<Loss>, FileError> {
+    output::migrate(project);
+    let home = Whereabouts::of(project).home();
+    let timeline = Timeline::of(&home, Access::Read, PATIENCE);
+    let Some(timeline) = timeline.map_err(|error| FileError::new(&home, error))? else {
+        return Ok(Vec::new());
+    };
+    // A repository may hold several projects.
+    let folder = project.main_root().strip_prefix(&home).ok();
+    let is_own = |step: &Step| step.project.strip_prefix(&step.worktree).ok() == folder;
+    let loss = |step: Step| Loss {
+        id: step.id.to_string(),
+        time: step.time.to_utc(),
+        files: narrow(timeline.holdings(&step).files.len()),
+        command: Some(step.command),
+    };
+    Ok(timeline.steps().into_iter().filter(|step| step.is_loss && is_own(step)).map(loss).collect())
 }
 
 impl Export {
-    /// Everything, for this user's own eyes. Unreadable snapshots are added to `history.skipped`.
+    /// Everything, for this user's own eyes. A store that cannot be read is added to `history.skipped`.
     pub(in crate::cli) fn of(project: &Project, history: &mut ProjectHistory) -> Self {
-        let (snapshots, unread) = snapshot::all();
-        history.skipped.extend(unread);
-        let is_loss_here = |snapshot: &&Snapshot| {
-            snapshot.origin == Origin::Loss
-                && (snapshot.belongs_to(project) || snapshot.is_in_any_worktree(project))
-        };
+        let losses = losses(project).unwrap_or_else(|error| {
+            history.skipped.push(error);
+            Vec::new()
+        });
         let lessons = history.analysis.lessons.iter().map(|lesson| Lesson {
             kind: lesson.kind().to_owned(),
             sessions: narrow(lesson.sessions),
@@ -139,7 +150,7 @@ impl Export {
             project: project.main_root().file_name().unwrap_or_default().display().to_string(),
             exported_at: Utc::now(),
             sessions: history.sessions.iter().map(Session::of).collect(),
-            losses: snapshots.iter().filter(is_loss_here).map(Loss::of).collect(),
+            losses,
             lessons: lessons.collect(),
             recent_verdicts: recent_verdicts(project, &history.sessions),
         }

@@ -1,209 +1,200 @@
-//! Finds the snapshot, the version or the change that the user means.
+//! Finds the step or the versions that the user means.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail, ensure};
-use harnesskit_project::Project;
-use harnesskit_project::snapshot::{Origin, Snapshot, SnapshotWriter};
+use anyhow::{Result, anyhow, bail, ensure};
+use harnesskit_timeline::{Access, Selection, Step, StepKind, Timeline, Version};
 
-use crate::checkpoint::{Change, History, Version};
-
-/// What the command line asks for.
-pub(super) struct Search<'a> {
-    pub(super) project: &'a Project,
-    pub(super) history: &'a History,
-    pub(super) id: Option<&'a str>,
-    /// The one file or folder.
-    pub(super) only: Option<&'a Path>,
-    /// Other projects count too.
-    pub(super) all: bool,
-}
+use super::list;
+use super::search::Search;
 
 pub(super) struct Chosen {
-    pub(super) snapshot: Snapshot,
+    pub(super) selection: Selection,
+    /// What is taken back, in a few words.
+    pub(super) title: String,
     /// It is no loss, so it is only offered.
     pub(super) needs_yes: bool,
 }
 
+impl Chosen {
+    fn of_versions(versions: &[Version], only: &Path) -> Self {
+        let selection = Selection::of_versions(versions, only);
+        Self { selection, title: "a saved version".into(), needs_yes: false }
+    }
+}
+
 impl Search<'_> {
-    pub(super) fn has_id(&self, id: &str) -> bool {
-        self.id.is_none_or(|wanted| id.starts_with(&wanted.to_lowercase()))
+    /// What is meant, with its timeline.
+    pub(super) fn find(&self, access: Access) -> Result<(Timeline, Chosen)> {
+        let (near, far) = self.stores();
+        if let Some(found) = self.find_among(&near, access)? {
+            return Ok(found);
+        }
+        let is_named = self.id.is_some() || self.only.is_some();
+        let found = if is_named { self.find_among(&far, access)? } else { None };
+        found.ok_or_else(|| self.nothing_found())
     }
 
-    /// Whether the snapshot has the id and the path that are asked for.
-    pub(super) fn fits(&self, snapshot: &Snapshot) -> bool {
-        let has = |only: &Path| {
-            let is_committed = |repo: &harnesskit_project::snapshot::SavedRepo| match &repo.changed
-            {
-                Some(files) => files.iter().any(|file| repo.top.join(&file.path).starts_with(only)),
-                None => only.starts_with(&repo.top) || repo.top.starts_with(only),
-            };
-            snapshot.entries.iter().any(|entry| entry.path.starts_with(only))
-                || snapshot.repos.iter().any(is_committed)
+    fn find_among(&self, stores: &[PathBuf], access: Access) -> Result<Option<(Timeline, Chosen)>> {
+        if let [only] = stores {
+            return self.find_in(only, access);
+        }
+        // One lock is held at a time, so that two undos cannot wait for each other.
+        let mut matches = Vec::new();
+        for folder in stores {
+            if let Some((_, chosen)) = self.find_in(folder, Access::Read)? {
+                matches.push((!chosen.needs_yes, chosen.selection.time, folder));
+            }
+        }
+        self.ensure_unique(matches.len())?;
+        match matches.iter().max() {
+            Some((.., folder)) => self.find_in(folder, access),
+            None => Ok(None),
+        }
+    }
+
+    fn find_in(&self, folder: &Path, access: Access) -> Result<Option<(Timeline, Chosen)>> {
+        let Some(mut timeline) = self.open(folder, access)? else { return Ok(None) };
+        let chosen = match (self.id, self.only) {
+            (Some(_), _) => self.by_id(&mut timeline)?,
+            (None, Some(path)) => self.by_path(&mut timeline, path),
+            (None, None) => self.latest(&mut timeline),
         };
-        self.has_id(&snapshot.id) && self.only.is_none_or(has)
+        Ok(chosen.map(|chosen| (timeline, chosen)))
     }
 
-    pub(super) fn choose(
-        &self,
-        mut snapshots: Vec<Snapshot>,
-        staging: &mut SnapshotWriter,
-    ) -> Result<Chosen> {
-        // Another worktree's snapshot is restored only when it is named.
-        let is_named = self.id.is_some() || self.only.is_some() || self.all;
-        snapshots.retain(|snapshot| {
-            self.fits(snapshot) && (is_named || snapshot.belongs_to(self.project))
-        });
-        let mut versions = self.only.map(|only| self.history.versions(only)).unwrap_or_default();
-        versions.retain(|version| self.has_id(&version.id));
-        let chosen = |snapshot| Ok(Chosen { snapshot, needs_yes: false });
-        match (self.id, self.only) {
-            (Some(id), _)
-                if snapshots.len()
-                    + versions.iter().map(|it| &it.id).collect::<BTreeSet<_>>().len()
-                    > 1 =>
-            {
+    fn ensure_unique(&self, matches: usize) -> Result<()> {
+        match self.id {
+            Some(id) if matches > 1 => {
                 bail!("several snapshots start with {id:?}; give more of the id")
             }
-            (Some(_), _) if !snapshots.is_empty() => {
-                let mut snapshot = snapshots.remove(0);
-                snapshot
-                    .entries
-                    .iter_mut()
-                    .filter(|_| snapshot.unconfirmed)
-                    .for_each(|entry| entry.left = None);
-                chosen(snapshot)
-            }
-            (Some(_), _) if !versions.is_empty() => chosen(self.staged(&versions, staging)?),
+            _ => Ok(()),
+        }
+    }
+
+    fn nothing_found(&self) -> anyhow::Error {
+        match (self.id, self.only) {
             (Some(id), _) if id.contains(['.', '/']) => {
-                bail!("{id:?} is no snapshot's id; a file goes after --path")
+                anyhow!("{id:?} is no snapshot's id; a file goes after --path")
             }
-            (Some(id), _) => match self.history.latest_change(|id| self.has_id(id)) {
-                Some(change) => chosen(self.before(change, staging)?),
-                None => bail!(
-                    "there is no snapshot {id:?}; `harnesskit undo --list` shows them, and a version's id needs its file after --path"
-                ),
-            },
-            (None, None) => self.latest(snapshots, staging),
-            (None, Some(path)) => {
-                // For each file, the latest version that is not what it holds now.
-                let mut seen = BTreeSet::new();
-                versions.retain(|version| {
-                    !seen.contains(&version.path)
-                        && !version.is_current()
-                        && seen.insert(version.path.clone())
-                });
-                let latest = snapshots.iter().position(|snapshot| {
-                    !snapshot.unfinished
-                        && (snapshot.origin != Origin::Harmless || !snapshot.is_idle())
-                });
-                // What has been taken back does not hide the edits since.
-                let is_over = |snapshot: &Snapshot| {
-                    (snapshot.undone || snapshot.origin == Origin::Undo)
-                        && versions.iter().any(|version| version.time > snapshot.time)
-                };
-                if let Some(at) = latest.filter(|at| !is_over(&snapshots[*at])) {
-                    return chosen(snapshots.remove(at));
-                }
-                if versions.is_empty() {
-                    bail!(
-                        "no snapshot has another version of {}; `harnesskit undo --list` shows what they hold",
-                        path.display()
-                    );
-                }
-                chosen(self.staged(&versions, staging)?)
-            }
+            (Some(id), _) => anyhow!(
+                "there is no snapshot {id:?}; `harnesskit undo --list` shows them, and a version's id needs its file after --path"
+            ),
+            (None, Some(path)) => anyhow!(
+                "no snapshot has another version of {}; `harnesskit undo --list` shows what they hold",
+                path.display()
+            ),
+            (None, None) => anyhow!(
+                "there is no snapshot here; `harnesskit undo --list --all` shows those of other worktrees and projects"
+            ),
         }
     }
 
-    /// The latest loss of the latest session. Failing that, the latest call that changed unsaved content.
-    fn latest(&self, mut snapshots: Vec<Snapshot>, staging: &mut SnapshotWriter) -> Result<Chosen> {
-        // After an undo that was cut short, the next one carries on.
-        snapshots.retain(|snapshot| !snapshot.unfinished);
-        let (session, change) = (
-            self.history.latest_session().filter(|_| !self.all),
-            self.history.latest_change(|_| true),
-        );
-        let is_current = |snapshot: &Snapshot| {
-            snapshot.sessions.is_empty()
-                || session.as_ref().is_none_or(|it| snapshot.sessions.contains(it))
-        };
-        // A command that changed nothing, such as one that was refused, does not hide the damage before it.
-        let is_loss = |snapshot: &Snapshot| match snapshot.origin {
-            Origin::Loss | Origin::Undo => true,
-            Origin::Predicted => !snapshot.is_idle(),
-            Origin::Harmless => false,
-        };
-        let loss = snapshots.iter().position(|snapshot| is_current(snapshot) && is_loss(snapshot));
-        // Nor does a loss that has been taken back hide what has happened since.
-        let is_over = |loss: &Snapshot| {
-            change.as_ref().is_some_and(|change| change.id != loss.id && change.time > loss.time)
-                && (loss.origin == Origin::Undo
-                    || loss.undone
-                    || loss.entries.iter().all(|entry| entry.is_in_place())
-                        && !loss.entries.is_empty())
-        };
-        if let Some(at) = loss.filter(|at| !is_over(&snapshots[*at])) {
-            return Ok(Chosen { snapshot: snapshots.remove(at), needs_yes: false });
-        }
-        let Some(change) = change else {
-            if snapshots.is_empty() {
-                bail!(
-                    "there is no snapshot here; `harnesskit undo --list --all` shows those of other worktrees and projects"
+    fn step(&self, timeline: &Timeline, step: &Step, needs_yes: bool) -> Chosen {
+        let selection = timeline.select(step, self.only, self.id.is_some());
+        Chosen { selection, title: list::title(step), needs_yes }
+    }
+
+    fn by_id(&self, timeline: &mut Timeline) -> Result<Option<Chosen>> {
+        let mut steps = timeline.steps();
+        steps.retain(|step| self.has_id(&step.id));
+        let mut versions = self.only.map(|only| timeline.versions(only)).unwrap_or_default();
+        versions.retain(|version| self.has_id(&version.id));
+        let ids: BTreeSet<_> =
+            steps.iter().map(|step| &step.id).chain(versions.iter().map(|it| &it.id)).collect();
+        self.ensure_unique(ids.len())?;
+
+        let step =
+            steps.iter().find(|step| self.only.is_none_or(|only| timeline.has_changed(step, only)));
+        match (step, self.only) {
+            (Some(step), _) => Ok(Some(self.step(timeline, step, false))),
+            (None, Some(only)) if !versions.is_empty() => {
+                Ok(Some(Chosen::of_versions(&latest_of_each(versions), only)))
+            }
+            (None, Some(only)) => {
+                ensure!(
+                    steps.is_empty(),
+                    "{} did not change {}",
+                    steps[0].id,
+                    self.project.name(only)
                 );
+                Ok(None)
             }
-            let at = snapshots.iter().position(|snapshot| !snapshot.is_idle()).unwrap_or(0);
-            return Ok(Chosen {
-                needs_yes: !snapshots[at].is_idle(),
-                snapshot: snapshots.remove(at),
-            });
-        };
-        let snapshot = match snapshots
-            .iter()
-            .position(|snapshot| snapshot.id == change.id && snapshot.origin == Origin::Loss)
-        {
-            Some(at) => snapshots.remove(at),
-            None => self.before(change, staging)?,
-        };
-        Ok(Chosen { snapshot, needs_yes: true })
+            (None, None) => Ok(None),
+        }
     }
 
-    /// A snapshot of what `change` replaced, which is not stored.
-    fn before(&self, mut change: Change, staging: &mut SnapshotWriter) -> Result<Snapshot> {
-        if let Some(only) = self.only {
-            change.before.retain(|version| version.path.starts_with(only));
-            ensure!(
-                !change.before.is_empty(),
-                "{} did not change {}",
-                change.id,
-                self.project.name(only)
-            );
+    /// The latest step that has destroyed something there. Failing that, each file's version before this one.
+    fn by_path(&self, timeline: &mut Timeline, path: &Path) -> Option<Chosen> {
+        let mut versions = timeline.versions(path);
+        versions.retain(|version| !version.is_current);
+        let steps = timeline.steps();
+        let has_destroyed = |step: &&Step| {
+            list::is_listed(step) && !is_killed_undo(step) && timeline.has_replaced(step, path)
+        };
+        // What has been taken back does not hide the edits since.
+        let is_over = |step: &Step| {
+            (step.is_undone || step.kind == StepKind::Undo)
+                && versions.iter().any(|version| version.time > step.place())
+        };
+        match steps.iter().find(has_destroyed) {
+            Some(step) if !is_over(step) => Some(self.step(timeline, step, false)),
+            _ if versions.is_empty() => None,
+            _ => Some(Chosen::of_versions(&latest_of_each(versions), path)),
         }
-        let mut snapshot = self.staged(&change.before, staging)?;
-        (snapshot.id, snapshot.command, snapshot.time) = (change.id, change.command, change.time);
-        snapshot.uncovered = change.uncovered;
-        Ok(snapshot)
     }
 
-    /// A snapshot of these versions, which is not stored.
-    fn staged(&self, versions: &[Version], staging: &mut SnapshotWriter) -> Result<Snapshot> {
-        let mut snapshot = staging.list().clone();
-        for version in versions {
-            match self.history.entries(staging, version) {
-                Ok(mut entries) if !entries.is_empty() => snapshot.entries.append(&mut entries),
-                Ok(_) => snapshot
-                    .missing
-                    .push(format!("{} (it was not saved)", self.project.name(&version.path))),
-                Err(error) => {
-                    snapshot.missing.push(format!("{} ({error})", self.project.name(&version.path)))
-                }
+    /// The latest loss of the latest session. Failing that, the latest call that has changed a file.
+    fn latest(&self, timeline: &mut Timeline) -> Option<Chosen> {
+        let mut steps = timeline.steps();
+        steps.retain(|step| self.is_here(timeline, step) && !is_killed_undo(step));
+        let is_current = |step: &Step| {
+            let latest = timeline.latest_session(&step.worktree);
+            self.all
+                || step.session.is_none()
+                || latest.is_none()
+                || step.session.as_deref() == latest
+        };
+        // Of a call that nobody saw end, and of a forced undo, it is not known that they were harmless.
+        let is_loss = |step: &Step| {
+            step.is_loss
+                || (step.has_destroyed
+                    && (step.is_forced || (step.kind == StepKind::Call && !step.has_ended)))
+        };
+        let is_change = |step: &Step| {
+            step.kind == StepKind::Call
+                && (step.has_work || list::is_listed(step))
+                && !step.is_undone
+        };
+        let loss = steps.iter().position(|step| is_loss(step) && is_current(step));
+        let change = steps.iter().position(is_change);
+
+        if let Some(at) = loss {
+            let chosen = self.step(timeline, &steps[at], false);
+            // A loss that has been taken back does not hide what has happened since.
+            let is_over = change.is_some_and(|change| change < at)
+                && (steps[at].is_undone
+                    || steps[at].kind == StepKind::Undo
+                    || timeline.plan(&chosen.selection).is_settled());
+            if !is_over {
+                return Some(chosen);
             }
         }
-        if let Some(first) = versions.first() {
-            (snapshot.id, snapshot.time, snapshot.command) =
-                (first.id.clone(), first.time, "a saved version".into());
-        }
-        Ok(snapshot)
+        let step =
+            change.map(|at| &steps[at]).or(steps.iter().find(|step| list::is_listed(step)))?;
+        Some(self.step(timeline, step, true))
     }
+}
+
+/// After an undo that was cut short, the next one carries on.
+fn is_killed_undo(step: &Step) -> bool {
+    step.kind == StepKind::Undo && !step.has_ended
+}
+
+/// `versions` has the latest first.
+fn latest_of_each(mut versions: Vec<Version>) -> Vec<Version> {
+    let mut seen = BTreeSet::new();
+    versions.retain(|version| seen.insert(version.path.clone()));
+    versions
 }

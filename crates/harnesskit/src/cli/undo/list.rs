@@ -1,117 +1,54 @@
 //! `harnesskit undo --list`
 
-use std::collections::BTreeSet;
+use std::cmp::Reverse;
 use std::path::Path;
+use std::process::ExitCode;
 
+use anyhow::Result;
 use chrono::{DateTime, Utc};
 use harnesskit_project::files::spelling;
-use harnesskit_project::snapshot::{Content, Entry, Origin, Ref, Snapshot};
-use harnesskit_project::{Project, text};
-use serde_json::{Value, json};
+use harnesskit_project::text;
+use harnesskit_timeline::{Access, Id, Origin, Step, StepKind, Timeline, Version};
+use serde::Serialize;
+use serde_json::json;
 
-use super::choose::Search;
-use crate::checkpoint;
+use super::search::Search;
 use crate::cli::output::{self, say};
+use crate::timeline::words;
 
-pub(super) fn heading(id: &str, time: DateTime<Utc>, what: &str) -> String {
-    format!("{id}  {}  {}", time.format("%Y-%m-%d %H:%M:%S UTC"), text::one_line(what, 100))
-}
-
-pub(super) fn is_file(entry: &&Entry) -> bool {
-    !entry.is_folder()
-}
-
-pub(super) fn ref_name(saved: &Ref) -> String {
-    format!("{} {}", if saved.is_stash { "stash" } else { "branch" }, saved.name)
-}
-
-fn files(project: &Project, snapshot: &Snapshot) -> Vec<String> {
-    let committed = snapshot.repos.iter().flat_map(|repo| match &repo.changed {
-        Some(files) => files.iter().map(|file| repo.top.join(&file.path)).collect(),
-        None => vec![repo.top.join(".git")],
-    });
-    let paths =
-        snapshot.entries.iter().filter(is_file).map(|entry| entry.path.clone()).chain(committed);
-    let mut names: Vec<String> = paths.map(|path| project.name(&path)).collect();
-    names.sort_by_key(|name| (name.starts_with(".harnesskit"), name.clone()));
-    names
-}
-
-pub(super) fn show(search: &Search, mut snapshots: Vec<Snapshot>, as_json: bool) {
-    let project = search.project;
-    let is_named = search.id.is_some() || search.only.is_some() || search.all;
-    snapshots.retain(|it| {
-        search.fits(it) && (is_named || it.belongs_to(project) || it.is_in_any_worktree(project))
-    });
-    let versions = search.only.map(|only| versions(search, only, &snapshots));
-    if as_json {
-        let described = |it: &Snapshot| {
-            json!({
-                "id": it.id, "time": it.time, "command": it.command, "root": it.root.to_string_lossy(),
-                "files": files(project, it), "refs": it.refs, "isLoss": it.origin == Origin::Loss, "missing": it.missing,
-            })
-        };
-        let mut all = json!({"snapshots": snapshots.iter().map(described).collect::<Value>()});
-        versions.iter().for_each(|versions| all["versions"] = json!(versions));
-        return output::json(&all);
-    }
-    if let Some(versions) = versions {
-        for version in &versions {
-            let size =
-                version.size.map_or("a symlink".into(), |size| text::count(size as usize, "byte"));
-            let note =
-                [version.note.as_str(), if version.is_current { "as it is now" } else { "" }];
-            let note: String = note
-                .iter()
-                .filter(|part| !part.is_empty())
-                .map(|part| format!(", {part}"))
-                .collect();
-            say!(
-                "{}",
-                heading(&version.id, version.time, &format!("{}, {size}{note}", version.path))
-            );
-        }
-        return match versions.first() {
-            Some(_) => say!("\nRestore one with `harnesskit undo ID --path FILE`."),
-            None => say!("HarnessKit has no copy of that. If it was committed, `git log` has it."),
-        };
-    }
-    for snapshot in &snapshots {
-        let dropped = snapshot
-            .repos
-            .iter()
-            .filter(|repo| repo.changed.is_some())
-            .flat_map(|repo| repo.refs.iter().chain(&repo.stashes));
-        let refs = snapshot
-            .refs
-            .iter()
-            .map(ref_name)
-            .chain(dropped.map(|(name, _)| name.replace("refs/heads/", "branch ")));
-        let names: Vec<String> = files(project, snapshot).into_iter().chain(refs).collect();
-        let held =
-            if names.is_empty() { "nothing could be saved".into() } else { text::few(&names) };
-        say!("{}\n            {held}", heading(&snapshot.id, snapshot.time, &snapshot.command));
-    }
-    let vanished = checkpoint::vanished(|_| search.all);
-    for top in &vanished {
-        let path = spelling::for_shell(top);
-        say!(
-            "{} is no longer there. `harnesskit undo --path {}` brings back its last checkpoint.",
-            project.name(top),
-            shlex::try_quote(&path).unwrap_or_default()
-        );
-    }
-    if snapshots.is_empty() && vanished.is_empty() {
-        say!(
-            "There is no snapshot here. One is made when a call destroys what git could not restore."
-        );
-    }
-}
-
-#[derive(serde::Serialize)]
+/// A step that has destroyed something.
+#[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Row {
-    id: String,
+struct Snapshot {
+    id: Id,
+    time: DateTime<Utc>,
+    command: String,
+    root: String,
+    files: Vec<String>,
+    refs: Vec<Ref>,
+    is_loss: bool,
+    missing: Vec<String>,
+    /// What to type, if a whole project has gone while no hook was watching.
+    #[serde(skip)]
+    hint: Option<String>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Ref {
+    /// The main checkout.
+    repo: String,
+    name: String,
+    is_stash: bool,
+    commit: String,
+    #[serde(skip)]
+    title: String,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct VersionRow {
+    id: Id,
     time: DateTime<Utc>,
     path: String,
     size: Option<u64>,
@@ -119,54 +56,135 @@ struct Row {
     is_current: bool,
 }
 
-/// The versions in checkpoints, the latest first, and then those that only a snapshot has.
-fn versions(search: &Search, only: &Path, snapshots: &[Snapshot]) -> Vec<Row> {
-    let (mut rows, mut seen) = (Vec::new(), BTreeSet::new());
-    let mut present = std::collections::BTreeMap::new();
-    let mut row = |id: &str, time, path: &Path, content: Option<(&str, u64)>, note: String| {
-        let now: &String = present
-            .entry(path.to_owned())
-            .or_insert_with(|| harnesskit_project::snapshot::fingerprint(path));
-        let is_current = content.is_some_and(|(hash, _)| hash == now);
-        Row {
-            id: id.to_owned(),
-            time,
-            path: search.project.name(path),
-            size: content.map(|(_, size)| size),
-            note,
-            is_current,
+pub(super) fn heading(id: &Id, time: DateTime<Utc>, what: &str) -> String {
+    format!("{id}  {}  {}", time.format("%Y-%m-%d %H:%M:%S UTC"), text::one_line(what, 100))
+}
+
+pub(super) fn title(step: &Step) -> String {
+    match step.kind {
+        StepKind::Outside if step.has_destroyed => "(deleted while no hook was watching)".into(),
+        StepKind::Outside => "(changed between calls)".into(),
+        StepKind::Call | StepKind::Undo => step.command.clone(),
+    }
+}
+
+pub(super) fn is_listed(step: &Step) -> bool {
+    step.is_loss || step.has_destroyed
+}
+
+pub(super) fn show(search: &Search, as_json: bool) -> Result<ExitCode> {
+    let (mut snapshots, mut versions) = (Vec::new(), Vec::new());
+    let (near, far) = search.stores();
+    for stores in [near, far] {
+        for folder in &stores {
+            let Some(mut timeline) = search.open(folder, Access::Read)? else { continue };
+            snapshots.append(&mut snapshots_in(search, &timeline));
+            versions.extend(search.only.map(|only| timeline.versions(only)).unwrap_or_default());
         }
+        let is_named = search.id.is_some() || search.only.is_some();
+        if !is_named || !snapshots.is_empty() || !versions.is_empty() {
+            break;
+        }
+    }
+    snapshots.sort_by_key(|snapshot| Reverse(snapshot.time));
+    versions.retain(|version| search.has_id(&version.id));
+    let versions: Vec<VersionRow> = versions.into_iter().map(|it| row(search, it)).collect();
+    match (as_json, search.only) {
+        (true, None) => output::json(&json!({"snapshots": snapshots})),
+        (true, Some(_)) => output::json(&json!({"snapshots": snapshots, "versions": versions})),
+        (false, None) => show_snapshots(&snapshots),
+        (false, Some(_)) => show_versions(&versions),
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn snapshots_in(search: &Search, timeline: &Timeline) -> Vec<Snapshot> {
+    let fits = |step: &&Step| {
+        (is_listed(step) || search.id.is_some())
+            && search.has_id(&step.id)
+            && search.only.is_none_or(|only| timeline.has_replaced(step, only))
     };
-    for version in search.history.versions(only).iter().filter(|version| search.has_id(&version.id))
-    {
-        seen.extend(version.content().map(|(hash, _)| (version.path.clone(), hash.to_owned())));
-        let note = version.command.as_ref().map(|command| {
-            if command.starts_with('(') { command.clone() } else { format!("after {command}") }
-        });
-        let row = row(
-            &version.id,
-            version.time,
-            &version.path,
-            version.content(),
-            note.unwrap_or_default(),
-        );
-        // Two versions of a database may differ only in their journals.
-        rows.push(Row { is_current: row.is_current && version.is_current(), ..row });
+    timeline.steps().iter().filter(fits).map(|step| snapshot(search, timeline, step)).collect()
+}
+
+fn snapshot(search: &Search, timeline: &Timeline, step: &Step) -> Snapshot {
+    let name = |path: &Path| search.project.name(path);
+    let holdings = timeline.holdings(step);
+    let mut files: Vec<String> = holdings.files.iter().map(|path| name(path)).collect();
+    files.sort_by_key(|name| (name.starts_with(".harnesskit"), name.clone()));
+    let dropped = step.histories.iter().filter(|history| !history.is_harmed());
+    let refs = dropped.flat_map(|it| it.refs.iter().map(|lost| (&it.common_dir, lost))).map(
+        |(git, lost)| Ref {
+            repo: git.parent().unwrap_or(git).to_string_lossy().into_owned(),
+            name: lost.short_name().to_owned(),
+            is_stash: lost.is_stash,
+            commit: lost.commit.clone(),
+            title: words::ref_name(lost),
+        },
+    );
+    let has_vanished = step.kind == StepKind::Outside && !step.worktree.exists();
+    let hint = has_vanished.then(|| {
+        format!(
+            "{} is no longer there. `harnesskit undo --path {}` brings back its last checkpoint.",
+            name(&step.worktree),
+            shlex::try_quote(&spelling::for_shell(&step.worktree)).unwrap_or_default()
+        )
+    });
+    Snapshot {
+        id: step.id.clone(),
+        time: step.time.to_utc(),
+        command: title(step),
+        root: step.project.to_string_lossy().into_owned(),
+        files,
+        refs: refs.collect(),
+        is_loss: step.is_loss,
+        missing: holdings.missing.iter().map(|it| words::problem(it, &name, &name)).collect(),
+        hint,
     }
-    for snapshot in snapshots {
-        for entry in snapshot.entries.iter().filter(|entry| entry.path.starts_with(only)) {
-            if let Content::File { sha256, size, .. } = &entry.content
-                && seen.insert((entry.path.clone(), sha256.clone()))
-            {
-                rows.push(row(
-                    &snapshot.id,
-                    snapshot.time,
-                    &entry.path,
-                    Some((sha256, *size)),
-                    format!("before {}", snapshot.command),
-                ));
-            }
-        }
+}
+
+fn row(search: &Search, version: Version) -> VersionRow {
+    VersionRow {
+        id: version.id,
+        time: version.time.to_utc(),
+        path: search.project.name(&version.path),
+        size: version.entry.file().map(|file| file.stat.size),
+        note: match version.origin {
+            Origin::Unknown => String::new(),
+            Origin::After(command) => format!("after {command}"),
+            Origin::Staged => "(staged)".into(),
+            Origin::Noted(note) => note,
+        },
+        is_current: version.is_current,
     }
-    rows
+}
+
+fn show_snapshots(snapshots: &[Snapshot]) {
+    for Snapshot { id, time, command, files, refs, .. } in snapshots {
+        let names: Vec<&String> = files.iter().chain(refs.iter().map(|it| &it.title)).collect();
+        let held =
+            if names.is_empty() { "nothing could be saved".into() } else { text::few(&names) };
+        say!("{}\n            {held}", heading(id, *time, command));
+    }
+    for hint in snapshots.iter().filter_map(|snapshot| snapshot.hint.as_ref()) {
+        say!("{hint}");
+    }
+    if snapshots.is_empty() {
+        say!("There is no snapshot here. One is made when a call deletes a file or destroys work.");
+    }
+}
+
+fn show_versions(versions: &[VersionRow]) {
+    for VersionRow { id, time, path, size, note, is_current } in versions {
+        let size = size.map_or("a symlink".into(), |size| text::count(size as usize, "byte"));
+        let mut parts =
+            vec![path.as_str(), &size, note, if *is_current { "as it is now" } else { "" }];
+        parts.retain(|part| !part.is_empty());
+        say!("{}", heading(id, *time, &parts.join(", ")));
+    }
+    if versions.is_empty() {
+        say!("HarnessKit has no copy of that. If it was committed, `git log` has it.");
+    } else {
+        say!("\nRestore one with `harnesskit undo ID --path FILE`.");
+    }
 }

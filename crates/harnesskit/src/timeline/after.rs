@@ -1,0 +1,140 @@
+//! Closes a call once it has run, and tells of any work that it has destroyed.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use harnesskit_guard::Facts;
+use harnesskit_hook::{HookEvent, Reply, Trigger, debug};
+use harnesskit_project::Project;
+use harnesskit_project::log::{Record, RecordKind};
+use harnesskit_timeline::{Access, CallEnd, CallRef, Error, Notice, Timeline, stores_waiting_for};
+
+use super::places::Whereabouts;
+use super::words::{self, Message};
+use super::{PATIENCE, background};
+use crate::system_facts::SystemFacts;
+use crate::{record, state};
+
+/// A call that only reads does not wait for another agent's scan.
+const READER_PATIENCE: Duration = Duration::from_millis(20);
+
+/// `call` is the call's record for the log.
+pub(crate) fn after_call(
+    event: &HookEvent,
+    project: &Project,
+    call: &Record,
+    only_reads: bool,
+) -> Reply {
+    let patience = if only_reads { READER_PATIENCE } else { PATIENCE };
+    let session = record::session_id(event);
+    in_waiting_stores(event, project, patience, Reply::default(), |timeline| {
+        close(timeline, event, project, call, only_reads)?;
+        Ok(timeline.take_notices(&session, Some(event.agent_id.as_deref())))
+    })
+}
+
+/// For a hook that runs beside `session-log`, and needs the call's step. Its notice stays for that hook.
+pub(crate) fn close_if_open(
+    timeline: &mut Timeline,
+    event: &HookEvent,
+    project: &Project,
+) -> Result<(), Error> {
+    let (session, label) = (record::session_id(event), record::label(event, project));
+    if !timeline.is_open(&call_ref(event, &session, &label)) {
+        return Ok(());
+    }
+    close(timeline, event, project, &record::of_call(event, project, RecordKind::Tool), false)
+}
+
+fn call_ref<'a>(event: &'a HookEvent, session: &'a str, command: &'a str) -> CallRef<'a> {
+    let (agent, client_id) = (event.agent_id.as_deref(), event.call.id.as_deref());
+    CallRef { session, agent, client_id, command }
+}
+
+fn close(
+    timeline: &mut Timeline,
+    event: &HookEvent,
+    project: &Project,
+    call: &Record,
+    only_reads: bool,
+) -> Result<(), Error> {
+    let (session, label) = (record::session_id(event), record::label(event, project));
+    let leaves_job = |command: &str| {
+        command.contains('&')
+            && harnesskit_shell::split(command).iter().any(|(_, after)| *after == "&")
+    };
+    let facts = SystemFacts::of_files(project);
+    let written: Vec<PathBuf> =
+        event.call.edits().map(|(path, _)| facts.real(&project.cwd.join(path))).collect();
+    timeline.end_call(&CallEnd {
+        call: call_ref(event, &session, &label),
+        only_reads,
+        is_command: event.call.command().is_some(),
+        goes_on: call.background || event.call.command().is_some_and(leaves_job),
+        duration: event.outcome.duration_ms.map(Duration::from_millis),
+        written,
+        project: &project.root,
+        worktree: &Whereabouts::of(project).top,
+    })
+}
+
+/// Has `work` done in each store that waits to hear from the session, and tells what it finds.
+pub(super) fn in_waiting_stores(
+    event: &HookEvent,
+    project: &Project,
+    patience: Duration,
+    mut reply: Reply,
+    work: impl Fn(&mut Timeline) -> Result<Vec<Notice>, Error>,
+) -> Reply {
+    let session = record::session_id(event);
+    for folder in stores_waiting_for(&session) {
+        let worked = Timeline::open(&folder, Access::Write, patience).and_then(|timeline| {
+            let Some(mut timeline) = timeline else { return Ok(None) };
+            Ok(Some((work(&mut timeline)?, timeline)))
+        });
+        match worked {
+            Ok(Some((notices, mut timeline))) => {
+                let committed = timeline.commit();
+                for message in messages(event, project, &notices, &committed) {
+                    reply = message.add_to(reply, event);
+                }
+                if committed.is_ok() {
+                    background::see_to(timeline);
+                }
+            }
+            Ok(None) => {}
+            Err(error) if patience == READER_PATIENCE => debug!("no comparison: {error}"),
+            Err(error) => {
+                reply = reply.tell_user(&format!(
+                    "HarnessKit could not check whether this call lost any work: {error}"
+                ));
+            }
+        }
+    }
+    reply
+}
+
+/// The words for the notices. `committed` says whether their steps are on record.
+pub(super) fn messages(
+    event: &HookEvent,
+    project: &Project,
+    notices: &[Notice],
+    committed: &Result<(), Error>,
+) -> Vec<Message> {
+    let mut messages = Vec::new();
+    for notice in notices {
+        let is_at_hand =
+            event.trigger == Trigger::AfterCall && notice.command == record::label(event, project);
+        let mut message = words::loss(notice, is_at_hand);
+        if let Err(error) = committed {
+            // Until it is stored, each scan finds the same loss again.
+            let loss = format!("unstored {:?}", notice.step.lost);
+            if !state::is_first(project, &record::session_id(event), &loss) {
+                continue;
+            }
+            message.text += &format!(" That is not on record yet, since {error}: mend that first.");
+        }
+        messages.push(message);
+    }
+    messages
+}

@@ -1,0 +1,55 @@
+//! Starts the process that does a store's slow work, and is that process.
+//!
+//! It is `session-end` with a flag. It ends when the work is done, so nothing stays running.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+use std::time::{Duration, Instant};
+
+use harnesskit_hook::debug;
+use harnesskit_project::process;
+use harnesskit_timeline::{Timeline, home_of, migrate, work_in_background};
+
+const FLAG: &str = "--in-background";
+/// How long a hook waits while a store that is past its limit is repacked.
+const CLEANING: Duration = Duration::from_secs(2);
+
+/// Lets go of a timeline that has been committed, and has its slow work done.
+pub(super) fn see_to(mut timeline: Timeline) {
+    if timeline.is_full()
+        && let Err(error) = timeline.clean_up(Instant::now() + CLEANING)
+    {
+        debug!("the store is not cleaned up: {error}");
+    }
+    if timeline.needs_background() {
+        start(timeline);
+    }
+}
+
+/// If the process cannot be started, the next calls do the work bit by bit.
+pub(super) fn start(timeline: Timeline) {
+    let folder = timeline.folder().to_owned();
+    drop(timeline);
+    let name = format!("session-end{}", std::env::consts::EXE_SUFFIX);
+    let started = std::env::current_exe().and_then(|own| {
+        let mut command = Command::new(own.with_file_name(name));
+        process::detach(command.arg(FLAG).arg(&folder).current_dir(&folder))
+    });
+    if let Err(error) = started {
+        debug!("the background is not started: {error}");
+    }
+}
+
+/// The store for which this process has been started, if it has.
+pub(crate) fn asked_for() -> Option<PathBuf> {
+    let mut args = std::env::args_os().skip(1);
+    args.next().filter(|flag| flag == FLAG)?;
+    args.next().map(PathBuf::from)
+}
+
+/// Nobody hears of a failure here. The hooks meet the same one, and tell.
+pub(crate) fn work(folder: &Path) -> ExitCode {
+    let worked = work_in_background(folder);
+    let errors = home_of(folder).map(|home| migrate(&home)).unwrap_or_default();
+    ExitCode::from(u8::from(worked.is_err() || !errors.is_empty()))
+}

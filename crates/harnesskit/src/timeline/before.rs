@@ -1,0 +1,205 @@
+//! Takes the checkpoint before a call. What goes wrong is told, and stops no call.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use harnesskit_guard::effects::Reach;
+use harnesskit_guard::{Prediction, Verdict, Worth};
+use harnesskit_hook::{Edit, HookEvent, debug};
+use harnesskit_project::config::{Action, Config};
+use harnesskit_project::{Project, text};
+use harnesskit_timeline::{Coverage, Error, Gap, Id, Limits, NewCall, Place, Timeline};
+
+use super::places::{Whereabouts, is_on};
+use super::words::{self, Message};
+use super::{PATIENCE, after, background};
+use crate::{record, state};
+
+/// How many other worktrees get a checkpoint for one call.
+const MAX_VISITED: usize = 8;
+
+/// How much is saved of what a call is predicted to destroy.
+#[derive(Default, PartialEq)]
+pub(crate) enum Saved {
+    /// There is no such thing.
+    #[default]
+    Nothing,
+    All,
+    /// What is missing, and why.
+    Partly(String),
+}
+
+/// What came of the checkpoint before a call.
+#[derive(Default)]
+pub(crate) struct Checkpoint {
+    /// The id that takes the call back.
+    pub(crate) id: Id,
+    pub(crate) saved: Saved,
+    /// What it lacks, and the losses of earlier calls that it has found.
+    pub(crate) messages: Vec<Message>,
+}
+
+/// A call that may write.
+struct Opening<'a> {
+    event: &'a HookEvent,
+    project: &'a Project,
+    config: &'a Config,
+    verdict: &'a Verdict<'a>,
+    session: String,
+    here: Whereabouts<'a>,
+}
+
+pub(crate) fn before_call(
+    event: &HookEvent,
+    project: &Project,
+    config: &Config,
+    verdict: &Verdict,
+) -> Checkpoint {
+    let may_write = verdict.footprint.reach != Reach::Nothing && verdict.action() != Action::Block;
+    if !may_write || !is_on(config) {
+        debug!("no checkpoint: the call only reads or is blocked, or snapshots are off");
+        return Checkpoint::default();
+    }
+    let session = record::session_id(event);
+    let opening =
+        Opening { event, project, config, verdict, session, here: Whereabouts::of(project) };
+    let mut checkpoint = Checkpoint { id: Id::fresh(), ..Checkpoint::default() };
+    if let Err(error) = opening.open(&mut checkpoint) {
+        harnesskit_timeline::await_end_of_call(&opening.here.home(), &opening.session);
+        checkpoint.saved = opening.unsaved_because(&error);
+        // Unlike a gap, this is told for as long as it lasts.
+        if checkpoint.saved == Saved::Nothing {
+            checkpoint.messages.push(words::no_checkpoint(&format!("anything new ({error})")));
+        }
+    }
+    checkpoint
+}
+
+impl Opening<'_> {
+    fn open(&self, checkpoint: &mut Checkpoint) -> Result<(), Error> {
+        let Self { event, project, config, verdict, session, .. } = self;
+        let limits = Limits::of(config);
+        let mut timeline = Timeline::create(&self.here.home(), limits.time.max(PATIENCE))?;
+        timeline.set_limits(limits);
+        if !timeline.knows_session(session) {
+            timeline.set_added_folders(session, &self.here.added_places(event));
+        }
+        let coverage = timeline.begin_call(NewCall {
+            id: checkpoint.id.clone(),
+            workplace: &self.here.workplace(config, session),
+            others: self.other_places(&timeline),
+            agent: event.agent_id.clone(),
+            client_id: event.call.id.clone(),
+            prompt_id: event.prompt_id.clone(),
+            client_process: record::client_process(event, project),
+            command: record::label(event, project),
+            footprint: &verdict.footprint,
+            prediction: &verdict.rescue,
+            is_exact_edit: event.call.edits().any(|(_, edit)| matches!(edit, Edit::Replace { .. })),
+        })?;
+        checkpoint.saved = self.saved(&coverage);
+        let notices = timeline.take_notices(session, Some(event.agent_id.as_deref()));
+
+        let lacks_copy = matches!(checkpoint.saved, Saved::Partly(_));
+        let is_id_told = verdict.action() == Action::Warn && checkpoint.saved == Saved::All;
+        let committed =
+            timeline.commit_call(verdict.action() == Action::Ask || lacks_copy, is_id_told);
+        checkpoint.messages = after::messages(event, project, &notices, &committed);
+        committed?;
+        if !lacks_copy {
+            checkpoint
+                .messages
+                .extend(self.new_gaps(&coverage).iter().map(|it| words::no_checkpoint(it)));
+        }
+        background::see_to(timeline);
+        Ok(())
+    }
+
+    fn other_places(&self, timeline: &Timeline) -> Vec<Place> {
+        let mut tops = timeline.added_folders(&self.session);
+        tops.extend(self.verdict.footprint.worktrees.iter().take(MAX_VISITED).cloned());
+        tops.sort();
+        tops.dedup();
+        tops.retain(|top| *top != self.here.top);
+        tops.iter().map(|top| self.here.other_place(top)).collect()
+    }
+
+    fn saved(&self, coverage: &Coverage) -> Saved {
+        if let Some((_, gap)) = coverage.unsaved.first() {
+            let names: Vec<String> =
+                coverage.unsaved.iter().map(|(path, _)| self.project.name(path)).collect();
+            return Saved::Partly(format!("{} ({})", text::few(&names), words::cause(*gap)));
+        }
+        match self.verdict.rescue.gap {
+            Some(cause) => Saved::Partly(format!("all that it would destroy ({cause})")),
+            None if coverage.has_predicted => Saved::All,
+            None => Saved::Nothing,
+        }
+    }
+
+    /// What the prediction comes to while the store cannot be used.
+    fn unsaved_because(&self, error: &Error) -> Saved {
+        let Prediction { paths, refs, gap } = &self.verdict.rescue;
+        let exclude = self.here.place(self.config).exclude;
+        let mut names: Vec<String> = Vec::new();
+        for (path, worth) in paths {
+            let is_file = path.symlink_metadata().is_ok_and(|found| !found.is_dir());
+            if *worth == Worth::Work && is_file && !exclude.covers_file(path) {
+                names.push(self.project.name(path));
+            }
+        }
+        names.extend(refs.iter().map(|doomed| doomed.name.clone()));
+        names.extend(gap.map(|_| "all that it would destroy".to_owned()));
+        if names.is_empty() {
+            return Saved::Nothing;
+        }
+        Saved::Partly(format!(
+            "{} ({})",
+            text::few(&names),
+            text::one_line(&error.to_string(), 200)
+        ))
+    }
+
+    /// What the checkpoint lacks, and the session has not been told of: once for each cause and folder.
+    fn new_gaps(&self, coverage: &Coverage) -> Vec<String> {
+        let is_first = |key: &str| state::is_first(self.project, &self.session, key);
+        let mut by_cause: BTreeMap<Gap, BTreeMap<PathBuf, Vec<String>>> = BTreeMap::new();
+        for (path, gap) in &coverage.gaps {
+            let in_folder = by_cause.entry(*gap).or_default().entry(self.outer_folder(path));
+            in_folder.or_default().push(self.project.name(path));
+        }
+        let mut gaps = Vec::new();
+        for (gap, mut by_folder) in by_cause {
+            by_folder.retain(|folder, _| is_first(&format!("gap {gap:?} {folder:?}")));
+            let names: Vec<String> = by_folder.into_values().flatten().collect();
+            if !names.is_empty() {
+                let part = if gap == Gap::Busy { "the latest changes to " } else { "" };
+                gaps.push(format!("{part}{} ({})", text::few(&names), words::cause(gap)));
+            }
+        }
+        let footprint = &self.verdict.footprint;
+        if self.here.is_too_wide && footprint.reach == Reach::AnyFile && is_first("too wide") {
+            gaps.push(format!(
+                "{}, which is too wide to be a project; start the session in the project's own folder",
+                self.project.root.display()
+            ));
+        }
+        let unvisited: Vec<String> = footprint
+            .worktrees
+            .iter()
+            .skip(MAX_VISITED)
+            .map(|top| self.project.name(top))
+            .collect();
+        if !unvisited.is_empty() {
+            gaps.push(format!("{} (the call works in too many worktrees)", text::few(&unvisited)));
+        }
+        gaps
+    }
+
+    /// The folder at the worktree's top that holds `path`, or else the one that it lies in.
+    fn outer_folder(&self, path: &Path) -> PathBuf {
+        let folder = path.parent().unwrap_or(path);
+        let outer = folder.ancestors().find(|above| above.parent() == Some(&self.here.top));
+        outer.unwrap_or(folder).to_owned()
+    }
+}

@@ -1,0 +1,112 @@
+//! The events around calls: a session's start and end, and a turn's.
+
+use std::time::{Duration, Instant};
+
+use harnesskit_hook::{HookEvent, Reply, debug};
+use harnesskit_project::config::Config;
+use harnesskit_project::{Project, text};
+use harnesskit_timeline::{Access, Error, Interrupt, Limits, Timeline, remove_expired_stores};
+
+use super::after::in_waiting_stores;
+use super::places::{Whereabouts, is_on};
+use super::{PATIENCE, background};
+use crate::record;
+
+/// How much of a prompt names its turn.
+const MAX_PROMPT: usize = 200;
+/// The user waits for these events, and a later one can do their work.
+const SHORT_PATIENCE: Duration = Duration::from_millis(300);
+
+/// Has the background take the first copy, so that no call waits for it.
+pub(crate) fn start(event: &HookEvent, project: &Project, config: &Config) {
+    let here = Whereabouts::of(project);
+    if event.session_id.is_none() || !is_on(config) || here.is_too_wide {
+        return;
+    }
+    let begin = || -> Result<(), Error> {
+        let mut timeline = Timeline::create(&here.home(), SHORT_PATIENCE)?;
+        timeline.set_limits(Limits::of(config));
+        let workplace = here.workplace(config, &record::session_id(event));
+        timeline.begin_session(&workplace, &here.added_places(event));
+        timeline.commit()?;
+        background::start(timeline);
+        Ok(())
+    };
+    // The first call meets the same fault, and tells.
+    if let Err(error) = begin() {
+        debug!("no first copy: {error}");
+    }
+}
+
+/// Ends what is left of the last turn, tells of its losses, and begins the next.
+pub(crate) fn prompt(event: &HookEvent, project: &Project) -> Reply {
+    let session = record::session_id(event);
+    let reply = in_waiting_stores(event, project, PATIENCE, Reply::default(), |timeline| {
+        timeline.interrupt(&session, None)?;
+        Ok(timeline.take_notices(&session, Some(None)))
+    });
+    // Without a record, the turn begins at its first call, and only lacks its prompt.
+    if let Err(error) = begin_turn(event, project, &session) {
+        debug!("the prompt is not on record: {error}");
+    }
+    reply
+}
+
+fn begin_turn(event: &HookEvent, project: &Project, session: &str) -> Result<(), Error> {
+    let (here, Some(prompt)) = (Whereabouts::of(project), &event.prompt) else { return Ok(()) };
+    let Some(mut timeline) = Timeline::of(&here.home(), Access::Write, SHORT_PATIENCE)? else {
+        return Ok(());
+    };
+    if !is_on(&project.config()) {
+        return Ok(());
+    }
+    timeline.set_added_folders(session, &here.added_places(event));
+    timeline.begin_turn(session, Some(text::one_line(prompt, MAX_PROMPT)), event.prompt_id.clone());
+    timeline.commit()?;
+    background::see_to(timeline);
+    Ok(())
+}
+
+/// Closes the step that the user has cut short. No client shows a reply now, so its notice waits.
+pub(crate) fn interrupt(event: &HookEvent, project: &Project) -> Reply {
+    let is_refusal = event.subject.as_deref() == Some("permission_denied");
+    let why = if is_refusal { Interrupt::Refused } else { Interrupt::Stopped };
+    in_waiting_stores(event, project, PATIENCE, Reply::default(), |timeline| {
+        timeline.interrupt(&record::session_id(event), Some(why))?;
+        Ok(Vec::new())
+    })
+}
+
+/// Closes the session's calls, so that what the user does next is put down to none of them.
+pub(crate) fn end_turn(event: &HookEvent, project: &Project, reply: Reply) -> Reply {
+    let session = record::session_id(event);
+    in_waiting_stores(event, project, PATIENCE, reply, |timeline| {
+        timeline.end_turn(&session, event.has_background_jobs)?;
+        Ok(timeline.take_notices(&session, None))
+    })
+}
+
+/// At a session's end: clears away what has outlived its days or does not fit.
+pub(crate) fn tidy_up(project: &Project, config: &Config) {
+    let clean = || -> Result<(), Error> {
+        let home = Whereabouts::of(project).home();
+        let Some(mut timeline) = Timeline::of(&home, Access::Write, SHORT_PATIENCE)? else {
+            return Ok(());
+        };
+        if timeline.set_limits(Limits::of(config)) {
+            timeline.commit()?;
+        }
+        if !timeline.needs_cleaning() {
+            return Ok(());
+        }
+        if timeline.is_small() {
+            return timeline.clean_up(Instant::now() + SHORT_PATIENCE);
+        }
+        background::start(timeline);
+        Ok(())
+    };
+    if let Err(error) = clean() {
+        debug!("the store is not cleaned up: {error}");
+    }
+    remove_expired_stores();
+}

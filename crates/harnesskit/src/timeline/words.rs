@@ -1,0 +1,178 @@
+//! What the user and the model read about losses and gaps.
+
+use std::path::Path;
+
+use harnesskit_hook::{HookEvent, Reply, Trigger};
+use harnesskit_project::files::spelling;
+use harnesskit_project::text;
+use harnesskit_timeline::{Fate, Gap, LostRef, Notice, Problem, Step};
+
+/// One line for the user.
+pub(crate) struct Message {
+    pub(super) text: String,
+    /// The model has to read it too.
+    is_for_model: bool,
+}
+
+impl Message {
+    pub(crate) fn add_to(&self, reply: Reply, event: &HookEvent) -> Reply {
+        // Words for the model would start another turn.
+        let is_over = matches!(event.trigger, Trigger::TurnEnd | Trigger::SessionEnd);
+        let reply = reply.tell_user(&self.text);
+        if self.is_for_model && !is_over { reply.tell_model(&self.text) } else { reply }
+    }
+}
+
+/// Why there is no copy of something.
+pub(crate) fn cause(gap: Gap) -> &'static str {
+    match gap {
+        Gap::TooLarge => "past the size limit, `limits.snapshotMegabytes`",
+        Gap::TooSlow => "past the time limit, `limits.snapshotSeconds`",
+        Gap::TooManyFiles => "too many files",
+        Gap::DiskFull => "the disk is full",
+        Gap::Unreadable => "it could not be copied",
+        Gap::Busy => "large and always changing, so saved only once a minute",
+        Gap::Excluded => "excluded",
+        Gap::Gone => "its saved copy is damaged or has been cleared away",
+        Gap::Unknown => "it was never seen",
+    }
+}
+
+pub(super) fn no_checkpoint(what: &str) -> Message {
+    let text = format!(
+        "HarnessKit has no checkpoint of {what}. If a program destroys that, `harnesskit undo` cannot bring it back."
+    );
+    Message { text, is_for_model: false }
+}
+
+/// Such as `branch feature`.
+pub(crate) fn ref_name(lost: &LostRef) -> String {
+    let kind = match lost {
+        LostRef { is_stash: true, .. } => "stash",
+        LostRef { name, .. } if name.starts_with("refs/tags/") => "tag",
+        _ => "branch",
+    };
+    format!("{kind} {}", lost.short_name())
+}
+
+/// What an undo cannot bring back, and why. `command` gives the one that restores a path alone.
+pub(crate) fn problem(
+    problem: &Problem,
+    name: &dyn Fn(&Path) -> String,
+    command: &dyn Fn(&Path) -> String,
+) -> String {
+    match problem {
+        Problem::NoCopy { path, gap, has_older: false } => {
+            format!("{} ({})", name(path), cause(*gap))
+        }
+        Problem::NoCopy { path, gap, has_older: true } => {
+            format!("the latest changes to {} ({})", name(path), cause(*gap))
+        }
+        Problem::WorkedOn(path) => format!(
+            "{} has been worked on since; `{}` restores it all the same",
+            name(path),
+            command(path)
+        ),
+        Problem::InUse { path, process } => format!(
+            "{} is open in process {process}, and replacing it now would damage it. Stop that program, then run `{}`",
+            name(path),
+            command(path)
+        ),
+        Problem::InTheWay { path, obstacle, is_link } => {
+            let kind = if *is_link { "a symlink" } else { "a file" };
+            format!("{}: {} is now {kind}", name(path), name(obstacle))
+        }
+        Problem::NotSaved(path) => {
+            format!("{} (what is there now could not be saved first)", name(path))
+        }
+        Problem::Failed { path, cause } => format!("{}: {cause}", name(path)),
+        Problem::Differs(path) => format!("{} was written, but differs again", name(path)),
+        Problem::Filtered(path) => {
+            format!(
+                "{} as it was (only git had it, and git has given other bytes back)",
+                name(path)
+            )
+        }
+        Problem::OnlyOnRemote { top, refs } => {
+            let what = if refs.is_empty() { "the committed files".into() } else { text::few(refs) };
+            format!(
+                "{what} (the commits are gone, or only a remote has them); run `git fetch` in {}, then this undo again",
+                top.display()
+            )
+        }
+        Problem::RecordGone => {
+            "some of its changes (their record is damaged or has been cleared away)".into()
+        }
+        Problem::Noted(text) => text.clone(),
+    }
+}
+
+/// The one line that tells of a loss. `is_at_hand` says that the event is the end of that very call.
+pub(super) fn loss(notice: &Notice, is_at_hand: bool) -> Message {
+    let Notice { step, edits, missing, is_shared, .. } = notice;
+    let name = |path: &Path| spelling::name_in(&step.worktree, path);
+    let subject = match (is_at_hand, is_shared) {
+        (true, false) => "this call".to_owned(),
+        (true, true) => "while this call and other work ran, something".to_owned(),
+        (false, _) => format!("since {} started, something", text::code(&notice.command, 60)),
+    };
+    let mut text = format!("HarnessKit: unsaved work is gone: {subject} {}.", deeds(step, &name));
+    if notice.is_restorable {
+        text += &format!(" If that was not meant, `harnesskit undo {}` brings it back.", step.id);
+        if let [first, more @ ..] = &edits[..] {
+            let more = if more.is_empty() { "" } else { " and other files" };
+            text += &format!(
+                " That also takes back the changes to {}{more}, unless you pick files with `--path`.",
+                text::one_line(&name(first), 100)
+            );
+        }
+    }
+    if let [first, more @ ..] = &missing[..] {
+        let more =
+            if more.is_empty() { String::new() } else { format!(", nor of {} more", more.len()) };
+        let first = text::one_line(&problem(first, &name, &name), 300);
+        text += &format!(" There is no copy of {first}{more}.");
+    }
+    // The user has approved it, so the model has nothing to reconsider.
+    let is_approved = notice.was_asked && is_at_hand && !is_shared;
+    Message { text, is_for_model: !is_approved }
+}
+
+/// What went, as in `deleted a.md, b.md; reverted c.py`.
+fn deeds(step: &Step, name: &dyn Fn(&Path) -> String) -> String {
+    let files = |fate: Fate| -> Vec<String> {
+        step.lost.iter().filter(|lost| lost.fate == fate).map(|lost| name(&lost.path)).collect()
+    };
+    let (mut removed, mut damaged) = (Vec::new(), Vec::new());
+    let (mut branches, mut stashes) = (Vec::new(), Vec::new());
+    for history in step.histories.iter().filter(|history| history.is_news()) {
+        if history.is_removed {
+            removed.push(name(&history.common_dir));
+        } else if history.is_damaged {
+            damaged.push(name(&history.common_dir));
+        }
+        for lost in history.refs.iter().filter(|lost| lost.is_news) {
+            if lost.is_stash {
+                stashes.push(format!("\"{}\"", lost.name));
+            } else {
+                branches.push(lost.short_name().to_owned());
+            }
+        }
+    }
+    let deeds = [
+        ("deleted", files(Fate::Deleted)),
+        ("emptied", files(Fate::Emptied)),
+        ("reverted", files(Fate::Reverted)),
+        ("overwrote", files(Fate::Replaced)),
+        ("deleted most of the data in", files(Fate::Wiped)),
+        ("deleted files in", files(Fate::Thinned)),
+        ("removed the repository", removed),
+        ("damaged the repository", damaged),
+        ("dropped commits of", branches),
+        ("dropped the stash", stashes),
+    ];
+    let done = deeds.iter().filter(|(_, names)| !names.is_empty());
+    let parts: Vec<String> =
+        done.map(|(verb, names)| format!("{verb} {}", text::few(names))).collect();
+    parts.join("; ")
+}

@@ -1,0 +1,127 @@
+//! A database in one file, which makes sense only together with its journals.
+
+mod locks;
+
+use std::fs;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+pub(crate) use harnesskit_guard::unsaved::is_database;
+
+use crate::scan::disk;
+
+/// What SQLite and DuckDB add to a database's name for its journal.
+const JOURNALS: [&str; 3] = [WAL, "-journal", ".wal"];
+const WAL: &str = "-wal";
+const SHARED_MEMORY: &str = "-shm";
+/// It changes when SQLite starts to overwrite the log from its beginning.
+const WAL_HEADER: u64 = 32;
+/// Fewer pages than this come and go with a few rows.
+const MIN_LOST_PAGES: u64 = 3;
+
+fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
+    let mut name = path.as_os_str().to_owned();
+    name.push(suffix);
+    name.into()
+}
+
+fn without_suffix<'a>(path: &'a Path, suffix: &str) -> Option<&'a Path> {
+    Some(Path::new(path.to_str()?.strip_suffix(suffix)?)).filter(|bare| is_database(bare))
+}
+
+/// The journals that a database at `path` may have. None for what is no database.
+pub(crate) fn journals_of(path: &Path) -> Vec<PathBuf> {
+    if !is_database(path) {
+        return Vec::new();
+    }
+    JOURNALS.iter().map(|suffix| with_suffix(path, suffix)).collect()
+}
+
+/// The database whose journal `path` is.
+pub(crate) fn database_of(path: &Path) -> Option<&Path> {
+    JOURNALS.iter().find_map(|suffix| without_suffix(path, suffix))
+}
+
+/// The database that `path` is, or is a journal of.
+pub(crate) fn set_of(path: &Path) -> Option<&Path> {
+    if is_database(path) { Some(path) } else { database_of(path) }
+}
+
+/// The database and all the journals that `path` is one of. For any other file, that alone.
+pub(crate) fn members_of(path: &Path) -> Vec<PathBuf> {
+    let database = set_of(path).unwrap_or(path);
+    [database.to_owned()].into_iter().chain(journals_of(database)).collect()
+}
+
+/// Whether a journal of this size holds commits. A rollback journal only holds what they replace.
+pub(crate) fn is_log_with_rows(path: &Path, size: u64) -> bool {
+    size > WAL_HEADER && without_suffix(path, "-journal").is_none()
+}
+
+pub(crate) fn shared_memory_of(database: &Path) -> PathBuf {
+    with_suffix(database, SHARED_MEMORY)
+}
+
+pub(crate) fn is_shared_memory(path: &Path) -> bool {
+    without_suffix(path, SHARED_MEMORY).is_some()
+}
+
+/// A process that has the database at `path` open. `None` also for what is no database.
+pub(crate) fn user_of(path: &Path) -> Option<u32> {
+    if !is_database(path) {
+        return None;
+    }
+    locks::user_of(path).or_else(|| locks::user_of(&shared_memory_of(path)))
+}
+
+/// Keeps a database's file still while it is copied, as any reader of it does. In WAL mode no writer
+/// waits for that: only the moving of the log into the file is put off.
+pub(crate) struct Reading {
+    /// Closing any other handle of this file would end the lock.
+    pub(crate) file: fs::File,
+    path: PathBuf,
+    _shared_memory: Option<fs::File>,
+    start: (Option<disk::Stamp>, Vec<u8>),
+}
+
+impl Reading {
+    pub(crate) fn begin(path: &Path) -> io::Result<Self> {
+        let file = disk::open_file(path)?;
+        locks::share(&file, locks::DATABASE_READERS);
+        let shared_memory = disk::open_file(&shared_memory_of(path)).ok();
+        if let Some(shared_memory) = &shared_memory {
+            locks::share(shared_memory, locks::READER_OF_FILE_ALONE);
+        }
+        Ok(Self { file, path: path.to_owned(), _shared_memory: shared_memory, start: state(path) })
+    }
+
+    /// Whether what has been read since the beginning fits together. The log may have grown.
+    pub(crate) fn is_undisturbed(&self) -> bool {
+        state(&self.path) == self.start
+    }
+}
+
+fn state(path: &Path) -> (Option<disk::Stamp>, Vec<u8>) {
+    let mut header = Vec::new();
+    if let Ok(log) = disk::open_file(&with_suffix(path, WAL)) {
+        let _ = log.take(WAL_HEADER).read_to_end(&mut header);
+    }
+    (disk::find(path).ok().map(|found| found.stat.stamp()), header)
+}
+
+/// Whether a SQLite database has lost over half of its data, going by the starts of its two versions.
+/// Its file need not have shrunk, since SQLite keeps the pages that it has freed.
+pub(crate) fn is_wiped(old: &[u8], new: &[u8]) -> bool {
+    let pages = pages_in_use(old).zip(pages_in_use(new));
+    pages.is_some_and(|(old, new)| 2 * new < old && old - new >= MIN_LOST_PAGES)
+}
+
+fn pages_in_use(header: &[u8]) -> Option<u64> {
+    const PAGES: usize = 28;
+    const FREE_PAGES: usize = 36;
+    if !header.starts_with(b"SQLite format 3\0") {
+        return None;
+    }
+    let number = |at: usize| Some(u32::from_be_bytes(*header.get(at..)?.first_chunk()?));
+    number(PAGES)?.checked_sub(number(FREE_PAGES)?).map(u64::from)
+}

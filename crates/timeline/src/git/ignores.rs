@@ -1,0 +1,61 @@
+//! Which paths git ignored, from the ignore files as they were.
+
+use std::cell::{OnceCell, RefCell};
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use harnesskit_project::files;
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+
+use super::view::{Checkout, View};
+
+#[derive(Default)]
+pub(crate) struct Ignores {
+    /// By the file that holds the patterns.
+    files: RefCell<BTreeMap<PathBuf, Rc<Gitignore>>>,
+    global: OnceCell<Gitignore>,
+}
+
+impl Ignores {
+    /// The outermost of the file at `path` and its folders that git ignores.
+    pub(crate) fn ignored_part(
+        &self,
+        view: &View,
+        checkout: &Checkout,
+        path: &Path,
+    ) -> Option<PathBuf> {
+        let mut parts: Vec<&Path> = path.ancestors().take_while(|it| *it != checkout.top).collect();
+        parts.reverse();
+        let is_ignored = |part: &&Path| self.is_ignored(view, checkout, part, *part != path);
+        parts.into_iter().find(is_ignored).map(Path::to_owned)
+    }
+
+    /// The nearest file that has a word on the path decides.
+    fn is_ignored(&self, view: &View, checkout: &Checkout, path: &Path, is_folder: bool) -> bool {
+        let top = checkout.top.as_path();
+        let folders = path.ancestors().skip(1).take_while(|folder| folder.starts_with(top));
+        let own = folders.map(|folder| (folder, folder.join(".gitignore")));
+        for (folder, file) in own.chain([(top, checkout.common_dir.join("info/exclude"))]) {
+            let patterns = self.patterns(view, &file);
+            let answer = patterns.matched(path.strip_prefix(folder).unwrap_or(path), is_folder);
+            if !answer.is_none() {
+                return answer.is_ignore();
+            }
+        }
+        let global = self.global.get_or_init(|| Gitignore::global().0);
+        global.matched(path.strip_prefix(top).unwrap_or(path), is_folder).is_ignore()
+    }
+
+    fn patterns(&self, view: &View, file: &Path) -> Rc<Gitignore> {
+        let read = || {
+            let mut builder = GitignoreBuilder::new("");
+            for line in files::decode(&view.read(file).unwrap_or_default()).lines() {
+                // Git also passes over a pattern that makes no sense.
+                let _ = builder.add_line(None, line);
+            }
+            Rc::new(builder.build().unwrap_or_else(|_| Gitignore::empty()))
+        };
+        self.files.borrow_mut().entry(file.to_owned()).or_insert_with(read).clone()
+    }
+}

@@ -1,0 +1,54 @@
+//! Reads a reflog, which says how a ref got where it is.
+
+use std::path::Path;
+
+use bstr::ByteSlice;
+
+use super::view::View;
+
+/// One move of a ref.
+pub(crate) struct Move {
+    /// Where it went.
+    pub(crate) commit: String,
+    /// Such as `commit (amend): Fix the parser`.
+    pub(crate) message: String,
+}
+
+impl Move {
+    fn action(&self) -> &str {
+        self.message.split(':').next().unwrap_or_default()
+    }
+
+    /// Whether it commits what was in the worktree, as opposed to a merge.
+    pub(crate) fn is_plain_commit(&self) -> bool {
+        self.action().starts_with("commit") && !self.action().starts_with("commit (merge)")
+    }
+
+    /// Whether its commit is a new one, made here.
+    pub(crate) fn makes_commit(&self) -> bool {
+        let action = self.action();
+        action.starts_with("commit")
+            || (action.contains("rebase")
+                && !action.contains("(start)")
+                && !action.contains("(abort)"))
+    }
+}
+
+/// The moves in a reflog's text, the earliest first.
+pub(crate) fn parse(text: &[u8]) -> Vec<Move> {
+    // Each line is `OLD NEW WHO SECONDS ZONE<tab>MESSAGE`.
+    let read = |line: &[u8]| {
+        let (head, message) = line.split_once_str("\t").unwrap_or((line, b""));
+        let commit =
+            head.split_str(" ").nth(1)?.to_str().ok().filter(|it| super::objects::is_id(it))?;
+        Some(Move { commit: commit.to_owned(), message: message.to_str_lossy().into_owned() })
+    };
+    text.lines().filter_map(read).collect()
+}
+
+/// The moves that the reflog at `path` has gained. `None` if there is no such file.
+pub(crate) fn gained(before: &View, now: &View, path: &Path) -> Option<Vec<Move>> {
+    let text = now.read(path)?;
+    let old = before.read(path).unwrap_or_default();
+    Some(parse(text.strip_prefix(&old[..]).unwrap_or_default()))
+}

@@ -1,0 +1,72 @@
+//! One record of what each call has changed, and the way back.
+//!
+//! # Design
+//!
+//! | Word | Meaning |
+//! |---|---|
+//! | Checkpoint | A worktree at one moment: each path with its bytes and mode. Its `.git` is saved the same way |
+//! | [`Step`] | What happened between two checkpoints: a call, the time outside calls, or an undo |
+//! | [`Turn`] | The steps from one prompt of the user's to the next |
+//! | Loss | A step whose [`Diff`] has destroyed work that is nowhere else |
+//!
+//! ```text
+//! disk ──scan──▶ changes ──steps──▶ step ──loss──▶ notice
+//!                   │                 └──restore──▶ disk
+//!                   └──▶ store
+//! ```
+//!
+//! `scan` takes the next checkpoint and says how it differs from the last. `steps` gives each of those
+//! changes to the calls that were open, so every scan ends in a step, whichever hook or command has
+//! made it. A step holds each path as it was before and after. It therefore needs no other step, and
+//! only the latest checkpoint of each worktree is kept whole.
+//!
+//! All else reads steps. `loss` decides which are news, `restore` takes one back and checks the
+//! result, and the checks learn from them what a command has edited. Whether a file is saved never
+//! depends on what a command is thought to do.
+//!
+//! `store` keeps contents and records for all worktrees of a repository, behind one lock. `upkeep`
+//! holds it to its limits, and `migrate` takes in what earlier releases have stored.
+//!
+//! Everything starts from a [`Timeline`]. The crate is internal, and its API may change in any release.
+
+mod change;
+mod database;
+mod entry;
+mod error;
+mod exact_path;
+#[cfg(test)]
+mod fake;
+mod git;
+mod id;
+mod limits;
+mod loss;
+mod migrate;
+mod restore;
+mod scan;
+mod steps;
+mod store;
+mod time;
+mod timeline;
+mod upkeep;
+
+pub use change::{Blame, Change, Diff};
+pub use entry::{Content, Entry, File, Gap, Older, Stat, Unwatched};
+pub use error::Error;
+pub use id::Id;
+pub use limits::{Exclude, Limits};
+pub use loss::{Fate, Lost, LostHistory, LostRef};
+pub use migrate::{has_earlier_stores, migrate};
+pub use restore::{
+    Action, Around, Caveat, Holdings, Outcome, Plan, Problem, Renamed, Selection, Undoing,
+};
+pub use steps::{
+    CallEnd, CallRef, CommandEdits, Coverage, Edited, Interrupt, NewCall, Notice, Origin, Place,
+    Step, StepKind, Turn, Version, Workplace, may_have_edits, was_told_of,
+};
+pub use store::location::{
+    all_stores, await_end_of_call, folder_of, stores_waiting_for, undo_folder,
+};
+pub use store::{Access, Damage, Key};
+pub use time::Time;
+pub use timeline::{Timeline, home_of};
+pub use upkeep::{Forgotten, Remnant, remove_expired_stores, work_in_background};

@@ -1,0 +1,247 @@
+//! Carries an undo out, as a step of its own.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use super::disk::RealDisk;
+use super::plan::{Action, Plan};
+use super::select::Selection;
+use super::{Caveat, Outcome, Problem, committed, lack_of_copy, refs, write};
+use crate::change::Change;
+use crate::database;
+use crate::entry::Entry;
+use crate::error::Error;
+use crate::git::objects;
+use crate::id::Id;
+use crate::loss::{LostHistory, LostRef};
+use crate::scan::{self, Loose, Pace};
+use crate::steps::call::{Call, Reach};
+use crate::steps::end::Next;
+use crate::steps::record::Occasion;
+use crate::steps::step::{Step, StepKind};
+use crate::time::Time;
+use crate::timeline::Timeline;
+
+/// Who undoes, and where.
+pub struct Undoing<'a> {
+    /// The root of the project in which the command runs.
+    pub project: &'a Path,
+    /// The top of that worktree.
+    pub worktree: &'a Path,
+    /// Has the replacement of the file at a path happen, and may do more around it.
+    pub around_write: write::Around<'a>,
+}
+
+impl Timeline {
+    /// What restoring the selection would do to the disk as it is now.
+    pub fn plan(&mut self, selection: &Selection) -> Plan {
+        let mut selection = selection.clone();
+        let only = selection.forced.clone().unwrap_or_default();
+        for files in selection.histories.iter().filter_map(|history| history.committed.as_ref()) {
+            match files.changes(&mut self.store, &only) {
+                Ok(mut changes) => selection.changes.append(&mut changes),
+                Err(problem) => selection.problems.push(problem),
+            }
+        }
+        for history in selection.histories.iter().filter(|it| it.common_dir.starts_with(&only)) {
+            selection.changes.append(&mut self.objects_cleared_away(history, selection.time));
+        }
+        let mut plan = Plan::new(&selection, &RealDisk::new(&self.store));
+        for history in selection.histories.iter().filter(|it| it.common_dir.starts_with(&only)) {
+            let is_rebuilt = history.is_harmed()
+                && plan.actions.iter().any(|it| it.path.starts_with(&history.common_dir));
+            let refs =
+                if is_rebuilt { history.refs.clone() } else { refs::absent(&self.store, history) };
+            if is_rebuilt || !refs.is_empty() {
+                plan.histories.push(LostHistory { refs, ..history.clone() });
+            }
+        }
+        plan
+    }
+
+    /// The objects that git has cleared away since `time`, if a dropped ref needs some of them.
+    fn objects_cleared_away(&self, history: &LostHistory, time: Time) -> Vec<Change> {
+        let is_unpacked = |lost: &LostRef| {
+            (!lost.is_news || history.packs.is_empty())
+                && !objects::exists(&history.common_dir, &lost.commit)
+        };
+        if history.is_harmed() || !history.refs.iter().any(is_unpacked) {
+            return Vec::new();
+        }
+        let folder = history.common_dir.join("objects");
+        let changes = self.deltas_since(time).flat_map(|delta| delta.changes);
+        let is_object = |change: &Change| {
+            change.path.starts_with(&folder)
+                && (objects::is_data(&change.path) || objects::is_pack_index(&change.path))
+        };
+        let has_copy =
+            |change: &Change| lack_of_copy(change, &|key| self.store.holds(key)).is_none();
+        let cleared = changes.filter(|it| it.after.is_none() && is_object(it) && has_copy(it));
+        cleared
+            .map(|change| (change.path.clone(), change))
+            .collect::<BTreeMap<_, _>>()
+            .into_values()
+            .collect()
+    }
+
+    /// A saved file's bytes, if it has at most `most`.
+    pub fn bytes_of(&self, entry: &Entry, most: u64) -> Option<Vec<u8>> {
+        self.store.read(entry.file().filter(|file| file.stat.size <= most)?.key()?)
+    }
+
+    /// Carries out the plan for a selection, and then compares the disk with what was meant.
+    pub fn restore(
+        &mut self,
+        selection: &Selection,
+        mut plan: Plan,
+        undoing: &Undoing,
+    ) -> Result<Outcome, Error> {
+        let mut outcome = Outcome::default();
+        if plan.histories.iter().any(|history| history.is_harmed() && history.committed.is_some()) {
+            // Only once the repository is back can git say what its committed files were.
+            let first = Plan { histories: plan.histories.clone(), ..plan.take_repositories() };
+            outcome.renamed = self.carry_out(selection, first, undoing)?.renamed;
+            plan = self.plan(selection);
+        }
+        let mut last = self.carry_out(selection, plan, undoing)?;
+        last.renamed.append(&mut outcome.renamed);
+
+        // What was never saved cannot come back, so it does not keep the step open.
+        let is_final = |problem: &Problem| {
+            matches!(problem, Problem::NoCopy { .. } | Problem::Noted(_) | Problem::Filtered(_))
+        };
+        if last.problems.iter().all(is_final) {
+            self.note_undone(selection);
+        }
+        self.commit()?;
+        Ok(last)
+    }
+
+    fn carry_out(
+        &mut self,
+        selection: &Selection,
+        mut plan: Plan,
+        undoing: &Undoing,
+    ) -> Result<Outcome, Error> {
+        let step = self.begin_undo(selection, &mut plan, undoing)?;
+        let mut outcome = Outcome {
+            saved_as: step.has_destroyed.then_some(step.id),
+            problems: std::mem::take(&mut plan.problems),
+            caveats: std::mem::take(&mut plan.caveats),
+            renamed: Vec::new(),
+        };
+        // The repositories come first, since git may have to supply some of the files.
+        outcome.problems.extend(self.write(&plan.take_repositories(), undoing));
+        for history in &plan.histories {
+            outcome.problems.extend(refs::restore(&self.store, history, &mut outcome.renamed));
+        }
+        outcome.problems.extend(committed::fetch(&mut self.store, &mut plan.actions));
+        outcome.problems.extend(self.write(&plan, undoing));
+
+        self.started = Instant::now();
+        let occasion =
+            Occasion { ending: Some(step.time), ..Occasion::plain(self.budget(Pace::AfterCall)) };
+        self.settle(occasion, |call| (call.step.time == step.time).then_some(Next::End))?;
+        Ok(outcome)
+    }
+
+    /// Writes all of a plan, and returns each path that does not then hold what it is meant to.
+    fn write(&self, plan: &Plan, undoing: &Undoing) -> Vec<Problem> {
+        let mut causes = write::all(&self.store, plan, undoing.around_write);
+        let mut problems = Vec::new();
+        for path in plan.differences(&RealDisk::new(&self.store)) {
+            match causes.remove(&path) {
+                Some(error) => problems.push(Problem::Failed { path, cause: error.to_string() }),
+                // Our own logs are merged with what they have gained since.
+                None if scan::is_unlisted(&path) => {}
+                None => problems.push(Problem::Differs(path)),
+            }
+        }
+        problems
+    }
+
+    /// Opens the undo's step, once all that it will overwrite or remove is saved and synced.
+    fn begin_undo(
+        &mut self,
+        selection: &Selection,
+        plan: &mut Plan,
+        undoing: &Undoing,
+    ) -> Result<Step, Error> {
+        let named: BTreeSet<PathBuf> =
+            plan.actions.iter().map(|action| action.path.clone()).collect();
+        let mut reach = named.clone();
+        reach.extend(plan.histories.iter().map(|history| history.common_dir.clone()));
+        let is_concerned = |root: &PathBuf| {
+            reach.range(root.clone()..).next().is_some_and(|it| it.starts_with(root))
+        };
+        let mut call = Call {
+            step: Step {
+                id: Id::fresh(),
+                kind: StepKind::Undo,
+                command: format!("harnesskit undo {}", selection.id),
+                project: undoing.project.to_owned(),
+                worktree: undoing.worktree.to_owned(),
+                is_forced: selection.forced.is_some(),
+                ..Step::default()
+            },
+            roots: self.roots().into_iter().map(|root| root.path).filter(is_concerned).collect(),
+            reach: Reach::Within(reach),
+            ..Call::default()
+        };
+        self.started = Instant::now();
+        let occasion = Occasion { named: &named, ..Occasion::plain(self.budget(Pace::Undo)) };
+        self.scanned.clear();
+        for root in &call.roots {
+            self.scan(root, occasion)?;
+        }
+        let mut loose = Loose::default();
+        for path in named.iter().filter(|path| self.watching_root(&call, path).is_none()) {
+            loose.add(path);
+        }
+        call.loose = self.save_loose(&mut loose, occasion.budget, &named, &[]);
+
+        self.leave_unsaved(plan);
+
+        let overwrites = |action: &Action| {
+            !action.is_metadata && action.now.as_ref().is_some_and(|now| !now.is_folder())
+        };
+        call.step.has_destroyed = plan.actions.iter().any(overwrites);
+        call.named = named;
+        let step = self.open_call(call, None);
+        self.commit_and_sync()?;
+        Ok(step)
+    }
+
+    /// Takes out of the plan what would cost a file of which there is no copy.
+    fn leave_unsaved(&self, plan: &mut Plan) {
+        let lacks_copy = |action: &&Action| {
+            let file = action.now.as_ref().and_then(Entry::file);
+            !action.keeps_bytes()
+                && file.is_some_and(|file| file.key().is_none_or(|key| !self.store.holds(key)))
+        };
+        let unsaved: BTreeSet<PathBuf> = plan
+            .actions
+            .iter()
+            .filter(lacks_copy)
+            .flat_map(|it| database::members_of(&it.path))
+            .collect();
+        for action in plan.actions.extract_if(.., |action| unsaved.contains(&action.path)) {
+            match action.meant {
+                Some(_) => plan.problems.push(Problem::NotSaved(action.path)),
+                None => plan.caveats.push(Caveat::Stays(action.path)),
+            }
+        }
+    }
+
+    fn note_undone(&mut self, selection: &Selection) {
+        let Some(time) = selection.whole_step else { return };
+        if let Some(step) = self.store.record_at::<Step>(time) {
+            Step { is_undone: true, ..step }.write(&mut self.store);
+        }
+        // If its call is still open, what that does from here on is another step.
+        if let Some(at) = self.state.calls.iter().position(|call| call.step.time == time) {
+            self.begin_next_step(at);
+        }
+    }
+}

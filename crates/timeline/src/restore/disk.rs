@@ -1,0 +1,76 @@
+//! The real disk, for a plan. It reads each file, and trusts no cache.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use super::plan::Disk;
+use crate::database;
+use crate::entry::{Content, Entry, are_same};
+use crate::git::ask::MAX_READ;
+use crate::git::objects::ObjectFormat;
+use crate::scan::disk::{self, FileKind};
+use crate::scan::read_entry;
+use crate::store::{Key, Store};
+
+pub(super) struct RealDisk<'a> {
+    store: &'a Store,
+    /// Whether each of these is a folder, with nothing but folders above it.
+    real_folders: RefCell<BTreeMap<PathBuf, bool>>,
+}
+
+impl<'a> RealDisk<'a> {
+    pub(super) fn new(store: &'a Store) -> Self {
+        Self { store, real_folders: RefCell::default() }
+    }
+
+    fn is_real_folder(&self, folder: &Path) -> bool {
+        let Some(parent) = folder.parent() else { return true };
+        if let Some(known) = self.real_folders.borrow().get(folder) {
+            return *known;
+        }
+        let is_real = self.is_real_folder(parent)
+            && disk::find(folder).is_ok_and(|it| it.kind == FileKind::Folder);
+        self.real_folders.borrow_mut().insert(folder.to_owned(), is_real);
+        is_real
+    }
+}
+
+/// Whether the file at `path` is the blob with this id, but for its line endings. `None` if it is too large to tell.
+pub(super) fn is_blob(path: &Path, id: &str) -> Option<bool> {
+    if disk::find(path).ok()?.stat.size > MAX_READ {
+        return None;
+    }
+    Some(ObjectFormat::of_id(id).blob_ids(&disk::read_file(path)?).iter().any(|own| own == id))
+}
+
+impl Disk for RealDisk<'_> {
+    fn look(&self, path: &Path) -> Option<Entry> {
+        if !path.parent().is_none_or(|folder| self.is_real_folder(folder)) {
+            return None;
+        }
+        read_entry(path)
+    }
+
+    fn has(&self, path: &Path, now: Option<&Entry>, meant: Option<&Entry>) -> bool {
+        if let Some((now, meant)) = now.and_then(Entry::file).zip(meant.and_then(Entry::file))
+            && let Content::Committed(id) = &meant.content
+        {
+            return (now.stat.mode, now.stat.size) == (meant.stat.mode, meant.stat.size)
+                && is_blob(path, id) == Some(true);
+        }
+        are_same(now, meant)
+    }
+
+    fn is_empty_folder(&self, path: &Path) -> bool {
+        path.read_dir().is_ok_and(|mut entries| entries.next().is_none())
+    }
+
+    fn holds(&self, key: Key) -> bool {
+        self.store.holds(key)
+    }
+
+    fn user_of(&self, path: &Path) -> Option<u32> {
+        database::user_of(path)
+    }
+}

@@ -1,0 +1,150 @@
+//! Takes a step back, or puts an earlier version of a file in its place.
+//!
+//! A [`Selection`] says what each path is meant to hold. `plan` compares that with the disk, and
+//! leaves alone what has been worked on since. `apply` carries the plan out as a step of its own,
+//! after what it overwrites is synced. Then `Plan::differences` compares the disk once more, and
+//! only that can make an [`Outcome`] complete.
+
+mod apply;
+mod committed;
+mod disk;
+mod plan;
+mod refs;
+mod select;
+#[cfg(test)]
+mod tests;
+mod write;
+
+use std::path::PathBuf;
+
+pub use apply::Undoing;
+pub(crate) use committed::unknown;
+pub use plan::{Action, Plan};
+pub(crate) use select::taken_back;
+pub use select::{Holdings, Selection};
+pub use write::Around;
+
+use crate::change::Change;
+use crate::entry::{Content, Entry, Gap};
+use crate::id::Id;
+use crate::store::Key;
+
+/// Something that an undo cannot bring back.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Problem {
+    /// The store has no copy of it.
+    NoCopy {
+        /// The file or folder.
+        path: PathBuf,
+        /// Why not.
+        gap: Gap,
+        /// An older copy takes its place.
+        has_older: bool,
+    },
+    /// It is left as it is, since it has changed after the step.
+    WorkedOn(PathBuf),
+    /// A program has the database open.
+    InUse {
+        /// The database.
+        path: PathBuf,
+        /// The program's id.
+        process: u32,
+    },
+    /// Something else is where a folder above it has to be.
+    InTheWay {
+        /// What cannot be restored.
+        path: PathBuf,
+        /// What is in its way.
+        obstacle: PathBuf,
+        /// That is a symlink, and not a file.
+        is_link: bool,
+    },
+    /// What is there now could not be saved, so it is not overwritten.
+    NotSaved(PathBuf),
+    /// Writing it has failed.
+    Failed {
+        /// The path.
+        path: PathBuf,
+        /// In the system's words.
+        cause: String,
+    },
+    /// It was written without an error, and still is not what was meant.
+    Differs(PathBuf),
+    /// It was held only by its commit, and git has given other bytes back.
+    Filtered(PathBuf),
+    /// The commits of these refs, or else the committed files, need objects that only a remote has.
+    OnlyOnRemote {
+        /// Where to fetch.
+        top: PathBuf,
+        /// Their short names.
+        refs: Vec<String>,
+    },
+    /// Part of the step's own record is damaged or cleared away.
+    RecordGone,
+    /// As an earlier release has put it.
+    Noted(String),
+}
+
+/// Something that an undo leaves as it is on purpose, or cannot know of.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Caveat {
+    /// `checkpointExclude` lists it, or it is output for which there was no room.
+    NotSaved(PathBuf, Gap),
+    /// A change in this folder would not have been seen.
+    Unwatched(PathBuf),
+    /// Another call or the user may have made this change.
+    Unsure(PathBuf),
+    /// The step has added or rebuilt it, and it stays: it has changed since, has no copy, or is a repository.
+    Stays(PathBuf),
+    /// The step has dropped what was staged for this file, and was in no file or commit.
+    Unstaged(PathBuf),
+    /// The project went while no hook was watching, so its last changes were never seen.
+    AfterLastCall,
+    /// As an earlier release has put it.
+    Noted(String),
+}
+
+/// A ref that has come back under another name, since its own is taken.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Renamed {
+    /// Its short name.
+    pub name: String,
+    /// The one that it has now.
+    pub spare_name: String,
+}
+
+/// What came of an undo.
+#[derive(Debug, Default)]
+pub struct Outcome {
+    /// The undo's own step, if it has overwritten or removed a file.
+    pub saved_as: Option<Id>,
+    /// What is not back.
+    pub problems: Vec<Problem>,
+    /// What was left on purpose.
+    pub caveats: Vec<Caveat>,
+    /// The refs that have another name now.
+    pub renamed: Vec<Renamed>,
+}
+
+impl Outcome {
+    /// Whether the disk has been found to hold all that the step had changed, as it was before.
+    pub fn is_complete(&self) -> bool {
+        self.problems.is_empty() && self.caveats.is_empty()
+    }
+}
+
+/// Why what a path held before a change cannot be brought back, if it cannot.
+pub(crate) fn lack_of_copy(change: &Change, holds: &dyn Fn(Key) -> bool) -> Option<Problem> {
+    let (gap, has_older) = match change.before.as_ref()? {
+        Entry::File(file) => match &file.content {
+            Content::Saved(key) if !holds(*key) => (Gap::Gone, false),
+            Content::Missing { gap, older } => {
+                (*gap, older.as_ref().is_some_and(|it| holds(it.key)))
+            }
+            Content::Saved(_) | Content::Committed(_) => return None,
+        },
+        Entry::Unwatched(why) => (why.gap()?, false),
+        Entry::Link(_) | Entry::Folder { .. } => return None,
+    };
+    Some(Problem::NoCopy { path: change.path.clone(), gap, has_older })
+}

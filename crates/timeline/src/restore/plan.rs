@@ -1,0 +1,391 @@
+//! Works out what an undo would write, and what it has to leave.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use super::select::Selection;
+use super::{Caveat, Outcome, Problem, lack_of_copy};
+use crate::change::Change;
+use crate::entry::{Content, Entry, File, Gap, Rank, Stat, are_same};
+use crate::loss::LostHistory;
+use crate::store::Key;
+use crate::{database, git, scan};
+
+/// Of a repository's own files, these say where its refs are and what is staged.
+const REF_STATE: &[&str] = &["refs", "packed-refs", "reftable", "logs", "index"];
+
+/// What a plan needs to know of the disk and the store.
+pub(super) trait Disk {
+    /// What is at the path, with a file's bytes read. Nothing is behind a symlink.
+    fn look(&self, path: &Path) -> Option<Entry>;
+    /// Whether the path, which holds `now`, holds what is meant.
+    fn has(&self, path: &Path, now: Option<&Entry>, meant: Option<&Entry>) -> bool;
+    fn is_empty_folder(&self, path: &Path) -> bool;
+    /// Whether the store has this content.
+    fn holds(&self, key: Key) -> bool;
+    /// A process that has the database at `path` open.
+    fn user_of(&self, path: &Path) -> Option<u32>;
+}
+
+/// One path to write or to remove.
+#[derive(Clone, Debug)]
+pub struct Action {
+    /// Absolute.
+    pub path: PathBuf,
+    /// What it is meant to hold.
+    pub meant: Option<Entry>,
+    /// What it holds now.
+    pub now: Option<Entry>,
+    /// It is one of a repository's own files.
+    pub is_metadata: bool,
+}
+
+/// All that an undo would do, and all that it would not.
+#[derive(Debug, Default)]
+pub struct Plan {
+    /// Sorted, so that a folder comes before what it holds.
+    pub actions: Vec<Action>,
+    /// The repositories that lack refs, each with only those.
+    pub histories: Vec<LostHistory>,
+    /// What cannot be brought back.
+    pub problems: Vec<Problem>,
+    /// What is left on purpose.
+    pub caveats: Vec<Caveat>,
+    /// The paths that are as they are meant to be already.
+    pub(super) in_place: Vec<Action>,
+}
+
+/// What an undo can do about one change.
+enum Remedy {
+    /// Have the path hold this.
+    Set(Option<Entry>),
+    Leave,
+}
+
+impl Action {
+    /// Whether only a file's mode is to be set. One that may not be read is known by its times.
+    pub(super) fn keeps_bytes(&self) -> bool {
+        let files =
+            self.now.as_ref().and_then(Entry::file).zip(self.meant.as_ref().and_then(Entry::file));
+        let identity = |file: &File| (file.stat.inode, file.stat.size, file.stat.modified);
+        files.is_some_and(|(now, meant)| match now.key() {
+            Some(key) => meant.key() == Some(key),
+            None => identity(now) == identity(meant),
+        })
+    }
+
+    /// Whether it is about nothing but a folder as such.
+    pub fn is_of_folder(&self) -> bool {
+        self.meant.iter().chain(&self.now).all(Entry::is_folder)
+    }
+}
+
+impl Plan {
+    pub(super) fn new(selection: &Selection, disk: &dyn Disk) -> Self {
+        let mut plan = Self {
+            problems: selection.problems.clone(),
+            caveats: selection.caveats.clone(),
+            ..Self::default()
+        };
+        // A database and its journals come back together or not at all.
+        let mut sets: BTreeMap<&Path, Vec<&Change>> = BTreeMap::new();
+        for change in &selection.changes {
+            sets.entry(database::database_of(&change.path).unwrap_or(&change.path))
+                .or_default()
+                .push(change);
+        }
+        let mut replaced: BTreeSet<PathBuf> = BTreeSet::new();
+        for (path, changes) in sets {
+            let is_named = |only: &PathBuf| {
+                path.starts_with(only) || database::database_of(only) == Some(path)
+            };
+            let first = plan.actions.len();
+            plan.add_set(
+                path,
+                &changes,
+                selection.forced.as_ref().is_some_and(is_named),
+                &replaced,
+                disk,
+            );
+            replaced.extend(
+                plan.actions[first..]
+                    .iter()
+                    .filter(|it| it.now.is_some())
+                    .map(|it| it.path.clone()),
+            );
+        }
+        for history in selection.histories.iter().filter(|history| history.is_harmed()) {
+            plan.spare_refs(history);
+        }
+        plan.actions.sort_by(|one, other| one.path.cmp(&other.path));
+        plan.keep_filled_folders(disk);
+        plan
+    }
+
+    /// Whether there is nothing to do.
+    pub fn is_empty(&self) -> bool {
+        self.actions.is_empty() && self.histories.is_empty()
+    }
+
+    /// Whether all is in place, and nothing is known to be missing.
+    pub fn is_settled(&self) -> bool {
+        self.is_empty() && self.problems.is_empty()
+    }
+
+    /// The actions that a user wants to see: not those on a repository's own files, nor on a folder
+    /// that goes without saying.
+    pub fn shown_actions(&self) -> impl Iterator<Item = &Action> {
+        let holds_next = |at: usize, action: &Action| {
+            self.actions.get(at + 1).is_some_and(|next| next.path.starts_with(&action.path))
+        };
+        let is_shown = move |(at, action): &(usize, &Action)| {
+            let goes_without_saying = action.is_of_folder() && holds_next(*at, action);
+            !action.is_metadata && !goes_without_saying
+        };
+        self.actions.iter().enumerate().filter(is_shown).map(|(_, action)| action)
+    }
+
+    /// The repositories of which it puts back some of their own files.
+    pub fn repositories(&self) -> BTreeSet<&Path> {
+        let harmed = self.histories.iter().filter(|history| history.is_harmed());
+        let mut all: BTreeSet<&Path> = harmed.map(|history| history.common_dir.as_path()).collect();
+        for action in self.actions.iter().filter(|action| action.is_metadata) {
+            let outermost = action.path.ancestors().filter(|it| git::is_metadata(it, true)).last();
+            all.extend(outermost);
+        }
+        all
+    }
+
+    /// What it comes to if it is not carried out.
+    pub fn into_outcome(self) -> Outcome {
+        Outcome { problems: self.problems, caveats: self.caveats, ..Outcome::default() }
+    }
+
+    /// Splits off what has to be done to repositories' own files.
+    pub(super) fn take_repositories(&mut self) -> Self {
+        let is_gits = |action: &mut Action| action.is_metadata || action.path.ends_with(".git");
+        Self {
+            actions: self.actions.extract_if(.., is_gits).collect(),
+            in_place: self.in_place.extract_if(.., is_gits).collect(),
+            ..Self::default()
+        }
+    }
+
+    /// Adds one path, or a database with its journals. `replaced` are the paths that earlier actions clear.
+    fn add_set(
+        &mut self,
+        path: &Path,
+        changes: &[&Change],
+        is_forced: bool,
+        replaced: &BTreeSet<PathBuf>,
+        disk: &dyn Disk,
+    ) {
+        let mut due = Vec::new();
+        let mut is_worked_on = false;
+        for change in changes {
+            let Remedy::Set(meant) = self.remedy_for(change, disk) else { continue };
+            let now = disk.look(&change.path);
+            let action =
+                Action { path: change.path.clone(), meant, now, is_metadata: change.is_metadata };
+            if disk.has(&action.path, action.now.as_ref(), action.meant.as_ref()) {
+                self.in_place.push(action);
+            } else {
+                is_worked_on |= has_moved_on(change, &action);
+                due.push(action);
+            }
+        }
+        let is_database_meant =
+            changes.iter().any(|change| change.path == path && change.before.is_some());
+        if is_database_meant && (!due.is_empty() || is_forced) {
+            // A newer journal would be played into the older database.
+            for stray in stray_journals(path, changes, disk) {
+                is_worked_on |=
+                    stray.now.as_ref().and_then(Entry::file).is_some_and(|it| it.stat.size > 0);
+                due.push(stray);
+            }
+        }
+        let Some(first) = due.first() else { return };
+        if let Some(process) = disk.user_of(path) {
+            self.problems.push(Problem::InUse { path: path.to_owned(), process });
+        } else if is_worked_on && !is_forced {
+            self.leave(path, &due);
+        } else if let Some(problem) = obstacle(first, replaced, disk) {
+            self.problems.push(problem);
+        } else {
+            self.actions.append(&mut due);
+        }
+    }
+
+    /// If the path has to be left, or cannot be given what it had, this notes why.
+    fn remedy_for(&mut self, change: &Change, disk: &dyn Disk) -> Remedy {
+        let path = change.path.clone();
+        match (&change.before, &change.after) {
+            // What tools install is theirs to install again, or to leave.
+            (Some(Entry::Unwatched(why)), _) | (None, Some(Entry::Unwatched(why)))
+                if why.gap().is_none() =>
+            {
+                return Remedy::Leave;
+            }
+            (None, Some(Entry::Unwatched(_))) => return self.stays(path),
+            (None, Some(Entry::File(file))) if file.gap() == Some(Gap::Excluded) => {
+                return self.stays(path);
+            }
+            _ => {}
+        }
+        let Some(problem @ Problem::NoCopy { gap, has_older, .. }) =
+            lack_of_copy(change, &|key| disk.holds(key))
+        else {
+            return Remedy::Set(change.before.clone());
+        };
+        let old = change.old_file();
+        if old.is_some() && are_same(disk.look(&path).as_ref(), change.before.as_ref()) {
+            return Remedy::Leave;
+        }
+        if gap == Gap::Excluded
+            || old.is_some_and(|file| file.rank == Rank::Output && gap != Gap::Gone)
+        {
+            self.caveats.push(Caveat::NotSaved(path, gap));
+        } else {
+            self.problems.push(problem);
+        }
+        match old.map(|file| (file.stat, file.last_copy())) {
+            Some((stat, Some(older))) if has_older => {
+                let file = File::unread(Stat { size: older.size, ..stat });
+                Remedy::Set(Some(Entry::File(File { content: Content::Saved(older.key), ..file })))
+            }
+            // The older copy of its database had no such journal.
+            Some((_, None))
+                if gap == Gap::Busy && database::database_of(&change.path).is_some() =>
+            {
+                Remedy::Set(None)
+            }
+            _ => Remedy::Leave,
+        }
+    }
+
+    fn stays(&mut self, path: PathBuf) -> Remedy {
+        self.caveats.push(Caveat::Stays(path));
+        Remedy::Leave
+    }
+
+    fn leave(&mut self, path: &Path, due: &[Action]) {
+        let is_output = |entry: &Entry| entry.file().is_some_and(|file| file.rank == Rank::Output);
+        if due.iter().all(|action| action.meant.as_ref().is_none_or(is_output)) {
+            self.caveats.push(Caveat::Stays(path.to_owned()));
+        } else {
+            self.problems.push(Problem::WorkedOn(path.to_owned()));
+        }
+    }
+
+    /// A folder that the step has added stays for as long as it holds something that has to.
+    fn keep_filled_folders(&mut self, disk: &dyn Disk) {
+        let mut emptied: BTreeSet<PathBuf> = BTreeSet::new();
+        let mut kept = Vec::new();
+        for action in std::mem::take(&mut self.actions).into_iter().rev() {
+            let is_removal = action.meant.is_none();
+            if is_removal
+                && action.is_of_folder()
+                && !emptied.contains(&action.path)
+                && !disk.is_empty_folder(&action.path)
+            {
+                continue;
+            }
+            if is_removal {
+                emptied.extend(action.path.parent().map(Path::to_owned));
+            }
+            kept.push(action);
+        }
+        kept.reverse();
+        self.actions = kept;
+    }
+
+    /// Writes no ref over a repository that has gone on since, nor one whose commits would be missing.
+    /// Git then brings each back by itself, where it can.
+    fn spare_refs(&mut self, history: &LostHistory) {
+        let git_dir = history.common_dir.as_path();
+        let objects = git_dir.join("objects");
+        let is_worked_on =
+            |it: &Problem| matches!(it, Problem::WorkedOn(path) if path.starts_with(git_dir));
+        let lacks_object =
+            |it: &Problem| matches!(it, Problem::NoCopy { path, .. } if path.starts_with(&objects));
+        let has_gone_on = history.has_new_commits || self.problems.iter().any(is_worked_on);
+        if !has_gone_on && !self.problems.iter().any(lacks_object) {
+            return;
+        }
+        // An index of a pack that is not there would only make git warn.
+        let mut lost_packs = BTreeSet::new();
+        for problem in &self.problems {
+            if let Problem::NoCopy { path, .. } = problem {
+                lost_packs.insert(path.with_extension(""));
+            }
+        }
+        // Whether any of that has cost a commit shows when the refs are brought back.
+        self.problems.retain(|problem| !is_worked_on(problem) && !lacks_object(problem));
+        let is_spared = |action: &Action| {
+            REF_STATE.iter().any(|name| action.path.starts_with(git_dir.join(name)))
+                || lost_packs.contains(&action.path.with_extension(""))
+                || (has_gone_on && action.now.is_some() && !git::is_object(&action.path))
+        };
+        self.actions.retain(|action| {
+            !action.path.starts_with(git_dir) || action.is_of_folder() || !is_spared(action)
+        });
+        self.in_place.retain(|action| !action.path.starts_with(git_dir));
+    }
+
+    /// The paths that do not hold what they are meant to. This alone decides whether all is back.
+    pub(super) fn differences(&self, disk: &dyn Disk) -> Vec<PathBuf> {
+        let differs = |action: &&Action| {
+            let now = disk.look(&action.path);
+            let is_filled_folder = action.meant.is_none()
+                && now.as_ref().is_some_and(Entry::is_folder)
+                && !disk.is_empty_folder(&action.path);
+            !is_filled_folder && !disk.has(&action.path, now.as_ref(), action.meant.as_ref())
+        };
+        self.actions
+            .iter()
+            .chain(&self.in_place)
+            .filter(differs)
+            .map(|it| it.path.clone())
+            .collect()
+    }
+}
+
+/// Whether the path holds something that the step did not leave there.
+fn has_moved_on(change: &Change, action: &Action) -> bool {
+    let is_unknown = change.new_file().is_some_and(|file| file.gap() == Some(Gap::Unknown));
+    match (&action.now, &action.meant) {
+        (None, _) => false,
+        // What the hooks write goes on changing, and is nobody's work.
+        _ if scan::is_unlisted(&change.path) => false,
+        (Some(Entry::Folder { .. }), Some(Entry::Folder { .. }) | None)
+            if change.is_of_folder() =>
+        {
+            false
+        }
+        // Only the mode is left to do, as after an undo that was killed.
+        (Some(Entry::File(now)), Some(Entry::File(meant))) if now.has_same_bytes(meant) => false,
+        (now, _) => !is_unknown && !are_same(now.as_ref(), change.after.as_ref()),
+    }
+}
+
+fn stray_journals(database: &Path, changes: &[&Change], disk: &dyn Disk) -> Vec<Action> {
+    let is_unchanged = |journal: &PathBuf| changes.iter().all(|change| change.path != *journal);
+    let removal = |path: PathBuf| {
+        Some(Action { now: Some(disk.look(&path)?), path, meant: None, is_metadata: false })
+    };
+    database::journals_of(database).into_iter().filter(is_unchanged).filter_map(removal).collect()
+}
+
+/// What stands where a folder above the path has to be.
+fn obstacle(action: &Action, replaced: &BTreeSet<PathBuf>, disk: &dyn Disk) -> Option<Problem> {
+    if action.now.is_some() {
+        return None;
+    }
+    let (above, entry) =
+        action.path.ancestors().skip(1).find_map(|above| Some((above, disk.look(above)?)))?;
+    if entry.is_folder() || replaced.contains(above) {
+        return None;
+    }
+    let is_link = matches!(entry, Entry::Link(_));
+    Some(Problem::InTheWay { path: action.path.clone(), obstacle: above.to_owned(), is_link })
+}

@@ -1,0 +1,228 @@
+//! The files that a session's commands have edited, each with its text before, for the checks.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use harnesskit_guard::unsaved::{Standing, Value};
+
+use super::state::State;
+use super::step::Step;
+use crate::change::{Blame, Change};
+use crate::entry::File;
+use crate::error::Error;
+use crate::git::ask::{MAX_READ, in_revision};
+use crate::git::{Checkout, objects, reflog};
+use crate::loss::Surroundings;
+use crate::store::location;
+use crate::time::Time;
+use crate::timeline::Timeline;
+
+/// The hook at the end of a turn has 10 s for this and all else.
+const GIT_TIME: Duration = Duration::from_secs(4);
+/// With one of these, git or `gh` writes files whose content is not the caller's.
+const BRINGING_VERBS: &[&str] = &[
+    "checkout",
+    "switch",
+    "restore",
+    "reset",
+    "stash",
+    "pull",
+    "merge",
+    "rebase",
+    "cherry-pick",
+    "revert",
+    "bisect",
+    "submodule",
+];
+
+/// One file that a command has changed, created or deleted.
+pub struct Edited {
+    /// Absolute.
+    pub path: PathBuf,
+    /// Empty if the command created it. `None` if the file is gone, or its text is not known.
+    pub before: Option<String>,
+}
+
+/// What one command has edited.
+pub struct CommandEdits {
+    /// When it began.
+    pub started: Time,
+    /// When it wrote the last of the files.
+    pub last_write: Time,
+    /// Those that `is_source` accepts come first.
+    pub files: Vec<Edited>,
+    /// It has edited more source files than were asked for.
+    pub has_more: bool,
+}
+
+/// How HEAD has moved in a step.
+#[derive(Default)]
+struct Moves {
+    /// The commit that the command's own edits started from, if HEAD has moved other than by a commit.
+    jumped_to: Option<String>,
+    /// The files in the commits that it has made.
+    committed: Vec<PathBuf>,
+}
+
+/// Whether the session has a call open, or commands that wait for [`Timeline::take_edits`]. It takes no lock.
+pub fn may_have_edits(home: &Path, session: &str) -> bool {
+    let folder = location::folder_of(home);
+    match State::read(&folder) {
+        Some(state) => {
+            state.has_call_of(session)
+                || state.sessions.get(session).is_some_and(|it| !it.unchecked.is_empty())
+        }
+        None => State::exists(&folder),
+    }
+}
+
+impl Timeline {
+    /// The edits of the session's commands that have ended since this was last asked, with at most
+    /// `most` files for each. An untracked file counts only if `is_source` accepts it, since any
+    /// other is most often a program's output.
+    pub fn take_edits(
+        &mut self,
+        session: &str,
+        most: usize,
+        is_source: fn(&Path) -> bool,
+    ) -> Result<Vec<CommandEdits>, Error> {
+        self.scan_for_ended(|call| call.step.session.as_deref() == Some(session))?;
+        let times =
+            self.state.sessions.get_mut(session).map(|it| std::mem::take(&mut it.unchecked));
+        let steps =
+            times.into_iter().flatten().filter_map(|time| self.store.record_at::<Step>(time));
+        Ok(steps.filter_map(|step| self.edits_of(&step, most, is_source)).collect())
+    }
+
+    fn edits_of(
+        &self,
+        step: &Step,
+        most: usize,
+        is_source: fn(&Path) -> bool,
+    ) -> Option<CommandEdits> {
+        let diff = self.diff_of(step);
+        let around =
+            Surroundings::new(&self.store, &diff, &step.worktree, Instant::now() + GIT_TIME);
+        let may_bring =
+            (step.says("git") || step.says("gh")) && BRINGING_VERBS.iter().any(|it| step.says(it));
+        let mut moves: BTreeMap<Checkout, Moves> = BTreeMap::new();
+        let mut own: Vec<(&Change, Option<(Checkout, String)>)> = Vec::new();
+        for change in diff.changes().iter().filter(|change| is_edit(step, change)) {
+            let worth = around.worth(&change.path);
+            let is_tracked = worth.standing == Standing::Edited;
+            let is_new_source = worth.standing != Standing::Ignored
+                && worth.value == Some(Value::Work)
+                && is_source(&change.path);
+            if !is_tracked && !is_new_source {
+                continue;
+            }
+            let Some(checkout) = around.now.checkout_of(&change.path) else {
+                own.push((change, None));
+                continue;
+            };
+            let moves = moves
+                .entry(Checkout::clone(&checkout))
+                .or_insert_with(|| moves_in(&around, &checkout));
+            let is_gits = (may_bring || moves.jumped_to.is_some())
+                && !moves.committed.contains(&change.path)
+                && is_from_git(&around, &checkout, change);
+            if !is_gits {
+                own.push((
+                    change,
+                    moves.jumped_to.clone().map(|it| (Checkout::clone(&checkout), it)),
+                ));
+            }
+        }
+        own.sort_by_key(|(change, _)| !is_source(&change.path));
+        let has_more = own.get(most).is_some_and(|(change, _)| is_source(&change.path));
+        own.truncate(most);
+        let written =
+            |change: &Change| change.new_file().map_or(step.time, |file| file.stat.changed);
+        let last_write = own.iter().map(|(change, _)| written(change)).max()?.max(step.time);
+        let mut files: Vec<Edited> =
+            own.iter().map(|(change, _)| edited(&around, change)).collect();
+        use_bases(&around, &own, &mut files);
+        Some(CommandEdits { started: step.time, last_write, files, has_more })
+    }
+}
+
+fn is_edit(step: &Step, change: &Change) -> bool {
+    let is_only_mode =
+        change.old_file().zip(change.new_file()).is_some_and(|(old, new)| old.has_same_bytes(new));
+    !change.is_metadata
+        && change.blame != Blame::Possible
+        && change.path.starts_with(&step.project)
+        && (change.old_file().is_some() || change.new_file().is_some())
+        && !is_only_mode
+}
+
+fn moves_in(around: &Surroundings, checkout: &Checkout) -> Moves {
+    let log = checkout.git_dir.join("logs/HEAD");
+    if around.diff.get(&log).is_none() {
+        return Moves::default();
+    }
+    let mut moves = Moves::default();
+    let mut commits = String::new();
+    for entry in reflog::gained(&around.before, &around.now, &log).unwrap_or_default() {
+        if entry.is_plain_commit() {
+            commits += &format!("{}\n", entry.commit);
+        } else if commits.is_empty() || moves.jumped_to.is_none() {
+            moves.jumped_to = Some(entry.commit);
+        }
+    }
+    if !commits.is_empty() {
+        let files = around.git(checkout).changed_by(&["--no-walk"], &commits, &[]);
+        moves.committed = files.into_iter().map(|(path, _)| checkout.top.join(path)).collect();
+    }
+    moves
+}
+
+/// Whether git has what the file holds now: in a commit, in a stash, or as the result of a merge.
+fn is_from_git(around: &Surroundings, checkout: &Checkout, change: &Change) -> bool {
+    let Some(file) = change.new_file() else { return true };
+    let staged = around.now.index(checkout).get(&checkout.name_of(&change.path));
+    let format = around.now.object_format(&checkout.common_dir);
+    let ids =
+        || around.bytes_after(change).map(|bytes| format.blob_ids(&bytes)).unwrap_or_default();
+    staged.is_some_and(|staged| staged.matches(&file.stat))
+        || ids().iter().any(|id| objects::exists(&checkout.common_dir, id))
+}
+
+fn edited(around: &Surroundings, change: &Change) -> Edited {
+    let is_moved_here = |file: &File| {
+        let gone = around.diff.changes().iter().filter(|other| other.after.is_none());
+        gone.filter_map(Change::old_file).any(|old| old.stat.size > 0 && old.has_same_bytes(file))
+    };
+    let before = match (&change.before, change.new_file()) {
+        (_, None) => None,
+        (None, Some(file)) => (!is_moved_here(file)).then(Vec::new),
+        (Some(_), Some(file)) if file.stat.size > MAX_READ => None,
+        (Some(_), Some(_)) => around.bytes_before(change),
+    };
+    let before = before.map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    Edited { path: change.path.clone(), before }
+}
+
+/// After a switch of branches, an edit started from the file on the new branch.
+fn use_bases(
+    around: &Surroundings,
+    own: &[(&Change, Option<(Checkout, String)>)],
+    files: &mut [Edited],
+) {
+    let mut by_base: BTreeMap<&(Checkout, String), Vec<usize>> = BTreeMap::new();
+    for (at, (change, base)) in own.iter().enumerate() {
+        let was_clean = change.before.is_none() || around.staged_id_before(change).is_some();
+        if let Some(base) = base.as_ref().filter(|_| was_clean && change.after.is_some()) {
+            by_base.entry(base).or_default().push(at);
+        }
+    }
+    for ((checkout, commit), places) in by_base {
+        let git = around.git(checkout);
+        let name = |at: &usize| in_revision(commit, &checkout.name_of(&files[*at].path));
+        git.read_blobs(&places.iter().map(name).collect::<Vec<_>>(), |at, blob| {
+            files[places[at]].before =
+                blob.content().map(|it| String::from_utf8_lossy(it).into_owned());
+        });
+    }
+}

@@ -1,0 +1,114 @@
+//! Reads the steps.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use super::begin::Place;
+use super::record::Occasion;
+use super::state::State;
+use super::step::{Delta, Step};
+use crate::change::{Blame, Change, Diff};
+use crate::error::Error;
+use crate::git::{Ignores, View};
+use crate::scan::{Pace, Root};
+use crate::store::{Key, Kind, location};
+use crate::time::Time;
+use crate::timeline::Timeline;
+
+impl Step {
+    pub(crate) fn lost_paths(&self) -> BTreeSet<&Path> {
+        self.lost.iter().map(|lost| lost.path.as_path()).collect()
+    }
+}
+
+impl Timeline {
+    /// Every step, the one with the latest change first.
+    pub fn steps(&self) -> Vec<Step> {
+        let mut steps: Vec<Step> = self.store.records(Time::default()).collect();
+        steps.sort_by_key(|step| std::cmp::Reverse(step.place()));
+        steps
+    }
+
+    /// All that a step has changed, or may have.
+    pub fn diff_of(&self, step: &Step) -> Diff {
+        let deltas = step.deltas.iter().filter_map(|time| self.store.record_at::<Delta>(*time));
+        Diff::of(deltas.flat_map(|delta| {
+            let is_anothers = step.session.is_some() && delta.steps.first() != Some(&step.time);
+            delta.changes.into_iter().map(move |change| Change {
+                blame: if is_anothers { Blame::Possible } else { change.blame },
+                ..change
+            })
+        }))
+    }
+
+    /// Whether the store still has the record of each of the step's changes.
+    pub(crate) fn is_whole(&self, step: &Step) -> bool {
+        step.deltas.iter().all(|time| self.store.get(Key::at(Kind::Delta, *time)).is_some())
+    }
+
+    /// What the scans since `time` have found, in order.
+    pub(crate) fn deltas_since(&self, time: Time) -> impl Iterator<Item = Delta> {
+        self.store.records(time).filter(|delta: &Delta| !delta.steps.is_empty())
+    }
+
+    /// The session that has made the latest call in a worktree.
+    pub fn latest_session(&self, worktree: &Path) -> Option<&str> {
+        let there = self.state.sessions.iter().filter(|(_, session)| session.worktree == worktree);
+        there.max_by_key(|(_, session)| session.last_call).map(|(id, _)| id.as_str())
+    }
+
+    /// The worktrees and added folders that have checkpoints.
+    pub fn worktrees(&self) -> Vec<PathBuf> {
+        self.roots().into_iter().filter(|root| !root.is_git_dir).map(|root| root.path).collect()
+    }
+
+    /// Scans a worktree, and returns the present place in the timeline.
+    pub fn mark_place(&mut self, place: &Place) -> Result<Option<Time>, Error> {
+        let worktree = &place.top;
+        self.watch(place);
+        self.scan(worktree, Occasion::plain(self.budget(Pace::AfterCall)))?;
+        let is_watched = self.tree(worktree).root.table.is_some();
+        Ok(is_watched.then(|| self.store.next_time()))
+    }
+
+    /// How a worktree's files differ from what they were at `place`, but for those that git ignores.
+    /// `None` if the steps since are not all known. It goes by the last scan.
+    pub fn changes_since(&self, worktree: &Path, place: Time) -> Option<Vec<Change>> {
+        let watched_since = Root::read(&self.store, worktree).watched_since?;
+        if place < watched_since.max(self.state.complete_since) {
+            return None;
+        }
+        let changes = self.deltas_since(place).flat_map(|delta| delta.changes);
+        let diff = Diff::of(changes.filter(|it| it.path.starts_with(worktree) && !it.is_metadata));
+        let (view, ignores) = (View::now(&self.store), Ignores::default());
+        let is_ignored = |change: &Change| {
+            view.checkout_of(&change.path).is_some_and(|checkout| {
+                ignores.ignored_part(&view, &checkout, &change.path).is_some()
+                    && !view.index(&checkout).tracks(&checkout.name_of(&change.path))
+            })
+        };
+        let nested = self.worktrees();
+        let is_own = |change: &Change| {
+            nested
+                .iter()
+                .filter(|top| change.path.starts_with(top))
+                .max()
+                .is_none_or(|top| top == worktree)
+        };
+        let of_files = diff.changes().iter().filter(|change| !change.is_of_folder());
+        Some(of_files.filter(|change| is_own(change) && !is_ignored(change)).cloned().collect())
+    }
+
+    /// Whether the scans of a worktree see the changes of this file.
+    pub fn watches(&mut self, worktree: &Path, path: &Path) -> bool {
+        self.tree(worktree).unwatched(path).is_none()
+    }
+}
+
+/// Whether the session has been given this id, in any store.
+pub fn was_told_of(session: &str, id: &str) -> bool {
+    let was_told = |state: State| {
+        state.sessions.get(session).is_some_and(|it| it.told.iter().any(|told| told.as_str() == id))
+    };
+    location::all_stores().iter().filter_map(|folder| State::read(folder)).any(was_told)
+}

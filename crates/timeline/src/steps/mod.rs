@@ -1,0 +1,34 @@
+//! Turns what scans find into steps.
+//!
+//! `begin` opens a call after a scan of the places in which it works, and `end` closes it after
+//! another. In between, any hook may scan: `record` gives each change to the calls that `blame` says
+//! could have made it, or else to a step outside calls. When a call ends, `judge` has all of its
+//! changes classified, and `notice` is what its session then hears. In a large worktree, `late` finishes a step.
+//!
+//! The rest only reads steps: `history`, `versions`, `authors` and `edits`.
+
+pub(crate) mod authors;
+mod begin;
+mod blame;
+pub(crate) mod call;
+mod edits;
+pub(crate) mod end;
+mod history;
+mod jobs;
+mod judge;
+mod late;
+pub(crate) mod loose;
+mod notice;
+pub(crate) mod record;
+mod staged;
+pub(crate) mod state;
+pub(crate) mod step;
+mod versions;
+
+pub use begin::{Coverage, NewCall, Place, Workplace};
+pub use edits::{CommandEdits, Edited, may_have_edits};
+pub use end::{CallEnd, CallRef, Interrupt};
+pub use history::was_told_of;
+pub use notice::Notice;
+pub use step::{Step, StepKind, Turn};
+pub use versions::{Origin, Version};

@@ -1,0 +1,75 @@
+//! The facts of a loss that a session is to hear.
+
+use std::path::PathBuf;
+
+use super::state::PendingNotice;
+use super::step::Step;
+use crate::entry::{Entry, Rank};
+use crate::restore::{self, Problem};
+use crate::timeline::Timeline;
+use crate::{database, git, scan};
+
+/// A loss, as one session is to hear of it.
+pub struct Notice {
+    /// The step that has the loss.
+    pub step: Step,
+    /// The session's own call, cut and masked. Another call's step may have the loss.
+    pub command: String,
+    /// The user was asked about that call.
+    pub was_asked: bool,
+    /// Other calls were open too, and may have caused it.
+    pub is_shared: bool,
+    /// An undo can bring some of it back.
+    pub is_restorable: bool,
+    /// The files whose changes are no loss, but are taken back with it.
+    pub edits: Vec<PathBuf>,
+    /// What an undo cannot bring back.
+    pub missing: Vec<Problem>,
+}
+
+impl Timeline {
+    /// The notices that wait for one agent of the session, or for all if `agent` is `None`. They count as told.
+    pub fn take_notices(&mut self, session: &str, agent: Option<Option<&str>>) -> Vec<Notice> {
+        self.touched_sessions.insert(session.to_owned());
+        let Some(session) = self.state.sessions.get_mut(session) else { return Vec::new() };
+        let is_due =
+            |notice: &mut PendingNotice| agent.is_none_or(|it| notice.agent.as_deref() == it);
+        let due: Vec<PendingNotice> = session.notices.extract_if(.., is_due).collect();
+        due.into_iter().filter_map(|pending| self.notice(pending)).collect()
+    }
+
+    fn notice(&self, pending: PendingNotice) -> Option<Notice> {
+        let step: Step = self.store.record_at(pending.step).filter(|it: &Step| !it.is_undone)?;
+        let diff = self.diff_of(&step);
+        let taken_back = restore::taken_back(&step, &diff, true);
+        let mut notice = Notice {
+            command: pending.command,
+            was_asked: pending.was_asked,
+            is_shared: !step.overlaps.is_empty() && step.is_shared(&diff),
+            is_restorable: !step.histories.is_empty()
+                || step.lost.iter().any(|it| git::is_metadata(&it.path, true)),
+            edits: Vec::new(),
+            missing: Vec::new(),
+            step: Step::default(),
+        };
+        let lost = step.lost_paths();
+        for change in taken_back.into_iter().filter(|change| !change.is_metadata) {
+            let is_lost = lost.contains(change.path.as_path());
+            let problem = restore::lack_of_copy(change, &|key| self.store.holds(key));
+            if is_lost {
+                let has_copy = change.old_file().is_some_and(|file| file.last_copy().is_some());
+                notice.is_restorable |= problem.is_none() || has_copy;
+                notice.missing.extend(problem);
+            } else if let Some(Entry::File(file)) = &change.after
+                && file.rank != Rank::Output
+                && database::database_of(&change.path).is_none()
+                && !scan::is_unlisted(&change.path)
+            {
+                notice.edits.push(change.path.clone());
+            } else {
+                notice.is_restorable |= problem.is_none() && change.old_file().is_some();
+            }
+        }
+        Some(Notice { step: step.clone(), ..notice })
+    }
+}

@@ -1,0 +1,8 @@
+//! The work on a store that no call has to wait for: the first copy, checking, cleaning up and forgetting.
+
+mod background;
+mod clean_up;
+mod forget;
+
+pub use background::{remove_expired_stores, work_in_background};
+pub use forget::{Forgotten, Remnant};
