@@ -17,8 +17,8 @@ HARMLESS = [
     "git status --short && git log --oneline -5; git diff",
     'ls -la src; cat "src/a.py"; sed -n 1,20p src/a.py; find . -name "*.py" | wc -l',
 ]
-# The first takes the first checkpoint, which is not the usual path.
-OPAQUE = ["make generate", "make generate", "npm test && ./check"]
+# The first two take the first copy, which is not the usual path.
+OPAQUE = ["make generate", "make generate", "make generate", "npm test && ./check"]
 HOOKS = {"guardrails": "PreToolUse-Bash", "session-log": "PostToolUse-Bash"}
 
 
@@ -26,6 +26,11 @@ def functions(hook: Path, event_name: str, command: str, home: Path) -> set[str]
     project, trace = home / "project", home / "trace"
     for folder in (".git", ".harnesskit", "src"):
         (project / folder).mkdir(parents=True, exist_ok=True)
+    # Past 300 committed files, the scan after a call takes another path.
+    if command in OPAQUE and not (project / ".git/HEAD").exists():
+        for number in range(400):
+            (project / f"src/{number}.py").write_text("x = 1\n")
+        subprocess.run("git init -q && git add -A", shell=True, cwd=project, check=True)
     config = {"schemaVersion": "3.0", "preset": "beginner"}
     (project / ".harnesskit/config.json").write_text(json.dumps(config))
     with (project / "src/a.py").open("a") as source:
@@ -51,7 +56,7 @@ def main() -> None:
                 names = functions(Path(sys.argv[1], hook), event, command, Path(home))
                 if command in HARMLESS:
                     reading |= names
-                elif number > len(HARMLESS):
+                elif number > len(HARMLESS) + 1:
                     writing |= names
     head = "# Written by `just start-up`. The linker puts these functions side by side."
     lines = [head, *sorted(reading), *sorted(writing - reading)]

@@ -34,7 +34,7 @@ fn hand_made_files_in_an_ignored_folder_come_back_whatever_it_is_called() {
 fn source_displaces_images() {
     let world = with_megabytes(2);
     (0..280).for_each(|n| world.write(&format!("images/{n}.png"), noise(n, 8_000)));
-    before(&world, &bash("make")).says("no checkpoint of images/");
+    before(&world, &bash("make")).says("no checkpoint of many files in images/");
     after(&world, &bash("make"));
     let source = |n: u64| text(&format!("module{n}")).repeat(30);
     (0..15).for_each(|n| world.write(&format!("z/{n}.py"), source(n)));

@@ -17,6 +17,8 @@ use crate::{record, state};
 
 /// How many other worktrees get a checkpoint for one call.
 const MAX_VISITED: usize = 8;
+/// Of more files in one folder, a checkpoint does not say how many it lacks.
+const MAX_NAMED: usize = 3;
 
 /// How much is saved of what a call is predicted to destroy.
 #[derive(Default, PartialEq)]
@@ -171,7 +173,14 @@ impl Opening<'_> {
         let mut gaps = Vec::new();
         for (gap, mut by_folder) in by_cause {
             by_folder.retain(|folder, _| is_first(&format!("gap {gap:?} {folder:?}")));
-            let names: Vec<String> = by_folder.into_values().flatten().collect();
+            let mut names = Vec::new();
+            for (folder, mut in_folder) in by_folder {
+                if in_folder.len() > MAX_NAMED {
+                    names.push(format!("many files in {}", self.folder_name(&folder)));
+                } else {
+                    names.append(&mut in_folder);
+                }
+            }
             if !names.is_empty() {
                 let part = if gap == Gap::Busy { "the latest changes to " } else { "" };
                 gaps.push(format!("{part}{} ({})", text::few(&names), words::cause(gap)));
@@ -194,6 +203,14 @@ impl Opening<'_> {
             gaps.push(format!("{} (the call works in too many worktrees)", text::few(&unvisited)));
         }
         gaps
+    }
+
+    fn folder_name(&self, folder: &Path) -> String {
+        if folder == self.project.root {
+            "the project's root".into()
+        } else {
+            self.project.name(folder) + "/"
+        }
     }
 
     /// The folder at the worktree's top that holds `path`, or else the one that it lies in.

@@ -3,6 +3,7 @@
 use std::io::Read;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
+use std::time::Instant;
 
 use harnesskit_guard::unsaved::Standing;
 
@@ -101,6 +102,10 @@ impl Evidence for Scene<'_> {
         let git_dir = &self.around.before.checkout_of(path)?.git_dir;
         let mut known = self.merge_times.borrow_mut();
         known.entry(git_dir.clone()).or_insert_with(|| self.merge_time_in(git_dir)).clone()
+    }
+
+    fn is_late(&self) -> bool {
+        Instant::now() > self.around.deadline
     }
 
     fn drop_kept(&self, gone: &mut Vec<Gone>) {

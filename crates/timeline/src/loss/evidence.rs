@@ -41,6 +41,8 @@ pub(crate) trait Evidence {
     fn neighbours(&self, path: &Path) -> Vec<PathBuf>;
     /// When the merge or the like that was under way there wrote its files.
     fn merge_time(&self, path: &Path) -> Option<RangeInclusive<Time>>;
+    /// Whether the time is up. A hook that is killed would leave the same work to the next.
+    fn is_late(&self) -> bool;
     /// Takes out of `gone` what lives on in another file, in a commit or in a stash.
     fn drop_kept(&self, gone: &mut Vec<Gone>);
 }

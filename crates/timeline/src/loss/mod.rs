@@ -36,6 +36,9 @@ use crate::change::Diff;
 use crate::steps::call::Call;
 use crate::steps::step::Step;
 
+/// So many changes of one step are judged whatever the time.
+const ALWAYS_JUDGED: usize = 20_000;
+
 /// The files whose work `call` has destroyed. `overlapping` are the steps of the other calls that may
 /// have made some of its changes.
 pub(crate) fn classify(
@@ -45,7 +48,12 @@ pub(crate) fn classify(
     evidence: &dyn Evidence,
 ) -> Vec<Lost> {
     let mut gone = Vec::new();
-    for change in diff.changes().iter().filter(|change| fate::could_hold_work(change)) {
+    for (at, change) in
+        diff.changes().iter().filter(|change| fate::could_hold_work(change)).enumerate()
+    {
+        if at > ALWAYS_JUDGED && evidence.is_late() {
+            break;
+        }
         if (ordinary::is_no_work_by_name(&change.path) && !fate::drops_rows(change, diff))
             || (call.is_exact_edit && change.after.is_some())
             || evidence.was_committed(change)

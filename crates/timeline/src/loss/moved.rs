@@ -11,7 +11,7 @@ use harnesskit_project::moves;
 
 use super::ordinary::ends_in;
 use super::surroundings::on_disk;
-use super::{Fate, Gone, Scene, edited_copy};
+use super::{Evidence, Fate, Gone, Scene, edited_copy};
 use crate::change::Change;
 use crate::entry::{Entry, File, Unwatched};
 use crate::scan::Root;
@@ -23,6 +23,8 @@ use crate::time::{CLOCK_LAG, Time};
 const ARCHIVES: &[&str] = &[".tar", ".tgz", ".gz", ".zip", ".bz2", ".xz", ".zst"];
 /// How many entries of a folder around the project are looked at.
 const MAX_NEARBY: usize = 500;
+/// Of more files than this, only a plain rename is looked for once the time is up.
+const MANY: usize = 1000;
 
 fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     folder.read_dir().into_iter().flatten().flatten().take(MAX_NEARBY).map(|entry| entry.path())
@@ -62,6 +64,9 @@ pub(super) fn drop_moved(gone: &mut Vec<Gone>, scene: &Scene) {
     let nearby = LazyCell::new(|| nearby_folders(scene.around.worktree, scene.call.step.time));
     gone.retain(|gone| {
         let Some(file) = gone.change.old_file() else { return !search.is_crowd_moved(*gone) };
+        if all_gone.len() > MANY && scene.is_late() {
+            return !search.is_renamed(file);
+        }
         !(search.is_renamed(file)
             || search.is_copied(gone.change)
             || search.is_packed_or_unpacked(&gone.change.path)

@@ -91,6 +91,10 @@ impl Evidence for Given {
         None
     }
 
+    fn is_late(&self) -> bool {
+        false
+    }
+
     fn drop_kept(&self, gone: &mut Vec<Gone>) {
         gone.retain(|gone| !lists(&self.kept_elsewhere, gone.change));
     }

@@ -171,25 +171,38 @@ fn due_folders(
         sweep::changed_folders(tree, skip, request.budget.listing_deadline())
             .ok_or_else(|| Error::TooSlow(tree.root.path.clone()))
     };
-    // An object that matters comes with a change of a ref or of the index.
-    let is_git_idle = tree.root.is_git_dir
-        && request.is_call_idle
-        && request.extent != Extent::Named
-        && sweep(Skip::LooseObjects)?.is_empty();
     let mut due = match request.extent {
         Extent::Named => return Ok(named().collect()),
-        _ if is_git_idle => named().collect(),
-        Extent::Quick if tree.root.is_git_dir && request.budget.pace != Pace::Background => {
-            sweep(Skip::Nothing)?
-        }
-        Extent::Quick => named().chain(sweep(Skip::CommittedFiles)?).collect(),
+        _ if tree.root.is_git_dir => due_in_git_dir(tree, request, &sweep)?,
+        Extent::Quick => sweep(Skip::CommittedFiles)?,
         Extent::Full => sweep(Skip::Nothing)?,
     };
+    if request.extent == Extent::Quick {
+        due.extend(named());
+    }
     due.extend(waiting_folders(tree, request));
     if is_index_new {
         due.extend(folders_with_newly_tracked(tree, indexes));
     }
     Ok(due)
+}
+
+/// A repository may have thousands of loose objects, so each is looked at only when there is cause.
+fn due_in_git_dir(
+    tree: &Tree,
+    request: Request,
+    sweep: &dyn Fn(Skip) -> Result<BTreeSet<BString>, Error>,
+) -> Result<BTreeSet<BString>, Error> {
+    if request.is_call_idle {
+        // An object that matters comes with a change of a ref or of the index. Each `git status`
+        // changes the top folder's stamp, with a lock file that comes and goes.
+        let due = sweep(Skip::LooseObjects)?;
+        if due.iter().all(|folder| folder.is_empty() && sweep::are_top_files_same(tree)) {
+            return Ok(due);
+        }
+    }
+    let seeks_damage = matches!(request.budget.pace, Pace::AfterCall | Pace::Undo);
+    sweep(if seeks_damage { Skip::Nothing } else { Skip::CommittedFiles })
 }
 
 /// The folders with files that an earlier scan has left out, and that this one may be able to save.

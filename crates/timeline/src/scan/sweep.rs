@@ -67,6 +67,14 @@ pub(super) fn changed_folders(
     })
 }
 
+/// Whether the files that the root is known to hold directly are as they were.
+pub(super) fn are_top_files_same(tree: &Tree) -> bool {
+    let top = tree.cache.folders.get_key_value(b"".as_bstr());
+    let opened = top.zip(OpenFolder::open(&tree.root.path).ok());
+    opened
+        .is_some_and(|((path, top), root)| are_files_same(&root, path, &top.summary, Skip::Nothing))
+}
+
 fn thread_count(folders: &[(&BString, &Summary)], skip: Skip) -> usize {
     let mut names = folders.len();
     for (_, summary) in folders {

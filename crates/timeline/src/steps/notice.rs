@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use super::state::PendingNotice;
 use super::step::Step;
 use crate::entry::{Entry, Rank};
+use crate::loss::LostHistory;
 use crate::restore::{self, Problem};
 use crate::timeline::Timeline;
 use crate::{database, git, scan};
@@ -40,6 +41,10 @@ impl Timeline {
 
     fn notice(&self, pending: PendingNotice) -> Option<Notice> {
         let step: Step = self.store.record_at(pending.step).filter(|it: &Step| !it.is_undone)?;
+        // It may have been judged again since, with the files back in place.
+        if step.lost.is_empty() && !step.histories.iter().any(LostHistory::is_news) {
+            return None;
+        }
         let diff = self.diff_of(&step);
         let taken_back = restore::taken_back(&step, &diff, true);
         let mut notice = Notice {
