@@ -122,7 +122,8 @@ pub(crate) fn scan(
     if is_table_stale {
         tree.write_table(store).map_err(failed)?;
     }
-    tree.is_cache_stale = true;
+    // New stamps alone can wait: the scan before the next call reads these folders once more.
+    tree.is_cache_stale |= is_table_stale || budget.pace != Pace::AfterCall;
     if due.contains(b"".as_bstr()) {
         changes.extend(note_root(tree, &old_root));
     }

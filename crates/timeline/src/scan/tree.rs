@@ -186,6 +186,9 @@ pub(crate) struct Tree {
     pub(super) is_cache_stale: bool,
 }
 
+/// More than a name and its stamp usually take in the cache.
+const BYTES_PER_FILE: usize = 48;
+
 fn cache_file(store: &Store, root: &Path) -> PathBuf {
     store.cache_file("trees").join(files::safe_name(&root.to_string_lossy()))
 }
@@ -236,7 +239,8 @@ impl Tree {
         if store.access() == Access::Read || !std::mem::take(&mut self.is_cache_stale) {
             return;
         }
-        let Ok(bytes) = postcard::to_stdvec(&self.cache) else { return };
+        let room = Vec::with_capacity(BYTES_PER_FILE * self.file_count());
+        let Ok(bytes) = postcard::to_io(&self.cache, room) else { return };
         let path = cache_file(store, &self.root.path);
         if cache::write(&path, &bytes).is_err() {
             let _ = std::fs::create_dir(store.cache_file("trees"));

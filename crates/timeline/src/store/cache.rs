@@ -2,7 +2,7 @@
 //! is torn or damaged reads as absent.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 /// The value's length and its CRC-32.
@@ -25,16 +25,19 @@ pub(crate) fn read(path: &Path) -> Option<Vec<u8>> {
 /// Overwrites the file where it lies: a rename or a truncation makes some file systems wait for the disk.
 pub(crate) fn write(path: &Path, value: &[u8]) -> io::Result<()> {
     let mut file = File::options().write(true).create(true).truncate(false).open(path)?;
-    let mut bytes = Vec::with_capacity(HEADER + value.len());
-    bytes.extend((value.len() as u32).to_le_bytes());
-    bytes.extend(crc32fast::hash(value).to_le_bytes());
-    bytes.extend(value);
-    let padded = bytes.len().next_multiple_of(PADDING);
+    let length = HEADER + value.len();
+    let padded = length.next_multiple_of(PADDING);
     let old_length = file.metadata()?.len() as usize;
-    if old_length < bytes.len() {
-        bytes.resize(padded, 0);
-    } else if old_length > 2 * padded {
+    if old_length > 2 * padded {
         file.set_len(padded as u64)?;
     }
-    file.write_all(&bytes)
+    let header = [(value.len() as u32).to_le_bytes(), crc32fast::hash(value).to_le_bytes()];
+    // A small file is written in one go, so that a kill leaves it old or new. A large one is not copied.
+    let mut writer = BufWriter::with_capacity(PADDING * 4, &mut file);
+    writer.write_all(header.as_flattened())?;
+    writer.write_all(value)?;
+    if old_length < length {
+        writer.write_all(&vec![0; padded - length])?;
+    }
+    writer.flush()
 }
