@@ -237,6 +237,8 @@ fn main() {
     ];
     sections
         .iter()
-        .filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|it| it == name))
+        .filter(|(name, _)| {
+            (wanted.is_empty() && *name != "large") || wanted.iter().any(|it| it == name)
+        })
         .for_each(|(_, run)| run());
 }
