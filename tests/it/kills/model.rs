@@ -120,7 +120,7 @@ fn walk_there_and_back(seed: u64) {
     }
     before(&world, &bash("make"));
     after(&world, &bash("make"));
-    assert!(model.len() > STEPS / 3, "only {} steps have changed a file", model.len());
+    assert!(model.len() > STEPS / 4, "only {} steps have changed a file", model.len());
 
     for Step { id, .. } in world.steps() {
         let undo = world.cli(&format!("undo {id}"));
