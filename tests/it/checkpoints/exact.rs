@@ -71,10 +71,13 @@ fn a_damaged_repository_works_again() {
     ] {
         let world = project();
         world.write(".git/lfs/objects/4d/7a/4d7a2146", "large");
-        script(&world, "sleep 0.03");
         let state =
             || [HISTORY, "reflog", "status --short", "symbolic-ref HEAD"].map(|it| world.git(it));
         let wanted = state();
+        // Once all stamps have settled, a scan passes over all that it may.
+        for _ in 0..2 {
+            script(&world, "sleep 0.03");
+        }
         survives(&world, line, || script(&world, line).says("the repository .git"));
         assert_eq!(state(), wanted, "{line}");
         world.git("fsck --no-dangling");

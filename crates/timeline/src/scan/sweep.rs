@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 use std::time::Instant;
 
-use bstr::{BString, ByteSlice};
+use bstr::{BStr, BString, ByteSlice};
 
 use super::disk::{self, FileKind, OpenFolder, Stamp};
 use super::tree::{Summary, Tree, parent_and_name};
@@ -40,11 +40,11 @@ pub(super) fn changed_folders(
     let all = tree.cache.folders.iter().map(|(path, folder)| (path, &folder.summary));
     let (objects, mut folders): (Vec<_>, Vec<_>) =
         all.partition(|(_, summary)| summary.objects.is_some());
-    folders.extend(objects.into_iter().step_by(if skip == Skip::LooseObjects {
-        SAMPLE
-    } else {
-        1
-    }));
+    let every = if skip == Skip::LooseObjects { SAMPLE } else { 1 };
+    // Submodules and LFS have objects of their own, and each set needs its sample.
+    for set in objects.chunk_by(|one, other| parent_of(one.0) == parent_of(other.0)) {
+        folders.extend(set.iter().step_by(every));
+    }
     let next = AtomicUsize::new(0);
     let work = || {
         let mut changed = Vec::new();
@@ -65,6 +65,10 @@ pub(super) fn changed_folders(
         }
         Some(changed)
     })
+}
+
+fn parent_of(path: &BString) -> Option<&BStr> {
+    parent_and_name(path.as_bstr()).map(|(parent, _)| parent)
 }
 
 /// Whether the files that the root is known to hold directly are as they were.
@@ -113,7 +117,7 @@ fn check(
     changed.push(path.clone());
     // A folder's mode is in its parent's listing.
     if now.is_none_or(|now| now.stat.mode != summary.mode) {
-        changed.extend(parent_and_name(path.as_bstr()).map(|(parent, _)| parent.into()));
+        changed.extend(parent_of(path).map(BString::from));
     }
 }
 
