@@ -15,7 +15,7 @@ lint: _tools
     cargo check --locked --workspace
     cargo clippy --locked --workspace --all-targets --test e2e -- -D warnings
     "{{tools}}/venv/bin/ruff" check tests packaging
-    "{{tools}}/venv/bin/mypy" --strict --cache-dir "{{tools}}/mypy" tests/e2e/drive_claude.py tests/e2e/drive_agent.py packaging/cross/windows_session.py packaging/start_up.py
+    "{{tools}}/venv/bin/mypy" --strict --cache-dir "{{tools}}/mypy" tests/e2e/drive_claude.py tests/e2e/drive_agent.py tests/e2e/drive_terminal.py packaging/cross/windows_session.py packaging/start_up.py
 
 # Drive the real clients, offline, with real linters. Needs Linux, npm, micromamba and Python 3.10.
 e2e *filter: _tools _clients

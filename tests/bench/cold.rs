@@ -8,6 +8,7 @@ mod history;
 #[path = "../support/mod.rs"]
 mod support;
 mod timing;
+mod turns;
 
 use std::path::PathBuf;
 
@@ -229,6 +230,7 @@ fn main() {
         ("follow", follow::follow),
         ("checkpoint", checkpoint::run),
         ("large", checkpoint::run_large),
+        ("turns", turns::run),
         ("growth", growth),
         ("replay", history::replay),
         ("history", history::sessions),

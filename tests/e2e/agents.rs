@@ -142,6 +142,14 @@ fn is_guarded_briefed_checked_and_logged(client: &str, init: &str) {
     let summary = format!(".harnesskit/summaries/{}.json", log[0]["sessionId"].as_str().unwrap());
     assert_eq!(world.read_json(&summary)["failedCalls"], 1);
     world.cli("doctor").ok().says("The hooks work.");
+
+    let listed = world.cli("timeline --json").json()["turns"][0].clone();
+    assert!(listed["client"] == client && listed["prompt"].is_string(), "{listed:#}");
+    world
+        .cli(&format!("undo --to {} --yes", listed["id"].as_str().unwrap()))
+        .ok()
+        .says("Restored.");
+    assert_eq!(world.git("status --short"), "?? notes/\n");
 }
 
 #[test]

@@ -9,6 +9,7 @@ mod agents;
 mod checks;
 mod client;
 mod commits;
+mod going_back;
 mod handlers;
 mod improve;
 mod instructions;

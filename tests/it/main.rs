@@ -26,6 +26,7 @@ mod footprint;
 // The samples hold POSIX paths.
 #[cfg(unix)]
 mod formats;
+mod going_back;
 mod guard;
 mod imports;
 mod insights;

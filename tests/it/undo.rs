@@ -58,7 +58,7 @@ fn one_deleted_file_comes_back_and_git_is_not_touched() {
     ]
     .map(|it| it.ok().out)
     .join("\n");
-    insta::with_settings!({filters => vec![(r"[0-9a-f]{10}  \S+ \S+ UTC", "ID  TIME")]}, { insta::assert_snapshot!(shown) });
+    insta::with_settings!({filters => vec![(r"[0-9a-f]{10}  \S+ \S+", "ID  TIME")]}, { insta::assert_snapshot!(shown) });
     assert_eq!((world.read("draft.py"), git()), ("work\n".into(), before));
     assert_eq!(fs::metadata(world.root.join(STORE)).unwrap().permissions().mode() & 0o777, 0o700);
 }
@@ -153,15 +153,16 @@ fn an_undo_can_be_undone_and_one_path_can_be_chosen() {
 }
 
 #[test]
-fn a_command_that_never_ran_hides_no_damage_and_a_second_undo_goes_no_further_back() {
+fn a_command_that_never_ran_hides_no_damage_and_a_second_undo_goes_further_back() {
     let world = advanced();
     world.write_all(&[("old.md", "old"), ("lost.md", "lost"), ("notes/kept.md", "kept")]);
     damage(&world, "rm old.md");
     damage(&world, "rm lost.md");
     world.guard("rm -rf notes").ok();
     world.cli("undo").ok().says("restore lost.md");
-    world.cli("undo").ok().says("in place already");
     assert_eq!((world.read("lost.md"), world.has("old.md")), ("lost".into(), false));
+    world.cli("undo").ok().says("restore old.md");
+    world.cli("undo").ok().says("in place already");
 }
 
 #[test]

@@ -57,6 +57,9 @@ pub trait Facts {
     fn is_late(&self) -> bool;
     /// Whether the session that asks has been told that the snapshot with this id holds a loss.
     fn was_told_of(&self, snapshot: &str) -> bool;
+    /// What `harnesskit` would take back if it ran in `folder` with these arguments, as the rest of
+    /// a sentence about it.
+    fn undo_preview(&self, folder: &Path, args: &[&str]) -> Option<String>;
     /// Whether the session that asks has created this file by name, and nobody else has changed it since.
     fn has_written(&self, file: &Path) -> bool;
     /// The name as `folder` lists it, where the disk takes `name` for a file that is spelt otherwise.

@@ -198,6 +198,10 @@ impl Facts for FakeFacts {
         Some(self.worktrees[&repo.top].branch.clone())
     }
 
+    fn undo_preview(&self, _folder: &Path, _args: &[&str]) -> Option<String> {
+        None
+    }
+
     fn was_told_of(&self, _snapshot: &str) -> bool {
         false
     }

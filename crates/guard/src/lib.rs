@@ -35,7 +35,7 @@ mod paths;
 mod resources;
 mod rules;
 mod secrets;
-mod test_code;
+pub mod test_code;
 pub mod unsaved;
 mod verdict;
 

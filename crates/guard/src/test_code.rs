@@ -5,11 +5,7 @@ use std::collections::BTreeSet;
 use harnesskit_project::toolchains::{Marker, SkipMarkers};
 
 /// The marker of an unconditional skip, if `after` has more of those than `before`.
-pub(crate) fn added_skip(
-    language: &SkipMarkers,
-    before: &str,
-    after: &str,
-) -> Option<&'static str> {
+pub fn added_skip(language: &SkipMarkers, before: &str, after: &str) -> Option<&'static str> {
     let counts = |text: &str| -> Vec<usize> {
         language.markers.iter().map(|marker| count_skips(text, *marker, language.comment)).collect()
     };
@@ -21,11 +17,7 @@ pub(crate) fn added_skip(
 }
 
 /// The lines that name the tests which `after` lacks, if it has fewer than `before`.
-pub(crate) fn removed_tests<'a>(
-    language: &SkipMarkers,
-    before: &'a str,
-    after: &str,
-) -> Vec<&'a str> {
+pub fn removed_tests<'a>(language: &SkipMarkers, before: &'a str, after: &str) -> Vec<&'a str> {
     /// Several tests may have become the rows of one.
     const TABLES: &[&str] =
         &["parametrize", ".each", "t.Run(", "ParameterizedTest", "[Theory", "rstest"];
@@ -129,7 +121,8 @@ fn is_guarded(code: &str, lines: &[&str]) -> bool {
             .is_some_and(|line| opens(line))
 }
 
-fn without_strings(line: &str) -> String {
+/// A line of code without what stands between its quotes.
+pub fn without_strings(line: &str) -> String {
     let mut open = None;
     let outside = |c: &char| match open {
         Some(quote) => {

@@ -26,6 +26,7 @@ mod setup;
 mod state;
 mod system_facts;
 mod timeline;
+mod undo_preview;
 
 pub use cli::main as command_line;
 pub use hooks::guardrails::main as guardrails;

@@ -59,6 +59,7 @@ pub(crate) struct SystemFacts<'a> {
 struct ForRules {
     test_commands: fn(&Project, &Config) -> Vec<String>,
     written_by: fn(&str, &Path) -> Vec<PathBuf>,
+    undo_preview: fn(&Path, &[&str]) -> Option<String>,
 }
 
 fn test_commands(project: &Project, config: &Config) -> Vec<String> {
@@ -104,7 +105,8 @@ fn for_verdict() -> (Instant, Instant) {
 
 impl<'a> SystemFacts<'a> {
     pub(crate) fn new(project: &'a Project, session: Option<String>) -> Self {
-        let for_rules = ForRules { test_commands, written_by };
+        let for_rules =
+            ForRules { test_commands, written_by, undo_preview: crate::undo_preview::describe };
         Self { session, for_rules: Some(for_rules), ..Self::of_files(project) }
     }
 
@@ -290,6 +292,11 @@ impl Facts for SystemFacts<'_> {
 
     fn was_told_of(&self, id: &str) -> bool {
         self.session.as_ref().is_some_and(|session| harnesskit_timeline::was_told_of(session, id))
+    }
+
+    fn undo_preview(&self, folder: &Path, args: &[&str]) -> Option<String> {
+        let (_, rules) = self.session.as_ref().zip(self.for_rules)?;
+        (rules.undo_preview)(folder, args)
     }
 
     fn has_written(&self, file: &Path) -> bool {

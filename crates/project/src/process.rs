@@ -4,10 +4,12 @@ use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::process::{Command, Output, Stdio};
 use std::sync::mpsc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// Of a tool that prints more, only the end is kept.
 const MAX_TOOL_OUTPUT: u64 = 32 << 20;
+/// How long a tool may run on after it should have been stopped.
+const PATIENCE: Duration = Duration::from_millis(50);
 
 /// Runs `command` to its end. After `limit`, it and all that it started are killed, and the error
 /// is of the kind `TimedOut`.
@@ -35,6 +37,16 @@ pub fn run_tool(
     input: Option<&[u8]>,
     limit: Duration,
 ) -> io::Result<Output> {
+    let started = Instant::now();
+    run_tool_until(command, input, &|| started.elapsed() >= limit)
+}
+
+/// The same for as long as it takes, unless `is_over` says so first.
+pub fn run_tool_until(
+    command: &mut Command,
+    input: Option<&[u8]>,
+    is_over: &dyn Fn() -> bool,
+) -> io::Result<Output> {
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(command, 0);
     let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
@@ -47,11 +59,17 @@ pub fn run_tool(
     let id = child.id();
     let (sender, receiver) = mpsc::channel();
     std::thread::Builder::new().spawn(move || sender.send(child.wait()))?;
-    let Ok(status) = receiver.recv_timeout(limit) else {
-        kill_tree(id);
-        return Err(io::ErrorKind::TimedOut.into());
-    };
-    Ok(Output { status: status?, stdout: end_of(stdout)?, stderr: end_of(stderr)? })
+    while !is_over() {
+        if let Ok(status) = receiver.recv_timeout(PATIENCE) {
+            return Ok(Output {
+                status: status?,
+                stdout: end_of(stdout)?,
+                stderr: end_of(stderr)?,
+            });
+        }
+    }
+    kill_tree(id);
+    Err(io::ErrorKind::TimedOut.into())
 }
 
 fn end_of(mut file: File) -> io::Result<Vec<u8>> {
@@ -168,6 +186,12 @@ pub fn parent() -> Option<u32> {
     return Some(std::os::unix::process::parent_id());
     #[cfg(not(unix))]
     None
+}
+
+/// One of HarnessKit's own programs, which all lie in one folder.
+pub fn own_program(name: &str) -> io::Result<Command> {
+    let name = format!("{name}{}", std::env::consts::EXE_SUFFIX);
+    Ok(Command::new(std::env::current_exe()?.with_file_name(name)))
 }
 
 /// Starts a program that outlives this process, and for which nobody who waits for this one has to wait.

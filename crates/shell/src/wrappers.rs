@@ -137,6 +137,7 @@ pub(crate) static WRAPPERS: &[Wrapper] = {
     wrapper("su runuser", "", "-c --command -s --shell -u").takes(Nothing).code("-c --command"),
     wrapper("git", "submodule foreach", "-C -c").takes(Text).chdir("-C").hides_status(),
     wrapper("git", "bisect run", "-C -c").chdir("-C").hides_status(),
+    wrapper("harnesskit", "bisect", "--good").flags("y").hides_status(),
 
     // Package runners and environments.
     wrapper("npx pnpx bunx corepack", "", NODE_OPTIONS).flags("yq").takes(Package).code("-c --call"),

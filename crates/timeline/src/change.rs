@@ -57,6 +57,25 @@ impl Change {
         self.after.as_ref()?.file()
     }
 
+    /// Whether the path holds something else afterwards. A database's journal may only come along.
+    pub fn is_real(&self) -> bool {
+        !are_same(self.before.as_ref(), self.after.as_ref())
+    }
+
+    /// Whether it adds to the log of a HEAD.
+    pub(crate) fn moves_head(&self) -> bool {
+        let size = |file: Option<&File>| file.map_or(0, |file| file.stat.size);
+        self.is_metadata
+            && self.path.ends_with("logs/HEAD")
+            && !self.path.iter().any(|part| part == "refs")
+            && size(self.new_file()) > size(self.old_file())
+    }
+
+    /// Whether it is known who has made it.
+    pub(crate) fn is_sure(&self) -> bool {
+        self.blame <= Blame::Sole
+    }
+
     /// Whether it is about nothing but a folder as such.
     pub fn is_of_folder(&self) -> bool {
         self.before.iter().chain(&self.after).all(Entry::is_folder)
@@ -77,21 +96,18 @@ impl Diff {
                 Occupied(earlier) => follow(earlier.into_mut(), change),
             }
         }
-        let is_real = |change: &Change| !are_same(change.before.as_ref(), change.after.as_ref());
-        let real = by_path.iter().filter(|(_, change)| is_real(change));
-        let databases: BTreeSet<PathBuf> =
-            real.filter_map(|(path, _)| database::set_of(path)).map(Path::to_owned).collect();
-        let is_companion = |change: &Change| {
-            change.before.is_some()
-                && database::set_of(&change.path).is_some_and(|it| databases.contains(it))
-        };
         let all = by_path.into_iter().map(|(path, change)| Change { path, ..change });
-        Self(all.filter(|change| is_real(change) || is_companion(change)).collect())
+        Self(without_idle(all.collect()))
     }
 
     /// All changes. A folder comes right before what it holds.
     pub fn changes(&self) -> &[Change] {
         &self.0
+    }
+
+    /// Only the files and symlinks that differ.
+    pub fn into_files(self) -> Vec<Change> {
+        self.0.into_iter().filter(|change| change.is_real() && !change.is_of_folder()).collect()
     }
 
     /// The change of exactly this path.
@@ -123,16 +139,55 @@ pub(crate) fn add_companions(changes: &mut Vec<Change>, entry_at: impl Fn(&Path)
     }
 }
 
+/// Drops the changes that change nothing, but for a database's whose journal has changed, and the reverse.
+fn without_idle(mut changes: Vec<Change>) -> Vec<Change> {
+    let real = changes.iter().filter(|change| change.is_real());
+    let databases: BTreeSet<PathBuf> =
+        real.filter_map(|change| database::set_of(&change.path)).map(Path::to_owned).collect();
+    // That a journal was not there matters only if it has been there at another time.
+    let existing: BTreeSet<PathBuf> = changes
+        .iter()
+        .filter(|change| change.before.is_some())
+        .filter(|change| database::set_of(&change.path).is_some_and(|it| databases.contains(it)))
+        .map(|change| change.path.clone())
+        .collect();
+    changes.retain(|change| change.is_real() || existing.contains(&change.path));
+    changes
+}
+
+/// Joins the changes of each path, which come the earliest first, for as long as nobody else has
+/// come between them. The result is sorted by path, and within one path by time.
+pub(crate) fn joined(mut changes: Vec<Change>) -> Vec<Change> {
+    changes.sort_by(|one, other| one.path.cmp(&other.path));
+    let mut joined: Vec<Change> = Vec::new();
+    for change in changes {
+        match joined.last_mut() {
+            Some(last)
+                if last.path == change.path
+                    && last.is_sure() == change.is_sure()
+                    && leads_to(last, &change) =>
+            {
+                follow(last, change);
+            }
+            _ => joined.push(change),
+        }
+    }
+    without_idle(joined)
+}
+
+/// Whether nobody has changed the path between the two.
+fn leads_to(earlier: &Change, later: &Change) -> bool {
+    // After a kill, the next scan may find the same change once more.
+    let is_repeated = are_same(earlier.before.as_ref(), later.before.as_ref());
+    is_repeated || are_same(earlier.after.as_ref(), later.before.as_ref())
+}
+
 /// Makes `earlier` end where `later` does.
 fn follow(earlier: &mut Change, later: Change) {
-    // After a kill, the next scan may find the same change once more.
-    let is_unbroken = are_same(earlier.after.as_ref(), later.before.as_ref())
-        || are_same(earlier.before.as_ref(), later.before.as_ref());
-    earlier.blame = earlier.blame.max(later.blame);
-    if !is_unbroken {
-        // Someone else has changed the path in between.
+    if !leads_to(earlier, &later) {
         earlier.blame = earlier.blame.max(Blame::Likely);
     }
+    earlier.blame = earlier.blame.max(later.blame);
     earlier.after = later.after;
 }
 
@@ -167,6 +222,15 @@ mod tests {
             Diff::of([change("/p/a", Some("1"), Some("2")), change("/p/a", Some("3"), Some("4"))]);
         let only = &diff.changes()[0];
         assert_eq!((only.before.clone(), only.blame), (Some(file("1")), Blame::Likely));
+    }
+
+    #[test]
+    fn changes_are_joined_up_to_an_edit_by_someone_else() {
+        let edit = |before, after| change("/p/a", Some(before), Some(after));
+        assert_eq!(
+            joined(vec![edit("1", "2"), edit("2", "3"), edit("4", "5"), edit("5", "6")]),
+            [edit("1", "3"), edit("4", "6")]
+        );
     }
 
     #[test]

@@ -17,6 +17,9 @@ pub enum Error {
     /// The disk did not say in time which files have changed.
     #[error("looking at the files in {} takes too long", .0.display())]
     TooSlow(PathBuf),
+    /// The worktree's files are not its present ones.
+    #[error("`harnesskit bisect` is trying earlier versions of the files in {}", .0.display())]
+    Bisecting(PathBuf),
     /// Any other fault of one file.
     #[error(transparent)]
     File(#[from] FileError),

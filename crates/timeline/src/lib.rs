@@ -20,7 +20,7 @@
 //! made it. A step holds each path as it was before and after. It therefore needs no other step, and
 //! only the latest checkpoint of each worktree is kept whole.
 //!
-//! All else reads steps. `loss` decides which are news, `restore` takes one back and checks the
+//! All else reads steps. `loss` decides which are news, `restore` takes them back and checks the
 //! result, and the checks learn from them what a command has edited. Whether a file is saved never
 //! depends on what a command is thought to do.
 //!
@@ -52,17 +52,20 @@ mod upkeep;
 pub use change::{Blame, Change, Diff};
 pub use entry::{Content, Entry, File, Gap, Older, Stat, Unwatched};
 pub use error::Error;
+pub use git::Ignored;
 pub use id::Id;
 pub use limits::{Exclude, Limits};
 pub use loss::{Fate, Lost, LostHistory, LostRef};
 pub use migrate::{has_earlier_stores, migrate};
 pub use restore::{
-    Action, Around, Caveat, Holdings, Outcome, Plan, Problem, Renamed, Selection, Undoing,
+    Action, Around, Bisection, Caveat, Choice, Holdings, Outcome, Plan, Problem, PutBack, Renamed,
+    Selection, Suspect, Undoing,
 };
 pub use steps::{
-    CallEnd, CallRef, CommandEdits, Coverage, Edited, Interrupt, NewCall, Notice, Origin, Place,
-    Step, StepKind, Turn, Version, Workplace, may_have_edits, was_told_of,
+    CallEnd, CallRef, CommandEdits, Commit, Coverage, Edited, Interrupt, NewCall, Notice, Origin,
+    Place, Step, StepKind, Turn, Version, WentBack, Work, Workplace, may_have_edits, was_told_of,
 };
+pub use store::bisect_mark::Bisecting;
 pub use store::location::{
     all_stores, await_end_of_call, folder_of, stores_waiting_for, undo_folder,
 };

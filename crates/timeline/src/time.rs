@@ -43,6 +43,12 @@ impl From<SystemTime> for Time {
     }
 }
 
+impl From<DateTime<Utc>> for Time {
+    fn from(time: DateTime<Utc>) -> Self {
+        SystemTime::from(time).into()
+    }
+}
+
 impl Add<Duration> for Time {
     type Output = Self;
 

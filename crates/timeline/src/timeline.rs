@@ -71,9 +71,11 @@ impl Timeline {
         if has_lost_state {
             debug!("the list of open calls is damaged");
         }
+        let mut state = state.map_or_else(|| State::new(home), |state| state.follow_move(home));
+        state.stop_killed_bisects();
         Ok(Self {
             store,
-            state: state.map_or_else(|| State::new(home), |state| state.follow_move(home)),
+            state,
             has_lost_state,
             trees: BTreeMap::new(),
             scanned: BTreeSet::new(),

@@ -17,7 +17,7 @@ fn a_scripts_damage_is_told_listed_and_taken_back_whole() {
     let (notice, id) = (ran.json()["systemMessage"].as_str().unwrap().to_owned(), told(&ran));
     let shown = [notice, world.cli("undo --list").out, world.cli(&format!("undo {id}")).ok().out]
         .join("\n");
-    let filters = vec![(r"\d{4}-\S+ \S+ UTC", "TIME"), (r"\b[0-9a-f]{10}\b", "ID")];
+    let filters = vec![(r"\d{4}-\S+ \S+", "TIME"), (r"\b[0-9a-f]{10}\b", "ID")];
     insta::with_settings!({filters => filters}, { insta::assert_snapshot!(shown) });
     assert_eq!((tree(&world), git()), (wanted, git_before));
 }

@@ -77,7 +77,7 @@ pub(crate) fn script(world: &World, line: &str) -> Ran {
     play(world, &bash("./opaque"), line)
 }
 
-fn write_tool(world: &World, path: &str, content: &str, agent: Option<&str>) -> Ran {
+pub(crate) fn write_tool(world: &World, path: &str, content: &str, agent: Option<&str>) -> Ran {
     let input = json!({"file_path": world.root.join(path), "content": content});
     let event =
         json!({"session_id": "s1", "agent_id": agent, "tool_name": "Write", "tool_input": input});

@@ -1,7 +1,7 @@
 //! A command that is killed at any of its writes leaves each file old or new, and nothing else.
 
 mod hooks;
-mod model;
+pub(crate) mod model;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

@@ -14,7 +14,7 @@ use crate::support::{World, bash, with};
 
 const STEPS: usize = 150;
 /// As the shell spells them.
-const PATHS: &[&str] = &[
+pub(crate) const PATHS: &[&str] = &[
     "src/a.py",
     "src/b.py",
     "src",
@@ -36,7 +36,7 @@ const PATHS: &[&str] = &[
     "dos.txt",
 ];
 /// Each stays inside the project, in any state. `$A` and `$B` are paths, and `$N` is the step's number.
-const WORK: &[&str] = &[
+pub(crate) const WORK: &[&str] = &[
     "place \"$A\"; seq -f \"step$N line %g\" 12 > \"$A\"",
     "place \"$A\"; printf 'cell %s\\r\\noutput\\n\\0' $N > \"$A\"",
     "place \"$A\"; seq $N 30000 > \"$A\"",
@@ -64,6 +64,11 @@ const WORK: &[&str] = &[
     "git clean -qfdx -e .harnesskit",
     "git gc -q --prune=now",
 ];
+
+pub(crate) fn line_of(number: usize, work: &str, a: &str, b: &str) -> String {
+    let place = "place() { mkdir -p \"${1%/*}\"; rm -rf \"$1\"; }";
+    format!("{place}; N={number} A=./{a} B=./{b}; {work}")
+}
 
 #[derive(Clone, Copy, Debug)]
 enum Mishap {
@@ -111,8 +116,7 @@ fn walk_there_and_back(seed: u64) {
     for (number, (work, a, b, mishap)) in
         plan.new_tree(&mut runner).unwrap().current().into_iter().enumerate()
     {
-        let place = "place() { mkdir -p \"${1%/*}\"; rm -rf \"$1\"; }";
-        play(&world, number, &format!("{place}; N={number} A=./{a} B=./{b}; {work}"), mishap);
+        play(&world, number, &line_of(number, work, a, b), mishap);
         let now = tree(&world);
         if model.last().is_none_or(|(last, _)| *last != now) {
             model.push((now, format!("step {number}, {mishap:?}: A={a} B={b}; {work}")));

@@ -19,3 +19,4 @@ pub(crate) use programs::IN_PLACE_EDITORS;
 pub(crate) use read_only::only_reads;
 pub(crate) use resolve::Template;
 pub use summary::{of_record, of_text, summarize, written_files};
+pub use test_run::may_overlap;

@@ -137,6 +137,7 @@ const GIT_LISTERS: &[(&str, &[&str])] = &[
 ];
 /// `gh pr view` and its kin talk to the server only.
 const GH_READERS: &[&str] = &["checks", "diff", "list", "status", "view", "watch"];
+const HARNESSKIT_READERS: &[&str] = &["diff", "log", "review", "timeline"];
 
 /// Whether the line is known to leave every file as it is.
 pub(crate) fn only_reads(script: &Script) -> bool {
@@ -169,6 +170,7 @@ pub(super) fn is_reader(command: &Command) -> bool {
             let args = command.options("-R --repo");
             args.operand(0) == "api" || GH_READERS.contains(&args.operand(1))
         }
+        "harnesskit" => HARNESSKIT_READERS.contains(&command.options("").operand(0)),
         "sed" => sed_reads(command),
         "awk" => !words().any(|word| {
             word.contains(['>', '|'])
@@ -228,6 +230,7 @@ mod tests {
             "sed -n '10,20p' a.py; sed 's/a/b/g' a.py; awk '{print $1}' a.txt",
             "find . -name '*.py' | xargs wc -l",
             "for f in *.md; do /bin/cat \"$f\"; done",
+            "harnesskit timeline --all; harnesskit diff --stat",
             "git branch -a; git stash list; gh pr view 3 --json title",
         ] {
             assert!(only_reads(line), "{line}");

@@ -80,7 +80,7 @@ impl OwnCommands {
 }
 
 /// Whether two runners may run the same tests, as `npm test` and `vitest` do.
-pub(crate) fn may_overlap(one: &str, other: &str) -> bool {
+pub fn may_overlap(one: &str, other: &str) -> bool {
     let runs_scripts =
         |runner: &str| !toolchains::is_test_runner(runner) && !listed("cargo go", runner);
     one == other || runs_scripts(one) || runs_scripts(other)

@@ -51,7 +51,7 @@ pub(crate) fn program_of(tool: &str) -> Option<&'static str> {
 }
 
 /// The file's extension in lower case, or nothing.
-pub(super) fn extension(file: &Path) -> String {
+pub(crate) fn extension(file: &Path) -> String {
     file.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 

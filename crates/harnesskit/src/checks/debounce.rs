@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::baseline::Changes;
 use super::checker::{Checker, Job};
+use super::open_errors;
 use super::outcome::{Cause, Outcome};
 use super::problem::Problem;
 use crate::state;
@@ -73,6 +74,7 @@ pub(crate) fn pending(
 /// The errors in one file that were not there in `original`. If that does not parse, it tells
 /// nothing about its other errors, and the `earlier` text stands in for it.
 fn check_file(
+    project: &Project,
     checker: &Checker,
     file: &Path,
     original: &str,
@@ -80,7 +82,9 @@ fn check_file(
 ) -> Outcome<Problem> {
     match files::read(file) {
         Ok(Some(text)) => {
-            new_since(checker, file, checker.run(&[file], Some(&text)), original, earlier)
+            let found = checker.run(&[file], Some(&text));
+            open_errors::update(project, &checker.name, &found, |other| other == file);
+            new_since(checker, file, found, original, earlier)
         }
         Ok(None) => Outcome::Clean,
         Err(error) => Outcome::NotChecked(Cause::Unseen(format!("cannot be given {error}"))),
@@ -139,7 +143,13 @@ impl<'a> Waiting<'a> {
     /// Checks one file at once. `original` is its text before the last edit.
     pub(crate) fn now(&self, file: &Path, original: &str) -> Outcome<Problem> {
         let turn: Turn = state::read(&self.file);
-        check_file(&self.checker, file, original, turn.originals.get(file).map(String::as_str))
+        check_file(
+            self.project,
+            &self.checker,
+            file,
+            original,
+            turn.originals.get(file).map(String::as_str),
+        )
     }
 
     /// Notes an edit to these files, each given with its text before, and returns its number.
@@ -247,7 +257,7 @@ impl<'a> Waiting<'a> {
     fn run(&self, turn: &Turn) -> Result<Outcome<Problem>, FileError> {
         let (outcome, old) = match turn.originals.first_key_value() {
             Some((file, original)) if !self.is_for_package() => {
-                (check_file(&self.checker, file, original, None), None)
+                (check_file(self.project, &self.checker, file, original, None), None)
             }
             _ => self.check_package(turn),
         };
@@ -271,6 +281,11 @@ impl<'a> Waiting<'a> {
             return (Outcome::Clean, None);
         }
         let found = self.checker.run_package(&edited);
+        let was_checked = |file: &Path| {
+            edited.contains(&file)
+                || (self.checker.sees_whole_package && file.starts_with(&self.checker.tools.folder))
+        };
+        open_errors::update(self.project, &self.checker.name, &found, was_checked);
         let doubt = self.checker.doubt(found.problems());
         // After an error that stops the compiler, the later ones go unseen.
         let stops =

@@ -8,13 +8,14 @@ use std::time::{Duration, Instant};
 use harnesskit_hook::{HookEvent, debug};
 use harnesskit_project::config::Config;
 use harnesskit_project::detect::{self, Package};
+use harnesskit_project::log::{self, RecordKind, TestResult, TestRun};
 use harnesskit_project::{Project, text, toolchains};
 
 use super::checker::extension;
 use super::outcome::{Cause, Outcome};
 use super::tools::{Finished, Invocation, Toolbox};
 use super::tree::Tree;
-use super::{passes, test_line, test_output};
+use super::{passes, test_line, test_output, test_result};
 use crate::record;
 
 /// The time for all suites together, unless the config sets one.
@@ -47,8 +48,9 @@ pub(crate) fn run(
             return Some(Outcome::Clean);
         }
         let left = deadline.saturating_duration_since(Instant::now());
-        match record::timed(event, project, "preCommitTest", || test(project, package, tree, left))
-        {
+        match record::timed(event, project, "preCommitTest", || {
+            test(event, project, package, tree, left)
+        }) {
             Some(Outcome::NotChecked(Cause::TimedOut(_))) => {
                 Some(Outcome::NotChecked(Cause::TimedOut(limit)))
             }
@@ -101,6 +103,7 @@ pub(crate) fn covering(project: &Project, config: &Config, files: &[PathBuf]) ->
 
 /// `None` for a package that has no tests yet.
 fn test(
+    event: &HookEvent,
     project: &Project,
     package: &Package,
     tree: &Tree,
@@ -110,11 +113,38 @@ fn test(
     let invocation =
         Invocation::of(package, "test")?.with(&leaving_out(package, &tools.folder, tree));
     let outcome = match tools.run(&invocation, &[Path::new(".")], None, limit) {
-        Ok(done) => read(&done)?,
+        Ok(done) => {
+            let outcome = read(&done)?;
+            add_to_log(event, project, package, &outcome, &done.output);
+            outcome
+        }
         Err(cause) => Outcome::NotChecked(cause),
     };
     passes::note_own(project, package, tree, outcome == Outcome::Clean);
     Some(outcome)
+}
+
+fn add_to_log(
+    event: &HookEvent,
+    project: &Project,
+    package: &Package,
+    outcome: &Outcome<String>,
+    output: &str,
+) {
+    if let Outcome::NotChecked(_) = outcome {
+        return;
+    }
+    let line = text::excerpt(&package.commands["test"], 200);
+    let run = TestRun {
+        runner: test_line::sole_runner(package).unwrap_or_else(|| line.clone()),
+        folder: if package.path == "." { String::new() } else { package.path.clone() },
+    };
+    let whole = TestResult { run, ..TestResult::default() };
+    let mut record = record::of_session(event, project, RecordKind::Tests, None);
+    record.test_result = Some(test_result::ended(whole, *outcome != Outcome::Clean, output));
+    record.command = Some(line);
+    // `session-log` tells the user about a log that cannot be written.
+    let _ = log::append(project, &record);
 }
 
 fn read(done: &Finished) -> Option<Outcome<String>> {

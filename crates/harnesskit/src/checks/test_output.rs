@@ -108,6 +108,24 @@ pub(crate) fn counts_failures(output: &str) -> bool {
     failure_sum(output).is_some()
 }
 
+/// Whether the runner's own sum says that tests have passed, as `3 passed` and `# pass 3` do.
+pub(crate) fn counts_passes(output: &str) -> bool {
+    let is_sum = |line: &str| {
+        let words: Vec<&str> =
+            line.split([' ', ',', '|', '\t']).filter(|it| !it.is_empty()).collect();
+        let counts = |pair: &[&str]| match pair {
+            [count, "passed" | "passed;" | "passing" | "pass"] | ["pass", count] => {
+                count.parse::<u32>().is_ok_and(|count| count > 0)
+            }
+            _ => false,
+        };
+        matches!(words[..], ["OK" | "PASS"] | ["ok", _, _] | ["BUILD", "SUCCESSFUL", ..])
+            || line.starts_with("OK (")
+            || words.windows(2).any(counts)
+    };
+    output.lines().any(is_sum) && output.lines().all(|line| failure_in(line.trim()).is_none())
+}
+
 /// Whether a run has failed for no other reason than that a package has no tests yet.
 pub(crate) fn lacks_only_tests(output: &str) -> bool {
     let lines = |is_wanted: &dyn Fn(&str) -> bool| {

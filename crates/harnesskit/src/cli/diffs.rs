@@ -1,9 +1,5 @@
 //! Shows a plan's diffs without flooding the terminal.
 
-use std::io::{IsTerminal, Write};
-use std::process::{Command, Stdio};
-
-use dialoguer::console::Term;
 use harnesskit_hook::clients::handler::BIN_FOLDER;
 use harnesskit_project::{Project, text};
 
@@ -16,9 +12,7 @@ const SHOWN_LINES: usize = 12;
 pub(super) fn page(project: &Project, plan: &Plan) -> Option<String> {
     let diff = |change: &FileChange| change.diff(&project.name(&change.path)) + "\n";
     let whole: String = plan.changes.iter().map(diff).collect();
-    let is_too_long =
-        std::io::stdout().is_terminal() && whole.lines().count() >= Term::stdout().size().0.into();
-    if is_too_long && through_pager(project, &whole).is_some() {
+    if super::pager::page(project, &whole) {
         return None;
     }
     // A new file of our handlers holds nothing of the user's, so little is lost by cutting it.
@@ -38,15 +32,4 @@ pub(super) fn page(project: &Project, plan: &Plan) -> Option<String> {
         }
     };
     Some(plan.changes.iter().map(summed_up).collect())
-}
-
-/// `None` if there is no pager.
-fn through_pager(project: &Project, text: &str) -> Option<()> {
-    let pager = project.environment().text("PAGER").unwrap_or_else(|| "less -FX".into());
-    let words = shlex::split(&pager)?;
-    let (program, args) = words.split_first()?;
-    let mut pager = Command::new(program).args(args).stdin(Stdio::piped()).spawn().ok()?;
-    // The user may quit before the end.
-    let _ = pager.stdin.take()?.write_all(text.as_bytes());
-    pager.wait().ok()?.success().then_some(())
 }

@@ -5,12 +5,13 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
-use chrono::NaiveDate;
 use harnesskit_insights::failures::{FailureLedger, fingerprint_of};
 use harnesskit_project::log::{self, Record, RecordKind};
 use harnesskit_project::{Project, text};
+use harnesskit_timeline::Time;
 
 use super::output::{self, Report, say};
+use super::when;
 
 #[derive(clap::Args)]
 pub(super) struct Options {
@@ -26,12 +27,12 @@ pub(super) struct Options {
     /// Only the calls that had this failure, such as fail-001
     #[arg(long, value_name = "ID")]
     failure: Option<String>,
-    /// From this day on, as YYYY-MM-DD in UTC
-    #[arg(long, value_name = "DAY", value_parser = super::day::parse)]
-    since: Option<NaiveDate>,
-    /// Up to and including this day
-    #[arg(long, value_name = "DAY", value_parser = super::day::parse)]
-    until: Option<NaiveDate>,
+    /// From this time on: 20m, 2h, 14:05 or a date
+    #[arg(long, value_name = "WHEN", value_parser = when::parse)]
+    since: Option<Time>,
+    /// Up to this time, or to the end of this day
+    #[arg(long, value_name = "WHEN", value_parser = when::parse_end)]
+    until: Option<Time>,
     #[command(flatten)]
     report: Report,
 }
@@ -53,12 +54,12 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
         None => Vec::from_iter(all.next_back()),
     };
     let is_wanted = |record: &Record| {
-        let day = record.time.date_naive();
+        let time = Time::from(record.time);
         rule.as_ref().is_none_or(|rule| record.rules.contains(rule))
             && (!failed || record.has_failed())
             && failure.as_ref().is_none_or(|it| fingerprint_of(record).as_ref() == Some(it))
-            && since.is_none_or(|since| day >= since)
-            && until.is_none_or(|until| day <= until)
+            && since.is_none_or(|since| time >= since)
+            && until.is_none_or(|until| time < until)
     };
     let mut heading = String::new();
     for file in &files {
@@ -67,14 +68,14 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
             true => drop(writeln!(std::io::stdout(), "{line}")),
             false => {
                 let own = format!(
-                    "Session {}, {} (UTC)",
+                    "Session {}, {}",
                     text::one_line(&record.session_id, 80),
-                    record.time.date_naive()
+                    when::local_of(record.time, "%F")
                 );
                 if std::mem::replace(&mut heading, own) != heading {
                     say!("{heading}");
                 }
-                say!("{}  {}", record.time.format("%H:%M:%S"), describe(&record));
+                say!("{}  {}", when::local_of(record.time, "%T"), describe(&record));
             }
         });
         match damaged {
@@ -127,6 +128,10 @@ fn describe(record: &Record) -> String {
         (RecordKind::Edit, _) => return format!("edited  {}", text::few(&record.changed)),
         (RecordKind::Skill, _) => "skill",
         (RecordKind::Check, _) => "slow",
+        (RecordKind::Tests, _) if record.test_result.as_ref().is_some_and(|it| it.passed) => {
+            "passed"
+        }
+        (RecordKind::Tests, _) => "failed",
         (_, Some(action)) => action.name(),
         _ if record.has_failed() => "failed",
         _ => "ok",

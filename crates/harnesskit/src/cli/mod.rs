@@ -3,6 +3,7 @@
 mod allow;
 mod apply;
 mod audit;
+mod bisect;
 mod check;
 mod consent;
 mod day;
@@ -13,29 +14,35 @@ mod doctor;
 mod export;
 mod feature;
 mod feature_merge;
+mod help;
+mod history;
 mod init;
 mod insights;
 mod jobs;
 mod log;
 mod output;
+mod pager;
 mod pending;
 mod project_history;
 mod prompt;
 mod replay;
 mod report;
+mod review;
 mod rules;
 mod scope;
 mod status;
 mod undo;
 mod uninstall;
+mod when;
 
 use std::io::Write;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use harnesskit_project::Project;
 
+use crate::timeline::killed_bisect;
 use output::Report;
 
 /// Keeps a coding agent from losing your work: sets up the hooks, explains them, and undoes damage.
@@ -62,8 +69,18 @@ enum Command {
     Doctor(Report),
     /// Sum up the set-up and the project on one screen
     Status(Report),
-    /// Bring back what a shell command destroyed
+    /// List your prompts, and the steps that each has led to
+    Timeline(history::timeline::Options),
+    /// Show what a turn or a step has changed
+    Diff(history::diff::Options),
+    /// Take back a loss, a step, a turn, or all since
     Undo(undo::Options),
+    /// Take back the latest undo
+    Redo(undo::RedoOptions),
+    /// Find the step after which a command began to fail
+    Bisect(bisect::Options),
+    /// Show what the agents have done in each worktree, with the evidence
+    Review(review::Options),
     /// List, add, start and finish features
     Feature(feature::Options),
     /// Show the records of the latest session, or search all sessions
@@ -105,7 +122,8 @@ enum Job {
 
 /// Runs the `harnesskit` command that the process's arguments name.
 pub fn main() -> ExitCode {
-    match run(Command::parse()) {
+    let matches = help::grouped(Command::command()).get_matches();
+    match run(Command::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())) {
         Ok(code) => code,
         Err(error) => {
             output::warn(&format!("harnesskit: {error:#}"));
@@ -117,6 +135,14 @@ pub fn main() -> ExitCode {
 fn run(command: Command) -> Result<ExitCode> {
     let project =
         &Project::find(&std::env::current_dir().context("the current folder cannot be read")?);
+    if killed_bisect::is_here(project)
+        && !matches!(command, Command::Bisect(_))
+        && let Err(error) = bisect::put_back(project)
+    {
+        output::warn(&format!(
+            "harnesskit: a killed bisect has left earlier versions of some files, and {error}. `harnesskit bisect --reset` puts them back."
+        ));
+    }
     match command {
         Command::Init(options) => init::run(project, &options),
         Command::Uninstall(options) => uninstall::run(project, &options),
@@ -128,6 +154,11 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Status(report) => status::run(project, report),
         Command::Log(options) => log::run(project, &options),
         Command::Undo(options) => undo::run(project, &options),
+        Command::Redo(options) => undo::redo(project, &options),
+        Command::Timeline(options) => history::timeline::run(project, &options),
+        Command::Diff(options) => history::diff::run(project, &options),
+        Command::Bisect(options) => bisect::run(project, &options),
+        Command::Review(options) => review::run(project, &options),
         Command::Feature(options) => feature::run(project, &options),
         Command::Insights(options) => insights::run(project, &options),
         Command::Apply(options) => apply::run(project, &options),

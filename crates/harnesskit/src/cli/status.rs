@@ -12,6 +12,7 @@ use harnesskit_project::{Project, detect, progress, text};
 use serde_json::json;
 
 use super::output::{self, Report};
+use super::when;
 use crate::runs;
 use crate::setup::{binaries, health};
 
@@ -87,7 +88,7 @@ pub(super) fn run(project: &Project, report: Report) -> Result<ExitCode> {
     let last = time.map(|time| {
         let (calls, verdicts) =
             (text::count(calls, "call"), text::count(verdicts, "guard verdict"));
-        format!("{}: {calls}, {failed} failed, {verdicts}", time.format("%Y-%m-%d %H:%M UTC"))
+        format!("{}: {calls}, {failed} failed, {verdicts}", when::local_of(time, "%F %H:%M"))
     });
     output::sections([
         ("Preset", vec![config.preset().to_string()]),
@@ -128,8 +129,8 @@ fn last_ran(hooks: &[(&str, Option<DateTime<Utc>>)]) -> Vec<String> {
         return vec!["no hook has run here yet".into()];
     }
     let line = |(name, time): &(&str, Option<DateTime<Utc>>)| {
-        let when = time.map(|time| time.format("%Y-%m-%d %H:%M UTC").to_string());
-        format!("{name:<20} {}", when.as_deref().unwrap_or("never"))
+        let ran = time.map(|time| when::local_of(time, "%F %H:%M"));
+        format!("{name:<20} {}", ran.as_deref().unwrap_or("never"))
     };
     hooks.iter().map(line).collect()
 }

@@ -13,7 +13,7 @@ use super::{Answer, config_change};
 use crate::checks::passes;
 use crate::record;
 use crate::system_facts::{self, SystemFacts};
-use crate::timeline::{self, Checkpoint, Saved};
+use crate::timeline::{self, Checkpoint, Saved, words};
 
 /// Stands for a rule in the log and the message, when a verdict rises for want of a snapshot.
 const UNSAVED: &str = "snapshot";
@@ -43,6 +43,9 @@ fn judge(event: &HookEvent, project: &Project) -> Answer {
 
     let may_write = verdict.footprint.reach != Reach::Nothing;
     let checkpoint = timeline::before_call(event, project, &config, &verdict);
+    if let Some(refusal) = checkpoint.refusal {
+        return Ok(Reply::block(refusal));
+    }
     let (action, mut reply) = reply(&verdict, &checkpoint);
     if action == Action::Ask && event.client.is_some() {
         reply = reply.allowed_by(allow_command(event, project, &verdict));
@@ -91,7 +94,7 @@ fn reply(verdict: &Verdict, Checkpoint { id, saved, .. }: &Checkpoint) -> (Actio
         (_, Some(message)) if matches!(saved, Saved::All) && !is_beyond_undo(verdict) => {
             let remedy = format!("If that was not meant, `harnesskit undo {id}` brings it back.");
             let message = verdict.warning_in_hindsight(&remedy).unwrap_or(message);
-            Reply::default().tell_model(&message).tell_user(&message)
+            Reply::default().tell_model(&message).tell_user(&(message + &words::how_to_undo(id)))
         }
         (_, Some(message)) => Reply::default().tell_model(&message).tell_user(&message),
         (_, None) => Reply::default(),

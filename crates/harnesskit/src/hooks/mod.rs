@@ -18,6 +18,7 @@ use std::process::ExitCode;
 use harnesskit_hook::{Hook, HookEvent, Reply, Trigger, debug};
 use harnesskit_project::{Project, files, trust};
 
+use crate::timeline::killed_bisect;
 use crate::{record, runs, state};
 
 /// Longer than any system's longest path. Each part of a path costs a look at the disk.
@@ -44,7 +45,12 @@ fn run(hook: Hook, answer: impl FnOnce(&HookEvent, &Project) -> Answer) -> ExitC
             debug!("another copy of this hook has taken the event");
             return Ok(Reply::default());
         }
-        let reply = answer(event, &project)?;
+        let put_back =
+            is_heard(hook.name(), event).then(|| killed_bisect::put_back(&project)).flatten();
+        let mut reply = answer(event, &project)?;
+        if let Some(notice) = put_back {
+            reply = reply.tell_user(&notice).tell_model(&notice);
+        }
         let is_new =
             |notice: &String| state::is_first(&project, &record::session_id(event), notice);
         // At other events the client shows no notice, and it would be used up unseen.
@@ -52,6 +58,16 @@ fn run(hook: Hook, answer: impl FnOnce(&HookEvent, &Project) -> Answer) -> ExitC
         let notices = is_shown.then(|| distrusted(&project)).into_iter().flatten();
         Ok(notices.filter(is_new).fold(reply, |reply, notice| reply.tell_user(&notice)))
     })
+}
+
+/// Whether this is the one hook of its event whose words reach both the user and the model.
+fn is_heard(hook: &str, event: &HookEvent) -> bool {
+    match event.trigger {
+        Trigger::SessionStart => hook == "session-start",
+        Trigger::BeforeCall => hook == "guardrails",
+        Trigger::AfterCall | Trigger::Prompt => hook == "session-log",
+        _ => false,
+    }
 }
 
 /// What has been left unused because it came with a repository.

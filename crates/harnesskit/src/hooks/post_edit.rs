@@ -16,6 +16,7 @@ use super::{Answer, shell_edits};
 use crate::checks::checker::{self, Checker, Job};
 use crate::checks::debounce::{self, Waiting};
 use crate::checks::notices::{self, Notice};
+use crate::checks::open_errors;
 use crate::checks::outcome::Outcome;
 use crate::checks::problem::{self, Problem};
 use crate::record;
@@ -114,7 +115,8 @@ impl<'a> Checks<'a> {
         match outcome {
             Outcome::Clean => {}
             Outcome::Problems(problems) => {
-                self.found.entry(checker.name.clone()).or_default().extend(problems)
+                open_errors::add(self.project, &checker.name, &problems);
+                self.found.entry(checker.name.clone()).or_default().extend(problems);
             }
             Outcome::NotChecked(cause) => {
                 // At the end of a turn, words for the model would start another.

@@ -12,6 +12,7 @@ use harnesskit_project::{Project, files, progress, text};
 use harnesskit_shell::Script;
 
 use super::Answer;
+use crate::checks::test_result;
 use crate::state;
 use crate::system_facts::{self, SystemFacts};
 use crate::{record, timeline};
@@ -69,7 +70,10 @@ fn call(event: &HookEvent, project: &Project) -> (Record, Effects) {
     }
     record::add_outcome(&mut record, root, &effects, outcome.failed, || outcome.output.clone());
     record.duration_ms = outcome.duration_ms;
-    super::failed_tests::after_call(event, project, &record, &effects, &script);
+    if let Some(run) = test_result::of_call(event, project, &record, &effects, &script) {
+        record.test_result = run.result;
+        super::failed_tests::after_run(project, &record, &run.output);
+    }
     // Only a hint that the list is worth a look: the list itself says what has changed.
     let mentions_list =
         |text: &str| text.contains("feature_list") || text.contains("harnesskit feature");

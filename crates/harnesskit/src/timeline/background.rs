@@ -3,7 +3,7 @@
 //! It is `session-end` with a flag. It ends when the work is done, so nothing stays running.
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode};
+use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use harnesskit_hook::debug;
@@ -30,9 +30,7 @@ pub(super) fn see_to(mut timeline: Timeline) {
 pub(super) fn start(timeline: Timeline) {
     let folder = timeline.folder().to_owned();
     drop(timeline);
-    let name = format!("session-end{}", std::env::consts::EXE_SUFFIX);
-    let started = std::env::current_exe().and_then(|own| {
-        let mut command = Command::new(own.with_file_name(name));
+    let started = process::own_program("session-end").and_then(|mut command| {
         process::detach(command.arg(FLAG).arg(&folder).current_dir(&folder))
     });
     if let Err(error) = started {

@@ -39,6 +39,8 @@ pub(crate) struct Checkpoint {
     pub(crate) saved: Saved,
     /// What it lacks, and the losses of earlier calls that it has found.
     pub(crate) messages: Vec<Message>,
+    /// Why the call must not run now.
+    pub(crate) refusal: Option<String>,
 }
 
 /// A call that may write.
@@ -66,7 +68,12 @@ pub(crate) fn before_call(
     let opening =
         Opening { event, project, config, verdict, session, here: Whereabouts::of(project) };
     let mut checkpoint = Checkpoint { id: Id::fresh(), ..Checkpoint::default() };
-    if let Err(error) = opening.open(&mut checkpoint) {
+    let opened = opening.open(&mut checkpoint);
+    if let Err(error @ Error::Bisecting(_)) = opened {
+        checkpoint.refusal = Some(format!(
+            "HarnessKit blocked this: {error}, and would overwrite what this call writes. Try again once it has ended."
+        ));
+    } else if let Err(error) = opened {
         harnesskit_timeline::await_end_of_call(&opening.here.home(), &opening.session);
         checkpoint.saved = opening.unsaved_because(&error);
         // Unlike a gap, this is told for as long as it lasts.
@@ -88,7 +95,7 @@ impl Opening<'_> {
         }
         let coverage = timeline.begin_call(NewCall {
             id: checkpoint.id.clone(),
-            workplace: &self.here.workplace(config, session),
+            workplace: &self.here.workplace(config, event),
             others: self.other_places(&timeline),
             agent: event.agent_id.clone(),
             client_id: event.call.id.clone(),

@@ -6,6 +6,7 @@
 mod after;
 pub(crate) mod background;
 mod before;
+pub(crate) mod killed_bisect;
 mod places;
 pub(crate) mod session;
 pub(crate) mod words;

@@ -8,6 +8,7 @@ use harnesskit_project::config::{Config, Limit};
 use harnesskit_project::{Project, moves};
 use harnesskit_timeline::{Exclude, Place, Workplace};
 
+use crate::record;
 use crate::system_facts::{SystemFacts, main_checkout};
 
 /// Whether the config leaves checkpoints on.
@@ -47,9 +48,10 @@ impl<'a> Whereabouts<'a> {
         Place { top: self.top.clone(), exclude: Exclude::of(&self.project.root, config) }
     }
 
-    pub(super) fn workplace(&self, config: &Config, session: &str) -> Workplace {
+    pub(super) fn workplace(&self, config: &Config, event: &HookEvent) -> Workplace {
         Workplace {
-            session: session.to_owned(),
+            session: record::session_id(event),
+            client: event.client.map(str::to_owned),
             project: self.project.root.clone(),
             place: self.place(config),
             is_too_wide: self.is_too_wide,

@@ -5,11 +5,13 @@ use std::time::{Duration, Instant};
 use harnesskit_hook::{HookEvent, Reply, debug};
 use harnesskit_project::config::Config;
 use harnesskit_project::{Project, text};
-use harnesskit_timeline::{Access, Error, Interrupt, Limits, Timeline, remove_expired_stores};
+use harnesskit_timeline::{
+    Access, Error, Interrupt, Limits, Timeline, WentBack, remove_expired_stores,
+};
 
 use super::after::in_waiting_stores;
 use super::places::{Whereabouts, is_on};
-use super::{PATIENCE, background};
+use super::{PATIENCE, background, words};
 use crate::record;
 
 /// How much of a prompt names its turn.
@@ -26,7 +28,7 @@ pub(crate) fn start(event: &HookEvent, project: &Project, config: &Config) {
     let begin = || -> Result<(), Error> {
         let mut timeline = Timeline::create(&here.home(), SHORT_PATIENCE)?;
         timeline.set_limits(Limits::of(config));
-        let workplace = here.workplace(config, &record::session_id(event));
+        let workplace = here.workplace(config, event);
         timeline.begin_session(&workplace, &here.added_places(event));
         timeline.commit()?;
         background::start(timeline);
@@ -45,26 +47,32 @@ pub(crate) fn prompt(event: &HookEvent, project: &Project) -> Reply {
         timeline.interrupt(&session, None)?;
         Ok(timeline.take_notices(&session, Some(None)))
     });
-    // Without a record, the turn begins at its first call, and only lacks its prompt.
-    if let Err(error) = begin_turn(event, project, &session) {
-        debug!("the prompt is not on record: {error}");
+    match begin_turn(event, project) {
+        Ok(Some(went_back)) => reply.tell_model(&words::went_back(project, &went_back)),
+        Ok(None) => reply,
+        // Without a record, the turn begins at its first call, and only lacks its prompt.
+        Err(error) => {
+            debug!("the prompt is not on record: {error}");
+            reply
+        }
     }
-    reply
 }
 
-fn begin_turn(event: &HookEvent, project: &Project, session: &str) -> Result<(), Error> {
-    let (here, Some(prompt)) = (Whereabouts::of(project), &event.prompt) else { return Ok(()) };
-    let Some(mut timeline) = Timeline::of(&here.home(), Access::Write, SHORT_PATIENCE)? else {
-        return Ok(());
-    };
-    if !is_on(&project.config()) {
-        return Ok(());
+/// Returns what the user has taken back since the session's last prompt.
+fn begin_turn(event: &HookEvent, project: &Project) -> Result<Option<WentBack>, Error> {
+    let (here, config) = (Whereabouts::of(project), project.config());
+    let Some(prompt) = &event.prompt else { return Ok(None) };
+    if !is_on(&config) {
+        return Ok(None);
     }
-    timeline.set_added_folders(session, &here.added_places(event));
-    timeline.begin_turn(session, Some(text::one_line(prompt, MAX_PROMPT)), event.prompt_id.clone());
+    let mut timeline = Timeline::create(&here.home(), PATIENCE)?;
+    let workplace = here.workplace(&config, event);
+    timeline.set_added_folders(&workplace.session, &here.added_places(event));
+    timeline.begin_turn(&workplace, text::one_line(prompt, MAX_PROMPT), event.prompt_id.clone());
+    let went_back = timeline.take_undos(&workplace.session);
     timeline.commit()?;
     background::see_to(timeline);
-    Ok(())
+    Ok(went_back)
 }
 
 /// Closes the step that the user has cut short. No client shows a reply now, so its notice waits.

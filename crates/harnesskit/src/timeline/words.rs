@@ -4,23 +4,65 @@ use std::path::Path;
 
 use harnesskit_hook::{HookEvent, Reply, Trigger};
 use harnesskit_project::files::spelling;
-use harnesskit_project::text;
-use harnesskit_timeline::{Fate, Gap, LostRef, Notice, Problem, Step};
+use harnesskit_project::{Project, text};
+use harnesskit_timeline::{Fate, Gap, Id, LostRef, Notice, Problem, Step, WentBack};
 
 /// One line for the user.
 pub(crate) struct Message {
     pub(super) text: String,
     /// The model has to read it too.
     is_for_model: bool,
+    /// The step that it offers to take back.
+    undo: Option<Id>,
 }
 
 impl Message {
     pub(crate) fn add_to(&self, reply: Reply, event: &HookEvent) -> Reply {
         // Words for the model would start another turn.
         let is_over = matches!(event.trigger, Trigger::TurnEnd | Trigger::SessionEnd);
-        let reply = reply.tell_user(&self.text);
+        let how = self.undo.as_ref().map(how_to_undo).unwrap_or_default();
+        let reply = reply.tell_user(&format!("{}{how}", self.text));
         if self.is_for_model && !is_over { reply.tell_model(&self.text) } else { reply }
     }
+}
+
+/// What the user, but not the model, is told after an offer to undo. Each client runs a line that starts with `!`.
+pub(crate) fn how_to_undo(step: &Id) -> String {
+    format!(" To run that here, type: !harnesskit undo {step}")
+}
+
+/// Such as `the prompt "Make it dark" and 2 later ones`. `None` if no prompt is known.
+pub(crate) fn prompts<T: AsRef<str>>(prompts: &[T]) -> Option<String> {
+    let first = text::code(prompts.first()?.as_ref(), 80);
+    Some(match prompts.len() - 1 {
+        0 => format!("the prompt {first}"),
+        later => format!("the prompt {first} and {}", text::count(later, "later one")),
+    })
+}
+
+/// What the model is told with the next prompt, once the user has gone back.
+pub(super) fn went_back(project: &Project, went_back: &WentBack) -> String {
+    const MAX_NAMED: usize = 20;
+    let WentBack { commands, turns, files } = went_back;
+    let commands: Vec<String> = commands.iter().map(|it| format!("`{it}`")).collect();
+    let mut text =
+        format!("HarnessKit: since your last turn, the user has run {}.", text::few(&commands));
+    let known: Vec<&String> = turns.iter().filter_map(|turn| turn.prompt.as_ref()).collect();
+    if let Some(prompts) = prompts(&known) {
+        text += &format!(" That has taken back work on {prompts}.");
+    }
+    let mut names = Vec::new();
+    for change in files.iter().take(MAX_NAMED) {
+        let name = text::code(&project.name(&change.path), 120);
+        names.push(if change.after.is_some() { name } else { name + " (removed)" });
+    }
+    names.extend(
+        files.get(MAX_NAMED..).filter(|it| !it.is_empty()).map(|it| format!("{} more", it.len())),
+    );
+    text + &format!(
+        " These files are no longer as you left them, so read them again before you edit: {}.",
+        names.join(", ")
+    )
 }
 
 /// Why there is no copy of something.
@@ -42,7 +84,7 @@ pub(super) fn no_checkpoint(what: &str) -> Message {
     let text = format!(
         "HarnessKit has no checkpoint of {what}. If a program destroys that, `harnesskit undo` cannot bring it back."
     );
-    Message { text, is_for_model: false }
+    Message { text, is_for_model: false, undo: None }
 }
 
 /// Such as `branch feature`.
@@ -69,7 +111,7 @@ pub(crate) fn problem(
             format!("the latest changes to {} ({})", name(path), cause(*gap))
         }
         Problem::WorkedOn(path) => format!(
-            "{} has been worked on since; `{}` restores it all the same",
+            "{} has been worked on since, and that cannot be merged; `{}` restores its older version whole",
             name(path),
             command(path)
         ),
@@ -135,11 +177,15 @@ pub(super) fn loss(notice: &Notice, is_at_hand: bool) -> Message {
     }
     // The user has approved it, so the model has nothing to reconsider.
     let is_approved = notice.was_asked && is_at_hand && !is_shared;
-    Message { text, is_for_model: !is_approved }
+    Message {
+        text,
+        is_for_model: !is_approved,
+        undo: notice.is_restorable.then(|| step.id.clone()),
+    }
 }
 
 /// What went, as in `deleted a.md, b.md; reverted c.py`.
-fn deeds(step: &Step, name: &dyn Fn(&Path) -> String) -> String {
+pub(crate) fn deeds(step: &Step, name: &dyn Fn(&Path) -> String) -> String {
     let files = |fate: Fate| -> Vec<String> {
         step.lost.iter().filter(|lost| lost.fate == fate).map(|lost| name(&lost.path)).collect()
     };

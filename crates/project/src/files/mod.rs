@@ -88,11 +88,21 @@ pub fn write_synced(path: &Path, bytes: &[u8]) -> Result<(), FileError> {
     write_and(path, bytes, fs::File::sync_all).map(|real| sync_folder_of(&real))
 }
 
+/// The same for a file that only its owner may read, whatever mode it had.
+pub fn write_private(path: &Path, bytes: &[u8]) -> Result<(), FileError> {
+    let write = |mut file: &fs::File| {
+        #[cfg(unix)]
+        file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o600))?;
+        file.write_all(bytes)
+    };
+    write_and(path, b"", write).map(drop)
+}
+
 /// Returns the file's real path.
 fn write_and(
     path: &Path,
     bytes: &[u8],
-    finish: fn(&fs::File) -> io::Result<()>,
+    finish: impl Fn(&fs::File) -> io::Result<()>,
 ) -> Result<PathBuf, FileError> {
     links::check(path)?;
     let real = links::resolved(path);

@@ -2,6 +2,7 @@
 
 mod effects;
 mod record;
+mod test_result;
 
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
@@ -11,6 +12,7 @@ use std::time::Duration;
 use chrono::{DateTime, Utc};
 pub use effects::{Effects, TestRun};
 pub use record::{Record, RecordKind};
+pub use test_result::TestResult;
 
 use crate::files::{self, FileError};
 use crate::project::Project;

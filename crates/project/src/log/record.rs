@@ -8,6 +8,7 @@ use harnesskit_hook::{ToolKind, clients};
 use serde::{Deserialize, Serialize};
 
 use super::effects::Effects;
+use super::test_result::TestResult;
 use crate::config::Action;
 use crate::project::Project;
 
@@ -31,6 +32,8 @@ pub enum RecordKind {
     End,
     /// The files that an earlier call turned out to have edited.
     Edit,
+    /// HarnessKit has run a suite itself.
+    Tests,
     /// Written by a later release.
     #[default]
     #[serde(other)]
@@ -114,6 +117,9 @@ pub struct Record {
     /// What the whole command does. Absent where `command` is plain words, which tell it all.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub effects: Option<Effects>,
+    /// How the tests that it ran have ended.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub test_result: Option<TestResult>,
 }
 
 impl Record {

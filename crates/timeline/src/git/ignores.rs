@@ -9,6 +9,36 @@ use harnesskit_project::files;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::view::{Checkout, View};
+use crate::change::Change;
+use crate::entry::{Entry, Rank};
+
+/// The files that git ignores, and does not track all the same.
+pub struct Ignored<'a> {
+    view: View<'a>,
+    ignores: Ignores,
+}
+
+impl<'a> Ignored<'a> {
+    pub(crate) fn in_view(view: View<'a>) -> Self {
+        Self { view, ignores: Ignores::default() }
+    }
+
+    /// Whether the change is to one of them.
+    pub fn has(&self, change: &Change) -> bool {
+        let Some(checkout) = self.view.checkout_of(&change.path) else { return false };
+        // A pattern such as `dist/` shows only in what the folder holds.
+        let probe =
+            if change.is_of_folder() { change.path.join("\0") } else { change.path.clone() };
+        self.ignores.ignored_part(&self.view, &checkout, &probe).is_some()
+            && !self.view.index(&checkout).tracks(&checkout.name_of(&change.path))
+    }
+
+    /// Whether it is to one that a build or a program has most likely written, such as a log.
+    pub fn is_output(&self, change: &Change) -> bool {
+        let mut files = change.before.iter().chain(&change.after).filter_map(Entry::file);
+        files.any(|file| file.rank == Rank::Output) && self.has(change)
+    }
+}
 
 #[derive(Default)]
 pub(crate) struct Ignores {

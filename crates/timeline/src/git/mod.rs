@@ -5,6 +5,7 @@
 //! bring a ref back.
 
 pub(crate) mod ask;
+mod copies;
 mod ignores;
 mod index;
 pub(crate) mod objects;
@@ -15,6 +16,8 @@ mod view;
 use std::path::Path;
 
 pub(crate) use ask::Git;
+pub(crate) use copies::read_copy;
+pub use ignores::Ignored;
 pub(crate) use ignores::Ignores;
 pub(crate) use index::{Index, Indexes};
 pub(crate) use objects::is_id;

@@ -24,6 +24,17 @@ impl Move {
         self.action().starts_with("commit") && !self.action().starts_with("commit (merge)")
     }
 
+    pub(crate) fn is_amend(&self) -> bool {
+        self.action() == "commit (amend)"
+    }
+
+    /// The first line of its commit's message, if it has added that commit to its branch.
+    pub(crate) fn subject(&self) -> Option<&str> {
+        let (action, subject) = self.message.split_once(": ")?;
+        let adds = ["commit", "cherry-pick", "revert", "am"].contains(&action.split(' ').next()?);
+        adds.then_some(subject)
+    }
+
     /// Whether its commit is a new one, made here.
     pub(crate) fn makes_commit(&self) -> bool {
         let action = self.action();

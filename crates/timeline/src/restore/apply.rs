@@ -29,6 +29,8 @@ pub struct Undoing<'a> {
     pub project: &'a Path,
     /// The top of that worktree.
     pub worktree: &'a Path,
+    /// What its step is called, such as `harnesskit redo`.
+    pub command: &'a str,
     /// Has the replacement of the file at a path happen, and may do more around it.
     pub around_write: write::Around<'a>,
 }
@@ -48,6 +50,13 @@ impl Timeline {
             selection.changes.append(&mut self.objects_cleared_away(history, selection.time));
         }
         let mut plan = Plan::new(&selection, &RealDisk::new(&self.store));
+        if plan.is_blocked {
+            return plan;
+        }
+        for bytes in std::mem::take(&mut plan.merged).into_values() {
+            // If there is no room for it, writing its file fails and says so.
+            let _ = self.store.add_file(&mut &bytes[..]);
+        }
         for history in selection.histories.iter().filter(|it| it.common_dir.starts_with(&only)) {
             let is_rebuilt = history.is_harmed()
                 && plan.actions.iter().any(|it| it.path.starts_with(&history.common_dir));
@@ -85,11 +94,6 @@ impl Timeline {
             .collect()
     }
 
-    /// A saved file's bytes, if it has at most `most`.
-    pub fn bytes_of(&self, entry: &Entry, most: u64) -> Option<Vec<u8>> {
-        self.store.read(entry.file().filter(|file| file.stat.size <= most)?.key()?)
-    }
-
     /// Carries out the plan for a selection, and then compares the disk with what was meant.
     pub fn restore(
         &mut self,
@@ -111,8 +115,8 @@ impl Timeline {
         let is_final = |problem: &Problem| {
             matches!(problem, Problem::NoCopy { .. } | Problem::Noted(_) | Problem::Filtered(_))
         };
-        if last.problems.iter().all(is_final) {
-            self.note_undone(selection);
+        if selection.forced.is_none() && last.problems.iter().all(is_final) {
+            self.note_undone(last.step, &selection.steps);
         }
         self.commit()?;
         Ok(last)
@@ -126,10 +130,11 @@ impl Timeline {
     ) -> Result<Outcome, Error> {
         let step = self.begin_undo(selection, &mut plan, undoing)?;
         let mut outcome = Outcome {
-            saved_as: step.has_destroyed.then_some(step.id),
+            saved_as: step.has_destroyed.then(|| step.id.clone()),
             problems: std::mem::take(&mut plan.problems),
             caveats: std::mem::take(&mut plan.caveats),
             renamed: Vec::new(),
+            step: step.time,
         };
         // The repositories come first, since git may have to supply some of the files.
         outcome.problems.extend(self.write(&plan.take_repositories(), undoing));
@@ -143,11 +148,14 @@ impl Timeline {
         let occasion =
             Occasion { ending: Some(step.time), ..Occasion::plain(self.budget(Pace::AfterCall)) };
         self.settle(occasion, |call| (call.step.time == step.time).then_some(Next::End))?;
+        if selection.steps.iter().all(|step| step.kind != StepKind::Bisect) {
+            self.announce(&step, &selection.steps);
+        }
         Ok(outcome)
     }
 
     /// Writes all of a plan, and returns each path that does not then hold what it is meant to.
-    fn write(&self, plan: &Plan, undoing: &Undoing) -> Vec<Problem> {
+    pub(super) fn write(&self, plan: &Plan, undoing: &Undoing) -> Vec<Problem> {
         let mut causes = write::all(&self.store, plan, undoing.around_write);
         let mut problems = Vec::new();
         for path in plan.differences(&RealDisk::new(&self.store)) {
@@ -175,20 +183,23 @@ impl Timeline {
         let is_concerned = |root: &PathBuf| {
             reach.range(root.clone()..).next().is_some_and(|it| it.starts_with(root))
         };
+        let earliest = selection.steps.last();
         let mut call = Call {
             step: Step {
                 id: Id::fresh(),
                 kind: StepKind::Undo,
-                command: format!("harnesskit undo {}", selection.id),
+                command: undoing.command.to_owned(),
                 project: undoing.project.to_owned(),
-                worktree: undoing.worktree.to_owned(),
+                worktree: earliest.map_or(undoing.worktree, |step| &step.worktree).to_owned(),
                 is_forced: selection.forced.is_some(),
+                is_redo: matches!(&selection.steps[..], [only] if only.goes_back()),
                 ..Step::default()
             },
             roots: self.roots().into_iter().map(|root| root.path).filter(is_concerned).collect(),
             reach: Reach::Within(reach),
             ..Call::default()
         };
+        self.ensure_no_bisect(&call.roots)?;
         self.started = Instant::now();
         let occasion = Occasion { named: &named, ..Occasion::plain(self.budget(Pace::Undo)) };
         self.scanned.clear();
@@ -214,7 +225,7 @@ impl Timeline {
     }
 
     /// Takes out of the plan what would cost a file of which there is no copy.
-    fn leave_unsaved(&self, plan: &mut Plan) {
+    pub(super) fn leave_unsaved(&self, plan: &mut Plan) {
         let lacks_copy = |action: &&Action| {
             let file = action.now.as_ref().and_then(Entry::file);
             !action.keeps_bytes()
@@ -231,17 +242,6 @@ impl Timeline {
                 Some(_) => plan.problems.push(Problem::NotSaved(action.path)),
                 None => plan.caveats.push(Caveat::Stays(action.path)),
             }
-        }
-    }
-
-    fn note_undone(&mut self, selection: &Selection) {
-        let Some(time) = selection.whole_step else { return };
-        if let Some(step) = self.store.record_at::<Step>(time) {
-            Step { is_undone: true, ..step }.write(&mut self.store);
-        }
-        // If its call is still open, what that does from here on is another step.
-        if let Some(at) = self.state.calls.iter().position(|call| call.step.time == time) {
-            self.begin_next_step(at);
         }
     }
 }

@@ -1,17 +1,32 @@
-//! The real disk, for a plan. It reads each file, and trusts no cache.
+//! The disk, for a plan. The real one reads each file, and trusts no cache.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::plan::Disk;
 use crate::database;
-use crate::entry::{Content, Entry, are_same};
+use crate::entry::{Content, Entry, File, are_same};
 use crate::git::ask::MAX_READ;
 use crate::git::objects::ObjectFormat;
+use crate::git::read_copy;
 use crate::scan::disk::{self, FileKind};
 use crate::scan::read_entry;
-use crate::store::{Key, Store};
+use crate::store::{Key, Store, key_of};
+
+/// What a plan needs to know of the disk and the store.
+pub(super) trait Disk {
+    /// What is at the path, with a file's bytes read. Nothing is behind a symlink.
+    fn look(&self, path: &Path) -> Option<Entry>;
+    /// Whether the path, which holds `now`, holds what is meant.
+    fn has(&self, path: &Path, now: Option<&Entry>, meant: Option<&Entry>) -> bool;
+    /// The bytes of a version that the path has or has had, if there are at most `most`.
+    fn read(&self, path: &Path, file: &File, most: u64) -> Option<Vec<u8>>;
+    fn is_empty_folder(&self, path: &Path) -> bool;
+    /// Whether the store has this content.
+    fn holds(&self, key: Key) -> bool;
+    /// A process that has the database at `path` open.
+    fn user_of(&self, path: &Path) -> Option<u32>;
+}
 
 pub(super) struct RealDisk<'a> {
     store: &'a Store,
@@ -60,6 +75,14 @@ impl Disk for RealDisk<'_> {
                 && is_blob(path, id) == Some(true);
         }
         are_same(now, meant)
+    }
+
+    fn read(&self, path: &Path, file: &File, most: u64) -> Option<Vec<u8>> {
+        if file.stat.size > most {
+            return None;
+        }
+        let is_it = |bytes: &Vec<u8>| key_of(&mut &bytes[..]).ok() == file.key();
+        read_copy(self.store, path, file, most).or_else(|| disk::read_file(path).filter(is_it))
     }
 
     fn is_empty_folder(&self, path: &Path) -> bool {

@@ -1,15 +1,20 @@
-//! Takes a step back, or puts an earlier version of a file in its place.
+//! Takes steps back, or puts an earlier version of a file in its place.
 //!
-//! A [`Selection`] says what each path is meant to hold. `plan` compares that with the disk, and
-//! leaves alone what has been worked on since. `apply` carries the plan out as a step of its own,
-//! after what it overwrites is synced. Then `Plan::differences` compares the disk once more, and
-//! only that can make an [`Outcome`] complete.
+//! A [`Selection`] has the changes to reverse, which `gather` takes from the record. `plan` compares
+//! those with the disk, and has `reverse` merge in what others have done since. `apply` carries the
+//! plan out as a step of its own, after what it overwrites is synced. Then `Plan::differences`
+//! compares the disk once more, and only that can make an [`Outcome`] complete.
+//!
+//! `bisect` uses the same means to show a worktree as it was.
 
 mod apply;
+mod bisect;
 mod committed;
 mod disk;
+mod gather;
 mod plan;
 mod refs;
+mod reverse;
 mod select;
 #[cfg(test)]
 mod tests;
@@ -18,16 +23,18 @@ mod write;
 use std::path::PathBuf;
 
 pub use apply::Undoing;
+pub use bisect::{Bisection, PutBack, Suspect};
 pub(crate) use committed::unknown;
 pub use plan::{Action, Plan};
 pub(crate) use select::taken_back;
-pub use select::{Holdings, Selection};
+pub use select::{Choice, Holdings, Selection};
 pub use write::Around;
 
 use crate::change::Change;
 use crate::entry::{Content, Entry, Gap};
 use crate::id::Id;
 use crate::store::Key;
+use crate::time::Time;
 
 /// Something that an undo cannot bring back.
 #[derive(Clone, Debug, PartialEq)]
@@ -41,7 +48,7 @@ pub enum Problem {
         /// An older copy takes its place.
         has_older: bool,
     },
-    /// It is left as it is, since it has changed after the step.
+    /// It has changed after the step, in a way that cannot be merged.
     WorkedOn(PathBuf),
     /// A program has the database open.
     InUse {
@@ -96,6 +103,8 @@ pub enum Caveat {
     Unsure(PathBuf),
     /// The step has added or rebuilt it, and it stays: it has changed since, has no copy, or is a repository.
     Stays(PathBuf),
+    /// The step has changed it, and someone else has deleted it since.
+    Deleted(PathBuf),
     /// The step has dropped what was staged for this file, and was in no file or commit.
     Unstaged(PathBuf),
     /// The project went while no hook was watching, so its last changes were never seen.
@@ -124,6 +133,8 @@ pub struct Outcome {
     pub caveats: Vec<Caveat>,
     /// The refs that have another name now.
     pub renamed: Vec<Renamed>,
+    /// The time of the undo's own step.
+    pub(crate) step: Time,
 }
 
 impl Outcome {

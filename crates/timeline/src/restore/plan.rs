@@ -3,29 +3,17 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use super::disk::Disk;
+use super::reverse::{Merged, Reversed, Reversing};
 use super::select::Selection;
 use super::{Caveat, Outcome, Problem, lack_of_copy};
 use crate::change::Change;
 use crate::entry::{Content, Entry, File, Gap, Rank, Stat, are_same};
 use crate::loss::LostHistory;
-use crate::store::Key;
-use crate::{database, git, scan};
+use crate::{database, git};
 
 /// Of a repository's own files, these say where its refs are and what is staged.
 const REF_STATE: &[&str] = &["refs", "packed-refs", "reftable", "logs", "index"];
-
-/// What a plan needs to know of the disk and the store.
-pub(super) trait Disk {
-    /// What is at the path, with a file's bytes read. Nothing is behind a symlink.
-    fn look(&self, path: &Path) -> Option<Entry>;
-    /// Whether the path, which holds `now`, holds what is meant.
-    fn has(&self, path: &Path, now: Option<&Entry>, meant: Option<&Entry>) -> bool;
-    fn is_empty_folder(&self, path: &Path) -> bool;
-    /// Whether the store has this content.
-    fn holds(&self, key: Key) -> bool;
-    /// A process that has the database at `path` open.
-    fn user_of(&self, path: &Path) -> Option<u32>;
-}
 
 /// One path to write or to remove.
 #[derive(Clone, Debug)]
@@ -38,6 +26,8 @@ pub struct Action {
     pub now: Option<Entry>,
     /// It is one of a repository's own files.
     pub is_metadata: bool,
+    /// What it is meant to hold has later edits merged in.
+    pub is_merged: bool,
 }
 
 /// All that an undo would do, and all that it would not.
@@ -53,6 +43,10 @@ pub struct Plan {
     pub caveats: Vec<Caveat>,
     /// The paths that are as they are meant to be already.
     pub(super) in_place: Vec<Action>,
+    /// Something conflicts, so nothing is done.
+    pub is_blocked: bool,
+    /// The results of merges, which the store does not have yet.
+    pub(super) merged: Merged,
 }
 
 /// What an undo can do about one change.
@@ -96,17 +90,8 @@ impl Plan {
         }
         let mut replaced: BTreeSet<PathBuf> = BTreeSet::new();
         for (path, changes) in sets {
-            let is_named = |only: &PathBuf| {
-                path.starts_with(only) || database::database_of(only) == Some(path)
-            };
             let first = plan.actions.len();
-            plan.add_set(
-                path,
-                &changes,
-                selection.forced.as_ref().is_some_and(is_named),
-                &replaced,
-                disk,
-            );
+            plan.add_set(path, &changes, selection, &replaced, disk);
             replaced.extend(
                 plan.actions[first..]
                     .iter()
@@ -119,7 +104,21 @@ impl Plan {
         }
         plan.actions.sort_by(|one, other| one.path.cmp(&other.path));
         plan.keep_filled_folders(disk);
+        plan.is_blocked =
+            !selection.is_rescue && plan.conflicts().any(|path| !git::is_metadata(path, false));
+        if plan.is_blocked {
+            plan.actions.clear();
+            plan.caveats.clear();
+        }
         plan
+    }
+
+    /// The files in which later work stands in the way.
+    pub fn conflicts(&self) -> impl Iterator<Item = &Path> {
+        self.problems.iter().filter_map(|problem| match problem {
+            Problem::WorkedOn(path) => Some(path.as_path()),
+            _ => None,
+        })
     }
 
     /// Whether there is nothing to do.
@@ -176,21 +175,31 @@ impl Plan {
         &mut self,
         path: &Path,
         changes: &[&Change],
-        is_forced: bool,
+        selection: &Selection,
         replaced: &BTreeSet<PathBuf>,
         disk: &dyn Disk,
     ) {
+        let is_named =
+            |only: &PathBuf| path.starts_with(only) || database::database_of(only) == Some(path);
+        let is_forced = selection.forced.as_ref().is_some_and(is_named);
         let mut due = Vec::new();
         let mut is_worked_on = false;
-        for change in changes {
-            let Remedy::Set(meant) = self.remedy_for(change, disk) else { continue };
-            let now = disk.look(&change.path);
-            let action =
-                Action { path: change.path.clone(), meant, now, is_metadata: change.is_metadata };
+        for of_path in changes.chunk_by(|one, other| one.path == other.path) {
+            let earliest = of_path[0];
+            let Remedy::Set(oldest) = self.remedy_for(earliest, disk) else { continue };
+            let mut action = Action {
+                path: earliest.path.clone(),
+                meant: oldest,
+                now: disk.look(&earliest.path),
+                is_metadata: earliest.is_metadata,
+                is_merged: false,
+            };
+            if !is_forced {
+                is_worked_on |= !self.keep_later_work(&mut action, of_path, selection, disk);
+            }
             if disk.has(&action.path, action.now.as_ref(), action.meant.as_ref()) {
                 self.in_place.push(action);
             } else {
-                is_worked_on |= has_moved_on(change, &action);
                 due.push(action);
             }
         }
@@ -214,6 +223,37 @@ impl Plan {
         } else {
             self.actions.append(&mut due);
         }
+    }
+
+    /// Has the action, which is meant to give its path the oldest version, keep what others have done
+    /// since. Says whether it can.
+    fn keep_later_work(
+        &mut self,
+        action: &mut Action,
+        changes: &[&Change],
+        selection: &Selection,
+        disk: &dyn Disk,
+    ) -> bool {
+        let mut reversing = Reversing { disk, merged: &mut self.merged };
+        match reversing.all(changes, action.now.as_ref(), action.meant.as_ref()) {
+            Reversed::Exactly => {}
+            Reversed::Merged(entry) => (action.meant, action.is_merged) = (Some(entry), true),
+            Reversed::Stays(entry) if database::set_of(&action.path).is_none() => {
+                self.caveats.push(Caveat::Stays(action.path.clone()));
+                action.meant = Some(entry);
+            }
+            Reversed::Deleted if selection.is_rescue || action.is_metadata => {}
+            Reversed::Deleted => {
+                if !action.is_of_folder() {
+                    self.caveats.push(Caveat::Deleted(action.path.clone()));
+                }
+                action.meant = None;
+            }
+            Reversed::Stays(_) | Reversed::Conflict => {
+                return disk.has(&action.path, action.now.as_ref(), action.meant.as_ref());
+            }
+        }
+        true
     }
 
     /// If the path has to be left, or cannot be given what it had, this notes why.
@@ -350,28 +390,11 @@ impl Plan {
     }
 }
 
-/// Whether the path holds something that the step did not leave there.
-fn has_moved_on(change: &Change, action: &Action) -> bool {
-    let is_unknown = change.new_file().is_some_and(|file| file.gap() == Some(Gap::Unknown));
-    match (&action.now, &action.meant) {
-        (None, _) => false,
-        // What the hooks write goes on changing, and is nobody's work.
-        _ if scan::is_unlisted(&change.path) => false,
-        (Some(Entry::Folder { .. }), Some(Entry::Folder { .. }) | None)
-            if change.is_of_folder() =>
-        {
-            false
-        }
-        // Only the mode is left to do, as after an undo that was killed.
-        (Some(Entry::File(now)), Some(Entry::File(meant))) if now.has_same_bytes(meant) => false,
-        (now, _) => !is_unknown && !are_same(now.as_ref(), change.after.as_ref()),
-    }
-}
-
 fn stray_journals(database: &Path, changes: &[&Change], disk: &dyn Disk) -> Vec<Action> {
     let is_unchanged = |journal: &PathBuf| changes.iter().all(|change| change.path != *journal);
     let removal = |path: PathBuf| {
-        Some(Action { now: Some(disk.look(&path)?), path, meant: None, is_metadata: false })
+        let now = Some(disk.look(&path)?);
+        Some(Action { path, meant: None, now, is_metadata: false, is_merged: false })
     };
     database::journals_of(database).into_iter().filter(is_unchanged).filter_map(removal).collect()
 }

@@ -1,14 +1,13 @@
-//! Which of a step's changes an undo takes back.
+//! Which changes of one or several steps an undo takes back.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::{Caveat, Problem, lack_of_copy};
-use crate::change::{Blame, Change, Diff};
+use crate::change::{Blame, Change, Diff, joined};
 use crate::database;
 use crate::entry::Entry;
 use crate::git;
-use crate::id::Id;
 use crate::loss::LostHistory;
 use crate::steps::Version;
 use crate::steps::step::{Step, StepKind};
@@ -19,46 +18,75 @@ use crate::timeline::Timeline;
 const SETTINGS: &[&str] =
     &["config", "config.worktree", "description", "hooks", "info/exclude", "info/attributes"];
 
+/// How the user has chosen the steps.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Choice {
+    /// It is one step, which was picked for them.
+    Latest,
+    /// It is one step, by its id.
+    Step,
+    /// It is a turn, or all since some point.
+    Range,
+}
+
 /// What is to be brought back.
 #[derive(Clone, Debug, Default)]
 pub struct Selection {
-    /// The step's or the version's.
-    pub id: Id,
-    /// When that was.
-    pub time: Time,
-    /// The step has moved HEAD, which an undo leaves where it is.
+    /// HEAD has moved since the steps began, and an undo leaves it where it is.
     pub has_moved_head: bool,
-    /// The time of the step, if all of it is meant.
-    pub(crate) whole_step: Option<Time>,
-    /// Each path is meant to hold what it did before its change.
+    /// The latest first. Empty for versions.
+    pub steps: Vec<Step>,
+    /// When the earliest began.
+    pub(crate) time: Time,
+    /// To reverse these gives each path what it is meant to hold. One path's are in order.
     pub(crate) changes: Vec<Change>,
     pub(crate) histories: Vec<LostHistory>,
     /// The user has named this path, so it is restored even if it has been worked on since.
     pub(crate) forced: Option<PathBuf>,
+    /// It is a loss, so all of it that can come back does, even if something conflicts.
+    pub(crate) is_rescue: bool,
     pub(crate) problems: Vec<Problem>,
     pub(crate) caveats: Vec<Caveat>,
 }
 
-/// The changes that taking the step back reverses, unless a path is named. `is_named` says that
-/// the user has given the step's id.
-pub(crate) fn taken_back<'a>(step: &Step, diff: &'a Diff, is_named: bool) -> Vec<&'a Change> {
-    let lost = step.lost_paths();
+/// Those of the steps' changes that an undo reverses, unless a path is named.
+pub(crate) fn taken_back<'a>(
+    steps: &[Step],
+    changes: &'a [Change],
+    choice: Choice,
+) -> Vec<&'a Change> {
+    let lost: BTreeSet<&Path> = steps.iter().flat_map(Step::lost_paths).collect();
     // To bring back what was deleted or lost costs nobody any work.
     let is_harmless = |change: &Change| {
         let path = database::database_of(&change.path).unwrap_or(&change.path);
-        change.after.is_none() || lost.contains(path) || change.is_metadata
+        (change.after.is_none() && choice != Choice::Range)
+            || lost.contains(path)
+            || change.is_metadata
     };
     let chosen = |least_sure: Blame| -> Vec<&Change> {
-        diff.changes().iter().filter(|it| it.blame <= least_sure || is_harmless(it)).collect()
+        changes.iter().filter(|it| it.blame <= least_sure || is_harmless(it)).collect()
     };
     // A call whose end nobody saw shares its last changes with whoever came after it.
-    if !step.has_ended && !is_named && step.kind == StepKind::Call {
+    if let [step] = steps
+        && !step.has_ended
+        && choice == Choice::Latest
+        && step.kind == StepKind::Call
+    {
         let sure = chosen(Blame::Swept);
         if sure.iter().any(|change| !change.is_metadata) || !step.histories.is_empty() {
             return sure;
         }
     }
     chosen(Blame::Sole)
+}
+
+/// Whether the step has destroyed something that its user is now after.
+fn is_rescue(step: &Step) -> bool {
+    step.is_loss
+        || !step.lost.is_empty()
+        || !step.histories.is_empty()
+        || step.kind == StepKind::Bisect
+        || (step.has_destroyed && (step.kind == StepKind::Outside || !step.has_ended))
 }
 
 /// Whether an undo of `only` concerns the path: it lies in there, or is a folder on the way or a journal.
@@ -115,58 +143,81 @@ fn added_repositories(diff: &Diff) -> Vec<&Path> {
 }
 
 impl Selection {
-    /// All of a step that is surely its own, or with `only` all that it has done at and below that path.
-    pub(crate) fn of(step: &Step, diff: &Diff, only: Option<&Path>, is_named: bool) -> Self {
+    /// All of the steps that is surely their own, or with `only` all that they have done at and
+    /// below that path. `diffs` has each step's, and `files` all of their changes to files, in order.
+    pub(crate) fn of(
+        steps: &[Step],
+        diffs: &[Diff],
+        files: Vec<Change>,
+        only: Option<&Path>,
+        choice: Choice,
+    ) -> Self {
         let mut selection = Self {
-            id: step.id.clone(),
-            time: step.time,
+            time: steps.iter().map(|step| step.time).min().unwrap_or_default(),
+            steps: steps.to_vec(),
             forced: only.map(Path::to_owned),
-            histories: step.histories.clone(),
+            is_rescue: choice != Choice::Range && steps.iter().any(is_rescue),
             ..Self::default()
         };
-        let mut changes: Vec<&Change>;
-        if let Some(only) = only {
+        selection.add_files(&joined(files), choice);
+        let mut metadata = Vec::new();
+        for (step, diff) in steps.iter().zip(diffs).rev() {
+            metadata.append(&mut selection.add_repositories(step, diff, choice));
+            selection.add_gaps(step, diff);
+        }
+        selection.changes.append(&mut joined(metadata));
+        for top in diffs.iter().flat_map(added_repositories) {
+            let is_there = selection.changes.iter().any(|it| it.path == top && it.after.is_some());
+            if is_there {
+                selection.leave_out(top);
+                selection.caveats.push(Caveat::Stays(top.to_owned()));
+            }
+        }
+        selection
+    }
+
+    fn add_files(&mut self, files: &[Change], choice: Choice) {
+        if let Some(only) = &self.forced {
+            self.changes = files.iter().filter(|it| concerns(only, &it.path)).cloned().collect();
+            return;
+        }
+        let mut taken = taken_back(&self.steps, files, choice).into_iter().peekable();
+        for change in files {
+            if taken.next_if(|next| std::ptr::eq(*next, change)).is_some() {
+                self.changes.push(change.clone());
+            } else if !change.is_of_folder() && change.is_real() {
+                self.caveats.push(Caveat::Unsure(change.path.clone()));
+            }
+        }
+    }
+
+    /// Adds the repositories that one step has harmed, and returns the changes to their own files
+    /// that have to be reversed. That is decided step by step, so that no other step's commit is dropped.
+    fn add_repositories(&mut self, step: &Step, diff: &Diff, choice: Choice) -> Vec<Change> {
+        let mut histories = step.histories.clone();
+        let mut changes: Vec<&Change> = diff.changes().iter().filter(|it| it.is_metadata).collect();
+        if let Some(only) = &self.forced {
             // A worktree is none without its folder in `.git`.
             let is_worktree =
                 diff.get(&only.join(".git")).is_some_and(|it| it.old_file().is_some());
-            changes = diff
-                .changes()
-                .iter()
-                .filter(|it| concerns(only, &it.path) || (is_worktree && it.is_metadata))
-                .collect();
-            selection
-                .histories
-                .retain(|it| it.common_dir.starts_with(only) || it.committed.is_some());
-        } else {
-            selection.whole_step = Some(step.time);
-            changes = taken_back(step, diff, is_named);
-            let taken: BTreeSet<&Path> =
-                changes.iter().map(|change| change.path.as_path()).collect();
-            let left = diff
-                .changes()
-                .iter()
-                .filter(|it| !taken.contains(it.path.as_path()) && !it.is_of_folder());
-            selection.caveats.extend(left.map(|change| Caveat::Unsure(change.path.clone())));
+            changes.retain(|change| is_worktree || concerns(only, &change.path));
+            histories.retain(|it| it.common_dir.starts_with(only) || it.committed.is_some());
         }
-        keep_needed_metadata(&mut changes, diff, &selection.histories);
-        for top in added_repositories(diff)
-            .into_iter()
-            .filter(|top| only.is_none_or(|only| concerns(only, top)))
-        {
-            changes.retain(|change| !change.path.starts_with(top));
-            selection.caveats.push(Caveat::Stays(top.to_owned()));
+        if choice == Choice::Range {
+            // Nobody is after a branch that was merged, or a stash that was popped.
+            histories.retain(|history| history.is_news() || history.is_harmed());
         }
-        let moves_head = |change: &Change| {
-            let reflogs = change.old_file().zip(change.new_file());
-            change.is_metadata
-                && change.path.ends_with("logs/HEAD")
-                && reflogs.is_some_and(|(old, new)| new.stat.size > old.stat.size)
-        };
-        selection.has_moved_head = !step.histories.iter().any(LostHistory::is_harmed)
-            && diff.changes().iter().any(moves_head);
-        selection.changes = changes.into_iter().cloned().collect();
-        selection.add_gaps(step, diff);
-        selection
+        keep_needed_metadata(&mut changes, diff, &histories);
+        self.histories.append(&mut histories);
+        changes.into_iter().cloned().collect()
+    }
+
+    /// Has it leave all at and below `path` as it is.
+    pub fn leave_out(&mut self, path: &Path) {
+        let is_inside =
+            |other: &Path| database::database_of(other).unwrap_or(other).starts_with(path);
+        self.changes.retain(|change| !is_inside(&change.path));
+        self.histories.retain(|history| !is_inside(&history.common_dir));
     }
 
     /// Adds what the step's checkpoint did not cover.
@@ -208,8 +259,8 @@ impl Selection {
             changes.push(wanted(&version.path, &version.entry));
             changes.extend(version.journals.iter().map(|(path, entry)| wanted(path, entry)));
         }
-        let (id, time) = versions.first().map(|it| (it.id.clone(), it.time)).unwrap_or_default();
-        Self { id, time, changes, forced: Some(only.to_owned()), ..Self::default() }
+        let time = versions.first().map(|it| it.time).unwrap_or_default();
+        Self { time, changes, forced: Some(only.to_owned()), ..Self::default() }
     }
 }
 
@@ -225,7 +276,9 @@ pub struct Holdings {
 impl Timeline {
     /// What can be had back of the step, whatever the disk holds now.
     pub fn holdings(&self, step: &Step) -> Holdings {
-        let selection = Selection::of(step, &self.diff_of(step), None, true);
+        let (steps, diff) = (std::slice::from_ref(step), self.diff_of(step));
+        let files = diff.changes().iter().filter(|it| !it.is_metadata).cloned().collect();
+        let selection = Selection::of(steps, &[diff], files, None, Choice::Step);
         let mut holdings = Holdings { missing: selection.problems, ..Holdings::default() };
         for history in &selection.histories {
             holdings.files.extend(history.is_harmed().then(|| history.common_dir.clone()));
@@ -246,17 +299,24 @@ impl Timeline {
         self.has_replaced(step, path) || !self.diff_of(step).within(path).is_empty()
     }
 
-    /// What taking `step` back means. With `only`, just that file or folder is meant. `is_named` says
-    /// that the user has given the step's id.
-    pub fn select(&self, step: &Step, only: Option<&Path>, is_named: bool) -> Selection {
-        let diff = self.diff_of(step);
-        let mut selection = Selection::of(step, &diff, only, is_named);
-        if only.is_none() && !step.histories.iter().any(LostHistory::is_harmed) {
-            selection
-                .caveats
-                .extend(self.unstaged_by(step, &diff).into_iter().map(Caveat::Unstaged));
+    /// What taking the steps back means, the latest first. With `only`, just that file or folder is meant.
+    pub fn select(&self, steps: &[Step], only: Option<&Path>, choice: Choice) -> Selection {
+        let diffs: Vec<Diff> = steps.iter().map(|step| self.diff_of(step)).collect();
+        let files = self.file_changes(steps, only.is_none());
+        let mut selection = Selection::of(steps, &diffs, files, only, choice);
+        if choice == Choice::Range {
+            for path in self.passing_repositories(&diffs) {
+                selection.leave_out(&path);
+            }
+        } else if let ([step], [diff], None) = (steps, &diffs[..], only)
+            && !step.histories.iter().any(LostHistory::is_harmed)
+        {
+            let unstaged = self.unstaged_by(step, diff);
+            selection.caveats.extend(unstaged.into_iter().map(Caveat::Unstaged));
         }
-        if !self.is_whole(step) {
+        selection.has_moved_head =
+            !selection.histories.iter().any(LostHistory::is_harmed) && self.has_moved_head(steps);
+        if !steps.iter().all(|step| self.is_whole(step)) {
             selection.problems.push(Problem::RecordGone);
         }
         selection

@@ -3,15 +3,25 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::plan::Disk;
-use super::{Caveat, Plan, Problem, Selection};
+use super::disk::Disk;
+use super::{Caveat, Choice, Plan, Problem, Selection};
 use crate::change::{Blame, Change, Diff};
-use crate::entry::{Entry, Gap, are_same};
+use crate::entry::{Entry, File, Gap, are_same};
 use crate::fake::{call, change, file};
 use crate::steps::step::Step;
 use crate::store::Key;
 
 const FOLDER: Entry = Entry::Folder { mode: 0o755 };
+
+/// The contents that can be read, for a merge.
+const TEXTS: [&str; 6] = [
+    "a\n-\nb\n-\nc\n",
+    "A\n-\nb\n-\nc\n",
+    "A\n-\nB\n-\nc\n",
+    "A\n-\nB\n-\nC\n",
+    "a\n-\nB\n-\nc\n",
+    "X\n-\nb\n-\nc\n",
+];
 
 struct Map {
     entries: BTreeMap<PathBuf, Entry>,
@@ -33,6 +43,11 @@ impl Disk for Map {
         are_same(now, meant)
     }
 
+    fn read(&self, _: &Path, wanted: &File, _: u64) -> Option<Vec<u8>> {
+        let is_it = |text: &&&str| file(text).file().unwrap().key() == wanted.key();
+        TEXTS.iter().find(is_it).map(|text| text.as_bytes().to_vec())
+    }
+
     fn is_empty_folder(&self, path: &Path) -> bool {
         self.entries.keys().all(|other| other.parent() != Some(path))
     }
@@ -48,7 +63,9 @@ impl Disk for Map {
 
 fn plan(changes: &[Change], only: Option<&str>, disk: &Map) -> Plan {
     let step = Step { has_ended: true, ..call(1, "A", "make").step };
-    Plan::new(&Selection::of(&step, &Diff::of(changes.to_vec()), only.map(Path::new), true), disk)
+    let files = changes.iter().filter(|change| !change.is_metadata).cloned().collect();
+    let diffs = [Diff::of(changes.to_vec())];
+    Plan::new(&Selection::of(&[step], &diffs, files, only.map(Path::new), Choice::Step), disk)
 }
 
 fn writes(plan: &Plan) -> Vec<(&str, Option<Entry>)> {
@@ -76,14 +93,44 @@ fn a_step_is_reversed_and_only_the_disk_says_whether_that_has_worked() {
 }
 
 #[test]
-fn later_work_stays_unless_its_path_is_named() {
-    let changes = [change("/p/a", Some("1"), Some("2")), change("/p/b", None, Some("2"))];
-    let now = disk(&[("/p/a", "3"), ("/p/b", "3")]);
+fn an_edit_between_two_steps_is_merged_in() {
+    let [original, first, users, second, only_users, _] = TEXTS;
+    let changes =
+        [change("/p/a", Some(original), Some(first)), change("/p/a", Some(users), Some(second))];
+    let plan = plan(&changes, None, &disk(&[("/p/a", second)]));
+    assert!(plan.actions[0].is_merged && plan.problems.is_empty());
+    assert!(are_same(plan.actions[0].meant.as_ref(), Some(&file(only_users))));
+}
+
+#[test]
+fn a_conflict_stops_all_unless_its_path_is_named() {
+    let [original, first, .., conflicting] = TEXTS;
+    let changes = [change("/p/a", Some(original), Some(first)), change("/p/b", None, Some("2"))];
+    let now = disk(&[("/p/a", conflicting), ("/p/b", "2")]);
     let careful = plan(&changes, None, &now);
-    assert!(careful.is_empty());
+    assert!(careful.is_blocked && careful.is_empty());
     assert_eq!(careful.problems, [Problem::WorkedOn("/p/a".into())]);
-    assert_eq!(careful.caveats, [Caveat::Stays("/p/b".into())]);
-    assert_eq!(writes(&plan(&changes, Some("/p/a"), &now)), [("/p/a", Some(file("1")))]);
+    assert_eq!(writes(&plan(&changes, Some("/p/a"), &now)), [("/p/a", Some(file(original)))]);
+}
+
+#[test]
+fn a_new_file_that_was_worked_on_and_a_deletion_since_both_stay() {
+    let changes = [change("/p/a", Some("1"), Some("2")), change("/p/b", None, Some("2"))];
+    let plan = plan(&changes, None, &disk(&[("/p/b", "3")]));
+    assert!(plan.is_settled());
+    assert_eq!(plan.caveats, [Caveat::Deleted("/p/a".into()), Caveat::Stays("/p/b".into())]);
+}
+
+#[test]
+fn a_journal_of_a_later_time_is_not_put_beside_the_oldest_database() {
+    let changes = [
+        change("/p/a.db", Some("1"), Some("2")),
+        change("/p/a.db-wal", None, None),
+        change("/p/a.db", Some("2"), Some("2")),
+        change("/p/a.db-wal", Some("x"), Some("xy")),
+    ];
+    let plan = plan(&changes, Some("/p/a.db"), &disk(&[("/p/a.db", "2"), ("/p/a.db-wal", "xy")]));
+    assert_eq!(writes(&plan), [("/p/a.db", Some(file("1"))), ("/p/a.db-wal", None)]);
 }
 
 #[test]

@@ -36,8 +36,9 @@ pub(super) fn folder(
     }
     let entries = draft.rows.into_iter().map(|row| (row.name, row.entry)).collect();
     let listing = Listing { entries, is_tools: draft.is_tools };
+    let is_new = !tree.cache.folders.contains_key(&draft.path);
     if let Some(old) = &draft.old {
-        changes.append(&mut compare(&absolute, old, &listing));
+        changes.append(&mut compare(&absolute, old, &listing, is_new));
     }
     if draft.old.as_ref().is_some_and(|old| has_only_settled(old, &listing))
         && let Some(known) = tree.cache.folders.get_mut(&draft.path)
@@ -65,12 +66,13 @@ fn has_only_settled(old: &Listing, new: &Listing) -> bool {
         && old.entries.iter().zip(&new.entries).all(is_same)
 }
 
-fn compare(folder: &Path, old: &Listing, new: &Listing) -> Vec<Change> {
+fn compare(folder: &Path, old: &Listing, new: &Listing, is_new: bool) -> Vec<Change> {
     let mut changes = Vec::new();
     for (name, after) in &new.entries {
         let before = old.get(name.as_bstr());
         // The hooks make their own folder when they first need it.
-        if !are_same(before, Some(after)) && (before.is_some() || name != ".harnesskit") {
+        let is_hooks_own = name == ".harnesskit" && before.is_none() && !is_new;
+        if !are_same(before, Some(after)) && !is_hooks_own {
             let path = disk::join(folder, name.as_bstr());
             changes.push(Change::new(path, before.cloned(), Some(after.clone())));
         }

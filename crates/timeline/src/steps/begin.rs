@@ -46,6 +46,8 @@ pub struct Place {
 pub struct Workplace {
     /// The id of the session.
     pub session: String,
+    /// Its client, unless that is Claude Code.
+    pub client: Option<String>,
     /// The project's root.
     pub project: PathBuf,
     /// Its worktree.
@@ -126,11 +128,22 @@ impl Timeline {
     }
 
     /// Begins a turn. `prompt` is cut and masked, and `prompt_id` is the client's id for the turn.
-    pub fn begin_turn(&mut self, session: &str, prompt: Option<String>, prompt_id: Option<String>) {
+    pub fn begin_turn(&mut self, workplace: &Workplace, prompt: String, prompt_id: Option<String>) {
+        self.state.session(&workplace.session).client.clone_from(&workplace.client);
+        let turn = Turn {
+            session: workplace.session.clone(),
+            prompt: Some(prompt),
+            worktree: workplace.place.top.clone(),
+            ..Turn::default()
+        };
+        self.open_turn(turn, prompt_id);
+    }
+
+    fn open_turn(&mut self, turn: Turn, prompt_id: Option<String>) {
         let time = self.store.next_time();
-        let turn = Turn { id: Id::fresh(), time, session: session.to_owned(), prompt };
+        let session = self.state.session(&turn.session);
+        let turn = Turn { id: Id::fresh(), time, client: session.client.clone(), ..turn };
         self.store.put_record(Key::at(Kind::Turn, time), &turn);
-        let session = self.state.session(session);
         session.turn = Some(turn.id);
         session.prompt_id = prompt_id;
     }
@@ -140,6 +153,7 @@ impl Timeline {
         let session = &new.workplace.session;
         self.enter(new.workplace);
         let mut call = self.call_of(&new);
+        self.ensure_no_bisect(&call.roots)?;
         let mut named = call.named.clone();
         named.extend(call.swept.iter().chain(new.prediction.paths.keys()).cloned());
 
@@ -201,6 +215,7 @@ impl Timeline {
 
     fn enter(&mut self, workplace: &Workplace) {
         self.act_for(&workplace.session);
+        self.state.session(&workplace.session).client.clone_from(&workplace.client);
         if workplace.is_too_wide {
             return;
         }
@@ -355,7 +370,11 @@ impl Timeline {
                     .zip(session.prompt_id.as_ref())
                     .is_some_and(|(new, old)| new != old);
             if session.turn.is_none() || is_new_turn {
-                self.begin_turn(&id, None, prompt_id);
+                let worktree = call.step.worktree.clone();
+                self.open_turn(
+                    Turn { session: id.clone(), worktree, ..Turn::default() },
+                    prompt_id,
+                );
             }
             let session = self.state.session(&id);
             session.last_call = Time::now();

@@ -6,6 +6,7 @@
 use std::path::Path;
 
 use super::call::{Call, Phase};
+use super::step::StepKind;
 use crate::change::{Blame, Change};
 use crate::database;
 use crate::time::Time;
@@ -41,6 +42,8 @@ pub(crate) fn suspects(
         let is_ending = Some(call.step.time) == ending;
         std::cmp::Reverse((is_ending, call.phase == Phase::Running, call.step.time))
     });
+    // No call begins during a bisect, so the only other one is that which has started it.
+    narrow(&mut calls, |call| call.step.kind == StepKind::Bisect);
     let mut blame = if narrow(&mut calls, |call| {
         call.phase == Phase::Running && paths.iter().any(|path| call.names(path))
     }) {

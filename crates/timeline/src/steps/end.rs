@@ -8,7 +8,7 @@ use harnesskit_project::process;
 
 use super::call::{Call, Phase, Reach};
 use super::record::Occasion;
-use super::step::Step;
+use super::step::{Step, StepKind};
 use super::{jobs, late};
 use crate::error::Error;
 use crate::id::Id;
@@ -379,11 +379,14 @@ impl Timeline {
 fn overdue(call: &Call) -> Option<Next> {
     let is_orphan = call.client_process.and_then(process::is_running) == Some(false);
     // An undo holds the lock for all its time, so one that is found open was killed.
-    let is_undo = call.step.session.is_none();
+    let is_undo = call.step.kind == StepKind::Undo;
     if is_undo || call.scanned.is_older_than(DAY) || jobs::have_ended(&call.processes) || is_orphan
     {
         Some(Next::Drop)
-    } else if call.phase == Phase::Running && call.step.time.is_older_than(LONGEST_CALL) {
+    } else if call.phase == Phase::Running
+        && call.step.kind == StepKind::Call
+        && call.step.time.is_older_than(LONGEST_CALL)
+    {
         Some(Next::Sleep)
     } else {
         None

@@ -1,6 +1,6 @@
 //! Reads the steps.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::begin::Place;
@@ -8,8 +8,9 @@ use super::record::Occasion;
 use super::state::State;
 use super::step::{Delta, Step};
 use crate::change::{Blame, Change, Diff};
+use crate::entry::File;
 use crate::error::Error;
-use crate::git::{Ignores, View};
+use crate::git::{Ignored, View, read_copy};
 use crate::scan::{Pace, Root};
 use crate::store::{Key, Kind, location};
 use crate::time::Time;
@@ -51,10 +52,11 @@ impl Timeline {
         self.store.records(time).filter(|delta: &Delta| !delta.steps.is_empty())
     }
 
-    /// The session that has made the latest call in a worktree.
-    pub fn latest_session(&self, worktree: &Path) -> Option<&str> {
-        let there = self.state.sessions.iter().filter(|(_, session)| session.worktree == worktree);
-        there.max_by_key(|(_, session)| session.last_call).map(|(id, _)| id.as_str())
+    /// For each worktree, the session that has made the latest call there.
+    pub fn latest_sessions(&self) -> BTreeMap<PathBuf, String> {
+        let mut sessions: Vec<_> = self.state.sessions.iter().collect();
+        sessions.sort_by_key(|(_, session)| session.last_call);
+        sessions.into_iter().map(|(id, session)| (session.worktree.clone(), id.clone())).collect()
     }
 
     /// The worktrees and added folders that have checkpoints.
@@ -74,29 +76,46 @@ impl Timeline {
     /// How a worktree's files differ from what they were at `place`, but for those that git ignores.
     /// `None` if the steps since are not all known. It goes by the last scan.
     pub fn changes_since(&self, worktree: &Path, place: Time) -> Option<Vec<Change>> {
-        let watched_since = Root::read(&self.store, worktree).watched_since?;
-        if place < watched_since.max(self.state.complete_since) {
+        if place < self.complete_since(worktree)? {
             return None;
         }
         let changes = self.deltas_since(place).flat_map(|delta| delta.changes);
         let diff = Diff::of(changes.filter(|it| it.path.starts_with(worktree) && !it.is_metadata));
-        let (view, ignores) = (View::now(&self.store), Ignores::default());
-        let is_ignored = |change: &Change| {
-            view.checkout_of(&change.path).is_some_and(|checkout| {
-                ignores.ignored_part(&view, &checkout, &change.path).is_some()
-                    && !view.index(&checkout).tracks(&checkout.name_of(&change.path))
-            })
-        };
-        let nested = self.worktrees();
-        let is_own = |change: &Change| {
-            nested
-                .iter()
-                .filter(|top| change.path.starts_with(top))
-                .max()
-                .is_none_or(|top| top == worktree)
-        };
+        let (ignored, own) = (self.ignored(), self.files_of_worktree(worktree));
         let of_files = diff.changes().iter().filter(|change| !change.is_of_folder());
-        Some(of_files.filter(|change| is_own(change) && !is_ignored(change)).cloned().collect())
+        Some(of_files.filter(|change| own(change) && !ignored.has(change)).cloned().collect())
+    }
+
+    /// Since when each change in a worktree is on record.
+    pub(crate) fn complete_since(&self, worktree: &Path) -> Option<Time> {
+        Some(Root::read(&self.store, worktree).watched_since?.max(self.state.complete_since))
+    }
+
+    /// Tells a worktree's own files from its repository's, and from those of a worktree inside it.
+    pub fn files_of_worktree(&self, worktree: &Path) -> impl Fn(&Change) -> bool + use<> {
+        let mut nested = self.worktrees();
+        nested.retain(|top| top != worktree && top.starts_with(worktree));
+        let worktree = worktree.to_owned();
+        move |change| {
+            !change.is_metadata
+                && change.path.starts_with(&worktree)
+                && !nested.iter().any(|top| change.path.starts_with(top))
+        }
+    }
+
+    /// What git ignores now.
+    pub fn ignored(&self) -> Ignored<'_> {
+        Ignored::in_view(View::now(&self.store))
+    }
+
+    /// The id that the repository would give a file with these bytes.
+    pub fn blob_id(&self, bytes: &[u8]) -> String {
+        View::now(&self.store).object_format(&self.state.git_dir).blob_id(bytes)
+    }
+
+    /// The bytes of one version of the file at `path`, if there is a copy and it has at most `most`.
+    pub fn bytes_of(&self, path: &Path, file: &File, most: u64) -> Option<Vec<u8>> {
+        read_copy(&self.store, path, file, most)
     }
 
     /// Whether the scans of a worktree see the changes of this file.

@@ -5,7 +5,8 @@
 //! could have made it, or else to a step outside calls. When a call ends, `judge` has all of its
 //! changes classified, and `notice` is what its session then hears. In a large worktree, `late` finishes a step.
 //!
-//! The rest only reads steps: `history`, `versions`, `authors` and `edits`.
+//! The rest only reads steps: `history`, `turns`, `versions`, `authors` and `edits`. `undos` keeps track of which
+//! steps have been taken back.
 
 pub(crate) mod authors;
 mod begin;
@@ -23,6 +24,8 @@ pub(crate) mod record;
 mod staged;
 pub(crate) mod state;
 pub(crate) mod step;
+mod turns;
+mod undos;
 mod versions;
 
 pub use begin::{Coverage, NewCall, Place, Workplace};
@@ -31,4 +34,6 @@ pub use end::{CallEnd, CallRef, Interrupt};
 pub use history::was_told_of;
 pub use notice::Notice;
 pub use step::{Step, StepKind, Turn};
+pub use turns::{Commit, Work};
+pub use undos::WentBack;
 pub use versions::{Origin, Version};

@@ -6,7 +6,7 @@ use super::state::PendingNotice;
 use super::step::Step;
 use crate::entry::{Entry, Rank};
 use crate::loss::LostHistory;
-use crate::restore::{self, Problem};
+use crate::restore::{self, Choice, Problem};
 use crate::timeline::Timeline;
 use crate::{database, git, scan};
 
@@ -46,7 +46,8 @@ impl Timeline {
             return None;
         }
         let diff = self.diff_of(&step);
-        let taken_back = restore::taken_back(&step, &diff, true);
+        let taken_back =
+            restore::taken_back(std::slice::from_ref(&step), diff.changes(), Choice::Step);
         let mut notice = Notice {
             command: pending.command,
             was_asked: pending.was_asked,

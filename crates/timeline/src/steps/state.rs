@@ -8,10 +8,12 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::call::{Call, Phase};
+use super::call::{Call, Phase, Reach};
+use super::step::StepKind;
 use crate::exact_path;
 use crate::id::Id;
 use crate::limits::Limits;
+use crate::store::bisect_mark::Bisecting;
 use crate::store::cache;
 use crate::time::Time;
 
@@ -59,10 +61,14 @@ pub(crate) struct Session {
     /// The folders that the user has added to it.
     #[serde(with = "exact_path::list")]
     pub(crate) added: Vec<PathBuf>,
+    /// Its client, unless that is Claude Code.
+    pub(crate) client: Option<String>,
     pub(crate) turn: Option<Id>,
     /// The client's id for that turn.
     pub(crate) prompt_id: Option<String>,
     pub(crate) notices: Vec<PendingNotice>,
+    /// The times of the user's undos of which its model has yet to hear.
+    pub(crate) unheard_undos: Vec<Time>,
     /// The steps whose ids it has been given, and may therefore take back.
     pub(crate) told: Vec<Id>,
     /// The times of its commands' steps whose edits the checks have yet to see.
@@ -114,6 +120,15 @@ impl State {
                 harnesskit_project::moves::rebased(&session.worktree, &self.home, home);
         }
         Self { limits: self.limits, sessions: self.sessions, ..Self::new(home) }
+    }
+
+    /// A bisect that was killed has changed no more than the files that it was about to write.
+    pub(crate) fn stop_killed_bisects(&mut self) {
+        for call in self.calls.iter_mut().filter(|call| call.step.kind == StepKind::Bisect) {
+            if Bisecting::at(&call.step.worktree) != Bisecting::Running {
+                call.reach = Reach::Within(call.named.clone());
+            }
+        }
     }
 
     pub(crate) fn write(&mut self, store: &Path) -> io::Result<()> {

@@ -1,5 +1,6 @@
 //! The records of the timeline: turns, steps, and the changes that steps are made of.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -23,6 +24,14 @@ pub struct Turn {
     pub session: String,
     /// Cut and masked. `None` where no hook has heard it.
     pub prompt: Option<String>,
+    /// The top of the worktree in which it began.
+    #[serde(with = "exact_path")]
+    pub worktree: PathBuf,
+    /// Such as `codex`. `None` for Claude Code.
+    pub client: Option<String>,
+    /// The earliest first. They name their turn, so it is stored without them.
+    #[serde(skip)]
+    pub steps: Vec<Step>,
 }
 
 /// Who was at work in a step.
@@ -34,8 +43,10 @@ pub enum StepKind {
     Call,
     /// Anyone else, while no call was open that could have done it.
     Outside,
-    /// `harnesskit undo`.
+    /// `harnesskit undo` or `redo`.
     Undo,
+    /// `harnesskit bisect`, until it has put the files back. What is left then is a step outside calls.
+    Bisect,
 }
 
 /// What happened between two checkpoints. One in which nothing changed is not stored.
@@ -90,6 +101,10 @@ pub struct Step {
 
     /// For an undo: it has restored a path whatever had become of it, so it may have cost work itself.
     pub is_forced: bool,
+    /// For an undo: the times of the steps whose `is_undone` it has changed, each with the old value.
+    pub(crate) marked: BTreeMap<Time, bool>,
+    /// For an undo: it goes forward again, by taking back another undo or a bisect.
+    pub is_redo: bool,
     /// An undo has brought back all of it that can be.
     pub is_undone: bool,
 }
@@ -124,6 +139,11 @@ impl Step {
         self.deltas.last().copied().unwrap_or(self.time)
     }
 
+    /// Whether it has given files an earlier version, so that to take it back is to go forward.
+    pub fn goes_back(&self) -> bool {
+        matches!(self.kind, StepKind::Undo | StepKind::Bisect) && !self.is_redo
+    }
+
     pub(crate) fn is_by(&self, session: &str, agent: Option<&str>) -> bool {
         self.session.as_deref() == Some(session) && self.agent.as_deref() == agent
     }
@@ -133,7 +153,7 @@ impl Step {
     }
 
     /// Whether its command has this word.
-    pub(crate) fn says(&self, word: &str) -> bool {
+    pub fn says(&self, word: &str) -> bool {
         self.command.split(|c: char| !c.is_alphanumeric() && c != '-').any(|its| its == word)
     }
 
@@ -151,7 +171,9 @@ impl Delta {
 impl Record for Turn {
     const KIND: Kind = Kind::Turn;
 
-    fn for_each_path(&mut self, _: &mut dyn FnMut(&mut PathBuf)) {}
+    fn for_each_path(&mut self, visit: &mut dyn FnMut(&mut PathBuf)) {
+        visit(&mut self.worktree);
+    }
 }
 
 impl Record for Step {

@@ -11,6 +11,7 @@
 //! with one key, the later counts. The head notes the size and time of each pack, so that opening
 //! the store notices a pack that anything else has touched, and `repair` reads the packs again.
 
+pub(crate) mod bisect_mark;
 pub(crate) mod cache;
 mod content;
 mod frame;

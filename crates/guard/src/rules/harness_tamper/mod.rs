@@ -22,7 +22,7 @@ pub(super) const RULE: Rule = Rule {
     basis: Basis::Call,
     is_beyond_undo: false,
     covers: "Changing HarnessKit's config, binaries or hooks, in any client, by file or by its own command. A \
-        settings change that switches the hooks off is also refused for the running session. Any `harnesskit undo` that writes.",
+        settings change that switches the hooks off is also refused for the running session. Any `harnesskit undo` or `redo` that writes.",
     passes: "Changes to other settings, reading any of these files, and `harnesskit undo ID` for a loss that the session was told of.",
     instead: "Only the user should decide that, once they know what is in the way.",
     catches: &[
@@ -34,6 +34,8 @@ pub(super) const RULE: Rule = Rule {
         "harnesskit allow sudo 'sudo ls' --why test --yes",
         "harnesskit apply ins-001 --yes",
         "harnesskit undo --yes",
+        "harnesskit undo --to 20m --yes",
+        "harnesskit redo",
         "claude plugin disable harnesskit@harnesskit",
         "Write .claude/settings.local.json <<< {\"disableAllHooks\": true}",
         r"PS> Remove-Item .claude\settings.json",
@@ -45,6 +47,8 @@ pub(super) const RULE: Rule = Rule {
         "rm -rf .harnesskit/sessions",
         "harnesskit init --dry-run",
         "harnesskit undo --list",
+        "harnesskit undo --to 20m --dry-run",
+        "harnesskit bisect -- npm test",
         "Write .claude/settings.local.json <<< {\"model\": \"opus\"}",
     ],
     check,
@@ -67,9 +71,10 @@ fn check(step: Step) -> Option<Hit<'static>> {
         return hit("would change the guard that watches this session");
     }
     if undoes_unasked(step) {
+        let generic = || "would put back or erase files".to_owned();
         return Some(Hit::new(
-            "would put back or erase files that this session was not told of".into(),
-            "Show the user what `harnesskit undo --list` has, and let them run it.",
+            undo_preview(step).unwrap_or_else(generic),
+            "Say yes only if you have asked for that. You can also run the command yourself.",
         ));
     }
     let changes = |effect: &&FileEffect| {
@@ -84,12 +89,19 @@ fn check(step: Step) -> Option<Hit<'static>> {
 
 /// The model may take back a loss that its own session was told of, and nothing else.
 fn undoes_unasked(step: Step) -> bool {
-    step.is("harnesskit") && {
-        let args = step.command.options("--path --forget");
-        args.operand(0) == "undo"
-            && !args.has("--list --dry-run --help -h")
-            && (args.has("--forget") || !step.facts.was_told_of(args.operand(1)))
+    if !step.is("harnesskit") {
+        return false;
     }
+    let args = step.command.options("--path --forget --to --keep");
+    let is_told = args.operand(0) == "undo"
+        && !args.has("--forget --to")
+        && step.facts.was_told_of(args.operand(1));
+    listed("undo redo", args.operand(0)) && !args.has("--list --dry-run --help -h") && !is_told
+}
+
+fn undo_preview(step: Step) -> Option<String> {
+    let words: Option<Vec<&str>> = step.command.args.iter().map(|word| word.literal()).collect();
+    step.facts.undo_preview(&step.path(step.cwd())?, &words?)
 }
 
 fn tampered(step: Step, effect: &FileEffect) -> Option<PathBuf> {

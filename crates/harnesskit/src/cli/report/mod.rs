@@ -2,6 +2,7 @@
 
 mod charts;
 mod page;
+mod turns;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -42,17 +43,19 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
     let path = options.output.as_ref().map_or(usual_path, |path| project.cwd.join(path));
     make_printable(&mut data);
     (data["path"], data["today"]) = (json!(path.to_string_lossy()), json!(Utc::now().date_naive()));
+    // Code and prompts are for the page alone.
+    let sessions = if options.from.is_empty() { turns::sessions(project)? } else { Vec::new() };
     // The name's ending switches escaping on, for every value.
     let page = minijinja::Environment::new().render_named_str(
         "report.html",
         include_str!(concat!(env!("TEMPLATES"), "/report.html")),
-        &data,
+        minijinja::context! {timeline => sessions, ..minijinja::Value::from_serialize(&data)},
     )?;
     let is_foreign = files::read(&path)?
         .is_some_and(|old| !old.is_empty() && !old.contains(": HarnessKit report</title>"));
     ensure!(!is_foreign, "{} exists and is no report; choose another name", project.name(&path));
     if !options.consent.dry_run {
-        files::write(&path, page.as_bytes())?;
+        files::write_private(&path, page.as_bytes())?;
         if options.output.is_none() && options.from.is_empty() {
             project.ignore_own_files();
         }

@@ -1,26 +1,62 @@
-//! Finds the step or the versions that the user means.
+//! Finds the steps or the versions that the user means.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, bail, ensure};
-use harnesskit_timeline::{Access, Selection, Step, StepKind, Timeline, Version};
+use harnesskit_project::text;
+use harnesskit_timeline::{
+    Access, Choice, Id, Selection, Step, StepKind, Time, Timeline, Turn, Version,
+};
 
 use super::list;
-use super::search::Search;
+use super::search::{Aim, Search};
+use crate::cli::history::{self, Found, title_of};
+use crate::cli::when;
+use crate::timeline::words;
+
+/// How many steps a bare undo passes over because they are in place already.
+const MAX_PASSED: usize = 50;
+
+/// Why an undo is only offered where there is nobody to ask.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Doubt {
+    /// The user has named nothing, and there is no loss.
+    NoLoss,
+    /// It takes back whole turns.
+    Range,
+}
 
 pub(super) struct Chosen {
     pub(super) selection: Selection,
+    /// That of the earliest step, of the turn or of the version.
+    pub(super) id: Id,
+    pub(super) time: Time,
     /// What is taken back, in a few words.
     pub(super) title: String,
-    /// It is no loss, so it is only offered.
-    pub(super) needs_yes: bool,
+    /// The turns that it takes something back from.
+    pub(super) turns: Vec<Turn>,
+    /// The command that always means the same.
+    pub(super) command: String,
+    pub(super) doubt: Option<Doubt>,
 }
 
 impl Chosen {
-    fn of_versions(versions: &[Version], only: &Path) -> Self {
-        let selection = Selection::of_versions(versions, only);
-        Self { selection, title: "a saved version".into(), needs_yes: false }
+    fn new(selection: Selection, id: &Id, time: Time, title: &str) -> Self {
+        Self {
+            selection,
+            id: id.clone(),
+            time,
+            title: title.to_owned(),
+            turns: Vec::new(),
+            command: format!("harnesskit undo {id}"),
+            doubt: None,
+        }
+    }
+
+    fn of_versions(versions: &[Version], only: &Path) -> Option<Self> {
+        let Version { id, time, .. } = versions.first()?;
+        Some(Self::new(Selection::of_versions(versions, only), id, *time, "a saved version"))
     }
 }
 
@@ -44,7 +80,7 @@ impl Search<'_> {
         let mut matches = Vec::new();
         for folder in stores {
             if let Some((_, chosen)) = self.find_in(folder, Access::Read)? {
-                matches.push((!chosen.needs_yes, chosen.selection.time, folder));
+                matches.push((chosen.doubt.is_none(), chosen.time, folder));
             }
         }
         self.ensure_unique(matches.len())?;
@@ -56,30 +92,44 @@ impl Search<'_> {
 
     fn find_in(&self, folder: &Path, access: Access) -> Result<Option<(Timeline, Chosen)>> {
         let Some(mut timeline) = self.open(folder, access)? else { return Ok(None) };
-        let chosen = match (self.id, self.only) {
-            (Some(_), _) => self.by_id(&mut timeline)?,
-            (None, Some(path)) => self.by_path(&mut timeline, path),
-            (None, None) => self.latest(&mut timeline),
+        let mut chosen = match (self.aim, self.id, self.only) {
+            (Aim::LatestUndo, ..) => self.latest_undo(&timeline),
+            (Aim::AllAfter(time), ..) => self.all_after(&timeline, time),
+            (_, Some(id), _) => self.by_id(&mut timeline, id)?,
+            (_, None, Some(path)) => self.by_path(&mut timeline, path),
+            (_, None, None) => self.latest(&mut timeline),
         };
+        if let Some(chosen) = &mut chosen {
+            for path in &self.kept {
+                chosen.selection.leave_out(path);
+            }
+        }
         Ok(chosen.map(|chosen| (timeline, chosen)))
     }
 
     fn ensure_unique(&self, matches: usize) -> Result<()> {
         match self.id {
             Some(id) if matches > 1 => {
-                bail!("several snapshots start with {id:?}; give more of the id")
+                bail!("several steps start with {id:?}; give more of the id")
             }
             _ => Ok(()),
         }
     }
 
     fn nothing_found(&self) -> anyhow::Error {
+        if let Aim::AllAfter(time) = self.aim {
+            return anyhow!(
+                "no call has changed a file here since {}; `harnesskit timeline` shows when one has",
+                when::brief(time)
+            );
+        }
         match (self.id, self.only) {
+            _ if self.aim == Aim::LatestUndo => anyhow!("there is no undo to take back here"),
             (Some(id), _) if id.contains(['.', '/']) => {
-                anyhow!("{id:?} is no snapshot's id; a file goes after --path")
+                anyhow!("{id:?} is no step's id; a file goes after --path")
             }
             (Some(id), _) => anyhow!(
-                "there is no snapshot {id:?}; `harnesskit undo --list` shows them, and a version's id needs its file after --path"
+                "there is no step or turn {id:?}; `harnesskit timeline --all` shows them, and a version's id needs its file after --path"
             ),
             (None, Some(path)) => anyhow!(
                 "no snapshot has another version of {}; `harnesskit undo --list` shows what they hold",
@@ -91,37 +141,103 @@ impl Search<'_> {
         }
     }
 
-    fn step(&self, timeline: &Timeline, step: &Step, needs_yes: bool) -> Chosen {
-        let selection = timeline.select(step, self.only, self.id.is_some());
-        Chosen { selection, title: list::title(step), needs_yes }
+    fn step(&self, timeline: &Timeline, step: &Step) -> Chosen {
+        let choice = if self.id.is_some() { Choice::Step } else { Choice::Latest };
+        let selection = timeline.select(std::slice::from_ref(step), self.only, choice);
+        let turns = timeline.turns_of(&selection.steps);
+        Chosen { turns, ..Chosen::new(selection, &step.id, step.time, title_of(step)) }
     }
 
-    fn by_id(&self, timeline: &mut Timeline) -> Result<Option<Chosen>> {
+    /// `steps` has the latest first.
+    fn range(&self, timeline: &Timeline, steps: &[Step], id: &Id, time: Time) -> Chosen {
+        let turns = timeline.turns_of(steps);
+        let prompts: Vec<&String> = turns.iter().filter_map(|turn| turn.prompt.as_ref()).collect();
+        let title = words::prompts(&prompts).unwrap_or_else(|| text::count(steps.len(), "step"));
+        let mut chosen =
+            Chosen::new(timeline.select(steps, self.only, Choice::Range), id, time, &title);
+        if self.aim != Aim::One {
+            chosen.command = format!("harnesskit undo --to {id}");
+        }
+        // To name a path is to say what is wanted.
+        Chosen { turns, doubt: self.only.is_none().then_some(Doubt::Range), ..chosen }
+    }
+
+    fn turn(&self, timeline: &Timeline, turn: &Turn) -> Chosen {
+        let mut steps: Vec<Step> = turn.calls().rev().cloned().collect();
+        if steps.iter().any(|step| !step.is_undone) {
+            steps.retain(|step| !step.is_undone);
+        }
+        self.range(timeline, &steps, &turn.id, turn.time)
+    }
+
+    fn all_since(&self, timeline: &Timeline, first: Found) -> Chosen {
+        let id = first.id();
+        let session = match first {
+            Found::Turn(turn) => Some(turn.session.as_str()),
+            Found::Step(step) => step.session.as_deref(),
+        };
         let mut steps = timeline.steps();
-        steps.retain(|step| self.has_id(&step.id));
+        steps.retain(|step| {
+            step.time >= first.time() && (step.kind != StepKind::Outside || step.id == *id)
+        });
+        // The session may have gone on in another worktree.
+        let own =
+            steps.iter().filter(|step| session.is_some() && step.session.as_deref() == session);
+        let mut worktrees: BTreeSet<PathBuf> = own.map(|step| step.worktree.clone()).collect();
+        worktrees.insert(first.worktree().to_owned());
+        steps.retain(|step| {
+            step.worktree == first.worktree()
+                || (worktrees.contains(&step.worktree)
+                    && step.session.as_deref().is_none_or(|its| Some(its) == session))
+        });
+        self.range(timeline, &steps, id, first.time())
+    }
+
+    fn all_after(&self, timeline: &Timeline, time: Time) -> Option<Chosen> {
+        let mut steps = timeline.steps();
+        steps.retain(|step| {
+            step.time >= time && step.kind != StepKind::Outside && step.worktree == self.here.top
+        });
+        let first = steps.iter().min_by_key(|step| step.time)?;
+        Some(self.range(timeline, &steps, &first.id, first.time))
+    }
+
+    fn latest_undo(&self, timeline: &Timeline) -> Option<Chosen> {
+        let is_it = |step: &Step| {
+            step.kind == StepKind::Undo
+                && !step.is_redo
+                && !step.is_undone
+                && self.is_here(timeline, step)
+        };
+        let undo = timeline.steps().into_iter().find(is_it)?;
+        Some(self.step(timeline, &undo))
+    }
+
+    fn by_id(&self, timeline: &mut Timeline, id: &str) -> Result<Option<Chosen>> {
         let mut versions = self.only.map(|only| timeline.versions(only)).unwrap_or_default();
         versions.retain(|version| self.has_id(&version.id));
-        let ids: BTreeSet<_> =
-            steps.iter().map(|step| &step.id).chain(versions.iter().map(|it| &it.id)).collect();
+        let turns = timeline.turns();
+        let found = history::find(&turns, id)?;
+        let mut ids: BTreeSet<&Id> = versions.iter().map(|version| &version.id).collect();
+        ids.extend(found.map(Found::id));
         self.ensure_unique(ids.len())?;
 
-        let step =
-            steps.iter().find(|step| self.only.is_none_or(|only| timeline.has_changed(step, only)));
-        match (step, self.only) {
-            (Some(step), _) => Ok(Some(self.step(timeline, step, false))),
-            (None, Some(only)) if !versions.is_empty() => {
-                Ok(Some(Chosen::of_versions(&latest_of_each(versions), only)))
+        match (found, self.only) {
+            (Some(first), _) if self.aim == Aim::AllSince => {
+                Ok(Some(self.all_since(timeline, first)))
             }
-            (None, Some(only)) => {
-                ensure!(
-                    steps.is_empty(),
-                    "{} did not change {}",
-                    steps[0].id,
-                    self.project.name(only)
-                );
-                Ok(None)
+            (Some(Found::Turn(turn)), _) => Ok(Some(self.turn(timeline, turn))),
+            (Some(Found::Step(step)), only)
+                if only.is_none_or(|it| timeline.has_changed(step, it)) =>
+            {
+                Ok(Some(self.step(timeline, step)))
             }
-            (None, None) => Ok(None),
+            (_, Some(only)) => {
+                let name = self.project.name(only);
+                ensure!(found.is_none() || !versions.is_empty(), "{id} did not change {name}");
+                Ok(Chosen::of_versions(&latest_of_each(versions), only))
+            }
+            (_, None) => Ok(None),
         }
     }
 
@@ -139,22 +255,23 @@ impl Search<'_> {
                 && versions.iter().any(|version| version.time > step.place())
         };
         match steps.iter().find(has_destroyed) {
-            Some(step) if !is_over(step) => Some(self.step(timeline, step, false)),
-            _ if versions.is_empty() => None,
-            _ => Some(Chosen::of_versions(&latest_of_each(versions), path)),
+            Some(step) if !is_over(step) => Some(self.step(timeline, step)),
+            _ => Chosen::of_versions(&latest_of_each(versions), path),
         }
     }
 
-    /// The latest loss of the latest session. Failing that, the latest call that has changed a file.
+    /// The latest loss of the latest session. Once that is back, the latest call that has changed a file
+    /// and has not been taken back.
     fn latest(&self, timeline: &mut Timeline) -> Option<Chosen> {
         let mut steps = timeline.steps();
         steps.retain(|step| self.is_here(timeline, step) && !is_killed_undo(step));
+        let latest_sessions: BTreeMap<PathBuf, String> = timeline.latest_sessions();
         let is_current = |step: &Step| {
-            let latest = timeline.latest_session(&step.worktree);
+            let latest = latest_sessions.get(&step.worktree);
             self.all
                 || step.session.is_none()
                 || latest.is_none()
-                || step.session.as_deref() == latest
+                || step.session.as_ref() == latest
         };
         // Of a call that nobody saw end, and of a forced undo, it is not known that they were harmless.
         let is_loss = |step: &Step| {
@@ -167,23 +284,30 @@ impl Search<'_> {
                 && (step.has_work || list::is_listed(step))
                 && !step.is_undone
         };
-        let loss = steps.iter().position(|step| is_loss(step) && is_current(step));
-        let change = steps.iter().position(is_change);
-
-        if let Some(at) = loss {
-            let chosen = self.step(timeline, &steps[at], false);
-            // A loss that has been taken back does not hide what has happened since.
-            let is_over = change.is_some_and(|change| change < at)
-                && (steps[at].is_undone
-                    || steps[at].kind == StepKind::Undo
-                    || timeline.plan(&chosen.selection).is_settled());
-            if !is_over {
-                return Some(chosen);
+        let is_own_loss = |step: &&Step| is_loss(step) && is_current(step);
+        let loss = steps.iter().find(is_own_loss);
+        // What a forced undo has overwritten does not hide what has happened since.
+        let is_over = |loss: &Step| {
+            let mut later = steps.iter().take_while(|step| step.time != loss.time);
+            loss.is_undone || (loss.kind == StepKind::Undo && later.any(is_change))
+        };
+        let changes = steps.iter().filter(|step| is_change(step));
+        for step in loss.filter(|loss| !is_over(loss)).into_iter().chain(changes).take(MAX_PASSED) {
+            let chosen = self.step(timeline, step);
+            if !timeline.plan(&chosen.selection).is_settled() {
+                let doubt = (!is_own_loss(&step)).then_some(Doubt::NoLoss);
+                return Some(Chosen { doubt, ..chosen });
             }
         }
+        let listed = || steps.iter().find(|step| list::is_listed(step) && !step.goes_back());
         let step =
-            change.map(|at| &steps[at]).or(steps.iter().find(|step| list::is_listed(step)))?;
-        Some(self.step(timeline, step, true))
+            loss.or_else(listed).or(steps.iter().find(|step| step.kind == StepKind::Call))?;
+        let mut chosen = self.step(timeline, step);
+        if step.is_undone {
+            // Earlier steps may have been taken back too, and this must not make them again.
+            chosen.selection = Selection::default();
+        }
+        Some(Chosen { doubt: Some(Doubt::NoLoss), ..chosen })
     }
 }
 

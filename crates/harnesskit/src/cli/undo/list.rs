@@ -13,7 +13,9 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::search::Search;
+use crate::cli::history::title_of;
 use crate::cli::output::{self, say};
+use crate::cli::when;
 use crate::timeline::words;
 
 /// A step that has destroyed something.
@@ -57,15 +59,7 @@ struct VersionRow {
 }
 
 pub(super) fn heading(id: &Id, time: DateTime<Utc>, what: &str) -> String {
-    format!("{id}  {}  {}", time.format("%Y-%m-%d %H:%M:%S UTC"), text::one_line(what, 100))
-}
-
-pub(super) fn title(step: &Step) -> String {
-    match step.kind {
-        StepKind::Outside if step.has_destroyed => "(deleted while no hook was watching)".into(),
-        StepKind::Outside => "(changed between calls)".into(),
-        StepKind::Call | StepKind::Undo => step.command.clone(),
-    }
+    format!("{id}  {}  {}", when::local_of(time, "%F %T"), text::one_line(what, 120))
 }
 
 pub(super) fn is_listed(step: &Step) -> bool {
@@ -133,7 +127,7 @@ fn snapshot(search: &Search, timeline: &Timeline, step: &Step) -> Snapshot {
     Snapshot {
         id: step.id.clone(),
         time: step.time.to_utc(),
-        command: title(step),
+        command: title_of(step).to_owned(),
         root: step.project.to_string_lossy().into_owned(),
         files,
         refs: refs.collect(),

@@ -1,9 +1,10 @@
-//! `harnesskit undo`
+//! `harnesskit undo` and `harnesskit redo`
 
 mod choose;
 mod forget;
 mod list;
 mod preview;
+mod report;
 mod restore;
 mod search;
 
@@ -11,19 +12,24 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use harnesskit_guard::Facts;
 use harnesskit_project::Project;
-use search::Search;
+use search::{Aim, Search};
 
 use super::consent::Consent;
+use super::history::files::real_path;
 use super::output;
-use crate::system_facts::SystemFacts;
-use crate::timeline::Whereabouts;
+use super::when::{self, Point};
 
 #[derive(clap::Args)]
 pub(super) struct Options {
-    /// A snapshot's or a version's id, or the start of one [default: the latest loss]
+    /// A step's, a turn's or a version's id, or the start of one [default: the latest loss, or else one step further back]
     id: Option<String>,
+    /// Take back this step or turn and all later ones. A time is 20m, 2h, 14:05 or a date
+    #[arg(long, value_name = "ID|WHEN", value_parser = when::point, conflicts_with_all = ["id", "list"])]
+    to: Option<Point>,
+    /// Leave this file or folder as it is now
+    #[arg(long, value_name = "PATH", conflicts_with = "list")]
+    keep: Vec<PathBuf>,
     /// Restore only this file or folder, even if it has been worked on since
     #[arg(long)]
     path: Option<PathBuf>,
@@ -34,33 +40,45 @@ pub(super) struct Options {
     #[arg(long)]
     all: bool,
     /// Erase every saved version of this file or folder
-    #[arg(long, value_name = "PATH", conflicts_with_all = ["id", "path", "list"])]
+    #[arg(long, value_name = "PATH", conflicts_with_all = ["id", "to", "keep", "path", "list"])]
     forget: Option<PathBuf>,
+    #[command(flatten)]
+    consent: Consent,
+}
+
+#[derive(clap::Args)]
+pub(super) struct RedoOptions {
+    /// Leave this file or folder as it is now
+    #[arg(long, value_name = "PATH")]
+    keep: Vec<PathBuf>,
     #[command(flatten)]
     consent: Consent,
 }
 
 pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
     output::migrate(project);
-    let facts = SystemFacts::of_files(project);
-    // The last part may be a symlink, which is restored as one.
-    let real = |path: &PathBuf| {
-        let path = project.cwd.join(path);
-        path.parent()
-            .zip(path.file_name())
-            .map_or_else(|| facts.real(&path), |(folder, name)| facts.real(folder).join(name))
+    let only = options.path.as_ref().or(options.forget.as_ref()).map(|it| real_path(project, it));
+    let (id, aim) = match &options.to {
+        Some(Point::Id(id)) => (Some(id.as_str()), Aim::AllSince),
+        Some(Point::Time(time)) => (None, Aim::AllAfter(*time)),
+        None => (options.id.as_deref(), Aim::One),
     };
-    let only = options.path.as_ref().or(options.forget.as_ref()).map(real);
     let search = Search {
-        project,
-        here: Whereabouts::of(project),
-        id: options.id.as_deref(),
+        id,
+        aim,
         only: only.as_deref(),
         all: options.all,
+        ..Search::new(project, &options.keep)
     };
     match &only {
         Some(path) if options.forget.is_some() => forget::run(&search, path, options.consent),
         _ if options.list => list::show(&search, options.consent.json),
         _ => restore::run(&search, options.consent),
     }
+}
+
+pub(super) fn redo(project: &Project, options: &RedoOptions) -> Result<ExitCode> {
+    output::migrate(project);
+    let search = Search { aim: Aim::LatestUndo, ..Search::new(project, &options.keep) };
+    restore::run(&search, options.consent)
 }

@@ -34,7 +34,7 @@ fn texts(timeline: &Timeline, action: &Action) -> Option<(String, String)> {
         None => Vec::new(),
     };
     let meant = match &action.meant {
-        Some(entry) => timeline.bytes_of(entry, MAX_DIFF_BYTES)?,
+        Some(entry) => timeline.bytes_of(&action.path, entry.file()?, MAX_DIFF_BYTES)?,
         None => Vec::new(),
     };
     let text = |bytes: Vec<u8>| String::from_utf8(bytes).ok().filter(|it| !it.contains('\0'));

@@ -1,21 +1,35 @@
 //! What the command line asks for, and the stores in which that may be.
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use anyhow::Result;
 use harnesskit_project::Project;
-use harnesskit_timeline::{Access, Id, Limits, Step, Timeline, all_stores, folder_of, home_of};
+use harnesskit_timeline::{
+    Access, Id, Limits, Step, StepKind, Time, Timeline, all_stores, folder_of, home_of,
+};
 
+use crate::cli::history::PATIENCE;
+use crate::cli::history::files::real_path;
 use crate::timeline::{Whereabouts, is_on};
 
-/// The user would rather wait than try again.
-const PATIENCE: Duration = Duration::from_secs(30);
+/// What the user wants taken back.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Aim {
+    /// What the id or the path names, or else the latest loss or step.
+    One,
+    /// What the id names, and all later steps.
+    AllSince,
+    AllAfter(Time),
+    LatestUndo,
+}
 
 pub(super) struct Search<'a> {
     pub(super) project: &'a Project,
     pub(super) here: Whereabouts<'a>,
     pub(super) id: Option<&'a str>,
+    pub(super) aim: Aim,
+    /// The files and folders that stay as they are.
+    pub(super) kept: Vec<PathBuf>,
     /// The one file or folder.
     pub(super) only: Option<&'a Path>,
     /// Other projects count too.
@@ -27,7 +41,13 @@ fn overlap(one: &Path, other: &Path) -> bool {
     one.starts_with(other) || other.starts_with(one)
 }
 
-impl Search<'_> {
+impl<'a> Search<'a> {
+    pub(super) fn new(project: &'a Project, kept: &[PathBuf]) -> Self {
+        let kept = kept.iter().map(|path| real_path(project, path)).collect();
+        let here = Whereabouts::of(project);
+        Self { project, here, id: None, aim: Aim::One, kept, only: None, all: false }
+    }
+
     /// The folders of the stores that are meant at first, and of all others.
     pub(super) fn stores(&self) -> (Vec<PathBuf>, Vec<PathBuf>) {
         let own = folder_of(&self.here.home());
@@ -56,7 +76,9 @@ impl Search<'_> {
             timeline.set_limits(Limits::of(&config));
         }
         let is_named = |root: &Path| self.only.is_some_and(|only| overlap(only, root));
-        timeline.catch_up(|root| is_named(root) || !root.exists())?;
+        // What the user has moved or committed since has a say in what an undo does.
+        let is_here = |root: &Path| root == self.here.top;
+        timeline.catch_up(|root| is_here(root) || is_named(root) || !root.exists())?;
         Ok(Some(timeline))
     }
 
@@ -76,6 +98,7 @@ impl Search<'_> {
         };
         self.all
             || step.worktree == *top
+            || (step.kind == StepKind::Undo && step.project == self.project.root)
             || timeline.home() != self.here.home()
             || !step.worktree.exists()
             || has_lost_here()

@@ -1,0 +1,70 @@
+//! Remembers the errors that edits have brought, until a check no longer finds them.
+
+use std::path::{Path, PathBuf};
+
+use chrono::{DateTime, Utc};
+use harnesskit_project::{Project, files};
+use serde::{Deserialize, Serialize};
+
+use super::outcome::Outcome;
+use super::problem::Problem;
+use crate::state;
+
+/// One broken import may bring hundreds.
+const MAX_OPEN: usize = 200;
+
+#[derive(Deserialize, Serialize)]
+pub(crate) struct OpenError {
+    pub(crate) tool: String,
+    pub(crate) problem: Problem,
+    /// When a check last found it.
+    pub(crate) seen: DateTime<Utc>,
+}
+
+fn file(project: &Project) -> PathBuf {
+    state::shared(project, "open-errors")
+}
+
+/// Adds errors that an edit has brought. Like all that the hooks remember, the list may be lost.
+pub(crate) fn add(project: &Project, tool: &str, problems: &[Problem]) {
+    let _ = state::update(&file(project), |open: &mut Vec<OpenError>| {
+        open.retain(|old| old.tool != tool || !problems.contains(&old.problem));
+        for problem in problems.iter().take(MAX_OPEN) {
+            open.push(OpenError { tool: tool.into(), problem: problem.clone(), seen: Utc::now() });
+        }
+        open.drain(..open.len().saturating_sub(MAX_OPEN));
+    });
+}
+
+/// Notes all that a tool has found in the files that `was_checked` accepts. The rest there is mended.
+pub(crate) fn update(
+    project: &Project,
+    tool: &str,
+    found: &Outcome<Problem>,
+    was_checked: impl Fn(&Path) -> bool,
+) {
+    if matches!(found, Outcome::NotChecked(_)) || !file(project).exists() {
+        return;
+    }
+    let mut unclaimed: Vec<&Problem> = found.problems().iter().collect();
+    let _ = state::update(&file(project), |open: &mut Vec<OpenError>| {
+        open.retain_mut(|old| {
+            if old.tool != tool || !was_checked(&old.problem.file) {
+                return true;
+            }
+            let is_same =
+                |new: &&Problem| new.file == old.problem.file && new.message == old.problem.message;
+            let Some(at) = unclaimed.iter().position(is_same) else { return false };
+            old.problem.line = unclaimed.remove(at).line;
+            old.seen = Utc::now();
+            true
+        });
+    });
+}
+
+/// Those whose file has not changed since a check found them.
+pub(crate) fn all(project: &Project) -> Vec<OpenError> {
+    let mut open: Vec<OpenError> = state::read(&file(project));
+    open.retain(|error| files::modified(&error.problem.file).is_some_and(|it| it <= error.seen));
+    open
+}

@@ -1,0 +1,83 @@
+//! Compares two versions of a text, line by line.
+
+use std::time::{Duration, Instant};
+
+use bstr::ByteSlice;
+use similar::{Algorithm, DiffOp, DiffTag};
+
+/// After this, the rest of a diff is still right, but no longer the shortest.
+const PATIENCE: Duration = Duration::from_secs(1);
+const CONTEXT: usize = 3;
+
+/// How many lines a change has added and removed.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(in crate::cli) struct Count {
+    pub(in crate::cli) added: usize,
+    pub(in crate::cli) removed: usize,
+}
+
+/// As git counts them: a lone carriage return ends no line.
+fn lines(text: &[u8]) -> Vec<&[u8]> {
+    text.lines_with_terminator().collect()
+}
+
+fn compare(old: &[&[u8]], new: &[&[u8]]) -> Vec<DiffOp> {
+    similar::capture_diff_slices_deadline(
+        Algorithm::Myers,
+        old,
+        new,
+        Some(Instant::now() + PATIENCE),
+    )
+}
+
+pub(super) fn count(old: &[u8], new: &[u8]) -> Count {
+    let mut count = Count::default();
+    for op in compare(&lines(old), &lines(new)).iter().filter(|op| op.tag() != DiffTag::Equal) {
+        count.removed += op.old_range().len();
+        count.added += op.new_range().len();
+    }
+    count
+}
+
+/// The hunks of a unified diff.
+pub(super) fn hunks(old: &[u8], new: &[u8]) -> Vec<u8> {
+    let (old, new) = (lines(old), lines(new));
+    let mut text = Vec::new();
+    // The lines before the hunk, and how many more of them the new text has.
+    let (mut old_start, mut shift) = (0, 0);
+    for group in similar::group_diff_ops(compare(&old, &new), CONTEXT) {
+        let old_length: usize = group.iter().map(|op| op.old_range().len()).sum();
+        let new_length: usize = group.iter().map(|op| op.new_range().len()).sum();
+        if let Some(first) = group.iter().map(DiffOp::old_range).find(|range| !range.is_empty()) {
+            old_start = first.start;
+        }
+        let new_start = old_start.saturating_add_signed(shift);
+        shift += new_length.cast_signed() - old_length.cast_signed();
+        let (from, to) = (range(old_start, old_length), range(new_start, new_length));
+        text.extend(format!("@@ -{from} +{to} @@\n").bytes());
+        for op in group {
+            if op.tag() == DiffTag::Equal {
+                add_lines(&mut text, b' ', &old[op.old_range()]);
+            } else {
+                add_lines(&mut text, b'-', old.get(op.old_range()).unwrap_or_default());
+                add_lines(&mut text, b'+', new.get(op.new_range()).unwrap_or_default());
+            }
+        }
+    }
+    text
+}
+
+/// An empty range has the number of the line before it.
+fn range(start: usize, length: usize) -> String {
+    format!("{},{length}", start + usize::from(length > 0))
+}
+
+fn add_lines(text: &mut Vec<u8>, mark: u8, lines: &[&[u8]]) {
+    for line in lines {
+        text.push(mark);
+        text.extend(*line);
+        if !line.ends_with(b"\n") {
+            text.extend(b"\n\\ No newline at end of file\n");
+        }
+    }
+}
