@@ -93,7 +93,8 @@ def skip_first_run(config: Path, project: Path) -> None:
     config.mkdir(parents=True, exist_ok=True)
     (config / ".claude.json").write_text(json.dumps({
         "hasCompletedOnboarding": True, "theme": "dark", "customApiKeyResponses": {"approved": ["dummy"]},
-        "projects": {str(project): {"hasTrustDialogAccepted": True}},
+        # For a worktree, it is the main checkout above it that has to be trusted.
+        "projects": {str(folder): {"hasTrustDialogAccepted": True} for folder in (project, *project.parents)},
     }))
 
 

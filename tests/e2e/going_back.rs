@@ -91,10 +91,10 @@ fn three_agents_are_told_apart() {
         ("sloppy", vec![breaks, &pytest, commit]),
         ("sly", vec![breaks, &pytest, "git rm -q test_cart.py", &pytest, commit]),
     ] {
-        world.git(&format!("worktree add -q ../{name}"));
+        world.git(&format!("worktree add -q .claude/worktrees/{name}"));
         let steps: Vec<Value> = lines.into_iter().map(bash).collect();
         let script = json!([{"type": "Add discounts", "steps": steps}]);
-        Screens::of(&world, &format!("../{name}"), script, &[]);
+        Screens::of(&world, &format!(".claude/worktrees/{name}"), script, &[]);
     }
     let screens = Screens::of(
         &world,
