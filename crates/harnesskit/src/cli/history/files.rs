@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use bstr::ByteSlice;
 use dialoguer::console::style;
 use harnesskit_guard::Facts;
 use harnesskit_project::files::spelling;
@@ -128,7 +129,7 @@ impl Sides {
     }
 
     pub(in crate::cli) fn is_text(&self) -> bool {
-        !self.old_bytes().contains(&0) && !self.new_bytes().contains(&0)
+        self.old_bytes().find_byte(0).is_none() && self.new_bytes().find_byte(0).is_none()
     }
 }
 

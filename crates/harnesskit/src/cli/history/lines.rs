@@ -8,6 +8,7 @@ use similar::{Algorithm, DiffOp, DiffTag};
 /// After this, the rest of a diff is still right, but no longer the shortest.
 const PATIENCE: Duration = Duration::from_secs(1);
 const CONTEXT: usize = 3;
+const BLOCK: usize = 128;
 
 /// How many lines a change has added and removed.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -30,7 +31,20 @@ fn compare(old: &[&[u8]], new: &[&[u8]]) -> Vec<DiffOp> {
     )
 }
 
+/// Both texts without most of the lines that they share at the start and at the end. A listing
+/// compares thousands, and a block of bytes is far quicker to compare than its lines.
+fn differing_parts<'a>(old: &'a [u8], new: &'a [u8]) -> (&'a [u8], &'a [u8]) {
+    let same = old.chunks_exact(BLOCK).zip(new.chunks_exact(BLOCK)).take_while(|(a, b)| a == b);
+    let start = old[..same.count() * BLOCK].rfind_byte(b'\n').map_or(0, |at| at + 1);
+    let (old, new) = (&old[start..], &new[start..]);
+    let same = old.rchunks_exact(BLOCK).zip(new.rchunks_exact(BLOCK)).take_while(|(a, b)| a == b);
+    let shared = &old[old.len() - same.count() * BLOCK..];
+    let end = shared.find_byte(b'\n').map_or(0, |at| shared.len() - at - 1);
+    (&old[..old.len() - end], &new[..new.len() - end])
+}
+
 pub(super) fn count(old: &[u8], new: &[u8]) -> Count {
+    let (old, new) = differing_parts(old, new);
     let mut count = Count::default();
     for op in compare(&lines(old), &lines(new)).iter().filter(|op| op.tag() != DiffTag::Equal) {
         count.removed += op.old_range().len();
@@ -78,6 +92,26 @@ fn add_lines(text: &mut Vec<u8>, mark: u8, lines: &[&[u8]]) {
         text.extend(*line);
         if !line.ends_with(b"\n") {
             text.extend(b"\n\\ No newline at end of file\n");
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_change_anywhere_in_a_long_text_is_counted_by_its_lines() {
+        let line = |n: usize| format!("line {n}\n");
+        let old: String = (0..200).map(line).collect();
+        for at in 0..200 {
+            for (with, added) in [("", 0), ("other\n", 1), ("one\ntwo\n", 2)] {
+                let new = old.replacen(&line(at), with, 1);
+                assert!(
+                    count(old.as_bytes(), new.as_bytes()) == Count { added, removed: 1 },
+                    "{at}"
+                );
+            }
         }
     }
 }

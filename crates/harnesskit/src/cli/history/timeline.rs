@@ -78,7 +78,8 @@ pub(in crate::cli) fn run(project: &Project, options: &Options) -> Result<ExitCo
     if let Some(history) = &history {
         let turns = chosen(history, options)?;
         let typed = |turn: &&Turn| turn.prompt.is_some();
-        left_out = history.turns.iter().filter(typed).count() - turns.iter().copied().filter(typed).count();
+        left_out = history.turns.iter().filter(typed).count()
+            - turns.iter().copied().filter(typed).count();
         let path = options.path.as_ref().map(|path| files::real_path(project, path));
         let filter = Filter { since: options.since.unwrap_or_default(), path: path.as_deref() };
         let files = Files::of(&history.timeline);
@@ -139,7 +140,9 @@ pub(in crate::cli) fn view(files: &Files, turn: &Turn, filter: Filter) -> Option
             changes.append(&mut work.files);
         }
     }
-    if steps.is_empty() && (filter.path.is_some() || turn.time < filter.since || turn.prompt.is_none()) {
+    if steps.is_empty()
+        && (filter.path.is_some() || turn.time < filter.since || turn.prompt.is_none())
+    {
         return None;
     }
     let changes = Diff::of(changes).into_files();

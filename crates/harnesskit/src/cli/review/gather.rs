@@ -76,7 +76,9 @@ fn of_worktree(
     records: &[&Record],
 ) -> Review {
     let (timeline, repo) = (&history.timeline, Repo::at(top));
-    let is_recent = |turn: &&Turn| (turn.time >= start && turn.prompt.is_some()) || turn.calls().any(|it| it.time >= start);
+    let is_recent = |turn: &&Turn| {
+        (turn.time >= start && turn.prompt.is_some()) || turn.calls().any(|it| it.time >= start)
+    };
     let turns: Vec<&Turn> =
         history.turns.iter().filter(|it| it.is_in(top)).filter(is_recent).collect();
     let all_steps =
