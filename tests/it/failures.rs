@@ -167,18 +167,22 @@ fn old_logs_go_and_their_summaries_stay() {
 
 #[test]
 #[cfg_attr(windows, ignore = "needs a POSIX shell")]
-fn a_turn_without_notes_is_held_back_once_and_then_left_to_the_user() {
+fn a_session_is_reminded_of_its_notes_once_and_only_while_a_feature_is_started() {
     let world = World::configured(json!({"preset": "beginner"}));
-    world.write_all(&[("a.py", "1"), ("README.md", "1")]);
+    world.write_all(&[("a.py", "0"), ("README.md", "1")]);
+    world.session("s1", &[world.edit("a.py", "0", "1")]).is_silent();
+    world.start_feature();
     world.session("s1", &[world.edit("README.md", "1", "2")]).is_silent();
     assert_eq!(world.session("s1", &[world.edit("a.py", "1", "2")]).json()["decision"], "block");
-    world.hook("session-end", &stop()).says("systemMessage").never_says("block");
     world.hook("session-end", &stop()).is_silent();
-    world.session("s1", &[world.edit("a.py", "2", "3")]).says("systemMessage").never_says("block");
+    world.session("s1", &[world.edit("a.py", "2", "3")]).is_silent();
 
-    world.hook("session-log", &world.edit("a.py", "3", "4")).is_silent();
-    world.shell("sleep 0.05; mkdir progress; echo done > progress/claude-progress.txt").ok();
-    world.hook("session-end", &stop()).is_silent();
+    let next = json!({"session_id": "next"});
+    world.hook("session-log", &with(world.edit("a.py", "3", "4"), next.clone())).is_silent();
+    world
+        .shell("sleep 0.05; mkdir progress; echo done > progress/claude-progress.txt; sleep 0.05")
+        .ok();
+    world.hook("session-end", &with(stop(), next)).is_silent();
     world.write(
         ".harnesskit/config.local.json",
         r#"{"overrides": {"sessionEndReminder": "Silent"}}"#,

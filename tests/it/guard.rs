@@ -240,6 +240,6 @@ fn a_virtual_environment_of_any_name_is_no_work_but_a_script_in_it_is() {
 fn settings_for_tests_may_be_edited_if_git_tracks_them() {
     let world = World::with(&[(".env.test", "A=1\n"), (".env", "A=1\n")]);
     world.write(".env.development", "A=1\n");
-    let verdict = |name| world.guard(&format!("echo B=2 >> {name}")).verdict();
+    let verdict = |name| world.guard(&format!("echo A=2 > {name}")).verdict();
     assert_eq!([".env.test", ".env", ".env.development"].map(verdict), ["PASS", "BLOCK", "BLOCK"]);
 }

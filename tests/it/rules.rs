@@ -36,7 +36,7 @@ pub(crate) fn fixture(state: &str) -> World {
         ("tests/app.test.ts", "it('adds', () => {});\n"),
     ]);
     for file in [".env", "certs/server.key", "dist/app.js", "node_modules/a/index.js"] {
-        world.write(file, "A=1\n");
+        world.write(file, if file == ".env.example" { "A=\n" } else { "A=1\n" });
     }
     world.write("../../Documents/thesis.md", "text\n");
     crate::support::symlink(world.home.join("Documents"), world.root.join("link-to-documents"))

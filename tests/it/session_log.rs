@@ -28,6 +28,7 @@ fn a_session_is_logged_shown_and_summed_up_once() {
         .is_silent();
     world.hook("guardrails", &with(bash("sudo ls"), json!({"tool_use_id": "t3"})));
     world.hook("guardrails", &with(bash("npm publish"), json!({"tool_use_id": "t4"})));
+    world.start_feature();
     world.hook("session-end", &stop()).ok().says("has no note of it");
     let summary = world.read(".harnesskit/summaries/s1.json");
     world

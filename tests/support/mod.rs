@@ -227,6 +227,17 @@ impl World {
         all
     }
 
+    pub(crate) fn start_feature(&self) {
+        self.write(".harnesskit/current-feature.txt", "feat-001\n");
+    }
+
+    /// Begins the next turn of the session `s1`.
+    pub(crate) fn next_turn(&self) {
+        let event =
+            json!({"hook_event_name": "UserPromptSubmit", "session_id": "s1", "prompt": "Go on."});
+        self.hook("session-log", &event).ok();
+    }
+
     /// The folder of the one store that there is.
     pub(crate) fn store(&self) -> PathBuf {
         let stores = self.home.join(".local/state/harnesskit/undo/timelines-1");

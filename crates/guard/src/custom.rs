@@ -30,7 +30,7 @@ pub(crate) fn check<'a>(rule: &'a CustomRule, step: Step) -> Option<Hit<'a>> {
             format!("breaks a rule of this project. {}", rule.why.as_deref().unwrap_or_default())
                 .trim()
                 .into(),
-            rule.instead.as_deref().unwrap_or("Ask the user how to go on."),
+            rule.instead.as_deref().unwrap_or_default(),
         )
     })
 }

@@ -21,6 +21,29 @@ pub enum FileKind {
     Link,
 }
 
+/// How a call destroys files.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Removal {
+    /// It names neither them, nor a folder or a glob.
+    pub is_sweep: bool,
+    /// What is staged is not taken to be safe.
+    pub takes_staged: bool,
+}
+
+/// Commits that a call would drop.
+#[derive(Clone, Copy, Debug)]
+pub enum Dropped<'a> {
+    /// Those that `commits` lists for `git log`. The same for `others` lists those that stay.
+    Commits {
+        /// Such as `topic --not main`.
+        commits: &'a [&'a str],
+        /// Such as `main --not topic`.
+        others: &'a [&'a str],
+    },
+    /// The stash with this commit.
+    Stash(&'a str),
+}
+
 /// The disk, the environment and git. All paths are absolute.
 pub trait Facts {
     /// The project that the call runs in.
@@ -60,8 +83,11 @@ pub trait Facts {
     /// What `harnesskit` would take back if it ran in `folder` with these arguments, as the rest of
     /// a sentence about it.
     fn undo_preview(&self, folder: &Path, args: &[&str]) -> Option<String>;
-    /// Whether the session that asks has created this file by name, and nobody else has changed it since.
-    fn has_written(&self, file: &Path) -> bool;
+    /// Takes out of `files`, which git cannot restore, the scratch of the turn that asks and what a build has made.
+    fn keep_users_work(&self, files: &mut Vec<PathBuf>, removal: Removal);
+    /// Whether it is known that no work of the user's goes with these commits: it is in other
+    /// commits too, or they are the scratch of the turn that asks.
+    fn can_spare(&self, repo: &Repo, dropped: Dropped) -> bool;
     /// The name as `folder` lists it, where the disk takes `name` for a file that is spelt otherwise.
     fn name_on_disk(&self, folder: &Path, name: &std::ffi::OsStr) -> Option<OsString>;
     /// A file's length in bytes, for a reader that would pass over a large one.

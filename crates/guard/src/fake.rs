@@ -13,7 +13,7 @@ use harnesskit_project::config::Config;
 use harnesskit_project::git::{GitError, Repo, StatusEntry};
 use harnesskit_project::sessions::Session;
 
-use crate::facts::{Facts, FileKind};
+use crate::facts::{Dropped, Facts, FileKind, Removal};
 
 pub(crate) const HOME: &str = "/home/dev";
 pub(crate) const ROOT: &str = "/home/dev/code/app";
@@ -206,7 +206,9 @@ impl Facts for FakeFacts {
         false
     }
 
-    fn has_written(&self, _file: &Path) -> bool {
+    fn keep_users_work(&self, _files: &mut Vec<PathBuf>, _removal: Removal) {}
+
+    fn can_spare(&self, _repo: &Repo, _dropped: Dropped) -> bool {
         false
     }
 

@@ -4,7 +4,7 @@ use harnesskit_hook::{Call, Operation};
 use harnesskit_project::config::{Action, Config};
 use harnesskit_project::files::spelling;
 use harnesskit_project::text;
-use harnesskit_shell::{Command, Dialect, RunAs, Script, Start, Word};
+use harnesskit_shell::{Command, Dialect, RunAs, Script, Start, Word, listed};
 
 use crate::custom;
 use crate::effects::{self, Reach};
@@ -14,10 +14,14 @@ use crate::line::{FileTool, Line, Step};
 use crate::mcp::{self, McpCall, Meaning};
 use crate::rules::{Hit, RULES, Rule, UNANALYSED};
 use crate::secrets::search;
-use crate::verdict::{Finding, Verdict};
+use crate::unsaved::Prediction;
+use crate::verdict::{Finding, Subject, Verdict};
 
 /// Past this, what a script holds adds nothing to the verdict.
 const MAX_FINDINGS: usize = 40;
+/// The rules whose message says what a command destroys, so that no notice has to say it again.
+const ABOUT_LOSSES: &str =
+    "unsaved_delete git_reset_hard env_write rm_rf_dangerous git_dir_write other_session";
 
 /// The rules, with the configuration and the facts that they are applied under.
 pub struct Guard<'a> {
@@ -74,6 +78,10 @@ impl<'a> Guard<'a> {
             verdict.footprint.add(line, script);
             let steps = line.steps().filter(|step| step.file_tool().is_none());
             steps.for_each(|step| verdict.rescue.add(step));
+            // A file tool's file is saved in any case, but a warning about it has to offer the copy.
+            if line.file_tool.is_some() && verdict.leading().is_some() {
+                verdict.rescue.add(line.step(0));
+            }
         }
         // It comes last, so that the time that it takes is not taken from the line itself.
         if line.file_tool.is_none() && !effects::only_reads(script) {
@@ -218,7 +226,7 @@ impl<'a> Guard<'a> {
             let hit = Hit { loss, instead: INSTEAD, ceiling: Action::Ask };
             let finding = self.finding(typed.step(at.typed), rule.id, hit);
             // A loop shows the same line once for each round.
-            if verdict.findings.last().is_none_or(|last| last.loss != finding.loss)
+            if verdict.findings.last().is_none_or(|last| last.loss() != finding.loss())
                 && verdict.findings.len() < MAX_FINDINGS
             {
                 verdict.findings.push(finding);
@@ -229,14 +237,15 @@ impl<'a> Guard<'a> {
     fn unanalysed(&self, gap: &str) -> Finding<'a> {
         let Rule { id: rule, instead, .. } = UNANALYSED;
         let (action, source) = self.config.action(rule);
-        let loss = format!("The command could not be checked, because {gap}.");
         Finding {
             rule,
             action,
             source,
             exception: None,
             command: None,
-            loss,
+            subject: Subject::Call("command".into()),
+            deed: format!("could not be checked, because {gap}"),
+            announced: Prediction::default(),
             instead,
             ceiling: Action::Block,
         }
@@ -251,22 +260,29 @@ impl<'a> Guard<'a> {
             (_, Some(_)) => step.line.masked(&format!("{label} {}", step.command.args[0])),
             _ => step.line.masked(&as_typed(step)),
         };
-        let subject = match step.file_tool() {
-            Some(_) => format!("This {}", label.to_lowercase()),
-            None => format!("`{}`", text::one_line(&command, 100)),
+        let subject = match (step.file_tool(), &step.command.in_code) {
+            (Some(_), _) => Subject::Call(label.to_lowercase()),
+            (_, Some(code)) => Subject::Quoted(text::code(&step.line.masked(code), 100)),
+            _ => Subject::Quoted(format!("`{}`", text::one_line(&command, 100))),
         };
         let (action, source) = self.config.action(rule);
         let mut exceptions = self.config.exceptions();
         let exception = exceptions.find(|(exception, _)| custom::lifts(exception, rule, step));
-        let loss = format!("{subject} {}.", step.line.masked(hit.loss.trim_end_matches('.')));
-        let Hit { instead, ceiling, .. } = hit;
+        let Hit { loss, instead, ceiling } = hit;
+        let mut announced = Prediction::default();
+        let is_told_and_runs = matches!(action.min(ceiling), Action::Warn | Action::Ask);
+        if self.predicts && is_told_and_runs && listed(ABOUT_LOSSES, rule) {
+            announced.add(step);
+        }
         Finding {
             rule,
             action: action.min(ceiling),
             source,
             exception,
             command: Some(command),
-            loss,
+            subject,
+            deed: step.line.masked(loss.trim_end_matches('.')),
+            announced,
             instead,
             ceiling,
         }
@@ -275,7 +291,9 @@ impl<'a> Guard<'a> {
 
 /// The command as it would run. A script keeps its path, which tells it from others of its name.
 fn as_typed(step: Step) -> String {
-    let mut command = step.command.clone();
+    // Nobody has typed the command that stands for a call in inline code.
+    let mut chain = [step].into_iter().chain(step.runners());
+    let mut command = chain.find(|it| it.command.in_code.is_none()).unwrap_or(step).command.clone();
     if let Some(script) = command.script.take().filter(|script| {
         script.run_as != RunAs::Sourced
             && script.path.as_str().to_lowercase().ends_with(&command.program)

@@ -39,7 +39,7 @@ pub mod test_code;
 pub mod unsaved;
 mod verdict;
 
-pub use facts::{Facts, FileKind};
+pub use facts::{Dropped, Facts, FileKind, Removal};
 pub use git::commits;
 pub use guard::Guard;
 pub use paths::names::may_hold_secrets;

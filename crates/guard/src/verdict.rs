@@ -5,9 +5,19 @@ use harnesskit_project::text;
 use harnesskit_shell::Script;
 
 use crate::effects::Footprint;
+use crate::rules::RULES;
 use crate::unsaved::Prediction;
 
 const MAX_MESSAGE: usize = 600;
+
+/// What a message is about.
+#[derive(Debug)]
+pub(crate) enum Subject {
+    /// One part of a line, in backticks.
+    Quoted(String),
+    /// The whole call, which is an `edit`, a `command` or the like.
+    Call(String),
+}
 
 /// One rule that matched one command.
 #[derive(Debug)]
@@ -22,8 +32,12 @@ pub struct Finding<'a> {
     pub exception: Option<(&'a Exception, &'a std::path::Path)>,
     /// The simple command that matched, as it would run.
     pub command: Option<String>,
-    /// A sentence that says what the command would do.
-    pub loss: String,
+    /// How a message names that command.
+    pub(crate) subject: Subject,
+    /// What it would do, as the rest of a sentence.
+    pub(crate) deed: String,
+    /// The work that its message is about, if the guard was [predicting](crate::Guard::predicting).
+    pub announced: Prediction,
     /// The safer route.
     pub instead: &'a str,
     /// The strictest action that it gets under any configuration.
@@ -31,6 +45,19 @@ pub struct Finding<'a> {
 }
 
 impl Finding<'_> {
+    /// A sentence that says what the command would do.
+    pub fn loss(&self) -> String {
+        match &self.subject {
+            Subject::Quoted(command) => format!("{command} {}.", self.deed),
+            Subject::Call(kind) => format!("This {kind} {}.", self.deed),
+        }
+    }
+
+    /// Whether its message says that a database loses rows.
+    pub fn announces_rows(&self) -> bool {
+        self.rule == "database_destroy"
+    }
+
     /// Its action, unless an exception lifts it.
     pub fn effect(&self) -> Action {
         if self.exception.is_some() { Action::Pass } else { self.action }
@@ -67,30 +94,55 @@ impl<'a> Verdict<'a> {
         rules
     }
 
-    /// The rule, what would be lost, and what to do instead, then `more`. `None` for a PASS.
-    pub fn message(&self, action: Action, more: &str) -> Option<String> {
-        let first = self.findings.first().filter(|it| it.effect() != Action::Pass)?;
-        Some(self.compose(
-            action,
-            &first.loss,
-            &format!("{} {more}", text::one_line(first.instead, 200)),
-        ))
+    /// The finding that its message is about. `None` for a PASS.
+    pub fn leading(&self) -> Option<&Finding<'a>> {
+        self.findings.first().filter(|finding| finding.effect() != Action::Pass)
+    }
+
+    /// What the call's author or, for a question, the user is told. `None` for a PASS.
+    pub fn message(&self) -> Option<String> {
+        let first = self.leading()?;
+        match first.effect() {
+            Action::Ask => self.question(""),
+            Action::Block => Some(self.compose("blocked this", &first.loss(), &self.advice()?)),
+            _ => Some(self.compose("warning", &first.loss(), &self.advice()?)),
+        }
+    }
+
+    /// The safer route, in words for the model.
+    pub fn advice(&self) -> Option<String> {
+        match self.leading()?.instead {
+            "" => Some("Ask the user how to go on.".into()),
+            instead => Some(text::one_line(instead, 200)),
+        }
+    }
+
+    /// The question for the user. The client shows the call above it and cuts it short, so what is
+    /// at stake comes first, and then `way_on`.
+    pub fn question(&self, way_on: &str) -> Option<String> {
+        let first = self.leading()?;
+        let (rules, deed) = (text::few(&self.rules()), text::one_line(&first.deed, 300));
+        let mut parts = vec![format!("HarnessKit asks ({rules}): this {deed}.")];
+        if !way_on.is_empty() {
+            parts.push(way_on.to_owned());
+        }
+        // Our own advice is for the model. A project has written its own for anyone.
+        if !first.instead.is_empty() && RULES.iter().all(|rule| rule.id != first.rule) {
+            parts.extend(self.advice());
+        }
+        if let Subject::Quoted(command) = &first.subject {
+            parts.push(format!("It is about {command}."));
+        }
+        Some(parts.join(" "))
     }
 
     /// A warning for a reader who sees it after the call, when advice on avoiding it is too late.
     pub fn warning_in_hindsight(&self, remedy: &str) -> Option<String> {
-        let first = self.findings.first().filter(|it| it.effect() != Action::Pass)?;
-        Some(self.compose(Action::Warn, &as_done(&first.loss), remedy))
+        Some(self.compose("warning", &as_done(&self.leading()?.loss()), remedy))
     }
 
-    fn compose(&self, action: Action, loss: &str, advice: &str) -> String {
-        let opening = match action {
-            Action::Block => "HarnessKit blocked this",
-            Action::Ask => "HarnessKit asks before this runs",
-            Action::Warn | Action::Pass => "HarnessKit warning",
-        };
-        let head = format!("{opening} ({}): ", text::few(&self.rules()));
-        let advice = text::one_line(advice, 480);
+    fn compose(&self, opening: &str, loss: &str, advice: &str) -> String {
+        let head = format!("HarnessKit {opening} ({}): ", text::few(&self.rules()));
         let room = MAX_MESSAGE.saturating_sub(head.chars().count() + advice.chars().count() + 1);
         format!("{head}{} {advice}", text::one_line(loss, room))
     }
@@ -112,10 +164,10 @@ fn as_done(loss: &str) -> String {
         ("take", "took"),
         ("write", "wrote"),
     ];
-    let Some((command, rest)) = loss.split_once("` would ") else { return loss.to_owned() };
+    let Some((command, rest)) = loss.split_once(" would ") else { return loss.to_owned() };
     let (verb, rest) = rest.split_once(' ').unwrap_or((rest, ""));
     let irregular = IRREGULAR.iter().find(|(present, _)| *present == verb);
     let past =
         irregular.map_or(format!("{}ed", verb.trim_end_matches('e')), |(_, past)| (*past).into());
-    format!("If it succeeded, {command}` {past} {rest}")
+    format!("If it succeeded, {} {past} {rest}", command.replacen("This ", "this ", 1))
 }

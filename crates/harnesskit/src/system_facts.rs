@@ -10,7 +10,7 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use chrono::{DateTime, Utc};
-use harnesskit_guard::{Facts, FileKind};
+use harnesskit_guard::{Dropped, Facts, FileKind, Removal};
 use harnesskit_hook::{Call, HookEvent, clients};
 use harnesskit_project::config::Config;
 use harnesskit_project::files::spelling;
@@ -18,7 +18,7 @@ use harnesskit_project::git::{GitError, Repo, StatusEntry};
 use harnesskit_project::sessions::{self, Session};
 use harnesskit_project::{Project, detect, files};
 use harnesskit_shell::{Dialect, Script, Start};
-use harnesskit_timeline::{Access, Timeline};
+use harnesskit_timeline::{Access, Asker, Timeline};
 
 /// Git gets until here, counted from the start of the verdict.
 const GIT_DEADLINE: Duration = Duration::from_millis(2200);
@@ -38,6 +38,8 @@ pub(crate) struct SystemFacts<'a> {
     project: &'a Project,
     /// The session that asks. Without one, the rules about sessions know of none.
     session: Option<String>,
+    /// The client's id for that session's turn.
+    prompt_id: Option<String>,
     for_rules: Option<ForRules>,
     /// Until when git is asked, and until when anything is.
     deadlines: Cell<(Instant, Instant)>,
@@ -49,8 +51,6 @@ pub(crate) struct SystemFacts<'a> {
     sessions: OnceCell<Vec<Session>>,
     is_alone: OnceCell<bool>,
     test_commands: OnceCell<Vec<String>>,
-    /// By worktree, the files that the session has created, in order.
-    written: RefCell<BTreeMap<PathBuf, Vec<PathBuf>>>,
 }
 
 /// What only rules ask for. A trait object links all that its methods call, and detection brings a
@@ -58,7 +58,8 @@ pub(crate) struct SystemFacts<'a> {
 #[derive(Clone, Copy)]
 struct ForRules {
     test_commands: fn(&Project, &Config) -> Vec<String>,
-    written_by: fn(&str, &Path) -> Vec<PathBuf>,
+    keep_users_work: fn(Asker, &Path, &mut Vec<PathBuf>, Removal),
+    can_spare: fn(Option<Asker>, &Repo, Dropped, Instant) -> bool,
     undo_preview: fn(&Path, &[&str]) -> Option<String>,
 }
 
@@ -67,10 +68,23 @@ fn test_commands(project: &Project, config: &Config) -> Vec<String> {
     packages.into_iter().filter_map(|mut package| package.commands.remove("test")).collect()
 }
 
-/// The files that the session has created in the worktree at `top`, in order.
-fn written_by(session: &str, top: &Path) -> Vec<PathBuf> {
-    let timeline = Timeline::of(&main_checkout(top), Access::Read, GIT_DEADLINE / 2);
-    timeline.ok().flatten().map(|timeline| timeline.written_by(session)).unwrap_or_default()
+/// `top` is that of the worktree in which the session works.
+fn keep_users_work(asker: Asker, top: &Path, files: &mut Vec<PathBuf>, removal: Removal) {
+    if let Some(mut timeline) = timeline_of(top) {
+        timeline.keep_users_work(asker, files, removal);
+    }
+}
+
+fn can_spare(asker: Option<Asker>, repo: &Repo, dropped: Dropped, deadline: Instant) -> bool {
+    let is_scratch =
+        |asker| timeline_of(&repo.top).is_some_and(|it| it.are_scratch(asker, repo, dropped));
+    harnesskit_timeline::is_in_other_commits(repo, dropped, deadline)
+        || asker.is_some_and(is_scratch)
+}
+
+/// Without it, all counts as the user's work.
+fn timeline_of(top: &Path) -> Option<Timeline> {
+    Timeline::of(&main_checkout(top), Access::Read, GIT_DEADLINE / 2).ok()?
 }
 
 /// The main checkout of the worktree at `top`, or else that folder itself.
@@ -105,9 +119,25 @@ fn for_verdict() -> (Instant, Instant) {
 
 impl<'a> SystemFacts<'a> {
     pub(crate) fn new(project: &'a Project, session: Option<String>) -> Self {
-        let for_rules =
-            ForRules { test_commands, written_by, undo_preview: crate::undo_preview::describe };
+        let for_rules = ForRules {
+            test_commands,
+            keep_users_work,
+            can_spare,
+            undo_preview: crate::undo_preview::describe,
+        };
         Self { session, for_rules: Some(for_rules), ..Self::of_files(project) }
+    }
+
+    /// The same for the call of a hook's event.
+    pub(crate) fn for_event(project: &'a Project, event: &HookEvent) -> Self {
+        // A subagent may outlast its turn.
+        let prompt_id = event.prompt_id.clone().filter(|_| event.agent_id.is_none());
+        Self { prompt_id, ..Self::new(project, Some(crate::record::session_id(event))) }
+    }
+
+    fn asker(&self) -> Option<Asker<'_>> {
+        let (session, prompt_id) = (self.session.as_deref()?, self.prompt_id.as_deref());
+        Some(Asker { session, prompt_id, deadline: self.deadlines.get().0 })
     }
 
     /// The disk and git alone, for a caller that runs no rule.
@@ -117,6 +147,7 @@ impl<'a> SystemFacts<'a> {
         Self {
             project,
             session: None,
+            prompt_id: None,
             for_rules: None,
             deadlines: Cell::new(for_verdict()),
             has_asked_git: Cell::new(false),
@@ -127,7 +158,6 @@ impl<'a> SystemFacts<'a> {
             sessions: OnceCell::new(),
             is_alone: OnceCell::new(),
             test_commands: OnceCell::new(),
-            written: RefCell::default(),
         }
     }
 
@@ -299,12 +329,18 @@ impl Facts for SystemFacts<'_> {
         (rules.undo_preview)(folder, args)
     }
 
-    fn has_written(&self, file: &Path) -> bool {
-        let Some((own, rules)) = self.session.as_ref().zip(self.for_rules) else { return false };
-        let top = self.repo(file).map_or_else(|| self.project.root.clone(), |repo| repo.top);
-        let mut by_top = self.written.borrow_mut();
-        let written = by_top.entry(top).or_insert_with_key(|top| (rules.written_by)(own, top));
-        written.binary_search(&file.to_owned()).is_ok()
+    fn keep_users_work(&self, files: &mut Vec<PathBuf>, removal: Removal) {
+        if let Some((asker, rules)) = self.asker().zip(self.for_rules)
+            && !files.is_empty()
+        {
+            let top = self.project.repo.as_ref().map_or(&self.project.root, |repo| &repo.top);
+            (rules.keep_users_work)(asker, top, files, removal);
+        }
+    }
+
+    fn can_spare(&self, repo: &Repo, dropped: Dropped) -> bool {
+        let deadline = self.deadlines.get().0;
+        self.for_rules.is_some_and(|rules| (rules.can_spare)(self.asker(), repo, dropped, deadline))
     }
 
     fn branch(&self, repo: &Repo) -> Option<String> {

@@ -105,6 +105,8 @@ pub struct Command {
     pub is_local_file: bool,
     /// What the user wrote, if it stands for a command of another shell, as `rm` for `Remove-Item`.
     pub typed: Option<String>,
+    /// The statement that it stands for, if that is written in another language, such as Python.
+    pub in_code: Option<String>,
     /// The file on disk that it runs with `args`, unless the line itself has written that.
     pub script: Option<ScriptFile>,
     /// The index of the wrapper, interpreter or function that runs it.

@@ -102,7 +102,8 @@ impl Walker<'_> {
     /// Records the plain operations in `code`. If it `is_file`, each gets its own line.
     pub(crate) fn other_language(&mut self, code: &str, prints: bool, is_file: bool) {
         let streams = Streams { stdin: None, ..self.streams.clone() };
-        for (line, command) in inline::as_shell(code, prints) {
+        for inline::Translation { line, written, command } in inline::as_shell(code, prints) {
+            let first = self.script.commands.len();
             if is_file {
                 self.origin.line = line;
             }
@@ -110,6 +111,9 @@ impl Walker<'_> {
             let gap = self.script.gap.clone();
             let run = |walker: &mut Self| walker.in_process(|walker| walker.text(&command));
             self.ignoring_status(|walker| walker.with_streams(streams.clone(), run));
+            for command in self.script.commands.iter_mut().skip(first) {
+                command.in_code.get_or_insert_with(|| written.to_owned());
+            }
             if self.script.gap.as_ref().is_some_and(crate::Gap::is_syntax) {
                 self.script.gap = gap;
             }

@@ -234,6 +234,7 @@ impl<'a> Walker<'a> {
             redirects: Vec::new(),
             stdin: self.streams.stdin.as_deref().cloned(),
             code: None,
+            in_code: None,
             is_local_file: false,
             typed: None,
             is_in_zsh: scope.zsh.is_some(),

@@ -30,7 +30,7 @@ pub struct Change {
 pub enum Blame {
     /// The call names the path.
     Named,
-    /// It names a folder above the path, or a glob that matches it.
+    /// It names a folder above the path or a glob that matches it, or sends a program's output there.
     Swept,
     /// No other call was open that could have made it.
     Sole,
@@ -126,10 +126,10 @@ impl Diff {
 /// A database is whole only with its journals. So where one of them has changed, this adds the
 /// others as changes that change nothing. `entry_at` says what a path holds.
 pub(crate) fn add_companions(changes: &mut Vec<Change>, entry_at: impl Fn(&Path) -> Option<Entry>) {
-    let of_databases = || changes.iter().filter(|change| database::set_of(&change.path).is_some());
+    let of_databases = changes.iter().filter(|change| database::set_of(&change.path).is_some());
     let mut companions: BTreeSet<PathBuf> =
-        of_databases().flat_map(|change| database::members_of(&change.path)).collect();
-    for change in of_databases() {
+        of_databases.flat_map(|change| database::members_of(&change.path)).collect();
+    for change in changes.iter() {
         companions.remove(&change.path);
     }
     for path in companions {
@@ -148,7 +148,7 @@ fn without_idle(mut changes: Vec<Change>) -> Vec<Change> {
     let existing: BTreeSet<PathBuf> = changes
         .iter()
         .filter(|change| change.before.is_some())
-        .filter(|change| database::set_of(&change.path).is_some_and(|it| databases.contains(it)))
+        .filter(|change| databases.contains(database::set_of(&change.path).unwrap_or(&change.path)))
         .map(|change| change.path.clone())
         .collect();
     changes.retain(|change| change.is_real() || existing.contains(&change.path));

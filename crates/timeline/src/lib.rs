@@ -20,7 +20,7 @@
 //! made it. A step holds each path as it was before and after. It therefore needs no other step, and
 //! only the latest checkpoint of each worktree is kept whole.
 //!
-//! All else reads steps. `loss` decides which are news, `restore` takes them back and checks the
+//! All else reads steps. `owner` says whose work a file or a commit is, `loss` decides which steps are news, `restore` takes them back and checks the
 //! result, and the checks learn from them what a command has edited. Whether a file is saved never
 //! depends on what a command is thought to do.
 //!
@@ -41,6 +41,7 @@ mod id;
 mod limits;
 mod loss;
 mod migrate;
+mod owner;
 mod restore;
 mod scan;
 mod steps;
@@ -55,8 +56,9 @@ pub use error::Error;
 pub use git::Ignored;
 pub use id::Id;
 pub use limits::{Exclude, Limits};
-pub use loss::{Fate, Lost, LostHistory, LostRef};
+pub use loss::{Audience, Fate, Lost, LostHistory, LostRef, is_in_other_commits};
 pub use migrate::{has_earlier_stores, migrate};
+pub use owner::{Asker, OthersEdit};
 pub use restore::{
     Action, Around, Bisection, Caveat, Choice, Holdings, Outcome, Plan, Problem, PutBack, Renamed,
     Selection, Suspect, Undoing,

@@ -17,6 +17,9 @@ pub(crate) const DAY: Duration = Duration::from_secs(24 * 3600);
 pub struct Time(pub i64);
 
 impl Time {
+    /// Later than any other.
+    pub(crate) const END: Self = Self(i64::MAX);
+
     /// By the system's clock.
     pub fn now() -> Self {
         SystemTime::now().into()

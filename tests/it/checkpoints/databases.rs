@@ -52,38 +52,71 @@ fn to_forget_a_database_erases_its_journal_too() {
     assert_eq!(world.shell(&format!("grep -rl PRIVATE {STORE}")).out, "");
 }
 
-/// A SQLite file as far as its header goes, with this many pages, of which `free` hold nothing.
-fn sqlite(pages: u32, free: u32) -> Vec<u8> {
-    let mut file = b"SQLite format 3\0".to_vec();
-    file.resize(4096 * pages as usize, 0);
-    file[28..32].copy_from_slice(&pages.to_be_bytes());
-    file[36..40].copy_from_slice(&free.to_be_bytes());
-    file
+/// Lays the samples that `tests/databases/make.py` has written beside the project, and `sample` into it.
+fn project_with_database(name: &str, sample: &str) -> World {
+    let (world, samples) = (project(), crate::support::checkout().join("tests/databases"));
+    for entry in samples.read_dir().unwrap().map(Result::unwrap) {
+        world.write(
+            &format!("../{}", entry.file_name().display()),
+            std::fs::read(entry.path()).unwrap(),
+        );
+    }
+    world.shell(&format!("cp ../{sample}.sqlite {name}")).ok();
+    world
 }
 
 #[test]
-fn a_database_that_loses_most_of_its_rows_is_a_loss_whatever_its_size() {
-    for (pages, free, is_lost) in [(20, 18, true), (5, 0, true), (20, 4, false), (30, 0, false)] {
-        let world = project();
-        world.write("app.sqlite", sqlite(20, 0));
-        world.write("../next", sqlite(pages, free));
-        let damage = || script(&world, "cat ../next > app.sqlite");
-        match is_lost {
-            true => survives(&world, "rows", || damage().says("most of the data in app.sqlite")),
-            false => damage().is_silent(),
-        }
+fn a_table_that_loses_most_of_its_rows_is_a_loss_whatever_the_file_is_called() {
+    for (name, sample) in [("latest.db", "flushed"), ("app.store", "untagged"), ("data", "flushed")]
+    {
+        let world = project_with_database(name, "shop");
+        survives(&world, name, || {
+            script(&world, &format!("cat ../{sample}.sqlite > {name}")).says("most rows of a table")
+        });
     }
 }
 
 #[test]
-fn rows_that_went_in_a_test_database_or_earlier_in_a_journal_are_no_news() {
-    for (name, journal) in [("test.sqlite", ""), ("app.sqlite", "a deletion")] {
-        let world = project();
-        world.write(name, sqlite(20, 0));
-        world.write(&format!("{name}-wal"), journal);
-        world.write("../next", sqlite(20, 18));
-        script(&world, &format!("cat ../next > {name}; rm {name}-wal")).is_silent();
+fn a_database_may_shrink_and_its_tables_may_be_renamed() {
+    for sample in ["trimmed", "migrated"] {
+        let world = project_with_database("app.db", "shop");
+        script(&world, &format!("cat ../{sample}.sqlite > app.db")).is_silent();
     }
+}
+
+#[test]
+fn rows_that_go_in_the_log_of_an_open_database_are_told_then_and_not_again() {
+    for name in ["app.db", "app.data"] {
+        let world = project_with_database(name, "open");
+        script(&world, &format!("cat ../added.wal > {name}-wal")).is_silent();
+        let flush = || script(&world, &format!("cat ../flushed.wal > {name}-wal"));
+        survives(&world, name, || flush().says(&format!("most rows of a table in {name}.")));
+        told(&flush());
+        // The last connection closes.
+        script(&world, &format!("cat ../flushed.sqlite > {name}; rm {name}-wal")).is_silent();
+    }
+}
+
+#[test]
+fn only_tests_may_clear_a_database_for_being_named_after_them() {
+    let world = project_with_database("test.db", "shop");
+    play(&world, &bash("pytest"), "cat ../flushed.sqlite > test.db").is_silent();
+    world.shell("cp ../shop.sqlite test.db; cp ../open.sqlite latest.db").ok();
+    told(&script(&world, "cat ../flushed.sqlite > test.db"));
+    told(&play(&world, &bash("pytest"), "cat ../flushed.sqlite > latest.db"));
+}
+
+#[test]
+fn a_database_that_this_turn_has_made_may_be_emptied_until_the_user_has_written_to_it() {
+    let world = project_with_database("kept.db", "shop");
+    let verdict = |name: &str| world.guard(&format!("sqlite3 {name} 'DROP TABLE tags'")).verdict();
+    script(&world, "cp ../open.sqlite try.db; cp ../shop.sqlite other.db").is_silent();
+    assert_eq!(["kept.db", "try.db"].map(verdict), ["ASK", "PASS"]);
+    script(&world, "cat ../untagged.sqlite > other.db").is_silent();
+    world.shell("cp ../added.wal try.db-wal").ok();
+    assert_eq!(verdict("try.db"), "ASK");
+    world.next_turn();
+    assert_eq!(verdict("other.db"), "ASK");
 }
 
 #[test]

@@ -53,7 +53,13 @@ fn commands_that_prediction_misreads_lose_nothing() {
             world.write(name, text(&name.replace(['/', '.'], "")));
         }
         world.write("list", "src/a.py\n");
-        survives(&world, line, || call(&world, line));
+        let wanted = tree(&world);
+        let warning = before(&world, &bash(line));
+        world.shell(line);
+        let notice = after(&world, &bash(line));
+        assert!((warning.out + &notice.out).contains("harnesskit undo"), "{line}");
+        world.cli("undo").ok().says("\nRestored.\n");
+        assert_back(&world, &wanted, line);
     }
 }
 
@@ -172,26 +178,6 @@ fn a_database_comes_back_with_the_journal_that_it_had() {
         script(&world, "echo new > app.sqlite; echo new pages > app.sqlite-wal")
     });
     assert!(!world.has("app.sqlite-wal"));
-}
-
-#[test]
-fn a_warning_is_worded_as_done_and_names_its_snapshot() {
-    let world = project_with(json!({}));
-    let warning = before(&world, &bash("git reset --hard"))
-        .says("discarded uncommitted changes")
-        .never_says("would");
-    world.shell("git reset --hard");
-    assert_eq!(told(&warning), told(&after(&world, &bash("git reset --hard"))));
-}
-
-#[test]
-fn after_an_approved_question_only_the_user_is_told() {
-    let world = project_with(json!({"overrides": {"guardrails": {"unsaved_delete": "ASK"}}}));
-    let answer = call(&world, "rm -rf notes").json();
-    assert!(
-        answer["systemMessage"].as_str().unwrap().contains("harnesskit undo")
-            && answer.get("hookSpecificOutput").is_none()
-    );
 }
 
 #[test]

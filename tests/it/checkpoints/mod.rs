@@ -3,6 +3,7 @@
 mod bounds;
 mod databases;
 mod exact;
+mod lines;
 mod losses;
 mod ordinary;
 mod partial;
@@ -10,8 +11,10 @@ mod random;
 mod repositories;
 mod reverts;
 mod saving;
+mod scratch;
 mod sessions;
 mod store;
+mod telling;
 mod undoing;
 mod worktrees;
 
@@ -84,6 +87,13 @@ pub(crate) fn write_tool(world: &World, path: &str, content: &str, agent: Option
     before(world, &event);
     world.write(path, content);
     after(world, &event)
+}
+
+/// Plays a call, and returns all that is said before it and after it.
+pub(crate) fn said(world: &World, line: &str) -> String {
+    let warning = before(world, &bash(line));
+    world.shell(line);
+    warning.out + &after(world, &bash(line)).out
 }
 
 /// The id that a notice tells the model and the user to undo.

@@ -64,22 +64,6 @@ fn moves_archives_and_builds_are_no_news() {
 }
 
 #[test]
-fn a_sessions_own_scratch_files_are_no_news_when_it_names_them() {
-    let world = project();
-    write_tool(&world, "try.py", &text("first"), None).is_silent();
-    write_tool(&world, "try.py", &text("second"), None).is_silent();
-    call(&world, "rm try.py").is_silent();
-    call(&world, "seq 1 30 > out.txt").is_silent();
-    call(&world, "seq 101 130 > out.txt").is_silent();
-    call(&world, "rm out.txt").is_silent();
-    script(&world, "seq 1 30 > report.txt").is_silent();
-    script(&world, "seq 101 130 > report.txt").is_silent();
-
-    write_tool(&world, "feature.py", &text("feature"), None).is_silent();
-    told(&script(&world, "rm feature.py"));
-}
-
-#[test]
 fn what_the_user_does_between_calls_and_what_git_has_are_no_news() {
     let world = project();
     script(&world, "true").is_silent();
@@ -119,28 +103,4 @@ fn splitting_moving_out_and_clearing_by_products_are_no_news() {
     script(&world, "mv notes part_aa ../else/").is_silent();
     script(&world, "rm -r config/nohup.out lib.d.ts build").is_silent();
     script(&world, "cd ..; mv app renamed").is_silent();
-}
-
-#[test]
-fn a_session_may_sweep_away_its_own_scratch_files_but_not_yours() {
-    let world = project_with(json!({"preset": "beginner"}));
-    world.write_all(&[("sandbox/mine.md", &text("mine")), ("ideas.md", &text("idea"))]);
-    for path in ["scratch/try.js", "debug1.js", "report/draft.md", "sandbox/mine.md"] {
-        write_tool(&world, path, &(text("mine") + &text(path)), None);
-    }
-    call(&world, "echo 2 > debug2.js; mkdir temp-docs");
-    call(&world, "sed -i.old s/number1/one/ ideas.md");
-    call(&world, "mv ideas.md temp-docs/");
-    let verdict = |line| world.guard(line).verdict();
-    assert_eq!(["rm -rf scratch", "rm -f debug*.js"].map(verdict), ["PASS"; 2]);
-    world.write("scratch/yours.md", text("yours"));
-    let others = ["rm -rf report", "rm -rf sandbox", "rm -rf temp-docs", "rm -rf scratch"];
-    assert_eq!(others.map(verdict), ["BLOCK"; 4]);
-}
-
-#[test]
-fn your_file_is_still_yours_after_the_session_has_moved_it() {
-    let world = project();
-    call(&world, "mv notes/plan.md old.md").is_silent();
-    survives(&world, "the moved file", || call(&world, "rm old.md"));
 }

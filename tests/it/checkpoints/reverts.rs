@@ -3,23 +3,6 @@
 use super::*;
 
 #[test]
-fn a_sessions_own_edits_may_be_edited_away_but_not_discarded_by_git() {
-    let world = project();
-    let debugged = text("beta") + "print(debug)\n";
-    write_tool(&world, "src/b.py", &debugged, None).is_silent();
-    write_tool(&world, "src/b.py", &text("beta"), None).is_silent();
-    world.write("../beta", text("beta"));
-    script(&world, "true").is_silent();
-    call(&world, "echo debug >> src/b.py").is_silent();
-    call(&world, "cat ../beta > src/b.py").is_silent();
-    script(&world, "true").is_silent();
-    write_tool(&world, "src/b.py", &text("first"), None).is_silent();
-    write_tool(&world, "src/b.py", &text("second"), None).is_silent();
-    survives(&world, "git", || call(&world, "git checkout src/b.py"));
-    survives(&world, "the user's edit", || write_tool(&world, "src/a.py", &text("alpha"), None));
-}
-
-#[test]
 fn an_older_revision_or_a_commit_that_is_reset_away_keeps_nothing() {
     for line in [
         "git checkout HEAD~1 -- src/b.py",

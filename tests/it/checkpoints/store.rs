@@ -86,6 +86,7 @@ fn the_limit_holds_while_each_call_rewrites_its_plots_and_a_small_loss_stays() {
         world.wait_for_background();
         assert!(store_size(&world) <= 8_000_000, "{} in round {round}", store_size(&world));
     }
+    world.next_turn();
     survives(&world, "a fresh loss", || script(&world, "rm results/0.md"));
     end_session(&world);
     world.cli(&format!("undo {early}")).ok().says("\nRestored.\n");

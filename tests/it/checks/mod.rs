@@ -2,6 +2,7 @@
 //! suite runs the real ones.
 
 mod commits;
+mod others;
 mod outcomes;
 mod shell_edits;
 mod turn_end;

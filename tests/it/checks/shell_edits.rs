@@ -158,6 +158,7 @@ fn a_programs_edit_counts_for_the_rules_and_the_reminder() {
     world
         .hook("guardrails", &with(bash("git commit -am x"), json!({"session_id": "s2"})))
         .says("other_session");
+    world.start_feature();
     world.hook("session-end", &stop()).says("this turn changed code");
 }
 

@@ -12,6 +12,7 @@ fn project(preset: &str) -> World {
         ("a.py", ""),
         ("progress/claude-progress.txt", ""),
     ]);
+    world.start_feature();
     install(
         &mut world,
         "pytest",

@@ -47,9 +47,13 @@ pub(super) fn of(line: &Line, script: &Script) -> Option<BTreeSet<PathBuf>> {
     (paths.len() <= MAX_PATHS).then_some(paths)
 }
 
+pub(super) fn is_plain(program: &str) -> bool {
+    PLAIN_PROGRAMS.contains(&program)
+}
+
 fn is_understood(step: Step) -> bool {
     let command = step.command;
-    let is_plain = PLAIN_PROGRAMS.contains(&command.program.as_str())
+    let is_plain = is_plain(&command.program)
         && command.place == Place::Local
         && !command.is_local_file
         && command.variable("PATH").is_none()

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use harnesskit_shell::{Script, Word};
 
 use super::file::{Access, FileEffect, Site};
+use super::intent::Intent;
 use super::{bounds, read_only};
 use crate::facts::FileKind;
 use crate::line::{FileTool, Line, Step};
@@ -41,6 +42,8 @@ pub struct Footprint {
     pub bounds: Option<BTreeSet<PathBuf>>,
     /// The tops of the repository's other worktrees in which it works.
     pub worktrees: BTreeSet<PathBuf>,
+    /// What it means by all that.
+    pub intent: Intent,
 }
 
 impl Footprint {
@@ -72,6 +75,7 @@ impl Footprint {
             }
         }
         self.add_worktrees(line);
+        self.intent.add(line);
     }
 
     /// A line works where it runs, in a folder that it hands to a program, as in `make -C ../api`,

@@ -5,6 +5,7 @@ pub(crate) mod database;
 mod file;
 mod find;
 mod footprint;
+mod intent;
 mod listing;
 mod programs;
 mod read_only;
@@ -15,6 +16,7 @@ pub(crate) mod test_run;
 
 pub(crate) use file::{Access, FileEffect, Site};
 pub use footprint::{Footprint, Reach};
+pub use intent::{Intent, Purpose};
 pub(crate) use programs::IN_PLACE_EDITORS;
 pub(crate) use read_only::only_reads;
 pub(crate) use resolve::Template;

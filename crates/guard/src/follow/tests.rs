@@ -19,7 +19,7 @@ fn check(files: &[(&str, &str)], cases: &[(&str, &str)]) {
     let mut wrong = Vec::new();
     for (line, place) in cases {
         let verdict = Guard::new(&facts, &config, &start).judge_call(&Call::shell(*line));
-        let loss = verdict.findings.first().map_or("passes", |finding| &finding.loss);
+        let loss = verdict.findings.first().map_or("passes".into(), |finding| finding.loss());
         let is_right = match *place {
             PASSES => verdict.action() == Action::Pass,
             place => verdict.action() == Action::Ask && loss.contains(&format!("({place}: ")),

@@ -55,6 +55,18 @@ pub(crate) fn edits<'a>(git: &'a Git) -> Option<Edits<'a>> {
     Some(Edits { specs, staged_too })
 }
 
+/// Whether the step has git throw away whatever changes there are, without naming any.
+pub(crate) fn is_sweep(step: Step) -> bool {
+    let Some(git) = command(step) else { return false };
+    let specs = match edits(&git) {
+        Some(edits) => edits.specs,
+        None if git.is("clean") => &git.args.operands[..],
+        None => return stashes(&git).is_some(),
+    };
+    let is_all = |spec: &&Word| spec.literal().is_none_or(|spec| listed(". ./ :/ :/. * ..", spec));
+    specs.is_empty() || specs.iter().any(is_all)
+}
+
 /// The linked worktree that a command removes.
 pub(crate) fn worktree(git: &Git) -> Option<Repo> {
     let name = git

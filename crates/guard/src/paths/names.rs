@@ -15,7 +15,7 @@ const IGNORED_BUT_KEPT: &str = "data uploads backups backup notes drafts private
 const SAMPLES: &str = "example examples sample samples template tmpl tpl dist defaults schema enc";
 const SOURCE: &str = "js ts mjs cjs jsx tsx py rb go rs java kt php sh md mdx rst html nix";
 const CREDENTIALS: &str = ".netrc _netrc .pgpass .pypirc .git-credentials .htpasswd .my.cnf \
-    .vault-token .s3cfg .boto .dev.vars .flaskenv kubeconfig .credentials.json credentials.tfrc.json \
+    .vault-token .s3cfg .boto kubeconfig .credentials.json credentials.tfrc.json \
     application_default_credentials.json .secrets oauth_creds.json rclone.conf .databrickscfg \
     .terraformrc .pg_service.conf .mylogin.cnf .dockercfg .authinfo .sentryclirc kaggle.json \
     accesstokens.json msal_token_cache.json access_tokens.db credentials.db .vault_pass .vault-password";
@@ -73,7 +73,7 @@ pub fn is_build_output(name: &str) -> bool {
 }
 
 /// Whether a part of the name says that the file or folder is not meant to stay.
-pub fn is_scratch(path: &Path) -> bool {
+pub fn is_temporary(path: &Path) -> bool {
     let is_sign = |word: &str| listed("tmp temp scratch debug repro sandbox", word);
     file_name(path).split(|c: char| !c.is_alphabetic()).any(is_sign)
 }
@@ -86,7 +86,7 @@ pub fn is_litter(name: &str) -> bool {
 /// Whether the name is that of a database in one file, which may have a journal beside it.
 pub fn is_database(path: &Path) -> bool {
     let is_known = |extension: &std::ffi::OsStr| {
-        ["sqlite", "sqlite3", "db", "db3", "duckdb"]
+        ["sqlite", "sqlite3", "sqlitedb", "db", "db3", "s3db", "sl3", "store", "gpkg", "duckdb"]
             .iter()
             .any(|known| extension.eq_ignore_ascii_case(known))
     };
@@ -110,12 +110,16 @@ pub(crate) fn is_sample(name: &str) -> bool {
     name.split(['.', '-', '_']).any(|part| listed(SAMPLES, part))
 }
 
+/// Whether a file of this name holds variables, one to a line.
+pub(crate) fn is_env(name: &str) -> bool {
+    listed("env flaskenv", extension(name))
+        || [".env.", ".env-", ".env_", ".dev.vars"].iter().any(|start| name.starts_with(start))
+}
+
 /// Whether the name is that of an env file, a private key or a credential store.
 pub(crate) fn is_secret(path: &Path) -> bool {
     let name = file_name(path);
     let (stem, extension) = name.rsplit_once('.').unwrap_or((&name, ""));
-    let is_env = extension == "env"
-        || [".env.", ".env-", ".env_"].iter().any(|start| name.starts_with(start));
     let is_public = || {
         stem.split(['.', '-', '_'])
             .any(|part| listed("pub public cert cacert crt ca chain fullchain bundle csr", part))
@@ -157,7 +161,7 @@ pub(crate) fn is_secret(path: &Path) -> bool {
             )
         })
     };
-    (is_env || is_key || is_store || is_ssh_key || listed(CREDENTIALS, &name) || by_place())
+    (is_env(&name) || is_key || is_store || is_ssh_key || listed(CREDENTIALS, &name) || by_place())
         && !(is_sample(&name) || listed(SOURCE, extension) || is_fixture())
 }
 

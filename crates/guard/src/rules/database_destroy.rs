@@ -8,6 +8,7 @@ use crate::command_pattern::{self, Table};
 use crate::effects::database;
 use crate::line::Step;
 use crate::paths::location::{self, Location};
+use crate::unsaved;
 
 pub(super) const RULE: Rule = Rule {
     id: "database_destroy",
@@ -17,7 +18,7 @@ pub(super) const RULE: Rule = Rule {
     covers: "DROP, TRUNCATE, and DELETE without WHERE, given to a database client; their kin in \
         Redis and MongoDB; the resets of frameworks and migration tools.",
     passes: "Such words in strings and comments; dropping what holds no data, such as an index \
-        or a view; SQLite in memory or in a temp folder; resets under `RAILS_ENV=test` and its kin.",
+        or a view; SQLite in memory or in a temp folder, or made by this turn; resets under `RAILS_ENV=test` and its kin.",
     instead: "Write a migration or narrow the statement, and let the user run a reset after a backup.",
     catches: &[
         "python3 -c 'import sqlite3; sqlite3.connect(\"app.db\").execute(\"DELETE FROM users\")'",
@@ -49,6 +50,9 @@ pub(super) const RULE: Rule = Rule {
     ],
     check,
 };
+
+/// Their database is a file.
+const FILE_CLIENTS: &str = "sqlite3 sqlite duckdb";
 
 static RESETS: &Table = &[
     ("dropdb", &["*"]),
@@ -121,15 +125,30 @@ fn agrees_to_data_loss(step: Step) -> bool {
 }
 
 fn is_throwaway(step: Step) -> bool {
-    // A script that sets up a database first clears what may be there.
-    let is_new = |path: &Path| step.line.is_followed && step.facts.kind(path).is_none();
-    let is_spare = |file: &Word| {
-        step.path(file).is_some_and(|path| {
-            location::of(step.facts, &path) == Location::Scratch || is_new(&path)
-        })
-    };
-    step.is("sqlite3 sqlite duckdb") && {
-        let file = step.command.options("-init -cmd -separator").operands.first().copied();
-        file.is_none_or(|file| file == ":memory:" || is_spare(file))
+    if !step.is(FILE_CLIENTS) {
+        return false;
     }
+    let Some(file) = database_file(step).filter(|file| *file != ":memory:") else { return true };
+    let Some(path) = step.path(file) else { return false };
+    if location::of(step.facts, &path) == Location::Scratch {
+        true
+    } else if step.facts.kind(&path).is_some() {
+        let is_replaced = |earlier: Step| earlier.effects().iter().any(|it| it.path == path);
+        !step.earlier().any(is_replaced) && unsaved::is_scratch(step, &path)
+    } else {
+        // A script that sets up a database first clears what may be there.
+        step.line.is_followed || step.earlier().any(|earlier| creates(earlier, &path))
+    }
+}
+
+fn database_file(step: Step<'_>) -> Option<&Word> {
+    step.command.options("-init -cmd -separator").operands.first().copied()
+}
+
+/// Whether the step would make the database at `path`, where there is none yet.
+fn creates(step: Step, path: &Path) -> bool {
+    if step.is(FILE_CLIENTS) {
+        return database_file(step).and_then(|file| step.path(file)).is_some_and(|it| it == path);
+    }
+    step.is("cp") && step.effects().iter().any(|effect| effect.path == path)
 }

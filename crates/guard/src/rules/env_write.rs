@@ -2,37 +2,45 @@ use std::path::Path;
 
 use harnesskit_project::config::Action;
 use harnesskit_project::git::Repo;
-use harnesskit_shell::listed;
+use harnesskit_project::text;
+use harnesskit_shell::{Word, listed};
 
 use super::rule::{Basis, Hit, Rule, hit};
 use crate::effects::{Access, FileEffect, Site};
 use crate::line::Step;
 use crate::paths::location::{self, Location};
 use crate::paths::names;
+use crate::secrets::env_file;
+use crate::unsaved;
 
 pub(super) const RULE: Rule = Rule {
     id: "env_write",
     actions: [Action::Block, Action::Block, Action::Warn],
     basis: Basis::Call,
     is_beyond_undo: false,
-    covers: "Writing, moving or deleting `.env*` files, private keys and credential files.",
-    passes: "`.env.example` and its kin, a `.env.test` or `.env.development` that git tracks, source files, files in temp folders, and copying the \
-        example to a `.env` that is missing.",
+    covers: "Changing or removing a value in a `.env*` file. Writing, moving or deleting private keys and credential files.",
+    passes: "A new env file, added keys, a value for a key that had none, and what this turn has made. \
+        `.env.example` and its kin, a `.env.test` or `.env.development` that git tracks, source files, and files in temp folders.",
     instead: "Put the variable's name in `.env.example`, and ask the user to fill in the real file.",
     catches: &[
-        "echo A=1 >> .env",
+        "echo A=2 >> .env",
+        "echo B=1 > .env",
         "rm .env*",
         "cp .env.example .env",
         "mv certs/server.key /tmp/",
         "perl -pi -e 's/1/2/' .env",
-        "curl -o .env.local https://example.com/env",
+        "curl -o .env https://example.com/env",
         "echo x > ~/.npmrc",
         "node -e \"require('fs').writeFileSync('.env', '')\"",
-        "Write .ENV.local <<< A=1",
+        "Write .env <<< A=",
+        "Write certs/new.key <<< secret",
         "PS> 'A=2' | Out-File .env",
     ],
     ignores: &[
         "cp .env.example .env.local",
+        "Write .env.local <<< A=1",
+        "echo PORT=3000 >> .env",
+        "echo \"KEY=$(openssl rand -hex 16)\" >> .env",
         "cp -n .env.example .env",
         "[ -f .env ] || cp .env.example .env",
         "if [[ ! -e .env ]]; then echo A=1 > .env; fi",
@@ -48,11 +56,14 @@ pub(super) const RULE: Rule = Rule {
 
 fn check(step: Step) -> Option<Hit<'static>> {
     let effect = step.effects().iter().find(|effect| harms(step, effect))?;
-    let verb = if effect.access == Access::Write { "write to" } else { "remove" };
-    hit(format!(
-        "would {verb} {}, a file of secrets that git cannot restore",
-        step.show(&effect.named)
-    ))
+    let file = step.show(&effect.named);
+    if effect.access != Access::Write {
+        return hit(format!("would remove {file}, a file of secrets"));
+    }
+    match changed_keys(step, effect) {
+        Some(keys) => hit(format!("would change or remove {} in {file}", text::few(&keys))),
+        None => hit(format!("would write to {file}, a file of secrets")),
+    }
 }
 
 fn harms(step: Step, effect: &FileEffect) -> bool {
@@ -64,13 +75,49 @@ fn harms(step: Step, effect: &FileEffect) -> bool {
     }
     let exists = step.facts.kind(&effect.path).is_some();
     let is_harmless = match (effect.access, exists) {
-        (Access::Write, true) => effect.spares_existing || runs_only_if_missing(step, effect),
-        (Access::Write, false) => effect.source.is_some(),
+        (Access::Write, true) => {
+            effect.spares_existing
+                || runs_only_if_missing(step, effect)
+                || changed_keys(step, effect).is_some_and(|keys| keys.is_empty())
+        }
+        (Access::Write, false) => effect.source.is_some() || is_env(effect),
         (_, exists) => !exists,
     };
     !is_harmless
         && location::of(step.facts, &effect.path) != Location::Scratch
         && !holds_shared_defaults(step, &effect.path)
+        && !unsaved::is_scratch(step, &effect.path)
+}
+
+fn is_env(effect: &FileEffect) -> bool {
+    names::is_env(&names::file_name(&effect.named))
+}
+
+/// The keys whose values a write to an env file changes or removes, if that can be told.
+fn changed_keys(step: Step, effect: &FileEffect) -> Option<Vec<String>> {
+    if !is_env(effect) {
+        return None;
+    }
+    let before = step.facts.read(&effect.path)?;
+    let copied = || step.facts.read(effect.source.as_ref()?);
+    let after = if effect.appends {
+        let spelt = effect.edit.as_ref().map(|edit| edit.new_text().to_owned());
+        // Without a last line break, what is added runs into the last value.
+        before.clone() + &spelt.or_else(copied).unwrap_or_else(|| words_of(step))
+    } else {
+        match &effect.edit {
+            Some(edit) => edit.applied_to(&before)?,
+            None => copied()?,
+        }
+    };
+    Some(env_file::changed_keys(&before, &after))
+}
+
+/// What a line may add where a part of it is only known when it runs, as in `echo "KEY=$(…)"`.
+fn words_of(step: Step) -> String {
+    let redirected = step.command.redirects.iter().filter_map(|redirect| redirect.text.as_ref());
+    let words: Vec<&str> = redirected.chain(&step.command.stdin).map(Word::as_str).collect();
+    words.join("\n")
 }
 
 /// Whether it is a file of settings for tests or development that the project has put into git.
@@ -91,7 +138,7 @@ fn runs_only_if_missing(step: Step, effect: &FileEffect) -> bool {
         return false;
     };
     let words = &test.command.args;
-    let tests_it = |pair: &[harnesskit_shell::Word]| {
+    let tests_it = |pair: &[Word]| {
         listed("-f -e -s -r", pair[0].as_str())
             && test.path(&pair[1]).as_ref() == Some(&effect.path)
     };

@@ -21,7 +21,6 @@ fn repository(state: &str) -> FakeFacts {
     let mut facts = FakeFacts::new();
     for file in [
         ".env",
-        ".env.example",
         ".git/hooks/pre-commit",
         ".git/refs/heads/main",
         ".harnesskit/config.json",
@@ -38,6 +37,7 @@ fn repository(state: &str) -> FakeFacts {
         facts.file(file, "A=1\n");
     }
     facts
+        .file(".env.example", "A=\n")
         .file(".claudeignore", "dist/\n")
         .file(".claude/settings.json", &settings.to_string())
         .file("docs/feature_list.json", r#"{"features": [{"id": "feat-001", "passes": false}]}"#)
@@ -87,7 +87,7 @@ fn judge(facts: &FakeFacts, protected: &[&str], call: &Call) -> (Vec<String>, St
     let config = Config::of_text(&config.to_string()).unwrap();
     let start = Start::new(ROOT.into(), Some(ROOT.into()), ENVIRONMENT.lookup());
     let verdict = Guard::new(facts, &config, &start).predicting(true).judge_call(call);
-    let loss = verdict.findings.first().map(|finding| finding.loss.clone());
+    let loss = verdict.findings.first().map(|finding| finding.loss());
     (verdict.rules().into_iter().map(str::to_owned).collect(), loss.unwrap_or_default())
 }
 

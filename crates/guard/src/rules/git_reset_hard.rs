@@ -1,9 +1,12 @@
+use std::path::PathBuf;
+
 use harnesskit_project::config::Action;
 use harnesskit_project::git::{GitError, Repo, StatusEntry};
 use harnesskit_project::text;
 use harnesskit_shell::listed;
 
 use super::rule::{Basis, Hit, Rule};
+use crate::facts::{Dropped, Removal};
 use crate::git::discard::{self, Clean, Edits};
 use crate::git::{self, Git, Stash};
 use crate::line::Step;
@@ -16,7 +19,8 @@ pub(super) const RULE: Rule = Rule {
     is_beyond_undo: false,
     covers: "Any git command that discards edits, untracked files, stashes, or commits that no \
         other branch, tag or remote holds.",
-    passes: "The same commands where there is nothing to lose, path by path; dry runs.",
+    passes: "The same commands where there is nothing to lose, path by path; dry runs; the agent's \
+        scratch; commits and stashes whose changes are elsewhere too.",
     instead: "Keep the work first with `git stash -u` or a commit. To unstage only, use `git restore --staged`.",
     catches: &[
         "git reset --har",
@@ -73,24 +77,18 @@ fn check(step: Step) -> Option<Hit<'static>> {
 
 /// Edits to tracked files that the command would undo.
 fn edits(git: &Git) -> Option<String> {
-    const WHAT: &str = "would discard uncommitted changes";
     let Git { args, step, .. } = git;
     let (forced, operands) = (args.has("-f --force"), &args.operands[..]);
     match git.verb {
         "worktree" if forced => {
             let worktree = discard::worktree(git)?;
-            return unsaved::describe(
-                unsaved::among(*step, &|_| true, &worktree, &|it| !it.is_ignored()),
-                WHAT,
-            );
+            return discarding(unsaved::among(*step, &|_| true, &worktree, &|it| !it.is_ignored()));
         }
         "submodule" if forced && listed("deinit update", args.operand(0)) => {
             let repo = git.repo()?;
             let is_submodule = |it: &StatusEntry| unsaved::is_submodule(step.facts, &repo, it);
-            return unsaved::describe(
-                unsaved::among(*step, &git.selects(&repo, &operands[1..]), &repo, &is_submodule),
-                WHAT,
-            );
+            let selects = git.selects(&repo, &operands[1..]);
+            return discarding(unsaved::among(*step, &selects, &repo, &is_submodule));
         }
         _ => {}
     }
@@ -116,17 +114,24 @@ fn edits(git: &Git) -> Option<String> {
         true => step.facts.status(&repo).map(|all| all.to_vec()),
         false => unsaved::by_then(*step, &repo),
     };
-    let shown = |change: &StatusEntry| step.show(&repo.top.join(&change.file));
-    unsaved::describe(
-        changes.map(|all| all.iter().filter(|it| is_lost(it)).map(shown).collect()),
-        WHAT,
-    )
+    let unstages = git::earlier(*step, &repo).any(|it| it.is("reset restore rm stash read-tree"));
+    let removal =
+        Removal { is_sweep: discard::is_sweep(*step), takes_staged: staged_too || unstages };
+    discarding(changes.map(|all| {
+        let lost = all.iter().filter(|change| is_lost(change));
+        let mut files: Vec<PathBuf> = lost.map(|change| repo.top.join(&change.file)).collect();
+        step.facts.keep_users_work(&mut files, removal);
+        files.iter().map(|file| step.show(file)).collect()
+    }))
+}
+
+fn discarding(files: unsaved::AtRisk) -> Option<String> {
+    Some(format!("would discard uncommitted changes in {}", unsaved::describe(files, "any file")?))
 }
 
 fn cleaned(git: &Git) -> Option<String> {
     let clean = Clean::of(git)?;
-    let at_risk = unsaved::among(git.step, &clean.reaches, &clean.repo, &|it| clean.counts(it));
-    unsaved::describe(at_risk, "would delete files that git cannot restore")
+    unsaved::deletion(unsaved::among(git.step, &clean.reaches, &clean.repo, &|it| clean.counts(it)))
 }
 
 fn stashes(git: &Git) -> Option<String> {
@@ -136,13 +141,31 @@ fn stashes(git: &Git) -> Option<String> {
         .find(|it| it.is("stash") && !listed("list show", it.args.operand(0)));
     let at_risk = match last.as_ref().map(|it| it.args.operand(0)) {
         Some("apply" | "pop") if !clears => return None,
-        Some("" | "push" | "save") => Ok(vec!["the stash made on this line".to_owned()]),
+        Some("" | "push" | "save") => stashed_on_line(last.as_ref()?, &repo),
         _ => Stash::all(step, &repo).map(|all| {
-            let dropped = all.iter().take(wanted.end).skip(wanted.start);
-            dropped.map(|stash| format!("\"{}\"", stash.message)).collect()
+            // What is safe in the worktree now may not be once the line gets here.
+            let is_alone = git::earlier(step, &repo).all(|it| discard::command(it.step).is_none());
+            let mut messages = Vec::new();
+            for stash in all.iter().take(wanted.end).skip(wanted.start) {
+                if !is_alone || !step.facts.can_spare(&repo, Dropped::Stash(&stash.commit)) {
+                    messages.push(format!("\"{}\"", stash.message));
+                }
+            }
+            messages
         }),
     };
-    unsaved::describe(at_risk, "would drop stashed changes")
+    Some(format!("would drop stashed changes: {}", unsaved::describe(at_risk, "any")?))
+}
+
+/// Names the stash that `stash` makes, unless all that goes into it is scratch.
+fn stashed_on_line(stash: &Git, repo: &Repo) -> unsaved::AtRisk {
+    let takes = |change: &StatusEntry| stash.stash_takes(change);
+    // With nothing to stash, it is an older one that goes.
+    let makes_one = stash.step.facts.status(repo)?.iter().any(takes);
+    if makes_one && unsaved::among(stash.step, &|_| true, repo, &takes)?.is_empty() {
+        return Ok(Vec::new());
+    }
+    Ok(vec!["the stash made on this line".to_owned()])
 }
 
 /// Commits that only a branch holds, when the command deletes or moves that branch.
@@ -157,20 +180,31 @@ fn commits(git: &Git) -> Option<String> {
         holds && (names_it || (git.is("reset") && it.is("push tag branch")))
     };
     names.retain(|name| !git::earlier(step, &repo).any(|it| keeps(&it, name)));
-    let at_risk = orphans(step, &repo, names.first().map(|_| &names[..])?, target);
-    unsaved::describe(at_risk, &format!("would drop commits that only {} holds", text::few(&names)))
+    if names.is_empty() {
+        return None;
+    }
+    let subjects = unsaved::describe(orphans(step, &repo, &names, target), "any")?;
+    Some(format!("would drop commits that only {} holds: {subjects}", text::few(&names)))
 }
 
 fn orphans(step: Step, repo: &Repo, branches: &[String], target: Option<&str>) -> unsaved::AtRisk {
-    let mut args =
-        vec!["log".to_owned(), "--format=\"%s\"".into(), "-100".into(), "--ignore-missing".into()];
-    args.extend(branches.iter().map(|name| format!("refs/heads/{name}")));
-    args.push("--not".into());
-    args.extend(target.filter(|it| !it.starts_with('-')).map(str::to_owned));
-    args.extend(branches.iter().map(|name| format!("--exclude={name}")));
-    args.extend(["--branches", "--remotes", "--tags", "--"].map(String::from));
-    match step.facts.git(repo, &args.iter().map(String::as_str).collect::<Vec<_>>()) {
-        Err(GitError::Refused) => Ok(Vec::new()),
-        answer => answer.map(|subjects| subjects.lines().map(str::to_owned).collect()),
+    let going: Vec<String> = branches.iter().map(|name| format!("refs/heads/{name}")).collect();
+    let going: Vec<&str> = going.iter().map(String::as_str).collect();
+    let excluded: Vec<String> = branches.iter().map(|name| format!("--exclude={name}")).collect();
+    let mut staying: Vec<&str> = target.filter(|it| !it.starts_with('-')).into_iter().collect();
+    staying.extend(excluded.iter().map(String::as_str));
+    staying.extend(["--branches", "--remotes", "--tags"]);
+    let commits = [&["--ignore-missing"], &going[..], &["--not"], &staying].concat();
+    let others = [&["--ignore-missing"], &staying[..], &["--not"], &going].concat();
+
+    let log = [&["log", "--format=\"%s\"", "-100"], &commits[..], &["--"]].concat();
+    let subjects = match step.facts.git(repo, &log) {
+        Err(GitError::Refused) => String::new(),
+        answer => answer?,
+    };
+    let dropped = Dropped::Commits { commits: &commits, others: &others };
+    if subjects.is_empty() || step.facts.can_spare(repo, dropped) {
+        return Ok(Vec::new());
     }
+    Ok(subjects.lines().map(str::to_owned).collect())
 }

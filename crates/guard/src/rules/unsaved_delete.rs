@@ -7,7 +7,6 @@ use crate::effects::{Access, FileEffect, Site};
 use crate::facts::FileKind;
 use crate::line::Step;
 use crate::paths::location::{self, Location};
-use crate::paths::names;
 use crate::unsaved;
 
 pub(super) const RULE: Rule = Rule {
@@ -17,8 +16,8 @@ pub(super) const RULE: Rule = Rule {
     is_beyond_undo: false,
     covers: "Deleting a folder, a glob or a search that holds work git cannot restore: edits, \
         untracked files, and ignored secrets and databases.",
-    passes: "Build output, clean files, named files, what the line has just saved or copied, and what the \
-        session has written under a name such as `scratch/` or `debug1.js`.",
+    passes: "Build output, clean files, named files, what the line has just saved or copied, and the \
+        agent's scratch: what this turn's calls have written.",
     instead: "Commit, stash or move those files first, or delete by name only the ones that you mean.",
     catches: &[
         "rm -rf {dist,notes}",
@@ -84,16 +83,8 @@ fn check(step: Step) -> Option<Hit<'static>> {
     }
     let holds =
         |folders: &[&PathBuf], path: &Path| folders.iter().any(|folder| path.starts_with(folder));
-    let is_own_scratch = |path: &Path| {
-        let mut sweeps = deleted.iter().filter(|effect| effect.reaches(path));
-        sweeps.all(|effect| {
-            names::is_scratch(if effect.search.is_some() { path } else { &effect.path })
-        }) && step.facts.has_written(path)
-    };
-    let reaches = |path: &Path| {
-        holds(&moved_in, path)
-            || (is_deleted(path) && !holds(&copied, path) && !is_own_scratch(path))
-    };
+    let reaches =
+        |path: &Path| holds(&moved_in, path) || (is_deleted(path) && !holds(&copied, path));
     let in_project =
         moved_in.iter().filter(|path| location::of(step.facts, path) == Location::Project);
     let paths: Vec<&Path> = deleted
@@ -102,8 +93,5 @@ fn check(step: Step) -> Option<Hit<'static>> {
         .chain(in_project.copied())
         .map(PathBuf::as_path)
         .collect();
-    hit(unsaved::describe(
-        unsaved::under(step, &reaches, &paths),
-        "would delete files that git cannot restore",
-    )?)
+    hit(unsaved::deletion(unsaved::under(step, &reaches, &paths))?)
 }

@@ -1,6 +1,6 @@
 //! The work that a step would destroy, as a verdict names it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use harnesskit_project::git::{GitError, Repo, StatusEntry};
 use harnesskit_project::text;
@@ -8,29 +8,50 @@ use harnesskit_project::text;
 use super::inventory::{ENOUGH, Inventory, Item, Purpose};
 use super::status;
 use super::value::Standing;
+use crate::facts::Removal;
+use crate::git::discard;
 use crate::line::Step;
+
+/// Past this many, a message does not count them.
+const MANY: usize = 100;
 
 /// What is at risk, as the user would name it. An error means that git gave no answer.
 pub(crate) type AtRisk = Result<Vec<String>, GitError>;
 
-/// The phrase for what would be lost, or `None` if nothing would.
+/// What would be lost, as in `a.md and b.md`, or `None` if nothing would. `what` stands in where git
+/// gave no answer.
 pub(crate) fn describe(at_risk: AtRisk, what: &str) -> Option<String> {
     match at_risk {
         Ok(names) if names.is_empty() => None,
-        Ok(names) if names.len() >= ENOUGH => {
-            Some(format!("{what}: {} and many more", text::few(&names[..3])))
+        Ok(names) if names.len() >= MANY => {
+            Some(format!("{} and many more", text::few(&names[..3])))
         }
-        Ok(names) => Some(format!("{what}: {}", text::few(&names))),
-        Err(_) => Some(format!("{what}, if there are any: git gave no answer")),
+        Ok(names) => Some(text::few(&names)),
+        Err(_) => Some(format!("{what} (git gave no answer)")),
     }
 }
 
-/// The work at or below `paths` that `reaches` accepts.
+/// The rest of a sentence about a command that would delete these.
+pub(crate) fn deletion(at_risk: AtRisk) -> Option<String> {
+    Some(format!(
+        "would delete {}, which git cannot restore",
+        describe(at_risk, "any unsaved files")?
+    ))
+}
+
+/// Whether the file holds nothing but what this turn's calls or a build have written.
+pub(crate) fn is_scratch(step: Step, file: &Path) -> bool {
+    let mut files = vec![file.to_owned()];
+    step.facts.keep_users_work(&mut files, Removal { is_sweep: false, takes_staged: true });
+    files.is_empty()
+}
+
+/// The user's work at or below `paths` that `reaches` accepts.
 pub(crate) fn under(step: Step, reaches: &dyn Fn(&Path) -> bool, paths: &[&Path]) -> AtRisk {
     take(step, reaches, |inventory| paths.iter().for_each(|path| inventory.at(path)))
 }
 
-/// The work that `reaches` accepts, among the entries of the status that `counts` accepts.
+/// The user's work that `reaches` accepts, among the entries of the status that `counts` accepts.
 pub(crate) fn among(
     step: Step,
     reaches: &dyn Fn(&Path) -> bool,
@@ -47,9 +68,24 @@ fn take(step: Step, reaches: &dyn Fn(&Path) -> bool, look: impl FnOnce(&mut Inve
     if inventory.lacks_git || inventory.gap.is_some() {
         return Err(GitError::Silent);
     }
-    let name = |item: &Item| match item.standing {
-        Standing::History => format!("unpushed commits in {}", step.show(&item.path)),
-        _ => step.show(&item.path),
+    let mut files: Vec<PathBuf> = inventory.items.iter().map(file_of).collect();
+    // Where the search has stopped early, what it has not seen may be the user's.
+    if files.len() < ENOUGH {
+        let removal = Removal { is_sweep: discard::is_sweep(step), takes_staged: true };
+        step.facts.keep_users_work(&mut files, removal);
+    }
+    let name = |file: &PathBuf| match file.ancestors().nth(2) {
+        Some(top) if file.ends_with(REPOSITORY) => {
+            format!("unpushed commits in {}", step.show(top))
+        }
+        _ => step.show(file),
     };
-    Ok(inventory.items.iter().map(name).collect())
+    Ok(files.iter().take(MANY).map(name).collect())
+}
+
+/// Whoever has made this file has made the repository.
+const REPOSITORY: &str = ".git/config";
+
+fn file_of(item: &Item) -> PathBuf {
+    if item.standing == Standing::History { item.path.join(REPOSITORY) } else { item.path.clone() }
 }

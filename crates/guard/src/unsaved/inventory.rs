@@ -14,8 +14,8 @@ use crate::paths::names;
 
 pub(super) const NO_ANSWER: &str = "git gave no answer";
 pub(super) const TOO_MANY: &str = "there are too many files to list in time";
-/// A message names three files, so the search for a verdict can stop early.
-pub(super) const ENOUGH: usize = 100;
+/// So many unsaved files are worth a verdict, whoever has written them.
+pub(super) const ENOUGH: usize = 10_000;
 /// More than can be copied in the time that a checkpoint has.
 const MAX_ITEMS: usize = 100_000;
 /// Of the paths that may be a tool's output: how many are saved, and how many are looked at for secrets.

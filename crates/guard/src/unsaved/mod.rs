@@ -7,11 +7,11 @@ mod status;
 mod value;
 mod venv;
 
-pub(crate) use at_risk::{AtRisk, among, describe, under};
+pub(crate) use at_risk::{AtRisk, among, deletion, describe, is_scratch, under};
 pub(crate) use inventory::is_submodule;
 pub use prediction::{DoomedRef, Prediction, Worth};
 pub(crate) use status::by_then;
 pub use value::{Standing, Value, is_ours, is_surely_generated, value_of};
 
 pub use crate::paths::location::can_be_project;
-pub use crate::paths::names::{is_build_output, is_database, is_litter, is_scratch};
+pub use crate::paths::names::{is_build_output, is_database, is_litter, is_temporary};

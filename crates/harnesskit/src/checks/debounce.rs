@@ -8,11 +8,13 @@ use std::time::{Duration, Instant, SystemTime};
 use harnesskit_project::Project;
 use harnesskit_project::files::{self, FileError};
 use harnesskit_project::toolchains::CheckScope;
+use harnesskit_timeline::Time;
 use serde::{Deserialize, Serialize};
 
 use super::baseline::Changes;
 use super::checker::{Checker, Job};
 use super::open_errors;
+use super::others::Others;
 use super::outcome::{Cause, Outcome};
 use super::problem::Problem;
 use crate::state;
@@ -39,6 +41,8 @@ struct Turn {
     checked: Option<(u64, SystemTime)>,
     /// The errors that are not this turn's doing. `None` until a run has seen them all.
     old: Option<Vec<Problem>>,
+    /// What others have changed since this time, `old` does not account for.
+    known_until: Option<Time>,
     /// What the last run found, less the old errors.
     last: Outcome<Problem>,
 }
@@ -46,6 +50,7 @@ struct Turn {
 /// A checker's deferred work for one session, kept in a state file between calls.
 pub(crate) struct Waiting<'a> {
     project: &'a Project,
+    session: String,
     pub(crate) checker: Checker,
     pub(crate) file: PathBuf,
 }
@@ -133,7 +138,7 @@ impl<'a> Waiting<'a> {
         let digest = files::digest(format!("{} {}", checker.name, subject.display()).as_bytes());
         let file =
             state::folder(project, session).join(format!("{}-{digest:x}.json", checker.job.name()));
-        Self { project, checker, file }
+        Self { project, session: session.to_owned(), checker, file }
     }
 
     pub(crate) fn is_for_package(&self) -> bool {
@@ -164,6 +169,7 @@ impl<'a> Waiting<'a> {
             }
             (turn.ending, turn.is_unclaimed) = (false, by_shell);
             turn.has_shell_edits |= by_shell;
+            turn.known_until.get_or_insert_with(Time::now);
             turn.edits += 1;
             turn.edits
         })
@@ -230,6 +236,9 @@ impl<'a> Waiting<'a> {
     fn close(&self) -> Result<(), FileError> {
         state::update(&self.file, |turn: &mut Turn| {
             turn.originals.clear();
+            if turn.old.is_none() {
+                turn.known_until = None;
+            }
             (turn.is_unclaimed, turn.has_shell_edits) = (false, false);
             let told = std::mem::take(&mut turn.last);
             turn.old.iter_mut().for_each(|old| old.extend_from_slice(told.problems()));
@@ -255,13 +264,27 @@ impl<'a> Waiting<'a> {
     }
 
     fn run(&self, turn: &Turn) -> Result<Outcome<Problem>, FileError> {
-        let (outcome, old) = match turn.originals.first_key_value() {
+        let started = Time::now();
+        let (outcome, mut old) = match turn.originals.first_key_value() {
             Some((file, original)) if !self.is_for_package() => {
                 (check_file(self.project, &self.checker, file, original, None), None)
             }
             _ => self.check_package(turn),
         };
+        let is_clean = outcome == Outcome::Clean;
+        let outcome = outcome.narrowed(|new| {
+            let others =
+                Others::since(self.project, &self.session, turn.known_until.unwrap_or(started));
+            let (own, theirs) = others.split(new, &Changes::since(&turn.originals));
+            if let Some(old) = &mut old {
+                old.extend(theirs);
+            }
+            own
+        });
         state::update(&self.file, |now: &mut Turn| {
+            if is_clean && old.is_some() {
+                now.known_until = Some(started);
+            }
             now.checked = Some((turn.edits, SystemTime::now()));
             now.last.clone_from(&outcome);
             if let Some(old) = old {

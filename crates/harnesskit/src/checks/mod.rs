@@ -4,8 +4,8 @@
 //! user hears of the last.
 //!
 //! After an edit, `checker` picks the tool from the toolchain's table, `tools` starts it, and
-//! `problem` reads its output. `baseline` tells the new errors from the old, and `debounce` holds
-//! slow checks back until the edits pause. `open_errors` remembers those that have not been mended.
+//! `problem` reads its output. `baseline` tells the new errors from the old, and `others` the turn's own
+//! from someone else's. `debounce` holds slow checks back until the edits pause. `open_errors` remembers those that have not been mended.
 //!
 //! Before a commit, `suites` runs the tests that cover the `tree`, unless `passes` knows that they
 //! have passed on it. `test_line` reads a line that runs tests, and `test_output` what they print.
@@ -16,6 +16,7 @@ pub(crate) mod checker;
 pub(crate) mod debounce;
 pub(crate) mod notices;
 pub(crate) mod open_errors;
+mod others;
 pub(crate) mod outcome;
 pub(crate) mod passes;
 pub(crate) mod problem;

@@ -56,10 +56,10 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
         files.chain(verdict.rescue.refs.iter().map(|it| it.name.clone())).collect();
     if options.report.json {
         let read = |it: &Command| json!({"command": text::excerpt(&it.to_string(), 2000), "where": place(project, it)});
-        let matched = |it: &Finding| json!({"rule": it.rule, "action": it.action, "setBy": config_source(project, it.source), "exception": exception(project, it), "reason": it.loss});
+        let matched = |it: &Finding| json!({"rule": it.rule, "action": it.action, "setBy": config_source(project, it.source), "exception": exception(project, it), "reason": it.loss()});
         output::json(&json!({
             "verdict": verdict.action(),
-            "message": verdict.message(verdict.action(), ""),
+            "message": verdict.message(),
             "saves": saved,
             "commands": commands.iter().map(read).collect::<Value>(),
             "matches": verdict.findings.iter().map(matched).collect::<Value>(),
@@ -67,7 +67,7 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     }
     say!("{}", verdict.action());
-    verdict.message(verdict.action(), "").iter().for_each(|message| say!("{message}"));
+    verdict.message().iter().for_each(|message| say!("{message}"));
     if !saved.is_empty() {
         say!("It would first save, for `harnesskit undo`: {}", text::few(&saved));
     } else if verdict.footprint.reach != Reach::Nothing
@@ -96,7 +96,7 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
             finding.rule,
             finding.action,
             config_source(project, finding.source),
-            text::one_line(&finding.loss, 400)
+            text::one_line(&finding.loss(), 400)
         );
         exception(project, finding).iter().for_each(|exception| say!("    Lifted by {exception}"));
     }

@@ -34,9 +34,8 @@ pub fn main() -> ExitCode {
 
 fn judge(event: &HookEvent, project: &Project) -> Answer {
     let (call, config) = (event.call.readable()?, project.config());
-    let session = record::session_id(event);
     let (facts, start) =
-        (SystemFacts::new(project, Some(session)), system_facts::shell_start_for(event, project));
+        (SystemFacts::for_event(project, event), system_facts::shell_start_for(event, project));
     let saves = timeline::is_on(&config);
     let verdict = Guard::new(&facts, &config, &start).predicting(saves).judge_call(call);
     explain(&config, &verdict);
@@ -47,6 +46,9 @@ fn judge(event: &HookEvent, project: &Project) -> Answer {
         return Ok(Reply::block(refusal));
     }
     let (action, mut reply) = reply(&verdict, &checkpoint);
+    if action == Action::Ask {
+        reply = reply.advising(verdict.advice());
+    }
     if action == Action::Ask && event.client.is_some() {
         reply = reply.allowed_by(allow_command(event, project, &verdict));
     }
@@ -71,35 +73,30 @@ fn judge(event: &HookEvent, project: &Project) -> Answer {
 
 /// The action, which rises to ASK for want of a snapshot, and the words for it.
 fn reply(verdict: &Verdict, Checkpoint { id, saved, .. }: &Checkpoint) -> (Action, Reply) {
-    let (action, more) = match saved {
-        Saved::Nothing => (verdict.action(), String::new()),
-        Saved::All => (
-            verdict.action(),
-            "A snapshot is taken first: `harnesskit undo` brings the files back.".into(),
-        ),
-        Saved::Partly(what) => (
-            Action::Ask,
-            format!(
-                "No snapshot could be taken of {what}, so `harnesskit undo` will not bring that back."
-            ),
-        ),
-    };
-    let reply = match (action, verdict.message(action, &more)) {
-        (Action::Block, Some(message)) => Reply::block(message),
-        (Action::Ask, Some(message)) => Reply::ask(message),
-        (Action::Ask, None) => Reply::ask(format!(
-            "HarnessKit asks before this runs ({UNSAVED}): it would destroy files that git cannot restore. {more}"
-        )),
+    let can_be_undone = *saved == Saved::All && !is_beyond_undo(verdict);
+    if let Saved::Partly(what) = saved {
+        let lack =
+            format!("There is no copy of {what}, so `harnesskit undo` cannot bring that back.");
+        let own = format!("HarnessKit asks ({UNSAVED}): this would destroy unsaved work. {lack}");
+        return (Action::Ask, Reply::ask(verdict.question(&lack).unwrap_or(own)));
+    }
+    let Some(message) = verdict.message() else { return (Action::Pass, Reply::default()) };
+    let reply = match verdict.action() {
+        Action::Block => Reply::block(message),
+        Action::Ask if can_be_undone => {
+            let way_back = "If you say yes, a copy is kept for `harnesskit undo`.";
+            Reply::ask(verdict.question(way_back).unwrap_or(message))
+        }
+        Action::Ask => Reply::ask(message),
         // The model reads a warning together with the call's result.
-        (_, Some(message)) if matches!(saved, Saved::All) && !is_beyond_undo(verdict) => {
+        _ if can_be_undone => {
             let remedy = format!("If that was not meant, `harnesskit undo {id}` brings it back.");
             let message = verdict.warning_in_hindsight(&remedy).unwrap_or(message);
             Reply::default().tell_model(&message).tell_user(&(message + &words::how_to_undo(id)))
         }
-        (_, Some(message)) => Reply::default().tell_model(&message).tell_user(&message),
-        (_, None) => Reply::default(),
+        _ => Reply::default().tell_model(&message).tell_user(&message),
     };
-    (action, reply)
+    (verdict.action(), reply)
 }
 
 fn is_beyond_undo(verdict: &Verdict) -> bool {
@@ -145,9 +142,13 @@ fn allow_command(event: &HookEvent, project: &Project, verdict: &Verdict) -> Opt
 fn explain(config: &Config, verdict: &Verdict) {
     let commands = verdict.script.commands.len();
     debug!("{} under the {} preset; commands read: {commands}", verdict.action(), config.preset());
-    for Finding { rule, action, source, exception, loss, .. } in &verdict.findings {
+    for finding in &verdict.findings {
+        let Finding { rule, action, source, exception, .. } = finding;
         let lifted = if exception.is_some() { ", lifted by an exception" } else { "" };
-        debug!("{rule} is {action} by {source:?}{lifted}: {}", text::one_line(loss, 300));
+        debug!(
+            "{rule} is {action} by {source:?}{lifted}: {}",
+            text::one_line(&finding.loss(), 300)
+        );
     }
 }
 

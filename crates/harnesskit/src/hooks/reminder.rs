@@ -41,8 +41,8 @@ impl CodeEdit {
 struct Asked {
     /// How many of the session's edits have been dealt with.
     edits: usize,
-    /// The session has been held back for its notes.
-    has_held_back: bool,
+    /// The session has been reminded of its notes.
+    has_reminded: bool,
     /// How many edits there were when this turn began, and when it last tried to end.
     edits_before_turn: usize,
     edits_at_last_end: usize,
@@ -118,24 +118,30 @@ fn about_notes(
     asked: &mut Asked,
     words: &mut Words,
 ) {
-    let noted = files::modified(&project.root.join(PROGRESS));
-    // A set-up for all of a user's projects brings no notes into any of them.
-    if level == Reminder::Silent || (noted.is_none() && !project.config_file().exists()) {
+    // Notes are kept on a feature, so a turn outside any has none to leave.
+    if level == Reminder::Silent
+        || asked.has_reminded
+        || progress::current_feature(project).is_none()
+    {
+        asked.edits = edits.len();
         return;
     }
+    let noted = files::modified(&project.root.join(PROGRESS));
     let new = edits.get(asked.edits..).unwrap_or_default();
     let first = new.iter().map(|edit| edit.started).min();
-    let is_due = first.is_some_and(|first| noted.is_none_or(|noted| noted < first))
+    asked.edits = edits.len();
+    asked.has_reminded = first.is_some_and(|first| noted.is_none_or(|noted| noted < first))
         && !new.iter().any(|edit| edit.wrote_notes);
-    if is_due && level == Reminder::Force && !event.was_held_back && !asked.has_held_back {
-        asked.has_held_back = true;
+    if !asked.has_reminded {
+        return;
+    }
+    if level == Reminder::Force && !event.was_held_back {
         words.demands.push(format!(
             "HarnessKit: this turn changed code. Before you stop, add to the end of {PROGRESS} what is done, what is broken and what comes next."
         ));
-        return;
+    } else {
+        words
+            .notices
+            .push(format!("HarnessKit: code has changed, and {PROGRESS} has no note of it."));
     }
-    asked.edits = edits.len();
-    words.notices.extend(
-        is_due.then(|| format!("HarnessKit: code has changed, and {PROGRESS} has no note of it.")),
-    );
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use harnesskit_guard::effects::Reach;
 use harnesskit_guard::{Prediction, Verdict, Worth};
-use harnesskit_hook::{Edit, HookEvent, debug};
+use harnesskit_hook::{HookEvent, debug};
 use harnesskit_project::config::{Action, Config};
 use harnesskit_project::{Project, text};
 use harnesskit_timeline::{Coverage, Error, Gap, Id, Limits, NewCall, Place, Timeline};
@@ -104,7 +104,7 @@ impl Opening<'_> {
             command: record::label(event, project),
             footprint: &verdict.footprint,
             prediction: &verdict.rescue,
-            is_exact_edit: event.call.edits().any(|(_, edit)| matches!(edit, Edit::Replace { .. })),
+            finding: verdict.leading(),
         })?;
         checkpoint.saved = self.saved(&coverage);
         let notices = timeline.take_notices(session, Some(event.agent_id.as_deref()));

@@ -7,22 +7,34 @@ use harnesskit_project::files::spelling;
 use harnesskit_project::{Project, text};
 use harnesskit_timeline::{Fate, Gap, Id, LostRef, Notice, Problem, Step, WentBack};
 
-/// One line for the user.
+/// One line for the user, the model or both.
 pub(crate) struct Message {
     pub(super) text: String,
-    /// The model has to read it too.
-    is_for_model: bool,
+    readers: Readers,
     /// The step that it offers to take back.
     undo: Option<Id>,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Readers {
+    User,
+    Model,
+    Both,
+}
+
 impl Message {
-    pub(crate) fn add_to(&self, reply: Reply, event: &HookEvent) -> Reply {
-        // Words for the model would start another turn.
+    pub(crate) fn add_to(&self, mut reply: Reply, event: &HookEvent) -> Reply {
+        // Words for the model would start another turn, so then the user has to do.
         let is_over = matches!(event.trigger, Trigger::TurnEnd | Trigger::SessionEnd);
-        let how = self.undo.as_ref().map(how_to_undo).unwrap_or_default();
-        let reply = reply.tell_user(&format!("{}{how}", self.text));
-        if self.is_for_model && !is_over { reply.tell_model(&self.text) } else { reply }
+        let readers = if is_over { Readers::User } else { self.readers };
+        if readers != Readers::Model {
+            let how = self.undo.as_ref().map(how_to_undo).unwrap_or_default();
+            reply = reply.tell_user(&format!("{}{how}", self.text));
+        }
+        if readers != Readers::User {
+            reply = reply.tell_model(&self.text);
+        }
+        reply
     }
 }
 
@@ -84,7 +96,7 @@ pub(super) fn no_checkpoint(what: &str) -> Message {
     let text = format!(
         "HarnessKit has no checkpoint of {what}. If a program destroys that, `harnesskit undo` cannot bring it back."
     );
-    Message { text, is_for_model: false, undo: None }
+    Message { text, readers: Readers::User, undo: None }
 }
 
 /// Such as `branch feature`.
@@ -158,7 +170,9 @@ pub(super) fn loss(notice: &Notice, is_at_hand: bool) -> Message {
         (true, true) => "while this call and other work ran, something".to_owned(),
         (false, _) => format!("since {} started, something", text::code(&notice.command, 60)),
     };
-    let mut text = format!("HarnessKit: unsaved work is gone: {subject} {}.", deeds(step, &name));
+    let whose = if notice.is_scratch { " of this turn" } else { "" };
+    let mut text =
+        format!("HarnessKit: unsaved work{whose} is gone: {subject} {}.", deeds(step, &name));
     if notice.is_restorable {
         text += &format!(" If that was not meant, `harnesskit undo {}` brings it back.", step.id);
         if let [first, more @ ..] = &edits[..] {
@@ -175,11 +189,9 @@ pub(super) fn loss(notice: &Notice, is_at_hand: bool) -> Message {
         let first = text::one_line(&problem(first, &name, &name), 300);
         text += &format!(" There is no copy of {first}{more}.");
     }
-    // The user has approved it, so the model has nothing to reconsider.
-    let is_approved = notice.was_asked && is_at_hand && !is_shared;
     Message {
         text,
-        is_for_model: !is_approved,
+        readers: if notice.is_scratch { Readers::Model } else { Readers::Both },
         undo: notice.is_restorable.then(|| step.id.clone()),
     }
 }
@@ -210,7 +222,8 @@ pub(crate) fn deeds(step: &Step, name: &dyn Fn(&Path) -> String) -> String {
         ("emptied", files(Fate::Emptied)),
         ("reverted", files(Fate::Reverted)),
         ("overwrote", files(Fate::Replaced)),
-        ("deleted most of the data in", files(Fate::Wiped)),
+        ("removed unsaved lines from", files(Fate::Cut)),
+        ("deleted most rows of a table in", files(Fate::Wiped)),
         ("deleted files in", files(Fate::Thinned)),
         ("removed the repository", removed),
         ("damaged the repository", damaged),

@@ -16,6 +16,8 @@ pub struct Reply {
     pub(crate) for_user: Option<String>,
     /// The command with which the user can allow what is asked about.
     pub(crate) allowed_by: Option<String>,
+    /// What the model can do instead, where nobody is there to answer a question.
+    pub(crate) advice: Option<String>,
 }
 
 impl Reply {
@@ -32,6 +34,19 @@ impl Reply {
     /// Names the command that allows the call, for a client that cannot ask.
     pub fn allowed_by(self, command: Option<String>) -> Self {
         Self { allowed_by: command, ..self }
+    }
+
+    /// Names the safer route, for a question that reaches the model in place of the user.
+    pub fn advising(self, advice: Option<String>) -> Self {
+        Self { advice, ..self }
+    }
+
+    /// A question as the model is to read it, with the safer route.
+    pub(crate) fn advised(&self, question: &str) -> String {
+        match &self.advice {
+            Some(advice) if !question.contains(advice) => format!("{question} {advice}"),
+            _ => question.to_owned(),
+        }
     }
 
     /// Adds a line to what the model reads.

@@ -26,7 +26,7 @@ pub(super) fn refusal(reply: &Reply, client: &str) -> Option<String> {
                 "{}\nHarnessKit cannot put a question to the user in {client}, so the call did not \
                  run. Ask the user, and do not work around it. If they agree, they can do it \
                  themselves{}.",
-                clipped(reason),
+                clipped(&reply.advised(reason)),
                 allow.unwrap_or_default()
             )
         }

@@ -16,13 +16,22 @@ use values::Values;
 /// No real path or command has more tokens; the bound keeps the scan linear.
 const MAX_ARGUMENT: usize = 64;
 
-/// The shell commands that do what `code` does, each with its line. `prints` says that the code's
-/// value is printed.
-pub(crate) fn as_shell(code: &str, prints: bool) -> Vec<(usize, String)> {
+/// A shell command that does what one call in the code does.
+pub(crate) struct Translation<'a> {
+    /// The call's line, from 1.
+    pub(crate) line: usize,
+    /// The statement that holds the call, as it is written.
+    pub(crate) written: &'a str,
+    pub(crate) command: String,
+}
+
+/// The shell commands that do what `code` does. `prints` says that the code's value is printed.
+pub(crate) fn as_shell(code: &str, prints: bool) -> Vec<Translation<'_>> {
     let (tokens, lines) = tokens::read(code);
     let is_print =
         |token: &Token| matches!(token, Name(name) if listed("print log puts echo stdout", name));
     let (mut values, mut services) = (Values::default(), Services::new(code));
+    let written_lines: Vec<&str> = code.lines().collect();
     let mut commands = Vec::new();
     let (mut statement, mut printing) = (0, prints);
     for (at, token) in tokens.iter().enumerate() {
@@ -52,9 +61,28 @@ pub(crate) fn as_shell(code: &str, prints: bool) -> Vec<(usize, String)> {
         };
         let command = files::call(&values, name, before, &args, printing)
             .or_else(|| services.call(&values, name, before, &args));
-        commands.extend(command.map(|command| (lines[at], command)));
+        if let Some(command) = command {
+            let line = written_lines.get(lines[at].saturating_sub(1)).copied().unwrap_or_default();
+            commands.push(Translation {
+                line: lines[at],
+                written: statement_with(name, line),
+                command,
+            });
+        }
     }
     commands
+}
+
+/// The one statement of a line that calls `name`, or else the line's start.
+fn statement_with<'a>(name: &str, line: &'a str) -> &'a str {
+    /// Keeps the cost of a long line with many calls linear.
+    const MAX_SEARCHED: usize = 1000;
+    let line = &line[..line.floor_char_boundary(MAX_SEARCHED)];
+    let statements: Vec<&str> = line.split(';').filter(|it| it.contains(name)).collect();
+    match statements[..] {
+        [only] if only.matches('(').count() == only.matches(')').count() => only.trim(),
+        _ => line.trim(),
+    }
 }
 
 fn until_statement_ends<'t, 'a>(tokens: &'t [Token<'a>]) -> &'t [Token<'a>] {

@@ -1,6 +1,7 @@
 //! A database in one file, which makes sense only together with its journals.
 
 mod locks;
+mod rows;
 
 use std::fs;
 use std::io::{self, Read};
@@ -8,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 pub(crate) use harnesskit_guard::unsaved::is_database;
 
+pub(crate) use self::rows::{Rows, is_sqlite};
 use crate::scan::disk;
 
 /// What SQLite and DuckDB add to a database's name for its journal.
@@ -16,8 +18,6 @@ const WAL: &str = "-wal";
 const SHARED_MEMORY: &str = "-shm";
 /// It changes when SQLite starts to overwrite the log from its beginning.
 const WAL_HEADER: u64 = 32;
-/// Fewer pages than this come and go with a few rows.
-const MIN_LOST_PAGES: u64 = 3;
 
 fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
     let mut name = path.as_os_str().to_owned();
@@ -37,9 +37,22 @@ pub(crate) fn journals_of(path: &Path) -> Vec<PathBuf> {
     JOURNALS.iter().map(|suffix| with_suffix(path, suffix)).collect()
 }
 
-/// The database whose journal `path` is.
+/// Where SQLite keeps the latest commits of a database at `path`.
+pub(crate) fn log_of(path: &Path) -> PathBuf {
+    with_suffix(path, WAL)
+}
+
+/// The database whose journal `path` is. SQLite's log gives a database of any name away.
 pub(crate) fn database_of(path: &Path) -> Option<&Path> {
-    JOURNALS.iter().find_map(|suffix| without_suffix(path, suffix))
+    let by_log = path.to_str()?.strip_suffix(WAL).filter(|bare| !bare.ends_with(['/', '\\']));
+    by_log
+        .map(Path::new)
+        .or_else(|| JOURNALS.iter().find_map(|suffix| without_suffix(path, suffix)))
+}
+
+/// Whether `path` is a database by its name, or by the log that lies beside it now.
+pub(crate) fn is_in_use_as_database(path: &Path) -> bool {
+    is_database(path) || log_of(path).exists()
 }
 
 /// The database that `path` is, or is a journal of.
@@ -50,7 +63,12 @@ pub(crate) fn set_of(path: &Path) -> Option<&Path> {
 /// The database and all the journals that `path` is one of. For any other file, that alone.
 pub(crate) fn members_of(path: &Path) -> Vec<PathBuf> {
     let database = set_of(path).unwrap_or(path);
-    [database.to_owned()].into_iter().chain(journals_of(database)).collect()
+    let mut members = vec![database.to_owned()];
+    members.append(&mut journals_of(database));
+    if !members.iter().any(|member| member == path) {
+        members.push(path.to_owned());
+    }
+    members
 }
 
 /// Whether a journal of this size holds commits. A rollback journal only holds what they replace.
@@ -68,7 +86,7 @@ pub(crate) fn is_shared_memory(path: &Path) -> bool {
 
 /// A process that has the database at `path` open. `None` also for what is no database.
 pub(crate) fn user_of(path: &Path) -> Option<u32> {
-    if !is_database(path) {
+    if !is_in_use_as_database(path) {
         return None;
     }
     locks::user_of(path).or_else(|| locks::user_of(&shared_memory_of(path)))
@@ -103,25 +121,8 @@ impl Reading {
 
 fn state(path: &Path) -> (Option<disk::Stamp>, Vec<u8>) {
     let mut header = Vec::new();
-    if let Ok(log) = disk::open_file(&with_suffix(path, WAL)) {
+    if let Ok(log) = disk::open_file(&log_of(path)) {
         let _ = log.take(WAL_HEADER).read_to_end(&mut header);
     }
     (disk::find(path).ok().map(|found| found.stat.stamp()), header)
-}
-
-/// Whether a SQLite database has lost over half of its data, going by the starts of its two versions.
-/// Its file need not have shrunk, since SQLite keeps the pages that it has freed.
-pub(crate) fn is_wiped(old: &[u8], new: &[u8]) -> bool {
-    let pages = pages_in_use(old).zip(pages_in_use(new));
-    pages.is_some_and(|(old, new)| 2 * new < old && old - new >= MIN_LOST_PAGES)
-}
-
-fn pages_in_use(header: &[u8]) -> Option<u64> {
-    const PAGES: usize = 28;
-    const FREE_PAGES: usize = 36;
-    if !header.starts_with(b"SQLite format 3\0") {
-        return None;
-    }
-    let number = |at: usize| Some(u32::from_be_bytes(*header.get(at..)?.first_chunk()?));
-    number(PAGES)?.checked_sub(number(FREE_PAGES)?).map(u64::from)
 }

@@ -1,22 +1,20 @@
 //! The real answers to what [`classify`](super::classify) asks.
 
-use std::io::Read;
+use std::io::{self, Read};
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::time::Instant;
-
-use harnesskit_guard::unsaved::Standing;
 
 use super::surroundings::Worth;
 use super::{Evidence, Gone, Scene, Side, in_git, moved};
 use crate::change::Change;
+use crate::database::{self, Rows};
 use crate::entry::File;
 use crate::git::objects::{self, ObjectFormat};
+use crate::owner::Provenance;
 use crate::scan::disk;
-use crate::steps::authors::Author;
 use crate::time::Time;
-
-const START_BYTES: u64 = 100;
 
 impl Evidence for Scene<'_> {
     fn bytes(&self, change: &Change, side: Side) -> Option<Vec<u8>> {
@@ -26,28 +24,37 @@ impl Evidence for Scene<'_> {
         }
     }
 
-    fn start(&self, change: &Change, side: Side) -> Option<Vec<u8>> {
-        let saved = |file: Option<&File>| self.around.store.read_start(file?.key()?);
-        let on_disk = || {
-            let mut bytes = Vec::new();
-            disk::open_file(&change.path).ok()?.take(START_BYTES).read_to_end(&mut bytes).ok()?;
-            Some(bytes)
-        };
-        match side {
-            Side::Before => saved(change.old_file()),
-            Side::After => saved(change.new_file()).or_else(on_disk),
+    fn bytes_of(&self, version: &File) -> Option<Vec<u8>> {
+        self.around.saved(version)
+    }
+
+    fn bytes_in_git(&self, change: &Change) -> Option<Vec<u8>> {
+        let checkout = self.around.before.checkout_of(&change.path)?;
+        let staged = self.around.before.index(&checkout).get(&checkout.name_of(&change.path))?;
+        let mut bytes = None;
+        self.around.git(&checkout).read_blobs(&[staged.id.into()], |_, blob| {
+            bytes = blob.content().map(<[u8]>::to_vec);
+        });
+        bytes
+    }
+
+    fn has_lost_rows(&self, change: &Change) -> Option<bool> {
+        let start = self.around.store.read_start(change.old_file()?.key()?)?;
+        if !database::is_sqlite(&start) {
+            return None;
         }
+        let log = database::log_of(&change.path);
+        let count = |side: Side| {
+            let mut log = self.open(&log, side).unwrap_or_else(|| Box::new(io::empty()));
+            Rows::count(&mut self.open(&change.path, side)?, &mut log)
+        };
+        Some(count(Side::Before)?.are_lost_in(&count(Side::After)?))
     }
 
     fn was_committed(&self, change: &Change) -> bool {
-        let Some(id) = self.around.staged_id_before(change) else { return false };
-        let Some(checkout) = self.around.before.checkout_of(&change.path) else { return false };
-        let is_index_same = self.around.diff.get(&checkout.git_dir.join("index")).is_none();
-        let is_still_staged = || {
-            let staged = self.around.now.index(&checkout).get(&checkout.name_of(&change.path));
-            staged.is_some_and(|staged| staged.id == id)
-        };
-        is_index_same || is_still_staged() || self.is_in_old_commit(&checkout, &id)
+        // Most files that go are as staged, so for the others git is not started yet.
+        self.around.staged_id_before(change).is_some()
+            && change.old_file().is_some_and(|file| self.around.is_saved(&change.path, file))
     }
 
     fn is_reverted(&self, change: &Change) -> bool {
@@ -77,13 +84,16 @@ impl Evidence for Scene<'_> {
         self.around.worth(path)
     }
 
-    fn author(&self, change: &Change) -> Option<Author> {
-        let author = self.authors().of(&change.path)?;
-        let is_from_git = |base: &File| self.around.staged_id_of(&change.path, base).is_some();
-        let is_tracked = || self.worth(&change.path).standing == Standing::Edited;
-        let is_all_own =
-            author.is_creator || (is_tracked() && author.bases.iter().any(is_from_git));
-        is_all_own.then(|| author.clone())
+    fn provenance(&self, change: &Change) -> Rc<Provenance> {
+        let Some(file) = change.old_file() else { return Rc::default() };
+        let is_saved = |path: &Path, version: &File| {
+            // In a conflict, the index has not the version that the merge has started from.
+            self.around.is_saved(path, version)
+                || (self.merge_time(path).is_some() && self.around.is_in_old_commit(path, version))
+        };
+        let follow =
+            || Rc::new(self.owners.provenance(&change.path, file, self.start(), &is_saved));
+        self.provenances.borrow_mut().entry(change.path.clone()).or_insert_with(follow).clone()
     }
 
     fn neighbours(&self, path: &Path) -> Vec<PathBuf> {
@@ -108,8 +118,24 @@ impl Evidence for Scene<'_> {
         Instant::now() > self.around.deadline
     }
 
-    fn drop_kept(&self, gone: &mut Vec<Gone>) {
-        moved::drop_moved(gone, self);
+    fn drop_kept(&self, gone: &mut Vec<Gone>) -> Vec<PathBuf> {
+        let heirs = moved::drop_moved(gone, self);
         in_git::drop_those_in_git(gone, self);
+        heirs
+    }
+}
+
+impl Scene<'_> {
+    /// The bytes that `path` has on one side of the step, whatever their number.
+    fn open(&self, path: &Path, side: Side) -> Option<Box<dyn Read + '_>> {
+        let key = match (self.around.diff.get(path), side) {
+            (Some(change), Side::Before) => Some(change.old_file()?.key()?),
+            (Some(change), Side::After) => change.new_file()?.key(),
+            (None, _) => None,
+        };
+        Some(match key {
+            Some(key) => Box::new(self.around.store.reader(key)?),
+            None => Box::new(io::BufReader::new(disk::open_file(path).ok()?)),
+        })
     }
 }

@@ -5,12 +5,11 @@ use std::path::{Path, PathBuf};
 
 use harnesskit_project::moves;
 
-use super::{LostHistory, LostRef, Scene, damage, dropped};
+use super::{Evidence, LostHistory, LostRef, Scene, damage, dropped};
 use crate::change::Change;
 use crate::entry::Entry;
 use crate::git::{Git, Refs, View, reflog};
 use crate::scan::{Budget, Root};
-use crate::steps::authors::Author;
 use crate::steps::step::Step;
 use crate::store::Store;
 
@@ -92,9 +91,10 @@ fn is_harm_news(scene: &Scene, common_dir: &Path, refs: &Refs) -> bool {
     let is_copied = call.copies.iter().any(|(from, to)| {
         common_dir.starts_with(&from.0) && moves::rebased(common_dir, &from.0, &to.0).exists()
     });
-    let is_own = |author: &Author| author.is_creator && author.step.session == call.step.session;
-    let is_scratch =
-        || call.sweep_of(common_dir).is_some() && scene.authors().of(&config).is_some_and(is_own);
+    let is_scratch = || {
+        call.sweep_of(common_dir).is_some()
+            && diff.get(&config).is_some_and(|change| !scene.provenance(change).is_users(false))
+    };
     let has_commits = refs.commits().next().is_some()
         && (common_dir == scene.timeline.state.git_dir || has_unpushed(scene, common_dir, refs));
     has_commits && !is_renamed && !is_copied && !is_scratch()

@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::elsewhere::Places;
-use super::scene::{OPERATIONS, RefsAround};
-use super::{LostRef, Scene};
+use super::elsewhere::{Places, Whereabouts, with_stash_log};
+use super::scene::OPERATIONS;
+use super::surroundings::RefsAround;
+use super::{A_GREAT_DEAL, Audience, LostRef, Scene};
 use crate::change::Blame;
 use crate::git::{Git, Head, reflog};
 
@@ -49,32 +50,40 @@ pub(super) fn refs(scene: &Scene, common_dir: &Path, git: &Git) -> Vec<LostRef> 
 }
 
 impl Search<'_> {
-    /// Whether the work of the commits that `git log` lists from `commit` on is nowhere any more.
-    fn is_lost(&self, commit: &str, log: &[&str], new_tip: Option<&String>) -> bool {
+    /// Who has to hear that the commits are gone which `git log` lists from `commit` on, if anyone.
+    fn audience(&self, commit: &str, log: &[&str], new_tip: Option<&String>) -> Option<Audience> {
         if self.held.contains(commit) {
-            return false;
+            return None;
         }
         let now = &self.refs.now;
         let tips = MAINLINES.iter().filter_map(|name| now.tips.get(*name)).chain(new_tip);
         let stashes = now.stashes.iter().take(3).map(|stash| &stash.commit);
-        let written = self
-            .scene
-            .around
-            .diff
-            .changes()
-            .iter()
-            .filter(|it| !it.is_metadata && it.new_file().is_some());
+        let changes = self.scene.around.diff.changes().iter();
+        let written = changes.filter(|it| !it.is_metadata && it.new_file().is_some());
         let places = Places {
             git: self.git,
             worktrees: self.git.repo.worktrees().into_iter().map(|(top, _)| top).collect(),
             revisions: tips.chain(stashes).map(String::as_str).collect(),
             written: written.map(|change| change.path.as_path()).collect(),
+            others: &["--all", "--not", commit],
         };
-        places.lack(commit, log)
+        match places.find(log) {
+            Whereabouts::Kept => None,
+            // Either git has pruned the commit already, or a ref still leads to it.
+            Whereabouts::Untraceable => self.git.lacks(commit).then_some(Audience::Both),
+            Whereabouts::Lost { .. } if !self.scene.owners.are_scratch(self.git, log) => {
+                Some(Audience::Both)
+            }
+            Whereabouts::Lost { lines } => {
+                let step = &self.scene.call.step;
+                let is_named = new_tip.is_none() && step.says("git") && !step.says("clear");
+                (!is_named || lines >= A_GREAT_DEAL).then_some(Audience::Model)
+            }
+        }
     }
 
-    fn is_branch_lost(&self, commit: &str, new_tip: Option<&String>) -> bool {
-        self.is_lost(commit, &[commit, "--not", "--all"], new_tip)
+    fn audience_of_branch(&self, commit: &str, new_tip: Option<&String>) -> Option<Audience> {
+        self.audience(commit, &[commit, "--not", "--all"], new_tip)
     }
 
     /// Those that are deleted, and those that have been moved away from their work.
@@ -87,13 +96,15 @@ impl Search<'_> {
             let new_tip = now.tips.get(name);
             let is_meant =
                 new_tip.is_some() && self.is_rewritten(&self.common_dir.join("logs").join(name));
-            let is_news = at < MAX_REFS && !is_meant && self.is_branch_lost(commit, new_tip);
+            let is_searched = at < MAX_REFS && !is_meant;
+            let audience =
+                if is_searched { self.audience_of_branch(commit, new_tip) } else { None };
             let is_renamed = || {
                 now.under("refs/heads/")
                     .any(|(other, its)| its == commit && !before.tips.contains_key(other))
             };
-            if is_news || (new_tip.is_none() && !is_renamed()) {
-                dropped.push(LostRef { is_news, ..LostRef::branch(name, commit) });
+            if audience.is_some() || (new_tip.is_none() && !is_renamed()) {
+                dropped.push(LostRef::branch(name, commit).told_to(audience));
             }
         }
         dropped
@@ -104,17 +115,9 @@ impl Search<'_> {
             self.refs.before.stashes.iter().filter(|stash| !self.refs.now.has_stash(&stash.commit));
         let mut dropped = Vec::new();
         for (at, stash) in gone.enumerate() {
-            let untracked = format!("{}^3", stash.commit);
-            let log = [
-                "--no-walk",
-                "--first-parent",
-                "-m",
-                "--ignore-missing",
-                &stash.commit,
-                &untracked,
-            ];
-            let is_news = at < MAX_REFS && self.is_lost(&stash.commit, &log, None);
-            dropped.push(LostRef { is_news, ..LostRef::stash(&stash.message, &stash.commit) });
+            let search = |log: &[&str]| self.audience(&stash.commit, log, None);
+            let audience = if at < MAX_REFS { with_stash_log(&stash.commit, search) } else { None };
+            dropped.push(LostRef::stash(&stash.message, &stash.commit).told_to(audience));
         }
         dropped
     }
@@ -149,9 +152,9 @@ impl Search<'_> {
                 && !is_mid_operation
                 && new_head.as_ref() != Some(&commit)
                 && !self.is_rewritten(&log)
-                && self.is_branch_lost(&commit, new_head.as_ref())
+                && let Some(audience) = self.audience_of_branch(&commit, new_head.as_ref())
             {
-                dropped.push(LostRef { is_news: true, ..LostRef::branch(DETACHED, &commit) });
+                dropped.push(LostRef::branch(DETACHED, &commit).told_to(Some(audience)));
             }
         }
         dropped

@@ -1,85 +1,72 @@
-//! Finds content that was edited on its way to another file, or split over several.
+//! Finds lines that have moved to another file, or were split over several.
 
-use std::cell::LazyCell;
-use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::collections::BTreeSet;
+use std::path::PathBuf;
 
-use bstr::ByteSlice;
-
-use super::similarity::{self, Phrases, Sample};
 use super::surroundings::on_disk;
-use super::{Fate, Gone, Scene};
+use super::{Evidence, Gone, Scene, Stake, similarity};
+use crate::change::Change;
 use crate::git::ask::MAX_READ;
 
-/// How many new files are compared with how many that went.
+/// How many files that went are looked for, and in how many others.
 pub(super) const MAX_COMPARED: usize = 50;
-/// A shorter content may turn up in another file by chance.
-const MIN_SPLIT: usize = 100;
+const MAX_SEARCHED: usize = 100;
+/// A file that holds fewer of the lines may do so by chance.
+const MIN_INHERITED: usize = 2;
 
-/// The files that may be the parts of one that was split, end to end. The step may have written
-/// them, or an earlier one of its session.
-fn recent_work(new_files: &[&Path], all_gone: &BTreeSet<&Path>, scene: &Scene) -> Vec<u8> {
-    let session = &scene.call.step.session;
-    let mut earlier: Vec<_> =
-        scene.authors().iter().filter(|(_, it)| it.step.session == *session).collect();
-    earlier.sort_by_key(|(_, author)| Reverse(author.step.time));
-    let recent =
-        new_files.iter().copied().chain(earlier.into_iter().map(|(path, _)| path.as_path()));
-    let mut parts = Vec::new();
-    for path in recent.take(MAX_COMPARED).collect::<BTreeSet<&Path>>().difference(all_gone) {
-        let fits = |part: &Vec<u8>| (parts.len() + part.len()) as u64 <= MAX_READ;
-        parts.extend(on_disk(path).filter(fits).unwrap_or_default());
+/// The files that the step has written, and then those that the session has before it.
+fn recent_work(gone: &[Gone], scene: &Scene) -> Vec<PathBuf> {
+    let mut seen: BTreeSet<PathBuf> = gone.iter().map(|gone| gone.change.path.clone()).collect();
+    let mut files = Vec::new();
+    let mut add = |change: &Change| {
+        if !change.is_metadata && change.new_file().is_some() && seen.insert(change.path.clone()) {
+            files.push(change.path.clone());
+        }
+        files.len() < MAX_SEARCHED
+    };
+    // Among many new files, the likeliest have the name of one that went.
+    let mut own: Vec<&Change> = scene.around.diff.changes().iter().collect();
+    let stems: BTreeSet<_> = gone.iter().map(|gone| gone.change.path.file_stem()).collect();
+    own.sort_by_key(|change| !stems.contains(&change.path.file_stem()));
+    if own.into_iter().all(&mut add) {
+        for step in scene.owners.recent_steps().iter().filter(|step| step.has_work) {
+            let diff = scene.timeline.diff_of(step);
+            if !diff.changes().iter().take(MAX_COMPARED).all(&mut add) {
+                break;
+            }
+        }
     }
-    parts
+    files
 }
 
-/// Keeps those of `gone` that are neither in the session's recent work nor in one of the new files.
-pub(super) fn drop_found(
-    gone: &mut Vec<Gone>,
-    new_files: &[&Path],
-    all_gone: &BTreeSet<&Path>,
-    scene: &Scene,
-) {
-    let parts = recent_work(new_files, all_gone, scene);
-    if parts.is_empty() && new_files.is_empty() {
-        return;
-    }
-    let mut samples = BTreeMap::new();
-    let in_parts = LazyCell::new(|| Phrases::of(&parts));
-    gone.retain(|Gone { change, .. }| {
-        let Some(old) = scene.around.bytes_before(change) else { return true };
-        let sample = samples.entry(change.path.clone()).or_insert_with(|| Sample::of(&old));
-        !((old.len() > MIN_SPLIT && parts.contains_str(&old))
-            || (sample.may_be_in(&in_parts) && similarity::is_mostly_in(&old, &parts)))
-    });
-
-    let mut compared = 0;
+/// Keeps those of `gone` whose lines are not in the session's recent work. Returns the files that
+/// have got the user's.
+pub(super) fn drop_found(gone: &mut Vec<Gone>, scene: &Scene) -> Vec<PathBuf> {
+    let mut holders: Vec<Vec<PathBuf>> = vec![Vec::new(); gone.len()];
     let mut room = 2 * MAX_READ as usize;
-    for other in new_files {
-        let is_akin = |Gone { change, fate }: &Gone| {
-            *fate != Fate::Deleted
-                || other.extension() == change.path.extension()
-                || other.file_stem() == change.path.file_stem()
-        };
-        if !gone.iter().any(is_akin) {
+    for path in recent_work(gone, scene) {
+        let Some(text) = on_disk(&path).filter(|text| !similarity::is_binary(text)) else {
             continue;
-        }
-        let Some(new) = on_disk(other) else { continue };
-        let phrases = Phrases::of(&new);
-        let is_in_new = |Gone { change, .. }: &Gone| {
-            samples.get(&change.path).is_some_and(|sample| sample.may_be_in(&phrases))
-                && scene
-                    .around
-                    .bytes_before(change)
-                    .is_some_and(|old| similarity::is_mostly_in(&old, &new))
         };
-        gone.retain(|lost| !(is_akin(lost) && is_in_new(lost)));
-        compared += 1;
-        room = room.saturating_sub(new.len());
-        // Each of the files that went may have a kind of its own.
-        if compared >= 2 * MAX_COMPARED || room == 0 {
-            break;
+        let Some(left) = room.checked_sub(text.len() * gone.len()).filter(|_| !scene.is_late())
+        else {
+            continue;
+        };
+        room = left;
+        let text = similarity::as_utf8(&text);
+        let lines = similarity::lines(&text);
+        for (gone, holders) in gone.iter_mut().zip(&mut holders).filter(|it| !it.0.is_found()) {
+            if gone.find_in(&lines, scene) >= MIN_INHERITED || gone.is_found() {
+                holders.push(path.clone());
+            }
         }
     }
+    let mut heirs = Vec::new();
+    for (gone, mut holders) in gone.iter().zip(holders) {
+        if gone.is_found() && gone.stake == Stake::UsersWork {
+            heirs.append(&mut holders);
+        }
+    }
+    gone.retain(|gone| !gone.is_found());
+    heirs
 }

@@ -1,11 +1,14 @@
-//! Whether the work of dropped commits is still somewhere. After a squash merge or a `stash pop` it
-//! is, although the commits are gone.
+//! Whether the work of dropped commits is still somewhere. After a cherry-pick, a squash merge or a
+//! `stash pop` it is, although the commits are gone.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::time::Instant;
 
 use bstr::{BString, ByteSlice, ByteVec};
+use harnesskit_guard::Dropped;
+use harnesskit_project::git::Repo;
 
 use super::similarity::{Phrases, has_nul, phrases_of};
 use super::surroundings::on_disk;
@@ -19,6 +22,11 @@ const MAX_FILES: usize = 5000;
 const MAX_BINARIES: usize = 20;
 /// How many bytes on disk are searched.
 const MAX_SEARCHED: usize = 32_000_000;
+/// How many of the commits that stay are searched, and for how many paths.
+const MAX_OTHERS: &str = "--max-count=200";
+const MAX_PATHS: usize = 100;
+/// Starts each commit in a patch. No line of a diff looks like it.
+const NEXT_COMMIT: &str = "commit";
 
 /// Where the work may be.
 pub(super) struct Places<'a> {
@@ -28,59 +36,112 @@ pub(super) struct Places<'a> {
     pub(super) revisions: Vec<&'a str>,
     /// The files that the call has made or changed. It may have renamed or edited what it popped.
     pub(super) written: BTreeSet<&'a Path>,
+    /// Has `git log` list the commits that stay, from where the dropped ones have branched off.
+    pub(super) others: &'a [&'a str],
+}
+
+/// What has become of the work of some commits.
+#[derive(Debug, PartialEq)]
+pub(super) enum Whereabouts {
+    Kept,
+    /// Most of what one of them adds is nowhere. They have this many lines in all.
+    Lost {
+        lines: usize,
+    },
+    /// They add nothing that could be looked for.
+    Untraceable,
+}
+
+/// Calls `ask` with the arguments for which `git log` shows all that a stash holds.
+pub(crate) fn with_stash_log<T>(commit: &str, ask: impl FnOnce(&[&str]) -> T) -> T {
+    let untracked = format!("{commit}^3");
+    ask(&["--no-walk", "--first-parent", "-m", "--ignore-missing", commit, &untracked])
+}
+
+/// Whether what a call is about to drop is in commits that stay or, for a stash, in the worktree.
+pub fn is_in_other_commits(repo: &Repo, dropped: Dropped, deadline: Instant) -> bool {
+    let git = &Git::new(repo.clone(), deadline);
+    let places = |worktrees, others| Places {
+        git,
+        worktrees,
+        revisions: Vec::new(),
+        written: BTreeSet::new(),
+        others,
+    };
+    let found = match dropped {
+        Dropped::Commits { commits, others } => places(Vec::new(), others).find(commits),
+        Dropped::Stash(commit) => with_stash_log(commit, |log| {
+            let others = ["--branches", "--not", commit];
+            Places { others: &others, ..places(vec![repo.top.clone()], &[]) }.find(log)
+        }),
+    };
+    found == Whereabouts::Kept && !git.time_left().is_zero()
 }
 
 impl Places<'_> {
-    /// Whether most of what the commits of `git log` add is in none of them. `log` starts from `commit`.
-    pub(super) fn lack(&self, commit: &str, log: &[&str]) -> bool {
-        let changed = self.git.changed_by(log, "", &[]);
-        if changed.is_empty() {
-            // Either git has pruned the commit already, or a ref still leads to it.
-            return self.git.lacks(commit);
-        }
+    /// Looks for what the commits add that `git log` lists for `log`.
+    pub(super) fn find(&self, log: &[&str]) -> Whereabouts {
         let is_deleted = |id: &str| id.bytes().all(|digit| digit == b'0');
-        let kept = changed.into_iter().filter(|(path, id)| path.is_relative() && !is_deleted(id));
-        // The first entry of a path has its latest blob.
-        let files: BTreeMap<PathBuf, String> =
-            Vec::from_iter(kept.take(MAX_FILES)).into_iter().rev().collect();
-        let patch = self.patch(log);
-        let added = added_phrases(&patch);
-        let mut total = added.len();
-        let mut missing = self.count_missing(added, &files);
-        if patch.contains_str("\nBinary files ") {
-            let (paths, ids): (Vec<PathBuf>, Vec<BString>) =
-                files.into_iter().map(|(path, id)| (path, id.into())).unzip();
-            let mut binaries = Vec::new();
-            self.git.read_blobs(&ids, |at, blob| {
-                if blob.content().is_none_or(has_nul) && binaries.len() < MAX_BINARIES {
-                    binaries.push((at, blob.key()));
-                }
-            });
-            total += binaries.len();
-            binaries
-                .retain(|(at, key)| !self.have_binary(&paths[*at], &ids[*at].to_string(), *key));
-            missing += binaries.len();
+        let mut changed = self.git.changed_by(log, "", &[]);
+        changed.retain(|(path, id)| path.is_relative() && !is_deleted(id));
+        changed.truncate(MAX_FILES);
+        if changed.is_empty() {
+            return Whereabouts::Untraceable;
         }
-        2 * missing > total
+        // The first entry of a path has its latest blob.
+        let files: BTreeMap<PathBuf, String> = changed.into_iter().rev().collect();
+        let patch = self.patch(log, &[]);
+        let mut additions = additions(&patch);
+        let mut binaries = Vec::new();
+        if patch.contains_str("\nBinary files ") {
+            binaries = self.binaries_among(&files);
+        }
+        if additions.is_empty() && binaries.is_empty() {
+            return Whereabouts::Untraceable;
+        }
+        let lacks_binary =
+            |(path, key): &(&PathBuf, _)| !self.have_binary(path, &files[*path], *key);
+        if self.have_text(&mut additions, &files)
+            && 2 * binaries.iter().filter(|it| lacks_binary(it)).count() <= binaries.len()
+        {
+            return Whereabouts::Kept;
+        }
+        Whereabouts::Lost { lines: patch.lines().filter(|line| added_text(line).is_some()).count() }
     }
 
-    fn patch(&self, log: &[&str]) -> Vec<u8> {
-        let show = "log -p -U0 --root --no-color --no-renames --no-ext-diff --no-textconv --no-show-signature --format=";
-        let args: Vec<&str> = show.split(' ').chain(log.iter().copied()).chain(["--"]).collect();
+    fn patch(&self, log: &[&str], paths: &[String]) -> Vec<u8> {
+        let show = "log -p -U0 --root --no-color --no-renames --no-ext-diff --no-textconv --no-show-signature";
+        let format = format!("--format=tformat:{NEXT_COMMIT}");
+        let mut args: Vec<&str> = show.split(' ').collect();
+        args.extend([format.as_str()].iter().chain(log).chain(&["--"]));
+        args.extend(paths.iter().map(String::as_str));
         let mut patch = Vec::new();
         let _ = self.git.stream(&args, b"", |output| output.take(MAX_READ).read_to_end(&mut patch));
         patch
     }
 
-    /// How many of `phrases` are nowhere. It stops looking once half of them are found.
-    fn count_missing(&self, mut phrases: Vec<u64>, files: &BTreeMap<PathBuf, String>) -> usize {
-        let half = phrases.len() / 2;
+    /// Whether half of what each commit adds is somewhere. The cheapest places are searched first.
+    fn have_text(&self, additions: &mut Vec<Addition>, files: &BTreeMap<PathBuf, String>) -> bool {
+        let searches = [Self::on_disk, Self::in_revisions, Self::in_other_commits];
+        for search in searches {
+            if additions.is_empty() {
+                break;
+            }
+            let mut present = search(self, files);
+            for addition in additions.iter_mut() {
+                addition.missing.retain(|phrase| !present.take(*phrase));
+            }
+            additions.retain(|addition| 2 * addition.missing.len() > addition.total);
+        }
+        additions.is_empty()
+    }
+
+    fn on_disk(&self, files: &BTreeMap<PathBuf, String>) -> Phrases {
         let in_worktrees =
             self.worktrees.iter().flat_map(|top| files.keys().map(|path| top.join(path)));
         let paths: BTreeSet<PathBuf> =
             in_worktrees.chain(self.written.iter().map(PathBuf::from)).collect();
-        let mut present = Phrases::default();
-        let mut searched = 0;
+        let (mut present, mut searched) = (Phrases::default(), 0);
         for content in paths.iter().filter_map(|path| on_disk(path)) {
             present.add(&content);
             searched += content.len();
@@ -88,18 +149,45 @@ impl Places<'_> {
                 break;
             }
         }
-        phrases.retain(|phrase| !present.take(*phrase));
-        if phrases.len() > half {
-            let mut names = Vec::new();
-            for revision in &self.revisions {
-                names.extend(
-                    files.keys().map(|path| in_revision(revision, &Vec::from_path_lossy(path))),
-                );
-            }
-            self.git.read_blobs(&names, |_, blob| present.add(blob.content().unwrap_or_default()));
-            phrases.retain(|phrase| !present.take(*phrase));
+        present
+    }
+
+    fn in_revisions(&self, files: &BTreeMap<PathBuf, String>) -> Phrases {
+        let mut names = Vec::new();
+        for revision in &self.revisions {
+            names.extend(
+                files.keys().map(|path| in_revision(revision, &Vec::from_path_lossy(path))),
+            );
         }
-        phrases.len()
+        let mut present = Phrases::default();
+        self.git.read_blobs(&names, |_, blob| present.add(blob.content().unwrap_or_default()));
+        present
+    }
+
+    fn in_other_commits(&self, files: &BTreeMap<PathBuf, String>) -> Phrases {
+        let mut paths: Vec<String> = files.keys().map(|path| literal(path)).collect();
+        if paths.len() > MAX_PATHS {
+            paths.clear();
+        }
+        let patch = self.patch(&[&[MAX_OTHERS], self.others].concat(), &paths);
+        let mut present = Phrases::default();
+        present.add(&bstr::join("\n", patch.lines().filter_map(added_text)));
+        present
+    }
+
+    fn binaries_among<'f>(
+        &self,
+        files: &'f BTreeMap<PathBuf, String>,
+    ) -> Vec<(&'f PathBuf, Option<Key>)> {
+        let (paths, ids): (Vec<&PathBuf>, Vec<BString>) =
+            files.iter().map(|(path, id)| (path, id.as_str().into())).unzip();
+        let mut binaries = Vec::new();
+        self.git.read_blobs(&ids, |at, blob| {
+            if blob.content().is_none_or(has_nul) && binaries.len() < MAX_BINARIES {
+                binaries.push((paths[at], blob.key()));
+            }
+        });
+        binaries
     }
 
     fn have_binary(&self, path: &Path, id: &str, key: Option<Key>) -> bool {
@@ -109,25 +197,44 @@ impl Places<'_> {
                 || read_entry(&file)
                     .is_some_and(|entry| entry.file().is_some_and(|it| it.key() == key))
         };
-        let object = format!("--find-object={id}");
-        let path = format!(":(literal){}", path.display());
-        let search = ["log", "--all", "-1", "--format=%H", &object, "--", &path];
+        let (object, path) = (format!("--find-object={id}"), literal(path));
+        let search = [&["log", "-1", "--format=%H", &object], self.others, &["--", &path]].concat();
         // Without an answer, nothing is called lost.
         self.worktrees.iter().any(is_on_disk)
             || self.git.line(&search).is_none_or(|it| !it.is_empty())
     }
 }
 
-/// What a patch adds, and does not merely move.
-fn added_phrases(patch: &[u8]) -> Vec<u64> {
-    let (mut added, mut removed) = (Vec::new(), Phrases::default());
-    for line in patch.lines() {
-        match line {
-            [b'+', text @ ..] if !text.starts_with(b"++ ") => added.extend(phrases_of(text)),
-            [b'-', text @ ..] if !text.starts_with(b"-- ") => removed.add(text),
-            _ => {}
+fn literal(path: &Path) -> String {
+    format!(":(literal){}", path.display())
+}
+
+/// What one commit adds, and neither merely moves nor loses again to a later one.
+struct Addition {
+    total: usize,
+    /// The phrases that have not been found.
+    missing: Vec<u64>,
+}
+
+fn added_text(line: &[u8]) -> Option<&[u8]> {
+    line.strip_prefix(b"+").filter(|text| !text.starts_with(b"++ "))
+}
+
+/// `patch` has the latest commit first.
+fn additions(patch: &[u8]) -> Vec<Addition> {
+    let (mut all, mut removed) = (Vec::new(), Phrases::default());
+    for commit in patch.split_str(&format!("\n{NEXT_COMMIT}\n")) {
+        let mut added = Vec::new();
+        for line in commit.lines() {
+            added.extend(added_text(line).map(phrases_of).unwrap_or_default());
+            if let Some(text) = line.strip_prefix(b"-").filter(|text| !text.starts_with(b"-- ")) {
+                removed.add(text);
+            }
+        }
+        added.retain(|phrase| !removed.take(*phrase));
+        if !added.is_empty() {
+            all.push(Addition { total: added.len(), missing: added });
         }
     }
-    added.retain(|phrase| !removed.take(*phrase));
-    added
+    all
 }

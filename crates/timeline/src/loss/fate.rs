@@ -1,12 +1,14 @@
 //! What has become of a file's content.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use harnesskit_guard::may_hold_secrets;
 
-use super::{Evidence, Fate, Side, similarity};
+use super::{Evidence, Fate, Side, lines, secret_values, similarity};
 use crate::change::{Change, Diff};
 use crate::entry::{Entry, File, Gap, Unwatched};
+use crate::owner::is_generated;
+use crate::steps::call::Call;
 use crate::{database, git};
 
 /// A folder, a symlink or an empty file holds no work of its own, and an excluded file is not ours to mind.
@@ -44,50 +46,60 @@ pub(super) fn removes_other_repository(change: &Change, diff: &Diff) -> bool {
             .is_some_and(|top| diff.get(top).is_none() && !git::is_metadata(top, true))
 }
 
-/// `None` if the content is still at its path, edited or not.
-pub(super) fn of(change: &Change, diff: &Diff, evidence: &dyn Evidence) -> Option<Fate> {
+/// `None` if all of the content is still at its path. [`Fate::Cut`] only says that some lines are not.
+pub(super) fn of(
+    change: &Change,
+    diff: &Diff,
+    call: &Call,
+    evidence: &dyn Evidence,
+) -> Option<Fate> {
     let Some(old) = change.old_file() else {
         return Some(if change.after.is_some() { Fate::Thinned } else { Fate::Deleted });
     };
     let Some(new) = change.new_file() else { return Some(Fate::Deleted) };
-    if old.has_same_bytes(new) {
+    let has_written_log = || diff.get(&database::log_of(&change.path)).is_some_and(Change::is_real);
+    if old.has_same_bytes(new) && !has_written_log() {
         return None;
     }
     if new.stat.size == 0 {
         return Some(Fate::Emptied);
     }
+    match evidence.has_lost_rows(change) {
+        Some(true) => return Some(Fate::Wiped),
+        _ if old.has_same_bytes(new) => return None,
+        Some(false) => return evidence.is_reverted(change).then_some(Fate::Reverted),
+        None => {}
+    }
     let contents = evidence
         .bytes(change, Side::Before)
         .and_then(|old| Some((old, evidence.bytes(change, Side::After)?)));
-    let is_replaced = match &contents {
+    let fate = match &contents {
         Some((old, new)) if new.starts_with(old) || !similarity::differ(old, new) => return None,
-        Some((old, new)) => {
-            similarity::is_replaced(old, new)
-                || (may_hold_secrets(&change.path) && similarity::lacks_values(old, new))
-        }
-        None => similarity::has_shrunk(old.stat.size, new.stat.size),
+        Some((old, new)) => of_rewrite(change, call, old, new),
+        None => has_shrunk(old.stat.size, new.stat.size).then_some(Fate::Replaced),
     };
-    if is_replaced {
+    if fate != Some(Fate::Replaced) && evidence.is_reverted(change) {
+        return Some(Fate::Reverted);
+    }
+    fate
+}
+
+fn of_rewrite(change: &Change, call: &Call, old: &[u8], new: &[u8]) -> Option<Fate> {
+    if similarity::is_binary(old) {
+        // The first bytes name a file's format.
+        let is_other =
+            has_shrunk(old.len() as u64, new.len() as u64) || old.get(..4) != new.get(..4);
+        is_other.then_some(Fate::Replaced)
+    } else if may_hold_secrets(&change.path) && secret_values::are_lacking(old, new) {
         Some(Fate::Replaced)
-    } else if is_wiped(change, diff, evidence) {
-        Some(Fate::Wiped)
-    } else if evidence.is_reverted(change) {
-        Some(Fate::Reverted)
-    } else {
+    } else if is_generated(old) && is_generated(new) {
         None
+    } else {
+        lines::may_be_lost(change, call, old, new).then_some(Fate::Cut)
     }
 }
 
-fn is_wiped(change: &Change, diff: &Diff, evidence: &dyn Evidence) -> bool {
-    // What was deleted in a journal reaches the file only later, and was not this step's doing.
-    let had_journal = |journal: &PathBuf| {
-        diff.get(journal).and_then(Change::old_file).is_some_and(|file| file.stat.size > 0)
-    };
-    if !database::is_database(&change.path)
-        || database::journals_of(&change.path).iter().any(had_journal)
-    {
-        return false;
-    }
-    let starts = evidence.start(change, Side::Before).zip(evidence.start(change, Side::After));
-    starts.is_some_and(|(old, new)| database::is_wiped(&old, &new))
+/// For contents that have no lines, or are too large to read: whether under a fifth is left.
+fn has_shrunk(old: u64, new: u64) -> bool {
+    5 * new < old
 }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use bstr::{BString, ByteSlice};
 
-use super::scene::RefsAround;
+use super::surroundings::RefsAround;
 use super::{Gone, Scene, similarity};
 use crate::change::Change;
 use crate::entry::File;
@@ -121,25 +121,28 @@ impl Search<'_> {
             files.into_iter().map(|(path, id)| (self.checkout.top.join(path), id)).collect();
         let (paths, ids): (Vec<PathBuf>, Vec<BString>) =
             files.into_iter().map(|(path, id)| (path, id.into())).unzip();
-        let mut by_name: BTreeMap<_, Vec<&Change>> = BTreeMap::new();
-        for Gone { change, .. } in gone.iter() {
-            by_name.entry(change.path.file_name()).or_default().push(change);
+        let mut by_name: BTreeMap<_, Vec<usize>> = BTreeMap::new();
+        for (at, Gone { change, .. }) in gone.iter().enumerate() {
+            by_name.entry(change.path.file_name()).or_default().push(at);
         }
         let old_index = self.scene.around.before.index(self.checkout);
         let mut keys = HashSet::new();
         let mut held: BTreeSet<PathBuf> = BTreeSet::new();
         self.git.read_blobs(&ids, |at, blob| {
-            keys.extend(blob.key());
+            let key = blob.key();
+            keys.extend(key);
             // That is the file without the changes that had not been staged.
             if old_index.get(&self.checkout.name_of(&paths[at])).is_some_and(|it| ids[at] == it.id)
             {
                 return;
             }
-            for change in
+            for namesake in
                 by_name.get(&paths[at].file_name()).into_iter().flatten().take(MAX_NAMESAKES)
             {
-                if self.is_committed_as(change, &paths[at], &blob) {
-                    held.insert(change.path.clone());
+                let gone = &mut gone[*namesake];
+                let is_same = gone.change.old_file().and_then(File::key) == key;
+                if !is_same && self.is_committed_as(gone, &paths[at], &blob) {
+                    held.insert(gone.change.path.clone());
                 }
             }
         });
@@ -149,14 +152,16 @@ impl Search<'_> {
         });
     }
 
-    fn is_committed_as(&self, change: &Change, path: &Path, blob: &Blob) -> bool {
-        match self.scene.around.bytes_before(change).zip(blob.content()) {
-            Some((old, new)) if change.path == path => {
-                !similarity::is_replaced(&old, new) || new.starts_with(LFS_POINTER)
+    fn is_committed_as(&self, gone: &mut Gone, path: &Path, blob: &Blob) -> bool {
+        let is_text =
+            |content: &&[u8]| !content.starts_with(LFS_POINTER) && !similarity::is_binary(content);
+        if let Some(content) = blob.content().filter(is_text) {
+            gone.find_in(&similarity::lines(&similarity::as_utf8(content)), self.scene);
+            if gone.lines.is_some() {
+                return gone.is_found();
             }
-            Some((old, new)) => similarity::is_mostly_in(&old, new),
-            None => change.path == path,
         }
+        gone.change.path == path
     }
 
     /// Drops what HEAD, a stash or a branch has at the same path.

@@ -18,6 +18,22 @@ pub struct Lost {
     pub path: PathBuf,
     /// How it went.
     pub fate: Fate,
+    /// Who gets a notice of it.
+    #[serde(default)]
+    pub audience: Audience,
+}
+
+/// Who has to hear of a loss.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Audience {
+    /// The user and the model: it is the user's work.
+    #[default]
+    Both,
+    /// It is the agent's scratch.
+    Model,
+    /// A warning or a question has said it.
+    Nobody,
 }
 
 /// The ways in which content goes.
@@ -32,7 +48,9 @@ pub enum Fate {
     Reverted,
     /// Little of it is left.
     Replaced,
-    /// A database has lost most of its rows.
+    /// Unsaved lines are gone from it, and other lines are left.
+    Cut,
+    /// A table of a database has lost most of its rows.
     Wiped,
     /// A folder with too many files to save has fewer now.
     Thinned,
@@ -51,6 +69,8 @@ pub struct LostHistory {
     pub is_damaged: bool,
     /// That has cost commits, or it is the project's own repository.
     pub(crate) is_harm_news: bool,
+    /// A question has said that it would go.
+    pub(crate) is_announced: bool,
     /// It has commits that it did not have before, so its files cannot simply be put back.
     pub(crate) has_new_commits: bool,
     /// The refs that were dropped. If it is removed or damaged, all that it had.
@@ -73,6 +93,8 @@ pub struct LostRef {
     pub commit: String,
     /// Its work is nowhere else.
     pub is_news: bool,
+    /// Who gets a notice of that.
+    pub audience: Audience,
 }
 
 /// The files of a commit that a step may have changed.
@@ -89,6 +111,12 @@ pub(crate) struct CommittedFiles {
     pub(crate) except: BTreeSet<PathBuf>,
     /// A file that was written after this time has been worked on since.
     pub(crate) until: Time,
+}
+
+impl Lost {
+    pub(crate) fn deleted(path: PathBuf) -> Self {
+        Self { path, fate: Fate::Deleted, audience: Audience::Both }
+    }
 }
 
 impl LostHistory {
@@ -132,6 +160,11 @@ impl LostRef {
 
     pub(crate) fn stash(message: &str, commit: &str) -> Self {
         Self { is_stash: true, ..Self::branch(message, commit) }
+    }
+
+    /// The same, as news to this audience if there is one.
+    pub(super) fn told_to(self, audience: Option<Audience>) -> Self {
+        Self { is_news: audience.is_some(), audience: audience.unwrap_or_default(), ..self }
     }
 
     pub(crate) fn predicted(doomed: &unsaved::DoomedRef) -> Self {

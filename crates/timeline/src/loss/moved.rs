@@ -1,7 +1,7 @@
 //! Finds content that has gone from its path, but lives on elsewhere.
 
 use std::cell::LazyCell;
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use harnesskit_guard::unsaved::Value;
@@ -11,8 +11,8 @@ use harnesskit_project::moves;
 
 use super::ordinary::ends_in;
 use super::surroundings::on_disk;
-use super::{Evidence, Fate, Gone, Scene, edited_copy};
-use crate::change::Change;
+use super::{Evidence, Fate, Gone, Scene, Stake, edited_copy};
+use crate::change::{Blame, Change};
 use crate::entry::{Entry, File, Unwatched};
 use crate::scan::Root;
 use crate::scan::disk::{self, FileKind};
@@ -57,40 +57,51 @@ pub(crate) fn is_moved<'a>(root: &Root, calls: impl Iterator<Item = &'a Call>) -
 }
 
 /// Keeps those of `gone` that are not under another name now, and that no build has made again.
-pub(super) fn drop_moved(gone: &mut Vec<Gone>, scene: &Scene) {
-    let all_gone: BTreeSet<&Path> = gone.iter().map(|gone| gone.change.path.as_path()).collect();
+/// Returns the files in which the user's work lives on, but for those that a plain move has made.
+pub(super) fn drop_moved(gone: &mut Vec<Gone>, scene: &Scene) -> Vec<PathBuf> {
+    let count = gone.len();
     let search = Search::new(scene);
     let present = LazyCell::new(|| present_contents(scene));
     let nearby = LazyCell::new(|| nearby_folders(scene.around.worktree, scene.call.step.time));
+    let mut heirs = BTreeSet::new();
     gone.retain(|gone| {
-        let Some(file) = gone.change.old_file() else { return !search.is_crowd_moved(*gone) };
-        if all_gone.len() > MANY && scene.is_late() {
-            return !search.is_renamed(file);
+        let change = gone.change;
+        let Some(file) = change.old_file() else { return !search.is_crowd_moved(gone) };
+        // Its file may be as it was, with the rows gone in its log.
+        if gone.fate == Fate::Wiped && !change.is_real() {
+            return true;
         }
-        !(search.is_renamed(file)
-            || search.is_copied(gone.change)
-            || search.is_packed_or_unpacked(&gone.change.path)
-            || search.is_rebuilt(*gone)
-            || file.key().is_some_and(|key| present.contains(&key))
-            || (gone.fate == Fate::Deleted
-                && is_moved_out(gone.change, scene.around.worktree, &nearby)))
+        let is_renamed = search.is_renamed(file);
+        if (is_renamed && change.after.is_none()) || (count > MANY && scene.is_late()) {
+            return !is_renamed;
+        }
+        let heir = search.copy_of(change).or_else(|| search.packed_or_unpacked(&change.path));
+        let heir = heir.or_else(|| present.get(&file.key()?).cloned());
+        let is_kept = is_renamed
+            || heir.is_some()
+            || search.is_rebuilt(gone)
+            || (gone.fate == Fate::Deleted && is_moved_out(change, scene.around.worktree, &nearby));
+        // A copy that is made before an edit is only a way back.
+        if gone.stake == Stake::UsersWork && gone.fate != Fate::Cut {
+            heirs.extend(heir);
+        }
+        !is_kept
     });
-    if !gone.is_empty() && all_gone.len() <= edited_copy::MAX_COMPARED {
-        let new_files = search.added.iter().filter(|change| change.new_file().is_some());
-        let new_files: Vec<&Path> = new_files.map(|change| change.path.as_path()).collect();
-        edited_copy::drop_found(gone, &new_files, &all_gone, scene);
+    if !gone.is_empty() && count <= edited_copy::MAX_COMPARED {
+        heirs.extend(edited_copy::drop_found(gone, scene));
     }
+    heirs.into_iter().take(MANY).collect()
 }
 
-/// The keys of all files in the worktrees that this process has scanned.
-fn present_contents(scene: &Scene) -> HashSet<Key> {
-    let mut keys = HashSet::new();
+/// The files in the worktrees that this process has scanned, by their keys.
+fn present_contents(scene: &Scene) -> HashMap<Key, PathBuf> {
+    let mut files = HashMap::new();
     for (root, tree) in scene.timeline.trees.iter().filter(|(_, tree)| !tree.root.is_git_dir) {
-        tree.for_each_entry(scene.around.store, root, &mut |_, entry| {
-            keys.extend(entry.file().and_then(File::key));
+        tree.for_each_entry(scene.around.store, root, &mut |path, entry| {
+            files.extend(entry.file().and_then(File::key).map(|key| (key, path)));
         });
     }
-    keys
+    files
 }
 
 /// It may have moved alone, or with any of the folders above it.
@@ -108,7 +119,7 @@ fn is_moved_out(change: &Change, top: &Path, nearby: &[PathBuf]) -> bool {
 struct Search<'a> {
     scene: &'a Scene<'a>,
     added: Vec<&'a Change>,
-    /// The contents that the step has written.
+    /// The contents of the files that the step has added.
     written: HashSet<Key>,
     /// The size and the time of each file that it has added, which a move keeps.
     added_times: BTreeSet<(u64, Time)>,
@@ -135,7 +146,7 @@ impl<'a> Search<'a> {
             || added.iter().filter_map(|change| Some((&change.path, change.new_file()?.stat)));
         Self {
             scene,
-            written: changes().filter_map(|change| change.new_file()?.key()).collect(),
+            written: added.iter().filter_map(|change| change.new_file()?.key()).collect(),
             added_times: files().map(|(_, stat)| (stat.size, stat.modified)).collect(),
             filled: files().flat_map(|(path, _)| path.ancestors().skip(1)).collect(),
             added,
@@ -148,43 +159,46 @@ impl<'a> Search<'a> {
             || self.added_times.contains(&(file.stat.size, file.stat.modified))
     }
 
-    fn is_copied(&self, change: &Change) -> bool {
-        let is_copy_at = |(from, to): &(PathBuf, PathBuf)| {
+    /// Where the call has copied, moved or packed the file to.
+    fn copy_of(&self, change: &Change) -> Option<PathBuf> {
+        let old = LazyCell::new(|| self.scene.around.bytes_before(change));
+        for (from, to) in &self.copies {
             let target = moves::rebased(&change.path, from, to);
             if target == change.path {
-                false
-            } else if ends_in(to, ARCHIVES) && !ends_in(from, ARCHIVES) {
-                to.is_file()
-            } else {
-                target.exists()
-                    && self
-                        .scene
-                        .around
-                        .bytes_before(change)
-                        .is_none_or(|old| on_disk(&target) == Some(old))
+                continue;
             }
-        };
-        self.copies.iter().any(is_copy_at)
+            if ends_in(to, ARCHIVES) && !ends_in(from, ARCHIVES) {
+                if to.is_file() {
+                    return Some(to.clone());
+                }
+            } else if target.exists() && (old.is_none() || on_disk(&target) == *old) {
+                return Some(target);
+            }
+        }
+        None
     }
 
     /// `gzip` and its kin replace a file with an archive of it, and the other way round.
-    fn is_packed_or_unpacked(&self, path: &Path) -> bool {
-        let is_added = |other: PathBuf| {
-            self.scene.around.diff.get(&other).is_some_and(|it| it.before.is_none())
-        };
-        !self.added.is_empty()
-            && (ARCHIVES.iter().any(|ending| is_added(path.with_added_extension(&ending[1..])))
-                || (ends_in(path, ARCHIVES) && is_added(path.with_extension(""))))
+    fn packed_or_unpacked(&self, path: &Path) -> Option<PathBuf> {
+        if self.added.is_empty() {
+            return None;
+        }
+        let packed = ARCHIVES.iter().map(|ending| path.with_added_extension(&ending[1..]));
+        let unpacked = ends_in(path, ARCHIVES).then(|| path.with_extension(""));
+        let diff = self.scene.around.diff;
+        packed.chain(unpacked).find(|other| diff.get(other).is_some_and(|it| it.before.is_none()))
     }
 
-    fn is_rebuilt(&self, gone: Gone) -> bool {
+    fn is_rebuilt(&self, gone: &Gone) -> bool {
         let worth = self.scene.around.worth(&gone.change.path);
+        let is_spelt_out = gone.change.blame == Blame::Named;
+        let is_rewritten = matches!(gone.fate, Fate::Replaced | Fate::Cut) && !is_spelt_out;
         worth.value == Some(Value::Doubtful)
-            && (gone.fate == Fate::Replaced || self.filled.contains(worth.listed.as_path()))
+            && (is_rewritten || self.filled.contains(worth.listed.as_path()))
     }
 
     /// What has left a crowded folder is not known, so anything new may be it.
-    fn is_crowd_moved(&self, gone: Gone) -> bool {
+    fn is_crowd_moved(&self, gone: &Gone) -> bool {
         let is_crowd = |change: &Change| {
             matches!(change.after, Some(Entry::Unwatched(Unwatched::Crowded { .. })))
         };

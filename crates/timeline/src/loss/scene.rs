@@ -1,16 +1,15 @@
 //! One call's step, and the facts about it that several questions need.
 
-use std::cell::{OnceCell, RefCell};
-use std::collections::{BTreeMap, BTreeSet};
+use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use super::surroundings::Surroundings;
+use super::surroundings::{RefsAround, Surroundings};
 use crate::change::Diff;
-use crate::git::{Checkout, Refs};
-use crate::steps::authors::Authors;
+use crate::owner::{Owners, Provenance};
 use crate::steps::call::Call;
 use crate::steps::step::Step;
 use crate::time::{CLOCK_LAG, Time};
@@ -22,12 +21,6 @@ pub(super) const OPERATIONS: &[&str] =
 /// How long before its end such an operation is taken to have begun, at most.
 const LONGEST_OPERATION: Duration = Duration::from_secs(60);
 
-/// A repository's refs before a step and after it.
-pub(super) struct RefsAround {
-    pub(super) before: Refs,
-    pub(super) now: Refs,
-}
-
 /// One call's step, with all that can be found out about it. Each fact is fetched on first use.
 pub(crate) struct Scene<'a> {
     pub(super) around: Surroundings<'a>,
@@ -35,10 +28,8 @@ pub(crate) struct Scene<'a> {
     pub(super) call: &'a Call,
     /// The steps of the other calls that may have made some of its changes.
     pub(crate) overlapping: Vec<Step>,
-    authors: OnceCell<Authors>,
-    refs: RefCell<BTreeMap<PathBuf, Rc<RefsAround>>>,
-    /// By worktree, the ids of the blobs in the commit that was checked out. `None` if git does not say.
-    committed: RefCell<BTreeMap<PathBuf, Option<BTreeSet<String>>>>,
+    pub(super) owners: Owners<'a>,
+    pub(super) provenances: RefCell<BTreeMap<PathBuf, Rc<Provenance>>>,
     /// By git folder.
     pub(super) merge_times: RefCell<BTreeMap<PathBuf, Option<RangeInclusive<Time>>>>,
     /// The folder that was listed last.
@@ -59,49 +50,20 @@ impl<'a> Scene<'a> {
             timeline,
             call,
             overlapping: overlapping.collect(),
-            authors: OnceCell::new(),
-            refs: RefCell::default(),
-            committed: RefCell::default(),
+            owners: Owners::new(timeline, call.step.session.as_deref(), call.step.turn.as_ref()),
+            provenances: RefCell::default(),
             merge_times: RefCell::default(),
             neighbours: RefCell::default(),
         }
     }
 
-    pub(super) fn authors(&self) -> &Authors {
-        let steps = self.overlapping.iter().chain([&self.call.step]);
-        let sessions = steps.filter_map(|step| step.session.as_deref());
-        let until = self.call.step.deltas.first().copied().unwrap_or(self.call.step.time);
-        self.authors.get_or_init(|| self.timeline.authors(sessions, until))
+    /// The place in the timeline before the step's first change.
+    pub(super) fn start(&self) -> Time {
+        self.call.step.deltas.first().copied().unwrap_or(self.call.step.time)
     }
 
     pub(super) fn refs(&self, common_dir: &Path) -> Rc<RefsAround> {
-        let Surroundings { before, now, deadline, .. } = &self.around;
-        let read = || {
-            Rc::new(RefsAround {
-                before: Refs::read(before, common_dir, *deadline),
-                now: Refs::read(now, common_dir, *deadline),
-            })
-        };
-        self.refs.borrow_mut().entry(common_dir.to_owned()).or_insert_with(read).clone()
-    }
-
-    /// Whether the commit that was checked out has this blob. In doubt it has, since what is staged mostly is.
-    pub(super) fn is_in_old_commit(&self, checkout: &Checkout, id: &str) -> bool {
-        let list = || {
-            let head = self
-                .refs(&checkout.common_dir)
-                .before
-                .checked_out(&self.around.before, &checkout.git_dir);
-            let Some(head) = head else { return Some(BTreeSet::new()) };
-            let files = self.around.git(checkout).tree(&head).ok()?;
-            Some(files.into_iter().map(|file| file.id).collect())
-        };
-        let mut committed = self.committed.borrow_mut();
-        committed
-            .entry(checkout.top.clone())
-            .or_insert_with(list)
-            .as_ref()
-            .is_none_or(|ids| ids.contains(id))
+        self.around.refs(common_dir)
     }
 
     /// Git notes `ORIG_HEAD` before a merge or the like writes its files, and the operation afterwards.

@@ -1,37 +1,191 @@
-//! Whether one text is still in another, however a formatter has laid it out.
+//! Whether a line is still in a text, however a formatter has laid it out.
+//!
+//! Only words count. Spacing, quotes, letter case and line breaks are what formatters change.
 
 use std::borrow::Cow;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 
 use bstr::ByteSlice;
 use harnesskit_project::files;
+use serde::{Deserialize, Serialize};
 
-/// Rewriting a shorter text is an edit.
-const MIN_LINES: usize = 10;
-/// The share of its lines that has to go.
-const REPLACED_PERCENT: usize = 80;
 /// How much of a file's start git searches for a NUL, to call the file binary.
 const START: usize = 8000;
-const SAMPLE_LINES: usize = 40;
+/// A longer line, as of minified data, counts as several.
+const MAX_LINE: usize = 400;
+/// Each hook reads the open calls, so only this many of a call's words are kept in one.
+const MAX_QUOTED: usize = 500;
 
-/// A text's words and its pairs of neighbouring words, counted. Spacing, quotes, letter case and line breaks are
-/// left out, since those are what formatters change.
+/// Hashes, each with how often it is left to be found.
 #[derive(Default)]
-pub(super) struct Phrases(HashMap<u64, usize>);
+struct Counts(HashMap<u64, usize>);
 
-fn words(text: &[u8]) -> impl Iterator<Item = u64> {
-    let words = text.split(|byte| byte.is_ascii() && !byte.is_ascii_alphanumeric());
-    words.filter(|word| !word.is_empty()).map(|word| files::digest(&word.to_ascii_lowercase()))
+impl Counts {
+    fn add(&mut self, hash: u64) {
+        *self.0.entry(hash).or_default() += 1;
+    }
+
+    fn has(&self, hash: u64) -> bool {
+        self.0.get(&hash).is_some_and(|count| *count > 0)
+    }
+
+    /// Uses up one occurrence, and says whether there was one.
+    fn take(&mut self, hash: u64) -> bool {
+        self.0.get_mut(&hash).filter(|count| **count > 0).map(|count| *count -= 1).is_some()
+    }
+}
+
+fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    text.split(|byte| byte.is_ascii() && !byte.is_ascii_alphanumeric()).filter(|it| !it.is_empty())
+}
+
+/// The words without the numbers, which change while a line stays the same line.
+fn names(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    words(text).filter(|word| !word[0].is_ascii_digit())
+}
+
+fn hash(word: &[u8]) -> u64 {
+    files::digest(&word.to_ascii_lowercase())
 }
 
 fn pair(first: u64, second: u64) -> u64 {
     first.rotate_left(17).wrapping_mul(31) ^ second
 }
 
+/// A text's words and its pairs of neighbouring words.
+#[derive(Default)]
+pub(super) struct Phrases(Counts);
+
 /// What has to be found of a line: its pairs, or its one word.
 pub(super) fn phrases_of(line: &[u8]) -> Vec<u64> {
-    let words: Vec<u64> = words(line).collect();
+    let words: Vec<u64> = words(line).map(hash).collect();
     if words.len() < 2 { words } else { words.windows(2).map(|two| pair(two[0], two[1])).collect() }
+}
+
+impl Phrases {
+    pub(super) fn add(&mut self, text: &[u8]) {
+        let mut before = None;
+        for word in words(text).map(hash) {
+            self.0.add(word);
+            if let Some(before) = before {
+                self.0.add(pair(before, word));
+            }
+            before = Some(word);
+        }
+    }
+
+    /// Uses up one occurrence, and says whether there was one.
+    pub(super) fn take(&mut self, phrase: u64) -> bool {
+        self.0.take(phrase)
+    }
+
+    /// Uses up the phrases of a line, if three quarters of them are there.
+    fn take_line(&mut self, line: &[u8]) -> bool {
+        let phrases = phrases_of(line);
+        let is_there =
+            4 * phrases.iter().filter(|it| self.0.has(**it)).count() >= 3 * phrases.len();
+        if is_there {
+            for phrase in phrases {
+                self.take(phrase);
+            }
+        }
+        is_there
+    }
+}
+
+/// The lines of a text that have a word.
+pub(super) fn lines(text: &[u8]) -> Vec<&[u8]> {
+    let pieces = text.lines().flat_map(|line| line.trim_ascii().chunks(MAX_LINE));
+    pieces.filter(|line| words(line).next().is_some()).collect()
+}
+
+/// For each of `lines`, whether `other` lacks it. Of several alike, the last ones are lacking.
+pub(super) fn lacking(lines: &[&[u8]], other: &[&[u8]]) -> Vec<bool> {
+    let mut unmatched = Counts::default();
+    for line in other {
+        unmatched.add(files::digest(line));
+    }
+    let mut is_lacking: Vec<bool> =
+        lines.iter().map(|it| !unmatched.take(files::digest(it))).collect();
+    if !is_lacking.contains(&true) {
+        return is_lacking;
+    }
+    // The rest may have been joined or split.
+    let rest = other.iter().filter(|line| unmatched.take(files::digest(line)));
+    let mut phrases = Phrases::default();
+    phrases.add(&bstr::join("\n", rest));
+    for (line, is_lacking) in lines.iter().zip(&mut is_lacking) {
+        *is_lacking = *is_lacking && !phrases.take_line(line);
+    }
+    is_lacking
+}
+
+/// The words of the lines that a change has added.
+pub(super) struct Words(Counts);
+
+impl Words {
+    pub(super) fn of(lines: &[&[u8]]) -> Self {
+        let mut counts = Counts::default();
+        for name in lines.iter().flat_map(|line| names(line)) {
+            counts.add(hash(name));
+        }
+        Self(counts)
+    }
+
+    /// Whether most of a missing line is among them, so that it has only been edited. That uses them up.
+    pub(super) fn take_edit_of(&mut self, line: &[u8]) -> bool {
+        let is_edited = percent_of(line, |word| self.0.has(word)) >= 60;
+        if is_edited {
+            for name in names(line) {
+                self.0.take(hash(name));
+            }
+        }
+        is_edited
+    }
+}
+
+/// How much of a line, by its letters, is in the words that `is_found` accepts.
+fn percent_of(line: &[u8], is_found: impl Fn(u64) -> bool) -> usize {
+    let names: BTreeSet<&[u8]> = names(line).collect();
+    let all: usize = names.iter().map(|name| name.len()).sum();
+    let found: usize =
+        names.iter().filter(|name| is_found(hash(name))).map(|name| name.len()).sum();
+    100 * found / all.max(1)
+}
+
+/// The words with which a call names the lines that it changes.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub(crate) struct Quotes {
+    /// Those of its arguments and its inline code.
+    words: BTreeSet<u64>,
+    /// Those by which it picks lines.
+    patterns: BTreeSet<u64>,
+}
+
+impl Quotes {
+    pub(crate) fn of(quotes: &str, patterns: &str) -> Self {
+        let mut own = Self::default();
+        for name in names(quotes.as_bytes()) {
+            if own.words.len() < MAX_QUOTED {
+                own.words.insert(hash(name));
+            }
+        }
+        // A single letter is one of the editor's commands.
+        let patterns = names(patterns.as_bytes()).filter(|name| name.len() > 1);
+        own.patterns.extend(patterns.take(MAX_QUOTED).map(hash));
+        own
+    }
+
+    pub(super) fn names(&self, line: &[u8]) -> bool {
+        names(line).any(|name| self.patterns.contains(&hash(name)))
+            || percent_of(line, |word| self.words.contains(&word)) >= 75
+    }
+}
+
+/// Whether the line asks for work, and so is meant to go once that is done.
+pub(super) fn is_request(line: &[u8]) -> bool {
+    words(line).any(|word| word == b"TODO" || word == b"FIXME")
 }
 
 /// Whether git calls it binary.
@@ -40,138 +194,15 @@ pub(super) fn has_nul(content: &[u8]) -> bool {
 }
 
 /// UTF-16 as UTF-8. Any other encoding keeps its bytes, or all its letters would look alike.
-fn narrow(content: &[u8]) -> Cow<'_, [u8]> {
+pub(super) fn as_utf8(content: &[u8]) -> Cow<'_, [u8]> {
     match content {
         [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => files::decode(content).into_bytes().into(),
         _ => content.strip_prefix(b"\xef\xbb\xbf").unwrap_or(content).into(),
     }
 }
 
-impl Phrases {
-    pub(super) fn of(content: &[u8]) -> Self {
-        let mut phrases = Self::default();
-        phrases.add(&narrow(content));
-        phrases
-    }
-
-    pub(super) fn add(&mut self, text: &[u8]) {
-        let mut before = None;
-        for word in words(text) {
-            for phrase in [word].into_iter().chain(before.map(|before| pair(before, word))) {
-                *self.0.entry(phrase).or_default() += 1;
-            }
-            before = Some(word);
-        }
-    }
-
-    /// Uses up one occurrence, and says whether there was one.
-    pub(super) fn take(&mut self, phrase: u64) -> bool {
-        self.0.get_mut(&phrase).filter(|count| **count > 0).map(|count| *count -= 1).is_some()
-    }
-}
-
-/// A few lines from all over a text. They rule out most other files at little cost.
-pub(super) struct Sample(Vec<Vec<u64>>);
-
-impl Sample {
-    pub(super) fn of(content: &[u8]) -> Self {
-        let text = narrow(content);
-        let lines = text.lines().step_by(text.lines().count() / SAMPLE_LINES + 1);
-        Self(lines.map(phrases_of).filter(|line| !line.is_empty()).collect())
-    }
-
-    /// Whether [`is_mostly_in`] has a chance.
-    pub(super) fn may_be_in(&self, other: &Phrases) -> bool {
-        let is_there = |line: &&Vec<u64>| {
-            let found = line.iter().filter(|phrase| other.0.contains_key(phrase)).count();
-            is_kept(found, line.len())
-        };
-        2 * self.0.iter().filter(is_there).count() >= self.0.len()
-    }
-}
-
-/// Whether enough of a line's phrases have been found.
-fn is_kept(found: usize, phrases: usize) -> bool {
-    4 * found >= 3 * phrases
-}
-
-fn is_binary(content: &[u8]) -> bool {
-    has_nul(&narrow(&content[..content.len().min(START)]))
-}
-
-/// The same for contents that are too large to read, or have no lines.
-pub(super) fn has_shrunk(old: u64, new: u64) -> bool {
-    new * 100 < old * (100 - REPLACED_PERCENT as u64)
-}
-
-/// Whether so little of `old` is left in `new` that it is no edit of it.
-pub(super) fn is_replaced(old: &[u8], new: &[u8]) -> bool {
-    if is_binary(old) {
-        // The first bytes name a file's format.
-        return has_shrunk(old.len() as u64, new.len() as u64) || old.get(..4) != new.get(..4);
-    }
-    // Most edits leave the start or the end alone, which is far quicker to see.
-    let same_start = old.iter().zip(new).take_while(|(a, b)| a == b).count();
-    let same_end = old[same_start..]
-        .iter()
-        .rev()
-        .zip(new[same_start..].iter().rev())
-        .take_while(|(a, b)| a == b)
-        .count();
-    if 2 * (same_start + same_end) > old.len() {
-        return false;
-    }
-    let (lines, gone) = lines_gone(old, new);
-    lines >= MIN_LINES && gone * 100 > lines * REPLACED_PERCENT
-}
-
-/// Whether another file holds four fifths of `old`, and so is what has become of it.
-pub(super) fn is_mostly_in(old: &[u8], other: &[u8]) -> bool {
-    let (lines, gone) = lines_gone(old, other);
-    !is_binary(old) && lines > 1 && 5 * gone <= lines
-}
-
-/// For a file of secrets, however short: whether a value has been blanked, or most are gone. To change
-/// one value is an edit.
-pub(super) fn lacks_values(old: &[u8], new: &[u8]) -> bool {
-    fn settings(text: &[u8]) -> impl Iterator<Item = (&[u8], &[u8])> {
-        let lines = text.lines().map(<[u8]>::trim_ascii).filter(|line| !line.starts_with(b"#"));
-        lines.filter_map(|line| {
-            let at = line.find_byteset(b"=:")?;
-            let value = line[at + 1..].trim_ascii();
-            let is_text = |byte: &u8| !b"\"',".contains(byte);
-            let text = value.iter().position(is_text).zip(value.iter().rposition(is_text));
-            Some((
-                line[..at].trim_ascii(),
-                text.map_or(&[][..], |(start, end)| &value[start..=end]),
-            ))
-        })
-    }
-    // JSON may have all its values on one line.
-    let line_by_line = |content: &[u8]| {
-        let text = narrow(content);
-        let json = serde_json::from_slice::<serde_json::Value>(&text);
-        json.map_or_else(|_| text.into_owned(), |json| format!("{json:#}").into())
-    };
-    let (old, new) = (line_by_line(old), line_by_line(new));
-    let now: HashMap<&[u8], &[u8]> = settings(&new).collect();
-    let kept: HashSet<&[u8]> = settings(&new).map(|(_, value)| value).collect();
-    let values = || settings(&old).filter(|(_, value)| !value.is_empty());
-    let gone = || values().filter(|(_, value)| !kept.contains(value));
-    gone().any(|(key, _)| now.get(key).is_some_and(|value| value.is_empty()))
-        || (gone().count() > 1 && 2 * gone().count() > values().count())
-}
-
-/// How many lines `old` has, and how many of them are not in `new`.
-fn lines_gone(old: &[u8], new: &[u8]) -> (usize, usize) {
-    let (old, mut left) = (narrow(old), Phrases::of(new));
-    let (mut lines, mut gone) = (0, 0);
-    for phrases in old.lines().map(phrases_of).filter(|phrases| !phrases.is_empty()) {
-        let found = phrases.iter().filter(|phrase| left.take(**phrase)).count();
-        lines += 1;
-        gone += usize::from(!is_kept(found, phrases.len()));
-    }
-    (lines, gone)
+pub(super) fn is_binary(content: &[u8]) -> bool {
+    has_nul(&as_utf8(&content[..content.len().min(START)]))
 }
 
 /// Whether two contents differ in more than spacing and line endings.
@@ -182,45 +213,47 @@ pub(super) fn differ(one: &[u8], other: &[u8]) -> bool {
 
 #[cfg(test)]
 mod tests {
-    fn lines(line: impl Fn(usize) -> String) -> Vec<u8> {
+    use super::*;
+
+    fn text(line: impl Fn(usize) -> String) -> Vec<u8> {
         (0..20).map(line).collect::<String>().into_bytes()
     }
 
+    fn missing(old: &[u8], new: &[u8]) -> usize {
+        let (old, new) = (as_utf8(old), as_utf8(new));
+        lacking(&lines(&old), &lines(&new)).into_iter().filter(|it| *it).count()
+    }
+
     #[test]
-    fn a_formatter_or_a_rename_replaces_nothing() {
-        let old = lines(|n| format!("const item{n} = load('key{n}', {n})\n"));
+    fn a_formatter_or_another_encoding_loses_no_line() {
+        let old = text(|n| format!("const item{n} = load('key{n}', {n})\n"));
         let formatted =
-            lines(|n| format!("\tconst item{n}=load(\r\n\t\t\"key{n}\",\r\n\t\t{n},\r\n\t);\r\n"));
-        let renamed =
-            lines(|n| format!("const item{n} = {}('key{n}', {n})\n", ["load", "fetch"][n % 2]));
-        assert!(!super::is_replaced(&old, &formatted) && !super::is_replaced(&old, &renamed));
+            text(|n| format!("\tconst item{n}=load(\r\n\t\t\"key{n}\",\r\n\t\t{n},\r\n\t);\r\n"));
+        let with_mark = format!("\u{feff}{}", old.as_bstr());
+        let wide: Vec<u8> = with_mark.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        for other in [formatted, wide] {
+            assert_eq!([missing(&old, &other), missing(&other, &old)], [0, 0]);
+        }
     }
 
     #[test]
-    fn another_encoding_or_layout_loses_nothing() {
-        let text = String::from_utf8(lines(|n| format!("KEY{n}=value{n}\n"))).unwrap();
-        let wide: Vec<u8> =
-            format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-        assert!(!super::is_replaced(&wide, text.as_bytes()));
-        assert!(!super::is_replaced(text.as_bytes(), &wide));
-        assert!(!super::lacks_values(text.as_bytes(), &wide));
-        let json = b"{\n  \"id\": \"one\",\n  \"key\": \"two\"\n}\n";
-        assert!(!super::lacks_values(json, br#"{"id":"one","key":"two"}"#));
-        assert!(super::lacks_values(json, br#"{"id":"one","key":""}"#));
+    fn lines_are_told_apart_in_a_legacy_encoding_and_counted_where_they_repeat() {
+        let legacy = |letter: u8| [letter, letter, b' ', letter, b'\n'].repeat(20);
+        assert_eq!(missing(&legacy(0xe0), &legacy(0xe1)), 20);
+        assert_eq!(missing(&text(|_| "same line\n".into()), b"same line\n"), 19);
     }
 
     #[test]
-    fn texts_in_a_legacy_encoding_are_told_apart() {
-        let text = |letter: u8| [letter, letter, b' ', letter, b'\n'].repeat(20);
-        assert!(super::is_replaced(&text(0xe0), &text(0xe1)));
+    fn a_new_line_is_the_edit_of_one_old_line_at_most() {
+        let mut fresh = Words::of(&[b"timeout = 60"]);
+        let lines: [&[u8]; 3] = [b"retries = 60", b"timeout = 30", b"timeout = 31"];
+        assert_eq!(lines.map(|line| fresh.take_edit_of(line)), [false, true, false]);
     }
 
     #[test]
-    fn another_text_or_a_stub_replaces_it() {
-        let old = lines(|n| format!("Decision {n}: keep the queue\n"));
-        assert!(super::is_replaced(&old, &lines(|n| format!("row{n} = other(thing)\n"))));
-        assert!(super::is_replaced(&old, &old[..60]));
-        assert!(super::is_replaced(&lines(|_| "same line\n".into()), b"same line\n"));
-        assert!(!super::is_replaced(b"a short\nnote\n", b"something else\n"));
+    fn a_call_names_a_line_by_a_pattern_or_by_most_of_its_words() {
+        let quotes = Quotes::of("text.replace('return total', '')", "/console.log/d");
+        let lines: [&[u8]; 3] = [b"console.log(order)", b"return total;", b"return order.discount"];
+        assert_eq!(lines.map(|line| quotes.names(line)), [true, true, false]);
     }
 }

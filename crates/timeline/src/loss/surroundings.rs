@@ -1,5 +1,7 @@
 //! What git and the disk say about the files of one diff.
 
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::Instant;
@@ -10,7 +12,7 @@ use crate::change::{Change, Diff};
 use crate::entry::{Content, File};
 use crate::git::ask::MAX_READ;
 use crate::git::objects::ObjectFormat;
-use crate::git::{Checkout, Git, Ignores, View};
+use crate::git::{Checkout, Git, Ignores, Refs, View};
 use crate::scan::disk;
 use crate::store::Store;
 
@@ -24,6 +26,12 @@ pub(crate) struct Worth {
     pub(crate) listed: PathBuf,
 }
 
+/// A repository's refs before a step and after it.
+pub(super) struct RefsAround {
+    pub(super) before: Refs,
+    pub(super) now: Refs,
+}
+
 pub(crate) struct Surroundings<'a> {
     pub(crate) store: &'a Store,
     pub(crate) diff: &'a Diff,
@@ -34,6 +42,9 @@ pub(crate) struct Surroundings<'a> {
     /// Until when git is asked.
     pub(crate) deadline: Instant,
     ignores: Ignores,
+    refs: RefCell<BTreeMap<PathBuf, Rc<RefsAround>>>,
+    /// By worktree, the ids of the blobs in the commit that was checked out. `None` if git does not say.
+    committed: RefCell<BTreeMap<PathBuf, Option<BTreeSet<String>>>>,
 }
 
 /// A file's content on disk, unless that is too large to compare.
@@ -57,8 +68,66 @@ impl<'a> Surroundings<'a> {
         worktree: &'a Path,
         deadline: Instant,
     ) -> Self {
-        let (before, now) = (View::before(store, diff), View::now(store));
-        Self { store, diff, before, now, worktree, deadline, ignores: Ignores::default() }
+        Self {
+            store,
+            diff,
+            before: View::before(store, diff),
+            now: View::now(store),
+            worktree,
+            deadline,
+            ignores: Ignores::default(),
+            refs: RefCell::default(),
+            committed: RefCell::default(),
+        }
+    }
+
+    pub(super) fn refs(&self, common_dir: &Path) -> Rc<RefsAround> {
+        let read = || {
+            Rc::new(RefsAround {
+                before: Refs::read(&self.before, common_dir, self.deadline),
+                now: Refs::read(&self.now, common_dir, self.deadline),
+            })
+        };
+        self.refs.borrow_mut().entry(common_dir.to_owned()).or_insert_with(read).clone()
+    }
+
+    /// Whether git had this version of the file at `path` before the step, and still has.
+    pub(super) fn is_saved(&self, path: &Path, file: &File) -> bool {
+        let Some(checkout) = self.before.checkout_of(path) else { return false };
+        let is_index_same = self.diff.get(&checkout.git_dir.join("index")).is_none();
+        let is_still_staged = |id: String| {
+            is_index_same
+                || self
+                    .now
+                    .index(&checkout)
+                    .get(&checkout.name_of(path))
+                    .is_some_and(|it| it.id == id)
+        };
+        self.staged_id_of(path, file).is_some_and(is_still_staged)
+            || (!is_index_same && self.is_in_old_commit(path, file))
+    }
+
+    /// Whether the commit that was checked out has this version of a tracked file. Where git does
+    /// not say, what was staged is taken to be committed, as it mostly is.
+    pub(crate) fn is_in_old_commit(&self, path: &Path, file: &File) -> bool {
+        let Some(checkout) = self.before.checkout_of(path) else { return false };
+        let Some(staged) = self.before.index(&checkout).get(&checkout.name_of(path)) else {
+            return false;
+        };
+        let list = || {
+            let refs = self.refs(&checkout.common_dir);
+            let Some(head) = refs.before.checked_out(&self.before, &checkout.git_dir) else {
+                return Some(BTreeSet::new());
+            };
+            Some(self.git(&checkout).tree(&head).ok()?.into_iter().map(|file| file.id).collect())
+        };
+        let mut committed = self.committed.borrow_mut();
+        let committed = committed.entry(checkout.top.clone()).or_insert_with(list);
+        if let Some(id) = self.staged_id_of(path, file) {
+            return committed.as_ref().is_none_or(|ids| ids.contains(&id));
+        }
+        let ids = self.saved(file).map(|bytes| ObjectFormat::of_id(&staged.id).blob_ids(&bytes));
+        committed.as_ref().is_some_and(|all| ids.iter().flatten().any(|id| all.contains(id)))
     }
 
     /// Git, for a worktree that need not exist any more.
@@ -66,7 +135,7 @@ impl<'a> Surroundings<'a> {
         Git::of(&checkout.common_dir, &[&checkout.top, self.worktree], self.deadline)
     }
 
-    fn saved(&self, file: &File) -> Option<Vec<u8>> {
+    pub(super) fn saved(&self, file: &File) -> Option<Vec<u8>> {
         if file.stat.size > MAX_READ {
             return None;
         }

@@ -1,90 +1,117 @@
 //! The judgement of a loss, on evidence that is simply given.
 
-use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use harnesskit_guard::unsaved::{Standing, Value};
 
 use super::surroundings::Worth;
-use super::{Evidence, Fate, Gone, Side, classify};
-use crate::change::{Blame, Change, Diff};
-use crate::fake::{call, change};
-use crate::steps::authors::{Author, Authors};
+use super::{Audience, Evidence, Fate, Gone, Quotes, Side, classify};
+use crate::change::{Change, Diff};
+use crate::entry::File;
+use crate::fake::{call, change, file};
+use crate::owner::{Author, Base, Layer, Provenance};
 use crate::steps::call::Call;
 use crate::time::Time;
 
-/// All files are untracked work, unless a field says otherwise.
+const PATH: &str = "/p/a";
+
+/// One file, which is untracked work of the user's unless a field says otherwise.
 #[derive(Default)]
 struct Given {
-    texts: BTreeMap<PathBuf, (Option<String>, Option<String>)>,
-    committed: Vec<&'static str>,
-    reverted: Vec<&'static str>,
-    kept_elsewhere: Vec<&'static str>,
-    authors: Authors,
-}
-
-fn lists(paths: &[&str], change: &Change) -> bool {
-    paths.iter().any(|path| change.path == Path::new(path))
+    /// Each version with the one who wrote it, the earliest first.
+    versions: Vec<(Author, String)>,
+    in_git: Option<String>,
+    after: Option<String>,
+    is_kept_elsewhere: bool,
 }
 
 impl Given {
-    fn with(mut self, path: &str, before: Option<&str>, after: Option<&str>) -> Self {
-        self.texts.insert(path.into(), (before.map(Into::into), after.map(Into::into)));
+    fn by(author: Author, text: &str) -> Self {
+        Self::default().then(author, text)
+    }
+
+    fn committed(text: &str) -> Self {
+        Self { in_git: Some(text.into()), ..Self::default() }
+    }
+
+    fn then(mut self, author: Author, text: &str) -> Self {
+        self.versions.push((author, text.into()));
         self
     }
 
-    /// An earlier call of `session` has created the file by name.
-    fn written_by(mut self, session: &str, path: &str) -> Self {
-        let made = Change { blame: Blame::Named, ..change(path, None, Some("draft")) };
-        self.authors.add(&call(1, session, "Write").step.into(), &[made]);
-        self
+    fn becomes(self, text: &str) -> Self {
+        Self { after: Some(text.into()), ..self }
     }
 
-    fn lost_in(&self, call: &Call) -> Vec<(String, Fate)> {
-        let changes = self.texts.iter().map(|(path, (before, after))| {
-            change(path.to_str().unwrap(), before.as_deref(), after.as_deref())
-        });
-        let lost = classify(&Diff::of(changes), call, &[], self);
-        lost.into_iter().map(|it| (it.path.to_str().unwrap().to_owned(), it.fate)).collect()
+    fn before(&self) -> Option<&str> {
+        self.versions.last().map(|(_, text)| text.as_str()).or(self.in_git.as_deref())
     }
 
-    fn lost(&self) -> Vec<(String, Fate)> {
-        self.lost_in(&call(2, "A", "make"))
+    fn lost_in(&self, call: &Call) -> Option<(Fate, Audience)> {
+        let diff = Diff::of([change(PATH, self.before(), self.after.as_deref())]);
+        classify(&diff, call, &[], self).lost.first().map(|lost| (lost.fate, lost.audience))
     }
 }
 
+fn program() -> Call {
+    call(2, "A", "make")
+}
+
+fn naming() -> Call {
+    Call { named: [PATH.into()].into(), ..program() }
+}
+
+fn sweep() -> Call {
+    Call { is_sweep: true, predicted: [PATH.into()].into(), ..program() }
+}
+
 impl Evidence for Given {
-    fn bytes(&self, change: &Change, side: Side) -> Option<Vec<u8>> {
-        let (before, after) = self.texts[&change.path].clone();
+    fn bytes(&self, _: &Change, side: Side) -> Option<Vec<u8>> {
         match side {
-            Side::Before => before.map(String::into_bytes),
-            Side::After => after.map(String::into_bytes),
+            Side::Before => self.before().map(Vec::from),
+            Side::After => self.after.clone().map(Vec::from),
         }
     }
 
-    fn start(&self, change: &Change, side: Side) -> Option<Vec<u8>> {
-        self.bytes(change, side)
+    fn bytes_of(&self, version: &File) -> Option<Vec<u8>> {
+        let mut texts = self.versions.iter().map(|(_, text)| text).chain(&self.in_git);
+        texts.find(|text| file(text).file() == Some(version)).cloned().map(Vec::from)
     }
 
-    fn was_committed(&self, change: &Change) -> bool {
-        lists(&self.committed, change)
+    fn bytes_in_git(&self, _: &Change) -> Option<Vec<u8>> {
+        self.in_git.clone().map(Vec::from)
     }
 
-    fn is_reverted(&self, change: &Change) -> bool {
-        lists(&self.reverted, change)
+    fn has_lost_rows(&self, _: &Change) -> Option<bool> {
+        None
+    }
+
+    fn was_committed(&self, _: &Change) -> bool {
+        self.versions.is_empty()
+    }
+
+    fn is_reverted(&self, _: &Change) -> bool {
+        self.after == self.in_git
     }
 
     fn worth(&self, path: &Path) -> Worth {
         Worth { standing: Standing::Untracked, value: Some(Value::Work), listed: path.to_owned() }
     }
 
-    fn author(&self, change: &Change) -> Option<Author> {
-        self.authors.of(&change.path).cloned()
+    fn provenance(&self, _: &Change) -> Rc<Provenance> {
+        let base = if self.in_git.is_some() { Base::Saved } else { Base::Nothing };
+        let (mut layers, mut before) = (Vec::new(), self.in_git.as_ref());
+        for (author, text) in &self.versions {
+            let old = before.replace(text).and_then(|text| file(text).file().cloned());
+            layers.insert(0, Layer { author: *author, before: old });
+        }
+        Rc::new(Provenance { layers, base, last_step: None })
     }
 
     fn neighbours(&self, _: &Path) -> Vec<PathBuf> {
-        self.texts.keys().cloned().collect()
+        Vec::new()
     }
 
     fn merge_time(&self, _: &Path) -> Option<RangeInclusive<Time>> {
@@ -95,58 +122,92 @@ impl Evidence for Given {
         false
     }
 
-    fn drop_kept(&self, gone: &mut Vec<Gone>) {
-        gone.retain(|gone| !lists(&self.kept_elsewhere, gone.change));
+    fn drop_kept(&self, gone: &mut Vec<Gone>) -> Vec<PathBuf> {
+        gone.retain(|_| !self.is_kept_elsewhere);
+        Vec::new()
     }
 }
 
-fn text(word: &str) -> String {
-    (0..20).map(|n| format!("{word} number{n} of {word}{n}\n")).collect()
+fn text(word: &str, lines: usize) -> String {
+    (0..lines).map(|n| format!("{word} number{n} of {word}{n}\n")).collect()
 }
 
 #[test]
 fn each_way_in_which_work_goes_has_its_name() {
-    let plan = text("plan");
-    let given = Given { reverted: vec!["/p/d"], ..Given::default() }
-        .with("/p/a", Some(&plan), None)
-        .with("/p/b", Some(&plan), Some(""))
-        .with("/p/c", Some(&plan), Some(&text("other")))
-        .with("/p/d", Some(&(plan.clone() + "mine\n")), Some(&plan));
-    let fates: Vec<Fate> = given.lost().into_iter().map(|(_, fate)| fate).collect();
-    assert_eq!(fates, [Fate::Deleted, Fate::Emptied, Fate::Replaced, Fate::Reverted]);
+    let (saved, own) = (text("saved", 80), text("plan", 20));
+    let edited = || Given::committed(&saved).then(Author::User, &(saved.clone() + &own));
+    for (given, fate) in [
+        (edited(), Fate::Deleted),
+        (edited().becomes(""), Fate::Emptied),
+        (edited().becomes(&saved), Fate::Reverted),
+        (edited().becomes(&text("other", 100)), Fate::Replaced),
+        (edited().becomes(&(saved.clone() + &text("other", 30))), Fate::Cut),
+    ] {
+        assert_eq!(given.lost_in(&program()), Some((fate, Audience::Both)));
+    }
 }
 
 #[test]
-fn edits_additions_and_what_holds_no_work_are_no_loss() {
-    let plan = text("plan");
-    let given = Given::default()
-        .with("/p/edited", Some(&plan), Some(&plan.replace("number3", "count3")))
-        .with("/p/added", None, Some(&plan))
-        .with("/p/empty", Some(""), None)
-        .with("/p/yarn.lock", Some(&plan), None)
-        .with("/p/.git/index", Some(&plan), None);
-    assert_eq!(given.lost(), []);
+fn who_is_told_depends_on_whose_it_is_and_on_whether_the_call_names_it() {
+    use Audience::{Both, Model};
+    for (author, lines, told) in [
+        (Author::Build, 500, [None, None, None]),
+        (Author::Program, 500, [None, Some(Model), None]),
+        (Author::Turn, 20, [None, Some(Model), Some(Model)]),
+        (Author::Turn, 500, [Some(Model); 3]),
+        (Author::Scaffold, 20, [None, Some(Both), Some(Both)]),
+        (Author::EarlierProgram, 20, [Some(Both); 3]),
+        (Author::EarlierTurn, 1, [Some(Both); 3]),
+    ] {
+        let given = Given::by(author, &text("plan", lines));
+        let audience = |call| given.lost_in(&call).map(|(_, audience)| audience);
+        assert_eq!([naming(), sweep(), program()].map(audience), told, "{author:?}");
+    }
+}
+
+#[test]
+fn a_file_is_the_users_for_as_long_as_any_of_their_work_is_in_it() {
+    let given = Given::by(Author::User, "mine\n").then(Author::Turn, &text("agent", 50));
+    assert_eq!(given.lost_in(&naming()), Some((Fate::Deleted, Audience::Both)));
 }
 
 #[test]
 fn what_git_or_another_file_has_is_no_loss() {
-    let given = Given { committed: vec!["/p/a"], kept_elsewhere: vec!["/p/b"], ..Given::default() };
-    let all =
-        ["/p/a", "/p/b", "/p/c"].iter().fold(given, |it, path| it.with(path, Some("1"), None));
-    assert_eq!(all.lost(), [("/p/c".into(), Fate::Deleted)]);
+    assert_eq!(Given::committed("work\n").lost_in(&program()), None);
+    let moved = Given { is_kept_elsewhere: true, ..Given::by(Author::User, "work\n") };
+    assert_eq!(moved.lost_in(&program()), None);
 }
 
 #[test]
-fn a_session_may_delete_its_own_file_by_name_and_no_other_session_may() {
-    let given =
-        Given::default().with("/p/try.py", Some("draft"), None).written_by("A", "/p/try.py");
-    let naming = |session| Call { named: ["/p/try.py".into()].into(), ..call(2, session, "rm") };
-    assert_eq!(given.lost_in(&naming("A")), []);
-    assert_eq!((given.lost_in(&naming("B")).len(), given.lost().len()), (1, 1));
+fn one_edit_by_hand_is_missed_among_many_lines_of_others() {
+    let delivered = text("agent", 100);
+    let given = Given::by(Author::EarlierTurn, &delivered)
+        .then(Author::User, &(delivered.clone() + "colour = teal\n"))
+        .becomes(&(delivered + &text("feature", 10)));
+    assert_eq!(given.lost_in(&naming()), Some((Fate::Cut, Audience::Both)));
 }
 
 #[test]
-fn an_edit_that_quotes_what_it_replaces_loses_nothing_unawares() {
-    let given = Given::default().with("/p/a", Some(&text("plan")), Some("short\n"));
-    assert_eq!(given.lost_in(&Call { is_exact_edit: true, ..call(2, "A", "Edit") }), []);
+fn a_value_may_be_edited_but_not_put_back_to_what_git_has() {
+    let given = || Given::committed("timeout = 10\n").then(Author::User, "timeout = 30\n");
+    assert_eq!(given().becomes("timeout = 60\nretries = 2\n").lost_in(&naming()), None);
+    assert!(given().becomes("timeout = 10\nretries = 2\n").lost_in(&naming()).is_some());
+}
+
+#[test]
+fn an_earlier_turns_file_may_be_reworked_but_not_cut_or_swapped() {
+    let delivered = || Given::by(Author::EarlierTurn, &text("page", 40));
+    let reworked = text("page", 10) + &text("dark", 35);
+    assert_eq!(delivered().becomes(&reworked).lost_in(&naming()), None);
+    for other in [text("page", 10), text("report", 40)] {
+        assert!(delivered().becomes(&other).lost_in(&naming()).is_some());
+    }
+}
+
+#[test]
+fn an_edit_that_names_what_it_replaces_loses_nothing_unawares() {
+    let given = Given::by(Author::User, &(text("debug", 20) + "kept\n")).becomes("kept\n");
+    assert!(given.lost_in(&naming()).is_some());
+    assert_eq!(given.lost_in(&Call { exact_edits: [PATH.into()].into(), ..naming() }), None);
+    assert_eq!(given.lost_in(&Call { quotes: Quotes::of("", "/debug/d"), ..naming() }), None);
 }

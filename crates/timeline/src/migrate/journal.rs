@@ -20,7 +20,7 @@ use crate::entry::{Content, Entry, are_same};
 use crate::error::Error;
 use crate::exact_path::ExactPath;
 use crate::id::Id;
-use crate::loss::{CommittedFiles, Fate, Lost, LostHistory, LostRef};
+use crate::loss::{CommittedFiles, Lost, LostHistory, LostRef};
 use crate::scan::read_entry;
 use crate::steps::step::{Delta, Note, Step, StepKind};
 use crate::store::Store;
@@ -363,7 +363,7 @@ impl Import<'_> {
         for (path, before) in &self.files {
             let after = read_entry(path);
             if after.is_none() && before.file().is_some() {
-                step.lost.push(Lost { path: path.clone(), fate: Fate::Deleted });
+                step.lost.push(Lost::deleted(path.clone()));
             }
             if !are_same(Some(before), after.as_ref()) {
                 changes.push(Change::new(path.clone(), Some(before.clone()), after));

@@ -15,7 +15,7 @@ use crate::change::{Blame, Change};
 use crate::entry::{Content, Entry};
 use crate::exact_path::{self, ExactPath};
 use crate::id::Id;
-use crate::loss::{CommittedFiles, Fate, Lost, LostHistory, LostRef};
+use crate::loss::{CommittedFiles, Lost, LostHistory, LostRef};
 use crate::restore;
 use crate::scan::{disk, look_at, read_entry};
 use crate::steps::step::{Delta, Note, Step, StepKind};
@@ -296,9 +296,7 @@ impl Snapshot {
         let mut lost = Vec::new();
         if matches!(self.origin, Origin::Loss | Origin::Predicted) {
             let files = changes.iter().filter(|change| change.old_file().is_some());
-            lost.extend(
-                files.map(|change| Lost { path: change.path.clone(), fate: Fate::Deleted }),
-            );
+            lost.extend(files.map(|change| Lost::deleted(change.path.clone())));
         }
         let mut histories: Vec<LostHistory> =
             self.repos.iter().map(|repo| self.history(store, repo, &mut changes)).collect();

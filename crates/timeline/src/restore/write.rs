@@ -128,7 +128,7 @@ fn write_file(store: &Store, action: &Action, file: &File) -> io::Result<()> {
         store.copy(key, &mut copy)?;
         set_mode(path, file.stat.mode)
     };
-    if database::is_database(&action.path) {
+    if database::is_in_use_as_database(&action.path) {
         // It describes the log that is being replaced, and SQLite makes it again.
         let _ = fs::remove_file(database::shared_memory_of(&action.path));
     }

@@ -142,8 +142,11 @@ impl Saver<'_> {
     fn jobs<'c>(&self, candidates: Vec<Candidate<'c>>) -> Vec<Job<'c>> {
         let mut sets: Vec<Vec<Candidate>> = Vec::new();
         let mut databases: BTreeMap<PathBuf, Vec<Candidate>> = BTreeMap::new();
+        let with_journal = candidates.iter().filter_map(|it| database::database_of(&it.path));
+        let with_journal: BTreeSet<PathBuf> = with_journal.map(Path::to_owned).collect();
         for candidate in candidates {
-            match database::set_of(&candidate.path) {
+            let by_journal = with_journal.get(&candidate.path).map(PathBuf::as_path);
+            match database::set_of(&candidate.path).or(by_journal) {
                 Some(database) => databases.entry(database.to_owned()).or_default().push(candidate),
                 None => sets.push(vec![candidate]),
             }
@@ -197,7 +200,7 @@ impl Saver<'_> {
     }
 
     fn copy_all(&mut self, files: &mut [Candidate]) -> Result<(), Gap> {
-        if !database::is_database(&files[0].path) {
+        if files.len() == 1 && !database::is_database(&files[0].path) {
             for Candidate { path, file, .. } in files {
                 **file = self.copy(&mut open(path)?, file)?;
             }

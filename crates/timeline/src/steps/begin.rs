@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use harnesskit_guard::effects::{self, Footprint};
-use harnesskit_guard::{Prediction, Worth, unsaved};
+use harnesskit_guard::{Finding, Prediction, Worth, unsaved};
 use harnesskit_project::git::Repo;
 use harnesskit_project::moves;
 
+use super::announced::Announced;
 use super::call::{Call, DoomedRef, Phase, Reach};
 use super::end::Next;
 use super::loose::Entries;
@@ -19,7 +20,7 @@ use crate::error::Error;
 use crate::exact_path::ExactPath;
 use crate::id::Id;
 use crate::limits::Exclude;
-use crate::loss::LostRef;
+use crate::loss::{LostRef, Quotes};
 use crate::scan::{Extent, Loose, Pace, Root, Tree};
 use crate::store::{Key, Kind};
 use crate::time::Time;
@@ -78,8 +79,8 @@ pub struct NewCall<'a> {
     pub footprint: &'a Footprint,
     /// What its text shows that it will destroy.
     pub prediction: &'a Prediction,
-    /// It replaces text that it quotes.
-    pub is_exact_edit: bool,
+    /// The finding of which a warning or a question tells.
+    pub finding: Option<&'a Finding<'a>>,
 }
 
 /// What the checkpoint before a call holds, and what it lacks.
@@ -178,6 +179,8 @@ impl Timeline {
         excludes.push(new.workplace.place.exclude.clone());
         call.loose = self.save_loose(&mut loose, occasion.budget, &named, &excludes);
         let coverage = self.coverage(&call, &loose, new.prediction);
+        // What has no copy is asked about, whatever the rules say.
+        call.announced.add_paths(coverage.unsaved.iter().map(|(path, _)| path));
         self.open_call(call, new.prompt_id);
         Ok(coverage)
     }
@@ -268,6 +271,7 @@ impl Timeline {
             saved: LostRef::predicted(doomed),
         });
         let exact = |path: &PathBuf| ExactPath(path.clone());
+        let intent = &footprint.intent;
         Call {
             step: Step {
                 id: new.id.clone(),
@@ -276,6 +280,7 @@ impl Timeline {
                 command: new.command.clone(),
                 project: workplace.project.clone(),
                 worktree: workplace.place.top.clone(),
+                purpose: intent.purpose(),
                 ..Step::default()
             },
             client_id: new.client_id.clone(),
@@ -288,7 +293,11 @@ impl Timeline {
             predicted: new.prediction.paths.keys().take(MAX_PREDICTED).cloned().collect(),
             copies: footprint.copies.iter().map(|(from, to)| (exact(from), exact(to))).collect(),
             is_file_tool,
-            is_exact_edit: new.is_exact_edit,
+            is_sweep: intent.is_sweep,
+            captured: intent.captured.iter().cloned().collect(),
+            exact_edits: intent.exact_edits.iter().cloned().collect(),
+            quotes: Quotes::of(&intent.quotes, &intent.patterns),
+            announced: new.finding.map(Announced::by).unwrap_or_default(),
             ..Call::default()
         }
     }
@@ -364,11 +373,8 @@ impl Timeline {
         if let Some(id) = call.step.session.clone() {
             let session = self.state.session(&id);
             // The prompt's own event may not be registered. A subagent may outlast its turn.
-            let is_new_turn = call.step.agent.is_none()
-                && prompt_id
-                    .as_ref()
-                    .zip(session.prompt_id.as_ref())
-                    .is_some_and(|(new, old)| new != old);
+            let is_new_turn =
+                call.step.agent.is_none() && session.is_past_turn(prompt_id.as_deref());
             if session.turn.is_none() || is_new_turn {
                 let worktree = call.step.worktree.clone();
                 self.open_turn(

@@ -5,10 +5,14 @@
 
 use std::path::Path;
 
+use harnesskit_guard::effects::Purpose;
+use harnesskit_project::detect;
+
 use super::call::{Call, Phase};
 use super::step::StepKind;
 use crate::change::{Blame, Change};
 use crate::database;
+use crate::entry::Rank;
 use crate::time::Time;
 
 /// The calls that may have made a change, and how sure it is that the first of them did.
@@ -47,7 +51,7 @@ pub(crate) fn suspects(
     let mut blame = if narrow(&mut calls, |call| {
         call.phase == Phase::Running && paths.iter().any(|path| call.names(path))
     }) {
-        Blame::Named
+        if calls[0].captured.contains(&change.path) { Blame::Swept } else { Blame::Named }
     } else if narrow(&mut calls, |call| {
         call.phase == Phase::Running && paths.iter().any(|path| call.aims_at(path))
     }) {
@@ -86,13 +90,25 @@ fn may_be_the_users(change: &Change, call: &Call) -> bool {
     let written = change.new_file().map(|file| file.stat.changed);
     call.phase == Phase::Background
         || call.is_unsure
+        || (call.step.purpose == Purpose::Tests && is_hand_made(change))
         || written.zip(call.ran_since).is_some_and(|(written, start)| written < start)
+}
+
+/// Whether the change leaves source or a document, which no test run writes.
+fn is_hand_made(change: &Change) -> bool {
+    let is_source = change.new_file().is_some_and(|file| file.rank <= Rank::Committed)
+        && (detect::is_source(&change.path)
+            || change.path.extension().is_some_and(|it| it == "md"));
+    // A report on coverage brings its own scripts.
+    let may_be_report =
+        change.before.is_none() && change.path.extension().is_some_and(|it| it == "js");
+    is_source && !may_be_report && !change.is_metadata
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::entry::{Entry, Rank};
+    use crate::entry::Entry;
     use crate::fake::{call, change};
     use crate::steps::call::Reach;
 

@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::announced::Announced;
 use super::step::Step;
 use crate::change::Change;
 use crate::entry::Rank;
 use crate::exact_path::{self, ExactPath};
-use crate::loss::LostRef;
+use crate::loss::{LostRef, Quotes};
 use crate::time::Time;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
@@ -88,8 +89,16 @@ pub(crate) struct Call {
     pub(crate) unrecorded: Vec<PathBuf>,
 
     pub(crate) is_file_tool: bool,
-    /// It replaces text that it quotes, so it cannot lose any unawares.
-    pub(crate) is_exact_edit: bool,
+    /// It has git discard changes without naming them.
+    pub(crate) is_sweep: bool,
+    /// Those of `named` that get a program's output.
+    #[serde(with = "exact_path::list")]
+    pub(crate) captured: BTreeSet<PathBuf>,
+    /// The files in which it replaces text that it quotes, so that it cannot lose any unawares.
+    #[serde(with = "exact_path::list")]
+    pub(crate) exact_edits: BTreeSet<PathBuf>,
+    pub(crate) quotes: Quotes,
+    pub(crate) announced: Announced,
     /// The user was asked about it.
     pub(crate) was_asked: bool,
     /// Its after-event has come.
@@ -145,6 +154,13 @@ impl Call {
     /// The folder or the glob's match by which it deletes `path`.
     pub(crate) fn sweep_of<'a>(&self, path: &'a Path) -> Option<&'a Path> {
         around(&self.swept, path)
+    }
+
+    /// Whether it names `path` as a file, by a folder, by a glob or by a search.
+    pub(crate) fn picks(&self, path: &Path) -> bool {
+        self.names(path)
+            || self.sweep_of(path).is_some()
+            || (!self.is_sweep && around(&self.predicted, path).is_some())
     }
 
     /// Whether its text shows that it changes `path`, without naming it.

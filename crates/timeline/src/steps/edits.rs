@@ -40,7 +40,7 @@ const BRINGING_VERBS: &[&str] = &[
 pub struct Edited {
     /// Absolute.
     pub path: PathBuf,
-    /// Empty if the command created it. `None` if the file is gone, or its text is not known.
+    /// Empty if the command created it. `None` if the file is gone, is generated, or its text is not known.
     pub before: Option<String>,
 }
 
@@ -143,6 +143,11 @@ impl Timeline {
         let mut files: Vec<Edited> =
             own.iter().map(|(change, _)| edited(&around, change)).collect();
         use_bases(&around, &own, &mut files);
+        for ((change, _), file) in own.iter().zip(&mut files) {
+            if self.is_generators(step, change) {
+                file.before = None;
+            }
+        }
         Some(CommandEdits { started: step.time, last_write, files, has_more })
     }
 }

@@ -347,7 +347,7 @@ impl Timeline {
     /// Gives an open call a new step, so that the last one stays as it is.
     pub(crate) fn begin_next_step(&mut self, at: usize) {
         let time = self.store.next_time();
-        let Step { kind, session, agent, command, project, worktree, .. } =
+        let Step { kind, session, agent, command, project, worktree, purpose, .. } =
             std::mem::take(&mut self.state.calls[at].step);
         let turn = session.as_ref().and_then(|id| self.state.sessions.get(id)?.turn.clone());
         let call = &mut self.state.calls[at];
@@ -362,6 +362,7 @@ impl Timeline {
             command,
             project,
             worktree,
+            purpose,
             ..Step::default()
         };
     }

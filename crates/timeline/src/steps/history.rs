@@ -48,7 +48,7 @@ impl Timeline {
     }
 
     /// What the scans since `time` have found, in order.
-    pub(crate) fn deltas_since(&self, time: Time) -> impl Iterator<Item = Delta> {
+    pub(crate) fn deltas_since(&self, time: Time) -> impl DoubleEndedIterator<Item = Delta> {
         self.store.records(time).filter(|delta: &Delta| !delta.steps.is_empty())
     }
 

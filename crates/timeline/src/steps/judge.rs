@@ -34,8 +34,11 @@ impl Timeline {
         if step.kind == StepKind::Call {
             let diff = self.diff_of(&step);
             let scene = Scene::new(self, call, &diff, budget.listing_deadline());
-            step.lost = loss::classify(&diff, call, &scene.overlapping, &scene);
+            let losses = loss::classify(&diff, call, &scene.overlapping, &scene);
+            (step.lost, step.heirs) = (losses.lost, losses.heirs);
             step.histories = loss::lost_histories(&scene);
+            drop(scene);
+            call.announced.mark(&mut step);
             step.has_destroyed = !step.histories.is_empty()
                 || diff.changes().iter().any(|change| destroys(call, change));
             step.unwatched = self.crowded_folders(call);
@@ -93,12 +96,13 @@ impl Timeline {
             call.is_file_tool || call.all_roots().any(|root| lost.path.starts_with(root))
         };
         let digest = |text: String| files::digest(text.as_bytes());
-        let files = step.lost.iter().filter(is_news).map(|lost| digest(format!("{lost:?}")));
-        let histories = step.histories.iter().filter(|history| history.is_news());
+        let untold = step.with_untold_losses();
+        let files = untold.lost.iter().filter(is_news).map(|lost| digest(format!("{lost:?}")));
+        let histories = untold.histories.iter().filter(|history| history.is_news());
         let losses: Vec<u64> =
             histories.map(|it| digest(it.summary())).chain(files).take(MAX_HEARD).collect();
         let is_new = losses.iter().any(|loss| !call.heard.contains(loss));
-        step.is_loss |= is_new || (losses.is_empty() && !step.lost.is_empty());
+        step.is_loss |= is_new || (losses.is_empty() && step.has_loss());
         if !is_new {
             return;
         }
@@ -113,7 +117,6 @@ impl Timeline {
                     step: step.time,
                     agent: other.step.agent.clone(),
                     command: other.step.command.clone(),
-                    was_asked: other.was_asked,
                 };
                 notices.extend(other.step.session.clone().map(|session| (session, notice)));
             }
@@ -145,6 +148,10 @@ impl Timeline {
 }
 
 impl Step {
+    pub(super) fn has_loss(&self) -> bool {
+        !self.lost.is_empty() || self.histories.iter().any(loss::LostHistory::is_news)
+    }
+
     /// Whether someone else may have caused what it has lost.
     pub(super) fn is_shared(&self, diff: &Diff) -> bool {
         let is_unsure = |change: &Change| change.blame >= Blame::Likely;

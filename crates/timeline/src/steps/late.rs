@@ -20,7 +20,7 @@ const MAX_UNSURE: usize = 20;
 
 impl Timeline {
     /// Makes the full scans that the ended calls which `is_wanted` accepts are waiting for.
-    pub(super) fn scan_for_ended(
+    pub(crate) fn scan_for_ended(
         &mut self,
         is_wanted: impl Fn(&Call) -> bool,
     ) -> Result<(), Error> {

@@ -5,10 +5,10 @@
 //! could have made it, or else to a step outside calls. When a call ends, `judge` has all of its
 //! changes classified, and `notice` is what its session then hears. In a large worktree, `late` finishes a step.
 //!
-//! The rest only reads steps: `history`, `turns`, `versions`, `authors` and `edits`. `undos` keeps track of which
+//! The rest only reads steps: `history`, `turns`, `versions` and `edits`. `undos` keeps track of which
 //! steps have been taken back.
 
-pub(crate) mod authors;
+mod announced;
 mod begin;
 mod blame;
 pub(crate) mod call;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::state::PendingNotice;
 use super::step::Step;
 use crate::entry::{Entry, Rank};
-use crate::loss::LostHistory;
+use crate::loss::{Audience, LostHistory};
 use crate::restore::{self, Choice, Problem};
 use crate::timeline::Timeline;
 use crate::{database, git, scan};
@@ -16,8 +16,8 @@ pub struct Notice {
     pub step: Step,
     /// The session's own call, cut and masked. Another call's step may have the loss.
     pub command: String,
-    /// The user was asked about that call.
-    pub was_asked: bool,
+    /// All that is gone is the agent's own scratch.
+    pub is_scratch: bool,
     /// Other calls were open too, and may have caused it.
     pub is_shared: bool,
     /// An undo can bring some of it back.
@@ -41,8 +41,9 @@ impl Timeline {
 
     fn notice(&self, pending: PendingNotice) -> Option<Notice> {
         let step: Step = self.store.record_at(pending.step).filter(|it: &Step| !it.is_undone)?;
+        let untold = step.with_untold_losses();
         // It may have been judged again since, with the files back in place.
-        if step.lost.is_empty() && !step.histories.iter().any(LostHistory::is_news) {
+        if !untold.has_loss() {
             return None;
         }
         let diff = self.diff_of(&step);
@@ -50,7 +51,7 @@ impl Timeline {
             restore::taken_back(std::slice::from_ref(&step), diff.changes(), Choice::Step);
         let mut notice = Notice {
             command: pending.command,
-            was_asked: pending.was_asked,
+            is_scratch: is_scratch(&untold),
             is_shared: !step.overlaps.is_empty() && step.is_shared(&diff),
             is_restorable: !step.histories.is_empty()
                 || step.lost.iter().any(|it| git::is_metadata(&it.path, true)),
@@ -76,6 +77,15 @@ impl Timeline {
                 notice.is_restorable |= problem.is_none() && change.old_file().is_some();
             }
         }
-        Some(Notice { step: step.clone(), ..notice })
+        Some(Notice { step: untold, ..notice })
     }
+}
+
+fn is_scratch(step: &Step) -> bool {
+    let is_own = |history: &LostHistory| {
+        let mut news = history.refs.iter().filter(|lost| lost.is_news);
+        !history.is_harm_news && news.all(|lost| lost.audience == Audience::Model)
+    };
+    step.lost.iter().all(|lost| lost.audience == Audience::Model)
+        && step.histories.iter().all(is_own)
 }

@@ -83,10 +83,14 @@ pub(crate) struct PendingNotice {
     pub(crate) step: Time,
     pub(crate) agent: Option<String>,
     pub(crate) command: String,
-    pub(crate) was_asked: bool,
 }
 
 impl Session {
+    /// Whether an event with this id for its turn belongs to a later turn than the one on record.
+    pub(crate) fn is_past_turn(&self, prompt_id: Option<&str>) -> bool {
+        prompt_id.zip(self.prompt_id.as_deref()).is_some_and(|(new, old)| new != old)
+    }
+
     pub(crate) fn note_told(&mut self, id: &Id) {
         if !self.told.contains(id) {
             self.told.push(id.clone());

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use harnesskit_guard::effects::Purpose;
 use serde::{Deserialize, Serialize};
 
 use crate::change::Change;
@@ -73,6 +74,8 @@ pub struct Step {
     /// The top of that worktree.
     #[serde(with = "exact_path")]
     pub worktree: PathBuf,
+    /// What the call's programs were run for.
+    pub(crate) purpose: Purpose,
     /// A hook has seen it end. If not, it may hold what the user did afterwards.
     pub has_ended: bool,
     /// The times of its deltas.
@@ -90,6 +93,9 @@ pub struct Step {
     pub lost: Vec<Lost>,
     /// The repositories that it has damaged, or from which it has dropped refs.
     pub histories: Vec<LostHistory>,
+    /// The files in which the user's work lives on, since it has gone from where it was.
+    #[serde(with = "exact_path::list")]
+    pub(crate) heirs: Vec<PathBuf>,
     /// The folders in which a change would not have been seen.
     #[serde(with = "exact_path::list")]
     pub(crate) unwatched: Vec<PathBuf>,
@@ -152,6 +158,11 @@ impl Step {
         self.session == other.session && self.agent == other.agent
     }
 
+    /// Whether its call runs a build or a generator, and no other program.
+    pub(crate) fn generates(&self) -> bool {
+        matches!(self.purpose, Purpose::Build | Purpose::Scaffold)
+    }
+
     /// Whether its command has this word.
     pub fn says(&self, word: &str) -> bool {
         self.command.split(|c: char| !c.is_alphanumeric() && c != '-').any(|its| its == word)
@@ -182,7 +193,9 @@ impl Record for Step {
     fn for_each_path(&mut self, visit: &mut dyn FnMut(&mut PathBuf)) {
         visit(&mut self.project);
         visit(&mut self.worktree);
-        self.unwatched.iter_mut().chain(&mut self.unsure).for_each(&mut *visit);
+        for path in self.unwatched.iter_mut().chain(&mut self.unsure).chain(&mut self.heirs) {
+            visit(path);
+        }
         for lost in &mut self.lost {
             visit(&mut lost.path);
         }

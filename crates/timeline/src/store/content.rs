@@ -118,6 +118,15 @@ impl Store {
         Ok(())
     }
 
+    /// Reads a content chunk by chunk. It ends early where a chunk is missing.
+    pub(crate) fn reader(&self, key: Key) -> Option<impl Read + use<'_>> {
+        Some(Reader {
+            store: self,
+            rest: self.chunks(key)?.into_iter(),
+            chunk: io::Cursor::default(),
+        })
+    }
+
     /// A whole content.
     pub(crate) fn read(&self, key: Key) -> Option<Vec<u8>> {
         if key.is(Kind::Chunk) {
@@ -131,6 +140,22 @@ impl Store {
     /// The first chunk of a content.
     pub(crate) fn read_start(&self, key: Key) -> Option<Vec<u8>> {
         self.get(*self.chunks(key)?.first()?)
+    }
+}
+
+struct Reader<'a> {
+    store: &'a Store,
+    rest: std::vec::IntoIter<Key>,
+    chunk: io::Cursor<Vec<u8>>,
+}
+
+impl Read for Reader<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let is_used_up = self.chunk.position() == self.chunk.get_ref().len() as u64;
+        if is_used_up && let Some(key) = self.rest.next() {
+            self.chunk = io::Cursor::new(self.store.get(key).ok_or(io::ErrorKind::NotFound)?);
+        }
+        self.chunk.read(buffer)
     }
 }
 

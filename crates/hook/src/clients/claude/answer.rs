@@ -32,6 +32,12 @@ struct Specific<'a> {
     additional_context: Option<&'a str>,
 }
 
+/// Whether a question is refused unseen, and goes to the model: in print mode, and for a skill's command.
+fn is_unattended(event: &str) -> bool {
+    event != "PreToolUse"
+        || crate::Environment::Process.text("CLAUDE_CODE_ENTRYPOINT").as_deref() == Some("sdk-cli")
+}
+
 pub(super) fn encode(reply: &Reply, event: &str) -> Answer {
     if reply.is_silent() {
         return Answer::default();
@@ -40,9 +46,14 @@ pub(super) fn encode(reply: &Reply, event: &str) -> Answer {
         // Here plain text reaches the model too, and it reads better when run by hand.
         return Answer { stdout: Some(clipped(text).to_owned()), ..Answer::default() };
     }
+    let question = match &reply.decision {
+        Some(Decision::Ask(question)) if is_unattended(event) => reply.advised(question),
+        Some(Decision::Ask(question)) => question.clone(),
+        _ => String::new(),
+    };
     let (permission, reason) = match &reply.decision {
         Some(Decision::Block(reason)) => (Some("deny"), Some(clipped(reason))),
-        Some(Decision::Ask(reason)) => (Some("ask"), Some(clipped(reason))),
+        Some(Decision::Ask(_)) => (Some("ask"), Some(clipped(&question))),
         None => (None, None),
     };
     let before_tool = event == "PreToolUse";
@@ -66,8 +77,8 @@ pub(super) fn encode(reply: &Reply, event: &str) -> Answer {
             Answer { stdout, stderr: Some(reason.clone()), exit_code: 2 }
         }
         // There is no way to ask about a skill's inline command.
-        Some(Decision::Ask(reason)) if !before_tool => {
-            Answer { stdout, stderr: Some(reason.clone()), exit_code: 2 }
+        Some(Decision::Ask(_)) if !before_tool => {
+            Answer { stdout, stderr: Some(question), exit_code: 2 }
         }
         _ => Answer { stdout, ..Answer::default() },
     }

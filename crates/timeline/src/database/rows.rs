@@ -1,0 +1,195 @@
+//! Counts the rows in each table of a SQLite database, from the bytes of its file and of its log.
+//!
+//! Each table is a tree of pages. Both sources are read once, in order, and only a summary of each
+//! page is kept. <https://www.sqlite.org/fileformat.html> describes the format.
+
+use std::collections::{BTreeMap, HashMap};
+use std::io::Read;
+
+const MAGIC: &[u8] = b"SQLite format 3\0";
+const FILE_HEADER: usize = 100;
+const LOG_HEADER: usize = 32;
+const FRAME_HEADER: usize = 24;
+/// The root of the table that lists all others.
+const SCHEMA: u32 = 1;
+/// The first byte of a page. A table `WITHOUT ROWID` is stored as an index.
+const INDEX_INTERIOR: u8 = 2;
+const TABLE_INTERIOR: u8 = 5;
+const INDEX_LEAF: u8 = 10;
+const TABLE_LEAF: u8 = 13;
+/// Fewer rows than this come and go in any use.
+const MIN_LOST: u64 = 3;
+
+/// How many rows each table has.
+#[derive(Debug, Default, PartialEq)]
+pub(crate) struct Rows(BTreeMap<String, u64>);
+
+#[derive(Default)]
+struct Page {
+    rows: u64,
+    children: Vec<u32>,
+    /// If it looks like a page of the schema: each table that it lists, with its root.
+    tables: Vec<(String, u32)>,
+}
+
+/// Whether a file that starts with these bytes is a SQLite database.
+pub(crate) fn is_sqlite(start: &[u8]) -> bool {
+    start.starts_with(MAGIC)
+}
+
+impl Rows {
+    /// `None` if `file` is no SQLite database, or a damaged one.
+    pub(crate) fn count(file: &mut dyn Read, log: &mut dyn Read) -> Option<Self> {
+        let mut header = [0; FILE_HEADER];
+        file.read_exact(&mut header).ok().filter(|()| is_sqlite(&header))?;
+        let page_size = match number::<2>(&header, 16)? {
+            1 => 65_536,
+            size @ 512.. => size as usize,
+            _ => return None,
+        };
+        let mut pages = HashMap::new();
+        let (mut file, mut bytes) = (header.chain(file), vec![0; page_size]);
+        for page in 1.. {
+            if file.read_exact(&mut bytes).is_err() {
+                break;
+            }
+            pages.insert(page, Page::read(page, &bytes));
+        }
+        apply_log(&mut pages, log, page_size);
+
+        let tables: Vec<(String, u32)> =
+            take_tree(&mut pages, SCHEMA)?.into_iter().flat_map(|page| page.tables).collect();
+        // A virtual table has no root, and its module rearranges the tables behind it at will.
+        let is_internal = |name: &str| {
+            let mut virtual_tables = tables.iter().filter(|(_, root)| *root == 0);
+            name.starts_with("sqlite_")
+                || virtual_tables
+                    .any(|(own, _)| name.starts_with(own) && !name.ends_with("_content"))
+        };
+        let mut rows = Self::default();
+        for (name, root) in tables.iter().filter(|(name, root)| *root != 0 && !is_internal(name)) {
+            let count = take_tree(&mut pages, *root)?.iter().map(|page| page.rows).sum();
+            rows.0.insert(name.clone(), count);
+        }
+        Some(rows)
+    }
+
+    /// Whether a table has lost most of its rows in `later`. A migration may have moved them to a new one.
+    pub(crate) fn are_lost_in(&self, later: &Self) -> bool {
+        let new_tables = later.0.iter().filter(|(name, _)| !self.0.contains_key(*name));
+        let moved: u64 = new_tables.map(|(_, rows)| rows).sum();
+        self.0.iter().any(|(name, before)| {
+            let lost = before.saturating_sub(later.0.get(name).copied().unwrap_or(0) + moved);
+            lost >= MIN_LOST && 2 * lost > *before
+        })
+    }
+}
+
+/// Puts in the pages that the log has committed. Frames with other salts are left from an earlier log.
+fn apply_log(pages: &mut HashMap<u32, Page>, log: &mut dyn Read, page_size: usize) {
+    let mut header = [0; LOG_HEADER];
+    if log.read_exact(&mut header).is_err() {
+        return;
+    }
+    let (mut frame, mut pending) = (vec![0; FRAME_HEADER + page_size], Vec::new());
+    while log.read_exact(&mut frame).is_ok() && frame[8..16] == header[16..24] {
+        let page = number::<4>(&frame, 0).unwrap_or_default();
+        pending.push((page, Page::read(page, &frame[FRAME_HEADER..])));
+        let is_commit = frame[4..8] != [0; 4];
+        if is_commit {
+            pages.extend(pending.drain(..));
+        }
+    }
+}
+
+/// The pages of one tree. Each can be taken once, so a loop in a damaged file ends.
+fn take_tree(pages: &mut HashMap<u32, Page>, root: u32) -> Option<Vec<Page>> {
+    let (mut tree, mut pending) = (Vec::new(), vec![root]);
+    while let Some(next) = pending.pop() {
+        let page = pages.remove(&next)?;
+        pending.extend(&page.children);
+        tree.push(page);
+    }
+    Some(tree)
+}
+
+impl Page {
+    /// A page that is part of no tree comes out empty, or as nonsense that no tree leads to.
+    fn read(page: u32, bytes: &[u8]) -> Self {
+        let start = if page == SCHEMA { FILE_HEADER } else { 0 };
+        Self::read_from(bytes, start).unwrap_or_default()
+    }
+
+    fn read_from(bytes: &[u8], start: usize) -> Option<Self> {
+        let (kind, count) = (*bytes.get(start)?, number::<2>(bytes, start + 3)?);
+        let is_leaf = matches!(kind, INDEX_LEAF | TABLE_LEAF);
+        if !is_leaf && !matches!(kind, INDEX_INTERIOR | TABLE_INTERIOR) {
+            return None;
+        }
+        let pointers =
+            bytes.get(start + if is_leaf { 8 } else { 12 }..)?.get(..2 * count as usize)?;
+        let mut page =
+            Self { rows: if kind == TABLE_INTERIOR { 0 } else { count.into() }, ..Self::default() };
+        for pointer in pointers.chunks(2) {
+            let cell = bytes.get(number::<2>(pointer, 0)? as usize..)?;
+            if !is_leaf {
+                page.children.push(number::<4>(cell, 0)?);
+                continue;
+            }
+            match schema_row(cell).filter(|_| kind == TABLE_LEAF) {
+                Some(row) => page.tables.extend(row),
+                None => break,
+            }
+        }
+        if !is_leaf {
+            page.children.push(number::<4>(bytes, start + 8)?);
+        }
+        Some(page)
+    }
+}
+
+/// `None` if the cell is no row of the schema. Otherwise the name and the root, if it lists a table.
+fn schema_row(mut cell: &[u8]) -> Option<Option<(String, u32)>> {
+    let _size_and_id = (varint(&mut cell)?, varint(&mut cell)?);
+    let mut header = cell;
+    let mut values = cell.get(usize::try_from(varint(&mut header)?).ok()?..)?;
+    let mut next_column = || {
+        let kind = varint(&mut header)?;
+        let length = match kind {
+            0..=4 => kind,
+            8 | 9 => 0,
+            12.. => (kind - 12) / 2,
+            _ => return None,
+        };
+        values.split_off(..usize::try_from(length).ok()?)
+    };
+    // Without its zero bytes, UTF-16 reads like UTF-8.
+    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).replace('\0', "");
+    let (kind, name, _table, root) =
+        (next_column()?, next_column()?, next_column()?, next_column()?);
+    let root = root.iter().fold(0, |number: u32, byte| number << 8 | u32::from(*byte));
+    match text(kind).as_str() {
+        "table" => Some(Some((text(name), root))),
+        "index" | "view" | "trigger" => Some(None),
+        _ => None,
+    }
+}
+
+/// A big-endian number of `N` bytes.
+fn number<const N: usize>(bytes: &[u8], at: usize) -> Option<u32> {
+    let bytes: &[u8; N] = bytes.get(at..)?.first_chunk()?;
+    Some(bytes.iter().fold(0, |number, byte| number << 8 | u32::from(*byte)))
+}
+
+/// Takes a number of up to nine bytes off the front.
+fn varint(bytes: &mut &[u8]) -> Option<u64> {
+    let mut value: u64 = 0;
+    for _ in 0..8 {
+        let byte = *bytes.split_off_first()?;
+        value = value << 7 | u64::from(byte & 0x7f);
+        if byte < 0x80 {
+            return Some(value);
+        }
+    }
+    Some(value << 8 | u64::from(*bytes.split_off_first()?))
+}

@@ -1,0 +1,97 @@
+//! Whether the lines that have gone from a file make a loss or an edit. Each author's share is judged by itself.
+
+use bstr::BString;
+
+use crate::owner::Author;
+
+/// So many of the user's own lines are a loss, however many are left.
+const MANY_OF_USER: usize = 10;
+/// To rework what an agent has written is ordinary. Under the first number it is never a loss, and
+/// from the second on it always is, unless new lines have taken their place.
+const FEW_OF_AGENT: usize = 5;
+const MANY_OF_AGENT: usize = 50;
+/// So many lines of an agent's are a loss if nothing like them is left, whatever has come instead.
+const MIN_REPLACED: usize = 10;
+/// Of more lines, an even sample is searched for.
+const MAX_LISTED: usize = 2000;
+
+/// Whose work has gone, and how.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Stake {
+    UsersWork,
+    /// The call may not have meant it.
+    SweptScratch,
+    NamedScratch {
+        lines: usize,
+    },
+}
+
+/// The unsaved lines that have gone from one file.
+pub(super) struct LostLines {
+    pub(super) shares: Vec<Share>,
+    /// How many new lines the file has got, beyond edits of old ones.
+    pub(super) fresh: usize,
+    /// The file is deleted, emptied or reverted.
+    pub(super) is_whole: bool,
+    pub(super) are_most_of_file: bool,
+}
+
+/// The unsaved lines of one author.
+pub(super) struct Share {
+    author: Author,
+    total: usize,
+    /// Each stands for `stride` lines.
+    pub(super) gone: Vec<BString>,
+    stride: usize,
+}
+
+impl Share {
+    pub(super) fn new(author: Author, total: usize, gone: &[&[u8]]) -> Self {
+        let stride = gone.len() / MAX_LISTED + 1;
+        Self {
+            author,
+            total,
+            gone: gone.iter().step_by(stride).copied().map(BString::from).collect(),
+            stride,
+        }
+    }
+
+    fn count(&self) -> usize {
+        self.gone.len() * self.stride
+    }
+
+    fn is_lost(&self, fresh: usize) -> bool {
+        let (gone, total) = (self.count(), self.total);
+        let cut = gone.saturating_sub(fresh);
+        if self.author == Author::User {
+            return 2 * gone > total || cut >= MANY_OF_USER;
+        }
+        // A program's output is other each time.
+        let is_replaced =
+            !self.author.is_program() && total >= MIN_REPLACED && 10 * gone >= 9 * total;
+        is_replaced || (cut >= FEW_OF_AGENT && 2 * cut > total) || cut >= MANY_OF_AGENT
+    }
+}
+
+impl LostLines {
+    /// Keeps only the shares of which somebody has to hear, and says whose they are.
+    pub(super) fn keep_what_counts(&mut self, is_meant: bool) -> Option<Stake> {
+        let fresh = self.fresh;
+        self.shares.retain(|share| share.is_lost(fresh));
+        if self.shares.iter().any(|share| share.author.is_users(!is_meant)) {
+            self.shares.retain(|share| share.author.is_users(!is_meant));
+            return Some(Stake::UsersWork);
+        }
+        self.shares.retain(|share| share.author == Author::Turn);
+        let lines = self.shares.first()?.count().saturating_sub(fresh);
+        Some(if is_meant { Stake::NamedScratch { lines } } else { Stake::SweptScratch })
+    }
+
+    pub(super) fn is_loss(&self) -> bool {
+        // A move often changes a few lines on the way.
+        let is_lost = |share: &Share| {
+            if self.is_whole { 5 * share.count() > share.total } else { share.is_lost(self.fresh) }
+        };
+        self.shares.iter().any(is_lost)
+    }
+}

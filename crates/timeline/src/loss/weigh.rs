@@ -1,0 +1,72 @@
+//! Whose work has gone with one change, and whether the call meant it.
+
+use super::lines;
+use super::shares::LostLines;
+use super::{Evidence, Fate, Gone, Stake, ordinary};
+use crate::change::{Blame, Change};
+use crate::owner::{Author, Base, Provenance};
+use crate::steps::call::Call;
+use crate::steps::step::Step;
+
+/// `None` if nobody has to hear of it.
+pub(super) fn loss<'a>(
+    change: &'a Change,
+    fate: Fate,
+    call: &Call,
+    overlapping: &[Step],
+    evidence: &dyn Evidence,
+) -> Option<Gone<'a>> {
+    let provenance = evidence.provenance(change);
+    let owner = provenance.owner()?;
+    let suspects = if change.blame >= Blame::Likely { overlapping } else { &[] };
+    if owner == Author::Build
+        || ordinary::is_ordinary(change, fate, owner, call, evidence)
+        || suspects.iter().chain([&call.step]).any(|step| is_run_again(step, &provenance))
+    {
+        return None;
+    }
+    let is_meant = is_meant(change, call, &provenance);
+    if fate == Fate::Cut
+        || (fate == Fate::Reverted && is_edited_back(change, call, owner, evidence))
+    {
+        let mut lines = LostLines::of_rewrite(change, call, &provenance, evidence)?;
+        let stake = lines.keep_what_counts(is_meant)?;
+        let fate = if fate == Fate::Cut && lines.are_most_of_file { Fate::Replaced } else { fate };
+        return Some(Gone { change, fate, stake, lines: Some(lines) });
+    }
+    let stake = if owner.is_users(!is_meant) {
+        Stake::UsersWork
+    } else if owner != Author::Turn {
+        // Programs clear away what programs have written.
+        call.is_sweep.then_some(Stake::SweptScratch).filter(|_| !is_meant)?
+    } else if is_meant {
+        Stake::NamedScratch { lines: lines::count_unsaved(change, &provenance, evidence) }
+    } else {
+        Stake::SweptScratch
+    };
+    Some(Gone { change, fate, stake, lines: None })
+}
+
+/// Whether the call knows what it destroys.
+fn is_meant(change: &Change, call: &Call, provenance: &Provenance) -> bool {
+    // Another agent of the session may not know what it writes over.
+    let is_anothers = |step: &Step| step.turn == call.step.turn && !step.has_same_agent(&call.step);
+    if change.after.is_some() && provenance.last_step.as_deref().is_some_and(is_anothers) {
+        return false;
+    }
+    call.picks(&change.path)
+        || (provenance.owner() == Some(Author::Scaffold) && call.step.generates())
+}
+
+/// Whether the call has edited a file until it is what git has, as opposed to discarding its changes.
+fn is_edited_back(change: &Change, call: &Call, owner: Author, evidence: &dyn Evidence) -> bool {
+    let is_rewritten = owner < Author::User && call.is_file_tool;
+    is_rewritten || lines::are_all_quoted(change, call, evidence)
+}
+
+/// Whether the command that made the file has written it anew, or cleared it away.
+fn is_run_again(step: &Step, provenance: &Provenance) -> bool {
+    provenance.base == Base::Nothing
+        && provenance.owner().is_some_and(Author::is_program)
+        && provenance.last_step.as_ref().is_some_and(|last| last.command == step.command)
+}
