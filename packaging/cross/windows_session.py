@@ -21,7 +21,7 @@ STEPS = [
     {"name": "Bash", "input": {"command": "echo hello"}},
     {"name": "Write", "input": {"file_path": r"C:\users\dev\my app\src\new.txt", "content": "new\n"}},
     {"name": "Bash", "input": {"command": "git push --force origin main"}},
-    {"name": "Write", "input": {"file_path": r"C:\users\dev\my app\.env.local", "content": "A=1\n"}},
+    {"name": "Write", "input": {"file_path": r"C:\users\dev\my app\server.key", "content": "A=1\n"}},
     {"name": "Bash", "input": {"command": ". ./tidy.sh"}},
 ]
 
@@ -72,7 +72,7 @@ def main() -> None:
     calls, told = session["calls"], "\n".join(session["context"])
     shown = json.dumps(session, indent=1)
     assert [call["is_error"] for call in calls] == [False, False, True, True, False], shown
-    assert "git_push_force" in calls[2]["text"] and ".env.local" in calls[3]["text"], shown
+    assert "git_push_force" in calls[2]["text"] and "server.key" in calls[3]["text"], shown
     assert "on branch main" in told and "this call emptied notes/plan.md" in told, shown
     assert (PROJECT / "notes/plan.md").read_text() == ""
     assert "Restored." in harnesskit("undo", "--yes")

@@ -227,7 +227,7 @@ fn codexs_transcripts_are_replayed_and_imported() {
         let world = project(&[]);
         let steps = json!([
             {"shell": "true || git push --force"},
-            {"write": ".env", "text": "KEY=1\n"},
+            {"write": "server.key", "text": "KEY=1\n"},
             {"shell": "echo 'error: no such ledger'; exit 3"},
         ]);
         Turn::play(&world, "codex", steps, model);
