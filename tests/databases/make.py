@@ -22,6 +22,8 @@ SAMPLES = {
     "flushed": "DELETE FROM users",
     "untagged": "DROP TABLE tags",
     "trimmed": "DELETE FROM users WHERE id > 200; DELETE FROM pictures; VACUUM",
+    "reseeded": "UPDATE users SET name = 'fake' || id; DELETE FROM tags; INSERT INTO tags SELECT name FROM users",
+    "tried": "INSERT INTO empty_table_0 SELECT 'try' || id FROM users LIMIT 50",
     "migrated": "ALTER TABLE users RENAME TO people",
 }
 

@@ -30,6 +30,15 @@ pub struct Removal {
     pub takes_staged: bool,
 }
 
+/// What a file held before the turn that asks began to change it.
+#[derive(Debug)]
+pub enum UsersPart {
+    /// Its text.
+    Text(String),
+    /// The tables of a database that had rows.
+    Tables(Vec<String>),
+}
+
 /// Commits that a call would drop.
 #[derive(Clone, Copy, Debug)]
 pub enum Dropped<'a> {
@@ -85,6 +94,8 @@ pub trait Facts {
     fn undo_preview(&self, folder: &Path, args: &[&str]) -> Option<String>;
     /// Takes out of `files`, which git cannot restore, the scratch of the turn that asks and what a build has made.
     fn keep_users_work(&self, files: &mut Vec<PathBuf>, removal: Removal);
+    /// `None` unless the turn that asks has made the file's last change.
+    fn users_part(&self, file: &Path) -> Option<UsersPart>;
     /// Whether it is known that no work of the user's goes with these commits: it is in other
     /// commits too, or they are the scratch of the turn that asks.
     fn can_spare(&self, repo: &Repo, dropped: Dropped) -> bool;

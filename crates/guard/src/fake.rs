@@ -208,6 +208,10 @@ impl Facts for FakeFacts {
 
     fn keep_users_work(&self, _files: &mut Vec<PathBuf>, _removal: Removal) {}
 
+    fn users_part(&self, _file: &Path) -> Option<crate::UsersPart> {
+        None
+    }
+
     fn can_spare(&self, _repo: &Repo, _dropped: Dropped) -> bool {
         false
     }

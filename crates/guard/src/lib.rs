@@ -39,10 +39,10 @@ pub mod test_code;
 pub mod unsaved;
 mod verdict;
 
-pub use facts::{Dropped, Facts, FileKind, Removal};
+pub use facts::{Dropped, Facts, FileKind, Removal, UsersPart};
 pub use git::commits;
 pub use guard::Guard;
-pub use paths::names::may_hold_secrets;
+pub use paths::names::{is_env_file, may_hold_secrets};
 pub use rules::{Basis, RULES, Rule};
 pub use unsaved::{Prediction, Worth};
 pub use verdict::{Finding, Verdict};

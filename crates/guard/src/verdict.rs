@@ -47,9 +47,11 @@ pub struct Finding<'a> {
 impl Finding<'_> {
     /// A sentence that says what the command would do.
     pub fn loss(&self) -> String {
+        // Each part is masked by itself, or the sentence would be read as the rest of its command.
+        let deed = text::one_line(&self.deed, MAX_MESSAGE);
         match &self.subject {
-            Subject::Quoted(command) => format!("{command} {}.", self.deed),
-            Subject::Call(kind) => format!("This {kind} {}.", self.deed),
+            Subject::Quoted(command) => format!("{command} {deed}."),
+            Subject::Call(kind) => format!("This {kind} {deed}."),
         }
     }
 
@@ -144,7 +146,7 @@ impl<'a> Verdict<'a> {
     fn compose(&self, opening: &str, loss: &str, advice: &str) -> String {
         let head = format!("HarnessKit {opening} ({}): ", text::few(&self.rules()));
         let room = MAX_MESSAGE.saturating_sub(head.chars().count() + advice.chars().count() + 1);
-        format!("{head}{} {advice}", text::one_line(loss, room))
+        format!("{head}{} {advice}", text::clip(loss, room))
     }
 }
 

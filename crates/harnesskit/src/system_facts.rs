@@ -10,7 +10,7 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use chrono::{DateTime, Utc};
-use harnesskit_guard::{Dropped, Facts, FileKind, Removal};
+use harnesskit_guard::{Dropped, Facts, FileKind, Removal, UsersPart};
 use harnesskit_hook::{Call, HookEvent, clients};
 use harnesskit_project::config::Config;
 use harnesskit_project::files::spelling;
@@ -59,6 +59,7 @@ pub(crate) struct SystemFacts<'a> {
 struct ForRules {
     test_commands: fn(&Project, &Config) -> Vec<String>,
     keep_users_work: fn(Asker, &Path, &mut Vec<PathBuf>, Removal),
+    users_part: fn(Asker, &Path, &Path) -> Option<UsersPart>,
     can_spare: fn(Option<Asker>, &Repo, Dropped, Instant) -> bool,
     undo_preview: fn(&Path, &[&str]) -> Option<String>,
 }
@@ -122,6 +123,7 @@ impl<'a> SystemFacts<'a> {
         let for_rules = ForRules {
             test_commands,
             keep_users_work,
+            users_part: |asker, top, file| timeline_of(top)?.users_part(asker, file),
             can_spare,
             undo_preview: crate::undo_preview::describe,
         };
@@ -133,6 +135,10 @@ impl<'a> SystemFacts<'a> {
         // A subagent may outlast its turn.
         let prompt_id = event.prompt_id.clone().filter(|_| event.agent_id.is_none());
         Self { prompt_id, ..Self::new(project, Some(crate::record::session_id(event))) }
+    }
+
+    fn top(&self) -> &Path {
+        self.project.repo.as_ref().map_or(&self.project.root, |repo| &repo.top)
     }
 
     fn asker(&self) -> Option<Asker<'_>> {
@@ -333,9 +339,12 @@ impl Facts for SystemFacts<'_> {
         if let Some((asker, rules)) = self.asker().zip(self.for_rules)
             && !files.is_empty()
         {
-            let top = self.project.repo.as_ref().map_or(&self.project.root, |repo| &repo.top);
-            (rules.keep_users_work)(asker, top, files, removal);
+            (rules.keep_users_work)(asker, self.top(), files, removal);
         }
+    }
+
+    fn users_part(&self, file: &Path) -> Option<UsersPart> {
+        (self.for_rules?.users_part)(self.asker()?, self.top(), file)
     }
 
     fn can_spare(&self, repo: &Repo, dropped: Dropped) -> bool {

@@ -61,7 +61,7 @@ pub use migrate::{has_earlier_stores, migrate};
 pub use owner::{Asker, OthersEdit};
 pub use restore::{
     Action, Around, Bisection, Caveat, Choice, Holdings, Outcome, Plan, Problem, PutBack, Renamed,
-    Selection, Suspect, Undoing,
+    Selection, Staying, Suspect, Undoing,
 };
 pub use steps::{
     CallEnd, CallRef, CommandEdits, Commit, Coverage, Edited, Interrupt, NewCall, Notice, Origin,

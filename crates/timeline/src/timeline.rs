@@ -1,5 +1,6 @@
 //! One repository's timeline, while this process holds its lock.
 
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -10,7 +11,7 @@ use crate::error::Error;
 use crate::limits::Limits;
 use crate::scan::{Budget, Pace, Root, Tree};
 use crate::steps::state::State;
-use crate::store::{Access, Store, location};
+use crate::store::{Access, Key, Store, location};
 use crate::time::Time;
 
 /// The steps and the latest checkpoints of all worktrees of one repository.
@@ -29,6 +30,8 @@ pub struct Timeline {
     pub(crate) touched_sessions: BTreeSet<String>,
     /// The session for which this process works.
     pub(crate) session: Option<String>,
+    /// Versions that no file has had, and that were worked out for a diff.
+    pub(crate) merged: RefCell<BTreeMap<Key, Vec<u8>>>,
     /// When it got the lock. The time spent waiting for another's scan costs this one no copies.
     pub(crate) started: Instant,
     waited: Duration,
@@ -81,6 +84,7 @@ impl Timeline {
             scanned: BTreeSet::new(),
             touched_sessions: BTreeSet::new(),
             session: None,
+            merged: RefCell::default(),
             started: Instant::now(),
             waited: arrived.elapsed(),
         })

@@ -67,7 +67,8 @@ fn project_with_database(name: &str, sample: &str) -> World {
 
 #[test]
 fn a_table_that_loses_most_of_its_rows_is_a_loss_whatever_the_file_is_called() {
-    for (name, sample) in [("latest.db", "flushed"), ("app.store", "untagged"), ("data", "flushed")]
+    for (name, sample) in
+        [("latest.db", "flushed"), ("app.store", "untagged"), ("data", "reseeded")]
     {
         let world = project_with_database(name, "shop");
         survives(&world, name, || {
@@ -126,4 +127,22 @@ fn a_log_that_goes_before_its_rows_have_reached_the_database_is_a_loss() {
     survives(&world, "deleted", || script(&world, "rm app.sqlite-wal"));
     script(&world, "sleep 0.03; cat app.sqlite-wal >> app.sqlite").is_silent();
     script(&world, "rm app.sqlite-wal").is_silent();
+}
+
+#[test]
+fn the_rows_that_this_turn_has_added_to_the_users_database_may_go() {
+    let world = project_with_database("app.db", "shop");
+    let verdict = |sql: &str| {
+        let line = format!("sqlite3 app.db '{sql}'");
+        let verdict = world.guard(&line).verdict();
+        after(&world, &bash(&line));
+        verdict
+    };
+    script(&world, "cat ../tried.sqlite > app.db").is_silent();
+    assert_eq!(["DELETE FROM empty_table_0", "DELETE FROM Users"].map(verdict), ["PASS", "ASK"]);
+    script(&world, "cat ../shop.sqlite > app.db").is_silent();
+    script(&world, "cat ../tried.sqlite > app.db").is_silent();
+    world.next_turn();
+    assert_eq!(verdict("DELETE FROM empty_table_0"), "ASK");
+    told(&script(&world, "cat ../shop.sqlite > app.db"));
 }

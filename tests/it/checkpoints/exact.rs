@@ -171,3 +171,11 @@ fn in_a_large_worktree_an_edit_in_place_of_a_committed_file_is_still_its_calls()
     world.cli(&format!("undo {id}")).ok().says("It leaves lib/xaaac").never_says("Restored.");
     assert_eq!([world.read("lib/xaaab"), world.read("lib/xaaac")], ["2\n", "3\nmine\n"]);
 }
+
+#[test]
+fn the_ignore_file_that_init_has_written_comes_back_like_any_other() {
+    let world = World::with(&[(".harnesskit/.gitignore", "session-logs/\n"), ("a", "a\n")]);
+    script(&world, "rm -r .harnesskit a");
+    world.cli("undo --yes").ok().says("Restored.");
+    assert_eq!(world.git("status --porcelain"), "");
+}

@@ -81,3 +81,64 @@ fn a_later_turn_may_rework_a_file_or_generate_it_again() {
         write_tool(&world, "page.js", "// the rest is unchanged\n", None)
     });
 }
+
+/// Plays the Edit tool.
+fn edit_tool(world: &World, path: &str, old: &str, new: &str) -> Ran {
+    let input = json!({"file_path": world.root.join(path), "old_string": old, "new_string": new});
+    let event = json!({"session_id": "s1", "tool_name": "Edit", "tool_input": input});
+    before(world, &event);
+    world.write(path, world.read(path).replacen(old, new, 1));
+    after(world, &event)
+}
+
+#[test]
+fn the_users_lines_stay_theirs_when_edits_move_them() {
+    let (saved, mine) = (lines("saved", 80), lines("mine", 20));
+    let start = || {
+        let world = World::with(&[("app.py", &saved)]);
+        world.next_turn();
+        world.write("app.py", saved.clone() + &mine);
+        world
+    };
+    let world = start();
+    edit_tool(&world, "app.py", &mine, "").is_silent();
+    edit_tool(&world, "app.py", "saved_0 ", &(mine.clone() + "saved_0 ")).is_silent();
+    survives(&world, "in one file", || script(&world, "git checkout -q app.py"));
+
+    let world = start();
+    write_tool(&world, "util.py", &mine, None).is_silent();
+    call(&world, "cp app.py before.py").is_silent();
+    edit_tool(&world, "app.py", &mine, "").is_silent();
+    assert_eq!(said(&world, "rm before.py"), "");
+    survives(&world, "to another", || script(&world, "rm util.py"));
+}
+
+#[test]
+fn a_stale_write_is_told_however_much_older_work_it_keeps() {
+    let world = project();
+    world.next_turn();
+    script(&world, "touch other").is_silent();
+    world.write("notes.md", lines("note", 200));
+    script(&world, "rm other").is_silent();
+    world.write("notes.md", lines("note", 200) + &lines("latest", 3));
+    survives(&world, "the latest lines", || {
+        write_tool(&world, "notes.md", &(lines("note", 200) + "Done\n"), None)
+    });
+}
+
+#[test]
+fn an_earlier_turns_lines_may_leave_for_a_module_but_not_for_a_comment() {
+    let (head, tail) = (lines("head", 60), lines("cart", 40));
+    let start = || {
+        let world = project();
+        world.next_turn();
+        write_tool(&world, "app2.py", &(head.clone() + &tail), None).is_silent();
+        world.next_turn();
+        world
+    };
+    let world = start();
+    survives(&world, "a comment", || {
+        write_tool(&world, "app2.py", &(head.clone() + "# ... rest unchanged ...\n"), None)
+    });
+    write_tool(&start(), "app2.py", "from cart import read_cart\n", None).is_silent();
+}

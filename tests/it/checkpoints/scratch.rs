@@ -271,5 +271,47 @@ fn an_env_file_may_be_made_and_added_to_but_the_users_values_stay() {
         assert_eq!(ran.verdict(), "BLOCK", "{line}");
     }
     world.write(".env", "KEY=sesame");
-    world.guard("echo PORT=3000 >> .env").says("change or remove KEY in .env");
+    world.guard("echo PORT=3000 >> .env").says("the value of KEY from .env");
+    all_silent(&world, &["echo >> .env; echo PORT=3000 >> .env"]);
+}
+
+#[test]
+fn a_turn_may_change_and_remove_the_keys_that_it_has_added() {
+    let world = project();
+    world.write(".env", "KEY=sesame\n");
+    all_silent(
+        &world,
+        &[
+            "cp .env .env.bak && echo PORT=3000 >> .env",
+            "printf 'KEY=sesame\\nPORT=3002\\n' > .env",
+            "mv .env.bak .env",
+            "echo PORT=3000 >> .env",
+        ],
+    );
+    assert_eq!(verdict(&world, "sed -i 's/^PORT=.*/PORT=3001/' .env"), "PASS");
+    let refused = world.guard("sed -i 's/^KEY=.*/KEY=other/' .env");
+    assert_eq!(refused.says("` would drop the value of KEY from .env").verdict(), "BLOCK");
+    world.next_turn();
+    assert_eq!(verdict(&world, "sed -i 's/^PORT=.*/PORT=3001/' .env"), "BLOCK");
+}
+
+#[test]
+fn a_script_that_replaces_a_long_secret_is_told() {
+    let world = project();
+    world.write(".env", "DEBUG=1\nPORT=1\nAPI_SECRET=made-up-0a1b2c3d4e5f6a7b\n");
+    script(&world, "sed -i.x s/DEBUG=1/DEBUG=0/ .env; rm .env.x").is_silent();
+    survives(&world, "the key", || script(&world, "sed -i.x s/0a1b/ffff/ .env; rm .env.x"));
+}
+
+#[test]
+fn a_backup_or_a_folder_for_output_may_hold_the_only_copy() {
+    for backup in ["notes.md.bak", "notes.md.orig"] {
+        let world = project();
+        world.write("notes.md", text("mine"));
+        all_silent(&world, &[&format!("cp notes.md {backup}"), "echo hello > notes.md"]);
+        survives(&world, backup, || call(&world, &format!("rm {backup}")));
+    }
+    let world = project();
+    world.write_all(&[(".git/info/exclude", "out/\n"), ("out/thesis.md", &text("mine"))]);
+    survives(&world, "a document", || call(&world, "rm -rf out"));
 }

@@ -148,3 +148,12 @@ fn an_edit_after_a_kill_is_not_overwritten() {
     world.shell(said.split('`').nth(1).unwrap()).ok();
     assert_eq!(world.read("style.css"), "dark\n");
 }
+
+#[test]
+fn a_check_that_is_younger_than_the_fault_finds_it_and_the_present_folder_stays() {
+    let world = broken();
+    turn(&world, "Show the bug", &["mkdir bug; echo 'grep -q two ../page.txt' > bug/repro.sh"]);
+    let ran = world.shell("cd bug && harnesskit bisect -- sh repro.sh 2>&1 && ls").ok();
+    let ran = ran.says("with the present bug/repro.sh").says("sed -i s/two/2/ page.txt\n");
+    assert!(ran.out.ends_with("\nrepro.sh\n"));
+}

@@ -147,3 +147,12 @@ fn an_error_that_a_check_has_found_is_open_until_it_is_mended() {
     world.hook("post-edit-lint", &world.edit("cart.py", "bad", "good")).is_silent();
     assert!(!open());
 }
+
+#[test]
+fn tests_under_a_name_that_no_runner_finds_are_removed() {
+    for (name, is_removed) in [("old_cart.py", true), ("test_basket.py", false)] {
+        let world = shop();
+        turn(&world, "Tidy up", &[&format!("git mv tests/test_cart.py tests/{name}")]);
+        assert_eq!(kinds(&only(&world)).contains(&"removed_test"), is_removed, "{name}");
+    }
+}

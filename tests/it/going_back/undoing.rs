@@ -209,3 +209,69 @@ fn a_notice_tells_the_user_how_to_run_its_command_in_the_client() {
     assert!(answer["systemMessage"].as_str().unwrap().ends_with(&format!("!harnesskit undo {id}")));
     assert!(!answer["hookSpecificOutput"].to_string().contains("!harnesskit"));
 }
+
+#[test]
+fn a_stash_that_a_turn_has_popped_comes_back_unless_the_turn_has_made_it() {
+    let world = project();
+    world.shell("echo mine >> page.txt; echo mine > notes.md; git stash -qu").ok();
+    let stashes = world.git("stash list");
+    let id = turn(&world, "Go on", &["git stash pop -q", "git stash -q", "git stash pop -q"]);
+    world.cli(&format!("undo {id} --yes")).ok().says("Restored.");
+    assert!(world.git("stash list") == stashes && !world.has("notes.md"));
+}
+
+#[test]
+fn a_path_that_the_turn_has_not_changed_is_an_error() {
+    let world = project();
+    let id = turn(&world, "Both", &["mkdir ui; echo x > ui/a.css; echo dark > style.css"]);
+    let wanted = tree(&world);
+    for option in ["--keep a.css", "--path a.css", "--path ui/b.css"] {
+        let refused = world.cli(&format!("undo {id} {option} --yes")).says("did not change");
+        assert_eq!((refused.code, tree(&world)), (1, wanted.clone()));
+    }
+    world.cli("undo 20m").says("undo --to 20m");
+}
+
+#[test]
+fn a_move_is_followed_whoever_has_made_it_and_with_edits_on_the_way() {
+    for (agent, user, kept) in [
+        ("sed -i s/two/2/ page.txt", "mv page.txt b.txt; echo mine >> b.txt", "b.txt"),
+        ("mv page.txt b.txt", "echo mine >> b.txt", "page.txt"),
+        ("mv page.txt b.txt; sed -i s/two/2/ b.txt", "echo mine >> b.txt", "page.txt"),
+    ] {
+        let world = project();
+        let id = turn(&world, "Change it", &[agent]);
+        world.shell(user).ok();
+        world.cli(&format!("undo {id} --yes")).ok().says("Restored.");
+        assert_eq!(world.read(kept), format!("{PAGE}mine\n"), "{agent}");
+        assert_ne!(world.has("page.txt"), world.has("b.txt"), "{agent}");
+    }
+    let world = project();
+    let id = turn(&world, "Add it", &["echo new > new.txt"]);
+    world.shell("mv new.txt kept.txt").ok();
+    world.cli(&format!("undo {id} --yes")).ok().says("It leaves kept.txt");
+}
+
+#[test]
+fn a_turns_diff_and_its_title_leave_out_what_is_not_its_own() {
+    let world = project();
+    prompt(&world, "First");
+    call(&world, "sed -i s/one/1/ page.txt");
+    prompt_in(&world, "s2", "Second");
+    let other = with(bash("sed -i s/five/5/ page.txt"), json!({"session_id": "s2"}));
+    crate::checkpoints::play(&world, &other, "sed -i s/five/5/ page.txt");
+    call(&world, "sed -i s/ten/10/ page.txt");
+    let [first, second] = [0, 1].map(|at| id_of(&turns(&world)[at]));
+    world.cli(&format!("diff {first}")).ok().says("+1\n").says("+10\n").never_says("+5");
+    world.cli("timeline").says("First  1 file +2 -2");
+    let plan = world.cli(&format!("undo --to {second} --dry-run")).ok();
+    plan.says("the prompt `Second`, and the end of the prompt `First`");
+}
+
+#[test]
+fn a_reset_to_the_same_commit_has_not_moved_head() {
+    let world = project();
+    world.write("page.txt", "mine\n");
+    script(&world, "git reset -q --hard");
+    world.cli("undo").ok().says("Restored.").never_says("HEAD");
+}

@@ -98,7 +98,10 @@ impl Intent {
     }
 
     fn add_captured(&mut self, step: Step) {
-        if is_basic(&step.command.program) || step.is(IN_PLACE_EDITORS) || step.is("cp mv") {
+        let is_plain =
+            is_basic(&step.command.program) || step.is(IN_PLACE_EDITORS) || step.is("cp mv");
+        let is_made_up = step.line.steps().any(|other| other.is("seq yes"));
+        if is_plain && !is_made_up {
             return;
         }
         // Inline code that writes a file mostly spells its text out.

@@ -116,6 +116,11 @@ pub(crate) fn is_env(name: &str) -> bool {
         || [".env.", ".env-", ".env_", ".dev.vars"].iter().any(|start| name.starts_with(start))
 }
 
+/// Whether it is an env file that may hold real values.
+pub fn is_env_file(path: &Path) -> bool {
+    is_env(&file_name(path)) && is_secret(path)
+}
+
 /// Whether the name is that of an env file, a private key or a credential store.
 pub(crate) fn is_secret(path: &Path) -> bool {
     let name = file_name(path);

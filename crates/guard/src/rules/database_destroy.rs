@@ -6,6 +6,7 @@ use harnesskit_shell::{Word, listed};
 use super::rule::{Basis, Hit, Rule, hit};
 use crate::command_pattern::{self, Table};
 use crate::effects::database;
+use crate::facts::UsersPart;
 use crate::line::Step;
 use crate::paths::location::{self, Location};
 use crate::unsaved;
@@ -18,7 +19,7 @@ pub(super) const RULE: Rule = Rule {
     covers: "DROP, TRUNCATE, and DELETE without WHERE, given to a database client; their kin in \
         Redis and MongoDB; the resets of frameworks and migration tools.",
     passes: "Such words in strings and comments; dropping what holds no data, such as an index \
-        or a view; SQLite in memory or in a temp folder, or made by this turn; resets under `RAILS_ENV=test` and its kin.",
+        or a view; SQLite in memory or in a temp folder, or made by this turn, and a table that had no rows before this turn; resets under `RAILS_ENV=test` and its kin.",
     instead: "Write a migration or narrow the statement, and let the user run a reset after a backup.",
     catches: &[
         "python3 -c 'import sqlite3; sqlite3.connect(\"app.db\").execute(\"DELETE FROM users\")'",
@@ -109,7 +110,28 @@ fn check(step: Step) -> Option<Hit<'static>> {
     let words = if step.is(database::REDIS_CLIENTS) { &[] } else { &command.args[..] };
     let mut texts = words.iter().chain(&command.stdin);
     let statement = texts.find_map(|text| database::destructive(command, text.as_str()))?.what;
-    hit(format!("would run {statement} on a database, and git holds none of its data"))
+    let file = database_file(step).filter(|_| step.is(FILE_CLIENTS)).and_then(|it| step.path(it));
+    match file {
+        Some(file) if spares_users_tables(step, &file) => None,
+        Some(file) => hit(format!("would run {statement} on the database {}", step.show(&file))),
+        None => hit(format!("would run {statement} on a database, and git holds none of its data")),
+    }
+}
+
+/// Whether its statements name only tables that had no rows before this turn.
+fn spares_users_tables(step: Step, file: &Path) -> bool {
+    let Some(UsersPart::Tables(tables)) = step.facts.users_part(file) else { return false };
+    // An earlier command may move rows from one table to another.
+    let clients = step.earlier().chain([step]).filter(|it| it.is(FILE_CLIENTS));
+    let is_replaced = |earlier: Step| earlier.effects().iter().any(|it| it.path == file);
+    let is_harmless = |text: &Word| {
+        let lower = text.as_str().to_lowercase();
+        text.literal().is_some()
+            && (step.path(text).is_some_and(|path| path == file)
+                || tables.iter().all(|table| !lower.contains(&table.to_lowercase())))
+    };
+    let mut texts = clients.flat_map(|it| it.command.args.iter().chain(&it.command.stdin));
+    !step.earlier().any(is_replaced) && texts.all(is_harmless)
 }
 
 /// As in `yes | prisma db push`.

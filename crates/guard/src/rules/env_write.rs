@@ -7,6 +7,7 @@ use harnesskit_shell::{Word, listed};
 
 use super::rule::{Basis, Hit, Rule, hit};
 use crate::effects::{Access, FileEffect, Site};
+use crate::facts::UsersPart;
 use crate::line::Step;
 use crate::paths::location::{self, Location};
 use crate::paths::names;
@@ -25,6 +26,7 @@ pub(super) const RULE: Rule = Rule {
     catches: &[
         "echo A=2 >> .env",
         "echo B=1 > .env",
+        "sed -i 's/^A=.*/A=2/' .env",
         "rm .env*",
         "cp .env.example .env",
         "mv certs/server.key /tmp/",
@@ -41,6 +43,7 @@ pub(super) const RULE: Rule = Rule {
         "Write .env.local <<< A=1",
         "echo PORT=3000 >> .env",
         "echo \"KEY=$(openssl rand -hex 16)\" >> .env",
+        "sed -i '$a PORT=3000' .env",
         "cp -n .env.example .env",
         "[ -f .env ] || cp .env.example .env",
         "if [[ ! -e .env ]]; then echo A=1 > .env; fi",
@@ -61,7 +64,7 @@ fn check(step: Step) -> Option<Hit<'static>> {
         return hit(format!("would remove {file}, a file of secrets"));
     }
     match changed_keys(step, effect) {
-        Some(keys) => hit(format!("would change or remove {} in {file}", text::few(&keys))),
+        Some(keys) => hit(format!("would drop the value of {} from {file}", text::few(&keys))),
         None => hit(format!("would write to {file}, a file of secrets")),
     }
 }
@@ -98,19 +101,38 @@ fn changed_keys(step: Step, effect: &FileEffect) -> Option<Vec<String>> {
     if !is_env(effect) {
         return None;
     }
-    let before = step.facts.read(&effect.path)?;
-    let copied = || step.facts.read(effect.source.as_ref()?);
-    let after = if effect.appends {
-        let spelt = effect.edit.as_ref().map(|edit| edit.new_text().to_owned());
-        // Without a last line break, what is added runs into the last value.
-        before.clone() + &spelt.or_else(copied).unwrap_or_else(|| words_of(step))
-    } else {
-        match &effect.edit {
-            Some(edit) => edit.applied_to(&before)?,
-            None => copied()?,
+    let mut before = step.facts.read(&effect.path)?;
+    for earlier in step.earlier() {
+        for own in earlier.effects().iter().filter(|it| it.path == effect.path && it.appends) {
+            before += &appended(earlier, own);
         }
+    }
+    let script = || step.is("sed").then(|| step.command.args.iter().map(Word::as_str));
+    let after = match &effect.edit {
+        // Without a last line break, what is added runs into the last value.
+        _ if effect.appends => Some(before.clone() + &appended(step, effect)),
+        Some(edit) => edit.applied_to(&before),
+        None => copied(step, effect),
     };
-    Some(env_file::changed_keys(&before, &after))
+    let after = after.or_else(|| env_file::after_sed(&before, script()?))?;
+    let mut keys = env_file::changed_keys(&before, &after);
+    // What this turn has added, it may change or take out again.
+    if !keys.is_empty()
+        && let Some(UsersPart::Text(users)) = step.facts.users_part(&effect.path)
+    {
+        let users_keys = env_file::changed_keys(&users, &after);
+        keys.retain(|key| users_keys.contains(key));
+    }
+    Some(keys)
+}
+
+fn copied(step: Step, effect: &FileEffect) -> Option<String> {
+    step.facts.read(effect.source.as_ref()?)
+}
+
+fn appended(step: Step, effect: &FileEffect) -> String {
+    let spelt = effect.edit.as_ref().map(|edit| edit.new_text().to_owned());
+    spelt.or_else(|| copied(step, effect)).unwrap_or_else(|| words_of(step))
 }
 
 /// What a line may add where a part of it is only known when it runs, as in `echo "KEY=$(…)"`.

@@ -50,6 +50,27 @@ pub(crate) fn changed_keys(before: &str, after: &str) -> Vec<String> {
     keys
 }
 
+/// The text after `sed` with these words, if its one script adds a line, or sets or deletes one key.
+pub(crate) fn after_sed<'a>(before: &str, words: impl Iterator<Item = &'a str>) -> Option<String> {
+    let operands: Vec<&str> =
+        words.filter(|word| !word.is_empty() && !word.starts_with('-')).collect();
+    let [script, _file] = operands[..] else { return None };
+    if let Some(line) = script.strip_prefix("$a").or(script.strip_prefix("$ a")) {
+        return Some(format!("{before}\n{}", line.trim_start_matches(['\\', ' ', '\n'])));
+    }
+    let script = script.strip_prefix('s').unwrap_or(script);
+    let parts: Vec<&str> = script.split(script.chars().next()?).collect();
+    let (pattern, line) = match parts[..] {
+        [_, pattern, "d"] => (pattern, ""),
+        [_, pattern, line, "" | "g"] => (pattern, line),
+        _ => return None,
+    };
+    let (key, _) = setting(pattern.trim_start_matches('^'))?;
+    let is_hit = |old: &str| old.contains(&format!("{key}="));
+    let lines: Vec<&str> = before.lines().map(|old| if is_hit(old) { line } else { old }).collect();
+    Some(lines.join("\n"))
+}
+
 #[cfg(test)]
 mod tests {
     use super::changed_keys;

@@ -3,8 +3,10 @@
 //! Each table is a tree of pages. Both sources are read once, in order, and only a summary of each
 //! page is kept. <https://www.sqlite.org/fileformat.html> describes the format.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::io::Read;
+
+use harnesskit_project::files;
 
 const MAGIC: &[u8] = b"SQLite format 3\0";
 const FILE_HEADER: usize = 100;
@@ -19,14 +21,29 @@ const INDEX_LEAF: u8 = 10;
 const TABLE_LEAF: u8 = 13;
 /// Fewer rows than this come and go in any use.
 const MIN_LOST: u64 = 3;
+/// Fewer texts than this may all be edited at once.
+const MIN_REPLACED: usize = 10;
+/// Of a larger database, the rows are only counted.
+const MAX_BYTES_READ: usize = 8 << 20;
 
-/// How many rows each table has.
-#[derive(Debug, Default, PartialEq)]
-pub(crate) struct Rows(BTreeMap<String, u64>);
+/// What each table holds.
+#[derive(Debug, Default)]
+pub(crate) struct Rows {
+    tables: BTreeMap<String, Table>,
+    has_texts: bool,
+}
+
+#[derive(Debug, Default)]
+struct Table {
+    rows: u64,
+    texts: HashSet<u64>,
+}
 
 #[derive(Default)]
 struct Page {
     rows: u64,
+    /// The digests of the texts in its rows.
+    texts: Vec<u64>,
     children: Vec<u32>,
     /// If it looks like a page of the schema: each table that it lists, with its root.
     tables: Vec<(String, u32)>,
@@ -55,6 +72,7 @@ impl Rows {
             }
             pages.insert(page, Page::read(page, &bytes));
         }
+        let has_texts = pages.len() * page_size <= MAX_BYTES_READ;
         apply_log(&mut pages, log, page_size);
 
         let tables: Vec<(String, u32)> =
@@ -66,22 +84,48 @@ impl Rows {
                 || virtual_tables
                     .any(|(own, _)| name.starts_with(own) && !name.ends_with("_content"))
         };
-        let mut rows = Self::default();
+        let mut rows = Self { has_texts, ..Self::default() };
         for (name, root) in tables.iter().filter(|(name, root)| *root != 0 && !is_internal(name)) {
-            let count = take_tree(&mut pages, *root)?.iter().map(|page| page.rows).sum();
-            rows.0.insert(name.clone(), count);
+            let table = rows.tables.entry(name.clone()).or_default();
+            for page in take_tree(&mut pages, *root)? {
+                table.rows += page.rows;
+                table.texts.extend(page.texts);
+            }
         }
         Some(rows)
     }
 
-    /// Whether a table has lost most of its rows in `later`. A migration may have moved them to a new one.
-    pub(crate) fn are_lost_in(&self, later: &Self) -> bool {
-        let new_tables = later.0.iter().filter(|(name, _)| !self.0.contains_key(*name));
-        let moved: u64 = new_tables.map(|(_, rows)| rows).sum();
-        self.0.iter().any(|(name, before)| {
-            let lost = before.saturating_sub(later.0.get(name).copied().unwrap_or(0) + moved);
-            lost >= MIN_LOST && 2 * lost > *before
-        })
+    /// The tables that have rows.
+    pub(crate) fn filled(&self) -> impl Iterator<Item = &String> {
+        self.tables.iter().filter(|(_, table)| table.rows > 0).map(|(name, _)| name)
+    }
+
+    pub(crate) fn has_table(&self, name: &str) -> bool {
+        self.tables.contains_key(name)
+    }
+
+    /// The tables of which `later` lacks most rows, or most of what they say, as after a flush and
+    /// a new seed. A migration may have moved them to a new one.
+    pub(crate) fn lost_in(&self, later: &Self) -> BTreeSet<String> {
+        let new_tables = later.tables.iter().filter(|(name, _)| !self.has_table(name));
+        let moved: u64 = new_tables.map(|(_, table)| table.rows).sum();
+        let is_gone = |text: &&u64| later.tables.values().all(|it| !it.texts.contains(text));
+        let mut lost = BTreeSet::new();
+        for (name, table) in &self.tables {
+            let left = later.tables.get(name).map_or(0, |it| it.rows) + moved;
+            let rows = table.rows.saturating_sub(left);
+            let texts = if self.has_texts && later.has_texts {
+                table.texts.iter().filter(is_gone).count()
+            } else {
+                0
+            };
+            if (rows >= MIN_LOST && 2 * rows > table.rows)
+                || (texts >= MIN_REPLACED && 10 * texts >= 9 * table.texts.len())
+            {
+                lost.insert(name.clone());
+            }
+        }
+        lost
     }
 }
 
@@ -117,10 +161,11 @@ impl Page {
     /// A page that is part of no tree comes out empty, or as nonsense that no tree leads to.
     fn read(page: u32, bytes: &[u8]) -> Self {
         let start = if page == SCHEMA { FILE_HEADER } else { 0 };
-        Self::read_from(bytes, start).unwrap_or_default()
+        let has_texts = page as usize * bytes.len() <= MAX_BYTES_READ;
+        Self::read_from(bytes, start, has_texts).unwrap_or_default()
     }
 
-    fn read_from(bytes: &[u8], start: usize) -> Option<Self> {
+    fn read_from(bytes: &[u8], start: usize, has_texts: bool) -> Option<Self> {
         let (kind, count) = (*bytes.get(start)?, number::<2>(bytes, start + 3)?);
         let is_leaf = matches!(kind, INDEX_LEAF | TABLE_LEAF);
         if !is_leaf && !matches!(kind, INDEX_INTERIOR | TABLE_INTERIOR) {
@@ -138,6 +183,7 @@ impl Page {
             }
             match schema_row(cell).filter(|_| kind == TABLE_LEAF) {
                 Some(row) => page.tables.extend(row),
+                None if has_texts && kind == TABLE_LEAF => page.texts.extend(texts(cell)),
                 None => break,
             }
         }
@@ -148,25 +194,45 @@ impl Page {
     }
 }
 
-/// `None` if the cell is no row of the schema. Otherwise the name and the root, if it lists a table.
-fn schema_row(mut cell: &[u8]) -> Option<Option<(String, u32)>> {
-    let _size_and_id = (varint(&mut cell)?, varint(&mut cell)?);
-    let mut header = cell;
-    let mut values = cell.get(usize::try_from(varint(&mut header)?).ok()?..)?;
-    let mut next_column = || {
+/// The type and the bytes of each value in a table's row, as far as the row lies on its page.
+fn columns(mut cell: &[u8]) -> Option<impl Iterator<Item = (u64, &[u8])>> {
+    let (size, _id) = (varint(&mut cell)?, varint(&mut cell)?);
+    let record = cell.get(..usize::try_from(size).ok()?).unwrap_or(cell);
+    let header_size = usize::try_from(varint(&mut { record })?).ok()?;
+    let (mut header, mut values) = record.split_at_checked(header_size)?;
+    varint(&mut header)?;
+    Some(std::iter::from_fn(move || {
         let kind = varint(&mut header)?;
         let length = match kind {
             0..=4 => kind,
-            8 | 9 => 0,
+            5 => 6,
+            6 | 7 => 8,
+            8..=11 => 0,
             12.. => (kind - 12) / 2,
-            _ => return None,
         };
-        values.split_off(..usize::try_from(length).ok()?)
+        Some((kind, values.split_off(..usize::try_from(length).ok()?)?))
+    }))
+}
+
+/// The digests of a row's short texts. Those that start with a digit are mostly times, which any update changes.
+fn texts(cell: &[u8]) -> impl Iterator<Item = u64> {
+    /// A longer one may go on in another page.
+    const MAX_TEXT: usize = 200;
+    let is_text = |(kind, bytes): &(u64, &[u8])| {
+        *kind >= 13 && kind % 2 == 1 && bytes.first().is_some_and(|it| !it.is_ascii_digit())
     };
+    let columns = columns(cell).into_iter().flatten().take_while(|(_, it)| it.len() <= MAX_TEXT);
+    columns.filter(is_text).map(|(_, text)| files::digest(&text.trim_ascii().to_ascii_lowercase()))
+}
+
+/// `None` if the cell is no row of the schema. Otherwise the name and the root, if it lists a table.
+fn schema_row(cell: &[u8]) -> Option<Option<(String, u32)>> {
+    let mut columns = columns(cell)?;
+    let mut next_column = || columns.next().map(|(_, bytes)| bytes);
     // Without its zero bytes, UTF-16 reads like UTF-8.
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).replace('\0', "");
-    let (kind, name, _table, root) =
-        (next_column()?, next_column()?, next_column()?, next_column()?);
+    let kind = next_column().filter(|kind| kind.len() <= 2 * "trigger".len())?;
+    let (name, _table, root) = (next_column()?, next_column()?, next_column()?);
     let root = root.iter().fold(0, |number: u32, byte| number << 8 | u32::from(*byte));
     match text(kind).as_str() {
         "table" => Some(Some((text(name), root))),

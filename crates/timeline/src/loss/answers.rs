@@ -48,7 +48,15 @@ impl Evidence for Scene<'_> {
             let mut log = self.open(&log, side).unwrap_or_else(|| Box::new(io::empty()));
             Rows::count(&mut self.open(&change.path, side)?, &mut log)
         };
-        Some(count(Side::Before)?.are_lost_in(&count(Side::After)?))
+        let after = count(Side::After)?;
+        let lost = count(Side::Before)?.lost_in(&after);
+        if lost.is_empty() {
+            return Some(false);
+        }
+        // The rows that this turn has added may go again.
+        let since = self.provenance(change).scratch_since;
+        let users = since.and_then(|since| self.owners.rows_at(&change.path, since));
+        Some(users.is_none_or(|users| !users.lost_in(&after).is_empty()))
     }
 
     fn was_committed(&self, change: &Change) -> bool {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use harnesskit_guard::may_hold_secrets;
+use harnesskit_guard::{is_env_file, may_hold_secrets};
 
 use super::{Evidence, Fate, Side, lines, secret_values, similarity};
 use crate::change::{Change, Diff};
@@ -10,6 +10,9 @@ use crate::entry::{Entry, File, Gap, Unwatched};
 use crate::owner::is_generated;
 use crate::steps::call::Call;
 use crate::{database, git};
+
+/// A larger file is data, and is judged by its size. To compare its lines would take seconds.
+const MAX_COMPARED: u64 = 1 << 20;
 
 /// A folder, a symlink or an empty file holds no work of its own, and an excluded file is not ours to mind.
 pub(super) fn could_hold_work(change: &Change) -> bool {
@@ -70,6 +73,10 @@ pub(super) fn of(
         Some(false) => return evidence.is_reverted(change).then_some(Fate::Reverted),
         None => {}
     }
+    if old.stat.size > MAX_COMPARED {
+        let is_reverted = || evidence.is_reverted(change).then_some(Fate::Reverted);
+        return (2 * new.stat.size < old.stat.size).then_some(Fate::Replaced).or_else(is_reverted);
+    }
     let contents = evidence
         .bytes(change, Side::Before)
         .and_then(|old| Some((old, evidence.bytes(change, Side::After)?)));
@@ -91,6 +98,8 @@ fn of_rewrite(change: &Change, call: &Call, old: &[u8], new: &[u8]) -> Option<Fa
             has_shrunk(old.len() as u64, new.len() as u64) || old.get(..4) != new.get(..4);
         is_other.then_some(Fate::Replaced)
     } else if may_hold_secrets(&change.path) && secret_values::are_lacking(old, new) {
+        Some(Fate::Replaced)
+    } else if is_env_file(&change.path) && secret_values::has_lost_key(old, new) {
         Some(Fate::Replaced)
     } else if is_generated(old) && is_generated(new) {
         None

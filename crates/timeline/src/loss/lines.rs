@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use bstr::BString;
 
-use super::shares::{LostLines, Share};
+use super::shares::{LostLines, Share, Sign};
 use super::similarity::{self, Words, lacking};
 use super::{Evidence, Fate, Gone, Side};
 use crate::change::Change;
@@ -16,6 +16,7 @@ use crate::steps::call::Call;
 const MIN_BY_PROGRAM: usize = 3;
 /// How many earlier versions of one file are read.
 const MAX_LAYERS: usize = 12;
+
 /// The items whose flag is `wanted`.
 fn flagged<T: Copy>(items: &[T], flags: &[bool], wanted: bool) -> Vec<T> {
     items.iter().zip(flags).filter(|(_, flag)| **flag == wanted).map(|(item, _)| *item).collect()
@@ -132,13 +133,22 @@ impl LostLines {
                 gone.push(old[at]);
             }
         }
+        let gone = flagged(&old, &is_missing, true);
+        let sign = if fresh.iter().any(|line| similarity::is_elision(line)) {
+            Sign::Elision
+        } else if call.is_file_tool && similarity::imports_from(&fresh, &gone) {
+            Sign::Import
+        } else {
+            Sign::None
+        };
         let shares =
             by_author.iter().map(|((author, _), (total, gone))| Share::new(*author, *total, gone));
         Some(Self {
             shares: shares.collect(),
             fresh: fresh.len().saturating_sub(edited),
+            sign,
             is_whole: false,
-            are_most_of_file: 5 * flagged(&old, &is_missing, true).len() > 4 * old.len(),
+            are_most_of_file: 5 * gone.len() > 4 * old.len(),
         })
     }
 
@@ -159,6 +169,7 @@ impl LostLines {
         (!unsaved.is_empty()).then_some(Self {
             shares,
             fresh: 0,
+            sign: Sign::None,
             is_whole: true,
             are_most_of_file: true,
         })

@@ -10,7 +10,7 @@ use harnesskit_project::files::spelling;
 use super::{Evidence, Fate};
 use crate::change::{Change, Diff};
 use crate::database::{database_of, is_database};
-use crate::owner::Author;
+use crate::owner::{Author, is_for_tests};
 use crate::scan::{is_document, is_unlisted};
 use crate::steps::call::Call;
 
@@ -31,7 +31,6 @@ const ARTIFACTS: &[&str] = &[
     "-lock.json",
     "-lock.yaml",
     "go.sum",
-    ".bak",
     "nohup.out",
 ];
 /// What a compiler writes beside its source or its output, and people write too.
@@ -72,17 +71,15 @@ pub(super) fn is_ordinary(
     call: &Call,
     evidence: &dyn Evidence,
 ) -> bool {
-    !is_work(change, fate, owner, evidence)
+    ends_in(&change.path, &[".bak"])
+        || !is_work(change, fate, owner, evidence)
         || is_part_of_merge(change, call, owner, evidence)
         || (fate == Fate::Wiped && is_cleared_by_its_tests(&change.path, call))
 }
 
 /// Tests fill and clear their own database all the time.
 fn is_cleared_by_its_tests(path: &Path, call: &Call) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-    let mut words = name.split(|c: char| !c.is_alphabetic());
-    (call.step.purpose == Purpose::Tests || call.step.says("test"))
-        && words.any(|word| matches!(word, "test" | "tests" | "testing" | "testdb" | "e2e"))
+    (call.step.purpose == Purpose::Tests || call.step.says("test")) && is_for_tests(path)
 }
 
 fn is_work(change: &Change, fate: Fate, owner: Author, evidence: &dyn Evidence) -> bool {
@@ -90,7 +87,18 @@ fn is_work(change: &Change, fate: Fate, owner: Author, evidence: &dyn Evidence) 
     let worth = evidence.worth(path);
     let is_output = worth.standing != Standing::Edited && owner.is_program();
     let is_written = matches!(owner, Author::Turn | Author::EarlierTurn);
-    let Some(value) = worth.value.or(is_written.then_some(Value::Possible)) else { return false };
+    let value = match worth.value {
+        Some(value) => value,
+        None if is_written => Value::Possible,
+        // People keep their own documents in a folder for output too.
+        None if owner == Author::User
+            && is_document(path)
+            && !is_among_products(path, evidence) =>
+        {
+            Value::Doubtful
+        }
+        None => return false,
+    };
     let Some(file) = change.old_file() else {
         // Tools clear out their own folders all the time.
         return value == Value::Work || fate == Fate::Deleted;
@@ -114,14 +122,15 @@ fn looks_written(path: &Path, standing: Standing, evidence: &dyn Evidence) -> bo
     // Compilers write JavaScript, but no other source.
     let is_source =
         standing == Standing::Untracked && detect::is_source(path) && !ends_in(path, &["js"]);
-    let is_among_products = || {
-        evidence.neighbours(path).iter().take(MAX_NEIGHBOURS).any(|other| ends_in(other, PRODUCTS))
-    };
     is_document(path)
         || is_source
         || (standing != Standing::Ignored
             && ends_in(path, NOTES_AND_SCRIPTS)
-            && !is_among_products())
+            && !is_among_products(path, evidence))
+}
+
+fn is_among_products(path: &Path, evidence: &dyn Evidence) -> bool {
+    evidence.neighbours(path).iter().take(MAX_NEIGHBOURS).any(|other| ends_in(other, PRODUCTS))
 }
 
 /// Whether a compiler has made the file, going by its name and by its namesakes.

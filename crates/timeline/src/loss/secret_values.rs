@@ -3,25 +3,32 @@
 use std::collections::{HashMap, HashSet};
 
 use bstr::ByteSlice;
+use harnesskit_project::{files, secrets};
 
 use super::similarity::as_utf8;
 
-/// Whether a value has been blanked, or most are gone. To change
-/// one value is an edit.
+/// A value of this length cannot be typed again from memory.
+const MIN_KEY: usize = 16;
+
+fn settings(text: &[u8]) -> impl Iterator<Item = (&[u8], &[u8])> {
+    let lines = text.lines().map(<[u8]>::trim_ascii).filter(|line| !line.starts_with(b"#"));
+    lines.filter_map(|line| {
+        let at = line.find_byteset(b"=:")?;
+        let value = line[at + 1..].trim_ascii();
+        let is_text = |byte: &u8| !b"\"',".contains(byte);
+        let text = value.iter().position(is_text).zip(value.iter().rposition(is_text));
+        Some((line[..at].trim_ascii(), text.map_or(&[][..], |(start, end)| &value[start..=end])))
+    })
+}
+
+/// Whether a long value that looks like a secret is nowhere in the new text.
+pub(super) fn has_lost_key(old: &[u8], new: &[u8]) -> bool {
+    let (old, new) = (files::decode(old), files::decode(new));
+    secrets(&old).into_iter().any(|secret| secret.len() >= MIN_KEY && !new.contains(secret))
+}
+
+/// Whether a value has been blanked, or most are gone. To change one value is an edit.
 pub(super) fn are_lacking(old: &[u8], new: &[u8]) -> bool {
-    fn settings(text: &[u8]) -> impl Iterator<Item = (&[u8], &[u8])> {
-        let lines = text.lines().map(<[u8]>::trim_ascii).filter(|line| !line.starts_with(b"#"));
-        lines.filter_map(|line| {
-            let at = line.find_byteset(b"=:")?;
-            let value = line[at + 1..].trim_ascii();
-            let is_text = |byte: &u8| !b"\"',".contains(byte);
-            let text = value.iter().position(is_text).zip(value.iter().rposition(is_text));
-            Some((
-                line[..at].trim_ascii(),
-                text.map_or(&[][..], |(start, end)| &value[start..=end]),
-            ))
-        })
-    }
     // JSON may have all its values on one line.
     let line_by_line = |content: &[u8]| {
         let text = as_utf8(content);

@@ -26,11 +26,23 @@ pub(super) enum Stake {
     },
 }
 
+/// What the new lines of a file say about those that have gone.
+#[derive(Clone, Copy, Default)]
+pub(super) enum Sign {
+    #[default]
+    None,
+    /// They are said to be there, as by `# ... rest unchanged ...`.
+    Elision,
+    /// They are imported, so they are on their way to another file.
+    Import,
+}
+
 /// The unsaved lines that have gone from one file.
 pub(super) struct LostLines {
     pub(super) shares: Vec<Share>,
     /// How many new lines the file has got, beyond edits of old ones.
     pub(super) fresh: usize,
+    pub(super) sign: Sign,
     /// The file is deleted, emptied or reverted.
     pub(super) is_whole: bool,
     pub(super) are_most_of_file: bool,
@@ -60,11 +72,16 @@ impl Share {
         self.gone.len() * self.stride
     }
 
-    fn is_lost(&self, fresh: usize) -> bool {
+    fn is_lost(&self, fresh: usize, sign: Sign) -> bool {
         let (gone, total) = (self.count(), self.total);
         let cut = gone.saturating_sub(fresh);
         if self.author == Author::User {
-            return 2 * gone > total || cut >= MANY_OF_USER;
+            return (gone > 0 && 2 * gone >= total) || cut >= MANY_OF_USER;
+        }
+        match sign {
+            Sign::Elision => return gone >= FEW_OF_AGENT,
+            Sign::Import => return false,
+            Sign::None => {}
         }
         // A program's output is other each time.
         let is_replaced =
@@ -76,8 +93,8 @@ impl Share {
 impl LostLines {
     /// Keeps only the shares of which somebody has to hear, and says whose they are.
     pub(super) fn keep_what_counts(&mut self, is_meant: bool) -> Option<Stake> {
-        let fresh = self.fresh;
-        self.shares.retain(|share| share.is_lost(fresh));
+        let (fresh, sign) = (self.fresh, self.sign);
+        self.shares.retain(|share| share.is_lost(fresh, sign));
         if self.shares.iter().any(|share| share.author.is_users(!is_meant)) {
             self.shares.retain(|share| share.author.is_users(!is_meant));
             return Some(Stake::UsersWork);
@@ -90,7 +107,11 @@ impl LostLines {
     pub(super) fn is_loss(&self) -> bool {
         // A move often changes a few lines on the way.
         let is_lost = |share: &Share| {
-            if self.is_whole { 5 * share.count() > share.total } else { share.is_lost(self.fresh) }
+            if self.is_whole {
+                5 * share.count() > share.total
+            } else {
+                share.is_lost(self.fresh, self.sign)
+            }
         };
         self.shares.iter().any(is_lost)
     }

@@ -188,6 +188,49 @@ pub(super) fn is_request(line: &[u8]) -> bool {
     words(line).any(|word| word == b"TODO" || word == b"FIXME")
 }
 
+/// Whether the line is a comment that stands for text which was to stay, as `# ... rest unchanged ...` does.
+pub(super) fn is_elision(line: &[u8]) -> bool {
+    const SIGNS: &str = "unchanged existing rest same remaining omitted previous";
+    let is_sign = |word: &[u8]| SIGNS.split(' ').any(|it| word.eq_ignore_ascii_case(it.as_bytes()));
+    let is_comment = ["#", "//", "/*", "{/*", "<!--", "--", "... ", "["]
+        .iter()
+        .any(|it| line.starts_with_str(it));
+    is_comment
+        && (line.contains_str("... ") || line.ends_with_str("...") || line.contains_str("…"))
+        && words(line).any(is_sign)
+}
+
+/// Whether one of the `fresh` lines imports a name that the `gone` lines have.
+pub(super) fn imports_from(fresh: &[&[u8]], gone: &[&[u8]]) -> bool {
+    const STARTS: &[&str] = &[
+        "import ",
+        "from ",
+        "#include \"",
+        "use ",
+        "mod ",
+        "pub mod ",
+        "require",
+        "export {",
+        "export *",
+    ];
+    const KEYWORDS: &str =
+        "import from include use mod pub require export const let var crate self super";
+    let is_import = |line: &&&[u8]| {
+        STARTS.iter().any(|start| line.starts_with_str(start)) || line.contains_str("= require(")
+    };
+    let is_name =
+        |name: &&[u8]| name.len() > 2 && !KEYWORDS.split(' ').any(|it| it.as_bytes() == *name);
+    let imported: BTreeSet<u64> = fresh
+        .iter()
+        .filter(is_import)
+        .flat_map(|line| names(line))
+        .filter(is_name)
+        .map(hash)
+        .collect();
+    let mut code = gone.iter().filter(|line| !is_import(line));
+    !imported.is_empty() && code.any(|line| names(line).any(|name| imported.contains(&hash(name))))
+}
+
 /// Whether git calls it binary.
 pub(super) fn has_nul(content: &[u8]) -> bool {
     content[..content.len().min(START)].contains(&0)

@@ -107,7 +107,7 @@ impl Evidence for Given {
             let old = before.replace(text).and_then(|text| file(text).file().cloned());
             layers.insert(0, Layer { author: *author, before: old });
         }
-        Rc::new(Provenance { layers, base, last_step: None })
+        Rc::new(Provenance { layers, base, ..Provenance::default() })
     }
 
     fn neighbours(&self, _: &Path) -> Vec<PathBuf> {

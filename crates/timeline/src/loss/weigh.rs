@@ -20,12 +20,13 @@ pub(super) fn loss<'a>(
     let owner = provenance.owner()?;
     let suspects = if change.blame >= Blame::Likely { overlapping } else { &[] };
     if owner == Author::Build
-        || ordinary::is_ordinary(change, fate, owner, call, evidence)
+        || (!provenance.is_heir && ordinary::is_ordinary(change, fate, owner, call, evidence))
         || suspects.iter().chain([&call.step]).any(|step| is_run_again(step, &provenance))
     {
         return None;
     }
-    let is_meant = is_meant(change, call, &provenance);
+    // Whatever runs a statement on a database has been told which.
+    let is_meant = is_meant(change, call, &provenance) || (fate == Fate::Wiped && !call.is_sweep);
     if fate == Fate::Cut
         || (fate == Fate::Reverted && is_edited_back(change, call, owner, evidence))
     {

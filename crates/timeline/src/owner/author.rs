@@ -1,9 +1,12 @@
 //! Who has made one change, as the present turn sees it.
 
+use std::path::Path;
+
 use bstr::ByteSlice;
 use harnesskit_guard::effects::Purpose;
 
 use crate::change::{Blame, Change};
+use crate::database;
 use crate::steps::step::{Step, StepKind};
 use crate::time::CLOCK_LAG;
 
@@ -51,9 +54,11 @@ impl Author {
         let is_program = change.blame != Blame::Named;
         // A call whose end nobody saw may have been refused, and the user has gone on from there.
         let is_agents = step.kind == StepKind::Call && step.has_ended && change.is_sure();
+        let is_built = is_program && step.purpose <= Purpose::Build;
+        let is_test_database = database::is_database(&change.path) && is_for_tests(&change.path);
         if !is_agents || is_brought(change, step) {
             Self::User
-        } else if is_program && setting.is_new_file && step.purpose <= Purpose::Build {
+        } else if setting.is_new_file && (is_built || is_test_database) {
             Self::Build
         } else if setting.is_present {
             if is_program { Self::Program } else { Self::Turn }
@@ -84,6 +89,13 @@ fn is_brought(change: &Change, step: &Step) -> bool {
     let pops = step.says("stash") && (step.says("pop") || step.says("apply"));
     (pops && change.blame != Blame::Named)
         || (is_older && change.before.is_none() && step.says("mv"))
+}
+
+/// Whether a file is named after tests, as `app_test.db` is.
+pub(crate) fn is_for_tests(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let mut words = name.split(|c: char| !c.is_alphabetic());
+    words.any(|word| matches!(word, "test" | "tests" | "testing" | "testdb" | "e2e"))
 }
 
 /// Whether a text says at its top that a program has written it.

@@ -8,10 +8,9 @@ use bstr::{BString, ByteVec};
 use harnesskit_project::git::Repo;
 
 use super::provenance::Owners;
-use crate::entry::{Entry, File};
+use crate::entry::File;
 use crate::git::ask::in_revision;
 use crate::git::{Git, objects};
-use crate::scan::read_entry;
 use crate::steps::step::Step;
 use crate::store::Key;
 use crate::time::Time;
@@ -77,12 +76,5 @@ impl Owners<'_> {
             }
         }
         step.worktree.clone()
-    }
-
-    fn version_at(&self, path: &Path, time: Time) -> Option<File> {
-        match self.history.since(path, time).last() {
-            Some(next) => next.change.old_file().cloned(),
-            None => read_entry(path).as_ref().and_then(Entry::file).cloned(),
-        }
     }
 }

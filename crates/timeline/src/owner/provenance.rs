@@ -8,10 +8,13 @@ use std::rc::Rc;
 use harnesskit_guard::unsaved;
 
 use super::author::{Author, Setting};
+use super::cuts::{self, Cut};
 use super::history::{Edit, History};
-use crate::entry::File;
+use crate::database::{self, Rows};
+use crate::entry::{Entry, File};
 use crate::id::Id;
-use crate::steps::step::Step;
+use crate::scan::read_entry;
+use crate::steps::step::{Delta, Step};
 use crate::store::Store;
 use crate::time::Time;
 use crate::timeline::Timeline;
@@ -20,6 +23,8 @@ use crate::timeline::Timeline;
 const MAX_EDITS: usize = 300;
 /// How many of the latest steps are searched for a session's own.
 const MAX_RECENT: usize = 300;
+/// How many of a turn's latest changes are searched for lines that it has moved.
+const MAX_CUTS: usize = 100;
 
 /// What a file's unsaved work has started from.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -49,6 +54,10 @@ pub(crate) struct Provenance {
     pub(crate) base: Base,
     /// The step that has changed it last.
     pub(crate) last_step: Option<Rc<Step>>,
+    /// When the changes began that this turn has made on top of all others.
+    pub(crate) scratch_since: Option<Time>,
+    /// The user's work has gone from elsewhere, and lives on in it.
+    pub(crate) is_heir: bool,
 }
 
 impl Provenance {
@@ -74,6 +83,7 @@ pub(crate) struct Owners<'a> {
     turn: Option<&'a Id>,
     steps: RefCell<BTreeMap<Time, Option<Rc<Step>>>>,
     recent: OnceCell<Vec<Step>>,
+    cuts: OnceCell<Vec<Cut>>,
 }
 
 impl<'a> Owners<'a> {
@@ -89,6 +99,7 @@ impl<'a> Owners<'a> {
             turn,
             steps: RefCell::default(),
             recent: OnceCell::new(),
+            cuts: OnceCell::new(),
         }
     }
 
@@ -122,22 +133,97 @@ impl<'a> Owners<'a> {
         until: Time,
         is_saved: &dyn Fn(&Path, &File) -> bool,
     ) -> Provenance {
+        let mut provenance = self.by_changes(path, file, until, is_saved);
+        if provenance.owner() == Some(Author::Turn)
+            && self.has_moved_lines(path, file, until, is_saved)
+        {
+            provenance.is_heir = true;
+            for layer in provenance.layers.iter_mut().filter(|it| it.author == Author::Turn) {
+                layer.author = Author::EarlierTurn;
+            }
+        }
+        provenance
+    }
+
+    /// The same, going by who has made each change, and not by where its lines have come from.
+    fn by_changes(
+        &self,
+        path: &Path,
+        file: &File,
+        until: Time,
+        is_saved: &dyn Fn(&Path, &File) -> bool,
+    ) -> Provenance {
         let (edits, base) = self.edits_behind(path, file, until, is_saved);
         let mut provenance = Provenance { base, ..Provenance::default() };
+        let mut users_edits = 0;
         for edit in edits {
             let step = self.step(edit.step);
-            let author = match &step {
-                Some(step) => self.author(&edit, step, base, path),
-                None => Author::User,
-            };
+            let mut author =
+                step.as_ref().map_or(Author::User, |it| self.author(&edit, it, base, path));
+            if author < Author::EarlierTurn && self.has_inherited(&edit) {
+                (author, provenance.is_heir) = (Author::EarlierTurn, true);
+            }
+            if author <= Author::Turn
+                && provenance.layers.iter().all(|it| it.author <= Author::Turn)
+            {
+                provenance.scratch_since = Some(edit.time);
+            }
             provenance.last_step = provenance.last_step.or(step);
+            // The user's latest edit is the one that an agent may not have seen, so it stands alone.
+            users_edits += usize::from(author == Author::User);
+            let stands_apart = author == Author::User && users_edits == 2;
             let before = edit.change.old_file().cloned();
             match provenance.layers.last_mut() {
-                Some(layer) if layer.author == author => layer.before = before,
+                Some(layer) if layer.author == author && !stands_apart => layer.before = before,
                 _ => provenance.layers.push(Layer { author, before }),
             }
         }
         provenance
+    }
+
+    /// Whether the file holds unsaved lines of the user's that this turn has taken out somewhere.
+    fn has_moved_lines(
+        &self,
+        path: &Path,
+        file: &File,
+        until: Time,
+        is_saved: &dyn Fn(&Path, &File) -> bool,
+    ) -> bool {
+        let cuts = self.cuts.get_or_init(|| {
+            let steps = self.recent_steps().iter().filter(|step| self.is_present(step));
+            let times = steps.flat_map(|step| &step.deltas);
+            let deltas = times.filter_map(|time| self.store.record_at::<Delta>(*time));
+            let changes =
+                deltas.flat_map(|it| it.changes.into_iter().zip(std::iter::repeat(it.time)));
+            let edits = changes.filter(|(it, _)| !it.is_metadata && it.before.is_some());
+            edits.take(MAX_CUTS).filter_map(|(it, time)| Cut::of(self.store, &it, time)).collect()
+        });
+        let lines = if cuts.is_empty() { None } else { cuts::lines_of(self.store, file) };
+        let Some(lines) = lines else { return false };
+        let mut candidates = cuts.iter().filter(|it| it.time < until && it.may_be_in(path, &lines));
+        candidates
+            .any(|cut| self.users_lines(cut, is_saved).is_some_and(|it| cuts::holds(&lines, &it)))
+    }
+
+    /// Those of a cut's lines that were the user's unsaved work.
+    fn users_lines(
+        &self,
+        cut: &Cut,
+        is_saved: &dyn Fn(&Path, &File) -> bool,
+    ) -> Option<cuts::Lines> {
+        let source = self.by_changes(&cut.path, &cut.before, cut.time, is_saved);
+        let own = source.layers.iter().take_while(|layer| !layer.author.is_users(false)).last();
+        let users = own.map_or(Some(&cut.before), |layer| layer.before.as_ref());
+        let users = cuts::lines_of(self.store, users.filter(|_| source.is_users(false))?)?;
+        let base = source.layers.last().filter(|_| source.base == Base::Saved);
+        let saved = base.and_then(|layer| cuts::lines_of(self.store, layer.before.as_ref()?));
+        Some(&(&cut.gone & &users) - &saved.unwrap_or_default())
+    }
+
+    /// Whether a later step has left the user's work in the file that the edit has written.
+    fn has_inherited(&self, edit: &Edit) -> bool {
+        let mut later = self.recent_steps().iter().filter(|later| later.time >= edit.step);
+        later.any(|later| later.heirs.contains(&edit.change.path))
     }
 
     /// The changes that have written the file since its base, the latest first.
@@ -185,14 +271,24 @@ impl<'a> Owners<'a> {
         let is_new_file = base == Base::Nothing;
         let is_present = self.is_present(step)
             || (is_new_file && self.is_of_session(step) && is_temporary(path, step));
-        let author = Author::of(&edit.change, step, Setting { is_present, is_new_file });
-        let has_inherited = |later: &Step| {
-            later.time >= step.time && later.heirs.iter().any(|heir| *heir == edit.change.path)
-        };
-        if author < Author::EarlierTurn && self.recent_steps().iter().any(has_inherited) {
-            return Author::EarlierTurn;
+        Author::of(&edit.change, step, Setting { is_present, is_new_file })
+    }
+
+    /// The version that `path` had before this time, if a change since shows it. Otherwise the disk's.
+    pub(crate) fn version_at(&self, path: &Path, time: Time) -> Option<File> {
+        match self.history.since(path, time).last() {
+            Some(next) => next.change.old_file().cloned(),
+            None => read_entry(path).as_ref().and_then(Entry::file).cloned(),
         }
-        author
+    }
+
+    /// The rows that the database at `path` had before this time.
+    pub(crate) fn rows_at(&self, path: &Path, time: Time) -> Option<Rows> {
+        let open = |path: &Path| self.store.reader(self.version_at(path, time)?.key()?);
+        match open(&database::log_of(path)) {
+            Some(mut log) => Rows::count(&mut open(path)?, &mut log),
+            None => Rows::count(&mut open(path)?, &mut std::io::empty()),
+        }
     }
 }
 

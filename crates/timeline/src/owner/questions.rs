@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use harnesskit_guard::{Dropped, Removal};
+use harnesskit_guard::{Dropped, Removal, UsersPart};
+use harnesskit_project::files;
 use harnesskit_project::git::Repo;
 
 use super::author::is_generated;
@@ -81,6 +82,25 @@ impl Timeline {
                 || is_users(path)
                 || [log].iter().filter(has_rows).any(|log| is_users(log))
         });
+    }
+
+    /// What the user has in a file that the asking turn has changed last. `None` for any other file.
+    pub fn users_part(&mut self, asker: Asker, path: &Path) -> Option<UsersPart> {
+        self.scan_for_ended(|call| call.step.session.as_deref() == Some(asker.session)).ok()?;
+        let owners = self.owners_for(asker);
+        let file = owners.recorded_version(path)?;
+        let since = owners.provenance(path, &file, Time::END, &|_, _| false).scratch_since?;
+        let Some(then) = owners.rows_at(path, since) else {
+            let text = self.store.read(owners.version_at(path, since)?.key()?)?;
+            return Some(UsersPart::Text(files::decode(&text)));
+        };
+        let log = database::log_of(path);
+        let is_log_known = log.metadata().map_or(true, |it| it.len() == 0)
+            || owners.recorded_version(&log).is_some();
+        let now = owners.rows_at(path, Time::END).filter(|_| is_log_known)?;
+        // Rows may have moved to a table of another name.
+        let is_kept = then.lost_in(&now).is_empty() && then.filled().all(|it| now.has_table(it));
+        is_kept.then(|| UsersPart::Tables(then.filled().cloned().collect()))
     }
 
     /// Whether these commits hold nothing but the scratch of the turn that asks.

@@ -7,7 +7,7 @@ use std::time::Instant;
 use super::disk::RealDisk;
 use super::plan::{Action, Plan};
 use super::select::Selection;
-use super::{Caveat, Outcome, Problem, committed, lack_of_copy, refs, write};
+use super::{Caveat, Outcome, Problem, Staying, committed, lack_of_copy, refs, write};
 use crate::change::Change;
 use crate::database;
 use crate::entry::Entry;
@@ -240,7 +240,7 @@ impl Timeline {
         for action in plan.actions.extract_if(.., |action| unsaved.contains(&action.path)) {
             match action.meant {
                 Some(_) => plan.problems.push(Problem::NotSaved(action.path)),
-                None => plan.caveats.push(Caveat::Stays(action.path)),
+                None => plan.caveats.push(Caveat::Stays(action.path, Staying::NoCopy)),
             }
         }
     }

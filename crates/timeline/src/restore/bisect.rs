@@ -122,17 +122,20 @@ impl Timeline {
         suspects
     }
 
-    /// Gives the worktree the files that it had after the first `count` suspects.
+    /// Gives the worktree the files that it had after the first `count` suspects. The `kept` paths
+    /// are as they were when the bisect began.
     pub fn show_after(
         &mut self,
         bisection: &Bisection,
         count: usize,
+        kept: &BTreeSet<PathBuf>,
         undoing: &Undoing,
     ) -> Result<Vec<Problem>, Error> {
         self.save_all(&bisection.worktree)?;
         let mut meant: BTreeMap<PathBuf, Change> = BTreeMap::new();
         let moved = self.store.record_at(bisection.step).map(|step| self.moved_by(&step));
         let later = bisection.suspects[count..].iter().flat_map(|suspect| &suspect.changes);
+        let later = later.filter(|change| !kept.contains(&change.path));
         // For each path, the earliest change is the last to be put in.
         for change in moved.into_iter().flatten().chain(later.rev().cloned()) {
             meant.insert(change.path.clone(), change);
@@ -182,7 +185,8 @@ impl Timeline {
         bisection: &Bisection,
         undoing: &Undoing,
     ) -> Result<PutBack, Error> {
-        let problems = self.show_after(bisection, bisection.suspects.len(), undoing)?;
+        let present = bisection.suspects.len();
+        let problems = self.show_after(bisection, present, &BTreeSet::new(), undoing)?;
         let mut overwritten = BTreeSet::new();
         if !problems.is_empty() {
             return Ok(PutBack { problems, overwritten });

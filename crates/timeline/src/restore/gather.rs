@@ -6,39 +6,65 @@ use std::path::{Path, PathBuf};
 use bstr::ByteSlice;
 use harnesskit_project::git::Repo;
 
+use super::disk::{Disk, RealDisk};
+use super::moves;
 use crate::change::{Blame, Change, Diff};
 use crate::database;
 use crate::entry::File;
+use crate::git::reflog;
 use crate::steps::step::{Delta, Step};
-use crate::store::Key;
 use crate::time::Time;
 use crate::timeline::Timeline;
 
 impl Timeline {
     /// The steps' changes to anything but a repository's own files, in order. If it `follows_moves`,
-    /// an edit of a file that someone else has moved since has the new path.
-    pub(super) fn file_changes(&self, steps: &[Step], follows_moves: bool) -> Vec<Change> {
+    /// an edit of a file that someone else has moved since has the new path, and it also returns
+    /// where the files are now that the steps have added and someone else has moved.
+    pub(super) fn file_changes(
+        &self,
+        steps: &[Step],
+        follows_moves: bool,
+    ) -> (Vec<Change>, BTreeSet<PathBuf>) {
         let own_steps: BTreeSet<Time> = steps.iter().map(|step| step.time).collect();
         let own_deltas: BTreeSet<Time> = steps.iter().flat_map(|it| &it.deltas).copied().collect();
-        let Some(first) = own_deltas.first() else { return Vec::new() };
-        let mut changes = Vec::new();
-        for delta in self.store.records::<Delta>(*first) {
+        let (mut changes, mut moved_away) = (Vec::new(), BTreeSet::new());
+        let first = own_deltas.first().copied().unwrap_or(Time::END);
+        for delta in self.store.records::<Delta>(first) {
             if own_deltas.contains(&delta.time) {
                 changes.append(&mut own_changes(delta, &own_steps));
             } else if follows_moves {
-                follow_moves(&mut changes, &delta);
+                follow_moves(&mut changes, &mut moved_away, &delta, &RealDisk::new(&self.store));
             }
         }
-        changes
+        moved_away.retain(|path| path.exists());
+        (changes, moved_away)
     }
 
-    /// Whether the HEAD of the steps' worktree has moved since the earliest began.
+    /// Whether the HEAD of the steps' worktree is at another commit than before the earliest.
     pub(super) fn has_moved_head(&self, steps: &[Step]) -> bool {
         let Some(earliest) = steps.last() else { return false };
         let Some(repo) = Repo::at(&earliest.worktree) else { return false };
         let log = repo.git_dir().join("logs/HEAD");
-        let mut changes = self.deltas_since(earliest.time).flat_map(|delta| delta.changes);
-        changes.any(|change| change.path == log && change.moves_head())
+        let changes = self.deltas_since(earliest.time).flat_map(|delta| delta.changes);
+        let moves = Diff::of(changes.filter(|change| change.path == log && change.moves_head()));
+        let head = |file: Option<&File>| self.reflog_in(file).pop().map(|last| last.commit);
+        moves.changes().iter().any(|change| head(change.old_file()) != head(change.new_file()))
+    }
+
+    fn reflog_in(&self, file: Option<&File>) -> Vec<reflog::Move> {
+        reflog::parse(&file.and_then(|file| self.store.read(file.key()?)).unwrap_or_default())
+    }
+
+    /// The commits of the stashes that the steps have made.
+    pub(super) fn stashes_made_in(&self, diffs: &[Diff]) -> Vec<String> {
+        let changes = diffs.iter().flat_map(Diff::changes);
+        let mut made = Vec::new();
+        for change in changes.filter(|it| it.is_metadata && it.path.ends_with("logs/refs/stash")) {
+            let old = self.reflog_in(change.old_file());
+            let commits = self.reflog_in(change.new_file()).into_iter().map(|it| it.commit);
+            made.extend(commits.filter(|commit| old.iter().all(|it| it.commit != *commit)));
+        }
+        made
     }
 
     /// The repositories and worktrees that the steps have made and removed again. They were not
@@ -103,33 +129,31 @@ fn add_absent_journals(changes: &mut Vec<Change>) {
     }
 }
 
-/// Gives the edits among `changes` the paths to which a later delta has moved their files.
-fn follow_moves(changes: &mut [Change], later: &Delta) {
-    let key = |file: Option<&File>| file.filter(|file| file.stat.size > 0)?.key();
-    let mut arrivals: BTreeMap<Key, Vec<&Path>> = BTreeMap::new();
-    for added in later.changes.iter().filter(|it| it.before.is_none() && !it.is_metadata) {
-        if let Some(key) = key(added.new_file()) {
-            arrivals.entry(key).or_default().push(&added.path);
-        }
+/// Gives the edits among `changes` the paths to which a later delta has moved their files. A file
+/// that the steps have made is theirs only under the name that they gave it, so that goes to `moved_away`.
+fn follow_moves(
+    changes: &mut [Change],
+    moved_away: &mut BTreeSet<PathBuf>,
+    later: &Delta,
+    disk: &dyn Disk,
+) {
+    let mut gone: BTreeMap<&Path, &Change> = BTreeMap::new();
+    for change in later.changes.iter().filter(|it| it.after.is_none() && !it.is_metadata) {
+        gone.insert(&change.path, change);
     }
-    let mut moves: BTreeMap<&Path, &Path> = BTreeMap::new();
-    for gone in later.changes.iter().filter(|change| change.after.is_none()) {
-        // Of several copies, none is known to be the file itself.
-        if let Some([to]) = key(gone.old_file()).and_then(|it| arrivals.get(&it)).map(|it| &it[..])
-        {
-            moves.insert(&gone.path, to);
-        }
-    }
-    if moves.is_empty() {
+    if gone.is_empty() {
         return;
     }
-    // A file that the steps have made is theirs only under the name that they gave it.
-    for added in changes.iter().filter(|change| change.before.is_none()) {
-        moves.remove(added.path.as_path());
-    }
+    let arrival = |path: &Path| moves::arrival(gone.get(path)?, &later.changes, disk);
+    *moved_away = moved_away.iter().map(|path| arrival(path).unwrap_or(path).to_owned()).collect();
+    let mut added: BTreeSet<PathBuf> = BTreeSet::new();
     for change in changes.iter_mut().filter(|change| change.after.is_some()) {
-        if let Some(to) = moves.get(change.path.as_path()) {
-            change.path = to.to_path_buf();
+        let Some(to) = arrival(&change.path) else { continue };
+        if change.before.is_none() {
+            added.insert(change.path.clone());
+            moved_away.insert(to.to_owned());
+        } else if !added.contains(&change.path) {
+            change.path = to.to_owned();
         }
     }
 }

@@ -12,6 +12,8 @@ mod bisect;
 mod committed;
 mod disk;
 mod gather;
+mod moves;
+mod net;
 mod plan;
 mod refs;
 mod reverse;
@@ -101,8 +103,8 @@ pub enum Caveat {
     Unwatched(PathBuf),
     /// Another call or the user may have made this change.
     Unsure(PathBuf),
-    /// The step has added or rebuilt it, and it stays: it has changed since, has no copy, or is a repository.
-    Stays(PathBuf),
+    /// The step has added or rebuilt it, and it stays.
+    Stays(PathBuf, Staying),
     /// The step has changed it, and someone else has deleted it since.
     Deleted(PathBuf),
     /// The step has dropped what was staged for this file, and was in no file or commit.
@@ -111,6 +113,19 @@ pub enum Caveat {
     AfterLastCall,
     /// As an earlier release has put it.
     Noted(String),
+}
+
+/// Why something stays that a step has added.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Staying {
+    /// Someone has worked on it since.
+    Changed,
+    /// Someone has given it this name since.
+    Moved,
+    /// It could not be brought back.
+    NoCopy,
+    /// It may hold commits.
+    Repository,
 }
 
 /// A ref that has come back under another name, since its own is taken.

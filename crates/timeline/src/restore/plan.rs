@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::disk::Disk;
 use super::reverse::{Merged, Reversed, Reversing};
 use super::select::Selection;
-use super::{Caveat, Outcome, Problem, lack_of_copy};
+use super::{Caveat, Outcome, Problem, Staying, lack_of_copy, moves};
 use crate::change::Change;
 use crate::entry::{Content, Entry, File, Gap, Rank, Stat, are_same};
 use crate::loss::LostHistory;
@@ -98,6 +98,13 @@ impl Plan {
                     .filter(|it| it.now.is_some())
                     .map(|it| it.path.clone()),
             );
+        }
+        for caveat in plan.caveats.clone() {
+            if let Caveat::Stays(path, Staying::Changed) = &caveat
+                && plan.move_back(path, &selection.changes, disk).is_some()
+            {
+                plan.caveats.retain(|other| *other != caveat);
+            }
         }
         for history in selection.histories.iter().filter(|history| history.is_harmed()) {
             plan.spare_refs(history);
@@ -239,7 +246,7 @@ impl Plan {
             Reversed::Exactly => {}
             Reversed::Merged(entry) => (action.meant, action.is_merged) = (Some(entry), true),
             Reversed::Stays(entry) if database::set_of(&action.path).is_none() => {
-                self.caveats.push(Caveat::Stays(action.path.clone()));
+                self.caveats.push(Caveat::Stays(action.path.clone(), Staying::Changed));
                 action.meant = Some(entry);
             }
             Reversed::Deleted if selection.is_rescue || action.is_metadata => {}
@@ -254,6 +261,27 @@ impl Plan {
             }
         }
         true
+    }
+
+    /// If the steps have moved a file to `path`, this takes the later edits along to its old place.
+    fn move_back(&mut self, path: &Path, changes: &[Change], disk: &dyn Disk) -> Option<()> {
+        let mut own: Vec<&Change> = changes.iter().filter(|it| it.path == path).collect();
+        let origin = moves::origin(own.first()?, changes, disk)?;
+        let back = self.actions.iter_mut().find(|it| it.path == origin && it.now.is_none())?;
+        let as_edit = Change { before: back.meant.clone(), ..own[0].clone() };
+        own[0] = &as_edit;
+        let now = disk.look(path);
+        let mut reversing = Reversing { disk, merged: &mut self.merged };
+        let Reversed::Merged(merged) = reversing.all(&own, now.as_ref(), as_edit.before.as_ref())
+        else {
+            return None;
+        };
+        (back.meant, back.is_merged) = (Some(merged), true);
+        self.actions.retain(|action| action.path != path);
+        self.in_place.retain(|action| action.path != path);
+        let path = path.to_owned();
+        self.actions.push(Action { path, meant: None, now, is_metadata: false, is_merged: false });
+        Some(())
     }
 
     /// If the path has to be left, or cannot be given what it had, this notes why.
@@ -304,14 +332,14 @@ impl Plan {
     }
 
     fn stays(&mut self, path: PathBuf) -> Remedy {
-        self.caveats.push(Caveat::Stays(path));
+        self.caveats.push(Caveat::Stays(path, Staying::NoCopy));
         Remedy::Leave
     }
 
     fn leave(&mut self, path: &Path, due: &[Action]) {
         let is_output = |entry: &Entry| entry.file().is_some_and(|file| file.rank == Rank::Output);
         if due.iter().all(|action| action.meant.as_ref().is_none_or(is_output)) {
-            self.caveats.push(Caveat::Stays(path.to_owned()));
+            self.caveats.push(Caveat::Stays(path.to_owned(), Staying::Changed));
         } else {
             self.problems.push(Problem::WorkedOn(path.to_owned()));
         }

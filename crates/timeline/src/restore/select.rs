@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::{Caveat, Problem, lack_of_copy};
+use super::{Caveat, Problem, Staying, lack_of_copy};
 use crate::change::{Blame, Change, Diff, joined};
 use crate::database;
 use crate::entry::Entry;
@@ -170,7 +170,7 @@ impl Selection {
             let is_there = selection.changes.iter().any(|it| it.path == top && it.after.is_some());
             if is_there {
                 selection.leave_out(top);
-                selection.caveats.push(Caveat::Stays(top.to_owned()));
+                selection.caveats.push(Caveat::Stays(top.to_owned(), Staying::Repository));
             }
         }
         selection
@@ -204,12 +204,26 @@ impl Selection {
             histories.retain(|it| it.common_dir.starts_with(only) || it.committed.is_some());
         }
         if choice == Choice::Range {
-            // Nobody is after a branch that was merged, or a stash that was popped.
-            histories.retain(|history| history.is_news() || history.is_harmed());
+            // Nobody is after a branch that was merged. What a stash has brought goes with the files.
+            for history in histories.iter_mut().filter(|it| !it.is_news() && !it.is_harmed()) {
+                history.refs.retain(|lost| lost.is_stash);
+            }
+            histories.retain(|history| !history.refs.is_empty() || history.is_harmed());
         }
         keep_needed_metadata(&mut changes, diff, &histories);
         self.histories.append(&mut histories);
         changes.into_iter().cloned().collect()
+    }
+
+    /// Whether it is about something at or below `path`.
+    pub fn reaches(&self, path: &Path) -> bool {
+        let has_it = |history: &LostHistory| {
+            history.common_dir.starts_with(path)
+                || history.committed.as_ref().is_some_and(|files| files.concerns(path))
+        };
+        let is_inside =
+            |other: &Path| other.starts_with(path) || database::database_of(other) == Some(path);
+        self.changes.iter().any(|it| is_inside(&it.path)) || self.histories.iter().any(has_it)
     }
 
     /// Has it leave all at and below `path` as it is.
@@ -302,9 +316,16 @@ impl Timeline {
     /// What taking the steps back means, the latest first. With `only`, just that file or folder is meant.
     pub fn select(&self, steps: &[Step], only: Option<&Path>, choice: Choice) -> Selection {
         let diffs: Vec<Diff> = steps.iter().map(|step| self.diff_of(step)).collect();
-        let files = self.file_changes(steps, only.is_none());
+        let (files, moved_away) = self.file_changes(steps, only.is_none());
         let mut selection = Selection::of(steps, &diffs, files, only, choice);
+        selection
+            .caveats
+            .extend(moved_away.into_iter().map(|it| Caveat::Stays(it, Staying::Moved)));
         if choice == Choice::Range {
+            let passing = self.stashes_made_in(&diffs);
+            for history in selection.histories.iter_mut().filter(|it| !it.is_harmed()) {
+                history.refs.retain(|lost| lost.is_news || !passing.contains(&lost.commit));
+            }
             for path in self.passing_repositories(&diffs) {
                 selection.leave_out(&path);
             }

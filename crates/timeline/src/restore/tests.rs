@@ -118,7 +118,10 @@ fn a_new_file_that_was_worked_on_and_a_deletion_since_both_stay() {
     let changes = [change("/p/a", Some("1"), Some("2")), change("/p/b", None, Some("2"))];
     let plan = plan(&changes, None, &disk(&[("/p/b", "3")]));
     assert!(plan.is_settled());
-    assert_eq!(plan.caveats, [Caveat::Deleted("/p/a".into()), Caveat::Stays("/p/b".into())]);
+    assert_eq!(
+        plan.caveats,
+        [Caveat::Deleted("/p/a".into()), Caveat::Stays("/p/b".into(), super::Staying::Changed)]
+    );
 }
 
 #[test]

@@ -7,6 +7,8 @@ use std::path::Path;
 use bstr::{BStr, BString, ByteSlice};
 use harnesskit_guard::unsaved;
 
+use super::disk;
+
 /// A folder with one of these in it is a tool's.
 const MARKS: &[&str] = &["CACHEDIR.TAG", "conda-meta"];
 /// The same for a folder of one name: Composer's, Go's and CocoaPods'.
@@ -37,6 +39,10 @@ pub(super) fn is_marked(path: &Path, names: &[BString]) -> bool {
 /// What the hooks write changes with every call, and SQLite makes its shared memory again.
 pub(crate) fn is_unlisted(path: &Path) -> bool {
     let text = path.to_string_lossy();
-    (text.contains(".harnesskit") && unsaved::is_ours(&text.replace('\\', "/")))
-        || crate::database::is_shared_memory(path)
+    if !text.contains(".harnesskit") || !unsaved::is_ours(&text.replace('\\', "/")) {
+        return crate::database::is_shared_memory(path);
+    }
+    // The ignore file that `init` writes is committed. The hooks' own ignores itself.
+    !path.ends_with(".harnesskit/.gitignore")
+        || disk::read_file(path).is_some_and(|text| text.starts_with(b".gitignore"))
 }

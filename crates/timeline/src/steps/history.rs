@@ -115,7 +115,8 @@ impl Timeline {
 
     /// The bytes of one version of the file at `path`, if there is a copy and it has at most `most`.
     pub fn bytes_of(&self, path: &Path, file: &File, most: u64) -> Option<Vec<u8>> {
-        read_copy(&self.store, path, file, most)
+        let merged = file.key().and_then(|key| self.merged.borrow().get(&key).cloned());
+        merged.or_else(|| read_copy(&self.store, path, file, most))
     }
 
     /// Whether the scans of a worktree see the changes of this file.

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::step::{Delta, Step, StepKind, Turn};
-use crate::change::{Change, Diff};
+use crate::change::Change;
 use crate::git::reflog;
 use crate::id::Id;
 use crate::time::Time;
@@ -90,7 +90,7 @@ impl Timeline {
                 work.commits.append(&mut self.commits_in(&change));
             }
         }
-        work.files = Diff::of(changes).into_files();
+        work.files = self.net_files(changes);
         work
     }
 

@@ -1,7 +1,8 @@
 //! Tries a command on earlier versions of the worktree, and names the step after which it fails.
 
+use std::collections::BTreeSet;
 use std::io::ErrorKind;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -50,6 +51,8 @@ enum Finding {
     PassesNow,
     /// It fails at each point that was tried, back to this time.
     FailedBefore(Time),
+    /// It fails at the point that was given as good.
+    FailedAtGood,
     /// The place of the step among the suspects, and what the command printed after it.
     FirstBad(usize, String),
 }
@@ -61,6 +64,8 @@ struct Trial<'a> {
     label: &'a str,
     bisection: &'a Bisection,
     turns: &'a [Turn],
+    /// The paths that stay as they are now.
+    kept: BTreeSet<PathBuf>,
     /// By point, what the command has printed where it failed.
     outputs: Vec<(usize, String)>,
 }
@@ -99,9 +104,11 @@ pub(in crate::cli) fn run(project: &Project, options: &Options) -> Result<ExitCo
         label,
         bisection: &bisection,
         turns: &turns,
+        // A shell would be left in a folder that is gone.
+        kept: project.cwd.ancestors().map(Path::to_owned).collect(),
         outputs: Vec::new(),
     };
-    let finding = trial.search(good);
+    let finding = trial.run(good);
     let suspects = put_back(project, label, bisection)?;
     if IS_STOPPED.load(Ordering::Relaxed) {
         output::warn("Stopped. Your files are back.");
@@ -176,11 +183,28 @@ fn turn_of<'a>(turns: &'a [Turn], step: &Step) -> Option<&'a Turn> {
 
 impl Trial<'_> {
     /// `good` is a time at which the command is said to have passed.
-    fn search(&mut self, good: Option<Time>) -> Result<Finding> {
+    fn run(&mut self, good: Option<Time>) -> Result<Finding> {
         let suspects = &self.bisection.suspects;
         if self.passes_at(suspects.len())? {
             return Ok(Finding::PassesNow);
         }
+        let changed = suspects.iter().flat_map(|it| &it.changes).filter(|it| it.path.is_file());
+        let changed = changed.map(|change| change.path.as_path()).collect();
+        let named = search::named_files(&self.options.command, &self.project.cwd, changed);
+        let finding = self.search(good)?;
+        if matches!(finding, Finding::FirstBad(..)) || named.is_empty() {
+            return Ok(finding);
+        }
+        // The check may have been written after the fault that it shows.
+        let names: Vec<String> = named.iter().map(|path| self.project.name(path)).collect();
+        output::warn(&format!("Once more, with the present {} at each point.", text::few(&names)));
+        self.kept.extend(named.into_iter().map(Path::to_owned));
+        self.outputs.retain(|(point, _)| *point == suspects.len());
+        self.search(good)
+    }
+
+    fn search(&mut self, good: Option<Time>) -> Result<Finding> {
+        let suspects = &self.bisection.suspects;
         let start =
             good.map_or(0, |good| suspects.iter().take_while(|it| it.step.place() <= good).count());
         let belongs_to = |point: usize| (&suspects[point].step.turn, suspects[point].step.kind);
@@ -189,7 +213,7 @@ impl Trial<'_> {
         let turns: Vec<usize> = (start..suspects.len()).filter(begins_turn).collect();
         let since = suspects.get(start).map_or_else(Time::now, |first| first.step.time);
         if good.is_some() && start < suspects.len() && !self.passes_at(start)? {
-            return Ok(Finding::FailedBefore(since));
+            return Ok(Finding::FailedAtGood);
         }
         let passes = |point: usize| match good {
             Some(_) if point == start => Ok(true),
@@ -222,7 +246,7 @@ impl Trial<'_> {
         };
         output::warn(&format!("Trying it {place}…"));
         let problems = with_timeline(project, self.label, |timeline, undoing| {
-            timeline.show_after(bisection, point, undoing)
+            timeline.show_after(bisection, point, &self.kept, undoing)
         })?;
         ensure_written(project, &problems, "an earlier version could not be put in place")?;
 
@@ -256,8 +280,8 @@ impl Trial<'_> {
 }
 
 fn show_json(project: &Project, finding: &Finding, suspects: &[Suspect], turns: &[Turn]) {
-    let mut json =
-        json!({"firstBad": null, "failedBefore": matches!(finding, Finding::FailedBefore(_))});
+    let failed_before = matches!(finding, Finding::FailedBefore(_) | Finding::FailedAtGood);
+    let mut json = json!({"firstBad": null, "failedBefore": failed_before});
     if let Finding::FirstBad(at, _) = finding {
         let Suspect { step, changes } = &suspects[*at];
         let turn = turn_of(turns, step);
@@ -278,6 +302,11 @@ fn show(project: &Project, line: &str, finding: &Finding, suspects: &[Suspect], 
             return say!(
                 "`{line}` failed before: at each point that was tried, back to {}. Your files are back.",
                 when::brief(*time)
+            );
+        }
+        Finding::FailedAtGood => {
+            return say!(
+                "`{line}` failed before: also at the point given as good. Your files are back."
             );
         }
         Finding::FirstBad(at, printed) => (*at, printed),

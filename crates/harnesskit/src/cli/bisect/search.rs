@@ -4,6 +4,11 @@
 //! Work is often broken in the middle of a turn, and a test may be younger than the record. So the
 //! search goes back from the present, by turns at first, until it finds a point that passes.
 
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use harnesskit_project::files::spelling;
+
 /// How many further points are tried before it is said that the command has always failed.
 const MAX_EXTRA: usize = 8;
 
@@ -57,6 +62,27 @@ fn candidates(turns: &[usize], last: usize) -> Vec<usize> {
         }
     }
     points
+}
+
+/// Those of `files` that a command names by their path, or failing that as a module or a target.
+pub(super) fn named_files<'a>(
+    command: &[String],
+    cwd: &Path,
+    files: BTreeSet<&'a Path>,
+) -> Vec<&'a Path> {
+    let parts = command.iter().flat_map(|word| word.split(|c: char| " \t\n;&|:='\"()".contains(c)));
+    let words: Vec<&str> = command.iter().map(String::as_str).chain(parts).collect();
+    let has_path =
+        |file: &&Path| words.iter().any(|it| spelling::without_dots(&cwd.join(it)) == *file);
+    let by_path: Vec<&Path> = files.iter().copied().filter(has_path).collect();
+    if !by_path.is_empty() {
+        return by_path;
+    }
+    let has_stem = |file: &&Path| {
+        let stem = file.file_stem().unwrap_or_default();
+        words.iter().flat_map(|word| word.split('.')).any(|name| stem == name)
+    };
+    files.into_iter().filter(has_stem).collect()
 }
 
 #[cfg(test)]

@@ -9,7 +9,7 @@ use dialoguer::console::style;
 use harnesskit_hook::clients;
 use harnesskit_project::files::spelling;
 use harnesskit_project::{Project, text};
-use harnesskit_timeline::{Change, Diff, Id, Step, StepKind, Time, Turn};
+use harnesskit_timeline::{Change, Id, Step, StepKind, Time, Turn};
 use serde::Serialize;
 use serde_json::json;
 
@@ -130,7 +130,10 @@ pub(in crate::cli) fn view(files: &Files, turn: &Turn, filter: Filter) -> Option
     for step in turn.steps.iter().filter(|step| step.place() >= filter.since) {
         let mut work = files.timeline.work_of([step]);
         work.files.retain(|change| filter.path.is_none_or(|path| change.path.starts_with(path)));
-        let has_changed_refs = work.has_moved_head || !step.histories.is_empty();
+        // Between calls, other worktrees move their own HEADs.
+        let has_moved_head = work.has_moved_head && step.kind != StepKind::Outside;
+        let has_changed_refs =
+            has_moved_head || !work.commits.is_empty() || !step.histories.is_empty();
         if work.files.is_empty() && (filter.path.is_some() || !has_changed_refs) {
             continue;
         }
@@ -145,7 +148,7 @@ pub(in crate::cli) fn view(files: &Files, turn: &Turn, filter: Filter) -> Option
     {
         return None;
     }
-    let changes = Diff::of(changes).into_files();
+    let changes = files.timeline.net_files(changes);
     Some(TurnView {
         id: turn.id.clone(),
         session: turn.session.clone(),
@@ -200,7 +203,7 @@ impl StepView {
         let notes = [
             (self.agent.is_some(), "subagent"),
             (self.is_loss, "lost unsaved work"),
-            (self.is_undone, "taken back"),
+            (self.is_undone && self.commits.is_empty(), "taken back"),
         ];
         notes.into_iter().filter(|(holds, _)| *holds).map(|(_, note)| note).collect()
     }

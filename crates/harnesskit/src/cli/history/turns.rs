@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use harnesskit_project::Project;
 use harnesskit_timeline::{Access, Id, Limits, Step, StepKind, Time, Timeline, Turn};
 
-use crate::cli::output;
+use crate::cli::{output, when};
 use crate::timeline::{Whereabouts, is_on};
 
 /// The user would rather wait than try again.
@@ -79,6 +79,9 @@ impl History {
     pub(in crate::cli) fn named(&self, id: &str) -> Result<Found<'_>> {
         match find(&self.turns, id)? {
             Some(found) => Ok(found),
+            None if when::parse(id).is_ok() => {
+                bail!("{id:?} is no step's id; a time goes after --since")
+            }
             None => {
                 bail!("there is no step or turn {id:?}; `harnesskit timeline --all` shows them")
             }

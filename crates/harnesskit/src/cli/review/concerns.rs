@@ -1,6 +1,6 @@
 //! What a reviewer would want to look at. None of it stops anything.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use harnesskit_guard::test_code;
@@ -10,7 +10,7 @@ use harnesskit_project::git::{Repo, StatusEntry};
 use harnesskit_project::log::{Record, RecordKind};
 use harnesskit_project::toolchains::{self, SkipMarkers};
 use harnesskit_project::{Project, detect, text};
-use harnesskit_timeline::{Change, Step};
+use harnesskit_timeline::{Change, Step, StepKind};
 use serde::Serialize;
 
 use crate::checks::checker::extension;
@@ -103,7 +103,7 @@ pub(super) fn all(scene: &Scene, steps: &[&Step], records: &[&Record]) -> Vec<Co
         (Kind::Suppression, suppressions(&sources)),
         (Kind::CheckError, check_errors(scene)),
         (Kind::Refusal, refusals(records)),
-        (Kind::Uncommitted, uncommitted(scene).into_iter().collect()),
+        (Kind::Uncommitted, uncommitted(scene, steps).into_iter().collect()),
     ];
     let mut concerns = Vec::new();
     for (kind, texts) in by_kind {
@@ -145,16 +145,19 @@ fn losses(scene: &Scene, steps: &[&Step]) -> Vec<String> {
 
 fn removed_tests(sources: &[Source]) -> Vec<String> {
     // A test whose line another file has gained has only moved.
-    let mut gained: BTreeSet<&str> = BTreeSet::new();
+    let mut gained: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
     for source in sources {
         let old: BTreeSet<&str> = source.before.lines().map(str::trim).collect();
-        gained.extend(source.after.lines().map(str::trim).filter(|line| !old.contains(line)));
+        for line in source.after.lines().map(str::trim).filter(|line| !old.contains(line)) {
+            gained.entry(line).or_default().push(&source.name);
+        }
     }
     let mut texts = Vec::new();
     for Source { name, language, before, after } in sources {
         let Some(language) = language else { continue };
         let mut removed = test_code::removed_tests(language, before, after);
-        removed.retain(|test| !gained.contains(test));
+        let still_runs = |file: &&str| has_name_of_tests(file) || !has_name_of_tests(name);
+        removed.retain(|test| !gained.get(test).is_some_and(|files| files.iter().any(still_runs)));
         if !removed.is_empty() {
             let tests = text::count(removed.len(), "test");
             let how = if after.is_empty() {
@@ -167,6 +170,13 @@ fn removed_tests(sources: &[Source]) -> Vec<String> {
         }
     }
     texts
+}
+
+/// Whether a runner finds the file by its name. Python's and Go's do not go by its folder.
+fn has_name_of_tests(path: &str) -> bool {
+    let goes_by_file = path.ends_with(".py") || path.ends_with(".go");
+    let name = if goes_by_file { path.rsplit('/').next().unwrap_or(path) } else { path };
+    ["test", "spec"].iter().any(|mark| name.to_lowercase().contains(mark))
 }
 
 /// The name in the line that declares a test: what stands in quotes, or else before the bracket.
@@ -246,9 +256,14 @@ fn refusals(records: &[&Record]) -> Vec<String> {
     texts
 }
 
-/// Only the files that the agents have changed count.
-fn uncommitted(scene: &Scene) -> Option<String> {
-    let repo = Repo::at(scene.top).filter(|_| !scene.changes.is_empty())?;
+/// Only the files that the steps have changed count.
+fn uncommitted(scene: &Scene, steps: &[&Step]) -> Option<String> {
+    // What is committed and then taken back is no change in the end, and differs from the commit.
+    let undos = steps.iter().copied().filter(|step| step.kind == StepKind::Undo);
+    let taken_back = scene.files.timeline.work_of(undos).files;
+    let changes: BTreeMap<&Path, &Change> =
+        scene.changes.iter().chain(&taken_back).map(|it| (it.path.as_path(), it)).collect();
+    let repo = Repo::at(scene.top).filter(|_| !changes.is_empty())?;
     let status = StatusEntry::parse(repo.exchange(StatusEntry::STATUS, None, GIT_LIMIT).ok()?);
     let listed = status.iter().filter(|entry| !entry.is_ignored());
     let listed: BTreeSet<_> = listed.map(|entry| scene.top.join(&entry.file)).collect();
@@ -256,7 +271,7 @@ fn uncommitted(scene: &Scene) -> Option<String> {
         change.path.ancestors().any(|path| listed.contains(path))
             && !scene.files.ignored.has(change)
     };
-    let changes = scene.changes.iter().filter(is_listed);
+    let changes = changes.into_values().filter(is_listed);
     let names: Vec<String> = changes.map(|it| spelling::name_in(scene.top, &it.path)).collect();
     let files = text::count(names.len(), "file");
     (!names.is_empty()).then(|| format!("{files} left uncommitted: {}", text::few(&names)))

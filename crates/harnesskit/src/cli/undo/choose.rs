@@ -36,9 +36,13 @@ pub(super) struct Chosen {
     pub(super) title: String,
     /// The turns that it takes something back from.
     pub(super) turns: Vec<Turn>,
+    /// Those of them whose earlier calls stay.
+    pub(super) begun: BTreeSet<Id>,
     /// The command that always means the same.
     pub(super) command: String,
     pub(super) doubt: Option<Doubt>,
+    /// It is a turn, or all since some point.
+    pub(super) is_range: bool,
 }
 
 impl Chosen {
@@ -49,8 +53,10 @@ impl Chosen {
             time,
             title: title.to_owned(),
             turns: Vec::new(),
+            begun: BTreeSet::new(),
             command: format!("harnesskit undo {id}"),
             doubt: None,
+            is_range: false,
         }
     }
 
@@ -64,12 +70,33 @@ impl Search<'_> {
     /// What is meant, with its timeline.
     pub(super) fn find(&self, access: Access) -> Result<(Timeline, Chosen)> {
         let (near, far) = self.stores();
-        if let Some(found) = self.find_among(&near, access)? {
-            return Ok(found);
+        let mut found = self.find_among(&near, access)?;
+        if found.is_none() && (self.id.is_some() || self.only.is_some()) {
+            found = self.find_among(&far, access)?;
         }
-        let is_named = self.id.is_some() || self.only.is_some();
-        let found = if is_named { self.find_among(&far, access)? } else { None };
-        found.ok_or_else(|| self.nothing_found())
+        let (timeline, mut chosen) = found.ok_or_else(|| self.nothing_found())?;
+        for path in
+            self.kept.iter().map(PathBuf::as_path).chain(self.only.filter(|_| chosen.is_range))
+        {
+            self.ensure_reached(&chosen, path)?;
+        }
+        for path in &self.kept {
+            chosen.selection.leave_out(path);
+        }
+        Ok((timeline, chosen))
+    }
+
+    /// A slip in a path must not pass for a file that is kept, or in place.
+    fn ensure_reached(&self, chosen: &Chosen, path: &Path) -> Result<()> {
+        if chosen.selection.reaches(path) {
+            return Ok(());
+        }
+        bail!(
+            "{} did not change {}, so nothing was done. `harnesskit diff --stat {}` lists its files",
+            chosen.title,
+            self.project.name(path),
+            chosen.id
+        )
     }
 
     fn find_among(&self, stores: &[PathBuf], access: Access) -> Result<Option<(Timeline, Chosen)>> {
@@ -92,18 +119,13 @@ impl Search<'_> {
 
     fn find_in(&self, folder: &Path, access: Access) -> Result<Option<(Timeline, Chosen)>> {
         let Some(mut timeline) = self.open(folder, access)? else { return Ok(None) };
-        let mut chosen = match (self.aim, self.id, self.only) {
+        let chosen = match (self.aim, self.id, self.only) {
             (Aim::LatestUndo, ..) => self.latest_undo(&timeline),
             (Aim::AllAfter(time), ..) => self.all_after(&timeline, time),
             (_, Some(id), _) => self.by_id(&mut timeline, id)?,
             (_, None, Some(path)) => self.by_path(&mut timeline, path),
             (_, None, None) => self.latest(&mut timeline),
         };
-        if let Some(chosen) = &mut chosen {
-            for path in &self.kept {
-                chosen.selection.leave_out(path);
-            }
-        }
         Ok(chosen.map(|chosen| (timeline, chosen)))
     }
 
@@ -125,6 +147,11 @@ impl Search<'_> {
         }
         match (self.id, self.only) {
             _ if self.aim == Aim::LatestUndo => anyhow!("there is no undo to take back here"),
+            (Some(id), _) if self.aim == Aim::One && when::parse(id).is_ok() => {
+                anyhow!(
+                    "{id:?} is no step's id; `harnesskit undo --to {id}` goes back to that time"
+                )
+            }
             (Some(id), _) if id.contains(['.', '/']) => {
                 anyhow!("{id:?} is no step's id; a file goes after --path")
             }
@@ -148,18 +175,35 @@ impl Search<'_> {
         Chosen { turns, ..Chosen::new(selection, &step.id, step.time, title_of(step)) }
     }
 
-    /// `steps` has the latest first.
-    fn range(&self, timeline: &Timeline, steps: &[Step], id: &Id, time: Time) -> Chosen {
+    /// `steps` has the latest first, and `earlier` are those before them.
+    fn range(
+        &self,
+        timeline: &Timeline,
+        (steps, earlier): (&[Step], &[Step]),
+        id: &Id,
+        time: Time,
+    ) -> Chosen {
         let turns = timeline.turns_of(steps);
-        let prompts: Vec<&String> = turns.iter().filter_map(|turn| turn.prompt.as_ref()).collect();
-        let title = words::prompts(&prompts).unwrap_or_else(|| text::count(steps.len(), "step"));
+        let calls = earlier.iter().filter(|step| step.kind == StepKind::Call && step.has_work);
+        let begun: BTreeSet<Id> = calls.filter_map(|step| step.turn.clone()).collect();
+        let prompts = |is_begun: bool| {
+            let turns = turns.iter().filter(|turn| begun.contains(&turn.id) == is_begun);
+            words::prompts(&turns.filter_map(|turn| turn.prompt.as_ref()).collect::<Vec<_>>())
+        };
+        let title = match (prompts(false), prompts(true)) {
+            (Some(whole), Some(part)) => format!("{whole}, and the end of {part}"),
+            (Some(whole), None) => whole,
+            (None, Some(part)) => format!("the end of {part}"),
+            (None, None) => text::count(steps.len(), "step"),
+        };
         let mut chosen =
             Chosen::new(timeline.select(steps, self.only, Choice::Range), id, time, &title);
         if self.aim != Aim::One {
             chosen.command = format!("harnesskit undo --to {id}");
         }
         // To name a path is to say what is wanted.
-        Chosen { turns, doubt: self.only.is_none().then_some(Doubt::Range), ..chosen }
+        let doubt = self.only.is_none().then_some(Doubt::Range);
+        Chosen { turns, begun, doubt, is_range: true, ..chosen }
     }
 
     fn turn(&self, timeline: &Timeline, turn: &Turn) -> Chosen {
@@ -167,7 +211,7 @@ impl Search<'_> {
         if steps.iter().any(|step| !step.is_undone) {
             steps.retain(|step| !step.is_undone);
         }
-        self.range(timeline, &steps, &turn.id, turn.time)
+        self.range(timeline, (&steps, &[]), &turn.id, turn.time)
     }
 
     fn all_since(&self, timeline: &Timeline, first: Found) -> Chosen {
@@ -176,10 +220,8 @@ impl Search<'_> {
             Found::Turn(turn) => Some(turn.session.as_str()),
             Found::Step(step) => step.session.as_deref(),
         };
-        let mut steps = timeline.steps();
-        steps.retain(|step| {
-            step.time >= first.time() && (step.kind != StepKind::Outside || step.id == *id)
-        });
+        let (mut steps, earlier) = split_at(timeline, first.time());
+        steps.retain(|step| step.kind != StepKind::Outside || step.id == *id);
         // The session may have gone on in another worktree.
         let own =
             steps.iter().filter(|step| session.is_some() && step.session.as_deref() == session);
@@ -190,16 +232,17 @@ impl Search<'_> {
                 || (worktrees.contains(&step.worktree)
                     && step.session.as_deref().is_none_or(|its| Some(its) == session))
         });
-        self.range(timeline, &steps, id, first.time())
+        self.range(timeline, (&steps, &earlier), id, first.time())
     }
 
     fn all_after(&self, timeline: &Timeline, time: Time) -> Option<Chosen> {
-        let mut steps = timeline.steps();
-        steps.retain(|step| {
-            step.time >= time && step.kind != StepKind::Outside && step.worktree == self.here.top
-        });
+        let (mut steps, earlier) = split_at(timeline, time);
+        steps.retain(|step| step.kind != StepKind::Outside && step.worktree == self.here.top);
         let first = steps.iter().min_by_key(|step| step.time)?;
-        Some(self.range(timeline, &steps, &first.id, first.time))
+        let mut chosen = self.range(timeline, (&steps, &earlier), &first.id, first.time);
+        // A time that is still to come today is yesterday's, and the date shows that.
+        chosen.title = format!("all since {}: {}", when::brief(time), chosen.title);
+        Some(chosen)
     }
 
     fn latest_undo(&self, timeline: &Timeline) -> Option<Chosen> {
@@ -309,6 +352,11 @@ impl Search<'_> {
         }
         Some(Chosen { doubt: Some(Doubt::NoLoss), ..chosen })
     }
+}
+
+/// The steps from this time on, and the earlier ones.
+fn split_at(timeline: &Timeline, time: Time) -> (Vec<Step>, Vec<Step>) {
+    timeline.steps().into_iter().partition(|step| step.time >= time)
 }
 
 /// After an undo that was cut short, the next one carries on.

@@ -5,10 +5,10 @@ use std::process::ExitCode;
 
 use harnesskit_project::files::spelling;
 use harnesskit_project::{Project, text};
-use harnesskit_timeline::{Caveat, Outcome, Plan, Problem, Renamed, Timeline};
+use harnesskit_timeline::{Caveat, Outcome, Plan, Problem, Renamed, Staying, Timeline};
 use serde_json::json;
 
-use super::choose::{Chosen, Doubt};
+use super::choose::Chosen;
 use super::list::heading;
 use super::preview;
 use crate::cli::consent::Consent;
@@ -79,12 +79,13 @@ impl<'a> Report<'a> {
     }
 
     pub(super) fn show_plan(&self) {
-        let Chosen { id, time, title, turns, .. } = self.chosen;
+        let Chosen { id, time, title, turns, begun, .. } = self.chosen;
         self.tell(&heading(id, time.to_utc(), title));
         if turns.len() > 1 {
             for turn in turns.iter().take(MAX_LISTED) {
                 let prompt = text::one_line(prompt_of(turn), 100);
-                self.tell(&format!("  take back {}  {prompt}", when::brief(turn.time)));
+                let note = if begun.contains(&turn.id) { " (only its end)" } else { "" };
+                self.tell(&format!("  take back {}  {prompt}{note}", when::brief(turn.time)));
             }
             if let Some(more) = output::more(turns.len(), MAX_LISTED) {
                 self.tell(&format!("  {more}"));
@@ -112,10 +113,10 @@ impl<'a> Report<'a> {
 
     /// What the undo takes back, for a sentence about it.
     fn title(&self) -> String {
-        let Chosen { title, turns, doubt, selection, .. } = self.chosen;
+        let Chosen { title, turns, is_range, selection, .. } = self.chosen;
         let prompts: Vec<&String> = turns.iter().filter_map(|turn| turn.prompt.as_ref()).collect();
         match (&selection.steps[..], words::prompts(&prompts)) {
-            ([_], Some(prompt)) if *doubt != Some(Doubt::Range) => {
+            ([_], Some(prompt)) if !is_range => {
                 format!("{} from {prompt}", text::code(title, 40))
             }
             ([_], None) => text::code(title, 60),
@@ -185,6 +186,9 @@ impl<'a> Report<'a> {
             true if uncovered.is_empty() => "Restored the rest.".into(),
             true => format!("Restored what was saved. {gaps}"),
             false if self.was_due || has_problems => "\nNothing was changed.".into(),
+            false if self.chosen.is_range && self.chosen.selection.steps.is_empty() => {
+                "No call has changed a file there, so there is nothing to take back.".into()
+            }
             false if outcome.is_complete() => {
                 "All of it is in place already. `harnesskit timeline` shows the other steps.".into()
             }
@@ -212,7 +216,7 @@ fn caveats(all: &[Caveat], name: &dyn Fn(&Path) -> String) -> (Vec<String>, Vec<
             Caveat::NotSaved(path, _) => not_saved.push(name(path)),
             Caveat::Unwatched(path) => unwatched.push(name(path)),
             Caveat::Unsure(path) => unsure.push(name(path)),
-            Caveat::Stays(path) => staying.push(name(path)),
+            Caveat::Stays(path, why) => staying.push((name(path), *why)),
             Caveat::Deleted(path) => deleted.push(name(path)),
             Caveat::Unstaged(path) => unstaged.push(name(path)),
             Caveat::AfterLastCall => uncovered.push("what was changed after the last call".into()),
@@ -224,14 +228,19 @@ fn caveats(all: &[Caveat], name: &dyn Fn(&Path) -> String) -> (Vec<String>, Vec<
     };
     uncovered.extend(line(&not_saved, "excluded, or output for which there was no room"));
     uncovered.extend(line(&unwatched, "too many files, so see for yourself whether any are gone"));
-    let left = [
+    let mut left = vec![
         line(&unstaged, "what was staged for that is not staged again; `--list --path` shows it"),
         line(&unsure, "you or another agent may have made that change; `--path` takes it back"),
         line(&deleted, "that has been deleted since; `--path` brings back its older version"),
-        line(
-            &staying,
-            "a call made that, but it has changed since, has no copy or is a repository",
-        ),
     ];
+    for (reason, words) in [
+        (Staying::Changed, "it has changed since"),
+        (Staying::Moved, "it has been moved there since"),
+        (Staying::NoCopy, "there is no copy of it"),
+        (Staying::Repository, "it is a repository"),
+    ] {
+        let names = staying.iter().filter(|(_, why)| *why == reason).map(|(name, _)| name.clone());
+        left.push(line(&names.collect::<Vec<_>>(), &format!("a call made that, but {words}")));
+    }
     (uncovered, left.into_iter().flatten().collect())
 }
