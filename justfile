@@ -21,6 +21,10 @@ lint: _tools
 e2e *filter: _tools _clients
     HARNESSKIT_TOOLS="{{tools}}" cargo test --locked -p harnesskit --test e2e -- {{filter}}
 
+# Play three days of ordinary work, and count the false alarms. Needs Go, cc, make, uv, sqlite3 and curl.
+days:
+    cargo test --locked -p harnesskit --test it -- --ignored days::
+
 # Type-check for Windows, macOS and Arm Linux. Needs micromamba.
 targets:
     packaging/cross/check.sh

@@ -94,6 +94,7 @@ fn a_feature_needs_a_test_run_and_a_turn_is_held_back_once_for_notes() {
     let world = project(&[("pyproject.toml", "[tool.pytest.ini_options]\n")]);
     world.cli("init --preset beginner").ok();
     world.cli("feature add Cart").ok();
+    world.start_feature();
     let list = "{project}/docs/feature_list.json";
     let finish = edit(list, "false", "true");
     let steps = [

@@ -15,6 +15,8 @@ mod client_upkeep;
 #[cfg(unix)]
 mod clients;
 mod config;
+#[cfg(unix)]
+mod days;
 mod debug_log;
 mod detect;
 #[cfg(unix)]

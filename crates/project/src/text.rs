@@ -36,6 +36,12 @@ pub fn one_line(text: &str, most: usize) -> String {
     printable(&excerpt(&words.join(" "), most))
 }
 
+/// The same for text that has been masked before, or holds no secret.
+pub fn printable_line(text: &str, most: usize) -> String {
+    let words: Vec<&str> = text.split_whitespace().take(most).collect();
+    printable(&clip(&words.join(" "), most))
+}
+
 /// [`one_line`] as Markdown code that it cannot break out of.
 pub fn code(text: &str, most: usize) -> String {
     let text = one_line(text, most);

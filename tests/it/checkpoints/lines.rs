@@ -111,6 +111,9 @@ fn the_users_lines_stay_theirs_when_edits_move_them() {
     edit_tool(&world, "app.py", &mine, "").is_silent();
     assert_eq!(said(&world, "rm before.py"), "");
     survives(&world, "to another", || script(&world, "rm util.py"));
+    call(&world, "git add util.py && git commit -qm util").is_silent();
+    call(&world, "echo 'print(debug)' >> util.py").is_silent();
+    assert_eq!(said(&world, "git restore util.py"), "");
 }
 
 #[test]

@@ -47,7 +47,7 @@ pub(crate) fn failing<'a>(records: impl Iterator<Item = &'a Record>) -> Vec<Fail
                 Some(test) => result.failing.iter().any(|name| name == test),
                 None => old.is_in(result),
             };
-            !is_named_again && !(is_complete && old.is_in(result))
+            !(is_named_again || (is_complete && old.is_in(result)))
         });
         let named = result.failing.iter().map(|name| Some(name.as_str()));
         let unnamed = (!result.passed && result.failing.is_empty()).then_some(None);

@@ -97,9 +97,9 @@ fn of_rewrite(change: &Change, call: &Call, old: &[u8], new: &[u8]) -> Option<Fa
         let is_other =
             has_shrunk(old.len() as u64, new.len() as u64) || old.get(..4) != new.get(..4);
         is_other.then_some(Fate::Replaced)
-    } else if may_hold_secrets(&change.path) && secret_values::are_lacking(old, new) {
-        Some(Fate::Replaced)
-    } else if is_env_file(&change.path) && secret_values::has_lost_key(old, new) {
+    } else if (may_hold_secrets(&change.path) && secret_values::are_lacking(old, new))
+        || (is_env_file(&change.path) && secret_values::has_lost_key(old, new))
+    {
         Some(Fate::Replaced)
     } else if is_generated(old) && is_generated(new) {
         None

@@ -17,6 +17,13 @@ const MIN_BY_PROGRAM: usize = 3;
 /// How many earlier versions of one file are read.
 const MAX_LAYERS: usize = 12;
 
+/// How many unsaved lines one author had in a file, and those that are gone.
+#[derive(Default)]
+struct Tally<'a> {
+    total: usize,
+    gone: Vec<&'a [u8]>,
+}
+
 /// The items whose flag is `wanted`.
 fn flagged<T: Copy>(items: &[T], flags: &[bool], wanted: bool) -> Vec<T> {
     items.iter().zip(flags).filter(|(_, flag)| **flag == wanted).map(|(item, _)| *item).collect()
@@ -116,7 +123,7 @@ impl LostLines {
         let (mut fresh_words, mut edited) = (Words::of(&fresh), 0);
 
         // The lines of one edit by hand are judged together, and so are all of earlier turns.
-        let mut by_author: BTreeMap<(Author, Option<usize>), (usize, Vec<&[u8]>)> = BTreeMap::new();
+        let mut by_author: BTreeMap<(Author, Option<usize>), Tally> = BTreeMap::new();
         for (at, place) in layers_of(&old, provenance, evidence).into_iter().enumerate() {
             let is_gone =
                 is_missing[at] && !call.quotes.names(old[at]) && !similarity::is_request(old[at]);
@@ -124,7 +131,7 @@ impl LostLines {
                 continue;
             }
             let author = place.map_or(Author::User, |place| provenance.layers[place].author);
-            let (total, gone) =
+            let Tally { total, gone } =
                 by_author.entry((author, place.filter(|_| author == Author::User))).or_default();
             *total += 1;
             if is_gone && fresh_words.take_edit_of(old[at]) {
@@ -141,8 +148,9 @@ impl LostLines {
         } else {
             Sign::None
         };
-        let shares =
-            by_author.iter().map(|((author, _), (total, gone))| Share::new(*author, *total, gone));
+        let shares = by_author
+            .iter()
+            .map(|((author, _), Tally { total, gone })| Share::new(*author, *total, gone));
         Some(Self {
             shares: shares.collect(),
             fresh: fresh.len().saturating_sub(edited),

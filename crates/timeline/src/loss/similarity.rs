@@ -200,35 +200,20 @@ pub(super) fn is_elision(line: &[u8]) -> bool {
         && words(line).any(is_sign)
 }
 
-/// Whether one of the `fresh` lines imports a name that the `gone` lines have.
+/// Whether one of the `fresh` lines imports a file of the project, or a name that the `gone` lines have.
 pub(super) fn imports_from(fresh: &[&[u8]], gone: &[&[u8]]) -> bool {
-    const STARTS: &[&str] = &[
-        "import ",
-        "from ",
-        "#include \"",
-        "use ",
-        "mod ",
-        "pub mod ",
-        "require",
-        "export {",
-        "export *",
-    ];
-    const KEYWORDS: &str =
-        "import from include use mod pub require export const let var crate self super";
-    let is_import = |line: &&&[u8]| {
-        STARTS.iter().any(|start| line.starts_with_str(start)) || line.contains_str("= require(")
-    };
-    let is_name =
-        |name: &&[u8]| name.len() > 2 && !KEYWORDS.split(' ').any(|it| it.as_bytes() == *name);
-    let imported: BTreeSet<u64> = fresh
-        .iter()
-        .filter(is_import)
-        .flat_map(|line| names(line))
-        .filter(is_name)
-        .map(hash)
-        .collect();
-    let mut code = gone.iter().filter(|line| !is_import(line));
-    !imported.is_empty() && code.any(|line| names(line).any(|name| imported.contains(&hash(name))))
+    const KEYWORDS: &[&str] = &["import", "from", "include", "use", "mod", "require", "export"];
+    const OF_PROJECT: &[&str] = &["#include \"", "from .", "'./", "\"./", "mod ", "use crate::"];
+    let is_keyword = |word: &[u8]| KEYWORDS.iter().any(|it| it.as_bytes() == word);
+    let is_import =
+        |line: &[u8]| words(line).next().is_some_and(is_keyword) || line.contains_str("require(");
+    let code = gone.iter().filter(|line| !is_import(line));
+    let defined: BTreeSet<u64> = code.flat_map(|line| names(line)).map(hash).collect();
+    let is_defined = |name: &[u8]| !is_keyword(name) && defined.contains(&hash(name));
+    let mut imports = fresh.iter().filter(|line| is_import(line));
+    imports.any(|line| {
+        OF_PROJECT.iter().any(|it| line.contains_str(it)) || names(line).any(is_defined)
+    })
 }
 
 /// Whether git calls it binary.

@@ -56,7 +56,7 @@ impl Author {
         let is_agents = step.kind == StepKind::Call && step.has_ended && change.is_sure();
         let is_built = is_program && step.purpose <= Purpose::Build;
         let is_test_database = database::is_database(&change.path) && is_for_tests(&change.path);
-        if !is_agents || is_brought(change, step) {
+        if !is_agents || (is_brought(change, step) && !is_test_database) {
             Self::User
         } else if setting.is_new_file && (is_built || is_test_database) {
             Self::Build

@@ -135,7 +135,7 @@ impl<'a> Owners<'a> {
     ) -> Provenance {
         let mut provenance = self.by_changes(path, file, until, is_saved);
         if provenance.owner() == Some(Author::Turn)
-            && self.has_moved_lines(path, file, until, is_saved)
+            && self.has_moved_lines(path, file, &provenance, until, is_saved)
         {
             provenance.is_heir = true;
             for layer in provenance.layers.iter_mut().filter(|it| it.author == Author::Turn) {
@@ -186,6 +186,7 @@ impl<'a> Owners<'a> {
         &self,
         path: &Path,
         file: &File,
+        provenance: &Provenance,
         until: Time,
         is_saved: &dyn Fn(&Path, &File) -> bool,
     ) -> bool {
@@ -200,6 +201,7 @@ impl<'a> Owners<'a> {
         });
         let lines = if cuts.is_empty() { None } else { cuts::lines_of(self.store, file) };
         let Some(lines) = lines else { return false };
+        let lines = &lines - &self.saved_lines(provenance);
         let mut candidates = cuts.iter().filter(|it| it.time < until && it.may_be_in(path, &lines));
         candidates
             .any(|cut| self.users_lines(cut, is_saved).is_some_and(|it| cuts::holds(&lines, &it)))
@@ -215,9 +217,13 @@ impl<'a> Owners<'a> {
         let own = source.layers.iter().take_while(|layer| !layer.author.is_users(false)).last();
         let users = own.map_or(Some(&cut.before), |layer| layer.before.as_ref());
         let users = cuts::lines_of(self.store, users.filter(|_| source.is_users(false))?)?;
-        let base = source.layers.last().filter(|_| source.base == Base::Saved);
-        let saved = base.and_then(|layer| cuts::lines_of(self.store, layer.before.as_ref()?));
-        Some(&(&cut.gone & &users) - &saved.unwrap_or_default())
+        Some(&(&cut.gone & &users) - &self.saved_lines(&source))
+    }
+
+    /// The lines of the version that git has, if the changes go back to one.
+    fn saved_lines(&self, provenance: &Provenance) -> cuts::Lines {
+        let first = provenance.layers.last().filter(|_| provenance.base == Base::Saved);
+        first.and_then(|it| cuts::lines_of(self.store, it.before.as_ref()?)).unwrap_or_default()
     }
 
     /// Whether a later step has left the user's work in the file that the edit has written.

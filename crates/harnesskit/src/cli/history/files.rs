@@ -1,5 +1,7 @@
 //! What is shown of one changed file: its name, what became of it, and its two versions.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
@@ -7,7 +9,7 @@ use dialoguer::console::style;
 use harnesskit_guard::Facts;
 use harnesskit_project::files::spelling;
 use harnesskit_project::{Project, text};
-use harnesskit_timeline::{Change, Commit, Entry, Ignored, Timeline};
+use harnesskit_timeline::{Change, Commit, Entry, File, Ignored, Key, Timeline};
 use serde::Serialize;
 
 use super::lines::{self, Count};
@@ -15,6 +17,9 @@ use crate::system_facts::SystemFacts;
 
 /// Larger files are only named.
 const MAX_BYTES: u64 = 8 << 20;
+/// How many versions are kept at hand, and up to which size.
+const MAX_RECENT: usize = 200;
+const MAX_RECENT_BYTES: usize = 100_000;
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -65,20 +70,34 @@ pub(in crate::cli) struct Row {
 pub(in crate::cli) struct Files<'a> {
     pub(in crate::cli) timeline: &'a Timeline,
     pub(in crate::cli) ignored: Ignored<'a>,
+    /// What one step leaves, the next starts from.
+    recent: RefCell<HashMap<Key, Vec<u8>>>,
+    /// By the two versions. A turn's change of a file is often that of one step.
+    counts: RefCell<HashMap<(Key, Key), Count>>,
 }
 
 impl<'a> Files<'a> {
     pub(in crate::cli) fn of(timeline: &'a Timeline) -> Self {
-        Self { timeline, ignored: timeline.ignored() }
+        let (recent, counts) = Default::default();
+        Self { timeline, ignored: timeline.ignored(), recent, counts }
     }
 
     pub(in crate::cli) fn sides(&self, change: &Change) -> Result<Sides, Withheld> {
+        self.ensure_shown(change)?;
+        self.read_sides(change)
+    }
+
+    fn ensure_shown(&self, change: &Change) -> Result<(), Withheld> {
         if harnesskit_guard::may_hold_secrets(&change.path) {
             return Err(Withheld::Secret);
         }
         if self.ignored.is_output(change) {
             return Err(Withheld::Output);
         }
+        Ok(())
+    }
+
+    fn read_sides(&self, change: &Change) -> Result<Sides, Withheld> {
         let side = |entry: &Option<Entry>| self.side(&change.path, entry.as_ref());
         Ok(Sides { before: side(&change.before)?, after: side(&change.after)? })
     }
@@ -88,7 +107,7 @@ impl<'a> Files<'a> {
             Some(Entry::File(file)) if file.stat.size > MAX_BYTES => Err(Withheld::TooLarge),
             Some(Entry::File(file)) => Ok(Some(Side {
                 mode: if file.stat.mode & 0o100 == 0 { "100644" } else { "100755" },
-                bytes: self.timeline.bytes_of(path, file, MAX_BYTES).ok_or(Withheld::NoCopy)?,
+                bytes: self.read(path, file).ok_or(Withheld::NoCopy)?,
             })),
             Some(Entry::Link(target)) => {
                 let bytes = target.as_os_str().as_encoded_bytes().to_vec();
@@ -96,6 +115,32 @@ impl<'a> Files<'a> {
             }
             Some(Entry::Folder { .. } | Entry::Unwatched(_)) | None => Ok(None),
         }
+    }
+
+    fn read(&self, path: &Path, file: &File) -> Option<Vec<u8>> {
+        let mut recent = self.recent.borrow_mut();
+        if let Some(bytes) = file.key().and_then(|key| recent.get(&key)) {
+            return Some(bytes.clone());
+        }
+        let bytes = self.timeline.bytes_of(path, file, MAX_BYTES)?;
+        if recent.len() == MAX_RECENT {
+            recent.clear();
+        }
+        let key = file.key().filter(|_| bytes.len() <= MAX_RECENT_BYTES);
+        recent.extend(key.map(|key| (key, bytes.clone())));
+        Some(bytes)
+    }
+
+    /// `None` if it is no text, or has no copy.
+    fn count(&self, change: &Change) -> Option<Count> {
+        let keys = change.old_file().and_then(File::key).zip(change.new_file().and_then(File::key));
+        if let Some(count) = keys.and_then(|keys| self.counts.borrow().get(&keys).copied()) {
+            return Some(count);
+        }
+        let sides = self.read_sides(change).ok().filter(Sides::is_text)?;
+        let count = lines::count(sides.old_bytes(), sides.new_bytes());
+        self.counts.borrow_mut().extend(keys.map(|keys| (keys, count)));
+        Some(count)
     }
 
     /// The changes with their names from `top`. Output comes last.
@@ -106,15 +151,14 @@ impl<'a> Files<'a> {
     }
 
     fn row(&self, top: &Path, change: &Change) -> Row {
-        let sides = self.sides(change);
-        let count = sides.as_ref().ok().filter(|sides| sides.is_text());
-        let count = count.map(|sides| lines::count(sides.old_bytes(), sides.new_bytes()));
+        let shown = self.ensure_shown(change);
+        let count = shown.ok().and_then(|()| self.count(change));
         Row {
             path: spelling::name_in(top, &change.path),
             change: Fate::of(change),
             lines_added: count.map(|count| count.added),
             lines_removed: count.map(|count| count.removed),
-            is_output: sides.is_err_and(|why| why == Withheld::Output),
+            is_output: shown == Err(Withheld::Output),
         }
     }
 }
@@ -189,7 +233,7 @@ impl Row {
     /// Such as `modified src/a.py +12 -3`.
     pub(in crate::cli) fn line(&self) -> String {
         let (fate, counts) = (self.change.word(), line_counts(std::slice::from_ref(self)));
-        format!("{fate:8} {} {counts}", text::one_line(&self.path, 200)).trim_end().to_owned()
+        format!("{fate:8} {} {counts}", text::printable_line(&self.path, 200)).trim_end().to_owned()
     }
 }
 

@@ -232,7 +232,7 @@ fn list(turns: &[TurnView], here: &Path) -> String {
 fn step_lines(step: &StepView) -> String {
     const INDENT: &str = "                       ";
     let (id, time) = (style(&step.id).yellow(), when::local_of(step.time, "%H:%M"));
-    let mut line = format!("  {id}  {time}  {}", text::one_line(&step.command, 80));
+    let mut line = format!("  {id}  {time}  {}", text::printable_line(&step.command, 80));
     // `Edit a.py` needs no line that says `a.py` again.
     let is_named = matches!(&step.files[..], [only] if only.change == files::Fate::Modified && step.command.ends_with(&only.path));
     if is_named {
