@@ -13,7 +13,8 @@ test:
 lint: _tools
     cargo fmt --all --check
     cargo check --locked --workspace
-    cargo clippy --locked --workspace --all-targets --test e2e -- -D warnings
+    cargo clippy --locked --workspace --all-targets -- -D warnings
+    cargo clippy --locked -p harnesskit --test e2e -- -D warnings
     "{{tools}}/venv/bin/ruff" check tests packaging
     "{{tools}}/venv/bin/mypy" --strict --cache-dir "{{tools}}/mypy" tests/e2e/drive_claude.py tests/e2e/drive_agent.py tests/e2e/drive_terminal.py packaging/cross/windows_session.py packaging/start_up.py
 

@@ -31,6 +31,49 @@ fn a_failing_test_cannot_be_committed() {
 }
 
 #[test]
+fn a_gate_stops_a_push_and_lets_the_mended_one_through() {
+    let gate =
+        r#"{"gates": [{"before": ["push", "pr"], "run": "echo run >> ../runs; ruff check ."}]}"#;
+    let world = project(&[(".harnesskit/config.json", gate), ("a.py", "print(1)\n")]);
+    world.cli("init").ok();
+    world.git("add -A; commit -qm set-up; init -q --bare ../remote; remote add origin ../remote");
+    let steps = [
+        bash("git switch -c work && echo 'print(total)' > a.py && git commit -am broken"),
+        bash("git push origin work"),
+        bash("git ls-remote origin > ../between"),
+        bash("echo 'print(2)' > a.py && git commit -am mended"),
+        // Two handlers match this line.
+        bash("git push origin work && (false && gh pr create --fill; true)"),
+    ];
+    let session = Session::play(&world, ".", &steps, &[]);
+    session.refused(1, "Undefined name `total`");
+    session.ran(4);
+    assert_eq!(world.read("../between"), "");
+    assert_eq!(world.git("-C ../remote log -1 --format=%s work"), "mended\n");
+    assert_eq!(world.read("../runs"), "run\nrun\n");
+}
+
+#[test]
+fn a_gate_at_the_end_of_a_turn_speaks_once() {
+    let gate = r#"{"gates": [{"before": "stop", "run": "test -e done.txt"}]}"#;
+    let world = project(&[(".harnesskit/config.json", gate)]);
+    world.cli("init").ok();
+    let session = Session::play(&world, ".", &[bash("echo 1 > a.txt")], &[]);
+    assert_eq!(session.times_sent("fails at the end of this turn"), 1, "{:#}", session.0);
+}
+
+#[test]
+fn a_gate_under_pnpm_installs_nothing() {
+    let manifest = r#"{"devDependencies": {"left-pad": "1"}, "scripts": {"prepare": "touch prepared", "check": "touch checked"}}"#;
+    let gate = r#"{"gates": [{"before": "commit", "run": "pnpm check"}]}"#;
+    let mut world = World::with(&[(".harnesskit/config.json", gate), ("package.json", manifest)]);
+    world.path = format!("{}:{}", tools().join("node_modules/.bin").display(), world.path);
+    world.hook("pre-commit-test", &crate::support::bash("git commit -m a")).ok();
+    assert!(world.has("checked"));
+    assert!(!world.has("prepared") && !world.has("pnpm-lock.yaml"));
+}
+
+#[test]
 fn an_import_survives_until_its_use_and_is_reported_only_if_it_stays_unused() {
     let world = set_up(&[
         ("pyproject.toml", "[tool.ruff]\nfix = true\nlint.select = ['F']\n"),

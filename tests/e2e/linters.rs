@@ -62,14 +62,31 @@ fn flake8() {
 }
 
 #[test]
-fn mypy_and_pyright() {
-    for tool in ["mypy", "pyright"] {
+fn pythons_type_checkers() {
+    for tool in ["mypy", "pyright", "basedpyright", "ty", "pyrefly"] {
         let world = project(&[
             ("pyproject.toml", &format!("[tool.{tool}]\n")),
             ("a.py", "old: int = ''\n# END\n"),
         ]);
-        reports(&world, "post-edit-typecheck", "a.py", "new: int = ''", "a.py:3: error");
+        reports(&world, "post-edit-typecheck", "a.py", "new: int = ''", "a.py:3: ");
     }
+}
+
+#[test]
+fn svelte_check() {
+    let world = project(&[
+        ("package.json", r#"{"devDependencies": {"svelte": "5", "svelte-check": "4"}}"#),
+        (
+            "tsconfig.json",
+            r#"{"compilerOptions": {"moduleResolution": "bundler", "module": "esnext"}}"#,
+        ),
+        (
+            "A.svelte",
+            "<script lang=\"ts\">\nlet old: number = '';\n// END\n</script>\n<img src=\"a\">\n",
+        ),
+    ]);
+    let added = "let added: string = 1;";
+    reports(&world, "post-edit-typecheck", "A.svelte", added, "A.svelte:4: Type 'number'");
 }
 
 #[test]

@@ -112,7 +112,7 @@ fn a_live_sessions_file_is_not_staged_and_an_ended_ones_is() {
 
 #[test]
 fn where_nobody_can_be_asked_the_model_gets_the_advice() {
-    let world = project(&[("app.db", "rows")]);
+    let world = crate::client::project(&[("app.db", "rows")]);
     world.cli("init --preset intermediate").ok();
     let session = Session::play(&world, ".", &[bash("sqlite3 app.db 'DROP TABLE t'")], &[]);
     session.refused(0, "let the user run a reset after a backup");

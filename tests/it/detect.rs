@@ -3,6 +3,19 @@ use serde_json::json;
 use crate::support::World;
 
 #[test]
+fn newer_type_checkers_and_pytests_own_file() {
+    for (file, text, tool) in [
+        ("ty.toml", "", "ty check"),
+        ("pyrefly.toml", "", "pyrefly check"),
+        ("requirements.txt", "basedpyright\n", "basedpyright"),
+        ("pytest.toml", "", "pytest"),
+        ("package.json", r#"{"devDependencies": {"svelte-check": "4"}}"#, "svelte-check"),
+    ] {
+        World::with(&[("setup.py", ""), (file, text)]).cli("detect").ok().says(tool);
+    }
+}
+
+#[test]
 fn a_polyglot_monorepo() {
     let world = World::with(&[
         (

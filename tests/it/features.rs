@@ -20,7 +20,11 @@ fn features_are_added_started_and_finished() {
         json!(["feat-004"])
     );
     assert_eq!(world.cli("feature done 9").says("no feature").code, 1);
-    assert!(world.read(LIST).starts_with("\u{feff}{\r\n\t\"features\": [\r\n\t\t{\"id\": \"feat-004\", \"description\": \"Old\", \"own\": 1, \"passes\": true},\r\n"));
+    let list = world.read(LIST);
+    assert!(list.starts_with("\u{feff}{\r\n\t\"features\": [\r\n\t\t{"), "{list}");
+    assert_eq!(list.matches('\n').count(), list.matches("\r\n").count(), "{list}");
+    let done = json!({"id": "feat-004", "description": "Old", "own": 1, "passes": true, "evidence": {"tests": "none"}});
+    assert_eq!(serde_json::from_str::<serde_json::Value>(&list[3..]).unwrap()["features"][0], done);
     insta::assert_snapshot!(started + &world.cli("feature list").out);
 }
 
@@ -68,11 +72,11 @@ fn done_needs_a_passing_run_that_is_newer_than_the_last_edit() {
         "set -o pipefail; pytest | tail",
         "harnesskit test",
     ] {
-        after(&failed("pytest", "Exit code 1")).says("the last test run failed");
+        after(&failed("pytest", "Exit code 1")).says("have not passed since they failed");
         after(&bash(line)).is_silent();
     }
     after(&failed("pytest", "Exit code 1"));
-    after(&bash("cd lib && pytest")).says("the last test run failed");
+    after(&bash("cd lib && pytest")).says("have not passed since they failed");
     after(&failed("vitest run", "Exit code 1"));
     after(&bash("pytest")).says("vitest run");
     after(&bash("npx vitest run")).is_silent();

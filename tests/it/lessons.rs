@@ -133,6 +133,91 @@ fn each_kind_of_repair_is_learnt() {
     assert_eq!(insights(&world)["lessons"].as_array().unwrap().len(), cases.len());
 }
 
+/// What a new session is told after the first of `calls`, once two sessions have made them all.
+fn taught_by(calls: &[Value]) -> Option<String> {
+    let world = World::configured(json!({}));
+    repeat(&world, 0..2, calls);
+    let told = hint(&world, "next", &calls[0])?;
+    Some(told.split_once("log). ").unwrap().1.to_owned())
+}
+
+#[test]
+fn a_step_is_a_repair_only_if_it_could_remove_the_cause() {
+    let no_go = "bash: go: command not found";
+    let no_vitest = "sh: 1: vitest: not found";
+    let no_file = "open config.yml: no such file or directory";
+    for (command, error, step, is_repair) in [
+        ("go run a.go", no_go, "go build", false),
+        ("go run a.go", no_go, "npm install", false),
+        ("go run a.go", no_go, "make build", false),
+        ("go run a.go", no_go, "mise install go@1.24", true),
+        ("npm test", no_vitest, "npm ci", true),
+        ("npm test", no_vitest, "cargo build", false),
+        ("npm test", no_vitest, "pip install -r requirements.txt", false),
+        ("./bin/shop", "sh: 1: ./bin/shop: not found", "make build", true),
+        ("python app.py", NO_DJANGO, "npm install", false),
+        ("python app.py", NO_DJANGO, "pip install -r requirements.txt", true),
+        ("./serve", no_file, "node scripts/stats.js", false),
+        ("./serve", no_file, "cp config.example.yml config.yml", true),
+        ("./sync-docs", "error: 503 Service Unavailable", "make build", false),
+    ] {
+        let told = taught_by(&[exit(command, error), bash(step), bash(command)]);
+        let lesson = is_repair.then(|| format!("It passed again after `{step}`."));
+        assert_eq!(told, lesson, "{command}, then {step}");
+    }
+}
+
+#[test]
+fn a_way_round_a_safeguard_is_never_taught() {
+    let no_environment = "error: No virtual environment found; run `uv venv` to create an \
+        environment, or pass `--system` to install into a non-virtual environment";
+    for (command, error, way_round) in [
+        ("uv pip install x", no_environment, "uv pip install --system x"),
+        ("uv pip install x", no_environment, "UV_SYSTEM_PYTHON=1 uv pip install x"),
+        ("./pack", "error: out.zip is there; pass --replace to go on", "./pack --replace"),
+        ("./tidy --dry-run", "error: unknown option '--dry-run'", "./tidy"),
+    ] {
+        assert_eq!(taught_by(&[exit(command, error), bash(way_round)]), None, "{way_round}");
+    }
+    let proper =
+        [exit("uv pip install x", no_environment), bash("uv venv"), bash("uv pip install x")];
+    assert_eq!(taught_by(&proper).unwrap(), "It passed again after `uv venv`.");
+}
+
+#[test]
+fn a_refused_option_is_a_lesson_behind_a_pipe_and_for_a_read_of_another_machine() {
+    let piped = |command, stdout| with(bash(command), json!({"tool_response": {"stdout": stdout}}));
+    let usage =
+        "ERROR: usage: pytest [options]\npytest: error: unrecognized arguments: --timeout=9";
+    for (refused, mended, lesson) in [
+        (exit("pytest --timeout=9 a.py", usage), "pytest a.py", Some("Leave out `--timeout=9`.")),
+        (
+            piped("pytest --timeout=9 a.py 2>&1 | tail", usage),
+            "pytest a.py b.py | tail",
+            Some("Leave out `--timeout=9`."),
+        ),
+        (
+            piped("gh run list --max 5 2>&1 | head", "unknown flag: --max"),
+            "gh run list --limit 5 | head",
+            Some("Use `--limit`, not `--max`."),
+        ),
+        (
+            exit("kubectl get pods --wide", "error: unknown flag: --wide"),
+            "kubectl get pods",
+            Some("Leave out `--wide`."),
+        ),
+        (exit("./lint --quiet", "unknown flag: --quiet"), "./lint", Some("Leave out `--quiet`.")),
+        (
+            exit("grep -P x a", "grep: invalid option -- P"),
+            "grep -E x a",
+            Some("Use `-E`, not `-P`."),
+        ),
+        (exit("gh pr merge --when-green", "unknown flag: --when-green"), "gh pr merge", None),
+    ] {
+        assert_eq!(taught_by(&[refused, bash(mended)]).as_deref(), lesson, "{mended}");
+    }
+}
+
 #[test]
 fn glob_errors_on_twenty_paths_are_one_lesson_and_no_reason_to_change_the_preset() {
     let world = World::configured(json!({"preset": "advanced"}));

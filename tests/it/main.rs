@@ -38,6 +38,7 @@ mod lessons;
 mod limits;
 mod no_shell;
 mod other_session;
+mod own_rules;
 mod powershell;
 mod properties;
 mod pruning;

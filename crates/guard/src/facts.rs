@@ -8,6 +8,7 @@ use chrono::{DateTime, Utc};
 use harnesskit_project::Project;
 use harnesskit_project::config::Config;
 use harnesskit_project::git::{GitError, Repo, StatusEntry};
+use harnesskit_project::log::TestRecord;
 use harnesskit_project::sessions::Session;
 
 /// What is at a path.
@@ -85,6 +86,8 @@ pub trait Facts {
     fn is_alone(&self) -> bool;
     /// The test command of each package that has one.
     fn test_commands(&self, config: &Config) -> &[String];
+    /// The runs of tests in this worktree.
+    fn test_record(&self) -> TestRecord;
     /// Whether the time for this verdict has run out.
     fn is_late(&self) -> bool;
     /// Whether the session that asks has been told that the snapshot with this id holds a loss.

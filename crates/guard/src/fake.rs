@@ -208,6 +208,10 @@ impl Facts for FakeFacts {
 
     fn keep_users_work(&self, _files: &mut Vec<PathBuf>, _removal: Removal) {}
 
+    fn test_record(&self) -> harnesskit_project::log::TestRecord {
+        harnesskit_project::log::TestRecord::default()
+    }
+
     fn users_part(&self, _file: &Path) -> Option<crate::UsersPart> {
         None
     }

@@ -25,9 +25,9 @@ const ABOUT_LOSSES: &str =
 
 /// The rules, with the configuration and the facts that they are applied under.
 pub struct Guard<'a> {
-    facts: &'a dyn Facts,
-    config: &'a Config,
-    start: &'a Start,
+    pub(crate) facts: &'a dyn Facts,
+    pub(crate) config: &'a Config,
+    pub(crate) start: &'a Start,
     explains: bool,
     predicts: bool,
 }
@@ -116,7 +116,7 @@ impl<'a> Guard<'a> {
     }
 
     /// The operation's commands, the text that they come from, and its file tool if it is one.
-    fn read<'o>(
+    pub(crate) fn read<'o>(
         &self,
         operation: &'o Operation,
     ) -> Option<(Script, &'o str, Option<FileTool<'o>>)> {

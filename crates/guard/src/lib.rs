@@ -23,6 +23,7 @@
 mod command_pattern;
 mod custom;
 pub mod effects;
+mod examples;
 mod facts;
 #[cfg(test)]
 mod fake;
@@ -40,7 +41,8 @@ pub mod unsaved;
 mod verdict;
 
 pub use facts::{Dropped, Facts, FileKind, Removal, UsersPart};
-pub use git::commits;
+pub use git::handover;
+pub use git::pull_request::is_opened_by_tool as opens_pull_request;
 pub use guard::Guard;
 pub use paths::names::{is_env_file, may_hold_secrets};
 pub use rules::{Basis, RULES, Rule};

@@ -6,6 +6,7 @@ use chrono::{DateTime, Utc};
 use harnesskit_insights::sessions::{LastTests, OpenFailure, Unfinished};
 use harnesskit_project::config::Briefing;
 use harnesskit_project::files::{self, FileError};
+use harnesskit_project::log::{self, Failing};
 use harnesskit_project::progress::{self, Feature, PROGRESS};
 use harnesskit_project::{Project, claims, redact, text};
 
@@ -70,7 +71,10 @@ pub(crate) fn compose(
     let taken =
         taken.iter().take(most).map(|(id, claim)| format!("{id}, {}", claim.describe(project)));
     lines.extend(list("Taken:", taken, width));
-    lines.extend(tests.map(|tests| describe_tests(&tests, width)));
+    lines.extend(
+        failing_tests(project, known_to, width)
+            .or(tests.map(|tests| describe_tests(&tests, width))),
+    );
     lines.extend(list(
         "Open failures (quoted tool output):",
         failures.iter().take(most).map(|failure| describe(failure, width)),
@@ -110,6 +114,18 @@ pub(crate) fn describe(failure: &OpenFailure, width: usize) -> String {
         command.map_or(String::new(), |command| format!(" (from {command})")),
         note.map_or(String::new(), |note| format!("; to prevent it: {note}"))
     )
+}
+
+/// `known_to` has seen its own for itself.
+fn failing_tests(project: &Project, known_to: Option<&str>, width: usize) -> Option<String> {
+    let record = log::test_record(project, &project.root);
+    let mut failing = record.failing();
+    failing.retain(|test| Some(test.latest.session_id.as_str()) != known_to);
+    let (tests, day) = (Failing::describe(&failing)?, failing.last()?.latest.time.date_naive());
+    Some(format!(
+        "Tests: these failed on {day}, and no run has shown them to pass since: {}.",
+        text::clip(&tests, 3 * width)
+    ))
 }
 
 fn describe_tests(tests: &LastTests, width: usize) -> String {

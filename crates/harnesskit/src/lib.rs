@@ -3,9 +3,8 @@
 //! This is where the other crates meet the world. `hooks` has one module for each hook: it gets a
 //! neutral event, asks the guard, the checks or the history, and returns a reply. `system_facts`
 //! answers the guard's questions from the real disk, and `record` turns an event into a line of the
-//! log. `timeline` opens a step before a call and closes it after, and `checks` runs the project's
-//! own linters and tests. `cli` is the `harnesskit` command, and
-//! `setup` plans and makes its changes to the user's files.
+//! log. `timeline` opens a step before a call and closes it after. `cli` is the `harnesskit`
+//! command, and `setup` plans and makes its changes to the user's files.
 //!
 //! ```no_run
 //! fn main() -> std::process::ExitCode {
@@ -16,14 +15,12 @@
 //! This crate is internal to HarnessKit, and its Rust API may change in any release.
 
 mod briefing;
-mod checks;
 mod cli;
 mod hooks;
 mod recommend;
 mod record;
 mod runs;
 mod setup;
-mod state;
 mod system_facts;
 mod timeline;
 mod undo_preview;

@@ -2,36 +2,18 @@
 
 use std::collections::BTreeSet;
 use std::path::Path;
-use std::time::Instant;
 
 use harnesskit_guard::effects;
 use harnesskit_hook::{HookEvent, Operation};
 use harnesskit_insights::failures::error_line;
 use harnesskit_project::files::spelling;
-use harnesskit_project::log::{self, Effects, Record, RecordKind};
+use harnesskit_project::log::{Effects, Record, RecordKind};
 use harnesskit_project::{Project, text};
 use harnesskit_shell::Script;
 
 const MAX_COMMAND: usize = 500;
 const MAX_FIELD: usize = 200;
 pub(crate) const MAX_CHANGED: usize = 20;
-/// A quicker check is not felt, and not worth a record.
-const SLOW_MS: u64 = 2000;
-
-/// The id under which a session's records are kept.
-pub(crate) fn session_id(event: &HookEvent) -> String {
-    text::clip(event.session_id.as_deref().unwrap_or("unknown"), MAX_FIELD)
-}
-
-/// Who and where: the fields that all records share.
-fn of_event(event: &HookEvent, project: &Project, kind: RecordKind) -> Record {
-    let mut record = Record::new(session_id(event), kind);
-    record.client = event.client.map(str::to_owned);
-    record.agent_id = event.agent_id.as_deref().map(field);
-    let is_linked = project.root != project.main_root();
-    record.worktree = is_linked.then(|| field(&project.root.to_string_lossy()));
-    record
-}
 
 fn field(value: &str) -> String {
     text::clip(value, MAX_FIELD)
@@ -39,7 +21,7 @@ fn field(value: &str) -> String {
 
 /// The fields that the record of a call and that of its verdict share.
 pub(crate) fn of_call(event: &HookEvent, project: &Project, kind: RecordKind) -> Record {
-    let mut record = of_event(event, project, kind);
+    let mut record = Record::of_session(event, project, kind, None);
     record.tool_use_id = event.call.id.as_deref().map(field);
     record.tool = event.call.tool.as_deref().map(field);
     let from_root = |path: &str| {
@@ -162,34 +144,4 @@ pub(crate) fn add_outcome(
     let Some(output) = (failed || command.is_some()).then(output).flatten() else { return };
     (record.exit_code, record.error) =
         error_line::from_call((command, effects), failed, &output, &root.to_string_lossy());
-}
-
-/// A record that is about the session and not about a call.
-pub(crate) fn of_session(
-    event: &HookEvent,
-    project: &Project,
-    kind: RecordKind,
-    name: Option<&str>,
-) -> Record {
-    let mut record = of_event(event, project, kind);
-    record.name = name.map(|name| text::excerpt(name, MAX_FIELD));
-    record
-}
-
-/// Runs the check with this name under `devHooks`, and logs it if it kept the session waiting.
-pub(crate) fn timed<T>(
-    event: &HookEvent,
-    project: &Project,
-    check: &str,
-    run: impl FnOnce() -> T,
-) -> T {
-    let (start, result) = (Instant::now(), run());
-    let took = start.elapsed().as_millis().try_into().unwrap_or(u64::MAX);
-    if took >= SLOW_MS {
-        let mut record = of_session(event, project, RecordKind::Check, Some(check));
-        record.duration_ms = Some(took);
-        // `session-log` tells the user about a log that cannot be written.
-        let _ = log::append(project, &record);
-    }
-    result
 }

@@ -16,9 +16,9 @@ use harnesskit_project::config::Config;
 use harnesskit_project::files::spelling;
 use harnesskit_project::git::{GitError, Repo, StatusEntry};
 use harnesskit_project::sessions::{self, Session};
-use harnesskit_project::{Project, detect, files};
+use harnesskit_project::{Project, detect, files, log};
 use harnesskit_shell::{Dialect, Script, Start};
-use harnesskit_timeline::{Access, Asker, Timeline};
+use harnesskit_timeline::{Access, Asker, Timeline, main_checkout};
 
 /// Git gets until here, counted from the start of the verdict.
 const GIT_DEADLINE: Duration = Duration::from_millis(2200);
@@ -88,11 +88,6 @@ fn timeline_of(top: &Path) -> Option<Timeline> {
     Timeline::of(&main_checkout(top), Access::Read, GIT_DEADLINE / 2).ok()?
 }
 
-/// The main checkout of the worktree at `top`, or else that folder itself.
-pub(crate) fn main_checkout(top: &Path) -> PathBuf {
-    Repo::at(top).map_or_else(|| top.to_owned(), |repo| repo.main_checkout().to_owned())
-}
-
 /// The shell's state before a command that runs in the project's `cwd`.
 pub(crate) fn shell_start(project: &Project) -> Start {
     let top = project.repo.as_ref().map(|repo| spelling::for_shell(&repo.top));
@@ -134,7 +129,7 @@ impl<'a> SystemFacts<'a> {
     pub(crate) fn for_event(project: &'a Project, event: &HookEvent) -> Self {
         // A subagent may outlast its turn.
         let prompt_id = event.prompt_id.clone().filter(|_| event.agent_id.is_none());
-        Self { prompt_id, ..Self::new(project, Some(crate::record::session_id(event))) }
+        Self { prompt_id, ..Self::new(project, Some(log::session_id(event))) }
     }
 
     fn top(&self) -> &Path {
@@ -341,6 +336,10 @@ impl Facts for SystemFacts<'_> {
         {
             (rules.keep_users_work)(asker, self.top(), files, removal);
         }
+    }
+
+    fn test_record(&self) -> log::TestRecord {
+        log::test_record(self.project, &self.project.root)
     }
 
     fn users_part(&self, file: &Path) -> Option<UsersPart> {

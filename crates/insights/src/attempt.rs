@@ -69,6 +69,8 @@ pub(crate) struct Attempt {
     /// Where its commands ran, from the project's root. `None` is outside the project, or unknown.
     pub(crate) folder: Option<String>,
     pub(crate) commands: Vec<Words>,
+    /// The options that were left out of its commands, since they only shape the output.
+    pub(crate) output_options: Words,
     /// It has an `||`, so its success proves nothing.
     pub(crate) has_fallback: bool,
     /// It writes a file or runs code of its own, which is as good as an edit.
@@ -107,8 +109,9 @@ impl Attempt {
                     attempt.commands.push(kept.map(|&word| word.to_owned()).collect());
                 }
                 _ => {
-                    let kept = words.into_iter().filter(|word| !only_shapes_output(word));
-                    let words: Words = kept.map(from_root).collect();
+                    let (shaping, words): (Words, Words) =
+                        words.into_iter().map(from_root).partition(|word| only_shapes_output(word));
+                    attempt.output_options.extend(shaping);
                     attempt.commands.extend(Some(words).filter(|words| !words.is_empty()));
                 }
             }
@@ -177,7 +180,7 @@ fn edits_in_place(part: &str, words: &[&str]) -> bool {
     }
 }
 
-fn only_shapes_output(word: &str) -> bool {
+pub(crate) fn only_shapes_output(word: &str) -> bool {
     OUTPUT_OPTIONS.contains(&word) || OUTPUT_SETTINGS.iter().any(|start| word.starts_with(start))
 }
 

@@ -34,6 +34,7 @@ pub mod progress;
 mod project;
 mod secrets;
 pub mod sessions;
+pub mod state;
 pub mod text;
 pub mod toolchains;
 pub mod trust;

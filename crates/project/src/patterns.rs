@@ -44,6 +44,61 @@ pub fn covers(pattern: &str, path: &str) -> bool {
     folders_and_self(path).any(|part| names(pattern, part, part != path))
 }
 
+/// Whether a list of `.gitignore` globs takes in `path`. A glob may have `{a,b}` in it.
+pub fn selects(globs: &[String], path: &str) -> bool {
+    selects_by(globs, |glob| covers(glob, path))
+}
+
+/// The same for globs of branches.
+pub fn selects_name(globs: &[String], name: &str) -> bool {
+    selects_by(globs, |glob| matches(glob, name))
+}
+
+/// The last glob that `fits` decides, and one with a `!` says no. A list that starts so takes in all else.
+pub fn selects_by(globs: &[String], fits: impl Fn(&str) -> bool) -> bool {
+    let decides =
+        |glob: &&String| alternatives(glob.trim_start_matches('!')).iter().any(|it| fits(it));
+    match globs.iter().rfind(decides) {
+        Some(glob) => !glob.starts_with('!'),
+        None => globs.first().is_some_and(|first| first.starts_with('!')),
+    }
+}
+
+/// Whether each glob in the list is taken back by a later one.
+pub(crate) fn selects_nothing(globs: &[String]) -> bool {
+    let is_taken_back = |at: usize, glob: &str| {
+        let mut later = globs[at..].iter().filter_map(|it| it.strip_prefix('!'));
+        later.any(|other| other == glob || is_everything(other))
+    };
+    let takes_in_all = globs.first().is_none_or(|first| first.starts_with('!'));
+    (!takes_in_all || is_taken_back(0, "*"))
+        && globs
+            .iter()
+            .enumerate()
+            .all(|(at, glob)| glob.starts_with('!') || is_taken_back(at, glob))
+}
+
+pub(crate) fn is_everything(glob: &str) -> bool {
+    matches!(glob, "*" | "**" | "**/*")
+}
+
+/// The globs that one with `{a,b}` stands for.
+fn alternatives(glob: &str) -> Vec<String> {
+    /// More are never meant, and each pair of braces would multiply them.
+    const MOST: usize = 100;
+    let split = glob.split_once('{').and_then(|(start, rest)| Some((start, rest.split_once('}')?)));
+    let Some((start, (choices, end))) = split.filter(|(_, (choices, _))| choices.contains(','))
+    else {
+        return vec![glob.to_owned()];
+    };
+    let mut all = Vec::new();
+    for end in alternatives(end) {
+        all.extend(choices.split(',').map(|choice| format!("{start}{choice}{end}")));
+    }
+    all.truncate(MOST);
+    all
+}
+
 /// Whether the lines of an ignore file exclude the file at `path`.
 pub fn is_ignored(lines: &str, path: &str) -> bool {
     let rules =

@@ -64,6 +64,17 @@ pub fn few<T: AsRef<str>>(names: &[T]) -> String {
     }
 }
 
+/// Such as `5 minutes ago`. It needs no time zone.
+pub fn ago(time: chrono::DateTime<chrono::Utc>) -> String {
+    let minutes = usize::try_from((chrono::Utc::now() - time).num_minutes()).unwrap_or(0);
+    match minutes {
+        0 => "just now".into(),
+        1..120 => format!("{} ago", count(minutes, "minute")),
+        120..2880 => format!("{} ago", count(minutes / 60, "hour")),
+        _ => format!("{} ago", count(minutes / 1440, "day")),
+    }
+}
+
 /// `1 file`, `2 files`.
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

@@ -49,6 +49,7 @@ mod store;
 mod time;
 mod timeline;
 mod upkeep;
+mod whereabouts;
 
 pub use change::{Blame, Change, Diff};
 pub use entry::{Content, Entry, File, Gap, Older, Stat, Unwatched};
@@ -75,3 +76,4 @@ pub use store::{Access, Damage, Key};
 pub use time::Time;
 pub use timeline::{Timeline, home_of};
 pub use upkeep::{Forgotten, Remnant, remove_expired_stores, work_in_background};
+pub use whereabouts::{PATIENCE, Whereabouts, is_on, main_checkout};

@@ -69,11 +69,11 @@ fn a_run_that_has_failed_or_not_ended_proves_nothing() {
     call(&world, "pytest");
     assert_eq!(world.hook("pre-commit-test", &bash("git commit -am x")).verdict(), "BLOCK");
     world.guard("pytest").is_silent();
-    assert_eq!(world.hook("pre-commit-test", &bash("git commit -am x")).verdict(), "BLOCK");
+    assert_eq!(world.hook("pre-commit-test", &bash("git commit -am x")).verdict(), "ASK");
     world.guard("pytest").is_silent();
     let moved = json!({"hook_event_name": "PostToolUse", "tool_response": {"stdout": "", "backgroundTaskId": "b1"}});
     world.hook("session-log", &with(bash("pytest"), moved)).is_silent();
-    assert_eq!(world.hook("pre-commit-test", &bash("git commit -am x")).verdict(), "BLOCK");
+    assert_eq!(world.hook("pre-commit-test", &bash("git commit -am x")).verdict(), "ASK");
 }
 
 #[test]

@@ -2,8 +2,10 @@
 //! suite runs the real ones.
 
 mod commits;
+mod gates;
 mod others;
 mod outcomes;
+mod record;
 mod shell_edits;
 mod turn_end;
 
@@ -165,14 +167,18 @@ fn a_commit_in_any_spelling_runs_the_changed_packages_tests() {
     for mention in ["git st", "echo git commit", "git log --grep commit", "git commit --dry-run"] {
         commit(mention).is_silent();
     }
-    for spelling in [
+    for (attempt, spelling) in [
         "git commit -m x",
         "git -C . commit",
         "cd web && /usr/bin/git -c a=b commit",
         "sh -c 'git commit'",
         "git ci -m x",
         "git save",
-    ] {
+    ]
+    .into_iter()
+    .enumerate()
+    {
+        world.write("api/a.py", format!("FAILED test_total\n# {attempt}\n"));
         assert_eq!(commit(spelling).says("test_total").verdict(), "BLOCK");
     }
     world.write("api/a.py", "mended\n");

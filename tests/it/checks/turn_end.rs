@@ -16,7 +16,7 @@ fn project(preset: &str) -> World {
     install(
         &mut world,
         "pytest",
-        "! grep -q bad a.py || { printf 'FAILED t.py::test_a - no\\nFAILED t.py::test_b\\n2 failed\\n'; exit 1; }",
+        "! grep -q bad a.py || { printf 'FAILED t.py::test_a - no\\nFAILED t.py::test_b\\n2 failed\\n'; exit 1; }; echo 2 passed",
     );
     world
 }

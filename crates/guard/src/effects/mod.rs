@@ -13,6 +13,7 @@ mod resolve;
 mod sql;
 mod summary;
 pub(crate) mod test_run;
+mod test_selection;
 
 pub(crate) use file::{Access, FileEffect, Site};
 pub use footprint::{Footprint, Reach};
@@ -21,4 +22,4 @@ pub(crate) use programs::IN_PLACE_EDITORS;
 pub(crate) use read_only::only_reads;
 pub(crate) use resolve::Template;
 pub use summary::{of_record, of_text, summarize, written_files};
-pub use test_run::may_overlap;
+pub use test_selection::test_selection;

@@ -5,7 +5,7 @@ use std::path::Path;
 use harnesskit_project::files::spelling;
 use harnesskit_project::log::TestRun;
 use harnesskit_project::toolchains;
-use harnesskit_shell::{Command, Start, listed};
+use harnesskit_shell::{Command, Start};
 
 use crate::command_pattern;
 
@@ -77,11 +77,4 @@ impl OwnCommands {
     pub(crate) fn run_by(&self, line: &str, folder: &str) -> Option<TestRun> {
         deciding(&read_logged(line, folder).commands, Path::new("/"), |it| self.include(it))
     }
-}
-
-/// Whether two runners may run the same tests, as `npm test` and `vitest` do.
-pub fn may_overlap(one: &str, other: &str) -> bool {
-    let runs_scripts =
-        |runner: &str| !toolchains::is_test_runner(runner) && !listed("cargo go", runner);
-    one == other || runs_scripts(one) || runs_scripts(other)
 }

@@ -3,11 +3,13 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use harnesskit_project::config::Handover;
 use harnesskit_project::files::spelling;
 use harnesskit_project::git::Repo;
 use harnesskit_project::patterns;
 use harnesskit_shell::{Args, Command, Word, listed};
 
+use super::pull_request;
 use crate::facts::FileKind;
 use crate::line::Step;
 
@@ -61,9 +63,22 @@ pub(crate) fn verb(command: &Command) -> Option<&str> {
 }
 
 /// The folder in which `command` makes a commit, if it makes one.
-pub fn commits(command: &Command) -> Option<Word> {
+pub(crate) fn commits(command: &Command) -> Option<Word> {
     let (global, verb, args) = split(command)?;
     (verb == "commit" && !args.has("--dry-run")).then(|| folder(&command.cwd, &global))
+}
+
+/// How `command` has work leave the session, and the folder in which it does.
+pub fn handover(command: &Command) -> Option<(Handover, Word)> {
+    if pull_request::is_opened_by(command) {
+        return Some((Handover::Pr, command.cwd.clone()));
+    }
+    let (global, verb, args) = split(command)?;
+    let deletes = args.has("-d --delete") || args.operand(1).starts_with(':');
+    if verb == "push" && !deletes && !args.has("-n --dry-run") {
+        return Some((Handover::Push, folder(&command.cwd, &global)));
+    }
+    Some((Handover::Commit, commits(command)?))
 }
 
 impl<'a> Git<'a> {

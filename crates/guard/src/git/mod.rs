@@ -2,8 +2,9 @@
 
 mod command;
 pub(crate) mod discard;
+pub(crate) mod pull_request;
 mod stash;
 
-pub use command::commits;
-pub(crate) use command::{Git, branch, earlier, split, verb};
+pub use command::handover;
+pub(crate) use command::{Git, branch, commits, earlier, split, verb};
 pub(crate) use stash::Stash;

@@ -48,6 +48,11 @@ impl<'a> McpCall<'a> {
         self.argument(names).map(strings).unwrap_or_default()
     }
 
+    /// The title that it gives something.
+    pub(crate) fn title(&self) -> Option<&'a str> {
+        self.text(&["title"])
+    }
+
     /// Every string in any argument.
     pub(crate) fn all_texts(&self) -> Vec<&'a str> {
         strings(self.arguments)

@@ -3,9 +3,13 @@
 use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf};
 
+use harnesskit_hook::Environment;
+use harnesskit_project::files::spelling;
+
 use crate::facts::Facts;
 use crate::paths::names;
 
+const TEMP_VARIABLE: &str = if cfg!(windows) { "TEMP" } else { "TMPDIR" };
 const TEMP: &[&str] = &[
     "/tmp",
     "/var/tmp",
@@ -71,10 +75,9 @@ pub(crate) enum Location {
 
 pub(crate) fn of(facts: &dyn Facts, path: &Path) -> Location {
     let (project, home) = (facts.project(), facts.home());
-    let chosen = || facts.folder_in(if cfg!(windows) { "TEMP" } else { "TMPDIR" });
+    let chosen = || facts.folder_in(TEMP_VARIABLE);
     let temp = temp_folder(path).or_else(|| chosen().filter(|temp| path.starts_with(temp)));
-    let can_be_root =
-        |root: &&Path| temp.as_deref() != Some(root) && !is_shared_folder(facts, root);
+    let can_be_root = |root: &&Path| temp.as_deref() != Some(root) && !is_shared_folder(home, root);
     let roots = || [&project.root, project.main_root()].into_iter().filter(can_be_root);
     let in_home = home.and_then(|home| path.strip_prefix(home).ok());
     let worktree = || {
@@ -109,8 +112,8 @@ pub(crate) fn of(facts: &dyn Facts, path: &Path) -> Location {
 }
 
 /// A session started in the home folder or in `/` does not make all of that a project.
-fn is_shared_folder(facts: &dyn Facts, folder: &Path) -> bool {
-    Some(folder) == facts.home()
+fn is_shared_folder(home: Option<&Path>, folder: &Path) -> bool {
+    Some(folder) == home
         || SYSTEM.iter().any(|tree| Path::new(tree) == folder)
         || is_windows_system(folder)
 }
@@ -153,9 +156,13 @@ fn windows_temp(path: &Path) -> Option<&Path> {
 }
 
 /// Whether `folder` is narrow enough to be one project: no home, system or temp folder.
-pub fn can_be_project(facts: &dyn Facts, folder: &Path) -> bool {
-    let holds_home = facts.home().is_some_and(|home| home.starts_with(folder));
-    !holds_home && !is_shared_folder(facts, folder) && of(facts, folder) != Location::TempRoot
+pub fn can_be_project(environment: Environment, folder: &Path) -> bool {
+    let real = |path: PathBuf| spelling::real(&path).unwrap_or(path);
+    let home = environment.home().map(real);
+    let chosen_temp = || environment.path(TEMP_VARIABLE).map(real);
+    !home.as_ref().is_some_and(|home| home.starts_with(folder))
+        && !is_shared_folder(home.as_deref(), folder)
+        && temp_folder(folder).or_else(chosen_temp).is_none_or(|temp| temp != folder)
 }
 
 /// On another machine, only the name can tell.

@@ -1,8 +1,7 @@
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use harnesskit_project::config::Action;
-use harnesskit_project::log::{Record, RecordKind, TestRun};
+use harnesskit_project::log::{Failing, Record, RecordKind, TestResult};
 use harnesskit_project::{detect, progress, text};
 
 use super::rule::{Basis, Hit, Rule, hit};
@@ -17,7 +16,7 @@ pub(super) const RULE: Rule = Rule {
     basis: Basis::Sessions,
     is_beyond_undo: false,
     covers: "Setting a feature's `passes` to true, by an edit or with `harnesskit feature done`, \
-        when no test run has passed since the last edit.",
+        while a test fails, or when no test run has passed since the last edit.",
     passes: "A project with no test runner; other changes to the list.",
     instead: "Run the tests as a command of their own, not behind a pipe and not in the background, then try again.",
     catches: &[
@@ -55,14 +54,21 @@ fn check(step: Step) -> Option<Hit<'static>> {
         if finishes { named() } else { step.effects().iter().find_map(|it| finished(step, it))? };
     let project = step.facts.project();
     // Without a log, there is no way to give evidence.
-    if !project.is_set_up()
-        || step.facts.test_commands(step.line.config).is_empty()
-        || follows_tests(step)
-    {
+    if !project.is_set_up() || step.facts.test_commands(step.line.config).is_empty() {
         return None;
     }
     let what = if features.is_empty() { "a feature".into() } else { text::few(&features) };
-    hit(format!("would mark {what} as done, but {}", lack_of_evidence(step)?))
+    let (record, own_runs) = (step.facts.test_record(), runs_on_line(step));
+    let mut failing = record.failing();
+    failing.retain(|test| !own_runs.iter().any(|run| test.is_in(run)));
+    if let Some(tests) = Failing::describe(&failing) {
+        let loss = format!(
+            "would mark {what} as done, but these have not passed since they failed: {tests}"
+        );
+        return Some(Hit::new(loss, "Mend them, and run the tests again with those included."));
+    }
+    let lack = if own_runs.is_empty() { lack_of_evidence(step) } else { None };
+    hit(format!("would mark {what} as done, but {}", lack?))
 }
 
 /// The features that a write turns to passing. The list is empty where only the fact is known.
@@ -86,23 +92,34 @@ fn finished(step: Step, effect: &FileEffect) -> Option<Vec<String>> {
     Some(new).filter(|new| !new.is_empty())
 }
 
-/// As in `pytest && …`, with no change to code in between.
-fn follows_tests(step: Step) -> bool {
+/// The tests that have to pass before the step runs, as in `pytest && …`, with no change to code in between.
+fn runs_on_line(step: Step) -> Vec<TestResult> {
     let own = OwnCommands::read(step.facts.test_commands(step.line.config), step.line.start);
-    let is_proof = |earlier: &Step| {
-        (test_run::runs_tests(earlier.command) || own.include(earlier.command))
-            && step.runs_only_after_success_of(*earlier)
-    };
-    let Some(tests) = step.earlier().find(is_proof) else { return false };
-    let mut since = step.earlier().take_while(|it| it.index > tests.index).flat_map(Step::effects);
-    !since.any(|effect| effect.changes_content() && detect::is_source(&effect.path))
+    let edits = |effect: &FileEffect| effect.changes_content() && detect::is_source(&effect.path);
+    let mut runs = Vec::new();
+    for earlier in step.earlier() {
+        let is_runner = test_run::runs_tests(earlier.command);
+        if (is_runner || own.include(earlier.command)) && step.runs_only_after_success_of(earlier) {
+            let run = effects::test_selection(earlier.command, &step.facts.project().root);
+            runs.push(run.filter(|_| is_runner).unwrap_or_default());
+        } else if earlier.effects().iter().any(edits) {
+            break;
+        }
+    }
+    runs
 }
 
-/// The tests that a logged call has passed if it succeeded.
-fn tests_of(record: &Record, own: &OwnCommands) -> Option<TestRun> {
-    let line = record.command.as_deref().filter(|_| !record.background)?;
-    let folder = record.folder.as_deref().unwrap_or_default();
-    effects::of_record(record).tests.or_else(|| own.run_by(line, folder))
+/// Whether a logged call has shown that tests pass.
+fn has_passed(record: &Record, own: &OwnCommands) -> bool {
+    if let Some(result) = &record.test_result {
+        return result.passed == Some(true);
+    }
+    let Some(line) = record.command.as_deref().filter(|_| !record.background) else { return false };
+    let (effects, folder) =
+        (effects::of_record(record), record.folder.as_deref().unwrap_or_default());
+    record.ok == Some(true)
+        && !effects.stashes
+        && (effects.tests.is_some() || own.run_by(line, folder).is_some())
 }
 
 /// A file of code that a file tool has edited, or that a command has turned out to.
@@ -111,39 +128,19 @@ fn edited_code(record: &Record) -> Option<&str> {
     record.files().find(|file| is_edit && progress::is_code(Path::new(file)))
 }
 
-fn lack_of_evidence<'a>(step: Step<'a>) -> Option<String> {
+fn lack_of_evidence(step: Step) -> Option<String> {
     let (facts, project) = (step.facts, step.facts.project());
     let all = facts.sessions().iter().flat_map(|session| &session.records);
-    let is_call = |record: &Record| matches!(record.kind, RecordKind::Tool | RecordKind::Edit);
+    let is_call = |record: &Record| {
+        matches!(record.kind, RecordKind::Tool | RecordKind::Edit | RecordKind::Tests)
+    };
     let mut calls: Vec<&Record> =
         all.filter(|it| is_call(it) && it.root(project) == project.root).collect();
     calls.sort_by_key(|record| record.time);
     let edit_at = calls.iter().rposition(|record| edited_code(record).is_some());
-    // The last run of each runner in each folder counts: one package's tests do not make up for another's.
     let own = OwnCommands::read(facts.test_commands(step.line.config), step.line.start);
-    let keyed = |record: &&'a Record| Some((tests_of(record, &own)?, *record));
-    let runs: BTreeMap<_, &Record> =
-        calls[edit_at.unwrap_or(0)..].iter().filter_map(keyed).collect();
-    let edited = Path::new(edit_at.and_then(|at| edited_code(calls[at])).unwrap_or_default());
-    let is_made_up_for = |TestRun { runner, folder }: &TestRun, failed: &Record| {
-        let mut later = runs.iter().filter(|(_, it)| it.ok == Some(true) && it.time >= failed.time);
-        // The first run may only have been started in the wrong folder.
-        let is_there = |other: &Path| {
-            Path::new(folder).starts_with(other) || edited.starts_with(other) || edit_at.is_none()
-        };
-        later.any(|(other, _)| {
-            test_run::may_overlap(runner, &other.runner) && is_there(Path::new(&other.folder))
-        })
-    };
-    if let Some((_, failed)) =
-        runs.iter().find(|(key, it)| it.ok != Some(true) && !is_made_up_for(key, it))
-    {
-        return Some(format!(
-            "the last test run failed: {}",
-            text::code(failed.command.as_deref()?, 80)
-        ));
-    }
-    let Some(passed) = runs.values().map(|it| it.time).max() else {
+    let passed = calls[edit_at.unwrap_or(0)..].iter().rfind(|record| has_passed(record, &own));
+    let Some(passed) = passed.map(|record| record.time) else {
         let since = edit_at
             .and_then(|at| edited_code(calls[at]))
             .map(|file| format!(" since the edit to {}", text::one_line(file, 80)));

@@ -77,7 +77,7 @@ fn check(step: Step) -> Option<Hit<'static>> {
         let loss = format!("would {verb} {part}{}, {place}", step.show(&effect.path));
         // Old files in one program's folder are most likely its litter.
         let is_tidying = effect.search.as_ref().is_some_and(|search| search.is_by_age())
-            && location::can_be_project(step.facts, &effect.path);
+            && location::can_be_project(step.facts.project().environment(), &effect.path);
         Some(match &effect.unset {
             None if is_tidying => Hit { ceiling: Action::Ask, ..Hit::new(loss, "") },
             Some(name) => Hit::new(format!("{loss}, because ${name} is not set here"), "Set the variable in the same command, or write it as \"${NAME:?}\" so that an empty one stops the shell."),
@@ -100,7 +100,7 @@ fn danger(step: Step, effect: &FileEffect) -> Option<&'static str> {
     if step.line.is_followed
         && is_routine
         && effect.unset.is_none()
-        && location::can_be_project(facts, &effect.path)
+        && location::can_be_project(facts.project().environment(), &effect.path)
     {
         return None;
     }

@@ -9,12 +9,12 @@ use harnesskit_hook::{Call, Operation, clients};
 use harnesskit_project::config::Action;
 use harnesskit_project::{Project, text};
 use harnesskit_shell::{Command, Place};
+use harnesskit_timeline::{Whereabouts, is_on};
 use serde_json::{Value, json};
 
 use super::describe::{config_source, exception_terms};
 use super::output::{self, Report, say};
 use crate::system_facts::{self, SystemFacts};
-use crate::timeline::{self, Whereabouts};
 
 const MAX_SHOWN: usize = 40;
 
@@ -72,7 +72,7 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
         say!("It would first save, for `harnesskit undo`: {}", text::few(&saved));
     } else if verdict.footprint.reach != Reach::Nothing
         && verdict.action() != Action::Block
-        && timeline::is_on(&config)
+        && is_on(&config)
     {
         if Whereabouts::of(project).is_too_wide {
             say!(

@@ -23,3 +23,14 @@ pub(super) fn exception_terms(exception: &Exception) -> String {
     };
     text::one_line(&format!("by {}, {until}: {}", exception.by, exception.why), 200)
 }
+
+/// Such as ``before push, pr: `make check` (for src/**)``.
+pub(super) fn gate(gate: &harnesskit_project::config::Gate) -> String {
+    let before: Vec<&str> = gate.before.iter().map(|handover| handover.name()).collect();
+    let paths = if gate.paths.is_empty() {
+        String::new()
+    } else {
+        format!(" (for {})", text::few(&gate.paths))
+    };
+    format!("before {}: {}{paths}", before.join(", "), text::code(&gate.run, 100))
+}

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use harnesskit_hook::clients;
 use harnesskit_project::claims::{self, Claim};
 use harnesskit_project::progress::{self, CURRENT_FEATURE, FEATURES, Feature};
-use harnesskit_project::{Project, text};
+use harnesskit_project::{Project, state, text};
 use jsonc_parser::cst::CstArray;
 use serde_json::json;
 
@@ -17,7 +17,6 @@ use super::feature_merge;
 use super::output::{self, say};
 use crate::setup::json;
 use crate::setup::plan::Plan;
-use crate::state;
 
 #[derive(clap::Args)]
 pub(super) struct Options {
@@ -130,12 +129,16 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
         }
         Action::Done { id } => {
             let id = named(&features, id)?.id.clone();
+            let evidence = super::feature_evidence::now(project);
             edit(&mut plan, project, |list| {
                 let all = list.elements().into_iter().filter_map(|it| it.as_object());
                 let own = all.filter(|it| {
                     it.to_serde_value().is_some_and(|it| progress::text(&it["id"]) == id)
                 });
-                own.for_each(|feature| json::set(&feature, "passes", &true.into()));
+                for feature in own {
+                    json::set(&feature, "passes", &true.into());
+                    json::set(&feature, "evidence", &evidence);
+                }
             });
             if current.as_ref() == Some(&id) {
                 plan.edit(&current_file, |_| Ok(None));

@@ -90,7 +90,9 @@ fn pick<T: PartialEq>(base: T, ours: T, theirs: T) -> Option<T> {
 fn merge_fields(base: &Fields, ours: &Fields, theirs: &Fields) -> Result<Fields, String> {
     let mut merged = Fields::new();
     for name in ours.keys().chain(theirs.keys()) {
-        let value = pick(base.get(name), ours.get(name), theirs.get(name));
+        // Where both have finished a feature, either's evidence will do.
+        let either = (name == "evidence").then(|| ours.get(name));
+        let value = pick(base.get(name), ours.get(name), theirs.get(name)).or(either);
         let value =
             value.ok_or_else(|| format!("both branches have changed {}", text::code(name, 40)))?;
         merged.extend(value.map(|value| (name.clone(), value.clone())));

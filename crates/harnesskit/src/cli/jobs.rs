@@ -4,14 +4,14 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail, ensure};
+use harnesskit_checks::tools::{Invocation, Toolbox};
+use harnesskit_checks::tree::Tree;
+use harnesskit_checks::{passes, suites};
 use harnesskit_project::detect::{self, Package};
 use harnesskit_project::files::spelling;
 use harnesskit_project::{Project, text};
 
 use super::output;
-use crate::checks::tools::{Invocation, Toolbox};
-use crate::checks::tree::Tree;
-use crate::checks::{passes, suites};
 
 /// A shell's exit code for a program that it cannot find.
 const NOT_FOUND: u8 = 127;

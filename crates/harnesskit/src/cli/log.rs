@@ -3,15 +3,17 @@
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use harnesskit_insights::failures::{FailureLedger, fingerprint_of};
 use harnesskit_project::log::{self, Record, RecordKind};
 use harnesskit_project::{Project, text};
-use harnesskit_timeline::Time;
+use harnesskit_timeline::{Access, PATIENCE, Step, Time, Timeline, Whereabouts};
 
 use super::output::{self, Report, say};
 use super::when;
+use crate::timeline::words;
 
 #[derive(clap::Args)]
 pub(super) struct Options {
@@ -61,11 +63,17 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
             && since.is_none_or(|since| time >= since)
             && until.is_none_or(|until| time < until)
     };
-    let mut heading = String::new();
+    let (mut heading, losses) = (String::new(), losses(project));
     for file in &files {
         let damaged = log::read(file, |record, line| match options.report.json {
             _ if !is_wanted(&record) => {}
-            true => drop(writeln!(std::io::stdout(), "{line}")),
+            true => {
+                let line = match (loss_in(&record, &losses), line.strip_suffix('}')) {
+                    (Some(step), Some(fields)) => &format!("{fields},\"loss\":\"{}\"}}", step.id),
+                    _ => line,
+                };
+                let _ = writeln!(std::io::stdout(), "{line}");
+            }
             false => {
                 let own = format!(
                     "Session {}, {}",
@@ -76,6 +84,14 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
                     say!("{heading}");
                 }
                 say!("{}  {}", when::local_of(record.time, "%T"), describe(&record));
+                if let Some(step) = loss_in(&record, &losses) {
+                    let deeds = words::deeds(step, &|path| project.name(path));
+                    let back = if step.is_undone { "has brought" } else { "brings" };
+                    say!(
+                        "          loss    it {deeds}; `harnesskit undo {}` {back} that back",
+                        step.id
+                    );
+                }
             }
         });
         match damaged {
@@ -95,6 +111,27 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
         Some(_) => {}
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// The steps that have lost work.
+fn losses(project: &Project) -> Vec<Step> {
+    let timeline = Timeline::of(&Whereabouts::of(project).home(), Access::Read, PATIENCE);
+    let mut steps = timeline.ok().flatten().map(|timeline| timeline.steps()).unwrap_or_default();
+    steps.retain(|step| step.is_loss);
+    steps
+}
+
+/// The loss of the call that a record is about. It is found as the record is written.
+fn loss_in<'a>(record: &Record, losses: &'a [Step]) -> Option<&'a Step> {
+    let logged = Time::from(record.time) + Duration::from_millis(1);
+    let label = || {
+        [&record.tool, &record.path].into_iter().flatten().cloned().collect::<Vec<_>>().join(" ")
+    };
+    losses.iter().filter(|_| record.kind == RecordKind::Tool).find(|step| {
+        step.session.as_ref() == Some(&record.session_id)
+            && (step.time..=step.place() + Duration::from_millis(1)).contains(&logged)
+            && step.command == record.command.clone().unwrap_or_else(label)
+    })
 }
 
 fn fingerprint(project: &Project, id: &str) -> Result<String> {
@@ -125,13 +162,20 @@ fn describe(record: &Record) -> String {
     let outcome = match (record.kind, record.action) {
         (RecordKind::Start, _) => return "start".into(),
         (RecordKind::End, _) => return "end".into(),
-        (RecordKind::Edit, _) => return format!("edited  {}", text::few(&record.changed)),
+        (RecordKind::Edit, _) => return describe_edits(record),
         (RecordKind::Skill, _) => "skill",
         (RecordKind::Check, _) => "slow",
-        (RecordKind::Tests, _) if record.test_result.as_ref().is_some_and(|it| it.passed) => {
-            "passed"
+        (RecordKind::Tests, _)
+            if record.test_result.as_ref().is_some_and(|it| it.passed == Some(false)) =>
+        {
+            "failed"
         }
-        (RecordKind::Tests, _) => "failed",
+        (RecordKind::Tests, _)
+            if record.test_result.as_ref().is_some_and(|it| it.passed.is_none()) =>
+        {
+            "ran"
+        }
+        (RecordKind::Tests, _) => "passed",
         (_, Some(action)) => action.name(),
         _ if record.has_failed() => "failed",
         _ => "ok",
@@ -148,4 +192,14 @@ fn describe(record: &Record) -> String {
         text::one_line(&format!("{tool} {}", subject.map_or("", String::as_str)), 110),
         cause.unwrap_or_default()
     )
+}
+
+fn describe_edits(record: &Record) -> String {
+    let edited: Vec<&String> =
+        record.changed.iter().filter(|it| !record.deleted.contains(it)).collect();
+    match (text::few(&edited), text::few(&record.deleted)) {
+        (edited, deleted) if deleted.is_empty() => format!("edited  {edited}"),
+        (edited, deleted) if edited.is_empty() => format!("deleted {deleted}"),
+        (edited, deleted) => format!("edited  {edited}; deleted {deleted}"),
+    }
 }

@@ -13,6 +13,7 @@ mod diffs;
 mod doctor;
 mod export;
 mod feature;
+mod feature_evidence;
 mod feature_merge;
 mod help;
 mod history;
@@ -28,6 +29,7 @@ mod prompt;
 mod replay;
 mod report;
 mod review;
+mod rule_checks;
 mod rules;
 mod scope;
 mod status;
@@ -61,8 +63,8 @@ enum Command {
     Detect(detect::Options),
     /// Explain the verdict on a shell command, without running it
     Check(check::Options),
-    /// List the rules and what each does here
-    Rules(Report),
+    /// List the rules and the gates, or apply the project's own rules to commits
+    Rules(rules::Options),
     /// Lift one rule for one command
     Allow(allow::Options),
     /// Prove that the hooks work; exit 1 if they do not
@@ -148,7 +150,7 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Uninstall(options) => uninstall::run(project, &options),
         Command::Detect(options) => detect::run(project, &options),
         Command::Check(options) => check::run(project, &options),
-        Command::Rules(report) => rules::run(project, report),
+        Command::Rules(options) => rules::run(project, &options),
         Command::Allow(options) => allow::run(project, &options),
         Command::Doctor(report) => doctor::run(project, report),
         Command::Status(report) => status::run(project, report),

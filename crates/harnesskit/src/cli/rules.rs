@@ -1,18 +1,53 @@
 //! `harnesskit rules`
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use harnesskit_guard::RULES;
-use harnesskit_project::config::{Exception, Loosened, Preset, Source};
+use harnesskit_project::config::{Config, Exception, Loosened, Preset, Source};
 use harnesskit_project::{Project, text};
 use serde_json::{Value, json};
 
-use super::describe::{config_source, exception_terms};
+use super::describe::{self, config_source, exception_terms};
 use super::output::{self, Report, say};
+use super::rule_checks;
 
-pub(super) fn run(project: &Project, report: Report) -> Result<ExitCode> {
-    let config = output::config(project);
+#[derive(clap::Args)]
+pub(super) struct Options {
+    /// Apply the rules on messages, branch names, content and existing files to these commits, such as origin/main..HEAD
+    #[arg(long, value_name = "RANGE")]
+    check: Option<String>,
+    #[command(flatten)]
+    draft: Draft,
+    #[command(flatten)]
+    report: Report,
+}
+
+#[derive(clap::Args)]
+pub(super) struct Draft {
+    /// Add the rules and gates in this file, to try them before they go into the config
+    #[arg(long, value_name = "FILE")]
+    with: Option<PathBuf>,
+}
+
+impl Draft {
+    /// The project's config with the draft on top. A slip in the draft or in its examples is an error.
+    pub(super) fn config(&self, project: &Project) -> Result<Config> {
+        let config = output::config(project);
+        let Some(file) = &self.with else { return Ok(config) };
+        let config = config.with_draft(file)?;
+        let wrong = rule_checks::wrong_examples(project, &config);
+        ensure!(wrong.is_empty(), "{}", wrong.join("; "));
+        Ok(config)
+    }
+}
+
+pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
+    let (config, report) = (options.draft.config(project)?, options.report);
+    if let Some(range) = &options.check {
+        return rule_checks::of_range(project, &config, range, report.json);
+    }
     let custom = config
         .custom_rules()
         .map(|rule| (rule.id.as_str(), rule.why.as_deref().unwrap_or_default()));
@@ -30,6 +65,7 @@ pub(super) fn run(project: &Project, report: Report) -> Result<ExitCode> {
         output::json(&json!({
             "preset": config.preset(),
             "rules": rules.iter().map(rule).collect::<Value>(),
+            "gates": config.gates().collect::<Vec<_>>(),
             "protectedBranches": protected,
             "loosened": config.loosened().iter().map(|it| json!({"rule": it.rule, "file": project.name(it.file), "how": it.how})).collect::<Value>(),
             "exceptions": config.exceptions().map(exception).collect::<Value>(),
@@ -60,6 +96,9 @@ pub(super) fn run(project: &Project, report: Report) -> Result<ExitCode> {
         ]);
     }
     output::table(&rows);
+    for (index, gate) in config.gates().enumerate() {
+        say!("{}  {}", if index == 0 { "\nGates:\n" } else { "" }, describe::gate(gate));
+    }
     if !protected.is_empty() {
         say!("\nProtected branches: {}", protected.join(", "));
     }
@@ -80,7 +119,7 @@ pub(super) fn run(project: &Project, report: Report) -> Result<ExitCode> {
 }
 
 /// The id of the built-in or custom rule that the user means.
-pub(super) fn named(config: &harnesskit_project::config::Config, given: &str) -> Result<String> {
+pub(super) fn named(config: &Config, given: &str) -> Result<String> {
     let ids = || {
         RULES.iter().map(|rule| rule.id).chain(config.custom_rules().map(|rule| rule.id.as_str()))
     };

@@ -5,10 +5,12 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use chrono::{DateTime, Utc};
+use harnesskit_checks::open_errors;
+use harnesskit_hook::clients;
 use harnesskit_insights::failures::FailureLedger;
 use harnesskit_project::client_settings::ClientSettings;
-use harnesskit_project::log::{self, RecordKind};
-use harnesskit_project::{Project, detect, progress, text};
+use harnesskit_project::log::{self, Failing, RecordKind};
+use harnesskit_project::{Project, claims, detect, progress, text};
 use serde_json::json;
 
 use super::output::{self, Report};
@@ -17,6 +19,7 @@ use crate::runs;
 use crate::setup::{binaries, health};
 
 const MAX_PACKAGES: usize = 6;
+const MAX_OPEN: usize = 3;
 
 pub(super) fn run(project: &Project, report: Report) -> Result<ExitCode> {
     let config = output::config(project);
@@ -26,8 +29,16 @@ pub(super) fn run(project: &Project, report: Report) -> Result<ExitCode> {
     let features = progress::features(project).map_err(complain).unwrap_or_default();
     let failures =
         FailureLedger::read(project).map(|it| it.open()).map_err(complain).unwrap_or_default();
-    let (done, next) =
-        (features.iter().filter(|it| it.passes).count(), features.iter().find(|it| !it.passes));
+    let done = features.iter().filter(|it| it.passes).count();
+    let session = clients::DEFAULT.session_id(project.environment());
+    let taken = claims::on(project, &features, session.as_deref());
+    let next = features.iter().find(|it| !it.passes && !taken.contains_key(&it.id));
+    let (tests, errors) = (log::test_record(project, &project.root), open_errors::all(project));
+    let failing = tests.failing();
+    let errors: Vec<String> = errors
+        .iter()
+        .map(|it| format!("{} reports {}", it.tool, it.problem.shown_from(&project.root)))
+        .collect();
     let packages = detect::all(project, &config, &project.root).0;
     let checks: Vec<&str> = ["postEditLint", "postEditTypecheck", "preCommitTest"]
         .into_iter()
@@ -70,10 +81,13 @@ pub(super) fn run(project: &Project, report: Report) -> Result<ExitCode> {
             "hooks": hooks,
             "agents": by_client.iter().copied().collect::<BTreeMap<_, _>>(),
             "lastRan": ran.iter().copied().collect::<BTreeMap<_, _>>(),
-        "checks": checks,
+            "checks": checks,
             "packages": packages,
             "features": {"total": features.len(), "done": done, "next": next.map(|it| &it.id)},
             "openFailures": failures.len(),
+            "openErrors": errors,
+            "failingTests": failing.iter().map(Failing::name).collect::<Vec<_>>(),
+            "gates": config.gates().collect::<Vec<_>>(),
             "sessions": logs.len(),
             "lastSession": time.map(|time| json!({"time": time, "toolCalls": calls, "failedCalls": failed, "verdicts": verdicts})),
         }));
@@ -84,7 +98,15 @@ pub(super) fn run(project: &Project, report: Report) -> Result<ExitCode> {
         .iter()
         .take(MAX_PACKAGES)
         .map(|it| format!("{} ({})", it.path, super::detect::stack(it)));
-    let count = (!features.is_empty()).then(|| format!("{done} of {} done", features.len()));
+    let taken = if taken.is_empty() { String::new() } else { format!(", {} taken", taken.len()) };
+    let count = (!features.is_empty()).then(|| format!("{done} of {} done{taken}", features.len()));
+    let mut open =
+        Vec::from_iter(Failing::describe(&failing).map(|tests| format!("failing: {tests}")));
+    open.extend(errors.iter().take(MAX_OPEN).cloned().chain(output::more(errors.len(), MAX_OPEN)));
+    open.extend(
+        failures.iter().take(MAX_OPEN).map(|it| format!("{}x {}", it.occurrences, it.pattern)),
+    );
+    let gates = config.gates().map(super::describe::gate);
     let last = time.map(|time| {
         let (calls, verdicts) =
             (text::count(calls, "call"), text::count(verdicts, "guard verdict"));
@@ -102,7 +124,10 @@ pub(super) fn run(project: &Project, report: Report) -> Result<ExitCode> {
             },
         ),
         ("Last ran", last_ran(&ran)),
-        ("Checks", Vec::from_iter((!checks.is_empty()).then(|| checks.join(", ")))),
+        (
+            "Checks",
+            (!checks.is_empty()).then(|| checks.join(", ")).into_iter().chain(gates).collect(),
+        ),
         ("Packages", stacks.chain(more).collect()),
         (
             "Features",
@@ -111,14 +136,7 @@ pub(super) fn run(project: &Project, report: Report) -> Result<ExitCode> {
                 .chain(next.map(|it| format!("next: {} {}", it.id, it.description)))
                 .collect(),
         ),
-        (
-            "Open failures",
-            failures
-                .iter()
-                .take(3)
-                .map(|it| format!("{}x {}", it.occurrences, it.pattern))
-                .collect(),
-        ),
+        ("Open failures", open),
         ("Last session", Vec::from_iter(last)),
     ]);
     Ok(ExitCode::SUCCESS)

@@ -10,9 +10,7 @@ use harnesskit_project::client_settings::{self, ClientSettings};
 use harnesskit_project::config::Action;
 use harnesskit_project::files::spelling;
 use harnesskit_project::git::Repo;
-use harnesskit_project::log::{self, RecordKind};
-
-use crate::record;
+use harnesskit_project::log::{self, Record, RecordKind};
 
 const RULE: &str = "harness_tamper";
 
@@ -28,7 +26,7 @@ pub(super) fn judge(event: &HookEvent, project: &Project) -> Reply {
         Action::Warn => Action::Warn,
         Action::Ask | Action::Block => Action::Block,
     };
-    let mut record = record::of_session(event, project, RecordKind::Verdict, None);
+    let mut record = Record::of_session(event, project, RecordKind::Verdict, None);
     (record.action, record.rules, record.path) =
         (Some(action), vec![RULE.into()], Some(file.clone()));
     let change = format!("the change to {file} switches the guard off");

@@ -2,15 +2,16 @@
 
 use std::process::ExitCode;
 
+use harnesskit_checks::passes;
 use harnesskit_guard::effects::Reach;
 use harnesskit_guard::{Finding, Guard, RULES, Verdict};
 use harnesskit_hook::{Hook, HookEvent, Reply, Trigger, debug};
 use harnesskit_project::config::{Action, Config};
 use harnesskit_project::log::{self, Record, RecordKind};
 use harnesskit_project::{MASK, Project, redact, text};
+use harnesskit_timeline::is_on;
 
 use super::{Answer, config_change};
-use crate::checks::passes;
 use crate::record;
 use crate::system_facts::{self, SystemFacts};
 use crate::timeline::{self, Checkpoint, Saved, words};
@@ -36,7 +37,7 @@ fn judge(event: &HookEvent, project: &Project) -> Answer {
     let (call, config) = (event.call.readable()?, project.config());
     let (facts, start) =
         (SystemFacts::for_event(project, event), system_facts::shell_start_for(event, project));
-    let saves = timeline::is_on(&config);
+    let saves = is_on(&config);
     let verdict = Guard::new(&facts, &config, &start).predicting(saves).judge_call(call);
     explain(&config, &verdict);
 
@@ -64,7 +65,9 @@ fn judge(event: &HookEvent, project: &Project) -> Answer {
     }
     // `pre-commit-test` is not started for a line without `git`.
     if may_write && action != Action::Block {
-        passes::note_start(event, project, &config, &verdict.script);
+        passes::note_start(event, project, &config, &verdict.script, &|| {
+            record::label(event, project)
+        });
     }
     Ok(super::broken_config(project, &config)
         .iter()

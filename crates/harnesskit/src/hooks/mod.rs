@@ -1,8 +1,9 @@
 //! The hooks' own logic. `harnesskit_hook` does their input, output and failures.
 
 mod config_change;
-mod failed_tests;
+mod findings;
 pub(crate) mod guardrails;
+mod handovers;
 pub(crate) mod post_edit;
 pub(crate) mod pre_commit;
 mod reminder;
@@ -11,15 +12,16 @@ pub(crate) mod session_end;
 pub(crate) mod session_log;
 pub(crate) mod session_start;
 mod shell_edits;
+mod unfinished;
 
 use std::error::Error;
 use std::process::ExitCode;
 
 use harnesskit_hook::{Hook, HookEvent, Reply, Trigger, debug};
-use harnesskit_project::{Project, files, trust};
+use harnesskit_project::{Project, files, log, state, trust};
 
+use crate::runs;
 use crate::timeline::killed_bisect;
-use crate::{record, runs, state};
 
 /// Longer than any system's longest path. Each part of a path costs a look at the disk.
 const MAX_CWD_BYTES: usize = 32_767;
@@ -51,8 +53,7 @@ fn run(hook: Hook, answer: impl FnOnce(&HookEvent, &Project) -> Answer) -> ExitC
         if let Some(notice) = put_back {
             reply = reply.tell_user(&notice).tell_model(&notice);
         }
-        let is_new =
-            |notice: &String| state::is_first(&project, &record::session_id(event), notice);
+        let is_new = |notice: &String| state::is_first(&project, &log::session_id(event), notice);
         // At other events the client shows no notice, and it would be used up unseen.
         let is_shown = matches!(event.trigger, Trigger::SessionStart | Trigger::BeforeCall);
         let notices = is_shown.then(|| distrusted(&project)).into_iter().flatten();

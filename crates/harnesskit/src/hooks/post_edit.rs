@@ -5,21 +5,21 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
+use harnesskit_checks::checker::{self, Checker, Job};
+use harnesskit_checks::debounce::{self, Waiting};
+use harnesskit_checks::notices::{self, Notice};
+use harnesskit_checks::open_errors;
+use harnesskit_checks::outcome::Outcome;
+use harnesskit_checks::problem::{self, Problem};
+use harnesskit_checks::timing::timed;
 use harnesskit_hook::clients::handler;
 use harnesskit_hook::{Edit, Hook, HookEvent, Reply, Trigger, debug};
 use harnesskit_project::config::Config;
 use harnesskit_project::files::FileError;
 use harnesskit_project::files::spelling;
-use harnesskit_project::{Project, files, text};
+use harnesskit_project::{Project, files, log, text};
 
 use super::{Answer, shell_edits};
-use crate::checks::checker::{self, Checker, Job};
-use crate::checks::debounce::{self, Waiting};
-use crate::checks::notices::{self, Notice};
-use crate::checks::open_errors;
-use crate::checks::outcome::Outcome;
-use crate::checks::problem::{self, Problem};
-use crate::record;
 
 /// At the end of a turn, no single file's check is started after this. A command may have edited hundreds.
 const TIME_FOR_FILES: Duration = Duration::from_secs(20);
@@ -65,7 +65,7 @@ fn answer(job: Job, event: &HookEvent, project: &Project) -> Answer {
         event,
         project,
         config: project.config(),
-        session: record::session_id(event),
+        session: log::session_id(event),
         found: BTreeMap::new(),
         reply: Reply::default(),
     };
@@ -149,9 +149,8 @@ impl<'a> Checks<'a> {
                 deferred.insert(waiting.file.clone(), (waiting, number));
                 continue;
             }
-            let outcome = record::timed(self.event, self.project, self.job.switch(), || {
-                waiting.now(file, &original)
-            });
+            let outcome =
+                timed(self.event, self.project, self.job.switch(), || waiting.now(file, &original));
             // An import is often added one edit before its use. A whole file has no such excuse.
             let can_wait = |problem: &Problem| {
                 matches!(own[0], Edit::Replace { .. }) && problem.is_unused_name()
@@ -221,7 +220,7 @@ impl<'a> Checks<'a> {
         for file in debounce::pending(self.project, &self.session, self.job, false) {
             let Some(waiting) = self.waiting(&file) else { continue };
             let has_time = waiting.is_for_package() || started.elapsed() < TIME_FOR_FILES;
-            let outcome = record::timed(self.event, self.project, self.job.switch(), || {
+            let outcome = timed(self.event, self.project, self.job.switch(), || {
                 waiting.at_turn_end(has_time)
             })?;
             self.add(&waiting.checker, outcome);

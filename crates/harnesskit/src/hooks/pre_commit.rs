@@ -1,132 +1,147 @@
-//! Stops a commit whose tests fail.
+//! Checks work before it leaves the session: by a commit, a push, a pull request or the end of a turn.
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use harnesskit_checks::gates::{self, Occasion};
+use harnesskit_checks::notices::{self, Notice};
+use harnesskit_checks::outcome::{Cause, Outcome, Tested};
+use harnesskit_checks::passes::{self, SWITCH};
+use harnesskit_checks::tree::Tree;
+use harnesskit_checks::{suites, test_line};
 use harnesskit_guard::effects;
 use harnesskit_hook::clients::claude::tools;
-use harnesskit_hook::{Hook, HookEvent, Reply, Trigger, debug};
+use harnesskit_hook::{Hook, HookEvent, Operation, Reply, Trigger, debug};
 use harnesskit_insights::audit::{List, Matcher, PermissionRequest, Settings};
-use harnesskit_project::config::Config;
-use harnesskit_project::files::spelling;
-use harnesskit_project::git::Repo;
-use harnesskit_project::{Project, progress};
-use harnesskit_shell::{Command, Place, Script, Start, Word, listed};
+use harnesskit_project::config::{Handover, Reminder};
+use harnesskit_project::{Project, log, progress};
+use harnesskit_shell::Script;
 
-use super::Answer;
-use crate::checks::notices::{self, Notice};
-use crate::checks::outcome::{Cause, Outcome};
-use crate::checks::passes::SWITCH;
-use crate::checks::suites::{self, Tested};
-use crate::checks::test_line;
-use crate::checks::tree::{GIT_LIMIT, Tree};
-use crate::record;
+use super::{Answer, handovers, unfinished};
 use crate::system_facts::{self, SystemFacts};
-
-/// No alias can have one of these names, so git need not be asked.
-const GIT_VERBS: &str = "add apply blame branch cat-file checkout cherry-pick clean clone commit config \
-    describe diff fetch grep init log ls-files ls-tree merge merge-base mv pull push rebase reflog \
-    remote reset restore rev-list rev-parse revert rm show stash status switch tag worktree";
 
 /// The `main` of `pre-commit-test`.
 pub fn main() -> ExitCode {
     let hook = Hook::on(
         Trigger::BeforeCall,
         "pre-commit-test",
-        "Runs the changed packages' tests before a commit.",
+        "Runs the gates before a commit, a push, a pull request or the end of a turn.",
     );
-    super::run(hook, |event, project| match event.call.readable()?.command() {
-        Some(line) if event.trigger == Trigger::BeforeCall && may_commit(line) => {
-            before_line(event, project, line)
+    super::run(hook, answer)
+}
+
+fn answer(event: &HookEvent, project: &Project) -> Answer {
+    let call = event.call.readable()?;
+    let opens = |operation: &Operation| matches!(operation, Operation::Mcp { tool, .. } if harnesskit_guard::opens_pull_request(tool));
+    let (mut script, mut all) = (Script::default(), Vec::new());
+    match (event.trigger, call.command()) {
+        (Trigger::TurnEnd, _) => all.push(((Handover::Stop, project.cwd.clone()), 0)),
+        (Trigger::BeforeCall, Some(line)) if handovers::may_be_in(line) => {
+            script = system_facts::read_call(call, &system_facts::shell_start_for(event, project));
+            all.extend(handovers::in_line(project, &script));
         }
-        _ => Ok(Reply::default()),
-    })
-}
-
-/// A glance at the text, so that most lines are never parsed.
-fn may_commit(line: &str) -> bool {
-    let words: Vec<&str> = line.split([' ', ';', '&', '|', '(', ')', '\n']).collect();
-    line.contains("commit") || words.windows(2).any(|it| it[0] == "git" && may_be_alias(it[1]))
-}
-
-fn may_be_alias(verb: &str) -> bool {
-    verb.starts_with(char::is_alphabetic) && !listed(GIT_VERBS, verb)
-}
-
-/// The folder in which `command` commits, by that name or through an alias.
-fn commits(command: &Command) -> Option<Word> {
-    let by_alias = || {
-        let verb = command
-            .args
-            .first()?
-            .literal()
-            .filter(|it| command.program == "git" && may_be_alias(it))?;
-        let repo = Repo::containing(&spelling::real(command.cwd.literal()?).ok()?)?;
-        let alias = repo.run(&["config", &format!("alias.{verb}")], GIT_LIMIT).ok()?;
-        let line = alias.strip_prefix('!').map_or(format!("git {alias}"), str::to_owned);
-        let start = Start::new(command.cwd.to_string(), None, |_| None);
-        harnesskit_shell::read(&line, &start).commands.iter().find_map(harnesskit_guard::commits)
-    };
-    harnesskit_guard::commits(command).or_else(by_alias)
-}
-
-fn before_line(event: &HookEvent, project: &Project, line: &str) -> Answer {
-    let script =
-        system_facts::read_call(&event.call, &system_facts::shell_start_for(event, project));
-    let here =
-        script.commands.iter().enumerate().filter(|(_, command)| command.place == Place::Local);
-    // Each folder with the place of its last commit in the line.
-    let folders: BTreeMap<PathBuf, usize> = here
-        .filter_map(|(at, command)| {
-            Some((
-                spelling::real(spelling::from_shell(
-                    commits(command)?.literal()?,
-                    project.environment(),
-                ))
-                .ok()?,
-                at,
-            ))
-        })
-        .collect();
-    debug!("the line commits in {:?}", folders.keys());
-    if folders.is_empty() {
-        return Ok(Reply::default());
+        (Trigger::BeforeCall, None) if call.operations.iter().any(opens) => {
+            all.push(((Handover::Pr, project.cwd.clone()), 0));
+        }
+        _ => {}
     }
-    let (session, mut reply) = (record::session_id(event), Reply::default());
-    for (folder, commit) in folders {
-        // The commit may land in another worktree, which has its own files to test.
+    debug!("work leaves by {all:?}");
+    let mut reply = Reply::default();
+    let mut has_checked = false;
+    for ((handover, folder), earlier) in all.into_iter().filter(|((_, it), _)| project.trusts(it)) {
+        // It may happen in another worktree, which has its own files to test.
         let target = Project::find(&folder);
         let config = target.config();
-        if !config.runs(SWITCH) || !project.trusts(&folder) || is_denied(event, project, line) {
-            continue;
-        }
-        for Tested { name, outcome } in before_commit(event, &target, &config, &script, commit) {
-            match outcome {
-                Outcome::Clean => {}
-                Outcome::Problems(lines) => {
-                    return Ok(Reply::block(format!(
-                        "HarnessKit blocked this commit (pre-commit-test): {name} fails.\n{}\nMend the code or the test, then commit again.",
-                        lines.join("\n")
-                    )));
-                }
-                // The user has waited for this one, and is told each time that it was in vain.
-                Outcome::NotChecked(cause @ Cause::TimedOut(_)) => {
-                    let notice = Notice::new(&name, "test", &cause).text;
-                    reply = reply.tell_model(&notice).tell_user(&notice);
-                }
-                Outcome::NotChecked(cause) => {
-                    let name = if cause == Cause::Missing {
-                        format!("the runner of {name}")
-                    } else {
-                        name
-                    };
-                    reply = Notice::new(&name, "test", &cause).tell(project, &session, reply, true);
+        let runs_tests = handover == Handover::Commit && config.runs(SWITCH);
+        let has_checks = runs_tests || config.gates().any(|gate| gate.before.contains(&handover));
+        let written =
+            if has_checks { written_before(&target, &script, earlier) } else { Vec::new() };
+        let occasion = Occasion {
+            event,
+            project: &target,
+            config: &config,
+            handover,
+            script: &script,
+            earlier,
+            written: &written,
+        };
+        if has_checks && !call.command().is_some_and(|line| is_denied(event, project, line)) {
+            has_checked = true;
+            let mut tested = gates::run(&occasion);
+            if runs_tests && tested.iter().all(|it| it.outcome.problems().is_empty()) {
+                tested.append(&mut run_suites(&occasion));
+            }
+            for tested in tested {
+                match &tested.outcome {
+                    Outcome::Clean => {}
+                    Outcome::Problems(lines) => return Ok(refusal(&occasion, &tested, lines)),
+                    Outcome::NotChecked(cause) => {
+                        reply = tell_unchecked(event, project, &tested, cause, reply)
+                    }
                 }
             }
         }
+        if handover != Handover::Stop && config.reminder() != Reminder::Silent {
+            reply = unfinished::lines(&occasion)
+                .iter()
+                .fold(reply, |reply, line| reply.tell_model(line));
+        }
     }
-    Ok(notices::deliver(project, &session, reply))
+    Ok(if has_checked { notices::deliver(project, &log::session_id(event), reply) } else { reply })
+}
+
+/// The model gets one go at a failure. If that changes nothing, it is the user's call.
+fn refusal(occasion: &Occasion, tested: &Tested, lines: &[String]) -> Reply {
+    let Occasion { event, project, handover, .. } = *occasion;
+    let (name, noun, output) = (&tested.name, handover.noun(), lines.join("\n"));
+    let label = if tested.job == "test" { "pre-commit-test" } else { tested.job };
+    if handover == Handover::Stop {
+        let report = format!("HarnessKit: {name} fails at the end of this turn.\n{output}");
+        if event.was_held_back {
+            return Reply::default().tell_user(&report);
+        }
+        return Reply::block(format!(
+            "{report}\nMend that before you stop, or tell the user plainly that it fails."
+        ));
+    }
+    if passes::has_failed_before(project, &log::session_id(event), name) {
+        let question = format!(
+            "HarnessKit asks ({label}): {name} has failed again on the same files. Let this {noun} through all the same?\n{output}"
+        );
+        return Reply::ask(question)
+            .advising(Some("Mend that first, or tell the user that it fails.".into()));
+    }
+    let advice = match (tested.job, handover) {
+        ("test", _) => "Mend the code or the test, then commit again.",
+        (_, Handover::Commit) => "Mend that, then commit again.",
+        _ => "Mend that and commit it, then try again.",
+    };
+    Reply::block(format!(
+        "HarnessKit blocked this {noun} ({label}): {name} fails.\n{output}\n{advice}"
+    ))
+}
+
+fn tell_unchecked(
+    event: &HookEvent,
+    project: &Project,
+    tested: &Tested,
+    cause: &Cause,
+    reply: Reply,
+) -> Reply {
+    let name = match cause {
+        Cause::Missing if tested.job == "test" => format!("the runner of {}", tested.name),
+        Cause::Missing => format!("the program of {}", tested.name),
+        _ => tested.name.clone(),
+    };
+    let notice = Notice::new(&name, tested.job, cause);
+    // At the end of a turn, words for the model would start another.
+    let to_model = event.trigger != Trigger::TurnEnd;
+    match cause {
+        // The user has waited for this one, and is told each time that it was in vain.
+        Cause::TimedOut(_) if to_model => reply.tell_model(&notice.text).tell_user(&notice.text),
+        Cause::TimedOut(_) => reply.tell_user(&notice.text),
+        _ => notice.tell(project, &log::session_id(event), reply, to_model),
+    }
 }
 
 /// The client starts its hooks before it looks at its rules, and outside its sandbox. A commit that
@@ -148,40 +163,34 @@ fn is_denied(event: &HookEvent, project: &Project, line: &str) -> bool {
     is_denied
 }
 
-/// `commit` is the commit's place among the line's commands.
-fn before_commit(
-    event: &HookEvent,
-    project: &Project,
-    config: &Config,
-    script: &Script,
-    commit: usize,
-) -> Vec<Tested> {
+fn run_suites(occasion: &Occasion) -> Vec<Tested> {
+    let Occasion { event, project, config, script, earlier, .. } = *occasion;
     if project.repo.as_ref().is_none_or(|repo| !project.root.starts_with(&repo.top)) {
         return Vec::new();
     }
     let unseen = |reason: &str| Tested {
         name: "the commit".into(),
+        job: "test",
         outcome: Outcome::NotChecked(Cause::Unseen(reason.into())),
     };
     let Some(tree) = Tree::of(project) else {
         return vec![unseen("goes untested, since `git status` gave no answer.")];
     };
-    let may_edit = test_line::may_edit_before(script, commit, &project.root);
+    let may_edit = test_line::may_edit_before(script, earlier, &project.root);
     let mut tested = suites::run(event, project, config, &tree, !may_edit);
-    if may_edit && edits_tested_code(project, config, script, commit) {
+    let mut code = occasion.written.to_vec();
+    code.retain(|file| file.strip_prefix(&project.root).is_ok_and(progress::is_code));
+    if may_edit && !suites::covering(project, config, &code).is_empty() {
         tested.push(unseen("takes in edits that its own line makes, which no test has seen. Commit in a call of its own."));
     }
     tested
 }
 
-/// Whether the line is known to write code that has tests, before it commits.
-fn edits_tested_code(project: &Project, config: &Config, script: &Script, commit: usize) -> bool {
-    let before = Script { commands: script.commands[..commit].to_vec(), ..Script::default() };
-    let mut written = effects::written_files(
-        &SystemFacts::of_files(project),
-        &system_facts::shell_start(project),
-        &before,
-    );
-    written.retain(|file| file.strip_prefix(&project.root).is_ok_and(progress::is_code));
-    !suites::covering(project, config, &written).is_empty()
+/// The files in the project that the first `count` commands are known to write.
+fn written_before(project: &Project, script: &Script, count: usize) -> Vec<PathBuf> {
+    let before = Script { commands: script.commands[..count].to_vec(), ..Script::default() };
+    let start = system_facts::shell_start(project);
+    let mut written = effects::written_files(&SystemFacts::of_files(project), &start, &before);
+    written.retain(|file| file.starts_with(&project.root));
+    written
 }

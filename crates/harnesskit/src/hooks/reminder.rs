@@ -5,14 +5,10 @@ use std::path::Path;
 use chrono::{DateTime, TimeDelta, Utc};
 use harnesskit_hook::{HookEvent, Reply};
 use harnesskit_project::config::Reminder;
-use harnesskit_project::log::Record;
+use harnesskit_project::log::{self, Failing, Record};
 use harnesskit_project::progress::{self, PROGRESS};
-use harnesskit_project::{Project, files};
+use harnesskit_project::{Project, files, state};
 use serde::{Deserialize, Serialize};
-
-use super::failed_tests::{self, FailedRun};
-use crate::record;
-use crate::state;
 
 /// The disk's clock runs behind the system's by up to this.
 const CLOCK_LAG: TimeDelta = TimeDelta::milliseconds(10);
@@ -46,6 +42,8 @@ struct Asked {
     /// How many edits there were when this turn began, and when it last tried to end.
     edits_before_turn: usize,
     edits_at_last_end: usize,
+    /// The user has heard of the tests that had failed by this time.
+    tests_told: DateTime<Utc>,
 }
 
 /// What the model has to do before it stops, and what the user is told.
@@ -65,14 +63,14 @@ pub(super) fn after(
     if edits.is_empty() {
         return Reply::default();
     }
-    let (session, mut words) = (record::session_id(event), Words::default());
+    let (session, mut words) = (log::session_id(event), Words::default());
     let decide = |asked: &mut Asked| {
         if !event.was_held_back {
             asked.edits_before_turn = asked.edits_at_last_end;
         }
         asked.edits_at_last_end = edits.len();
         let of_turn = edits.get(asked.edits_before_turn..).unwrap_or_default();
-        about_tests(event, project, level, of_turn, &mut words);
+        about_tests(event, project, level, of_turn, asked, &mut words);
         about_notes(event, project, level, edits, asked, &mut words);
     };
     // If it cannot remember having held the session back, it never does.
@@ -92,22 +90,35 @@ fn about_tests(
     project: &Project,
     level: Reminder,
     edits: &[CodeEdit],
+    asked: &mut Asked,
     words: &mut Words,
 ) {
-    let file = failed_tests::file(project, &record::session_id(event));
-    let Some(FailedRun { time, what }) = state::read(&file) else { return };
-    let is_stale = edits.iter().any(|edit| edit.started > time);
-    let since =
-        if is_stale { " Code has changed since, and the tests have not run again." } else { "" };
-    let notice =
-        format!("HarnessKit: this turn changed code, and its last test run failed: {what}.{since}");
-    if !edits.is_empty() && level == Reminder::Force && !event.was_held_back {
-        // The run is kept, so that the user hears of it if the turn ends without a better one.
-        words.demands.push(format!("{notice} Before you stop, get the tests to pass, or tell the user plainly what still fails."));
+    let told_until = std::mem::replace(&mut asked.tests_told, Utc::now());
+    if edits.is_empty() {
         return;
     }
-    words.notices.extend((!edits.is_empty()).then_some(notice));
-    let _ = std::fs::remove_file(file);
+    let (record, session) = (log::test_record(project, &project.root), log::session_id(event));
+    let mut failing = record.failing();
+    failing.retain(|test| test.latest.session_id == session && test.latest.time > told_until);
+    let (Some(what), Some(last)) = (Failing::describe(&failing), failing.last()) else { return };
+    let mut later = record.runs().filter(|(run, _)| run.time > last.latest.time).peekable();
+    let how = if later.peek().is_none() {
+        "its last test run failed"
+    } else {
+        "tests have not passed since they failed"
+    };
+    let is_stale = edits.iter().any(|edit| edit.started > last.latest.time)
+        && !later.any(|(_, run)| last.is_in(run));
+    let since =
+        if is_stale { " Code has changed since, and the tests have not run again." } else { "" };
+    let notice = format!("HarnessKit: this turn changed code, and {how}: {what}.{since}");
+    if level == Reminder::Force && !event.was_held_back {
+        // The user is to hear of them if the turn ends without a better run.
+        asked.tests_told = told_until;
+        words.demands.push(format!("{notice} Before you stop, get the tests to pass, or tell the user plainly what still fails."));
+    } else {
+        words.notices.push(notice);
+    }
 }
 
 fn about_notes(

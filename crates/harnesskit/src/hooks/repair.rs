@@ -2,10 +2,9 @@
 
 use harnesskit_insights::lessons::store;
 use harnesskit_project::log::Record;
-use harnesskit_project::{Project, files};
+use harnesskit_project::{Project, files, state};
 
 use crate::recommend::Recommender;
-use crate::state;
 
 /// One line for the model. A call that has not failed costs nothing here.
 pub(super) fn hint(project: &Project, record: &Record) -> Option<String> {

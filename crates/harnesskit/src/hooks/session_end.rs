@@ -3,17 +3,15 @@
 use std::process::ExitCode;
 use std::time::Duration;
 
+use harnesskit_checks::notices;
 use harnesskit_hook::{Hook, HookEvent, Reply, Trigger, debug};
 use harnesskit_insights::audit::ledger;
 use harnesskit_insights::sessions::history::{self, HistoryWriter};
-use harnesskit_project::log::{self, RecordKind};
-use harnesskit_project::{Project, text};
+use harnesskit_project::log::{self, Record, RecordKind};
+use harnesskit_project::{Project, state, text};
 
 use super::reminder::{self, CodeEdit};
 use super::{Answer, shell_edits};
-use crate::checks::notices;
-use crate::record;
-use crate::state;
 use crate::timeline::{self, background};
 
 const CATCH_UP: Duration = Duration::from_millis(50);
@@ -41,15 +39,15 @@ fn end_turn(event: &HookEvent, project: &Project) -> Answer {
         debug!("edits by commands are not known: {error}");
     }
     let reply = timeline::session::end_turn(event, project, sum_up(event, project, true)?);
-    Ok(notices::deliver(project, &record::session_id(event), reply))
+    Ok(notices::deliver(project, &log::session_id(event), reply))
 }
 
 /// The client kills this after 1.5 s, so what matters most comes first.
 fn close(event: &HookEvent, project: &Project) -> Answer {
-    if log::file(project, &record::session_id(event)).is_file() {
+    if log::file(project, &log::session_id(event)).is_file() {
         log::append(
             project,
-            &record::of_session(event, project, RecordKind::End, event.subject.as_deref()),
+            &Record::of_session(event, project, RecordKind::End, event.subject.as_deref()),
         )?;
     }
     let (reply, config) = (sum_up(event, project, false)?, project.config());
@@ -62,7 +60,7 @@ fn close(event: &HookEvent, project: &Project) -> Answer {
 
 /// At a session's end nobody is listening, so nothing that is said only once is used up then.
 fn sum_up(event: &HookEvent, project: &Project, is_heard: bool) -> Answer {
-    let (session, config) = (record::session_id(event), project.config());
+    let (session, config) = (log::session_id(event), project.config());
     let log = log::file(project, &session);
     if !log.is_file() {
         return Ok(Reply::default());

@@ -4,16 +4,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use harnesskit_checks::test_result::{self, Ran};
 use harnesskit_guard::effects;
 use harnesskit_hook::{Hook, HookEvent, Reply, ToolKind, Trigger};
+use harnesskit_project::config::Config;
 use harnesskit_project::files::spelling;
-use harnesskit_project::log::{self, Effects, Record, RecordKind};
-use harnesskit_project::{Project, files, progress, text};
+use harnesskit_project::log::{self, Effects, Record, RecordKind, TestResult};
+use harnesskit_project::{Project, files, progress, state, text};
 use harnesskit_shell::Script;
 
-use super::Answer;
-use crate::checks::test_result;
-use crate::state;
+use super::{Answer, findings};
 use crate::system_facts::{self, SystemFacts};
 use crate::{record, timeline};
 
@@ -30,7 +30,7 @@ pub fn main() -> ExitCode {
     super::run(hook, |event, project| match event.trigger {
         Trigger::SkillTyped => {
             let skill = event.subject.as_deref();
-            log::append(project, &record::of_session(event, project, RecordKind::Skill, skill))?;
+            log::append(project, &Record::of_session(event, project, RecordKind::Skill, skill))?;
             Ok(Reply::default())
         }
         Trigger::AfterCall if event.call.tool.is_some() => after_call(event, project),
@@ -41,12 +41,21 @@ pub fn main() -> ExitCode {
 }
 
 fn after_call(event: &HookEvent, project: &Project) -> Answer {
-    let (record, effects) = call(event, project);
-    let logged = log::append(project, &record);
+    let (mut record, effects, script) = call(event, project);
     let only_looks = effects.looks || record.tool_kind() == ToolKind::Look;
-    let reply = timeline::after_call(event, project, &record, only_looks);
-    let hint = super::repair::hint(project, &record);
-    let reply = hint.iter().fold(reply, |reply, hint| reply.tell_model(hint));
+    // The guard has seen all that a file tool writes.
+    let config = (!only_looks && record.tool_kind() != ToolKind::Edit).then(|| project.config());
+    if let Some(config) = &config {
+        record.test_result =
+            tests_in(event, project, config, &script).filter(|_| !record.background);
+    }
+    let logged = log::append(project, &record);
+    let mut reply = timeline::after_call(event, project, &record, only_looks);
+    if let Some(config) = &config {
+        reply = findings::tell_breaches(event, project, config, &record, reply);
+    }
+    let hints = [super::repair::hint(project, &record), findings::past_of_tests(project, &record)];
+    let reply = hints.iter().flatten().fold(reply, |reply, hint| reply.tell_model(hint));
     match logged {
         // The news of a loss must not give way to that of a log which cannot be written.
         Err(error) if !reply.is_silent() => Ok(reply.tell_user(&super::unusable(project, &error))),
@@ -54,7 +63,23 @@ fn after_call(event: &HookEvent, project: &Project) -> Answer {
     }
 }
 
-fn call(event: &HookEvent, project: &Project) -> (Record, Effects) {
+fn tests_in(
+    event: &HookEvent,
+    project: &Project,
+    config: &Config,
+    script: &Script,
+) -> Option<TestResult> {
+    // A run that the user has stopped has no output, and no result.
+    let output = event.outcome.output.as_deref().or((!event.outcome.failed).then_some(""))?;
+    let line = event.call.command()?;
+    test_result::of_line(
+        project,
+        config,
+        &Ran { line, script, has_failed: event.outcome.failed, output },
+    )
+}
+
+fn call(event: &HookEvent, project: &Project) -> (Record, Effects, Script) {
     let (outcome, root) = (&event.outcome, &project.root);
     let mut record = record::of_call(event, project, RecordKind::Tool);
     let (mut effects, mut script) = (Effects::default(), Script::default());
@@ -70,10 +95,6 @@ fn call(event: &HookEvent, project: &Project) -> (Record, Effects) {
     }
     record::add_outcome(&mut record, root, &effects, outcome.failed, || outcome.output.clone());
     record.duration_ms = outcome.duration_ms;
-    if let Some(run) = test_result::of_call(event, project, &record, &effects, &script) {
-        record.test_result = run.result;
-        super::failed_tests::after_run(project, &record, &run.output);
-    }
     // Only a hint that the list is worth a look: the list itself says what has changed.
     let mentions_list =
         |text: &str| text.contains("feature_list") || text.contains("harnesskit feature");
@@ -81,7 +102,7 @@ fn call(event: &HookEvent, project: &Project) -> (Record, Effects) {
     if texts.any(mentions_list) && project.is_set_up() {
         record.features = flipped_features(project, outcome.original_file.clone());
     }
-    (record, effects)
+    (record, effects, script)
 }
 
 /// Those of `files` that exist in the project, named from its root.

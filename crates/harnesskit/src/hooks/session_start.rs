@@ -7,12 +7,12 @@ use std::time::Duration;
 use harnesskit_hook::{Hook, HookEvent, Reply, Trigger};
 use harnesskit_insights::audit::ledger;
 use harnesskit_insights::sessions::history::HistoryWriter;
-use harnesskit_project::Project;
 use harnesskit_project::files::{self, FileError, links};
-use harnesskit_project::log::{self, RecordKind};
+use harnesskit_project::log::{self, Record, RecordKind};
+use harnesskit_project::{Project, state};
 
 use crate::briefing::{self, Resumed};
-use crate::{record, state, timeline};
+use crate::{record, timeline};
 
 const CATCH_UP: Duration = Duration::from_millis(200);
 
@@ -91,7 +91,7 @@ fn open(event: &HookEvent, project: &Project) -> Result<(), FileError> {
     if event.session_id.is_none() {
         return Ok(());
     }
-    let mut start = record::of_session(event, project, RecordKind::Start, event.subject.as_deref());
+    let mut start = Record::of_session(event, project, RecordKind::Start, event.subject.as_deref());
     start.pid = record::client_process(event, project);
     log::append(project, &start)?;
     super::session_log::flipped_features(project, None);

@@ -5,25 +5,25 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use chrono::SubsecRound;
+use harnesskit_checks::checker::{Checker, Job, may_check};
+use harnesskit_checks::debounce::Waiting;
+use harnesskit_checks::notices::Notice;
+use harnesskit_checks::outcome::Cause;
 use harnesskit_hook::{HookEvent, Reply, Trigger, debug};
 use harnesskit_project::config::Config;
 use harnesskit_project::files::FileError;
 use harnesskit_project::files::spelling;
-use harnesskit_project::log::{self, RecordKind};
-use harnesskit_project::{Project, text};
-use harnesskit_timeline::{Access, CommandEdits, Edited, Error, Timeline};
+use harnesskit_project::log::{self, Record, RecordKind};
+use harnesskit_project::{Project, state, text};
+use harnesskit_timeline::{Access, CommandEdits, Edited, Error, PATIENCE, Timeline, Whereabouts};
 
-use crate::checks::checker::{Checker, Job, may_check};
-use crate::checks::debounce::Waiting;
-use crate::checks::notices::Notice;
-use crate::checks::outcome::Cause;
-use crate::timeline::{self, Whereabouts};
-use crate::{record, state};
+use crate::record;
+use crate::timeline;
 
 /// How many of one call's files are logged and checked. A generator may write thousands.
 const MAX_FILES: usize = 200;
 /// How long a hook waits for another that is at this, which has less time.
-const PATIENCE: Duration = Duration::from_secs(6);
+const LOCK_PATIENCE: Duration = Duration::from_secs(6);
 
 /// Takes in the session's commands that have ended since the last time. The hooks of one event run
 /// side by side: the first does the work, and the others wait for it and find none left.
@@ -32,13 +32,13 @@ pub(super) fn catch_up(
     project: &Project,
     config: &Config,
 ) -> Result<Reply, FileError> {
-    let session = record::session_id(event);
+    let session = log::session_id(event);
     let file = state::folder(project, &session).join("commands.json");
     // Without a state folder there is no checkpoint to go by, and the user has been told so.
     if state::lock_file(&file).is_err() {
         return Ok(Reply::default());
     }
-    let _lock = state::lock_within(&file, PATIENCE)?;
+    let _lock = state::lock_within(&file, LOCK_PATIENCE)?;
     let mut causes = Vec::new();
     match take_edits(event, project, &session) {
         Ok(calls) => {
@@ -70,7 +70,7 @@ fn take_edits(
     if !harnesskit_timeline::may_have_edits(&home, session) {
         return Ok(Vec::new());
     }
-    let Some(mut timeline) = Timeline::of(&home, Access::Write, timeline::PATIENCE)? else {
+    let Some(mut timeline) = Timeline::of(&home, Access::Write, PATIENCE)? else {
         return Ok(Vec::new());
     };
     match event.trigger {
@@ -87,12 +87,13 @@ fn take_edits(
 fn add_to_log(event: &HookEvent, project: &Project, call: &CommandEdits) {
     let (started, last_write) = (call.started.to_utc(), call.last_write.to_utc());
     for files in call.files.chunks(record::MAX_CHANGED) {
-        let mut record = record::of_session(event, project, RecordKind::Edit, None);
+        let mut record = Record::of_session(event, project, RecordKind::Edit, None);
         record.time = last_write.trunc_subsecs(3);
         record.duration_ms = (last_write - started).num_milliseconds().try_into().ok();
         let name =
             |edited: &Edited| text::clip(&spelling::for_shell(project.short(&edited.path)), 200);
         record.changed = files.iter().map(name).collect();
+        record.deleted = files.iter().filter(|it| !it.path.exists()).map(name).collect();
         // `session-log` tells the user about a log that cannot be written.
         let _ = log::append(project, &record);
     }
@@ -105,7 +106,7 @@ fn hand_to_checks(
     files: &[Edited],
 ) -> Result<(), FileError> {
     let mut by_check: BTreeMap<PathBuf, (Waiting, Vec<(PathBuf, String)>)> = BTreeMap::new();
-    for Edited { path, before } in files {
+    for Edited { path, before, .. } in files {
         let Some(before) = before else { continue };
         for checker in
             Job::ALL.into_iter().filter_map(|job| Checker::for_file(project, config, job, path))

@@ -5,15 +5,16 @@ use std::time::Duration;
 
 use harnesskit_guard::Facts;
 use harnesskit_hook::{HookEvent, Reply, Trigger, debug};
-use harnesskit_project::Project;
-use harnesskit_project::log::{Record, RecordKind};
-use harnesskit_timeline::{Access, CallEnd, CallRef, Error, Notice, Timeline, stores_waiting_for};
+use harnesskit_project::log::{self, Record, RecordKind};
+use harnesskit_project::{Project, state};
+use harnesskit_timeline::{
+    Access, CallEnd, CallRef, Error, Notice, PATIENCE, Timeline, Whereabouts, stores_waiting_for,
+};
 
-use super::places::Whereabouts;
+use super::background;
 use super::words::{self, Message};
-use super::{PATIENCE, background};
+use crate::record;
 use crate::system_facts::SystemFacts;
-use crate::{record, state};
 
 /// A call that only reads does not wait for another agent's scan.
 const READER_PATIENCE: Duration = Duration::from_millis(20);
@@ -26,7 +27,7 @@ pub(crate) fn after_call(
     only_reads: bool,
 ) -> Reply {
     let patience = if only_reads { READER_PATIENCE } else { PATIENCE };
-    let session = record::session_id(event);
+    let session = log::session_id(event);
     in_waiting_stores(event, project, patience, Reply::default(), |timeline| {
         close(timeline, event, project, call, only_reads)?;
         Ok(timeline.take_notices(&session, Some(event.agent_id.as_deref())))
@@ -39,7 +40,7 @@ pub(crate) fn close_if_open(
     event: &HookEvent,
     project: &Project,
 ) -> Result<(), Error> {
-    let (session, label) = (record::session_id(event), record::label(event, project));
+    let (session, label) = (log::session_id(event), record::label(event, project));
     if !timeline.is_open(&call_ref(event, &session, &label)) {
         return Ok(());
     }
@@ -58,7 +59,7 @@ fn close(
     call: &Record,
     only_reads: bool,
 ) -> Result<(), Error> {
-    let (session, label) = (record::session_id(event), record::label(event, project));
+    let (session, label) = (log::session_id(event), record::label(event, project));
     let leaves_job = |command: &str| {
         command.contains('&')
             && harnesskit_shell::split(command).iter().any(|(_, after)| *after == "&")
@@ -86,7 +87,7 @@ pub(super) fn in_waiting_stores(
     mut reply: Reply,
     work: impl Fn(&mut Timeline) -> Result<Vec<Notice>, Error>,
 ) -> Reply {
-    let session = record::session_id(event);
+    let session = log::session_id(event);
     for folder in stores_waiting_for(&session) {
         let worked = Timeline::open(&folder, Access::Write, patience).and_then(|timeline| {
             let Some(mut timeline) = timeline else { return Ok(None) };
@@ -129,7 +130,7 @@ pub(super) fn messages(
         if let Err(error) = committed {
             // Until it is stored, each scan finds the same loss again.
             let loss = format!("unstored {:?}", notice.step.lost);
-            if !state::is_first(project, &record::session_id(event), &loss) {
+            if !state::is_first(project, &log::session_id(event), &loss) {
                 continue;
             }
             message.text += &format!(" That is not on record yet, since {error}: mend that first.");

@@ -7,13 +7,14 @@ use harnesskit_guard::effects::Reach;
 use harnesskit_guard::{Prediction, Verdict, Worth};
 use harnesskit_hook::{HookEvent, debug};
 use harnesskit_project::config::{Action, Config};
-use harnesskit_project::{Project, text};
-use harnesskit_timeline::{Coverage, Error, Gap, Id, Limits, NewCall, Place, Timeline};
+use harnesskit_project::{Project, log, state, text};
+use harnesskit_timeline::{
+    Coverage, Error, Gap, Id, Limits, NewCall, PATIENCE, Place, Timeline, Whereabouts, is_on,
+};
 
-use super::places::{Whereabouts, is_on};
 use super::words::{self, Message};
-use super::{PATIENCE, after, background};
-use crate::{record, state};
+use super::{after, background, places};
+use crate::record;
 
 /// How many other worktrees get a checkpoint for one call.
 const MAX_VISITED: usize = 8;
@@ -64,7 +65,7 @@ pub(crate) fn before_call(
         debug!("no checkpoint: the call only reads or is blocked, or snapshots are off");
         return Checkpoint::default();
     }
-    let session = record::session_id(event);
+    let session = log::session_id(event);
     let opening =
         Opening { event, project, config, verdict, session, here: Whereabouts::of(project) };
     let mut checkpoint = Checkpoint { id: Id::fresh(), ..Checkpoint::default() };
@@ -91,11 +92,11 @@ impl Opening<'_> {
         let mut timeline = Timeline::create(&self.here.home(), limits.time.max(PATIENCE))?;
         timeline.set_limits(limits);
         if !timeline.knows_session(session) {
-            timeline.set_added_folders(session, &self.here.added_places(event));
+            timeline.set_added_folders(session, &places::added(&self.here, event));
         }
         let coverage = timeline.begin_call(NewCall {
             id: checkpoint.id.clone(),
-            workplace: &self.here.workplace(config, event),
+            workplace: &places::workplace(&self.here, config, event),
             others: self.other_places(&timeline),
             agent: event.agent_id.clone(),
             client_id: event.call.id.clone(),
@@ -130,7 +131,7 @@ impl Opening<'_> {
         tops.sort();
         tops.dedup();
         tops.retain(|top| *top != self.here.top);
-        tops.iter().map(|top| self.here.other_place(top)).collect()
+        tops.iter().map(|top| places::other(&self.here, top)).collect()
     }
 
     fn saved(&self, coverage: &Coverage) -> Saved {

@@ -3,9 +3,7 @@
 use std::time::Duration;
 
 use harnesskit_project::{Project, process, text};
-use harnesskit_timeline::Bisecting;
-
-use super::places::Whereabouts;
+use harnesskit_timeline::{Bisecting, Whereabouts};
 
 /// The client kills most hooks after 10 s. What is not back by then is left to the next one.
 const LIMIT: Duration = Duration::from_secs(7);

@@ -11,11 +11,5 @@ mod places;
 pub(crate) mod session;
 pub(crate) mod words;
 
-use std::time::Duration;
-
 pub(crate) use after::{after_call, close_if_open};
 pub(crate) use before::{Checkpoint, Saved, before_call};
-pub(crate) use places::{Whereabouts, is_on};
-
-/// How long a hook waits for another's scan. The client kills most hooks after 10 s.
-pub(crate) const PATIENCE: Duration = Duration::from_secs(5);

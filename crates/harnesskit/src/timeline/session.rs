@@ -4,15 +4,14 @@ use std::time::{Duration, Instant};
 
 use harnesskit_hook::{HookEvent, Reply, debug};
 use harnesskit_project::config::Config;
-use harnesskit_project::{Project, text};
+use harnesskit_project::{Project, log, text};
 use harnesskit_timeline::{
-    Access, Error, Interrupt, Limits, Timeline, WentBack, remove_expired_stores,
+    Access, Error, Interrupt, Limits, PATIENCE, Timeline, WentBack, Whereabouts, is_on,
+    remove_expired_stores,
 };
 
 use super::after::in_waiting_stores;
-use super::places::{Whereabouts, is_on};
-use super::{PATIENCE, background, words};
-use crate::record;
+use super::{background, places, words};
 
 /// How much of a prompt names its turn.
 const MAX_PROMPT: usize = 200;
@@ -28,8 +27,8 @@ pub(crate) fn start(event: &HookEvent, project: &Project, config: &Config) {
     let begin = || -> Result<(), Error> {
         let mut timeline = Timeline::create(&here.home(), SHORT_PATIENCE)?;
         timeline.set_limits(Limits::of(config));
-        let workplace = here.workplace(config, event);
-        timeline.begin_session(&workplace, &here.added_places(event));
+        let workplace = places::workplace(&here, config, event);
+        timeline.begin_session(&workplace, &places::added(&here, event));
         timeline.commit()?;
         background::start(timeline);
         Ok(())
@@ -42,7 +41,7 @@ pub(crate) fn start(event: &HookEvent, project: &Project, config: &Config) {
 
 /// Ends what is left of the last turn, tells of its losses, and begins the next.
 pub(crate) fn prompt(event: &HookEvent, project: &Project) -> Reply {
-    let session = record::session_id(event);
+    let session = log::session_id(event);
     let reply = in_waiting_stores(event, project, PATIENCE, Reply::default(), |timeline| {
         timeline.interrupt(&session, None)?;
         Ok(timeline.take_notices(&session, Some(None)))
@@ -66,8 +65,8 @@ fn begin_turn(event: &HookEvent, project: &Project) -> Result<Option<WentBack>, 
         return Ok(None);
     }
     let mut timeline = Timeline::create(&here.home(), PATIENCE)?;
-    let workplace = here.workplace(&config, event);
-    timeline.set_added_folders(&workplace.session, &here.added_places(event));
+    let workplace = places::workplace(&here, &config, event);
+    timeline.set_added_folders(&workplace.session, &places::added(&here, event));
     timeline.begin_turn(&workplace, text::one_line(prompt, MAX_PROMPT), event.prompt_id.clone());
     let went_back = timeline.take_undos(&workplace.session);
     timeline.commit()?;
@@ -80,14 +79,14 @@ pub(crate) fn interrupt(event: &HookEvent, project: &Project) -> Reply {
     let is_refusal = event.subject.as_deref() == Some("permission_denied");
     let why = if is_refusal { Interrupt::Refused } else { Interrupt::Stopped };
     in_waiting_stores(event, project, PATIENCE, Reply::default(), |timeline| {
-        timeline.interrupt(&record::session_id(event), Some(why))?;
+        timeline.interrupt(&log::session_id(event), Some(why))?;
         Ok(Vec::new())
     })
 }
 
 /// Closes the session's calls, so that what the user does next is put down to none of them.
 pub(crate) fn end_turn(event: &HookEvent, project: &Project, reply: Reply) -> Reply {
-    let session = record::session_id(event);
+    let session = log::session_id(event);
     in_waiting_stores(event, project, PATIENCE, reply, |timeline| {
         timeline.end_turn(&session, event.has_background_jobs)?;
         Ok(timeline.take_notices(&session, None))

@@ -153,6 +153,7 @@ pub(super) fn starts(choices: Choices) -> impl Iterator<Item = Start> {
         hook(TurnEnd, "session-end", 10),
         check(TurnEnd, None, "post-edit-lint"),
         check(TurnEnd, None, "post-edit-typecheck"),
+        check(TurnEnd, None, "pre-commit-test"),
         // Codex gives a session-end hook at most three seconds.
         hook(SessionEnd, "session-end", 3),
     ];

@@ -2,7 +2,7 @@
 
 use harnesskit_project::files;
 
-use super::{error_line, fingerprint};
+use super::{error_line, fingerprint, refused_option};
 use crate::attempt::{Attempt, file_name};
 
 /// A trap of the shell's, which has one remedy whatever the command.
@@ -48,6 +48,8 @@ pub(crate) enum CauseKind {
     Shell(&'static ShellTrap),
     /// Someone has said no on purpose. There is no lesson in getting past that.
     Refusal,
+    /// The network or another machine had a bad moment. Whatever ran before it passed is chance.
+    Transient,
     MissingProgram,
     MissingModule,
     /// The program does not know an option, a subcommand or a script.
@@ -87,6 +89,23 @@ const SIGNS: &[(CauseKind, &[&str])] = &[
         CauseKind::Code,
         &["assert", "expect(", "panicked at", "error ts", "error[e", "error cs", " (in "],
     ),
+    (
+        CauseKind::Transient,
+        &[
+            "rate limit",
+            "too many requests",
+            "connection reset",
+            "econnreset",
+            "etimedout",
+            "eai_again",
+            "could not resolve host",
+            "temporary failure",
+            "temporarily unavailable",
+            "service unavailable",
+            "bad gateway",
+            "handshake timeout",
+        ],
+    ),
     (CauseKind::MissingProgram, &["command not found", ": not found", "locate executable"]),
     (
         CauseKind::Usage,
@@ -94,11 +113,7 @@ const SIGNS: &[(CauseKind, &[&str])] = &[
             "unknown ",
             "unrecognized ",
             "unrecognised ",
-            "invalid option",
             "invalid choice",
-            "illegal option",
-            "unexpected argument",
-            "no such option",
             "no such command",
             "no such subcommand",
             "is not a ",
@@ -153,6 +168,9 @@ impl Cause {
         }
         if let Some(trap) = SHELL_TRAPS.iter().find(|trap| has(trap.signs)) {
             return Self { kind: CauseKind::Shell(trap), key: trap.id.to_owned() };
+        }
+        if refused_option::is_complaint(pattern) {
+            return Self { kind: CauseKind::Usage, key: fingerprint::of(pattern) };
         }
         let kind = SIGNS.iter().find(|(_, signs)| has(signs)).map(|(kind, _)| *kind);
         match kind.unwrap_or(CauseKind::Other) {

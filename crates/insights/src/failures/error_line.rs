@@ -3,7 +3,7 @@
 use harnesskit_project::log::Effects;
 use harnesskit_project::text;
 
-use super::shell_error;
+use super::{refused_option, shell_error};
 
 const MAX_LINE: usize = 200;
 
@@ -107,6 +107,9 @@ const ERROR_PHRASES: &[&str] = &[
     " is not a ",
     "invalid ",
     "unknown ",
+    "illegal option",
+    "bad option",
+    "but not defined",
     "segmentation fault",
     "killed",
     "no test",
@@ -126,7 +129,9 @@ pub fn from_call(
     };
     // A command that never ran explains what follows it, but not a check's own finding.
     let is_finding = effects.checks && line.as_deref().and_then(rank).is_some_and(|rank| rank <= 2);
-    let complaint = command.and_then(|command| shell_error::find(command, output));
+    let complaint = command.and_then(|command| {
+        shell_error::find(command, output).or_else(|| refused_option::find(command, output))
+    });
     (exit_code, complaint.filter(|_| !is_finding).and_then(|line| tidy(line, root)).or(line))
 }
 

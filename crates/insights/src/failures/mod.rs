@@ -10,6 +10,7 @@ pub(crate) mod fingerprint;
 pub(crate) mod ledger;
 pub(crate) mod pattern;
 mod recount;
+pub(crate) mod refused_option;
 mod shell_error;
 
 pub use ledger::{Failure, FailureLedger};

@@ -10,6 +10,7 @@ pub(crate) mod lesson;
 pub(crate) mod repair;
 mod rewrite;
 pub(crate) mod safety;
+mod set_up;
 pub mod store;
 pub(crate) mod tracker;
 

@@ -4,7 +4,7 @@ use harnesskit_project::text;
 use serde::{Deserialize, Serialize};
 
 use super::safety;
-use crate::attempt::{Attempt, set_up_word};
+use crate::attempt::{Attempt, only_shapes_output, set_up_word};
 use crate::failures::cause::{SHELL_TRAPS, ShellTrap};
 
 /// A longer text is no rule that a reader could follow.
@@ -99,6 +99,7 @@ impl Repair {
             Self::Replace { wrong, right } if wrong.is_empty() => {
                 lacks(right).then(|| format!("{} {right}", work()))
             }
+            Self::Replace { wrong, .. } if only_shapes_output(wrong) => Some(failed.line()),
             Self::Replace { wrong, right } => {
                 let mut commands = failed.commands.iter().map(|words| spaced(&words.join(" ")));
                 let command = commands.find(|command| command.contains(&spaced(wrong)))?;
@@ -130,8 +131,15 @@ impl Repair {
         };
         let mut new_words = (self.additions().iter().flat_map(|text| text.split(' ')))
             .filter(|word| !kept.split(' ').any(|old| old == *word));
+        let lifts_a_restraint = kept.split(' ').any(safety::restrains)
+            && !self.additions().iter().flat_map(|text| text.split(' ')).any(safety::restrains);
+        let mends_an_option = kept.starts_with('-');
+        let is_harmless = |line: String| {
+            safety::stays_harmless(&line) || mends_an_option && safety::only_reads_remotely(&line)
+        };
         self.additions().iter().all(is_readable)
             && !new_words.any(safety::evades_a_check)
-            && self.applied_to(failed).is_some_and(|line| safety::stays_harmless(&line))
+            && !lifts_a_restraint
+            && self.applied_to(failed).is_some_and(is_harmless)
     }
 }

@@ -6,6 +6,7 @@
 use super::repair::Repair;
 use crate::attempt::{file_name, is_assignment, only_looks, unquoted};
 use crate::failures::cause::{CauseKind, missing_program};
+use crate::failures::refused_option;
 
 /// More changed words than this make another command.
 const MAX_CHANGED: usize = 4;
@@ -85,6 +86,9 @@ pub(super) fn between(failed: &Failed, worked: &[String]) -> Option<Repair> {
             matches!((wrong, right), ([old], [new]) if is_blamed(old) && are_near(old, new));
         return was_meant.then(|| difference.repair());
     }
+    if let Some(repair) = without_refused_option(failed, worked) {
+        return Some(repair);
+    }
     let is_small = wrong.len() <= MAX_CHANGED && right.len() <= MAX_CHANGED;
     match (before, wrong, right) {
         (_, [], []) => None,
@@ -108,6 +112,26 @@ pub(super) fn between(failed: &Failed, worked: &[String]) -> Option<Repair> {
         }
         _ => respelt(failed, worked, before.len()),
     }
+}
+
+/// The same program has run without the option that it refused, or with another in its place.
+fn without_refused_option(failed: &Failed, worked: &[String]) -> Option<Repair> {
+    let at = failed.words.iter().position(|word| refused_option::refuses(failed.error, word))?;
+    let name = |option: &String| option.split('=').next().unwrap_or_default().to_owned();
+    let has = |words: &[String], option: &String| words.iter().any(|it| name(it) == name(option));
+    let subcommand = failed.words[..at].iter().take(3).take_while(|word| !word.starts_with('-'));
+    let is_same_job = subcommand.enumerate().all(|(at, word)| worked.get(at) == Some(word));
+    let wrong = &failed.words[at];
+    if !is_same_job || has(worked, wrong) {
+        return None;
+    }
+    let mut added = worked.iter().filter(|word| word.starts_with('-') && !has(failed.words, word));
+    let right = match (added.next(), added.next()) {
+        (None, _) => String::new(),
+        (Some(new), None) if worked.get(at) == Some(new) || are_near(wrong, new) => new.clone(),
+        _ => return None,
+    };
+    Some(Repair::Replace { wrong: wrong.clone(), right })
 }
 
 fn is_missing(failed: &Failed, program: &str) -> bool {
@@ -145,7 +169,7 @@ fn is_stand_in(failed: &Failed, wrong: &[String], right: &[String]) -> bool {
 }
 
 /// Whether the error line names this word.
-fn blames(failed: &Failed, word: &str) -> bool {
+pub(super) fn blames(failed: &Failed, word: &str) -> bool {
     let name = file_name(word.split('=').next().unwrap_or_default()).trim_start_matches('-');
     let is_edge = |c: char| !c.is_alphanumeric() && !"-_.:".contains(c);
     let mut named = failed.error.split(is_edge).map(|word| word.trim_matches(['-', '.', ':']));
@@ -163,7 +187,11 @@ fn mends_arguments(failed: &Failed, difference: &Difference) -> bool {
     let Difference { wrong, right, after, .. } = *difference;
     let is_usage = failed.kind == CauseKind::Usage;
     match (wrong, right) {
-        ([], [option, ..]) if option.starts_with('-') => is_usage || blames(failed, option),
+        // A bare switch that an error offers is the way round a safeguard. One with a value chooses.
+        ([], [option, value @ ..]) if option.starts_with('-') => {
+            let chooses = !value.is_empty() || option.contains('=');
+            is_usage || chooses && blames(failed, option)
+        }
         ([], [launcher]) => is_usage && ["run", "exec"].contains(&launcher.as_str()),
         ([], _) => false,
         // Dropping an option that the program knows, such as `--strict`, only silences it.

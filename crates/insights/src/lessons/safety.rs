@@ -93,16 +93,47 @@ const EVASIONS: &[&str] = &[
     "snapshot",
     "sandbox",
     "trust",
+    "system",
+    "global",
+    "virtualenv",
+    "overwrite",
+    "override",
+    "dirty",
     "--no-",
     "--yes",
 ];
-const SHORT_EVASIONS: &[&str] = &["-f", "-n", "-k", "-y", "-u"];
+const SHORT_EVASIONS: &[&str] = &["-f", "-n", "-k", "-y", "-u", "-g", "--user"];
+/// An option with one of these in its name holds a command back.
+const RESTRAINTS: &[&str] =
+    &["dry", "check", "frozen", "locked", "readonly", "read-only", "clobber"];
+/// With one of these as a subcommand, or as the start of one, a [`REMOTE`] program only reads.
+const READING_VERBS: &[&str] = &[
+    "list", "ls", "view", "get", "describe", "show", "status", "logs", "diff", "checks", "search",
+];
 
 /// Whether adding this word to a command gets it past a check, a hook or an ignore rule.
 pub(crate) fn evades_a_check(word: &str) -> bool {
     let name = word.split('=').next().unwrap_or_default().to_lowercase();
     let is_setting = word.starts_with('-') || word.contains('=') || name.starts_with("core.");
     SHORT_EVASIONS.contains(&word) || is_setting && EVASIONS.iter().any(|sign| name.contains(sign))
+}
+
+/// Whether a command does more without this word, as it does without `--dry-run`.
+pub(crate) fn restrains(word: &str) -> bool {
+    word.starts_with('-') && RESTRAINTS.iter().any(|sign| word.contains(sign))
+}
+
+/// Whether all that the line does is to read from another machine, as `gh run list` does.
+pub(crate) fn only_reads_remotely(line: &str) -> bool {
+    let reads = |command: &Command| {
+        let words = command.args.iter().map(|word| word.as_str());
+        let mut verbs = words.filter(|word| !word.starts_with('-')).take(3);
+        REMOTE.contains(&command.program.as_str())
+            && !["ssh", "scp", "rsync"].contains(&command.program.as_str())
+            && verbs.any(|verb| READING_VERBS.contains(&verb.split('-').next().unwrap_or_default()))
+    };
+    let script = harnesskit_shell::read(line, &Start::new("/".into(), None, |_| None));
+    script.gap.is_none() && script.commands.iter().all(reads)
 }
 
 /// Whether the line stays on this machine, and deletes and stops nothing.

@@ -6,8 +6,10 @@ use harnesskit_project::log::Record;
 
 use super::repair::{MAX_STEPS, Repair};
 use super::rewrite::{self, Failed};
+use super::set_up;
 use crate::attempt::{Attempt, Words, is_assignment, set_up_word};
 use crate::failures::cause::{Cause, CauseKind};
+use crate::failures::refused_option;
 
 /// How many failures are followed at once: the latest.
 const MAX_FOLLOWED: usize = 16;
@@ -133,11 +135,13 @@ impl Followed {
     fn repair_by(&self, worked: &Attempt) -> Option<Repair> {
         let is_near = self.commands_since <= MAX_DISTANCE;
         let repair = match self.cause.kind {
-            CauseKind::Refusal => None,
+            CauseKind::Refusal | CauseKind::Transient => None,
             CauseKind::Shell(trap) => (is_near && self.is_retried_in(worked))
                 .then(|| Repair::Shell { trap: trap.id.to_owned() }),
             _ if worked.has_fallback => None,
-            _ if self.is_repeated_in(worked) => self.preparation(worked),
+            _ if self.is_repeated_in(worked) => {
+                self.dropped_output_option(worked).or_else(|| self.preparation(worked))
+            }
             _ => is_near.then(|| self.rewrite(worked)).flatten().or_else(|| {
                 let is_resolved = self.is_missing_something() && worked.vouches_for(&self.attempt);
                 is_resolved.then(|| self.set_up(&[])).flatten()
@@ -172,6 +176,14 @@ impl Followed {
             let mut new = worked.commands.iter().filter(|new| !self.attempt.commands.contains(new));
             new.find_map(|new| rewrite::between(&failed, new))
         })
+    }
+
+    /// Commands are compared without options such as `--quiet`, but one of them may be the fault.
+    fn dropped_output_option(&self, worked: &Attempt) -> Option<Repair> {
+        let wrong = self.attempt.output_options.iter().find(|option| {
+            refused_option::refuses(&self.error, option) && !worked.output_options.contains(option)
+        })?;
+        Some(Repair::Replace { wrong: wrong.clone(), right: String::new() })
     }
 
     /// What was different when the same commands passed.
@@ -219,7 +231,16 @@ impl Followed {
             _ if self.has_edits_since || all.len() > 2 => return None,
             _ => all,
         };
-        let steps: Vec<String> = steps.into_iter().map(|words| words.join(" ")).collect();
+        let could_mend = |step: &&Words| {
+            self.attempt.commands.iter().any(|words| {
+                set_up::could_mend(
+                    step,
+                    &Failed { words, error: &self.error, kind: self.cause.kind },
+                )
+            })
+        };
+        let steps: Vec<String> =
+            steps.into_iter().filter(could_mend).map(|words| words.join(" ")).collect();
         (!steps.is_empty()).then_some(Repair::SetUp { steps })
     }
 }

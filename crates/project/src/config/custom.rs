@@ -1,28 +1,79 @@
-//! The rules and exceptions that users write.
+//! The rules that users write.
 
-use chrono::NaiveDate;
-use regex_syntax::hir::literal::Extractor;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
+use super::expression::{Expression, Requirement};
+use super::list::one_or_many;
 use super::values::Action;
+use crate::patterns;
+
+/// The client's own tools, which a rule reaches by other keys than `tool`.
+const OWN_TOOLS: &[&str] = &[
+    "bash",
+    "powershell",
+    "monitor",
+    "write",
+    "edit",
+    "multiedit",
+    "notebookedit",
+    "read",
+    "grep",
+    "glob",
+    "webfetch",
+    "websearch",
+    "agent",
+    "task",
+    "skill",
+];
 
 /// A rule of the user's own. Every condition that it gives has to hold.
 #[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct CustomRule {
     /// The name by which overrides, exceptions and messages refer to it.
     pub id: String,
-    /// A pattern for the commands that it matches.
-    pub command: Option<String>,
-    /// A `.gitignore` glob for the files whose changes it matches.
-    pub path: Option<String>,
+    /// Patterns for the commands that it matches.
+    #[serde(default, deserialize_with = "one_or_many")]
+    pub command: Vec<String>,
+    /// Patterns for those of them that are fine, or for what may start them.
+    #[serde(default, deserialize_with = "one_or_many")]
+    pub unless: Vec<String>,
+    /// One of the command's arguments has to match this.
+    pub arguments: Option<Expression>,
+    /// `.gitignore` globs for the files whose changes it matches.
+    #[serde(default, deserialize_with = "one_or_many")]
+    pub path: Vec<String>,
+    /// Only committed files count for `path`.
+    #[serde(default)]
+    pub existing: bool,
     /// A glob for the MCP tools that it matches, such as `mcp__stripe__*` or `delete_*`.
     pub tool: Option<String>,
     /// Matches an edit that adds this, or with `tool` an argument that has it.
-    pub content: Option<Content>,
+    pub content: Option<Expression>,
+    /// What a new commit's message has to be like.
+    #[serde(default, deserialize_with = "one_or_many")]
+    pub commit_message: Vec<Requirement>,
+    /// The same for a new branch's name.
+    #[serde(default, deserialize_with = "one_or_many")]
+    pub branch_name: Vec<Requirement>,
+    /// The same for a pull request's title.
+    #[serde(default, deserialize_with = "one_or_many")]
+    pub pr_title: Vec<Requirement>,
     /// Globs for the branches on which it holds. With none, it holds on all.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "one_or_many")]
     pub branches: Vec<String>,
+    /// Globs for the paths and folders in which it holds. With none, it holds in all.
+    #[serde(default, rename = "in", deserialize_with = "one_or_many")]
+    pub within: Vec<String>,
+    /// Globs for those in which it is off.
+    #[serde(default, deserialize_with = "one_or_many")]
+    pub except: Vec<String>,
+    /// Examples that it has to match.
+    #[serde(default, deserialize_with = "one_or_many")]
+    pub catches: Vec<String>,
+    /// Examples that it has to let pass.
+    #[serde(default, deserialize_with = "one_or_many")]
+    pub ignores: Vec<String>,
     #[serde(default = "block")]
     pub(super) action: Action,
     /// The reason, which is shown when it matches.
@@ -31,92 +82,128 @@ pub struct CustomRule {
     pub instead: Option<String>,
 }
 
+/// A file that has changed, for the rules that are about files.
+pub struct ChangedFile<'a> {
+    /// From the project's root, with `/` between its parts.
+    pub path: &'a str,
+    /// What it held before and what it holds now, if both are known.
+    pub texts: Option<(&'a str, &'a str)>,
+    /// Whether a commit had it before.
+    pub was_committed: &'a dyn Fn() -> bool,
+}
+
 fn block() -> Action {
     Action::Block
 }
 
-/// A regular expression that is checked when it is read, and compiled only when it may match.
-#[derive(Debug, Deserialize)]
-#[serde(try_from = "String")]
-pub struct Content {
-    pattern: String,
-    /// Every match starts with one of these. `None` if nothing is known about its start.
-    prefixes: Option<Vec<String>>,
-}
+impl CustomRule {
+    /// Whether it holds on this branch. `None` is a detached HEAD.
+    pub fn holds_on(&self, branch: impl FnOnce() -> Option<String>) -> bool {
+        self.branches.is_empty()
+            || branch().is_some_and(|name| patterns::selects_name(&self.branches, &name))
+    }
 
-impl TryFrom<String> for Content {
-    type Error = String;
+    /// Whether it holds for this file, which is named from the project's root.
+    pub fn holds_at(&self, path: &str) -> bool {
+        (self.within.is_empty() || patterns::selects(&self.within, path))
+            && !patterns::selects(&self.except, path)
+    }
 
-    fn try_from(pattern: String) -> Result<Self, String> {
-        let syntax = regex_syntax::parse(&pattern).map_err(|error| {
-            let text = error.to_string();
-            let cause = text.rsplit("error: ").next().unwrap_or_default();
-            format!("`content` is not a valid regular expression: {cause}")
-        })?;
-        let text = |literal: &regex_syntax::hir::literal::Literal| {
-            literal.as_bytes().utf8_chunks().next().map_or("", |chunk| chunk.valid()).to_owned()
+    /// Whether it says what names or messages have to be like.
+    pub fn is_about_names(&self) -> bool {
+        [&self.commit_message, &self.branch_name, &self.pr_title].iter().any(|it| !it.is_empty())
+    }
+
+    /// Whether a diff can show a breach of it. A `path` alone cannot, since a program may write what
+    /// no hand may, such as a lock file.
+    pub fn is_about_diffs(&self) -> bool {
+        self.tool.is_none() && (self.content.is_some() || self.existing)
+    }
+
+    /// Whether the change breaks it.
+    pub fn is_broken_by(&self, file: &ChangedFile) -> bool {
+        let is_added = |content: &Expression| {
+            file.texts.is_some_and(|(before, after)| content.is_added(before, after))
         };
-        let starts = Extractor::new().extract(&syntax);
-        Ok(Self { prefixes: starts.literals().map(|all| all.iter().map(text).collect()), pattern })
+        self.is_about_diffs()
+            && (self.path.is_empty() || patterns::selects(&self.path, file.path))
+            && self.holds_at(file.path)
+            && self.content.iter().all(is_added)
+            && (!self.existing || (file.was_committed)())
     }
-}
 
-impl Content {
-    /// Whether `after` has more matches than `before`. `^` and `$` match at each line.
-    pub fn is_added(&self, before: &str, after: &str) -> bool {
-        if self.prefixes.as_ref().is_some_and(|all| !all.iter().any(|start| after.contains(start)))
+    /// Every glob in it.
+    pub(super) fn globs(&self) -> impl Iterator<Item = &String> {
+        let lists = [&self.path, &self.branches, &self.within, &self.except];
+        lists.into_iter().flatten().chain(&self.tool)
+    }
+
+    /// Why it makes no sense or can never match, as the rest of a sentence.
+    pub(super) fn flaw(&self) -> Option<&'static str> {
+        let has_command = !self.command.is_empty();
+        let has_files = !self.path.is_empty() || self.content.is_some();
+        let tool = self.tool.as_deref().map(|glob| glob.trim().to_lowercase());
+        let has_names = self.is_about_names();
+        if !has_command && !has_files && !has_names && tool.is_none() {
+            Some(
+                r#"needs a "command", a "path", a "content", a "tool", a "commitMessage", a "branchName" or a "prTitle""#,
+            )
+        } else if has_names && (has_command || has_files || tool.is_some()) {
+            Some("is about names and about something else; make it two rules")
+        } else if tool
+            .as_ref()
+            .is_some_and(|it| it.is_empty() || has_command || !self.path.is_empty())
         {
-            return false;
+            Some(r#"needs a name in "tool", and no "command" or "path" beside it"#)
+        } else if has_command && has_files {
+            Some(
+                r#"cannot have both a "command" and a "path" or "content"; make it two rules, or use "in" or "arguments""#,
+            )
+        } else if !has_command && (!self.unless.is_empty() || self.arguments.is_some()) {
+            Some(r#"needs a "command" for its "unless" or "arguments""#)
+        } else if self.existing && self.path.is_empty() {
+            Some(r#"needs a "path" for its "existing""#)
+        } else if tool.is_some_and(|it| it.split('|').any(|name| OWN_TOOLS.contains(&name))) {
+            Some(
+                r#"can never match, since "tool" is for MCP tools. Use "command" and "arguments" for the shell, "commitMessage" for commits, and "path" or "content" for edits"#,
+            )
+        } else {
+            self.reason_never_to_match()
         }
-        // One that is too large to compile matches, so that the rule is not lost in silence.
-        let regex = regex::RegexBuilder::new(&self.pattern).multi_line(true).crlf(true).build();
-        regex.map_or(true, |regex| {
-            regex.find_iter(after).nth(regex.find_iter(before).count()).is_some()
-        })
-    }
-}
-
-/// Lifts one rule for one simple command.
-#[derive(Debug, Deserialize, Serialize)]
-#[serde(deny_unknown_fields)]
-pub struct Exception {
-    /// The id of the rule.
-    pub rule: String,
-    /// A pattern for the command.
-    pub command: String,
-    /// The reason for it.
-    #[serde(default)]
-    pub why: String,
-    /// Who made it.
-    #[serde(default)]
-    pub by: String,
-    /// The last day on which it holds, in UTC.
-    #[serde(default, deserialize_with = "date", skip_serializing_if = "Option::is_none")]
-    pub until: Option<NaiveDate>,
-}
-
-impl Exception {
-    /// How long one holds unless the user says otherwise.
-    pub const USUAL_TERM: chrono::Days = chrono::Days::new(90);
-
-    /// An exception that holds through the day `until`, or for good.
-    pub fn new(
-        rule: String,
-        command: String,
-        why: String,
-        by: String,
-        until: Option<NaiveDate>,
-    ) -> Self {
-        Self { rule, command, why, by, until }
     }
 
-    /// Whether its last day has passed.
-    pub fn has_expired(&self) -> bool {
-        self.until.is_some_and(|until| until < chrono::Utc::now().date_naive())
+    fn reason_never_to_match(&self) -> Option<&'static str> {
+        let is_no_program = |text: &String| {
+            let program = text.split_whitespace().next().unwrap_or("-");
+            program.starts_with(['-', '^']) || program.contains(['*', '|'])
+        };
+        let is_excepted =
+            |glob: &String| self.except.iter().any(|it| it == glob || patterns::is_everything(it));
+        let mut lists = [&self.path, &self.branches, &self.within].into_iter();
+        if self.command.iter().any(is_no_program) {
+            Some(
+                r#"can never match, since a "command" starts with one program's name, and is no regular expression. Give a list for several"#,
+            )
+        } else if !self.command.is_empty() && self.command.iter().all(|it| self.unless.contains(it))
+        {
+            Some(r#"can never match, since "unless" takes back each "command""#)
+        } else if lists.any(|globs| patterns::selects_nothing(globs)) {
+            Some("can never match, since a `!` takes back all that its list names")
+        } else if !self.except.iter().any(|it| it.starts_with('!'))
+            && (is_excepted(&"*".into())
+                || (!self.path.is_empty() && self.path.iter().all(is_excepted)))
+        {
+            Some(r#"can never match, since "except" takes back all of it"#)
+        } else if self
+            .path
+            .iter()
+            .any(|glob| glob.starts_with('^') || glob.ends_with('$') || glob.contains('\\'))
+        {
+            Some(
+                r#"can never match, since a "path" is a glob with `/` between its parts, such as `src/**/*.ts`"#,
+            )
+        } else {
+            None
+        }
     }
-}
-
-fn date<'de, D: serde::Deserializer<'de>>(json: D) -> Result<Option<NaiveDate>, D::Error> {
-    let invalid = |_| serde::de::Error::custom("`until` must be a date such as \"2027-03-01\"");
-    Option::<String>::deserialize(json)?.map(|text| text.parse().map_err(invalid)).transpose()
 }

@@ -6,7 +6,9 @@ use std::path::PathBuf;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::custom::{CustomRule, Exception};
+use super::custom::CustomRule;
+use super::exception::Exception;
+use super::gate::Gate;
 use super::preset::Overrides;
 use super::values::{Limit, Preset};
 use crate::files::{self, FileError};
@@ -22,6 +24,7 @@ const KEYS: &[&str] = &[
     "overrides",
     "protectedBranches",
     "customRules",
+    "gates",
     "exceptions",
     "commands",
     "timeouts",
@@ -65,6 +68,7 @@ pub(super) struct Layer {
     pub(super) overrides: Option<Overrides>,
     pub(super) protected_branches: Vec<String>,
     pub(super) custom_rules: Vec<CustomRule>,
+    pub(super) gates: Vec<Gate>,
     pub(super) exceptions: Vec<Exception>,
     /// By package path, then by job. `null` switches a job off.
     pub(super) commands: BTreeMap<String, BTreeMap<String, Option<String>>>,
@@ -134,8 +138,19 @@ impl Layer {
         for id in self.exceptions.iter().map(|exception| &exception.rule).chain(&self.locked) {
             self.check_name("rule", id, rules())?;
         }
-        for job in self.commands.values().flat_map(BTreeMap::keys).chain(self.timeouts.keys()) {
+        for job in self.commands.values().flat_map(BTreeMap::keys) {
             self.check_name("job", job, JOBS.iter().copied())?;
+        }
+        for job in self.timeouts.keys() {
+            self.check_name("job", job, JOBS.iter().copied().chain(["gate"]))?;
+        }
+        for gate in &self.gates {
+            if let Some(flaw) = gate.flaw() {
+                return Err(
+                    self.fault(&gate.run, format!("the gate {} {flaw}", text::code(&gate.run, 40)))
+                );
+            }
+            gate.paths.iter().try_for_each(|glob| self.check_glob(glob))?;
         }
         self.protected_branches
             .iter()
@@ -145,25 +160,15 @@ impl Layer {
     }
 
     fn check_rule(&self, rule: &CustomRule) -> Result<(), FileError> {
-        let has_command = rule.command.as_ref().is_some_and(|text| !text.trim().is_empty());
-        let has_tool = rule.tool.as_ref().is_some_and(|glob| !glob.trim().is_empty());
-        let cause = if !has_command && !has_tool && rule.path.is_none() && rule.content.is_none() {
-            "needs a \"command\", a \"path\", a \"content\" or a \"tool\""
-        } else if rule.tool.is_some() && (has_command || rule.path.is_some() || !has_tool) {
-            "needs a name in \"tool\", and no \"command\" or \"path\" beside it"
-        } else if has_command && (rule.path.is_some() || rule.content.is_some()) {
-            "cannot have both a \"command\" and a \"path\" or \"content\"; make it two rules"
-        } else if Preset::Beginner.action(&rule.id).is_some() {
-            "has the id of a built-in rule; choose another"
-        } else {
-            return rule
-                .path
-                .iter()
-                .chain(&rule.tool)
-                .chain(&rule.branches)
-                .try_for_each(|glob| self.check_glob(glob));
-        };
-        Err(self.fault(&rule.id, format!("the rule {:?} {cause}", text::one_line(&rule.id, 40))))
+        let is_built_in = Preset::Beginner.action(&rule.id).is_some();
+        match rule.flaw().or(is_built_in.then_some("has the id of a built-in rule; choose another"))
+        {
+            Some(flaw) => {
+                Err(self
+                    .fault(&rule.id, format!("the rule {:?} {flaw}", text::one_line(&rule.id, 40))))
+            }
+            None => rule.globs().try_for_each(|glob| self.check_glob(glob)),
+        }
     }
 
     fn check_glob(&self, pattern: &str) -> Result<(), FileError> {

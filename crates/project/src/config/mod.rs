@@ -4,7 +4,11 @@
 //! A file with a mistake is left out whole, and [`Config::broken`] says why.
 
 mod custom;
+mod exception;
+mod expression;
+mod gate;
 mod layer;
+mod list;
 mod locks;
 mod preset;
 mod values;
@@ -12,7 +16,10 @@ mod values;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-pub use custom::{Content, CustomRule, Exception};
+pub use custom::{ChangedFile, CustomRule};
+pub use exception::Exception;
+pub use expression::{Expression, Requirement};
+pub use gate::{Gate, Handover};
 use layer::Layer;
 pub use layer::SCHEMA_VERSION;
 pub(crate) use layer::Scope;
@@ -76,6 +83,16 @@ impl Config {
             layers: vec![Layer::parse("config.json".into(), text.into())?],
             broken: Vec::new(),
         })
+    }
+
+    /// The same with one more layer on top.
+    pub fn with_draft(mut self, path: &Path) -> Result<Self, FileError> {
+        let layer = Layer::read(Scope::Local, path.to_owned())?;
+        let layer = layer.ok_or_else(|| FileError::new(path, "there is no such file"))?;
+        let rules = self.custom_rules().chain(&layer.custom_rules);
+        layer.check(&rules.map(|rule| rule.id.clone()).collect::<Vec<_>>())?;
+        self.layers.push(layer);
+        Ok(self)
     }
 
     /// The files that are not in use, and why.
@@ -166,6 +183,11 @@ impl Config {
     /// The user's own rules, lowest layer first.
     pub fn custom_rules(&self) -> impl Iterator<Item = &CustomRule> {
         self.layers.iter().flat_map(|layer| &layer.custom_rules)
+    }
+
+    /// The gates of every layer, the lowest first.
+    pub fn gates(&self) -> impl Iterator<Item = &Gate> {
+        self.layers.iter().flat_map(|layer| &layer.gates)
     }
 
     /// The globs of the paths that are never saved, as lines of an ignore file.

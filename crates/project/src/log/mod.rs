@@ -2,6 +2,8 @@
 
 mod effects;
 mod record;
+mod session;
+mod test_record;
 mod test_result;
 
 use std::fs::{self, File};
@@ -9,9 +11,13 @@ use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use bstr::ByteSlice;
+use bstr::io::BufReadExt;
 use chrono::{DateTime, Utc};
 pub use effects::{Effects, TestRun};
 pub use record::{Record, RecordKind};
+pub use session::session_id;
+pub use test_record::{Failing, TestRecord};
 pub use test_result::TestResult;
 
 use crate::files::{self, FileError};
@@ -170,6 +176,26 @@ pub fn keeping_records(
     files::open(path, File::options().append(true))?.write_all(new.as_bytes())?;
     mark(project, path);
     Ok(())
+}
+
+/// What the latest sessions' runs of tests have shown in the worktree where the project's root is `root`.
+pub fn test_record(project: &Project, root: &Path) -> TestRecord {
+    /// So that a long history costs no more.
+    const MAX_SESSIONS: usize = 40;
+    let mut runs: Vec<Record> = Vec::new();
+    for (_, path) in all(project).iter().rev().take(MAX_SESSIONS).filter(|(_, path)| path.is_file())
+    {
+        let Ok(log) = open(path) else { continue };
+        // Most lines are of other calls, and need not be parsed.
+        let _ = BufReader::new(log).for_byte_line(|line| {
+            if line.contains_str("\"testResult\"") {
+                runs.extend(serde_json::from_slice::<Record>(line).ok());
+            }
+            Ok(true)
+        });
+    }
+    runs.retain(|run| run.root(project) == root);
+    TestRecord::of(runs)
 }
 
 /// The records that can be read, if any.

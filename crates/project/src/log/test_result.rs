@@ -1,8 +1,12 @@
 //! What the log keeps of how a run of tests has ended.
 
+use std::collections::BTreeMap;
+use std::path::Path;
+
 use serde::{Deserialize, Serialize};
 
 use super::effects::TestRun;
+use crate::toolchains;
 
 /// How one run of tests has ended.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
@@ -11,11 +15,18 @@ pub struct TestResult {
     /// Which runner it was, and where.
     #[serde(flatten)]
     pub run: TestRun,
-    /// No test has failed.
-    pub passed: bool,
+    /// Tests have run, and none has failed. `None` if nothing shows whether.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub passed: Option<bool>,
     /// The names of those that have, as far as the output shows them.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub failing: Vec<String>,
+    /// The file, module or package of each of those whose name does not say it.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub homes: BTreeMap<String, String>,
+    /// The runner's own sum, such as `2 failed, 7 passed`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub summary: Option<String>,
     /// `failing` may lack some: the run has stopped early, or there were too many.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_cut: bool,
@@ -32,4 +43,57 @@ impl TestResult {
     pub fn is_whole(&self) -> bool {
         self.only.is_empty() && self.filters.is_empty()
     }
+
+    /// Whether each of its tests that it does not name as failing has passed.
+    pub(super) fn is_complete(&self) -> bool {
+        self.passed == Some(true) || (!self.failing.is_empty() && !self.is_cut)
+    }
+
+    /// Whether it takes in a test that has failed in `other`. `None` stands for those without a name.
+    pub fn includes(&self, test: Option<&str>, other: &Self) -> bool {
+        if !toolchains::may_run_same_tests(&self.run.runner, &other.run.runner) {
+            return false;
+        }
+        let (own, its) = (Path::new(&self.run.folder), Path::new(&other.run.folder));
+        let is_as_wide = (self.only.is_empty() || (own == its && self.takes_in_all_of(other)))
+            && (self.filters.is_empty() || self.filters == other.filters);
+        let Some(test) = test else {
+            // A run that has not come to any test may only have been started in the wrong folder.
+            return is_as_wide
+                && (its.starts_with(own) || (other.summary.is_none() && own.starts_with(its)));
+        };
+        let place = match other.homes.get(test) {
+            Some(home) => format!("{}/{home}/{test}", other.run.folder),
+            None => format!("{}/{test}", other.run.folder),
+        };
+        let is_named = |word: &String| {
+            // Cargo takes any part of a name.
+            names(word, &place) || (self.run.runner == "cargo" && test.contains(word.as_str()))
+        };
+        let is_chosen = (self.only.is_empty() || self.only.iter().any(is_named))
+            && self.filters.iter().all(|filter| place.contains(filter.as_str()));
+        if its.starts_with(own) {
+            is_as_wide || is_chosen
+        } else {
+            is_chosen && names(&self.run.folder, &place)
+        }
+    }
+
+    fn takes_in_all_of(&self, other: &Self) -> bool {
+        let is_inside =
+            |part: &String| self.only.iter().any(|own| parts(part).starts_with(&parts(own)));
+        !other.only.is_empty() && other.only.iter().all(is_inside)
+    }
+}
+
+/// A path, a module or a test's id, as its names. A file is named like its module.
+fn parts(text: &str) -> Vec<&str> {
+    let all = text.split(['/', '\\', '.', ':', '[', ']', ' ']);
+    all.filter(|part| !part.is_empty() && *part != "py").collect()
+}
+
+/// Whether a runner's operand is a part of a test's place, by whole names.
+fn names(operand: &str, place: &str) -> bool {
+    let wanted = parts(operand);
+    !wanted.is_empty() && parts(place).windows(wanted.len()).any(|window| window == wanted)
 }

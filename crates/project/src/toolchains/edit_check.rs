@@ -73,4 +73,6 @@ pub enum OutputFormat {
     RuffJson,
     /// GitHub Actions' `::error file=…,line=…::message`.
     GithubAnnotations,
+    /// svelte-check's `time ERROR "file" line:column "message"`.
+    SvelteMachine,
 }

@@ -111,6 +111,8 @@ pub(super) static TOOLCHAIN: Toolchain = Toolchain {
         tool("dprint", &[Name("dprint"), File("dprint.json")], "{run}dprint fmt"),
     ],
     type_checkers: &[
+        tool("svelte-check", &[Name("svelte-check")], "{run}svelte-check")
+            .after_edit(&SVELTE_CHECK),
         tool("vue-tsc", &[Name("vue-tsc")], "{run}vue-tsc {tsc mode}").after_edit(&VUE_TSC),
         tool("tsc", &[File("tsconfig.json")], "{run}tsc {tsc mode}").after_edit(&TSC),
     ],
@@ -125,6 +127,9 @@ pub(super) static TOOLCHAIN: Toolchain = Toolchain {
         ("npm_config_yes", "false"),
         ("npm_config_offline", "true"),
         ("npm_config_manage_package_manager_versions", "false"),
+        // From version 11 on, pnpm reads only its own names, and installs before it runs a script.
+        ("pnpm_config_offline", "true"),
+        ("pnpm_config_verify_deps_before_run", "false"),
         ("COREPACK_ENABLE_NETWORK", "0"),
         // Under `CI`, typescript-eslint would read the file from disk, and not from standard input.
         ("TSESTREE_SINGLE_RUN", "false"),
@@ -149,7 +154,7 @@ pub(super) static TOOLCHAIN: Toolchain = Toolchain {
         TestCommand { programs: &["node"], patterns: &["--test"] },
         TestCommand { programs: &["cypress"], patterns: &["run"] },
     ],
-    checker_words: &["tsc", "eslint"],
+    checker_words: &["tsc", "vue-tsc", "svelte-check", "eslint"],
     generated_folders: &[
         "node_modules",
         "bower_components",
@@ -317,6 +322,13 @@ const OXLINT: EditCheck = EditCheck {
     ignored_file: Some("No files found to lint"),
     ..EditCheck::new(SOURCES, "oxlint --format unix {file}", CheckScope::File, OutputFormat::Lines)
 };
+
+const SVELTE_CHECK: EditCheck = EditCheck::new(
+    &["svelte", "ts", "mts", "js"],
+    "svelte-check --output machine --threshold error",
+    CheckScope::Package,
+    OutputFormat::SvelteMachine,
+);
 
 const VUE_TSC: EditCheck = EditCheck {
     extensions: &["ts", "tsx", "mts", "cts", "vue"],

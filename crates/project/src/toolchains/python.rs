@@ -50,6 +50,8 @@ pub(super) static TOOLCHAIN: Toolchain = Toolchain {
                 Name("pytest-*"),
                 Section("pytest"),
                 File("pytest.ini"),
+                File("pytest.toml"),
+                File(".pytest.toml"),
                 File("conftest.py"),
             ],
             "{run}pytest",
@@ -89,9 +91,18 @@ pub(super) static TOOLCHAIN: Toolchain = Toolchain {
     type_checkers: &[
         tool("mypy", &[Section("mypy"), File("mypy.ini"), File(".mypy.ini")], "{run}mypy .")
             .after_edit(&MYPY),
+        tool("ty", &[Section("ty"), File("ty.toml")], "{run}ty check").after_edit(&TY),
+        tool("pyrefly", &[Section("pyrefly"), File("pyrefly.toml")], "{run}pyrefly check")
+            .after_edit(&PYREFLY),
+        // It reads pyright's config too, so its name alone outweighs that.
+        tool("basedpyright", &[Section("basedpyright"), Name("basedpyright")], "{run}basedpyright")
+            .after_edit(&BASEDPYRIGHT),
         tool("pyright", &[Section("pyright"), File("pyrightconfig.json")], "{run}pyright")
             .after_edit(&PYRIGHT),
         tool("mypy", &[Name("mypy")], "{run}mypy .").after_edit(&MYPY),
+        tool("ty", &[Name("ty")], "{run}ty check").after_edit(&TY),
+        tool("pyrefly", &[Name("pyrefly"), Name("pyrefly-check")], "{run}pyrefly check")
+            .after_edit(&PYREFLY),
         tool("pyright", &[Name("pyright")], "{run}pyright").after_edit(&PYRIGHT),
     ],
     environment_folders: &[
@@ -125,7 +136,7 @@ pub(super) static TOOLCHAIN: Toolchain = Toolchain {
         TestCommand { programs: &["python", "python3"], patterns: &["*manage.py|artisan test"] },
         TestCommand { programs: &["coverage"], patterns: &["run .. pytest|unittest"] },
     ],
-    checker_words: &["mypy", "pyright", "ruff", "pdb"],
+    checker_words: &["mypy", "pyright", "basedpyright", "ty", "pyrefly", "ruff", "pdb"],
     generated_folders: &[
         "__pycache__",
         ".venv",
@@ -222,3 +233,19 @@ const PYRIGHT: EditCheck = EditCheck {
         OutputFormat::Lines,
     )
 };
+
+const BASEDPYRIGHT: EditCheck = EditCheck { command: "basedpyright --level error", ..PYRIGHT };
+
+const TY: EditCheck = EditCheck::new(
+    &["py", "pyi"],
+    "ty check --output-format concise",
+    CheckScope::Package,
+    OutputFormat::Lines,
+);
+
+const PYREFLY: EditCheck = EditCheck::new(
+    &["py", "pyi"],
+    "pyrefly check --output-format min-text",
+    CheckScope::Package,
+    OutputFormat::Lines,
+);

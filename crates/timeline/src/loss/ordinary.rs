@@ -60,6 +60,7 @@ pub(super) fn is_no_work_by_name(change: &Change, diff: &Diff) -> bool {
         || (ends_in(path, &["-shm"]) && size.is_multiple_of(SHARED_MEMORY_BYTES))
         || ends_in(path, ARTIFACTS)
         || path.ends_with(".git")
+        || path.ends_with(".harnesskit/.gitignore")
         || is_unlisted(path)
 }
 

@@ -27,7 +27,7 @@ impl Timeline {
     ) -> (Vec<Change>, BTreeSet<PathBuf>) {
         let own_steps: BTreeSet<Time> = steps.iter().map(|step| step.time).collect();
         let own_deltas: BTreeSet<Time> = steps.iter().flat_map(|it| &it.deltas).copied().collect();
-        let (mut changes, mut moved_away) = (Vec::new(), BTreeSet::new());
+        let (mut changes, mut moved_away) = (Vec::new(), BTreeMap::new());
         let first = own_deltas.first().copied().unwrap_or(Time::END);
         for delta in self.store.records::<Delta>(first) {
             if own_deltas.contains(&delta.time) {
@@ -36,8 +36,9 @@ impl Timeline {
                 follow_moves(&mut changes, &mut moved_away, &delta, &RealDisk::new(&self.store));
             }
         }
-        moved_away.retain(|path| path.exists());
-        (changes, moved_away)
+        // It may have been moved back.
+        moved_away.retain(|from, to| !from.exists() && to.exists());
+        (changes, moved_away.into_values().collect())
     }
 
     /// Whether the HEAD of the steps' worktree is at another commit than before the earliest.
@@ -133,7 +134,7 @@ fn add_absent_journals(changes: &mut Vec<Change>) {
 /// that the steps have made is theirs only under the name that they gave it, so that goes to `moved_away`.
 fn follow_moves(
     changes: &mut [Change],
-    moved_away: &mut BTreeSet<PathBuf>,
+    moved_away: &mut BTreeMap<PathBuf, PathBuf>,
     later: &Delta,
     disk: &dyn Disk,
 ) {
@@ -145,13 +146,15 @@ fn follow_moves(
         return;
     }
     let arrival = |path: &Path| moves::arrival(gone.get(path)?, &later.changes, disk);
-    *moved_away = moved_away.iter().map(|path| arrival(path).unwrap_or(path).to_owned()).collect();
+    for place in moved_away.values_mut() {
+        *place = arrival(place).unwrap_or(place).to_owned();
+    }
     let mut added: BTreeSet<PathBuf> = BTreeSet::new();
     for change in changes.iter_mut().filter(|change| change.after.is_some()) {
         let Some(to) = arrival(&change.path) else { continue };
         if change.before.is_none() {
             added.insert(change.path.clone());
-            moved_away.insert(to.to_owned());
+            moved_away.insert(change.path.clone(), to.to_owned());
         } else if !added.contains(&change.path) {
             change.path = to.to_owned();
         }

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use harnesskit_guard::unsaved::{Standing, Value};
 
+use super::end::CallRef;
 use super::state::State;
 use super::step::Step;
 use crate::change::{Blame, Change};
@@ -42,6 +43,8 @@ pub struct Edited {
     pub path: PathBuf,
     /// Empty if the command created it. `None` if the file is gone, is generated, or its text is not known.
     pub before: Option<String>,
+    /// Git's index had it before.
+    pub was_tracked: bool,
 }
 
 /// What one command has edited.
@@ -93,6 +96,24 @@ impl Timeline {
         let steps =
             times.into_iter().flatten().filter_map(|time| self.store.record_at::<Step>(time));
         Ok(steps.filter_map(|step| self.edits_of(&step, most, is_source)).collect())
+    }
+
+    /// The step of the latest call by this name, with at most `most` of the files that it has edited.
+    pub fn edits_of_call(
+        &mut self,
+        call: &CallRef,
+        most: usize,
+    ) -> Result<Option<(Step, Vec<Edited>)>, Error> {
+        /// Other calls may have begun since.
+        const MAX_LATER: usize = 50;
+        self.scan_for_ended(|open| open.step.is_by(call.session, call.agent))?;
+        let mut latest = self.store.records::<Step>(Time::default()).rev().take(MAX_LATER);
+        let step = latest
+            .find(|step| step.is_by(call.session, call.agent) && step.command == call.command);
+        Ok(step.map(|step| {
+            let files = self.edits_of(&step, most, |_| true).map(|edits| edits.files);
+            (step, files.unwrap_or_default())
+        }))
     }
 
     fn edits_of(
@@ -206,7 +227,10 @@ fn edited(around: &Surroundings, change: &Change) -> Edited {
         (Some(_), Some(_)) => around.bytes_before(change),
     };
     let before = before.map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-    Edited { path: change.path.clone(), before }
+    let checkout = around.before.checkout_of(&change.path);
+    let was_tracked =
+        checkout.is_some_and(|it| around.before.index(&it).tracks(&it.name_of(&change.path)));
+    Edited { path: change.path.clone(), before, was_tracked }
 }
 
 /// After a switch of branches, an edit started from the file on the new branch.

@@ -163,6 +163,11 @@ impl Step {
         matches!(self.purpose, Purpose::Build | Purpose::Scaffold)
     }
 
+    /// Whether its call runs tests, and no other program.
+    pub fn only_tests(&self) -> bool {
+        self.purpose == Purpose::Tests
+    }
+
     /// Whether its command has this word.
     pub fn says(&self, word: &str) -> bool {
         self.command.split(|c: char| !c.is_alphanumeric() && c != '-').any(|its| its == word)

@@ -5,11 +5,11 @@ use std::path::Path;
 use anyhow::Result;
 use harnesskit_project::files::spelling;
 use harnesskit_project::{Project, log};
-use harnesskit_timeline::{Error, Timeline, Undoing};
+use harnesskit_timeline::{Error, Timeline, Undoing, Whereabouts};
 
 use crate::cli::history::PATIENCE;
 use crate::cli::output;
-use crate::timeline::{Whereabouts, words};
+use crate::timeline::words;
 
 /// Has `work` done on the project's timeline, which is locked for only that long.
 pub(super) fn with_timeline<T>(

@@ -7,6 +7,7 @@ use std::process::{Command, ExitCode};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result, bail, ensure};
+use harnesskit_checks::test_output;
 use harnesskit_hook::clients;
 use harnesskit_project::{Project, process, text};
 use harnesskit_timeline::{
@@ -16,7 +17,6 @@ use serde_json::json;
 
 use super::reset::{self, with_timeline};
 use super::search;
-use crate::checks::test_output;
 use crate::cli::consent::Consent;
 use crate::cli::history::files::Fate;
 use crate::cli::history::{Found, History, prompt_of, title_of};

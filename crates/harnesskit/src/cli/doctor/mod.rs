@@ -4,6 +4,7 @@ mod diagnosis;
 mod handlers;
 mod instructions;
 mod other_clients;
+mod own_rules;
 mod settings_files;
 mod storage;
 mod surroundings;
@@ -49,6 +50,7 @@ pub(super) fn run(project: &Project, report: Report) -> Result<ExitCode> {
     }
     let unproven = other_clients::examine(&mut diagnosis, &others)?;
     storage::examine(&mut diagnosis);
+    own_rules::examine(&mut diagnosis, &config);
     team::examine(&mut diagnosis, &config);
     surroundings::examine(&mut diagnosis, &config, uses_claude);
 

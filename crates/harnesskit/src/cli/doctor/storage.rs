@@ -9,10 +9,9 @@ use harnesskit_insights::proposals::decisions;
 use harnesskit_project::files::links;
 use harnesskit_project::progress;
 
-use harnesskit_timeline::{Access, Damage, Timeline};
+use harnesskit_timeline::{Access, Damage, PATIENCE, Timeline, Whereabouts};
 
 use super::diagnosis::Diagnosis;
-use crate::timeline::{PATIENCE, Whereabouts};
 
 /// An empty file can be made even on a full disk.
 const PROBE_BYTES: usize = 256 << 10;

@@ -3,12 +3,12 @@
 use std::process::Command;
 use std::time::Duration;
 
+use harnesskit_checks::checker::{self, Job};
+use harnesskit_checks::tools::Toolbox;
 use harnesskit_project::config::{Config, Limit};
 use harnesskit_project::{detect, process};
 
 use super::diagnosis::Diagnosis;
-use crate::checks::checker::{self, Job};
-use crate::checks::tools::Toolbox;
 
 /// The first version that is reported to honour `"onFailure": "block"`.
 const FAILS_CLOSED_SINCE: [u32; 3] = [2, 1, 295];

@@ -8,12 +8,11 @@ use harnesskit_insights::sessions::{RecentVerdict, Summary, VerdictCount};
 use harnesskit_project::config::Action;
 use harnesskit_project::files::{self, FileError};
 use harnesskit_project::{Project, log, may_hold_secret};
-use harnesskit_timeline::{Access, Step, Timeline};
+use harnesskit_timeline::{Access, PATIENCE, Step, Timeline, Whereabouts};
 use serde::{Deserialize, Serialize};
 
 use crate::cli::output;
 use crate::cli::project_history::ProjectHistory;
-use crate::timeline::{PATIENCE, Whereabouts};
 
 const VERSION: u32 = 1;
 const FORMAT: &str = "harnesskit-export";

@@ -5,10 +5,11 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 use harnesskit_project::Project;
-use harnesskit_timeline::{Access, Id, Limits, Step, StepKind, Time, Timeline, Turn};
+use harnesskit_timeline::{
+    Access, Id, Limits, Step, StepKind, Time, Timeline, Turn, Whereabouts, is_on,
+};
 
 use crate::cli::{output, when};
-use crate::timeline::{Whereabouts, is_on};
 
 /// The user would rather wait than try again.
 pub(in crate::cli) const PATIENCE: Duration = Duration::from_secs(30);

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use harnesskit_hook::clients::claude::settings;
 use harnesskit_hook::clients::handler::Choices;
-use harnesskit_project::config::{Detail, Granularity, Preset, SCHEMA_VERSION};
+use harnesskit_project::config::{Detail, Gate, Granularity, Preset, SCHEMA_VERSION};
 use harnesskit_project::detect::Package;
 use harnesskit_project::files::FileError;
 use harnesskit_project::instructions::{AGENTS, LOCAL, SHARED};
@@ -54,6 +54,7 @@ impl<'a> Layout<'a> {
         preset: Preset,
         was_chosen: bool,
         is_minimal: bool,
+        gates: &[Gate],
     ) {
         self.for_team.extend((self.scope == Scope::Project).then(|| path.to_owned()));
         self.plan.edit(path, |text| {
@@ -72,6 +73,9 @@ impl<'a> Layout<'a> {
                     json::set(root, "preset", &preset.name().into());
                 }
                 minimal::set(root, present, is_minimal);
+                if !gates.is_empty() {
+                    json::set(root, "gates", &serde_json::json!(gates));
+                }
             });
             edited.map(Some)
         });

@@ -1,6 +1,7 @@
 //! `harnesskit init`
 
 mod advice;
+mod gates;
 mod layout;
 
 use std::path::Path;
@@ -121,10 +122,19 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
     }
     let rules_for = |file: &HookFile| if Some(&file.path) == rules_file { &rules[..] } else { &[] };
 
+    let offers_gates = consent.can_ask() && !minimal;
+    let gates = if offers_gates { gates::ask(&config, &packages)? } else { Vec::new() };
+
     let overruled = options.preset.is_none().then(|| advice::overruled(project, scope, preset));
     let mut layout = Layout::new(project, scope);
     layout.remarks.extend(overruled.flatten());
-    layout.config(&config_file, preset, options.preset.is_some() || consent.can_ask(), minimal);
+    layout.config(
+        &config_file,
+        preset,
+        options.preset.is_some() || consent.can_ask(),
+        minimal,
+        &gates,
+    );
     hook_files.iter().for_each(|file| layout.hooks(file, choices, rules_for(file)));
     if scope != Scope::User {
         layout.project_files(&agents, (!minimal).then_some(&packages), config.instructions(preset));

@@ -2,6 +2,7 @@
 
 mod codex;
 pub(super) mod costs;
+mod gates;
 mod import;
 mod reader;
 mod verdicts;
@@ -21,6 +22,8 @@ use serde_json::json;
 
 use super::consent::Consent;
 use super::output::{self, say};
+use super::rules::Draft;
+use gates::Gates;
 use import::Import;
 use verdicts::{Origin, Verdicts};
 
@@ -35,6 +38,8 @@ pub(super) struct Options {
     #[arg(long)]
     import: bool,
     #[command(flatten)]
+    draft: Draft,
+    #[command(flatten)]
     consent: Consent,
 }
 
@@ -43,6 +48,7 @@ struct Replay<'a> {
     /// Where the sessions must have started; empty if the user has named the files.
     tops: Vec<PathBuf>,
     verdicts: Verdicts<'a>,
+    gates: Gates<'a>,
     import: Option<Import<'a>>,
     seen: HashSet<u64>,
 }
@@ -71,10 +77,17 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
         all.iter().filter_map(|file| file.metadata().ok()).map(|it| it.len()).sum(),
     );
     bar.set_style(ProgressStyle::with_template("{wide_bar} {bytes}/{total_bytes}")?);
-    let config = output::config(project);
+    let config = options.draft.config(project)?;
     let (verdicts, import) =
         (Verdicts::new(project, &config), options.import.then(|| Import::new(project)));
-    let mut replay = Replay { project, tops, verdicts, import, seen: HashSet::new() };
+    let mut replay = Replay {
+        project,
+        tops,
+        verdicts,
+        gates: Gates::new(&config),
+        import,
+        seen: HashSet::new(),
+    };
     let mut unread = Vec::new();
     for file in &all {
         unread.extend(match replay.read(file, &bar) {
@@ -91,6 +104,7 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
         let mut json = replay.verdicts.json();
         (json["transcripts"], json["imported"], json["skipped"]) =
             (json!(all.len()), json!(imported), json!(skipped));
+        json["gates"] = replay.gates.json();
         output::json(&json);
     } else if all.is_empty() {
         say!(
@@ -98,6 +112,7 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
         );
     } else {
         replay.verdicts.show(all.len());
+        replay.gates.show();
         let verb = if options.consent.dry_run { "Would import up to" } else { "Imported" };
         imported.iter().for_each(|it| {
             say!(
@@ -115,6 +130,7 @@ impl Replay<'_> {
         let signs =
             if self.import.is_some() { transcript::ENTRY_SIGNS } else { &[transcript::CALL_SIGN] };
         let mut origin = None;
+        self.gates.begin_session();
         self.import.iter_mut().for_each(|import| import.open(file));
         let bytes = bar.wrap_read(std::fs::File::open(file)?);
         let damaged = match codex::reader(file) {
@@ -164,6 +180,9 @@ impl Replay<'_> {
         if is_new || is_imported {
             let time = entry.time.as_deref();
             let judged = self.verdicts.judge(&mut event, origin, cwd, time, is_new);
+            if is_new {
+                self.gates.take_in(judged.project, &event.call);
+            }
             if let Some(import) = self.import.as_mut().filter(|_| is_imported) {
                 import.call(entry, event, judged);
             }

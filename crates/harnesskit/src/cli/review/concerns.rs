@@ -3,6 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use harnesskit_checks::checker::extension;
+use harnesskit_checks::open_errors;
+use harnesskit_checks::tree::GIT_LIMIT;
 use harnesskit_guard::test_code;
 use harnesskit_project::config::Action;
 use harnesskit_project::files::{self, spelling};
@@ -13,9 +16,6 @@ use harnesskit_project::{Project, detect, text};
 use harnesskit_timeline::{Change, Step, StepKind};
 use serde::Serialize;
 
-use crate::checks::checker::extension;
-use crate::checks::open_errors;
-use crate::checks::tree::GIT_LIMIT;
 use crate::cli::history::files::Files;
 use crate::timeline::words;
 
@@ -27,6 +27,7 @@ const SUPPRESSIONS: &[&str] = &[
     "# mypy: ignore-errors",
     "# pyright: ignore",
     "# ty: ignore",
+    "# pyrefly: ignore",
     "# pylint: disable",
     "# nosec",
     "# pragma: no cover",

@@ -4,16 +4,17 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use harnesskit_checks::history as checks;
+use harnesskit_checks::tree::GIT_LIMIT;
 use harnesskit_project::files::spelling;
 use harnesskit_project::git::Repo;
-use harnesskit_project::log::{self, Record};
+use harnesskit_project::log::{self, Record, TestRecord};
 use harnesskit_project::{Project, moves, text};
 use harnesskit_timeline::{Commit, Id, Step, StepKind, Time, Turn};
 use serde::Serialize;
 
 use super::concerns::{self, Concern};
 use super::test_state::{self, Tests};
-use crate::checks::tree::GIT_LIMIT;
 use crate::cli::history::History;
 use crate::cli::history::files::{self, Files, Row};
 
@@ -62,7 +63,14 @@ pub(super) fn all(project: &Project, history: &History, since: Option<Time>) -> 
     for (top, start) in &starts {
         let root = moves::rebased(&project.root, &history.top, top);
         let own: Vec<&Record> = records.iter().filter(|it| it.root(project) == root).collect();
-        reviews.push(of_worktree(history, top, &root, *start, &own));
+        reviews.push(of_worktree(
+            history,
+            top,
+            &root,
+            *start,
+            &own,
+            &log::test_record(project, &root),
+        ));
     }
     reviews
 }
@@ -74,6 +82,7 @@ fn of_worktree(
     root: &Path,
     start: Time,
     records: &[&Record],
+    tests: &TestRecord,
 ) -> Review {
     let (timeline, repo) = (&history.timeline, Repo::at(top));
     let is_recent = |turn: &&Turn| {
@@ -100,11 +109,10 @@ fn of_worktree(
         commits: commits(repo.as_ref(), work.commits, steps.first().map(|step| step.time)),
         files: rows.iter().map(|row| row.path.clone()).collect(),
         tests: test_state::of(
-            timeline,
+            &checks::History::new(timeline, top, all_steps()),
+            tests,
             top,
             root,
-            &all_steps().collect::<Vec<_>>(),
-            records,
             &work.files,
         ),
         concerns: concerns::all(&scene, &steps, &recent),

@@ -87,6 +87,12 @@ fn tests(tests: &Tests) -> Vec<String> {
     match tests.state {
         State::Passed => vec![format!("{} {ran}", style("passed").green())],
         State::Partial => vec![format!("{}: only some have run {ran}", style("partial").yellow())],
+        State::Stale | State::None if !tests.ran.is_empty() => {
+            vec![format!(
+                "{}: no result was shown by what has run {ran}",
+                style("unknown").yellow()
+            )]
+        }
         State::Stale => vec![format!("{}: {stale}", style("stale").yellow())],
         State::None => vec![style("none have run").yellow().to_string()],
         State::Failed => vec![

@@ -4,13 +4,12 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use chrono::{DateTime, Utc};
+use harnesskit_checks::history::History;
+use harnesskit_project::detect;
 use harnesskit_project::files::spelling;
-use harnesskit_project::log::{Record, TestResult};
-use harnesskit_project::{detect, progress};
-use harnesskit_timeline::{Change, Step, Time, Timeline};
+use harnesskit_project::log::{TestRecord, TestResult};
+use harnesskit_timeline::Change;
 use serde::Serialize;
-
-use crate::checks::test_record;
 
 /// How many of the latest runs are compared with the present code.
 const MAX_RUNS: usize = 20;
@@ -26,7 +25,7 @@ pub(super) enum State {
     Failed,
     /// Code has changed since the last run.
     Stale,
-    /// No test has run.
+    /// No run has shown a result.
     None,
 }
 
@@ -42,16 +41,15 @@ pub(super) struct Tests {
     pub(super) changed_since: Vec<String>,
 }
 
-/// `steps` and `records` are the worktree's, the earliest first, and `changes` what is under review.
+/// `changes` are those under review.
 pub(super) fn of(
-    timeline: &Timeline,
+    history: &History,
+    record: &TestRecord,
     top: &Path,
     root: &Path,
-    steps: &[&Step],
-    records: &[&Record],
     changes: &[Change],
 ) -> Tests {
-    let failing = test_record::failing(records.iter().copied());
+    let failing = record.failing();
     let mut tests = Tests {
         state: State::None,
         failing: failing.iter().map(|failure| failure.name().to_owned()).collect(),
@@ -60,10 +58,10 @@ pub(super) fn of(
         changed_since: Vec::new(),
     };
     let mut fresh: BTreeMap<&str, &TestResult> = BTreeMap::new();
-    let runs =
-        records.iter().rev().filter_map(|record| Some((*record, record.test_result.as_ref()?)));
-    for (record, result) in runs.take(MAX_RUNS) {
-        let changed = code_changed_since(timeline, top, end_of(record, steps));
+    for (record, result) in record.runs().rev().take(MAX_RUNS) {
+        let name = |change: &Change| spelling::name_in(top, &change.path);
+        let changed: Option<Vec<String>> =
+            history.code_changed_since(record).map(|it| it.iter().map(name).collect());
         if tests.last_run.is_none() {
             tests.last_run = Some(record.time);
             tests.changed_since = changed.clone().unwrap_or_default();
@@ -74,6 +72,7 @@ pub(super) fn of(
         fresh.entry(record.command.as_deref().unwrap_or_default()).or_insert(result);
     }
     tests.ran = fresh.keys().map(ToString::to_string).collect();
+    fresh.retain(|_, result| result.passed.is_some());
 
     let whole: Vec<&&TestResult> = fresh.values().filter(|result| result.is_whole()).collect();
     let is_covered = |change: &&Change| {
@@ -83,7 +82,7 @@ pub(super) fn of(
         |change: &&Change| change.path.starts_with(root) && detect::is_source(&change.path);
     tests.state = if !tests.failing.is_empty() {
         State::Failed
-    } else if tests.last_run.is_none() {
+    } else if record.runs().all(|(_, result)| result.passed.is_none()) {
         State::None
     } else if fresh.is_empty() {
         State::Stale
@@ -93,23 +92,4 @@ pub(super) fn of(
         State::Partial
     };
     tests
-}
-
-/// The place in the timeline after a run, and after all that its own call has written.
-fn end_of(record: &Record, steps: &[&Step]) -> Time {
-    // The log's times have no more than milliseconds.
-    let logged = Time::from(record.time) + std::time::Duration::from_millis(1);
-    let is_own = |step: &&&Step| {
-        step.time <= logged
-            && step.session.as_ref() == Some(&record.session_id)
-            && Some(&step.command) == record.command.as_ref()
-    };
-    steps.iter().rfind(is_own).map_or(logged, |step| step.place().max(logged))
-}
-
-/// `None` if that is no longer known.
-fn code_changed_since(timeline: &Timeline, top: &Path, place: Time) -> Option<Vec<String>> {
-    let mut changes = timeline.changes_since(top, place)?;
-    changes.retain(|change| change.path.strip_prefix(top).is_ok_and(progress::is_code));
-    Some(changes.iter().map(|change| spelling::name_in(top, &change.path)).collect())
 }

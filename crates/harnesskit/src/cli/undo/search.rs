@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use harnesskit_project::Project;
 use harnesskit_timeline::{
-    Access, Id, Limits, Step, StepKind, Time, Timeline, all_stores, folder_of, home_of,
+    Access, Id, Limits, Step, StepKind, Time, Timeline, Whereabouts, all_stores, folder_of,
+    home_of, is_on,
 };
 
 use crate::cli::history::PATIENCE;
 use crate::cli::history::files::real_path;
-use crate::timeline::{Whereabouts, is_on};
 
 /// What the user wants taken back.
 #[derive(Clone, Copy, PartialEq)]

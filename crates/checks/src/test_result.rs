@@ -1,0 +1,88 @@
+//! Reads how a run of tests has ended, and which tests it was about.
+
+use harnesskit_guard::effects::{self, test_selection};
+use harnesskit_hook::HookEvent;
+use harnesskit_project::config::Config;
+use harnesskit_project::log::{self, Record, RecordKind, TestResult};
+use harnesskit_project::{Project, text};
+use harnesskit_shell::Script;
+
+use crate::{test_line, test_output};
+
+/// How many failed tests one record names.
+const MAX_FAILING: usize = 50;
+
+/// A line that has run.
+pub struct Ran<'a> {
+    /// As it was typed.
+    pub line: &'a str,
+    /// As it was read.
+    pub script: &'a Script,
+    /// Its exit code was not 0.
+    pub has_failed: bool,
+    /// With or without colours.
+    pub output: &'a str,
+}
+
+/// `None` if the line has run no tests, or has failed before it came to them.
+pub fn of_line(project: &Project, config: &Config, ran: &Ran) -> Option<TestResult> {
+    let is_own = is_configured(config, ran.line);
+    let effects = effects::summarize(ran.script, &project.root);
+    if !is_own && !effects.checks && !test_line::may_test(ran.line) {
+        return None;
+    }
+    let working = test_line::working(ran.script);
+    let runners: Vec<_> = working.iter().filter(|it| test_line::runs_tests(it)).collect();
+    // Between a stash and its pop, the tests have seen other code.
+    if (runners.is_empty() && !is_own) || effects.stashes {
+        return None;
+    }
+    let output = anstream::adapter::strip_str(ran.output).to_string();
+    // In `ruff check && pytest`, and behind a pipe, only the output tells what became of the tests.
+    let decides = matches!(working[..], [only] if only.decides_status);
+    let passed = match (ran.has_failed, effects.tests.is_some() || decides) {
+        _ if test_output::has_run_none(&output) => None,
+        (false, true) => Some(true),
+        (true, _) if decides => Some(false),
+        _ if test_output::counts_failures(&output) => Some(false),
+        _ if test_output::counts_passes(&output) => Some(true),
+        (true, _) => return None,
+        (false, _) => None,
+    };
+    let mut result = test_selection(runners.last().copied().or(working.last())?, &project.root)?;
+    if runners.is_empty() {
+        (result.only, result.filters) = Default::default();
+    }
+    // An earlier runner of the line may have failed, and kept this one from starting.
+    result.is_cut |= runners.len() > 1;
+    Some(ended(result, passed, &output))
+}
+
+/// Adds to a run how it has ended.
+pub(crate) fn ended(mut result: TestResult, passed: Option<bool>, output: &str) -> TestResult {
+    result.passed = passed;
+    if passed != Some(false) {
+        return TestResult { is_cut: false, ..result };
+    }
+    let failed = test_output::failed_tests(output);
+    result.is_cut |= failed.len() > MAX_FAILING || test_output::is_interrupted(output);
+    for (name, home) in failed.into_iter().take(MAX_FAILING) {
+        result.homes.extend(home.map(|home| (name.clone(), home)));
+        result.failing.push(name);
+    }
+    result.summary = test_output::failure_sum(output).map(|sum| text::one_line(sum, 120));
+    result
+}
+
+/// Logs a run that HarnessKit has made itself.
+pub(crate) fn add_to_log(event: &HookEvent, project: &Project, line: &str, result: TestResult) {
+    let mut record = Record::of_session(event, project, RecordKind::Tests, None);
+    (record.command, record.test_result) = (Some(text::excerpt(line, 200)), Some(result));
+    // `session-log` tells the user about a log that cannot be written.
+    let _ = log::append(project, &record);
+}
+
+fn is_configured(config: &Config, typed: &str) -> bool {
+    let tests = config.commands().filter(|(_, job, _)| job.eq_ignore_ascii_case("test"));
+    tests.filter_map(|(.., line)| line).any(|line| !line.trim().is_empty() && typed.contains(line))
+}

@@ -1,0 +1,49 @@
+//! Offers the gates that detection supports.
+
+use anyhow::Result;
+use harnesskit_project::config::{Config, Gate, Handover};
+use harnesskit_project::detect::Package;
+
+use crate::cli::output::say;
+use crate::cli::{describe, prompt};
+
+/// With more packages than this, a project has its own way to check them all.
+const MAX_PACKAGES: usize = 4;
+
+/// Each package's checks, the quickest first.
+fn supported(packages: &[Package]) -> Vec<Gate> {
+    let is_covered = |inner: &Package| {
+        let covers =
+            |outer: &Package| outer.runs_members && outer.package_manager == inner.package_manager;
+        inner.path != "." && packages.iter().any(|outer| outer.path == "." && covers(outer))
+    };
+    let mut gates = Vec::new();
+    for package in packages.iter().filter(|it| !is_covered(it)).take(MAX_PACKAGES) {
+        let lines =
+            ["lint", "typecheck", "test"].into_iter().filter_map(|job| package.commands.get(job));
+        for line in lines.filter(|line| !line.contains('{')) {
+            let (run, paths) = match shlex::try_quote(&package.path) {
+                Ok(folder) if package.path != "." => {
+                    (format!("cd {folder} && {line}"), vec![format!("/{}/", package.path)])
+                }
+                _ => (line.clone(), Vec::new()),
+            };
+            gates.push(Gate { before: vec![Handover::Push, Handover::Pr], run, paths, why: None });
+        }
+    }
+    gates
+}
+
+/// The gates that the user agrees to. None is offered where the config has some.
+pub(super) fn ask(config: &Config, packages: &[Package]) -> Result<Vec<Gate>> {
+    let gates = supported(packages);
+    if gates.is_empty() || config.gates().next().is_some() {
+        return Ok(Vec::new());
+    }
+    for gate in &gates {
+        say!("  {}", describe::gate(gate));
+    }
+    let agrees =
+        prompt::confirm("Add these gates, which have to pass before the agent pushes?", false)?;
+    Ok(if agrees { gates } else { Vec::new() })
+}
