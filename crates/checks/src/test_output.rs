@@ -99,6 +99,16 @@ pub(crate) fn has_run_none(output: &str) -> bool {
         "ℹ tests 0",
         "0 examples,",
     ];
+    /// What runners say when they are started in the wrong folder.
+    const LOST: &[&str] = &[
+        "could not find `Cargo.toml`",
+        "go.mod file not found",
+        "does not contain main module",
+        "Could not read package.json",
+        "ERR_PNPM_NO_IMPORTER_MANIFEST_FOUND",
+        "ERROR: file or directory not found",
+        "No rule to make target 'test'",
+    ];
     let is_sign = |line: &str| {
         SIGNS
             .iter()
@@ -107,7 +117,8 @@ pub(crate) fn has_run_none(output: &str) -> bool {
     // After `Ran 0 tests`, unittest says `OK`.
     let others: Vec<&str> = output.lines().filter(|line| !is_sign(line) && *line != "OK").collect();
     let others = others.join("\n");
-    (lacks_only_tests(output) || output.lines().any(is_sign))
+    let is_lost = LOST.iter().any(|sign| output.contains(sign));
+    (lacks_only_tests(output) || is_lost || output.lines().any(is_sign))
         && !counts_passes(&others)
         && !counts_failures(&others)
 }

@@ -72,6 +72,14 @@ fn a_run_of_no_tests_clears_nothing() {
 }
 
 #[test]
+fn a_run_in_the_wrong_folder_is_no_failing_test() {
+    let mut world = project("intermediate");
+    install(&mut world, "cargo", "echo 'error: could not find `Cargo.toml` in `/a`'; exit 101");
+    call(&world, "cargo test");
+    assert_eq!(world.cli("status --json").json()["failingTests"], json!([]));
+}
+
+#[test]
 fn the_model_hears_once_how_a_failing_test_has_done_before() {
     let world = project("intermediate");
     call(&world, "echo bad > other.py");

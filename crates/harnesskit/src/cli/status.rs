@@ -104,7 +104,11 @@ pub(super) fn run(project: &Project, report: Report) -> Result<ExitCode> {
         Vec::from_iter(Failing::describe(&failing).map(|tests| format!("failing: {tests}")));
     open.extend(errors.iter().take(MAX_OPEN).cloned().chain(output::more(errors.len(), MAX_OPEN)));
     open.extend(
-        failures.iter().take(MAX_OPEN).map(|it| format!("{}x {}", it.occurrences, it.pattern)),
+        failures
+            .iter()
+            .filter(|it| !it.is_of_tests())
+            .take(MAX_OPEN)
+            .map(|it| format!("{}x {}", it.occurrences, it.pattern)),
     );
     let gates = config.gates().map(super::describe::gate);
     let last = time.map(|time| {

@@ -50,6 +50,12 @@ impl Failure {
         1 + usize::from(self.first_seen != self.last_seen)
     }
 
+    /// Whether a run of tests has shown it. Only the record of those runs knows if it still fails.
+    pub fn is_of_tests(&self) -> bool {
+        let runs_tests = |line: &str| harnesskit_guard::effects::of_text(line).tests.is_some();
+        self.command.as_deref().is_some_and(runs_tests)
+    }
+
     fn of(json: &Value) -> Self {
         let line = |value: &Value| text::one_line(&field(value), 200);
         Self {

@@ -57,11 +57,7 @@ impl TestResult {
         let (own, its) = (Path::new(&self.run.folder), Path::new(&other.run.folder));
         let is_as_wide = (self.only.is_empty() || (own == its && self.takes_in_all_of(other)))
             && (self.filters.is_empty() || self.filters == other.filters);
-        let Some(test) = test else {
-            // A run that has not come to any test may only have been started in the wrong folder.
-            return is_as_wide
-                && (its.starts_with(own) || (other.summary.is_none() && own.starts_with(its)));
-        };
+        let Some(test) = test else { return is_as_wide && its.starts_with(own) };
         let place = match other.homes.get(test) {
             Some(home) => format!("{}/{home}/{test}", other.run.folder),
             None => format!("{}/{test}", other.run.folder),
