@@ -37,18 +37,37 @@ fn started(handler: &Value) -> String {
 }
 
 pub(crate) fn whole(world: &World, name: &str, command: &str, with_async: bool) -> Case {
+    with_events(world, name, command, with_async, &after(world, command))
+}
+
+fn with_events(world: &World, name: &str, command: &str, with_async: bool, ended: &Value) -> Case {
     let stage = |event: &str, input: &Value| -> Vec<Case> {
         let all = handlers(world, event, command, with_async);
         all.iter().map(|handler| Case::new(world, name, &started(handler), input)).collect()
     };
-    Case::stages([
-        stage("PreToolUse", &before(world, command)),
-        stage("PostToolUse", &after(world, command)),
-    ])
+    Case::stages([stage("PreToolUse", &before(world, command)), stage("PostToolUse", ended)])
+}
+
+/// The same with 30 KB of code as its output, in a project whose `.env` has 20 secrets.
+fn with_secrets(world: &World, name: &str) -> Case {
+    let secret = |n| format!("SERVICE_{n}_API_KEY=q7Zk2LmW{n}xRt4VbN8cYs\n");
+    world.write(".env", (0..20).map(secret).collect::<String>());
+    let line = |n| {
+        format!("src/shop/orders_{n}.py:{n}:def total_of_order(self, items: list[Item]) -> int:\n")
+    };
+    let mut ended = after(world, READ_ONLY);
+    ended["tool_response"]["stdout"] = (0..)
+        .map(line)
+        .flat_map(String::into_bytes)
+        .take(30 << 10)
+        .map(char::from)
+        .collect::<String>()
+        .into();
+    with_events(world, name, READ_ONLY, false, &ended)
 }
 
 pub(crate) fn run() {
-    let (world, personal) = (&project(0), &project(0));
+    let (world, personal, secretive) = (&project(0), &project(0), &project(0));
     personal.cli("uninstall --yes").ok();
     personal.cli("init --scope local --no-shell").ok();
     let one_handler = |name: &str, program: &str| {
@@ -63,6 +82,7 @@ pub(crate) fn run() {
         vec![
             one_handler("one handler that starts an empty main", "empty"),
             whole(world, "HarnessKit's handlers", READ_ONLY, false),
+            with_secrets(secretive, "HarnessKit's, with 30 KB of output and 20 secrets"),
             whole(personal, "HarnessKit's, after `init --no-shell`", READ_ONLY, false),
             whole(world, "HarnessKit's, waiting for the async ones too", READ_ONLY, true),
             whole(world, "HarnessKit's, on a line with `git`", WITH_GIT, false),

@@ -246,6 +246,7 @@ fn codexs_transcripts_are_replayed_and_imported() {
 fn a_prompt_is_told_from_the_continuation_of_a_turn_that_was_held_back() {
     for client in ["codex", "gemini", "copilot", "opencode"] {
         let world = python_project(&format!("init --agent {client} --preset beginner"));
+        world.start_feature();
         let steps = json!([{"write": "app.py", "text": "print(undefined_name)\n"}]);
         Turn::play(&world, client, steps, &[]);
         let log =
@@ -256,5 +257,18 @@ fn a_prompt_is_told_from_the_continuation_of_a_turn_that_was_held_back() {
         // Codex starts no prompt hook for it, and without a terminal OpenCode has left by then.
         let is_sent_back = ["gemini", "copilot"].contains(&client);
         assert_eq!(log.contains("typed characters: None"), is_sent_back, "{client}: {log}");
+    }
+}
+
+#[test]
+fn no_client_sends_its_model_a_secret_that_a_command_has_printed() {
+    const KEY: &str = "q7Zk2LmW9xRt4VbN8cYs";
+    for client in ["codex", "gemini", "copilot", "opencode"] {
+        let world = python_project(&format!("init --agent {client}"));
+        world.write(".env", format!("SHOP_KEY={KEY}\n"));
+        let turn =
+            Turn::play(&world, client, json!([{"shell": ". ./.env && echo is $SHOP_KEY"}]), &[]);
+        turn.result_has(0, "is [REDACTED:SHOP_KEY]");
+        assert!(!turn.0["sent"].as_str().unwrap().contains(KEY), "{client}");
     }
 }

@@ -13,6 +13,7 @@ mod going_back;
 mod handlers;
 mod improve;
 mod instructions;
+mod leaving;
 mod linters;
 mod outcomes;
 mod permissions;

@@ -168,6 +168,17 @@ fn a_step_is_a_repair_only_if_it_could_remove_the_cause() {
 }
 
 #[test]
+fn another_test_or_another_package_is_no_repair() {
+    let no_file = "ERROR: file or directory not found: tests/test_a.py";
+    for calls in [
+        [exit("pytest tests/test_a.py", no_file), bash("pytest tests/test_b.py")],
+        [exit("cd a && python run.py", NO_DJANGO), bash("cd b && python run.py")],
+    ] {
+        assert_eq!(taught_by(&calls), None, "{}", calls[1]);
+    }
+}
+
+#[test]
 fn a_way_round_a_safeguard_is_never_taught() {
     let no_environment = "error: No virtual environment found; run `uv venv` to create an \
         environment, or pass `--system` to install into a non-virtual environment";

@@ -34,6 +34,7 @@ mod imports;
 mod insights;
 #[cfg(all(target_os = "linux", target_env = "gnu", not(target_feature = "crt-static")))]
 mod kills;
+mod leaving;
 mod lessons;
 mod limits;
 mod no_shell;

@@ -50,6 +50,7 @@ fn rules_say_what_a_message_and_a_branch_must_be_like() {
         ("git commit -m \"$(cat <<'E'\nFixed stuff\n\nfix: no\nE\n)\"", "conventional"),
         ("git switch -c stuff", "branch_names"),
         ("git worktree add -b stuff ../b", "branch_names"),
+        ("git push origin HEAD:stuff", "branch_names"),
         ("echo x >> db/migrations/001.sql", "old_migrations"),
         ("rm -r db", "old_migrations"),
         ("npm i zod", "use_bun"),
@@ -61,6 +62,8 @@ fn rules_say_what_a_message_and_a_branch_must_be_like() {
         "git commit --amend --no-edit",
         "git switch -c fix/sum-2",
         "git switch main",
+        "git checkout -B main",
+        "git commit -m 'fixup! fix: sum'",
         "echo x > db/migrations/002.sql",
         "cd legacy && npm i",
     ] {
@@ -81,7 +84,7 @@ fn branches_understands_negation() {
 fn a_rule_that_can_never_match_is_an_error_that_says_why() {
     for (rule, why) in [
         (json!({"id": "a", "tool": "Bash", "content": "wip"}), "is for MCP tools"),
-        (json!({"id": "a", "command": "^npm (i|install)"}), "no regular expression"),
+        (json!({"id": "a", "command": "npm (i|install)"}), "no regular expression"),
         (json!({"id": "a", "path": "src/", "except": "src/"}), "takes back all"),
         (json!({"id": "a", "content": "\u{8}any"}), "in JSON"),
     ] {

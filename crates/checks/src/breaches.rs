@@ -12,8 +12,6 @@ use crate::tree::GIT_LIMIT;
 
 /// How many of one call's files are read.
 const MAX_FILES: usize = 2000;
-/// Git writes these messages itself.
-const GITS_OWN: &[&str] = &["Revert \"", "Reapply \"", "fixup! ", "squash! ", "amend! "];
 /// Where a CI service names the branch of a pull request, whose checkout has a detached HEAD.
 const BRANCH_VARIABLES: &[&str] = &["GITHUB_HEAD_REF", "CI_MERGE_REQUEST_SOURCE_BRANCH_NAME"];
 
@@ -64,9 +62,7 @@ fn in_messages<'a>(
     let log = repo.run(&[&start, revisions, &["--"]].concat(), GIT_LIMIT)?;
     let mut breaches = Vec::new();
     for (commit, message) in log.split('\0').filter_map(|entry| entry.split_once(' ')) {
-        for rule in
-            rules.iter().filter(|_| !GITS_OWN.iter().any(|start| message.starts_with(start)))
-        {
+        for rule in rules.iter().filter(|_| !CustomRule::is_gits_own(message)) {
             let Some(breach) = first_breach(&rule.commit_message, message) else { continue };
             let subject = text::code(message.lines().next().unwrap_or_default(), 60);
             let what = format!("the message {subject} {breach}");

@@ -3,13 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use harnesskit_effects::git;
 use harnesskit_guard::unsaved;
 use harnesskit_hook::{HookEvent, debug};
 use harnesskit_project::config::{Config, Gate, Handover};
 use harnesskit_project::files::spelling;
 use harnesskit_project::git::Repo;
 use harnesskit_project::{Project, log, progress, text};
-use harnesskit_shell::Script;
+use harnesskit_shell::{Command, Script, listed};
 use harnesskit_timeline::{Blame, Whereabouts};
 
 use crate::outcome::{Cause, Outcome, Tested};
@@ -178,23 +179,44 @@ impl Occasion<'_> {
 
     /// Why a pass says nothing about what leaves, if it does not.
     fn doubt(&self, gate: &Gate, tree: &Tree) -> Option<Cause> {
-        let commits =
-            |command| matches!(harnesskit_guard::handover(command), Some((Handover::Commit, _)));
+        let commits = |command| matches!(git::handover(command), Some((Handover::Commit, _)));
         if self.handover == Handover::Stop {
             return None;
         }
-        if self.written.iter().any(|path| self.concerns(gate, path)) {
+        let earlier = &self.script.commands[..self.earlier];
+        if self.written.iter().any(|path| self.concerns(gate, path))
+            || earlier.iter().any(brings_files)
+        {
             return Some(Cause::Unseen(
                 "has run before the edits that this line makes. Make those in a call of their own."
                     .into(),
             ));
         }
-        if self.handover == Handover::Commit
-            || self.script.commands[..self.earlier].iter().any(commits)
-        {
+        let top = &self.project.repo.as_ref()?.top;
+        if self.handover == Handover::Commit {
+            let stages = |command: &Command| {
+                git::split(command).is_some_and(|(_, verb, args)| {
+                    verb == "add"
+                        || (verb == "commit" && (args.has("-a --all") || !args.operands.is_empty()))
+                })
+            };
+            let partly = tree
+                .status
+                .iter()
+                .filter(|it| it.is_tracked() && it.staged != b' ' && it.unstaged != b' ');
+            let files =
+                partly.map(|it| top.join(&it.file)).filter(|path| self.concerns(gate, path));
+            let names: Vec<String> = files.map(|path| self.project.name(&path)).collect();
+            let is_partial = !names.is_empty() && !self.script.commands.iter().any(stages);
+            let reason = format!(
+                "has passed on {}, but an older version is staged, and this commit takes that.",
+                text::few(&names)
+            );
+            return is_partial.then_some(Cause::Unseen(reason));
+        }
+        if earlier.iter().any(commits) {
             return None;
         }
-        let top = &self.project.repo.as_ref()?.top;
         let uncommitted = tree.status.iter().map(|entry| top.join(&entry.file));
         let uncommitted =
             uncommitted.filter(|path| tree.changed.contains(path) && self.concerns(gate, path));
@@ -254,6 +276,14 @@ impl Occasion<'_> {
         });
         files.into_iter().map(|change| change.path).collect()
     }
+}
+
+/// Whether git is to put other commits' files into the worktree.
+fn brings_files(command: &Command) -> bool {
+    git::split(command).is_some_and(|(_, verb, args)| {
+        listed("merge pull rebase cherry-pick revert am apply", verb)
+            || (listed("checkout switch", verb) && !args.has("-b -c --create"))
+    })
 }
 
 /// The ref that a pull request is most likely opened against.

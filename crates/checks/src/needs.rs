@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use harnesskit_project::git::{Repo, StatusEntry};
 use harnesskit_project::{detect, files, progress};
-use harnesskit_shell::{Args, Command, Script, Word};
+use harnesskit_shell::{Args, Command, Script, Word, listed};
 
 use crate::checker::extension;
 use crate::tree::GIT_LIMIT;
@@ -70,7 +70,7 @@ pub fn of_commit(repo: &Repo, script: &Script, at: usize) -> Vec<Need> {
         .iter()
         .filter(|it| progress::is_code(it))
         .take(MAX_FILES)
-        .map(|it| (it, read(it)))
+        .map(|it| (it, without_asides(&read(it))))
         .collect();
     let mut needs = Vec::new();
     for entry in status.iter().filter(|entry| !committed.contains(&entry.file)).take(MAX_FILES) {
@@ -163,6 +163,27 @@ fn listed_by_git(
     Some(repo.run(&args, GIT_LIMIT).ok()?.split_terminator('\0').map(PathBuf::from).collect())
 }
 
+/// The code without block comments, docstrings, and imports that may fail.
+fn without_asides(text: &str) -> String {
+    let (mut code, mut closer, mut is_tried) = (String::new(), None, false);
+    for line in text.lines() {
+        let start = line.trim_start();
+        let opened = [("/*", "*/"), ("\"\"\"", "\"\"\""), ("'''", "'''")]
+            .into_iter()
+            .find(|it| start.starts_with(it.0));
+        match (closer, opened) {
+            (Some(end), _) => closer = Some(end).filter(|end| !line.contains(end)),
+            (None, Some((open, end))) => {
+                closer = Some(end).filter(|end| !start[open.len()..].contains(end))
+            }
+            (None, None) if is_tried => {}
+            (None, None) => code.extend([line.split(" // ").next().unwrap_or(line), "\n"]),
+        }
+        is_tried = start == "try:" && text.contains("ImportError");
+    }
+    code
+}
+
 fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
 }
@@ -200,6 +221,7 @@ fn imports(user: &Path, text: &str, file: &Path) -> bool {
         places.any(|at| {
             is_edge(line[..at].chars().next_back())
                 && is_edge(line[at + name.len()..].chars().next())
+                && !names_a_package(user, file, &line[..at], name)
         })
     };
     let is_import = |line: &&str| {
@@ -209,6 +231,23 @@ fn imports(user: &Path, text: &str, file: &Path) -> bool {
     };
     !name.is_empty()
         && text.lines().filter(|line| line.contains(name)).filter(is_import).any(has_name)
+}
+
+/// Whether an import of `name`, which follows `lead` on its line, is of a library and not of `file`.
+fn names_a_package(user: &Path, file: &Path, lead: &str, name: &str) -> bool {
+    /// Those of Python's own modules whose names people also give to their files.
+    const STANDARD: &str = "json logging types typing time datetime email random string os sys re csv math \
+        io queue http test secrets token uuid enum copy code select signal platform calendar parser";
+    if extension(user) == "py" {
+        let is_top_level = matches!(lead.trim(), "import" | "from");
+        let folder =
+            file.parent().filter(|it| !it.ends_with(name)).or(file.parent().and_then(Path::parent));
+        let is_on_path = folder.is_some_and(|it| user.starts_with(it) || it.ends_with("src"));
+        return is_top_level && (listed(STANDARD, name) || !is_on_path);
+    }
+    // A file is named by a path, and a package by its name alone.
+    let is_script = ["js", "ts"].iter().any(|it| extension(user).contains(it));
+    is_script && detect::is_source(file) && lead.ends_with(['"', '\''])
 }
 
 /// Whether the import may mean a committed file of the same name, which is no further away.

@@ -6,7 +6,7 @@
 use std::path::{Path, PathBuf};
 
 use chrono::{DateTime, Utc};
-use harnesskit_guard::effects;
+use harnesskit_effects as effects;
 use harnesskit_hook::{HookEvent, debug};
 use harnesskit_project::config::Config;
 use harnesskit_project::detect::{self, Package};

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use harnesskit_guard::effects;
+use harnesskit_effects as effects;
 use harnesskit_project::detect::Package;
 use harnesskit_project::files::spelling;
 use harnesskit_project::log::Effects;

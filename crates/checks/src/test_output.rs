@@ -21,8 +21,16 @@ const FAILURE_STARTS: &[&str] = &[
 ];
 const FAILURE_ENDS: &[&str] = &[" FAILED", "<<< FAILURE!", "<<< ERROR!"];
 /// Lines that look like those, and are headings or sums.
-const HEADINGS: &[&str] =
-    &["FAILED (", "● Console", "● Test suite", "✖ failing tests", "BUILD FAILED", "> Task "];
+const HEADINGS: &[&str] = &[
+    "FAILED (",
+    "ERROR: usage",
+    "ERROR: not found",
+    "● Console",
+    "● Test suite",
+    "✖ failing tests",
+    "BUILD FAILED",
+    "> Task ",
+];
 /// What runners print that fail for want of tests.
 const NO_TESTS: &[&str] = &["no test files found", "no tests found", "no tests ran"];
 /// What a workspace's runner prints when it stops at the first package that fails.
@@ -99,7 +107,7 @@ pub(crate) fn has_run_none(output: &str) -> bool {
         "ℹ tests 0",
         "0 examples,",
     ];
-    /// What runners say when they are started in the wrong folder.
+    /// What runners say when they are started in the wrong folder, or with wrong words.
     const LOST: &[&str] = &[
         "could not find `Cargo.toml`",
         "go.mod file not found",
@@ -107,6 +115,7 @@ pub(crate) fn has_run_none(output: &str) -> bool {
         "Could not read package.json",
         "ERR_PNPM_NO_IMPORTER_MANIFEST_FOUND",
         "ERROR: file or directory not found",
+        "error: unrecognized arguments",
         "No rule to make target 'test'",
     ];
     let is_sign = |line: &str| {
@@ -139,6 +148,10 @@ pub(crate) fn is_interrupted(output: &str) -> bool {
 
 /// The name without the cause, the time or the number that stands beside it.
 fn name_in<'a>(line: &str, rest: &'a str) -> &'a str {
+    // A case of a table may have a dash in its name.
+    if let Some(end) = rest.find("] - ").filter(|_| line.starts_with("FAILED ")) {
+        return &rest[..=end];
+    }
     let rest = match rest.split_once(" - ") {
         Some((_, name)) if line.starts_with("not ok ") => name,
         Some((name, _)) if line.starts_with(['F', 'E']) && !name.contains(" > ") => name,
@@ -169,6 +182,22 @@ pub fn failure_sum(output: &str) -> Option<&str> {
         SUMS.iter().any(|sum| line.contains(sum)) || (0..words.len()).any(counts)
     };
     output.lines().rfind(is_sum).map(|line| line.trim_matches([' ', '=']))
+}
+
+/// The number in front of one of these words, as in `2 skipped`, or behind it, as in `skipped=2`, in the
+/// last line that has one.
+pub(crate) fn count_of(output: &str, nouns: &[&str]) -> Option<u32> {
+    let in_line = |line: &str| {
+        let words: Vec<&str> =
+            line.split([' ', ',', ';', '|', '(', ')']).filter(|it| !it.is_empty()).collect();
+        let before = words.windows(2).filter(|it| nouns.contains(&it[1])).map(|it| it[0]);
+        let behind =
+            words.iter().filter_map(|it| it.split_once('=')).filter(|it| nouns.contains(&it.0));
+        let counts =
+            before.chain(behind.map(|it| it.1)).filter_map(|count| count.parse::<u32>().ok());
+        counts.reduce(u32::saturating_add)
+    };
+    output.lines().rev().take(MAX_LINES).find_map(in_line).filter(|count| *count > 0)
 }
 
 /// Whether the runner's own sum says that tests have failed.

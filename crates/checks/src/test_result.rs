@@ -1,6 +1,6 @@
 //! Reads how a run of tests has ended, and which tests it was about.
 
-use harnesskit_guard::effects::{self, test_selection};
+use harnesskit_effects::{self as effects, test_selection};
 use harnesskit_hook::HookEvent;
 use harnesskit_project::config::Config;
 use harnesskit_project::log::{self, Record, RecordKind, TestResult};
@@ -42,6 +42,7 @@ pub fn of_line(project: &Project, config: &Config, ran: &Ran) -> Option<TestResu
     let decides = matches!(working[..], [only] if only.decides_status);
     let passed = match (ran.has_failed, effects.tests.is_some() || decides) {
         _ if test_output::has_run_none(&output) => None,
+        (false, _) if only_skips(&output) => None,
         (false, true) => Some(true),
         (true, _) if decides => Some(false),
         _ if test_output::counts_failures(&output) => Some(false),
@@ -58,14 +59,27 @@ pub fn of_line(project: &Project, config: &Config, ran: &Ran) -> Option<TestResu
     Some(ended(result, passed, &output))
 }
 
+fn only_skips(output: &str) -> bool {
+    let count = |nouns| test_output::count_of(output, nouns);
+    count(&["skipped"]).is_some()
+        && !test_output::counts_passes(output)
+        && !test_output::counts_failures(output)
+}
+
 /// Adds to a run how it has ended.
 pub(crate) fn ended(mut result: TestResult, passed: Option<bool>, output: &str) -> TestResult {
     result.passed = passed;
+    result.deselects = test_output::count_of(output, &["deselected"]).is_some();
+    result.skipped = test_output::count_of(output, &["skipped", "ignored", "pending"]);
     if passed != Some(false) {
         return TestResult { is_cut: false, ..result };
     }
     let failed = test_output::failed_tests(output);
     result.is_cut |= failed.len() > MAX_FAILING || test_output::is_interrupted(output);
+    let counted = test_output::count_of(output, &["failed", "failures", "failing"]);
+    result.has_unnamed =
+        !failed.is_empty() && counted.is_some_and(|count| count as usize > failed.len());
+    result.is_cut |= result.has_unnamed;
     for (name, home) in failed.into_iter().take(MAX_FAILING) {
         result.homes.extend(home.map(|home| (name.clone(), home)));
         result.failing.push(name);

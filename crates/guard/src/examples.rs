@@ -6,7 +6,7 @@ use harnesskit_project::patterns;
 
 use crate::custom;
 use crate::guard::Guard;
-use crate::line::{Line, Step};
+use harnesskit_effects::line::{Line, Step};
 
 impl Guard<'_> {
     /// Whether the rule matches the example, on whatever branch.

@@ -13,7 +13,7 @@ use harnesskit_project::config::Config;
 use harnesskit_project::git::{GitError, Repo, StatusEntry};
 use harnesskit_project::sessions::Session;
 
-use crate::facts::{Dropped, Facts, FileKind, Removal};
+use harnesskit_effects::facts::{Dropped, Facts, FileKind, Removal};
 
 pub(crate) const HOME: &str = "/home/dev";
 pub(crate) const ROOT: &str = "/home/dev/code/app";
@@ -212,7 +212,7 @@ impl Facts for FakeFacts {
         harnesskit_project::log::TestRecord::default()
     }
 
-    fn users_part(&self, _file: &Path) -> Option<crate::UsersPart> {
+    fn users_part(&self, _file: &Path) -> Option<harnesskit_effects::facts::UsersPart> {
         None
     }
 
@@ -232,6 +232,18 @@ impl Facts for FakeFacts {
         let prefix = format!("refs/remotes/{remote}/");
         let target = self.git(repo, &["symbolic-ref", "-q", &format!("{prefix}HEAD")]).ok()?;
         target.trim_end().strip_prefix(&prefix).map(str::to_owned)
+    }
+
+    fn is_known(&self, _destination: &harnesskit_effects::destination::Destination) -> bool {
+        false
+    }
+
+    fn own_commands(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    fn is_masked(&self, _name: &str) -> bool {
+        false
     }
 
     fn is_merging(&self, repo: &Repo) -> bool {

@@ -7,15 +7,15 @@ use harnesskit_project::text;
 use harnesskit_shell::{Command, Dialect, RunAs, Script, Start, Word, listed};
 
 use crate::custom;
-use crate::effects::{self, Reach};
-use crate::facts::Facts;
-use crate::follow::{self, Whereabouts};
-use crate::line::{FileTool, Line, Step};
-use crate::mcp::{self, McpCall, Meaning};
 use crate::rules::{Hit, RULES, Rule, UNANALYSED};
 use crate::secrets::search;
 use crate::unsaved::Prediction;
 use crate::verdict::{Finding, Subject, Verdict};
+use harnesskit_effects::facts::Facts;
+use harnesskit_effects::follow::{self, Whereabouts};
+use harnesskit_effects::line::{FileTool, Line, Step};
+use harnesskit_effects::mcp::{self, McpCall, Meaning};
+use harnesskit_effects::{self as effects, Reach};
 
 /// Past this, what a script holds adds nothing to the verdict.
 const MAX_FINDINGS: usize = 40;
@@ -223,7 +223,7 @@ impl<'a> Guard<'a> {
             let (file, written) =
                 (step.show(at.file), text::one_line(&step.line.masked(written), 100));
             let loss = format!("{} ({file}:{}: `{written}`)", step.line.masked(&hit.loss), at.line);
-            let hit = Hit { loss, instead: INSTEAD, ceiling: Action::Ask };
+            let hit = Hit { loss, instead: INSTEAD, ceiling: Action::Ask, ..hit };
             let finding = self.finding(typed.step(at.typed), rule.id, hit);
             // A loop shows the same line once for each round.
             if verdict.findings.last().is_none_or(|last| last.loss() != finding.loss())
@@ -248,6 +248,7 @@ impl<'a> Guard<'a> {
             announced: Prediction::default(),
             instead,
             ceiling: Action::Block,
+            destination: None,
         }
     }
 
@@ -268,7 +269,7 @@ impl<'a> Guard<'a> {
         let (action, source) = self.config.action(rule);
         let mut exceptions = self.config.exceptions();
         let exception = exceptions.find(|(exception, _)| custom::lifts(exception, rule, step));
-        let Hit { loss, instead, ceiling } = hit;
+        let Hit { loss, instead, ceiling, destination } = hit;
         let mut announced = Prediction::default();
         let is_told_and_runs = matches!(action.min(ceiling), Action::Warn | Action::Ask);
         if self.predicts && is_told_and_runs && listed(ABOUT_LOSSES, rule) {
@@ -285,6 +286,7 @@ impl<'a> Guard<'a> {
             announced,
             instead,
             ceiling,
+            destination,
         }
     }
 }

@@ -4,9 +4,9 @@ use harnesskit_project::config::{Action, Exception, Source};
 use harnesskit_project::text;
 use harnesskit_shell::Script;
 
-use crate::effects::Footprint;
 use crate::rules::RULES;
 use crate::unsaved::Prediction;
+use harnesskit_effects::Footprint;
 
 const MAX_MESSAGE: usize = 600;
 
@@ -42,6 +42,8 @@ pub struct Finding<'a> {
     pub instead: &'a str,
     /// The strictest action that it gets under any configuration.
     pub ceiling: Action,
+    /// The destination that it is about, which the user's yes makes known.
+    pub destination: Option<String>,
 }
 
 impl Finding<'_> {
@@ -113,6 +115,11 @@ impl<'a> Verdict<'a> {
 
     /// The safer route, in words for the model.
     pub fn advice(&self) -> Option<String> {
+        if let Some(name) = &self.leading()?.destination {
+            return Some(format!(
+                "Ask the user first. They can allow it for this project with `harnesskit destinations add {name}`."
+            ));
+        }
         match self.leading()?.instead {
             "" => Some("Ask the user how to go on.".into()),
             instead => Some(text::one_line(instead, 200)),
@@ -127,6 +134,9 @@ impl<'a> Verdict<'a> {
         let mut parts = vec![format!("HarnessKit asks ({rules}): this {deed}.")];
         if !way_on.is_empty() {
             parts.push(way_on.to_owned());
+        }
+        if first.destination.is_some() {
+            parts.push("A yes is remembered for this project.".into());
         }
         // Our own advice is for the model. A project has written its own for anyone.
         if !first.instead.is_empty() && RULES.iter().all(|rule| rule.id != first.rule) {

@@ -14,9 +14,11 @@
 //!
 //! This crate is internal to HarnessKit, and its Rust API may change in any release.
 
+mod aliases;
 mod briefing;
 mod cli;
 mod hooks;
+mod known_secrets;
 mod recommend;
 mod record;
 mod runs;

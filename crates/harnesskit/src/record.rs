@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use harnesskit_guard::effects;
+use harnesskit_effects as effects;
 use harnesskit_hook::{HookEvent, Operation};
 use harnesskit_insights::failures::error_line;
 use harnesskit_project::files::spelling;

@@ -1,7 +1,7 @@
 //! The real answers to the guard's questions.
 
 use std::cell::{Cell, OnceCell, RefCell};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::fs;
 use std::io::ErrorKind::{NotADirectory, NotFound};
@@ -10,15 +10,18 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use chrono::{DateTime, Utc};
-use harnesskit_guard::{Dropped, Facts, FileKind, Removal, UsersPart};
+use harnesskit_effects::destination::Destination;
+use harnesskit_effects::facts::{Dropped, Facts, FileKind, Removal, UsersPart};
 use harnesskit_hook::{Call, HookEvent, clients};
 use harnesskit_project::config::Config;
 use harnesskit_project::files::spelling;
 use harnesskit_project::git::{GitError, Repo, StatusEntry};
 use harnesskit_project::sessions::{self, Session};
-use harnesskit_project::{Project, detect, files, log};
+use harnesskit_project::{Project, destinations, detect, files, log, state};
 use harnesskit_shell::{Dialect, Script, Start};
 use harnesskit_timeline::{Access, Asker, Timeline, main_checkout};
+
+use crate::{aliases, known_secrets};
 
 /// Git gets until here, counted from the start of the verdict.
 const GIT_DEADLINE: Duration = Duration::from_millis(2200);
@@ -92,6 +95,7 @@ fn timeline_of(top: &Path) -> Option<Timeline> {
 pub(crate) fn shell_start(project: &Project) -> Start {
     let top = project.repo.as_ref().map(|repo| spelling::for_shell(&repo.top));
     Start::new(spelling::for_shell(&project.cwd), top, project.environment().lookup())
+        .with_aliases(aliases::lookup)
 }
 
 /// The same for the shell that the event's client starts.
@@ -357,6 +361,25 @@ impl Facts for SystemFacts<'_> {
 
     fn default_branch(&self, repo: &Repo, remote: &str) -> Option<String> {
         repo.default_branch(remote)
+    }
+
+    fn is_known(&self, destination: &Destination) -> bool {
+        let approved = destinations::approved(self.project).unwrap_or_default();
+        approved.contains_key(&destination.name.to_lowercase())
+            || destinations::is_in_allow_rules(self.project, &destination.in_rules)
+    }
+
+    fn own_commands(&self) -> Vec<String> {
+        let records = self.session.iter().flat_map(|it| log::records(&log::file(self.project, it)));
+        records.filter(|it| it.kind == log::RecordKind::Tool).filter_map(|it| it.command).collect()
+    }
+
+    fn is_masked(&self, name: &str) -> bool {
+        let read = |session| {
+            state::read::<BTreeSet<String>>(&known_secrets::masks_file(self.project, session))
+        };
+        self.session.iter().any(|session| read(session).contains(name))
+            || known_secrets::load_all(self.project).has_name(name)
     }
 
     fn is_merging(&self, repo: &Repo) -> bool {

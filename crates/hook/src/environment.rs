@@ -25,6 +25,17 @@ impl Environment {
         }
     }
 
+    /// Each variable whose name and value are text. A test's are not listed.
+    pub fn all(self) -> Vec<(String, String)> {
+        let text = |(name, value): (OsString, OsString)| {
+            Some((name.into_string().ok()?, value.into_string().ok()?))
+        };
+        match self {
+            Self::Process => std::env::vars_os().filter_map(text).collect(),
+            Self::Fixed(_) => Vec::new(),
+        }
+    }
+
     /// A variable's value as text.
     pub fn text(self, name: &str) -> Option<String> {
         self.lookup()(name)

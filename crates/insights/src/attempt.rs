@@ -34,8 +34,6 @@ const OUTPUT_OPTIONS: &[&str] = &[
     "\\",
 ];
 const OUTPUT_SETTINGS: &[&str] = &["--tb=", "--reporter=", "--color"];
-/// Words that only lead up to the program or script that does the work.
-const LAUNCHERS: &[&str] = &["npx", "bunx", "uvx", "uv", "poetry", "pipenv", "bundle", "time"];
 
 /// A command with such a word prepares the checkout.
 const SET_UP_WORDS: &[&str] = &[
@@ -223,13 +221,18 @@ pub(crate) fn is_assignment(word: &str) -> bool {
     })
 }
 
+/// `npm test` and `uv run pytest` both name their job last, but only `uv` has no scripts of its own.
+fn only_launches(program: &str) -> bool {
+    harnesskit_shell::is_launcher(program) && toolchains::test_patterns(program).next().is_none()
+}
+
 /// The program and its operands, without options and without what launches it.
 fn gist(words: &[String]) -> Vec<&str> {
     let is_noise = |word: &&str| word.starts_with('-') || ["run", "exec"].contains(word);
     let runs_module = words.iter().any(|word| word == "-m");
     let launches = |word: &&str| {
         is_assignment(word)
-            || LAUNCHERS.contains(word)
+            || only_launches(word)
             || runs_module && file_name(word).starts_with("python")
     };
     let plain = words.iter().map(|word| unquoted(word)).filter(|word| !is_noise(word));

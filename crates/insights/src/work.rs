@@ -1,6 +1,6 @@
 //! What kind of work a call is.
 
-use harnesskit_guard::effects;
+use harnesskit_effects as effects;
 use harnesskit_hook::ToolKind;
 use harnesskit_project::log::{Effects, Record};
 use serde::{Deserialize, Serialize};

@@ -22,9 +22,12 @@ mod added_folders;
 pub mod claims;
 pub mod client_settings;
 pub mod config;
+pub mod destinations;
 pub mod detect;
+pub mod env_file;
 pub mod files;
 pub mod git;
+pub mod host;
 pub mod instructions;
 pub mod log;
 pub mod moves;
@@ -41,4 +44,7 @@ pub mod trust;
 
 pub use added_folders::added_folders;
 pub use project::Project;
-pub use secrets::{Credential, MASK, may_hold_secret, redact, secrets, secrets_in_file};
+pub use secrets::{
+    Credential, KnownSecrets, MASK, mask_for, masked_names, may_hold_secret, redact,
+    secret_in_command, secrets, secrets_in_file,
+};

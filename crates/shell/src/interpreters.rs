@@ -28,6 +28,23 @@ const CONSOLES: &[(&str, &str, &str)] = &[
     ("artisan", "tinker", "--execute"),
 ];
 
+/// The lines that AppleScript, or its JavaScript, hands to a shell.
+fn shell_in_applescript(code: &str) -> Vec<String> {
+    let mut lines = Vec::new();
+    for call in ["do shell script", "do script", "doShellScript("] {
+        for rest in code.split(call).skip(1) {
+            let mut chars = rest.trim_start().chars();
+            let Some(quote @ ('"' | '\'')) = chars.next() else { continue };
+            let mut line = String::new();
+            while let Some(next) = chars.next().filter(|next| *next != quote) {
+                line.extend(if next == '\\' { chars.next() } else { Some(next) });
+            }
+            lines.push(line);
+        }
+    }
+    lines
+}
+
 impl Walker<'_> {
     /// `None` if `program` is no interpreter, or runs nothing that we can follow.
     pub(crate) fn interpret(
@@ -70,6 +87,16 @@ impl Walker<'_> {
             return Some(printed);
         }
         let (args, rest) = Args::leading(words, valued);
+        if program == "osascript" {
+            let stdin = self.streams.stdin.as_deref().cloned();
+            for line in args
+                .values(gives_code)
+                .chain(&stdin)
+                .flat_map(|it| shell_in_applescript(it.as_str()))
+            {
+                self.run_code(index, Word::new(line));
+            }
+        }
         let code = match (args.value(gives_code), rest) {
             (Some(code), _) => code.clone(),
             (None, [verb, code, ..]) if language == "deno" && verb == "eval" => code.clone(),

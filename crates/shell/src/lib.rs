@@ -104,3 +104,4 @@ pub use read::{is_one_command, read, read_code};
 pub use scope::Start;
 pub use spelling::{outline, split, substitutions, without_redirects, words};
 pub use word::{Word, glob_for_regex};
+pub use wrappers::{is_launcher, launches};

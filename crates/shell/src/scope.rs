@@ -18,6 +18,7 @@ pub struct Start {
     pub(crate) repository: Option<String>,
     environment: fn(&str) -> Option<String>,
     pub(crate) caller: Option<Arc<Caller>>,
+    pub(crate) aliases: fn(&str) -> Option<String>,
     is_bash: bool,
 }
 
@@ -29,7 +30,12 @@ impl Start {
         repository: Option<String>,
         environment: fn(&str) -> Option<String>,
     ) -> Self {
-        Self { cwd, repository, environment, caller: None, is_bash: false }
+        Self { cwd, repository, environment, caller: None, aliases: |_| None, is_bash: false }
+    }
+
+    /// The same in a shell that has the user's aliases. `aliases` gives the text for a name.
+    pub fn with_aliases(self, aliases: fn(&str) -> Option<String>) -> Self {
+        Self { aliases, ..self }
     }
 
     /// The state in which `caller` starts a script.

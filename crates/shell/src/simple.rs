@@ -212,15 +212,38 @@ impl Walker<'_> {
         let Some((first, args)) = words[skipped..].split_first() else { return Word::default() };
         let mut program = file_name(first.as_str()).to_ascii_lowercase();
         program.truncate(program.strip_suffix(".exe").unwrap_or(&program).len());
+        if let Some((_, long)) = [("pn", "pnpm"), ("pnx", "pnpx")].iter().find(|it| it.0 == program)
+        {
+            program = (*long).to_owned();
+        }
         let index = self.record(&program, args);
         let is_system = |folder: &&str| first.text.starts_with(folder);
         self.script.commands[index].is_local_file =
             first.text.contains('/') && !["/bin/", "/usr/", "/opt/homebrew/"].iter().any(is_system);
 
         let outer = self.runner.replace(index);
+        let aliased = self.run_alias(index, first.as_str(), args);
         let printed = self.enter(index, &program, first, args);
         self.runner = outer;
-        printed
+        aliased.unwrap_or(printed)
+    }
+
+    /// Runs what the user's shell would put in place of `name`. The command as typed is kept too,
+    /// since the shell that runs it may not have loaded that alias.
+    fn run_alias(&mut self, index: usize, name: &str, args: &[Word]) -> Option<Word> {
+        let commands = &self.script.commands;
+        // No other program expands an alias, and none is expanded inside itself.
+        let mut runners = std::iter::successors(commands[index].run_by, |at| commands[*at].run_by);
+        let is_typed = runners.all(|at| self.aliased.contains(&at) && commands[at].program != name);
+        if !is_typed || self.start.caller.is_some() || crate::is_basic(name) || name.contains('/') {
+            return None;
+        }
+        let text = (self.start.aliases)(name)?;
+        self.aliased.push(index);
+        let outer = self.scope.parameters.replace(args.into());
+        let printed = self.indirectly(|walker| walker.text(&format!("{text} \"$@\"")));
+        self.scope.parameters = outer;
+        Some(printed)
     }
 
     /// Follows the recorded command into what it runs. `name` is its first word.

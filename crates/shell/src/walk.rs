@@ -38,6 +38,8 @@ pub(crate) struct Walker<'a> {
     pub(crate) rounds: usize,
     /// The [`Command::run_by`] of the next command.
     pub(crate) runner: Option<usize>,
+    /// The commands that have turned out to be aliases.
+    pub(crate) aliased: Vec<usize>,
     /// The [`Command::origin`] of the next command.
     pub(crate) origin: Origin,
     /// Of the file whose nodes are being walked. `None` in text that is parsed on its own.
@@ -67,6 +69,7 @@ impl<'a> Walker<'a> {
             condition: None,
             rounds: 1,
             runner: None,
+            aliased: Vec::new(),
             origin: Origin::default(),
             lines: None,
             course: Course::default(),

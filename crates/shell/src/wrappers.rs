@@ -107,6 +107,23 @@ const UV_OPTIONS: &str = "--with --from -p --python --directory --project --pack
 const NODE_OWN: &str = "rm remove unlink link install patch publish pack test init create env exec \
     run dlx x why info ls list config version npm";
 
+/// Whether the program can run the command that follows it on this machine.
+pub fn is_launcher(program: &str) -> bool {
+    launchers(program).any(|row| row.place.is_none())
+}
+
+/// Each subcommand with which a program runs the words that follow, and whether a host, a container
+/// or a setting stands in between. One that needs no subcommand has an empty one.
+pub fn launches(program: &str) -> impl Iterator<Item = (&'static str, bool)> {
+    launchers(program).flat_map(|row| row.subcommands.split('|').map(|it| (it, row.operands > 0)))
+}
+
+/// A package manager that looks for a script of that name first is none.
+fn launchers(program: &str) -> impl Iterator<Item = &'static Wrapper> {
+    let rows = WRAPPERS.iter().filter(move |row| crate::listed(row.programs, program));
+    rows.filter(|row| row.takes != Takes::Nothing && !row.hides_status && row.unless != NODE_OWN)
+}
+
 #[rustfmt::skip]
 pub(crate) static WRAPPERS: &[Wrapper] = {
     use Place::{Remote, Throwaway};
@@ -115,7 +132,9 @@ pub(crate) static WRAPPERS: &[Wrapper] = {
     // The shell's and the system's.
     wrapper("env", "", "-u --unset -C --chdir -S --split-string -P").flags("i0v").code("-S --split-string").chdir("-C --chdir"),
     wrapper("command", "", "").flags("pvV").unless("-v -V"),
-    wrapper("builtin nohup busybox toybox noglob nocorrect chronic unbuffer rtk", "", ""),
+    wrapper("builtin nohup busybox toybox noglob nocorrect chronic unbuffer", "", ""),
+    wrapper("rtk", "proxy|run|err|test|summary|", "-c --command").flags("uv").code("-c --command"),
+    wrapper("xcrun", "", "--sdk -sdk --toolchain -toolchain").flags("lnrv").unless("-f --find --show-sdk-path"),
     wrapper("setsid", "", "").hides_status(),
     wrapper("exec", "", "-a"),
     wrapper("time gtime", "", "-f --format -o --output").flags("plv"),
@@ -157,6 +176,12 @@ pub(crate) static WRAPPERS: &[Wrapper] = {
     wrapper("mise aws-vault chamber", "exec|x", "").takes(AfterMark),
     wrapper("op doppler infisical", "run", "").takes(AfterMark),
     wrapper("railway", "run", "-s --service -e --environment"),
+    wrapper("vercel", "env run", "-e --environment").takes(AfterMark),
+    wrapper("netlify ntl", "dev:exec", "--context"),
+    wrapper("sops", "exec-env", "").after(1).takes(Text),
+    wrapper("saml2aws teller", "exec|run", "").takes(AfterMark),
+    wrapper("envchain", "", "").after(1),
+    wrapper("devenv", "shell", ""),
     wrapper("nix", "develop|shell", "").takes(AfterMark),
     wrapper("nix-shell", "", "--run --command").takes(Nothing).code("--run --command"),
 

@@ -111,6 +111,13 @@ fn a_gate_that_could_not_check_says_so_and_stops_nothing() {
         ("absent-tool", "true", "git commit -am a", "not installed"),
         ("sleep 30", "true", "git commit -am a", "2 s"),
         ("check", "true", "echo bad > src/a.py && git commit -am a", "before the edits"),
+        ("check", "true", "git merge other && git push", "before the edits"),
+        (
+            "check",
+            "echo bad > src/a.py; git add -A; echo 2 > src/a.py",
+            "git commit -m a",
+            "older version",
+        ),
         ("check", "echo 2 > src/a.py", "git push origin HEAD", "uncommitted changes to src/a.py"),
     ] {
         let world = project(json!([{"before": ["commit", "push"], "run": run}]));

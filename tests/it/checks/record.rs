@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{call, install, run_call};
-use crate::support::{Ran, World, bash, stop, with};
+use crate::support::{Ran, World, bash, failed, stop, with};
 
 /// `tests/test_X.py::test_X` fails while `X.py` holds `bad`.
 const PYTEST: &str = r#"failed=0; passed=0
@@ -69,6 +69,65 @@ fn a_run_of_no_tests_clears_nothing() {
     install(&mut world, "pytest", "echo 'no tests ran in 0.01s'");
     call(&world, "pytest | tail");
     world.cli("status").says("test_cart");
+}
+
+#[test]
+fn a_pass_says_nothing_of_a_test_that_it_has_not_run() {
+    const FAILED: &str = "FAILED t.py::test_d - no";
+    for (failing, sum, passing, output) in [
+        ("pytest -m slow", "1 failed", "pytest", "1 passed, 1 deselected"),
+        ("pytest", "1 failed, 1 passed", "PYTEST_ADDOPTS='-k ok' pytest", "1 passed"),
+        ("pytest", "1 failed, 1 passed", "pytest", "1 passed, 1 skipped"),
+        ("pytest", "1 failed", "pytest t.py::test_d", "1 skipped"),
+        ("pytest | tail -2", "4 failed", "pytest t.py::test_d", "1 passed"),
+        (
+            "python -m unittest",
+            "FAILED (failures=1)",
+            "python -m unittest discover -p 'b*.py'",
+            "OK",
+        ),
+    ] {
+        let world = project("intermediate");
+        let printed =
+            |line, stdout: &str| with(bash(line), json!({"tool_response": {"stdout": stdout}}));
+        let failure = match failing.contains('|') {
+            true => printed(failing, &format!("{FAILED}\n{sum}")),
+            false => failed(failing, &format!("Exit code 1\n{FAILED}\n{sum}")),
+        };
+        world.session("s1", &[failure, printed(passing, output)]);
+        assert_ne!(world.cli("status --json").json()["failingTests"], json!([]), "{passing}");
+    }
+}
+
+#[test]
+fn a_run_on_stashed_code_clears_nothing() {
+    let world = project("advanced");
+    for line in ["echo bad > cart.py", "pytest", "git stash -q", "pytest", "git stash pop -q"] {
+        call(&world, line);
+    }
+    world.cli("status").says("test_cart");
+}
+
+#[test]
+fn a_file_that_only_shares_a_name_with_an_import_is_not_needed() {
+    for (user, text, other) in [
+        ("app/a.py", "import json\n", "app/json.py"),
+        ("app/a.py", "import stripe\n", "scripts/stripe.py"),
+        ("app/a.py", "\"\"\"Use it so:\nfrom .plug import a\n\"\"\"\n", "app/plug.py"),
+        (
+            "app/a.py",
+            "try:\n    from .local import *\nexcept ImportError:\n    pass\n",
+            "app/local.py",
+        ),
+        ("web/a.ts", "import s from \"stripe\";\n", "web/stripe.ts"),
+        ("web/a.ts", "/*\nimport o from './old';\n*/\n", "web/old.ts"),
+    ] {
+        let world = project("intermediate");
+        world.write_all(&[(user, text), (other, "\n")]);
+        world
+            .hook("pre-commit-test", &bash(&format!("git add {user} && git commit -m a")))
+            .is_silent();
+    }
 }
 
 #[test]

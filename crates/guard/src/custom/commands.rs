@@ -7,9 +7,9 @@ use harnesskit_project::files::spelling;
 use harnesskit_shell::{Command, Dialect, Word, listed};
 
 use super::spellings;
-use crate::command_pattern;
-use crate::git::Git;
-use crate::line::Step;
+use harnesskit_effects::command_pattern;
+use harnesskit_effects::git::Git;
+use harnesskit_effects::line::Step;
 
 /// With these, a package manager or `make` works in another folder.
 const FOLDER_OPTIONS: &str = "-C --prefix --cwd --dir --directory --project";

@@ -4,7 +4,7 @@ use harnesskit_project::config::Exception;
 use harnesskit_shell::{Command, Word};
 
 use super::commands::dialect_of;
-use crate::line::Step;
+use harnesskit_effects::line::Step;
 
 /// Whether `exception` lifts `rule` for exactly this command.
 pub(crate) fn lifts(exception: &Exception, rule: &str, step: Step) -> bool {

@@ -7,8 +7,8 @@ use harnesskit_project::config::{CustomRule, Expression};
 use harnesskit_project::files::spelling;
 use harnesskit_project::patterns;
 
-use crate::effects::FileEffect;
-use crate::line::Step;
+use harnesskit_effects::FileEffect;
+use harnesskit_effects::line::Step;
 
 pub(super) fn changes(rule: &CustomRule, step: Step) -> bool {
     step.effects().iter().filter(|effect| effect.changes_content()).any(|effect| {

@@ -14,10 +14,10 @@ use harnesskit_project::config::CustomRule;
 use harnesskit_project::patterns;
 use harnesskit_shell::Word;
 
-use crate::git::Git;
-use crate::line::Step;
-use crate::mcp::Meaning;
 use crate::rules::Hit;
+use harnesskit_effects::git::Git;
+use harnesskit_effects::line::Step;
+use harnesskit_effects::mcp::Meaning;
 
 pub(crate) fn check<'a>(rule: &'a CustomRule, step: Step) -> Option<Hit<'a>> {
     let detail = breach(rule, step).filter(|_| rule.holds_on(|| branch_of(step)))?;
@@ -56,5 +56,5 @@ fn branch_of(step: Step) -> Option<String> {
         Some(git) => git.repo(),
         None => step.facts.repo(&step.path(&Word::new("."))?),
     };
-    crate::git::branch(step, &repo?)
+    harnesskit_effects::git::branch(step, &repo?)
 }

@@ -3,8 +3,8 @@
 use harnesskit_project::config::{CustomRule, Requirement};
 use harnesskit_shell::Word;
 
-use crate::git::{Git, pull_request};
-use crate::line::Step;
+use harnesskit_effects::git::{Git, pull_request};
+use harnesskit_effects::line::Step;
 
 /// What is wrong with the name that the step gives, as a clause.
 pub(super) fn breach(rule: &CustomRule, step: Step) -> Option<String> {
@@ -12,13 +12,29 @@ pub(super) fn breach(rule: &CustomRule, step: Step) -> Option<String> {
         Some(git) if git.is("commit") => {
             ("the commit's message", &rule.commit_message, message(&git)?)
         }
-        Some(git) => ("the branch's name", &rule.branch_name, vec![new_branch(&git)?.clone()]),
+        Some(git) => ("the branch's name", &rule.branch_name, vec![new_branch(&git)?]),
         None => ("the title", &rule.pr_title, vec![title(step)?]),
     };
     let text = parts.iter().map(Word::as_str).collect::<Vec<_>>().join("\n\n");
     let is_whole = parts.iter().all(|part| part.literal().is_some());
     let breach = requirements.iter().find_map(|it| it.breach_by(text.trim(), is_whole))?;
-    Some(format!("{what} {breach}"))
+    let is_excused = match Git::of(step) {
+        Some(git) if git.is("commit") => CustomRule::is_gits_own(&text),
+        Some(git) => is_there(&git, &text),
+        None => false,
+    };
+    (!is_excused).then(|| format!("{what} {breach}"))
+}
+
+/// Whether the branch is an old one, here or at a remote.
+fn is_there(git: &Git, name: &str) -> bool {
+    let refs = [format!("refs/heads/{name}"), format!("refs/remotes/*/{name}")];
+    let ask = |repo| {
+        git.step.facts.git(&repo, &["for-each-ref", "--format=%(refname)", &refs[0], &refs[1]]).ok()
+    };
+    git.repo()
+        .and_then(ask)
+        .is_some_and(|found| found.lines().any(|it| it.ends_with(&format!("/{name}"))))
 }
 
 /// Its paragraphs. `None` if git or an editor will supply the message.
@@ -52,11 +68,17 @@ fn text_of(step: Step, file: &Word) -> Option<Word> {
     }
 }
 
-fn new_branch<'a>(git: &'a Git) -> Option<&'a Word> {
+fn new_branch(git: &Git) -> Option<Word> {
     const NOT_NEW: &str = "-d -D --delete -l --list -a --all -r --remotes -v --verbose -u --set-upstream-to \
         --unset-upstream --edit-description --contains --no-contains --merged --no-merged --points-at";
     let args = &git.args;
-    match git.verb {
+    if git.is("push") {
+        let (from, onto) = args.operand(1).split_once(':')?;
+        let is_branch =
+            !from.is_empty() && !onto.starts_with("refs/tags/") && !onto.starts_with("refs/for/");
+        return is_branch.then(|| Word::new(onto.trim_start_matches("refs/heads/")));
+    }
+    let name = match git.verb {
         "checkout" | "worktree" => args.value("-b -B --orphan"),
         "switch" => args.value("-c -C --create --force-create --orphan"),
         "branch" if args.has(NOT_NEW) => None,
@@ -64,7 +86,8 @@ fn new_branch<'a>(git: &'a Git) -> Option<&'a Word> {
         "branch" => args.operands.first().copied(),
         "stash" if args.operand(0) == "branch" => args.operands.get(1).copied(),
         _ => None,
-    }
+    };
+    name.cloned()
 }
 
 fn title(step: Step) -> Option<Word> {

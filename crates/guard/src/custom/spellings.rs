@@ -2,8 +2,8 @@
 
 use harnesskit_shell::{Command, Word, listed};
 
-use crate::git::{self, Git};
-use crate::line::Step;
+use harnesskit_effects::git::{self, Git};
+use harnesskit_effects::line::Step;
 
 /// Programs, and their subcommands that mean the same.
 const VERBS: &[(&str, &[&str])] = &[

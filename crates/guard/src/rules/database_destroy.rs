@@ -4,12 +4,12 @@ use harnesskit_project::config::Action;
 use harnesskit_shell::{Word, listed};
 
 use super::rule::{Basis, Hit, Rule, hit};
-use crate::command_pattern::{self, Table};
-use crate::effects::database;
-use crate::facts::UsersPart;
-use crate::line::Step;
-use crate::paths::location::{self, Location};
 use crate::unsaved;
+use harnesskit_effects::command_pattern::{self, Table};
+use harnesskit_effects::database;
+use harnesskit_effects::facts::UsersPart;
+use harnesskit_effects::line::Step;
+use harnesskit_effects::paths::location::{self, Location};
 
 pub(super) const RULE: Rule = Rule {
     id: "database_destroy",
@@ -55,45 +55,9 @@ pub(super) const RULE: Rule = Rule {
 /// Their database is a file.
 const FILE_CLIENTS: &str = "sqlite3 sqlite duckdb";
 
-static RESETS: &Table = &[
-    ("dropdb", &["*"]),
-    ("mysqladmin mariadb-admin", &[".. drop"]),
-    ("pg_restore", &["-c|--clean -d|--dbname"]),
-    ("mongorestore mongoimport", &["--drop"]),
-    (database::REDIS_CLIENTS, &["[fF][lL][uU][sS][hH][aAdD]*"]),
-    ("prisma", &["migrate reset", "db push --force-reset|--accept-data-loss"]),
-    ("drizzle-kit", &["push --force"]),
-    (
-        "rails rake",
-        &[
-            ".. db:drop*|db:reset*|db:purge*|db:truncate_all|db:schema:load*|db:structure:load|db:migrate:reset|db:seed:replant",
-        ],
-    ),
-    ("manage.py django-admin django", &["flush|reset_db|reset_schema", "migrate * zero"]),
-    ("artisan sail", &[".. migrate:fresh|migrate:reset|migrate:refresh|db:wipe"]),
-    (
-        "console",
-        &["doctrine:database:drop|doctrine:schema:drop|d:d:d", "doctrine:fixtures:load !--append"],
-    ),
-    ("alembic flask", &[".. downgrade base"]),
-    ("mix", &[".. ecto.drop|ecto.reset"]),
-    ("sequelize sequelize-cli", &["db:drop|db:migrate:undo:all"]),
-    ("typeorm mikro-orm typeorm-ts-node-commonjs", &["schema:drop|schema:fresh|migration:fresh"]),
-    ("knex", &["migrate:rollback --all"]),
-    ("supabase", &["db reset"]),
-    ("diesel sqlx", &["database|db reset|drop"]),
-    ("flyway", &["clean"]),
-    ("mvn mvnw gradle gradlew", &[".. flyway:clean|flywayClean|liquibase:dropAll"]),
-    ("liquibase", &["dropAll|drop-all"]),
-    ("dotnet dotnet-ef", &[".. database drop", ".. database update 0"]),
-    ("dbmate migrate goose atlas", &["drop|reset", "schema clean"]),
-    ("heroku", &["pg:reset"]),
-    ("firebase", &["firestore:delete -r|--recursive|--all-collections", "database:remove"]),
-];
-
 fn check(step: Step) -> Option<Hit<'static>> {
     let command = step.command;
-    if command_pattern::any(RESETS, command) {
+    if step.does(|it| it.resets) {
         let for_tests = |(name, value): &(String, Word)| {
             name.ends_with("_ENV") && listed("test testing", value.as_str())
         };

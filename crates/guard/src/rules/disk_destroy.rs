@@ -3,9 +3,9 @@ use harnesskit_project::files::spelling;
 use harnesskit_shell::{Command, Word, listed};
 
 use super::rule::{Basis, Hit, Rule, hit};
-use crate::command_pattern::{self, Table};
-use crate::effects::{Access, FileEffect};
-use crate::line::Step;
+use harnesskit_effects::command_pattern::{self, Table};
+use harnesskit_effects::line::Step;
+use harnesskit_effects::{Access, FileEffect};
 
 pub(super) const RULE: Rule = Rule {
     id: "disk_destroy",

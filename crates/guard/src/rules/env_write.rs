@@ -6,13 +6,13 @@ use harnesskit_project::text;
 use harnesskit_shell::{Word, listed};
 
 use super::rule::{Basis, Hit, Rule, hit};
-use crate::effects::{Access, FileEffect, Site};
-use crate::facts::UsersPart;
-use crate::line::Step;
-use crate::paths::location::{self, Location};
-use crate::paths::names;
-use crate::secrets::env_file;
 use crate::unsaved;
+use harnesskit_effects::facts::UsersPart;
+use harnesskit_effects::line::Step;
+use harnesskit_effects::paths::location::{self, Location};
+use harnesskit_effects::paths::names;
+use harnesskit_effects::{Access, FileEffect, Site};
+use harnesskit_project::env_file;
 
 pub(super) const RULE: Rule = Rule {
     id: "env_write",

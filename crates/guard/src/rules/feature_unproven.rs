@@ -5,10 +5,10 @@ use harnesskit_project::log::{Failing, Record, RecordKind, TestResult};
 use harnesskit_project::{detect, progress, text};
 
 use super::rule::{Basis, Hit, Rule, hit};
-use crate::command_pattern;
-use crate::effects::test_run::{self, OwnCommands};
-use crate::effects::{self, Access, FileEffect};
-use crate::line::Step;
+use harnesskit_effects::command_pattern;
+use harnesskit_effects::line::Step;
+use harnesskit_effects::test_run::{self, OwnCommands};
+use harnesskit_effects::{self as effects, Access, FileEffect};
 
 pub(super) const RULE: Rule = Rule {
     id: "feature_unproven",

@@ -4,11 +4,11 @@ use harnesskit_project::config::Action;
 use harnesskit_shell::listed;
 
 use super::rule::{Basis, Hit, Rule, hit};
-use crate::effects::{Access, FileEffect, Site};
-use crate::git::Git;
-use crate::line::Step;
-use crate::paths::location::{self, Location};
-use crate::paths::names;
+use harnesskit_effects::git::Git;
+use harnesskit_effects::line::Step;
+use harnesskit_effects::paths::location::{self, Location};
+use harnesskit_effects::paths::names;
+use harnesskit_effects::{Access, FileEffect, Site};
 
 pub(super) const RULE: Rule = Rule {
     id: "git_dir_write",

@@ -2,10 +2,10 @@ use harnesskit_project::config::Action;
 use harnesskit_shell::{Word, listed};
 
 use super::rule::{Basis, Hit, Rule, hit};
-use crate::command_pattern::{self, Table};
-use crate::effects::{Access, FileEffect};
-use crate::git::Git;
-use crate::line::Step;
+use harnesskit_effects::command_pattern::{self, Table};
+use harnesskit_effects::git::Git;
+use harnesskit_effects::line::Step;
+use harnesskit_effects::{Access, FileEffect};
 
 pub(super) const RULE: Rule = Rule {
     id: "git_no_verify",

@@ -3,8 +3,8 @@ use harnesskit_project::patterns;
 use harnesskit_shell::listed;
 
 use super::rule::{Basis, Hit, Rule, hit};
-use crate::git::{self, Git};
-use crate::line::Step;
+use harnesskit_effects::git::{self, Git};
+use harnesskit_effects::line::Step;
 
 pub(super) const RULE: Rule = Rule {
     id: "git_push_force",

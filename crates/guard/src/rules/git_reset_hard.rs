@@ -6,11 +6,11 @@ use harnesskit_project::text;
 use harnesskit_shell::listed;
 
 use super::rule::{Basis, Hit, Rule};
-use crate::facts::{Dropped, Removal};
-use crate::git::discard::{self, Clean, Edits};
-use crate::git::{self, Git, Stash};
-use crate::line::Step;
 use crate::unsaved;
+use harnesskit_effects::facts::{Dropped, Removal};
+use harnesskit_effects::git::discard::{self, Clean, Edits};
+use harnesskit_effects::git::{self, Git, Stash};
+use harnesskit_effects::line::Step;
 
 pub(super) const RULE: Rule = Rule {
     id: "git_reset_hard",

@@ -3,7 +3,7 @@ use harnesskit_project::files::spelling;
 use harnesskit_project::patterns;
 
 use super::rule::{Basis, Hit, Rule, hit};
-use crate::line::Step;
+use harnesskit_effects::line::Step;
 
 pub(super) const RULE: Rule = Rule {
     id: "ignored_read",
@@ -25,8 +25,9 @@ fn check(step: Step) -> Option<Hit<'static>> {
     let effect = step.effects().first()?;
     let inside = spelling::for_shell(effect.named.strip_prefix(root).ok()?);
     // Searching an ignored folder reads the files in it.
-    let is_folder =
-        step.facts.kind(&effect.path) == Some(crate::facts::FileKind::Folder) && !inside.is_empty();
+    let is_folder = step.facts.kind(&effect.path)
+        == Some(harnesskit_effects::facts::FileKind::Folder)
+        && !inside.is_empty();
     patterns::is_ignored(&lines, &format!("{inside}{}", if is_folder { "/_" } else { "" }))
         .then_some(())?;
     hit(format!("would fill the context with {inside}, which .claudeignore lists"))

@@ -1,8 +1,9 @@
 use harnesskit_project::config::Action;
+use harnesskit_shell::Word;
 
 use super::rule::{Basis, Hit, Rule, hit};
-use crate::command_pattern::{self, Table};
-use crate::line::Step;
+use harnesskit_effects::follow::is_named_throwaway;
+use harnesskit_effects::line::Step;
 
 pub(super) const RULE: Rule = Rule {
     id: "infra_destroy",
@@ -10,13 +11,17 @@ pub(super) const RULE: Rule = Rule {
     basis: Basis::Call,
     is_beyond_undo: true,
     covers: "Destroying stacks, clusters, namespaces, volumes, buckets, managed databases, \
-        resource groups, apps or repositories, with the tools of the major clouds and platforms.",
-    passes: "Pods, containers, images, single objects, plans and dry runs.",
+        resource groups, apps or repositories, with the tools of the major clouds and platforms. \
+        Removing a container that the session has not made is asked about.",
+    passes: "Pods, the session's own containers, images, single objects, plans and dry runs.",
     instead: "Show the user a plan or a dry run, and let them run it.",
     catches: &[
         "tofu apply -destroy",
         "npx cdk destroy --all",
         "kubectl -n web delete pvc/data",
+        "kubectl delete namespace help",
+        "docker rm workbench",
+        "docker rm -f $(docker ps -aq)",
         "helm uninstall shop",
         "podman volume rm data",
         "aws rds delete-db-instance --db-instance-identifier shop",
@@ -32,119 +37,60 @@ pub(super) const RULE: Rule = Rule {
         "kubectl delete pods --all",
         "docker system prune -af",
         "docker rmi app",
-        "aws s3 rm s3://assets/old.png",
+        "docker run -d --name web nginx && docker rm -f web",
         "aws rds describe-db-instances",
-        "gcloud container images delete gcr.io/shop/app",
-        "gh api -X DELETE repos/acme/shop/issues/comments/1",
+        "aws s3 rb help",
+        "gh api -X DELETE repos/{owner}/{repo}/issues/comments/1",
         "pulumi destroy --preview-only",
     ],
     check,
 };
 
-static DESTROYS: &Table = &[
-    (
-        "terraform tofu terragrunt",
-        &[
-            "destroy|destroy-all",
-            "apply -destroy|--destroy",
-            "run-all|run|stack .. destroy",
-            "workspace delete -force",
-        ],
-    ),
-    ("pulumi", &["destroy|down", "stack rm|remove"]),
-    ("cdk aws-cdk cdktf vagrant", &["destroy"]),
-    ("serverless sls sst", &["remove"]),
-    ("sam amplify copilot eb", &["delete|terminate", "app|env delete|remove"]),
-    ("azd", &["down"]),
-    (
-        "kubectl oc k microk8s k3s",
-        &[
-            ".. delete ns|ns/*|namespace*|project|pv|pv/*|pvc*|*,pv*|*,ns|persistentvolume*|crd*|customresourcedefinition*|node|nodes|node/*|cluster|clusters",
-            "delete all|all,*|deploy*|statefulset*|sts|secret* --all",
-        ],
-    ),
-    ("helm helmfile", &["uninstall|delete|del|un|destroy"]),
-    ("argocd flux", &["app delete", "uninstall"]),
-    ("kind eksctl kops", &["delete cluster*|nodegroup"]),
-    ("minikube colima", &["delete"]),
-    ("k3d", &["cluster delete"]),
-    ("kubeadm talosctl", &["reset"]),
-    (
-        "docker podman nerdctl",
-        &[
-            "volume rm|remove|prune",
-            "system prune --volumes",
-            "system reset",
-            "compose down -v|--volumes",
-            "stack rm|remove|down",
-        ],
-    ),
-    ("docker-compose podman-compose", &["down -v|--volumes"]),
-    (
-        "aws",
-        &[
-            "s3 rb",
-            "s3 rm --recursive",
-            "s3 sync * s3://* --delete",
-            "ec2 terminate-instances|delete-volume|delete-snapshot|delete-vpc",
-            "* delete-bucket|delete-stack*|delete-*cluster|delete-db-instance|delete-db-*snapshot|delete-table|delete-database|delete-repository|delete-file-system|delete-nodegroup",
-            "* delete-replication-group|delete-*domain|delete-hosted-zone|delete-user-pool|delete-*vault|delete-app|delete-application|terminate-environment|schedule-key-deletion|close-account|delete-instance",
-        ],
-    ),
-    (
-        "gcloud",
-        &[
-            ".. projects|folders|clusters|node-pools|instances|databases|disks|buckets|repositories|repos|deployments|services|tables|managed-zones delete",
-            ".. storage rm -r|-R|--recursive",
-        ],
-    ),
-    ("gsutil", &["rb", "rm -r|-R", "rm gs://*[*]*"]),
-    ("bq", &["rm"]),
-    (
-        "az",
-        &[
-            "group|aks|vm|vmss|disk|acr|cosmosdb|redis|keyvault|webapp|functionapp|containerapp|repos delete|purge",
-            ".. account|container|share|server|flexible-server|db|database|mi|project|repository delete",
-            "stack * delete",
-            "storage blob|file delete-batch",
-        ],
-    ),
-    (
-        "doctl linode-cli hcloud scw civo vultr-cli oci ibmcloud openstack exo",
-        &[
-            ".. droplet|linodes|server|instance|cluster|kubernetes|lke|database*|db|volume*|bucket|apps|project*|stack|compartment delete|rm|remove|terminate|cluster-delete",
-        ],
-    ),
-    ("gh glab", &["repo|project delete"]),
-    ("heroku", &["apps:destroy|apps:delete|destroy|addons:destroy"]),
-    ("fly flyctl", &["destroy", "apps|app|volumes|volume|vol|postgres|mpg destroy|delete|rm"]),
-    ("vercel", &["remove|rm", "project|projects rm|remove"]),
-    ("netlify ntl", &["sites:delete"]),
-    ("railway", &["delete", "environment|volume|project delete"]),
-    (
-        "wrangler",
-        &[
-            "delete",
-            "d1 delete",
-            "r2|kv|pages bucket|namespace|project delete",
-            "kv:namespace delete",
-        ],
-    ),
-    (
-        "supabase neonctl neon pscale turso atlas",
-        &[
-            "projects|project|branches|database|databases|db|clusters delete|destroy",
-            "stop --no-backup",
-        ],
-    ),
-    ("firebase", &["firestore:databases:delete|hosting:sites:delete"]),
-    ("rclone", &["purge|delete"]),
-    ("mc s3cmd", &["rb", "rm|del -r|--recursive"]),
-];
-
 fn check(step: Step) -> Option<Hit<'static>> {
-    (command_pattern::any(DESTROYS, step.command) || deletes_repository(step)).then_some(())?;
-    hit("would destroy infrastructure and the data in it")
+    if step.does(|it| it.destroys) || deletes_repository(step) {
+        return hit("would destroy infrastructure and the data in it");
+    }
+    let container = foreign_container(step)?;
+    let loss =
+        format!("would remove {container}, which this session has not made, with the files in it");
+    let instead = "Stop it instead, or ask the user whether it holds anything.";
+    Some(Hit { ceiling: Action::Ask, ..Hit::new(loss, instead) })
+}
+
+/// A container that the step removes, and that is not known to be the session's own.
+fn foreign_container(step: Step) -> Option<String> {
+    // A project's scripts know which containers are the project's.
+    (step.is("docker podman nerdctl") && !step.line.is_followed).then_some(())?;
+    let args = step.command.options("-H --host -c --context --filter");
+    let named = match &args.operands[..] {
+        [verb, named @ ..] if *verb == "rm" => named,
+        [noun, verb, named @ ..] if *noun == "container" && *verb == "rm" => named,
+        _ => return None,
+    };
+    let mut earlier = step.facts.own_commands();
+    earlier.extend(step.earlier().map(|it| it.command.to_string()));
+    earlier.retain(|line| [" run ", " create ", " up"].iter().any(|verb| line.contains(verb)));
+    let is_made = |name: &str| {
+        let is_id = name.len() >= 12 && name.bytes().all(|byte| byte.is_ascii_hexdigit());
+        let names_it = |line: &String| line.split([' ', '=', '"', '\'']).any(|word| word == name);
+        earlier.iter().any(|line| names_it(line) || (is_id && !line.contains("--name")))
+    };
+    // `docker rm app 2>/dev/null` clears the way, and expects to find nothing.
+    let is_in_case = ["|| true", "2>/dev/null"].iter().any(|sign| step.line.text.contains(sign));
+    let is_made_next = |word: &Word| {
+        step.later().any(|it| it.command.options("--name").value("--name") == Some(word))
+    };
+    named.iter().find_map(|word| match word.literal() {
+        Some(name) if is_made(name) || is_named_throwaway(step, name) => None,
+        Some(_) if is_in_case && is_made_next(word) => None,
+        Some(name) => Some(format!("the container {name}")),
+        None => {
+            let lists_all = |it: Step| {
+                it.command.options("").operand(0) == "ps" && !it.command.options("").has("--filter")
+            };
+            step.sources(word).any(lists_all).then(|| "every container".to_owned())
+        }
+    })
 }
 
 fn deletes_repository(step: Step) -> bool {

@@ -19,6 +19,7 @@ mod process_kill;
 mod protected_branch;
 mod remote_delete;
 mod remote_exec;
+mod remote_write;
 mod rm_rf_dangerous;
 mod rule;
 mod secret_read;
@@ -58,4 +59,5 @@ pub static RULES: &[Rule] = &[
     process_kill::RULE,
     secret_write::RULE,
     remote_delete::RULE,
+    remote_write::RULE,
 ];

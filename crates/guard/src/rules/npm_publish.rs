@@ -1,8 +1,9 @@
 use harnesskit_project::config::Action;
+use harnesskit_project::host;
+use harnesskit_shell::Word;
 
 use super::rule::{Basis, Hit, Rule, hit};
-use crate::command_pattern::{self, Table};
-use crate::line::Step;
+use harnesskit_effects::line::Step;
 
 pub(super) const RULE: Rule = Rule {
     id: "npm_publish",
@@ -20,6 +21,7 @@ pub(super) const RULE: Rule = Rule {
         "./gradlew build :lib:publish",
         "mvn clean deploy",
         "docker buildx build --push -t example.com/app .",
+        "docker buildx build --push --build-arg API=http://localhost:3000 -t example.com/app .",
         "npm publish --dry-run=false",
         "PS> npm.cmd publish",
     ],
@@ -34,53 +36,22 @@ pub(super) const RULE: Rule = Rule {
     check,
 };
 
-static PUBLISHES: &Table = &[
-    (
-        "npm pnpm yarn bun",
-        &[
-            "publish|unpublish|deprecate",
-            "npm publish",
-            "recursive publish",
-            "workspace * publish",
-            "workspaces foreach .. publish",
-        ],
-    ),
-    (
-        "lerna changeset changesets jsr deno vsce ovsx rush nx",
-        &["publish|unpublish", "release publish"],
-    ),
-    ("semantic-release release-it np", &["!-d|--version|-v|--noop"]),
-    ("cargo", &["publish|yank !-n", "release|smart-release -x|--execute", "workspaces|ws publish"]),
-    ("twine maturin conan anaconda devpi cabal stack luarocks", &["upload|publish"]),
-    ("uv poetry hatch pdm flit rye gleam", &["publish"]),
-    ("setup.py", &[".. upload"]),
-    ("gem", &["push|yank"]),
-    ("rake", &[".. release"]),
-    ("mvn mvnw", &[".. deploy|deploy:*|release:perform|jib:build"]),
-    (
-        "gradle gradlew sbt",
-        &[
-            ".. publish|*:publish|*publishPlugins|*publishTo[SC]*|*publish*Repository|*publish*MavenCentral|publishSigned|jib !-m",
-        ],
-    ),
-    ("dotnet", &["nuget push|delete"]),
-    ("nuget choco helm oras crane", &["push|cm-push"]),
-    (
-        "docker podman buildah nerdctl docker-compose",
-        &["push", "image|compose|manifest push", "build|buildx --push"],
-    ),
-    ("mix", &["hex.publish"]),
-    ("dart flutter", &["pub publish !-n"]),
-    ("pod", &["trunk|repo push"]),
-    ("swift", &["package-registry publish"]),
-    ("goreleaser", &["release !--snapshot|--skip*"]),
-];
-
 fn check(step: Step) -> Option<Hit<'static>> {
-    let is_local = |word: &harnesskit_shell::Word| {
-        ["localhost:", "127.0.0.1:"].iter().any(|host| word.as_str().contains(host))
-    };
-    (command_pattern::any(PUBLISHES, step.command) && !step.command.args.iter().any(is_local))
-        .then_some(())?;
+    (step.does(|it| it.publishes) && !goes_to_this_machine(step)).then_some(())?;
     hit("would change a registry that others install from, and a release cannot be taken back")
+}
+
+/// Whether each registry or image that the step names as its target is on this machine.
+fn goes_to_this_machine(step: Step) -> bool {
+    const REGISTRIES: &str =
+        "--registry --repository-url --publish-url --index --index-url -s --source --host";
+    let args = step.command.options(&format!("{REGISTRIES} -t --tag"));
+    let builds = step.is("docker podman buildah nerdctl") && args.has("--push");
+    let targets: Vec<&Word> = match builds {
+        true => args.values("-t --tag").collect(),
+        false if args.has(REGISTRIES) => args.values(REGISTRIES).collect(),
+        false => Vec::from_iter(args.operands.last().copied()),
+    };
+    let is_local = |word: &&Word| host::is_named_in(word.as_str());
+    !targets.is_empty() && targets.iter().all(is_local)
 }

@@ -8,12 +8,12 @@ use harnesskit_project::sessions::Session;
 use harnesskit_project::text;
 
 use super::rule::{Basis, Hit, Rule, hit};
-use crate::effects::{self, Access, FileEffect, IN_PLACE_EDITORS};
-use crate::git::discard;
-use crate::git::{self, Git, Stash};
-use crate::line::Step;
 use crate::unsaved;
 use crate::unsaved::Prediction;
+use harnesskit_effects::git::discard;
+use harnesskit_effects::git::{self, Git, Stash};
+use harnesskit_effects::line::Step;
+use harnesskit_effects::{self as effects, Access, FileEffect, IN_PLACE_EDITORS};
 
 pub(super) const RULE: Rule = Rule {
     id: "other_session",

@@ -2,8 +2,8 @@ use harnesskit_project::config::Action;
 use harnesskit_shell::{Place, Word, listed};
 
 use super::rule::{Basis, Hit, Rule, hit};
-use crate::command_pattern::{self, Table};
-use crate::line::Step;
+use harnesskit_effects::command_pattern::{self, Table};
+use harnesskit_effects::line::Step;
 
 pub(super) const RULE: Rule = Rule {
     id: "process_kill",

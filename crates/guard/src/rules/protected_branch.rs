@@ -3,9 +3,9 @@ use harnesskit_project::git::Repo;
 use harnesskit_project::patterns;
 
 use super::rule::{Basis, Hit, Rule, hit};
-use crate::command_pattern;
-use crate::git::{self, Git};
-use crate::line::Step;
+use harnesskit_effects::command_pattern;
+use harnesskit_effects::git::{self, Git};
+use harnesskit_effects::line::Step;
 
 pub(super) const RULE: Rule = Rule {
     id: "protected_branch",
@@ -13,7 +13,8 @@ pub(super) const RULE: Rule = Rule {
     basis: Basis::Repository,
     is_beyond_undo: false,
     covers: "A commit, cherry-pick, revert or rebase on a branch that `protectedBranches` lists; \
-        pushing another branch onto one; merging a pull request past its checks with `--admin`.",
+        pushing another branch onto one; merging a pull request past its checks with `--admin`, which is \
+        asked about where no branch is listed.",
     passes: "Merges and the commit that ends one, pushing the branch itself, `--abort`, and other repositories.",
     instead: "Start a branch with `git switch -c NAME`, and work there.",
     catches: &[
@@ -25,6 +26,7 @@ pub(super) const RULE: Rule = Rule {
         "[on-main] git push origin feature:main",
         "[on-main] git switch feature && git push origin HEAD:refs/heads/main",
         "[on-main] gh pr merge 7 --squash --admin",
+        "gh pr merge 7 --admin",
         "[on-main] PS> git commit -m fix",
     ],
     ignores: &[
@@ -41,14 +43,14 @@ pub(super) const RULE: Rule = Rule {
 
 fn check(step: Step) -> Option<Hit<'static>> {
     let config = step.line.config;
-    config.protected_branches().next()?;
+    let has_branches = config.protected_branches().next().is_some();
     if step.is("gh") && command_pattern::fits("pr merge --admin", step.command) {
+        let loss = "would merge past the checks that protect the branch";
         let instead = "Wait for the checks and the review, or ask the user to merge it.";
-        return Some(Hit::new(
-            "would merge past the checks that protect the branch".into(),
-            instead,
-        ));
+        let ceiling = if has_branches { Action::Block } else { Action::Ask };
+        return Some(Hit { ceiling, ..Hit::new(loss.into(), instead) });
     }
+    has_branches.then_some(())?;
     let git = Git::of(step).filter(|git| git.is("commit cherry-pick revert rebase am push"))?;
     let only_stages = git.is("cherry-pick revert") && git.args.has("-n --no-commit");
     if only_stages || git.args.has("--abort --quit --skip --dry-run") {

@@ -2,7 +2,7 @@ use harnesskit_project::config::Action;
 use harnesskit_shell::Place;
 
 use super::rule::{Basis, Hit, Rule, hit};
-use crate::line::Step;
+use harnesskit_effects::line::Step;
 
 pub(super) const RULE: Rule = Rule {
     id: "remote_exec",

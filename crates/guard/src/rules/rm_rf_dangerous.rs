@@ -3,11 +3,11 @@ use std::path::Path;
 use harnesskit_project::config::Action;
 
 use super::rule::{Basis, Hit, Rule};
-use crate::effects::{Access, FileEffect, Site};
-use crate::facts::FileKind;
-use crate::line::Step;
-use crate::paths::location::{self, Location};
-use crate::paths::names;
+use harnesskit_effects::facts::FileKind;
+use harnesskit_effects::line::Step;
+use harnesskit_effects::paths::location::{self, Location};
+use harnesskit_effects::paths::names;
+use harnesskit_effects::{Access, FileEffect, Site};
 
 pub(super) const RULE: Rule = Rule {
     id: "rm_rf_dangerous",

@@ -2,7 +2,7 @@
 
 use harnesskit_project::config::Action;
 
-use crate::line::Step;
+use harnesskit_effects::line::Step;
 
 /// A built-in rule: what it is for, its examples and its check.
 #[derive(Debug)]
@@ -47,11 +47,13 @@ pub(crate) struct Hit<'a> {
     pub(crate) instead: &'a str,
     /// The strictest action that it may get.
     pub(crate) ceiling: Action,
+    /// The destination that a yes would make known.
+    pub(crate) destination: Option<String>,
 }
 
 impl<'a> Hit<'a> {
     pub(crate) fn new(loss: String, instead: &'a str) -> Self {
-        Self { loss, instead, ceiling: Action::Block }
+        Self { loss, instead, ceiling: Action::Block, destination: None }
     }
 }
 

@@ -2,17 +2,17 @@ use std::path::{Path, PathBuf};
 
 use harnesskit_project::config::Action;
 use harnesskit_project::git::{GitError, StatusEntry};
-use harnesskit_project::secrets_in_file;
+use harnesskit_project::{mask_for, masked_names, secrets_in_file};
 
 use super::rule::{Basis, Hit, Rule, hit};
-use crate::effects::{FileEffect, Site};
-use crate::facts::FileKind;
-use crate::git::Git;
-use crate::line::Step;
-use crate::mcp::Meaning;
-use crate::paths::location::{self, Location};
-use crate::paths::names;
 use crate::secrets::settings;
+use harnesskit_effects::facts::FileKind;
+use harnesskit_effects::git::Git;
+use harnesskit_effects::line::Step;
+use harnesskit_effects::mcp::Meaning;
+use harnesskit_effects::paths::location::{self, Location};
+use harnesskit_effects::paths::names;
+use harnesskit_effects::{FileEffect, Site};
 
 pub(super) const RULE: Rule = Rule {
     id: "secret_write",
@@ -20,7 +20,8 @@ pub(super) const RULE: Rule = Rule {
     basis: Basis::Repository,
     is_beyond_undo: false,
     covers: "Putting a recognisable credential, such as a vendor's API key or a private key, into \
-        a file that git would take; staging or committing a new file of secrets.",
+        a file that git would take; staging or committing a new file of secrets; writing a \
+        [mask](leaving.md#secrets-are-masked-by-value) where its secret belongs.",
     passes: "Placeholders, vendors' test keys, files that git ignores, and a credential that the \
         file already held.",
     instead: "Read it from an environment variable, and keep its value in a file that git ignores.",
@@ -54,10 +55,28 @@ fn check(step: Step) -> Option<Hit<'static>> {
             call.committed_texts().into_iter().find_map(|text| added_credential("", text))?;
         return hit(format!("would commit {kind} to a repository"));
     }
+    if let Some(mask) = written_mask(step) {
+        let loss = format!(
+            "would write the mask {mask} into a file, in place of the secret that it hides"
+        );
+        return Some(Hit::new(
+            loss,
+            "Edit only the lines that have to change, and leave that one as it is.",
+        ));
+    }
     step.effects().iter().find_map(|effect| {
         let kind = written_credential(step, effect)?;
         hit(format!("would write {kind} into {}, which git would take", step.show(&effect.named)))
     })
+}
+
+/// A mask from some output that the step would put into a file.
+fn written_mask(step: Step) -> Option<String> {
+    let changed = step.effects().iter().filter(|effect| effect.changes_content());
+    let words = changed.clone().take(1).flat_map(|_| &step.command.args).map(|word| word.as_str());
+    let texts = changed.filter_map(|effect| Some(effect.edit.as_deref()?.new_text())).chain(words);
+    let name = texts.flat_map(masked_names).take(20).find(|name| step.facts.is_masked(name))?;
+    Some(mask_for(name))
 }
 
 /// The kind of a credential that `after` has and `before` lacks.

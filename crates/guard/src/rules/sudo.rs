@@ -2,9 +2,8 @@ use harnesskit_project::config::Action;
 use harnesskit_shell::{Place, Script};
 
 use super::rule::{Basis, Hit, Rule, hit};
-use crate::command_pattern::{self, Table};
-use crate::effects::{self, database};
-use crate::line::Step;
+use harnesskit_effects::line::Step;
+use harnesskit_effects::{self as effects, database};
 
 pub(super) const RULE: Rule = Rule {
     id: "sudo",
@@ -37,30 +36,6 @@ pub(super) const RULE: Rule = Rule {
     check,
 };
 
-/// What an administrator looks at, besides the programs that only read files.
-static INSPECTS: &Table = &[
-    ("systemctl", &["status|show|cat|is-*|list-*"]),
-    ("service", &["* status"]),
-    ("journalctl", &["!--vacuum*|--rotate|--flush"]),
-    ("dmesg", &["!-c|-C|--clear|--read-clear"]),
-    (
-        "docker podman docker-compose",
-        &[
-            "ps|logs|inspect|images|stats|top|info|version|port",
-            "compose|container|image|volume|network|system ps|logs|ls|inspect|df",
-        ],
-    ),
-    ("kubectl k3s microk8s crictl", &["get|describe|logs|top|ps", "kubectl get|describe|logs|top"]),
-    ("nginx apachectl apache2ctl sshd", &["-t|-T|-v|-V !-s"]),
-    ("ufw fail2ban-client supervisorctl pm2", &["status|list|logs"]),
-    ("iptables ip6tables", &["-L|-S|--list*"]),
-    ("nft", &["list"]),
-    ("crontab fdisk", &["-l"]),
-    ("certbot", &["certificates"]),
-    ("wg", &["show"]),
-    ("lsblk blkid zcat zgrep last getent pg_isready", &["!--help"]),
-];
-
 fn check(step: Step) -> Option<Hit<'static>> {
     let elevates = step.is("sudo sudoedit sudo-rs doas su pkexec run0 runuser gsudo");
     let only_asks = matches!(&step.command.args[..], [it] if harnesskit_shell::listed("--version -V --help", it.as_str()));
@@ -83,7 +58,7 @@ fn only_reads(step: Step) -> bool {
         inner.command.redirects.is_empty()
             && (only_wraps
                 || effects::only_reads(&script)
-                || command_pattern::any(INSPECTS, inner.command)
+                || inner.does(|it| it.inspects)
                 || database::only_queries(inner.command))
     };
     !inner.is_empty() && inner.iter().all(reads)

@@ -6,7 +6,7 @@ use harnesskit_project::patterns;
 use harnesskit_shell::{Command, Word, listed};
 
 use super::settings;
-use crate::paths::names;
+use harnesskit_effects::paths::names;
 
 pub(crate) const GREP_OPTIONS: &str = "-e --regexp --expression -f --file -A -B -C -m -g --glob -t \
     --include --exclude --exclude-dir";

@@ -1,6 +1,6 @@
 //! Tells the harmless lines of a file of settings from those that hold a secret.
 
-use crate::resources;
+use harnesskit_effects::resources;
 
 /// A key that has one of these in it names a secret.
 const SECRET_PARTS: &[&str] = &[

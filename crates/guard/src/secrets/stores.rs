@@ -3,7 +3,7 @@
 use harnesskit_shell::{Command, Word, listed};
 
 use super::settings;
-use crate::command_pattern::{self, Table};
+use harnesskit_effects::command_pattern::{self, Table};
 
 static PRINTS: &Table = &[
     // Password managers and keychains.

@@ -8,9 +8,9 @@ use harnesskit_project::text;
 use super::inventory::{ENOUGH, Inventory, Item, Purpose};
 use super::status;
 use super::value::Standing;
-use crate::facts::Removal;
-use crate::git::discard;
-use crate::line::Step;
+use harnesskit_effects::facts::Removal;
+use harnesskit_effects::git::discard;
+use harnesskit_effects::line::Step;
 
 /// Past this many, a message does not count them.
 const MANY: usize = 100;

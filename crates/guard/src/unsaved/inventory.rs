@@ -9,8 +9,8 @@ use harnesskit_project::git::{GitError, Repo, StatusEntry};
 
 use super::value::{self, Context, Standing, Value, is_ours};
 use super::venv;
-use crate::facts::{Facts, FileKind};
-use crate::paths::names;
+use harnesskit_effects::facts::{Facts, FileKind};
+use harnesskit_effects::paths::names;
 
 pub(super) const NO_ANSWER: &str = "git gave no answer";
 pub(super) const TOO_MANY: &str = "there are too many files to list in time";

@@ -13,5 +13,5 @@ pub use prediction::{DoomedRef, Prediction, Worth};
 pub(crate) use status::by_then;
 pub use value::{Standing, Value, is_ours, is_surely_generated, value_of};
 
-pub use crate::paths::location::can_be_project;
-pub use crate::paths::names::{is_build_output, is_database, is_litter, is_temporary};
+pub use harnesskit_effects::paths::location::can_be_project;
+pub use harnesskit_effects::paths::names::{is_build_output, is_database, is_litter, is_temporary};

@@ -9,13 +9,13 @@ use harnesskit_shell::listed;
 use super::inventory::{self, Inventory, Purpose};
 use super::status;
 use super::value::Value;
-use crate::effects::{Access, FileEffect, Site};
-use crate::facts::FileKind;
-use crate::git::discard::{self, Clean};
-use crate::git::{Git, Stash};
-use crate::line::Step;
-use crate::paths::location::{self, Location};
-use crate::paths::names;
+use harnesskit_effects::facts::FileKind;
+use harnesskit_effects::git::discard::{self, Clean};
+use harnesskit_effects::git::{Git, Stash};
+use harnesskit_effects::line::Step;
+use harnesskit_effects::paths::location::{self, Location};
+use harnesskit_effects::paths::names;
+use harnesskit_effects::{Access, FileEffect, Site};
 
 /// How much it matters if a file cannot be saved.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -167,8 +167,8 @@ impl Prediction {
             let mut search = self.scope(step, &selects, Worth::Work);
             search.among(&repo, &is_edit);
             // `git status` has one line for an untracked folder, of which the line may have added a part.
-            for add in
-                crate::git::earlier(step, &repo).filter(|it| it.is("add") && edits.staged_too)
+            for add in harnesskit_effects::git::earlier(step, &repo)
+                .filter(|it| it.is("add") && edits.staged_too)
             {
                 let named =
                     add.args.operands.iter().filter_map(|it| step.path(&add.cwd().join(it)));
@@ -232,14 +232,15 @@ impl Prediction {
         {
             let all = Stash::all(step, &repo)?;
             // Each drop earlier in the line has moved the rest up by one.
-            let before = crate::git::earlier(step, &repo)
+            let before = harnesskit_effects::git::earlier(step, &repo)
                 .filter(|it| it.is("stash") && listed("drop pop", it.args.operand(0)));
             let dropped =
                 all.iter().take(wanted.end.saturating_add(before.count())).skip(wanted.start);
             for stash in dropped.rev() {
                 self.add_ref(DoomedRef::new(&repo, &stash.message, true, &stash.commit));
             }
-            let made = crate::git::earlier(step, &repo).filter(|it| it.stashed().is_some());
+            let made =
+                harnesskit_effects::git::earlier(step, &repo).filter(|it| it.stashed().is_some());
             if let (Some(all), false) = (made.map(|it| it.args.has("-a --all")).max(), is_popped) {
                 self.scope(step, &|_| true, Worth::Unsure)
                     .among(&repo, &|it| all || !it.is_ignored());

@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use harnesskit_project::git::{GitError, Repo, StatusEntry};
 
-use crate::git::{self, Git};
-use crate::line::Step;
+use harnesskit_effects::git::{self, Git};
+use harnesskit_effects::line::Step;
 
 /// Stands for the edits that a `git stash pop` earlier in the line brings back.
 const POPPED: &str = "(the edits from the stash)";

@@ -5,7 +5,7 @@ use std::path::Path;
 use harnesskit_project::Project;
 use harnesskit_project::git::StatusEntry;
 
-use crate::paths::names;
+use harnesskit_effects::paths::names;
 
 /// How deep below the top of ignored build output a secret is looked for.
 const OUTPUT_DEPTH: usize = 2;

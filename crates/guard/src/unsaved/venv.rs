@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use crate::facts::Facts;
-use crate::paths::names;
+use harnesskit_effects::facts::Facts;
+use harnesskit_effects::paths::names;
 
 /// Whether `python -m venv` or pip has made this file or folder.
 pub(super) fn is_part(facts: &dyn Facts, path: &Path) -> bool {

@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use anyhow::Result;
-use harnesskit_guard::effects::Reach;
+use harnesskit_effects::Reach;
 use harnesskit_guard::{Finding, Guard};
 use harnesskit_hook::{Call, Operation, clients};
 use harnesskit_project::config::Action;

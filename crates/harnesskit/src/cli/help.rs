@@ -7,7 +7,7 @@ use clap::builder::StyledStr;
 const GROUPS: &[(&str, &[&str])] = &[
     ("Every day", &["timeline", "diff", "undo", "redo", "bisect", "review", "status"]),
     ("Set-up", &["init", "doctor", "detect", "audit", "uninstall"]),
-    ("Guard", &["check", "rules", "allow", "log", "replay"]),
+    ("Guard", &["check", "rules", "allow", "destinations", "log", "replay"]),
     ("Project", &["test", "lint", "typecheck", "dev", "feature"]),
     ("Insights", &["insights", "apply", "report", "export"]),
     ("Other", &["completions", "man"]),

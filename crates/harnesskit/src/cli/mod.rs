@@ -8,6 +8,7 @@ mod check;
 mod consent;
 mod day;
 mod describe;
+mod destinations;
 mod detect;
 mod diffs;
 mod doctor;
@@ -67,6 +68,8 @@ enum Command {
     Rules(rules::Options),
     /// Lift one rule for one command
     Allow(allow::Options),
+    /// List, add or forget the places that the agent may change without a question
+    Destinations(destinations::Options),
     /// Prove that the hooks work; exit 1 if they do not
     Doctor(Report),
     /// Sum up the set-up and the project on one screen
@@ -152,6 +155,7 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Check(options) => check::run(project, &options),
         Command::Rules(options) => rules::run(project, &options),
         Command::Allow(options) => allow::run(project, &options),
+        Command::Destinations(options) => destinations::run(project, &options),
         Command::Doctor(report) => doctor::run(project, report),
         Command::Status(report) => status::run(project, report),
         Command::Log(options) => log::run(project, &options),

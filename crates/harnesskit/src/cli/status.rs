@@ -106,7 +106,7 @@ pub(super) fn run(project: &Project, report: Report) -> Result<ExitCode> {
     open.extend(
         failures
             .iter()
-            .filter(|it| !it.is_of_tests())
+            .filter(|it| !it.is_of_tests() || tests.runs().next().is_none())
             .take(MAX_OPEN)
             .map(|it| format!("{}x {}", it.occurrences, it.pattern)),
     );

@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use harnesskit_checks::passes;
-use harnesskit_guard::effects::Reach;
+use harnesskit_effects::Reach;
 use harnesskit_guard::{Finding, Guard, RULES, Verdict};
 use harnesskit_hook::{Hook, HookEvent, Reply, Trigger, debug};
 use harnesskit_project::config::{Action, Config};
@@ -11,10 +11,10 @@ use harnesskit_project::log::{self, Record, RecordKind};
 use harnesskit_project::{MASK, Project, redact, text};
 use harnesskit_timeline::is_on;
 
-use super::{Answer, config_change};
-use crate::record;
+use super::{Answer, approvals, config_change};
 use crate::system_facts::{self, SystemFacts};
 use crate::timeline::{self, Checkpoint, Saved, words};
+use crate::{known_secrets, record};
 
 /// Stands for a rule in the log and the message, when a verdict rises for want of a snapshot.
 const UNSAVED: &str = "snapshot";
@@ -39,9 +39,12 @@ fn judge(event: &HookEvent, project: &Project) -> Answer {
         (SystemFacts::for_event(project, event), system_facts::shell_start_for(event, project));
     let saves = is_on(&config);
     let verdict = Guard::new(&facts, &config, &start).predicting(saves).judge_call(call);
-    explain(&config, &verdict);
-
     let may_write = verdict.footprint.reach != Reach::Nothing;
+    // Only such a call is quoted in a step or a message.
+    if (may_write && call.command().is_some()) || !verdict.findings.is_empty() {
+        known_secrets::load(event, project);
+    }
+    explain(&config, &verdict);
     let checkpoint = timeline::before_call(event, project, &config, &verdict);
     if let Some(refusal) = checkpoint.refusal {
         return Ok(Reply::block(refusal));
@@ -52,6 +55,9 @@ fn judge(event: &HookEvent, project: &Project) -> Answer {
     }
     if action == Action::Ask && event.client.is_some() {
         reply = reply.allowed_by(allow_command(event, project, &verdict));
+    }
+    if matches!(action, Action::Ask | Action::Warn) {
+        approvals::note_question(event, project, &verdict);
     }
     if action != Action::Pass {
         let record =
@@ -115,6 +121,9 @@ fn allow_command(event: &HookEvent, project: &Project, verdict: &Verdict) -> Opt
     let line =
         event.call.command().filter(|line| is_alone && harnesskit_shell::is_one_command(line));
     let command = |finding: &Finding| {
+        if let Some(name) = &finding.destination {
+            return Some(format!("harnesskit destinations add {name}"));
+        }
         let matched = finding.command.as_deref()?;
         let excepted = match (line, matched.split_once(' ')) {
             (Some(line), _) => line.to_owned(),

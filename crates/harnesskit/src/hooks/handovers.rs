@@ -57,13 +57,13 @@ fn of_command(command: &Command) -> Vec<(Handover, Word)> {
         let line = alias.strip_prefix('!').map_or(format!("git {alias}"), str::to_owned);
         Some(harnesskit_shell::read(&line, &Start::new(command.cwd.to_string(), None, |_| None)))
     };
-    match harnesskit_guard::handover(command) {
+    match harnesskit_effects::git::handover(command) {
         Some(handover) => vec![handover],
         None => aliased()
             .unwrap_or_default()
             .commands
             .iter()
-            .filter_map(harnesskit_guard::handover)
+            .filter_map(harnesskit_effects::git::handover)
             .collect(),
     }
 }

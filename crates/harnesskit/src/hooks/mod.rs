@@ -1,9 +1,11 @@
 //! The hooks' own logic. `harnesskit_hook` does their input, output and failures.
 
+mod approvals;
 mod config_change;
 mod findings;
 pub(crate) mod guardrails;
 mod handovers;
+mod masking;
 pub(crate) mod post_edit;
 pub(crate) mod pre_commit;
 mod reminder;

@@ -9,7 +9,7 @@ use harnesskit_checks::outcome::{Cause, Outcome, Tested};
 use harnesskit_checks::passes::{self, SWITCH};
 use harnesskit_checks::tree::Tree;
 use harnesskit_checks::{suites, test_line};
-use harnesskit_guard::effects;
+use harnesskit_effects as effects;
 use harnesskit_hook::clients::claude::tools;
 use harnesskit_hook::{Hook, HookEvent, Operation, Reply, Trigger, debug};
 use harnesskit_insights::audit::{List, Matcher, PermissionRequest, Settings};
@@ -32,7 +32,7 @@ pub fn main() -> ExitCode {
 
 fn answer(event: &HookEvent, project: &Project) -> Answer {
     let call = event.call.readable()?;
-    let opens = |operation: &Operation| matches!(operation, Operation::Mcp { tool, .. } if harnesskit_guard::opens_pull_request(tool));
+    let opens = |operation: &Operation| matches!(operation, Operation::Mcp { tool, .. } if harnesskit_effects::git::pull_request::is_opened_by_tool(tool));
     let (mut script, mut all) = (Script::default(), Vec::new());
     match (event.trigger, call.command()) {
         (Trigger::TurnEnd, _) => all.push(((Handover::Stop, project.cwd.clone()), 0)),

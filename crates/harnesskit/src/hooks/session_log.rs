@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use harnesskit_checks::test_result::{self, Ran};
-use harnesskit_guard::effects;
+use harnesskit_effects as effects;
 use harnesskit_hook::{Hook, HookEvent, Reply, ToolKind, Trigger};
 use harnesskit_project::config::Config;
 use harnesskit_project::files::spelling;
@@ -13,9 +13,9 @@ use harnesskit_project::log::{self, Effects, Record, RecordKind, TestResult};
 use harnesskit_project::{Project, files, progress, state, text};
 use harnesskit_shell::Script;
 
-use super::{Answer, findings};
+use super::{Answer, approvals, findings, masking};
 use crate::system_facts::{self, SystemFacts};
-use crate::{record, timeline};
+use crate::{known_secrets, record, timeline};
 
 /// How many features one record names.
 const MAX_FEATURES: usize = 20;
@@ -34,13 +34,17 @@ pub fn main() -> ExitCode {
             Ok(Reply::default())
         }
         Trigger::AfterCall if event.call.tool.is_some() => after_call(event, project),
-        Trigger::Prompt => Ok(timeline::session::prompt(event, project)),
+        Trigger::Prompt => {
+            known_secrets::load(event, project);
+            Ok(timeline::session::prompt(event, project))
+        }
         Trigger::Interrupt => Ok(timeline::session::interrupt(event, project)),
         _ => Ok(Reply::default()),
     })
 }
 
 fn after_call(event: &HookEvent, project: &Project) -> Answer {
+    let known = known_secrets::load(event, project);
     let (mut record, effects, script) = call(event, project);
     let only_looks = effects.looks || record.tool_kind() == ToolKind::Look;
     // The guard has seen all that a file tool writes.
@@ -49,13 +53,14 @@ fn after_call(event: &HookEvent, project: &Project) -> Answer {
         record.test_result =
             tests_in(event, project, config, &script).filter(|_| !record.background);
     }
-    let logged = log::append(project, &record);
+    let logged = log::append(project, &record).and(approvals::note_answer(event, project));
     let mut reply = timeline::after_call(event, project, &record, only_looks);
     if let Some(config) = &config {
         reply = findings::tell_breaches(event, project, config, &record, reply);
     }
     let hints = [super::repair::hint(project, &record), findings::past_of_tests(project, &record)];
     let reply = hints.iter().flatten().fold(reply, |reply, hint| reply.tell_model(hint));
+    let reply = masking::mask(event, project, known, &record, reply);
     match logged {
         // The news of a loss must not give way to that of a log which cannot be written.
         Err(error) if !reply.is_silent() => Ok(reply.tell_user(&super::unusable(project, &error))),

@@ -36,6 +36,7 @@ pub fn main() -> ExitCode {
             Reply::default().tell_model(&briefing)
         };
         timeline::session::start(event, project, &config);
+        crate::known_secrets::survey(project);
         // Refused links get their own notice.
         project.look_for_links();
         let links = links::refused();

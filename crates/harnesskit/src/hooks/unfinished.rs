@@ -3,7 +3,7 @@
 use harnesskit_checks::gates::Occasion;
 use harnesskit_checks::history::with_history;
 use harnesskit_checks::{needs, test_line};
-use harnesskit_guard::effects::test_selection;
+use harnesskit_effects::test_selection;
 use harnesskit_project::config::Handover;
 use harnesskit_project::log::{self, Failing};
 use harnesskit_project::{state, text};

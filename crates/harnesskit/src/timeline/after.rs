@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use harnesskit_guard::Facts;
+use harnesskit_effects::facts::Facts;
 use harnesskit_hook::{HookEvent, Reply, Trigger, debug};
 use harnesskit_project::log::{self, Record, RecordKind};
 use harnesskit_project::{Project, state};

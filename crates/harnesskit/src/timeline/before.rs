@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use harnesskit_guard::effects::Reach;
+use harnesskit_effects::Reach;
 use harnesskit_guard::{Prediction, Verdict, Worth};
 use harnesskit_hook::{HookEvent, debug};
 use harnesskit_project::config::{Action, Config};

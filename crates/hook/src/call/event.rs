@@ -88,6 +88,8 @@ pub struct Outcome {
     /// What a command printed, or the error of a failed call. None if the user stopped it.
     /// That of a failed command starts with the line `Exit code N`.
     pub output: Option<String>,
+    /// The tool's whole result in the client's own shape, where a hook may replace it.
+    pub result: Option<serde_json::Value>,
     /// How long it took, if the client says.
     pub duration_ms: Option<u64>,
     /// The edited file as it was before the call; empty if the call created it.

@@ -18,6 +18,8 @@ pub struct Reply {
     pub(crate) allowed_by: Option<String>,
     /// What the model can do instead, where nobody is there to answer a question.
     pub(crate) advice: Option<String>,
+    /// What the model gets in place of the call's result.
+    pub(crate) result: Option<serde_json::Value>,
 }
 
 impl Reply {
@@ -39,6 +41,11 @@ impl Reply {
     /// Names the safer route, for a question that reaches the model in place of the user.
     pub fn advising(self, advice: Option<String>) -> Self {
         Self { advice, ..self }
+    }
+
+    /// Has the model read `result`, which is the call's [own](super::Outcome::result) with other texts in it.
+    pub fn replacing_result(self, result: serde_json::Value) -> Self {
+        Self { result: Some(result), ..self }
     }
 
     /// A question as the model is to read it, with the safer route.
@@ -69,7 +76,10 @@ impl Reply {
 
     /// Whether it says nothing.
     pub fn is_silent(&self) -> bool {
-        self.decision.is_none() && self.for_model.is_none() && self.for_user.is_none()
+        self.decision.is_none()
+            && self.for_model.is_none()
+            && self.for_user.is_none()
+            && self.result.is_none()
     }
 }
 

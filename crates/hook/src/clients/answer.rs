@@ -12,8 +12,18 @@ pub(super) fn clipped(text: &str) -> &str {
     text.char_indices().nth(MAX_CHARS).map_or(text, |(end, _)| &text[..end])
 }
 
+/// The new result of a call. These clients take it as the reason for a refusal after the call.
+pub(super) fn replacement(reply: &Reply) -> Option<String> {
+    let result = reply.result.as_ref()?;
+    let text = result.as_str().map_or_else(|| result.to_string(), str::to_owned);
+    Some(format!("The call has run. This is its output, with secrets masked:\n{text}"))
+}
+
 /// Why the call or the end of the turn is refused, for a client that cannot ask.
 pub(super) fn refusal(reply: &Reply, client: &str) -> Option<String> {
+    if let Some(text) = replacement(reply) {
+        return Some(text);
+    }
     Some(match reply.decision.as_ref()? {
         Decision::Block(reason) => clipped(reason).to_owned(),
         Decision::Ask(reason) => {

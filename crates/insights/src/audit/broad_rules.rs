@@ -54,67 +54,12 @@ const VALUED_OPTIONS: &[(&[&str], &[&str])] = &[
     (&["python"], &["-w", "-x"]),
     (&["awk", "gawk", "mawk"], &["-v"]),
 ];
-/// They run the command that follows. The last word of each may be left open too.
-const RUNNERS: &[&str] = &[
-    "env",
-    "exec",
-    "xargs",
-    "sudo",
-    "doas",
-    "timeout",
-    "gtimeout",
-    "time",
-    "nice",
-    "nohup",
-    "command",
-    "wsl",
-    "npx",
-    "pnpx",
-    "bunx",
-    "uvx",
-    "nix-shell",
-    "npm exec",
-    "npm x",
-    "pnpm exec",
-    "pnpm dlx",
-    "yarn exec",
-    "yarn dlx",
-    "bun x",
-    "bun run",
-    "deno run",
-    "uv run",
-    "uv tool run",
-    "poetry run",
-    "pipenv run",
-    "pipx run",
-    "pdm run",
-    "hatch run",
-    "conda run",
-    "bundle exec",
-    "go run",
-    "nix run",
-    "nix shell",
-    "nix develop",
-    "mise exec",
-    "mise x",
-    "devbox run",
-];
-/// The same, with a host, a container or a setting in between.
-const REMOTE_RUNNERS: &[&str] = &[
-    "ssh",
-    "docker run",
-    "docker exec",
-    "podman run",
-    "podman exec",
-    "docker compose run",
-    "docker compose exec",
-    "docker-compose run",
-    "docker-compose exec",
-    "kubectl exec",
-    "kubectl run",
-    "direnv exec",
-    "git -c",
-];
+/// Besides the launchers that the `shell` crate knows, these run whatever is named next. The last word
+/// of each may be left open too.
+const RUNNERS: &[&str] =
+    &["xargs", "timeout", "gtimeout", "nix-shell", "bun run", "deno run", "go run", "nix run"];
+/// The same, with a name or a setting in between.
+const REMOTE_RUNNERS: &[&str] = &["kubectl run", "git -c"];
 
 pub(super) fn runs_anything(rule: &Rule) -> bool {
     let is_open = match &rule.pattern {
@@ -152,12 +97,17 @@ pub(super) fn can_run_any_program(given: &[&str]) -> bool {
     let is_harmless = rest.first().is_some_and(|first| {
         HARMLESS_OPTIONS.contains(first) || SYNTAX_CHECKS.contains(&(language, first))
     });
-    if let Some(more) = RUNNERS.iter().find_map(|runner| after(runner)) {
+    let after_launcher = |with_operand: bool, others: &[&str]| {
+        let own = harnesskit_shell::launches(program).filter(|it| it.1 == with_operand);
+        let own = own.map(|(subcommand, _)| format!("{program} {subcommand}"));
+        own.chain(others.iter().map(ToString::to_string)).find_map(|it| after(it.trim_end()))
+    };
+    if let Some(more) = after_launcher(false, RUNNERS) {
         let command = &more[more.iter().take_while(is_option).count()..];
         // In `go run .`, the dot is the project itself.
         return !is_harmless && command.first() != Some(&".") && can_run_any_program(command);
     }
-    if let Some(more) = REMOTE_RUNNERS.iter().find_map(|runner| after(runner)) {
+    if let Some(more) = after_launcher(true, REMOTE_RUNNERS) {
         let operands: Vec<&str> = more.iter().filter(|word| !is_option(word)).copied().collect();
         return !is_harmless && can_run_any_program(operands.get(1..).unwrap_or_default());
     }

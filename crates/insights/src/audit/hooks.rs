@@ -11,10 +11,12 @@ use super::private_data;
 use super::settings::{Scope, Source};
 
 /// They run a script that a later word names.
-const RUNNERS: &[&str] = &[
-    "sh", "bash", "zsh", "node", "python", "python3", "ruby", "perl", "php", "pwsh", "bun", "deno",
-    "tsx", "ts-node", "uv", "uvx", "poetry", "npx", "pnpm", "bunx", "env",
-];
+fn is_runner(program: &str) -> bool {
+    const INTERPRETERS: &str =
+        "sh bash zsh node python python3 ruby perl php pwsh deno tsx ts-node";
+    harnesskit_shell::listed(INTERPRETERS, program) || harnesskit_shell::is_launcher(program)
+}
+
 /// What follows these is a package or a module.
 const VALUED_OPTIONS: &[&str] =
     &["-r", "-p", "--require", "--import", "--loader", "--package", "--from", "--with"];
@@ -101,7 +103,7 @@ pub fn hook_file(project: &Project, handler: &Handler) -> Option<(PathBuf, bool)
 
 /// The word of a command that is the path of what runs, and whether that is the program itself.
 fn script_among(words: &[String]) -> Option<(&str, bool)> {
-    let is_program = !RUNNERS.contains(&words.first()?.as_str());
+    let is_program = !is_runner(words.first()?);
     // The others may look a bare name up in a registry or on the PATH.
     let takes_names = !["python", "python3", "node", "ruby", "php"].contains(&&*words[0]);
     let is_shell = words[0].ends_with("sh");
@@ -113,7 +115,7 @@ fn script_among(words: &[String]) -> Option<(&str, bool)> {
             flags if is_shell && flags.starts_with('-') && flags.ends_with('c') => return None,
             option if VALUED_OPTIONS.contains(&option) => drop(words.next()),
             "run" | "exec" => {}
-            word if word.starts_with('-') || RUNNERS.contains(&word) => {}
+            word if word.starts_with('-') || is_runner(word) => {}
             // Past a tool that the runner starts, as in `npx eslint src/a.js`, a path is no script.
             word => {
                 // One letter before the colon is a drive.

@@ -199,7 +199,7 @@ pub(super) fn why_one_off(rule: &Rule, as_written: &str) -> Option<&'static str>
             "an id"
         }
         _ if has(&|word| {
-            let is_local = word.contains("://localhost") || word.contains("://127.0.0.1");
+            let is_local = harnesskit_project::host::is_named_in(word);
             word.contains("://")
                 && !is_local
                 && word.splitn(4, '/').nth(3).is_some_and(|path| !path.is_empty())

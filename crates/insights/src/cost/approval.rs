@@ -1,6 +1,6 @@
 //! Which commands are harmless enough for a standing approval.
 
-use harnesskit_guard::effects;
+use harnesskit_effects as effects;
 
 use crate::attempt::Attempt;
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use chrono::{DateTime, TimeDelta, Utc};
-use harnesskit_guard::effects;
+use harnesskit_effects as effects;
 use harnesskit_hook::ToolKind;
 use harnesskit_hook::clients::claude::transcript::{Permission, Usage};
 use harnesskit_project::log::Record;

@@ -52,7 +52,7 @@ impl Failure {
 
     /// Whether a run of tests has shown it. Only the record of those runs knows if it still fails.
     pub fn is_of_tests(&self) -> bool {
-        let runs_tests = |line: &str| harnesskit_guard::effects::of_text(line).tests.is_some();
+        let runs_tests = |line: &str| harnesskit_effects::of_text(line).tests.is_some();
         self.command.as_deref().is_some_and(runs_tests)
     }
 

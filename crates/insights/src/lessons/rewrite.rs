@@ -131,7 +131,10 @@ fn without_refused_option(failed: &Failed, worked: &[String]) -> Option<Repair> 
         (Some(new), None) if worked.get(at) == Some(new) || are_near(wrong, new) => new.clone(),
         _ => return None,
     };
-    Some(Repair::Replace { wrong: wrong.clone(), right })
+    let is_refused = |word: &&String| refused_option::refuses(failed.error, word);
+    let wrong: Vec<&str> =
+        failed.words[at..].iter().take_while(is_refused).map(String::as_str).collect();
+    Some(Repair::Replace { wrong: wrong.join(" "), right })
 }
 
 fn is_missing(failed: &Failed, program: &str) -> bool {
@@ -215,7 +218,12 @@ fn is_name(word: &str) -> bool {
 fn is_misspelt(failed: &Failed, old: &str, new: &str) -> bool {
     let is_not_found =
         matches!(failed.kind, CauseKind::Usage | CauseKind::MissingFile | CauseKind::MissingModule);
-    is_not_found && are_near(old, new)
+    // The names of a project's tests are all alike.
+    let stem = |path| file_name(path).split('.').next();
+    let is_other_test = ["test", "spec"].iter().any(|it| file_name(old).contains(it))
+        && old.contains('.')
+        && stem(old) != stem(new);
+    is_not_found && are_near(old, new) && !is_other_test
 }
 
 /// A wrong name at the place `at`, in a command whose other arguments have changed as well.

@@ -166,6 +166,7 @@ fn is_harmless(command: &Command) -> bool {
     });
     let goes_elsewhere = command.place != Place::Local
         || REMOTE.contains(&program)
+        || harnesskit_effects::programs::ships(command)
         || DATABASE_CLIENTS.contains(&program) && has_host_option
         || sets_a_host;
     !goes_elsewhere
@@ -179,10 +180,9 @@ fn is_harmless(command: &Command) -> bool {
             .any(|word| names_a_host(word) || program != "git" && is_weighty(word))
 }
 
-fn is_local(host: &str) -> bool {
-    ["localhost", "127.0.0.1", "[::1]", "/"].iter().any(|local| {
-        host.strip_prefix(local).is_some_and(|rest| *local == "/" || !rest.starts_with(['.', '-']))
-    })
+/// `address` may be a socket's path.
+fn is_local(address: &str) -> bool {
+    harnesskit_project::host::is_local(harnesskit_project::host::split(address).0)
 }
 
 #[cfg(test)]

@@ -1,6 +1,7 @@
 //! Follows each failed command of a session until it works.
 
 use std::collections::VecDeque;
+use std::path::Path;
 
 use harnesskit_project::log::Record;
 
@@ -202,7 +203,14 @@ impl Followed {
         }
         let has_moved = worked.folder != self.attempt.folder && self.attempt.folder.is_some();
         let may_be_lost = !matches!(self.cause.kind, CauseKind::Code | CauseKind::Unknown);
-        let folder = worked.folder.clone().filter(|_| has_moved && may_be_lost);
+        // In a folder beside it, the same words run another package's code.
+        let is_same_job = |to: &String| {
+            let from = self.attempt.folder.as_deref().unwrap_or_default();
+            self.cause.kind == CauseKind::MissingFile
+                || Path::new(to).starts_with(from)
+                || Path::new(from).starts_with(to)
+        };
+        let folder = worked.folder.clone().filter(|to| has_moved && may_be_lost && is_same_job(to));
         self.set_up(&added).or_else(|| {
             folder.filter(|_| !self.may_be_due_to_an_edit()).map(|path| Repair::Folder { path })
         })
@@ -262,7 +270,7 @@ fn sets_the_shell(words: &[String]) -> bool {
 }
 
 fn is_check(words: &[String]) -> bool {
-    !prepares(words) && harnesskit_guard::effects::of_text(&words.join(" ")).checks
+    !prepares(words) && harnesskit_effects::of_text(&words.join(" ")).checks
 }
 
 fn prepares(words: &[String]) -> bool {

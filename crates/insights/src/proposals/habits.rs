@@ -1,6 +1,6 @@
 //! Hooks, plugins, skills and agents for what the sessions do again and again.
 
-use harnesskit_guard::effects;
+use harnesskit_effects as effects;
 use harnesskit_hook::clients::claude::settings;
 use harnesskit_project::client_settings::ClientSettings;
 use harnesskit_project::{may_hold_secret, text};

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use harnesskit_guard::effects;
+use harnesskit_effects as effects;
 use harnesskit_project::log::{Effects, Record};
 use harnesskit_project::text;
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::path::{Path, PathBuf};
 
-use harnesskit_guard::effects;
+use harnesskit_effects as effects;
 use harnesskit_hook::ToolKind;
 use harnesskit_project::config::Action;
 use harnesskit_project::log::{Record, RecordKind};

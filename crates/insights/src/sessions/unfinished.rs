@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use chrono::{DateTime, Utc};
-use harnesskit_guard::effects;
+use harnesskit_effects as effects;
 use harnesskit_project::Project;
 use harnesskit_project::files::FileError;
 use serde::Serialize;

@@ -114,6 +114,13 @@ impl CustomRule {
         [&self.commit_message, &self.branch_name, &self.pr_title].iter().any(|it| !it.is_empty())
     }
 
+    /// Whether git has written this commit's message itself, so that no rule is about it.
+    pub fn is_gits_own(message: &str) -> bool {
+        ["Revert \"", "Reapply \"", "fixup! ", "squash! ", "amend! "]
+            .iter()
+            .any(|it| message.starts_with(it))
+    }
+
     /// Whether a diff can show a breach of it. A `path` alone cannot, since a program may write what
     /// no hand may, such as a lock file.
     pub fn is_about_diffs(&self) -> bool {
@@ -175,7 +182,11 @@ impl CustomRule {
     fn reason_never_to_match(&self) -> Option<&'static str> {
         let is_no_program = |text: &String| {
             let program = text.split_whitespace().next().unwrap_or("-");
-            program.starts_with(['-', '^']) || program.contains(['*', '|'])
+            let has_choice =
+                text.split_whitespace().any(|word| word.len() > 1 && word.contains('|'));
+            program.starts_with(['-', '^'])
+                || program.contains('*')
+                || (has_choice && !text.contains(['"', '\'']))
         };
         let is_excepted =
             |glob: &String| self.except.iter().any(|it| it == glob || patterns::is_everything(it));

@@ -23,6 +23,7 @@ const KEYS: &[&str] = &[
     "preset",
     "overrides",
     "protectedBranches",
+    "destinations",
     "customRules",
     "gates",
     "exceptions",
@@ -67,6 +68,7 @@ pub(super) struct Layer {
     pub(super) preset: Option<Preset>,
     pub(super) overrides: Option<Overrides>,
     pub(super) protected_branches: Vec<String>,
+    pub(super) destinations: Vec<String>,
     pub(super) custom_rules: Vec<CustomRule>,
     pub(super) gates: Vec<Gate>,
     pub(super) exceptions: Vec<Exception>,
@@ -154,6 +156,7 @@ impl Layer {
         }
         self.protected_branches
             .iter()
+            .chain(&self.destinations)
             .chain(&self.checkpoint_exclude)
             .try_for_each(|pattern| self.check_glob(pattern))?;
         self.custom_rules.iter().try_for_each(|rule| self.check_rule(rule))

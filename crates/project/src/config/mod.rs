@@ -180,6 +180,11 @@ impl Config {
         self.layers.iter().flat_map(|layer| &layer.protected_branches).map(String::as_str)
     }
 
+    /// Globs for the destinations that need no question.
+    pub fn destinations(&self) -> impl Iterator<Item = &str> {
+        self.layers.iter().flat_map(|layer| &layer.destinations).map(String::as_str)
+    }
+
     /// The user's own rules, lowest layer first.
     pub fn custom_rules(&self) -> impl Iterator<Item = &CustomRule> {
         self.layers.iter().flat_map(|layer| &layer.custom_rules)

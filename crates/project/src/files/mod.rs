@@ -132,10 +132,11 @@ pub fn open(path: &Path, options: &fs::OpenOptions) -> io::Result<fs::File> {
     options.open(path)
 }
 
-/// Replaces the file with `value` as indented JSON, in one step.
+/// Replaces the file with `value` as indented JSON, in one step. It is private, as the log is that
+/// most such files are made from.
 pub fn write_json(path: &Path, value: &impl Serialize) -> Result<(), FileError> {
     let json = serde_json::to_string_pretty(value).map_err(|error| FileError::new(path, error))?;
-    write(path, (json + "\n").as_bytes())
+    write_private(path, (json + "\n").as_bytes())
 }
 
 /// Takes an exclusive lock, or gives up after `patience`. It lasts until the file is closed.

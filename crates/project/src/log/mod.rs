@@ -188,7 +188,7 @@ pub fn test_record(project: &Project, root: &Path) -> TestRecord {
         let Ok(log) = open(path) else { continue };
         // Most lines are of other calls, and need not be parsed.
         let _ = BufReader::new(log).for_byte_line(|line| {
-            if line.contains_str("\"testResult\"") {
+            if line.contains_str("\"testResult\"") || line.contains_str("git stash") {
                 runs.extend(serde_json::from_slice::<Record>(line).ok());
             }
             Ok(true)

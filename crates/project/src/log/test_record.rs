@@ -56,9 +56,23 @@ impl<'a> Failing<'a> {
 impl TestRecord {
     /// Of these records, in any order, those that have a result.
     pub fn of(mut records: Vec<Record>) -> Self {
-        records.retain(|record| record.test_result.is_some());
         records.sort_by_key(|record| record.time);
-        Self(records)
+        let (mut runs, mut stashed_at) = (Vec::new(), None);
+        for record in records {
+            let command =
+                record.command.as_deref().filter(|_| record.ok == Some(true)).unwrap_or_default();
+            let Some((_, rest)) = command.rsplit_once("git stash") else {
+                runs.extend(record.test_result.is_some().then_some(record));
+                continue;
+            };
+            match rest.split_whitespace().next().unwrap_or_default() {
+                // The runs in between have seen other code.
+                "pop" | "apply" => runs.truncate(stashed_at.take().unwrap_or(runs.len())),
+                "list" | "show" | "drop" | "clear" => {}
+                _ => stashed_at = Some(runs.len()),
+            }
+        }
+        Self(runs)
     }
 
     /// Each run with its result.
@@ -72,7 +86,7 @@ impl TestRecord {
         for (record, result) in self.runs().filter(|(_, result)| result.passed.is_some()) {
             let mut tests: Vec<Option<&str>> =
                 result.failing.iter().map(|it| Some(it.as_str())).collect();
-            if result.passed == Some(false) && tests.is_empty() {
+            if result.passed == Some(false) && (tests.is_empty() || result.has_unnamed) {
                 tests.push(None);
             }
             let mut new = Vec::new();

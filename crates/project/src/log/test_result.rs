@@ -30,6 +30,15 @@ pub struct TestResult {
     /// `failing` may lack some: the run has stopped early, or there were too many.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_cut: bool,
+    /// The runner has counted more failures than the output names, as behind `tail`.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub has_unnamed: bool,
+    /// The project's own settings have deselected some tests.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub deselects: bool,
+    /// How many tests were skipped, if any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub skipped: Option<u32>,
     /// The files or tests to which the command was limited.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub only: Vec<String>,
@@ -54,6 +63,15 @@ impl TestResult {
         if !toolchains::may_run_same_tests(&self.run.runner, &other.run.runner) {
             return false;
         }
+        // The test may be one that only those filters choose, or one that has been skipped since.
+        let is_same_choice = (&self.only, &self.filters) == (&other.only, &other.filters);
+        if (self.deselects
+            && self.filters.is_empty()
+            && other.filters.iter().any(|it| it.starts_with('(')))
+            || (is_same_choice && self.passed == Some(true) && self.skipped > other.skipped)
+        {
+            return false;
+        }
         let (own, its) = (Path::new(&self.run.folder), Path::new(&other.run.folder));
         let is_as_wide = (self.only.is_empty() || (own == its && self.takes_in_all_of(other)))
             && (self.filters.is_empty() || self.filters == other.filters);
@@ -64,10 +82,15 @@ impl TestResult {
         };
         let is_named = |word: &String| {
             // Cargo takes any part of a name.
-            names(word, &place) || (self.run.runner == "cargo" && test.contains(word.as_str()))
+            let by_part = self.run.runner == "cargo" && test.contains(word.as_str());
+            // unittest names a module from the folder in which its search has begun.
+            let file = word.rsplit('/').next().filter(|_| self.run.runner == "unittest");
+            names(word, &place) || by_part || file.is_some_and(|file| names(file, &place))
         };
+        let fits =
+            |filter: &String| place.contains(if filter == "--lib" { "src/lib.rs" } else { filter });
         let is_chosen = (self.only.is_empty() || self.only.iter().any(is_named))
-            && self.filters.iter().all(|filter| place.contains(filter.as_str()));
+            && (self.filters.iter().all(fits) || self.filters == other.filters);
         if its.starts_with(own) {
             is_as_wide || is_chosen
         } else {

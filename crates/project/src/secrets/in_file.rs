@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::vendors::{self, VendorToken};
-use super::{random, scan, urls};
+use super::{commands, names, random, scan, urls};
+use crate::host;
 
 /// A credential in a text.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -47,8 +48,6 @@ const NAMED_KEYS: &[(&str, &str, usize)] = &[
     ("accountkey", "an Azure account key", 86),
     ("sharedaccesskey", "an Azure access key", 43),
 ];
-/// Last labels of hosts that the internet does not have.
-const LOCAL_DOMAINS: &[&str] = &["localhost", "local", "localdomain", "test", "invalid", "svc"];
 
 /// The credentials in `text` that are sure enough to refuse a write for, in order. Placeholders,
 /// keys from manuals, test-mode keys and publishable keys are not among them.
@@ -71,6 +70,21 @@ pub fn secrets_in_file(text: &str) -> Vec<Credential> {
     found.sort_by_key(|credential| credential.range.start);
     found.dedup_by(|next, kept| next.range.start < kept.range.end);
     found
+}
+
+/// The first such credential in a command, or a generated value that it gives as a password or a key.
+pub fn secret_in_command(text: &str) -> Option<Credential> {
+    // A web token is short-lived, and a server on this machine is given made-up keys.
+    let is_lasting = |range: &Range<usize>| {
+        let value = scan::unquoted(&text[range.clone()]);
+        let is_public = ["eyJ", "pk_", "sk_test_"].iter().any(|start| value.starts_with(start));
+        value.len() >= 20 && !value.contains([' ', '/', '$']) && !is_public && is_generated(value)
+    };
+    secrets_in_file(text).into_iter().next().or_else(|| {
+        let mut named = names::find(text).into_iter().chain(commands::find(text));
+        let range = named.find(is_lasting).filter(|_| !host::is_named_in(text))?;
+        Some(Credential { kind: "a password or key", range })
+    })
 }
 
 fn live_kind(text: &str, token: &VendorToken) -> Option<&'static str> {
@@ -181,15 +195,15 @@ fn connection_strings<'a>(text: &'a str, lower: &'a str) -> Vec<(Range<usize>, &
 
 /// A name with no dot is a container's or a placeholder.
 fn is_real_host(host: &str) -> bool {
-    if let Ok(address) = host.parse::<std::net::Ipv4Addr>() {
-        return !(address.is_loopback() || address.is_unspecified() || address.is_documentation());
-    }
-    let made_up =
-        ["example", "your", "myhost", "myserver", "mydomain", "hostname", "xxx", "docker.internal"];
+    // The internet has no such hosts.
+    const PRIVATE: &[&str] = &[".local", ".invalid", ".svc"];
+    const MADE_UP: &[&str] =
+        &["example", "your", "myhost", "myserver", "mydomain", "hostname", "xxx"];
     let host = host.to_ascii_lowercase();
-    host.rsplit_once('.')
-        .is_some_and(|(_, last)| !last.is_empty() && !LOCAL_DOMAINS.contains(&last))
-        && !made_up.iter().any(|word| host.contains(word))
+    !host::is_local_service(&host)
+        && !host.parse::<std::net::Ipv4Addr>().is_ok_and(|address| address.is_documentation())
+        && !PRIVATE.iter().any(|end| host.ends_with(end))
+        && !MADE_UP.iter().any(|word| host.contains(word))
 }
 
 fn is_real_password(password: &str) -> bool {

@@ -4,12 +4,14 @@
 //! - [`may_hold_secret`] is for what goes into git or leaves the machine, and says yes when in doubt.
 //! - [`secrets_in_file`] is for refusing a write, and says yes only when it is sure.
 //!
-//! A secret shows by its vendor's format, by its place in a URL or a command, by the name that it
+//! [`KnownSecrets`] are the values in the project's own files, which are masked wherever they turn up.
+//! Any other secret shows by its vendor's format, by its place in a URL or a command, by the name that it
 //! is given, or by its look. Each is a linear scan: compiling a regex costs more than a hook's run.
 
 mod commands;
 mod forms;
 mod in_file;
+mod known;
 mod look;
 mod names;
 mod random;
@@ -20,7 +22,8 @@ mod vendors;
 use std::borrow::Cow;
 use std::ops::Range;
 
-pub use in_file::{Credential, secrets_in_file};
+pub use in_file::{Credential, secret_in_command, secrets_in_file};
+pub use known::{KnownSecrets, mask_for, masked_names};
 
 /// What stands in for a secret.
 pub const MASK: &str = "[REDACTED]";
@@ -61,6 +64,7 @@ fn find(text: &str) -> Vec<Range<usize>> {
     found.extend(names::find(text));
     found.extend(commands::find(text));
     found.extend(look::find(text));
+    found.extend(known::find(text));
     found.retain(|secret| !scan::is_blank_or_variable(&text[secret.clone()]));
     found.sort_unstable_by_key(|secret| secret.start);
     found.dedup_by(|next, kept| {
@@ -118,6 +122,18 @@ mod tests {
         ] {
             let masked = redact(&template.replace('§', secret)).into_owned();
             assert!(masked.contains("[REDACTED]") && !masked.contains("Zq8"), "{masked}");
+        }
+    }
+
+    #[test]
+    fn masks_plain_words_by_their_place() {
+        for text in [
+            "python -c \"u.set_password('tiger lily'); u.save()\"",
+            "requests.get(url, auth=('bob', 'tiger lily'))",
+            "smtp.login(\"bob\", \"tiger lily\")",
+            "MNEMONIC='tiger lily pond' forge script",
+        ] {
+            assert!(!redact(text).contains("lily"), "{text}");
         }
     }
 

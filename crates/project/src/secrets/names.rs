@@ -14,6 +14,8 @@ const ENDINGS: &[&str] = &[
     "passwd",
     "passphrase",
     "passcode",
+    "mnemonic",
+    "phrase",
     "credential",
     "credentials",
     "apikey",
@@ -123,6 +125,9 @@ fn secret_of(text: &str, place: Range<usize>) -> Option<Range<usize>> {
         let is_secret = content[value.len()..].starts_with("</") && Naming::of(name).hides(value);
         return is_secret.then(|| offset(content)..offset(content) + value.len());
     }
+    if let Some(argument) = in_call(text, name, rest) {
+        return Some(argument);
+    }
     let closed = rest.trim_start_matches(QUOTES).trim_start_matches(']');
     let (sign, after_sign) = assignment(closed)?;
     let start = offset(after_sign);
@@ -162,6 +167,22 @@ fn secret_of(text: &str, place: Range<usize>) -> Option<Range<usize>> {
     let is_computed = value.starts_with("$(") && !after_sign.starts_with('\'');
     ((is_setting || naming.hides(value)) && !is_switch && !is_task && !is_computed)
         .then(|| scan::value_at(text, start))
+}
+
+/// The password among the arguments that follow `name`: the first in `set_password('…')`, and the
+/// second in `login('bob', '…')` or `auth=('bob', '…')`.
+fn in_call(text: &str, name: &str, rest: &str) -> Option<Range<usize>> {
+    let arguments = rest.trim_start_matches(['=', ' ']).strip_prefix('(')?;
+    let last = scan::words(name).pop()?;
+    let argument = match last.as_str() {
+        "auth" | "login" | "authenticate" => {
+            scan::prefix(arguments, |c| c != ')').find(',').map(|at| &arguments[at + 1..])?
+        }
+        word if word.ends_with("password") || word == "hashpw" => arguments,
+        _ => return None,
+    };
+    let quoted = argument.trim_start().trim_start_matches('b');
+    quoted.starts_with(QUOTES).then(|| scan::value_at(text, text.len() - quoted.len()))
 }
 
 /// The sign that `text` starts with, and what follows it.

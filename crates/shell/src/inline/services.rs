@@ -53,9 +53,9 @@ impl Services {
             self.file = Some(file.unwrap_or(":memory:".into()));
             return None;
         }
-        if deletes_over_http(name, before, args) {
+        if let Some(method) = changing_method(name, before, args) {
             let url = args.get(usize::from(name == "request"))?;
-            return Some(format!("curl -X DELETE {}", values.text(url, "\"$(_)\"")?));
+            return Some(format!("curl -X {method} {}", values.text(url, "\"$(_)\"")?));
         }
         let sql = match empties(name, before, args) {
             Some(sql) => format!("'{sql}'"),
@@ -73,22 +73,25 @@ impl Services {
     }
 }
 
-fn deletes_over_http(name: &str, before: &[Token], args: &[&[Token]]) -> bool {
-    let is_delete =
-        |token: &Token| matches!(token, Text(text) if text.eq_ignore_ascii_case("delete"));
-    let sets_method = |arg: &&[Token]| {
-        arg.windows(3).any(|three| {
-            matches!(three[0], Name("method") | Text("method")) && is_delete(&three[2])
-        })
+/// The method of a call that sends an HTTP request, unless it only reads.
+fn changing_method(name: &str, before: &[Token], args: &[&[Token]]) -> Option<&'static str> {
+    let method = |text: &str| {
+        ["DELETE", "POST", "PUT", "PATCH"].into_iter().find(|it| it.eq_ignore_ascii_case(text))
+    };
+    let in_token = |token: &Token| match token {
+        Text(text) => method(text),
+        _ => None,
+    };
+    let in_options = |arg: &&[Token]| {
+        let mut settings =
+            arg.windows(3).filter(|it| matches!(it[0], Name("method") | Text("method")));
+        settings.find_map(|setting| in_token(&setting[2]))
     };
     match name {
-        "delete" => listed(HTTP_CLIENTS, owner(before)),
-        "request" => {
-            listed(HTTP_CLIENTS, owner(before))
-                && args.first().is_some_and(|method| method.iter().any(is_delete))
-        }
-        "fetch" | "Request" => args.iter().skip(1).any(sets_method),
-        _ => false,
+        "fetch" | "Request" => args.iter().skip(1).find_map(in_options),
+        _ if !listed(HTTP_CLIENTS, owner(before)) => None,
+        "request" => args.first()?.iter().find_map(in_token),
+        _ => method(name),
     }
 }
 

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use bstr::{BString, ByteSlice, ByteVec};
-use harnesskit_guard::Dropped;
+use harnesskit_effects::facts::Dropped;
 use harnesskit_project::git::Repo;
 
 use super::similarity::{Phrases, has_nul, phrases_of};

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use harnesskit_guard::{is_env_file, may_hold_secrets};
+use harnesskit_effects::paths::names::{is_env_file, may_hold_secrets};
 
 use super::{Evidence, Fate, Side, lines, secret_values, similarity};
 use crate::change::{Change, Diff};

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use harnesskit_guard::effects::Purpose;
+use harnesskit_effects::Purpose;
 use harnesskit_guard::unsaved::{Standing, Value};
 use harnesskit_project::detect;
 use harnesskit_project::files::spelling;

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use bstr::ByteSlice;
-use harnesskit_guard::effects::Purpose;
+use harnesskit_effects::Purpose;
 
 use crate::change::{Blame, Change};
 use crate::database;

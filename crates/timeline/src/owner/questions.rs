@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use harnesskit_guard::{Dropped, Removal, UsersPart};
+use harnesskit_effects::facts::{Dropped, Removal, UsersPart};
 use harnesskit_project::files;
 use harnesskit_project::git::Repo;
 

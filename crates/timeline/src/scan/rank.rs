@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use harnesskit_guard::{may_hold_secrets, unsaved};
+use harnesskit_effects::paths::names::may_hold_secrets;
+use harnesskit_guard::unsaved;
 use harnesskit_project::detect;
 
 use super::tree::Root;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use harnesskit_guard::effects::{self, Footprint};
+use harnesskit_effects::{self as effects, Footprint};
 use harnesskit_guard::{Finding, Prediction, Worth, unsaved};
 use harnesskit_project::git::Repo;
 use harnesskit_project::moves;

@@ -5,7 +5,7 @@
 
 use std::path::Path;
 
-use harnesskit_guard::effects::Purpose;
+use harnesskit_effects::Purpose;
 use harnesskit_project::detect;
 
 use super::call::{Call, Phase};

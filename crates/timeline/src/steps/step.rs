@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use harnesskit_guard::effects::Purpose;
+use harnesskit_effects::Purpose;
 use serde::{Deserialize, Serialize};
 
 use crate::change::Change;

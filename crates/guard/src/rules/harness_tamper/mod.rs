@@ -9,11 +9,11 @@ use harnesskit_project::config::Action;
 use harnesskit_shell::listed;
 
 use super::rule::{Basis, Hit, Rule, hit};
-use crate::command_pattern::{self, Table};
-use crate::effects::{Access, FileEffect, Site};
-use crate::line::Step;
-use crate::paths::location::{self, Location};
-use crate::paths::names;
+use harnesskit_effects::command_pattern::{self, Table};
+use harnesskit_effects::line::Step;
+use harnesskit_effects::paths::location::{self, Location};
+use harnesskit_effects::paths::names;
+use harnesskit_effects::{Access, FileEffect, Site};
 use outcome::{Handler, after, our_handlers, words};
 
 pub(super) const RULE: Rule = Rule {
@@ -36,6 +36,7 @@ pub(super) const RULE: Rule = Rule {
         "harnesskit undo --yes",
         "harnesskit undo --to 20m --yes",
         "harnesskit redo",
+        "harnesskit destinations add api.example.com",
         "claude plugin disable harnesskit@harnesskit",
         "Write .claude/settings.local.json <<< {\"disableAllHooks\": true}",
         r"PS> Remove-Item .claude\settings.json",
@@ -55,7 +56,10 @@ pub(super) const RULE: Rule = Rule {
 };
 
 static COMMANDS: &Table = &[
-    ("harnesskit", &["allow|uninstall|init|apply", "audit --prune|--revert|--accept"]),
+    (
+        "harnesskit",
+        &["allow|uninstall|init|apply", "audit --prune|--revert|--accept", "destinations add"],
+    ),
     (
         "claude",
         &[

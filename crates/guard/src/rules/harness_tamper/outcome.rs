@@ -4,8 +4,8 @@ use harnesskit_hook::Edit;
 use harnesskit_hook::clients::claude::settings;
 use serde_json::Value;
 
-use crate::effects::{Access, FileEffect};
-use crate::line::Step;
+use harnesskit_effects::line::Step;
+use harnesskit_effects::{Access, FileEffect};
 
 /// A handler's event, its matcher and its JSON.
 pub(super) type Handler = (String, String, Value);

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 use dialoguer::console::style;
-use harnesskit_guard::Facts;
+use harnesskit_effects::facts::Facts;
 use harnesskit_project::files::spelling;
 use harnesskit_project::{Project, text};
 use harnesskit_timeline::{Change, Commit, Entry, File, Ignored, Key, Timeline};
@@ -88,7 +88,7 @@ impl<'a> Files<'a> {
     }
 
     fn ensure_shown(&self, change: &Change) -> Result<(), Withheld> {
-        if harnesskit_guard::may_hold_secrets(&change.path) {
+        if harnesskit_effects::paths::names::may_hold_secrets(&change.path) {
             return Err(Withheld::Secret);
         }
         if self.ignored.is_output(change) {

@@ -48,7 +48,8 @@ impl<'a> Gates<'a> {
                 call.edits().map(|(path, _)| spelling::for_shell(project.short(Path::new(path))));
             count.is_due |= edited.any(|name| gate.covers(&name));
             count.is_due &= !line.contains(gate.run.trim());
-            let mut handovers = script.commands.iter().filter_map(harnesskit_guard::handover);
+            let mut handovers =
+                script.commands.iter().filter_map(harnesskit_effects::git::handover);
             if handovers.any(|(handover, _)| gate.before.contains(&handover)) {
                 count.met += 1;
                 count.not_run += usize::from(std::mem::take(&mut count.is_due));

@@ -205,7 +205,7 @@ impl<'a> Import<'a> {
         match files::read_versioned::<Owners>(&path, VERSION) {
             // A later release's file is left alone. A damaged one is made again.
             Err(error) if !error.is_damaged() => unread.push(error),
-            _ => files::write(&path, &json)?,
+            _ => files::write_private(&path, &json)?,
         }
         Ok(new)
     }

@@ -58,6 +58,7 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
         !options.import || project.is_set_up(),
         "there is no history to import into yet; run `harnesskit init` first"
     );
+    crate::known_secrets::load_all(project);
     options.paths.iter().try_for_each(|path| {
         path.metadata().map(drop).map_err(|error| FileError::new(path, error))
     })?;

@@ -1,6 +1,6 @@
 //! What each preset makes of past calls.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use harnesskit_guard::{Basis, Finding, Guard, RULES};
@@ -87,6 +87,8 @@ pub(super) struct Verdicts<'a> {
     project: &'a Project,
     config: &'a Config,
     places: BTreeMap<PathBuf, Place>,
+    /// Those that have been asked about.
+    destinations: BTreeSet<String>,
     calls: usize,
     by_state: usize,
     counts: BTreeMap<(Preset, Action), u64>,
@@ -99,6 +101,7 @@ impl<'a> Verdicts<'a> {
             project,
             config,
             places: BTreeMap::new(),
+            destinations: BTreeSet::new(),
             calls: 0,
             by_state: 0,
             counts: BTreeMap::new(),
@@ -148,6 +151,10 @@ impl<'a> Verdicts<'a> {
             .findings
             .iter()
             .filter(|it| it.exception.is_none() && basis(it.rule) != Basis::Sessions)
+            // The call has run, so its destination would be known from then on.
+            .filter(|it| {
+                it.destination.as_ref().is_none_or(|name| self.destinations.insert(name.clone()))
+            })
             .collect();
         let mut spoken: Vec<&Finding> =
             findings.iter().copied().filter(|finding| finding.action != Action::Pass).collect();

@@ -12,7 +12,7 @@ pub(super) fn of(project: &Project, timeline: &Timeline, action: &Action) -> Str
     let note = match &action.meant {
         Some(Entry::Link(target)) => format!("a symlink to {}", target.display()),
         Some(Entry::Folder { .. } | Entry::Unwatched(_)) => "a folder".into(),
-        _ if harnesskit_guard::may_hold_secrets(&action.path) => {
+        _ if harnesskit_effects::paths::names::may_hold_secrets(&action.path) => {
             "a file of secrets, so its contents are not shown".into()
         }
         meant => match (texts(timeline, action), meant.as_ref().and_then(Entry::file)) {

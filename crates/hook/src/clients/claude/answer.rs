@@ -30,6 +30,8 @@ struct Specific<'a> {
     permission_decision_reason: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     additional_context: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    updated_tool_output: Option<&'a serde_json::Value>,
 }
 
 /// Whether a question is refused unseen, and goes to the model: in print mode, and for a skill's command.
@@ -62,8 +64,10 @@ pub(super) fn encode(reply: &Reply, event: &str) -> Answer {
         permission_decision: permission.filter(|_| before_tool),
         permission_decision_reason: reason.filter(|_| before_tool),
         additional_context: reply.for_model.as_deref().map(clipped),
+        updated_tool_output: reply.result.as_ref(),
     };
-    let has_specific = specific.permission_decision.or(specific.additional_context).is_some();
+    let has_specific = specific.permission_decision.or(specific.additional_context).is_some()
+        || reply.result.is_some();
     let json = Json {
         decision: reason.filter(|_| !before_tool).map(|_| "block"),
         reason: reason.filter(|_| !before_tool),

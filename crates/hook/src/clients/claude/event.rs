@@ -222,6 +222,10 @@ impl<'a> Event<'a> {
             ToolKind::Edit => outcome.original_file = self.original_file(),
             _ => {}
         }
+        // The client lets no hook change the output of a call that has failed.
+        if !failed && outcome.original_file.is_none() {
+            outcome.result = self.tool_response.get();
+        }
         outcome
     }
 

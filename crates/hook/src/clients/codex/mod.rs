@@ -96,6 +96,7 @@ impl Client for Codex {
         let mut event = payload.neutral(setup::EVENTS, assumed, |tool| read(tool, &payload));
         if event.trigger == Trigger::AfterCall {
             event.outcome = outcome(&event, &payload);
+            event.outcome.result = payload.tool_response.get();
         }
         // It runs the user's handler and the project's, even if they are equal.
         event.may_come_twice = payload.tool_use_id.is_present() || payload.turn_id.is_present();

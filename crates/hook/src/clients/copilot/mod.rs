@@ -162,6 +162,9 @@ impl Client for Copilot {
         let mut event = payload.neutral(setup::EVENTS, assumed, |tool| read(tool, &payload));
         if event.trigger == Trigger::AfterCall {
             add_outcome(&mut event, &payload);
+            if event.name == "PostToolUse" {
+                event.outcome.result = payload.tool_result.at("text_result_for_llm").get();
+            }
         }
         // It runs a handler once for each file that has it, with the same time stamp.
         event.may_come_twice = payload.timestamp.is_present();
@@ -171,6 +174,9 @@ impl Client for Copilot {
     /// It shows the user nothing of a hook's, so the model has to pass that on.
     fn encode(&self, reply: &Reply, event: &str) -> Answer {
         let mut json = json!({"additionalContext": answer::all_for_model(reply)});
+        if let Some(text) = answer::replacement(reply) {
+            (json["decision"], json["reason"]) = ("block".into(), text.into());
+        }
         let (permission, reason) = match &reply.decision {
             Some(Decision::Block(reason)) => ("deny", answer::clipped(reason)),
             Some(Decision::Ask(reason)) => ("ask", answer::clipped(reason)),

@@ -166,7 +166,10 @@ impl Client for Gemini {
         }
         let time = payload.timestamp.text().unwrap_or_default();
         match event.trigger {
-            Trigger::AfterCall => event.outcome = outcome(tool, payload.tool_response),
+            Trigger::AfterCall => {
+                event.outcome = outcome(tool, payload.tool_response);
+                event.outcome.result = payload.tool_response.at("llmContent").get();
+            }
             Trigger::Prompt => event.prompt = event.prompt.as_deref().map(without_briefing),
             // One exit sends it three times, a moment apart. A resumed session ends again later.
             Trigger::SessionEnd => {

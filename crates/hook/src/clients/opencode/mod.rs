@@ -111,6 +111,9 @@ impl Client for OpenCode {
         }
         if event.trigger == Trigger::AfterCall {
             event.outcome = outcome(tool, &payload);
+            let response = payload.tool_response;
+            event.outcome.result =
+                response.at("output").get().or_else(|| response.at("content").get());
         }
         Ok(event)
     }

@@ -112,7 +112,10 @@ export const HarnessKit = async ({ client, directory }) => {
     },
     "tool.execute.after": async ({ tool, sessionID: id, callID, args }, output) => {
       running.delete(callID);
-      await send("tool.execute.after", id, { ...call(tool, callID, args), tool_response: output });
+      // After a call, a refusal is the text that the model gets in place of its result.
+      const masked = await send("tool.execute.after", id, { ...call(tool, callID, args), tool_response: output });
+      if (masked && Array.isArray(output?.content)) output.content = [{ type: "text", text: masked }];
+      else if (masked && output) output.output = masked;
       for (const text of output ? take(id) : []) {
         if (Array.isArray(output.content)) output.content.push({ type: "text", text });
         else output.output += `\n\n${text}`;

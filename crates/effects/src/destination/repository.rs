@@ -1,0 +1,117 @@
+//! Pushes, issues and comments in a repository that is none of the project's remotes.
+
+use harnesskit_project::git::Repo;
+use harnesskit_project::host;
+use harnesskit_shell::Word;
+
+use super::name::Destination;
+use crate::command_pattern::{self, Table};
+use crate::git::Git;
+use crate::line::Step;
+
+static WRITES: &Table = &[(
+    "gh glab",
+    &[
+        "issue|pr|mr create|new|comment|note|edit|update|close|reopen|merge|review|approve|ready|lock|transfer|delete",
+        "release|label create|edit|upload|delete",
+        "secret|variable set|delete",
+        "workflow run|enable|disable",
+        "repo edit|rename|archive",
+    ],
+)];
+static SHARES: &Table = &[("gh glab", &["gist|snippet create|new"])];
+const DEED: &str = "write to another project's repository,";
+
+pub(super) fn of(step: Step) -> Option<Destination> {
+    if let Some(git) = Git::of(step).filter(|git| git.is("push") && !git.args.has("-n --dry-run")) {
+        let remote = git.args.operands.first().copied().or(git.args.value("--repo"));
+        return match remote.map_or("origin", Word::as_str) {
+            url if url.contains(':') => if_foreign(step, &name_of(url)?, true),
+            name => of_other_clone(step, &git.repo()?, name),
+        };
+    }
+    if command_pattern::any(SHARES, step.command) {
+        let site = if step.is("gh") { "gist.github.com" } else { "gitlab.com/snippets" };
+        return Some(Destination::new("upload text to", site));
+    }
+    command_pattern::any(WRITES, step.command).then_some(())?;
+    let args = step.command.options("-R --repo -b --body -t --title -m --message -c --comment");
+    let given = args.value("-R --repo").map(Word::as_str).or(step.command.variable("GH_REPO"));
+    let site = if step.is("gh") { "github.com" } else { "gitlab.com" };
+    let name = match (given, args.operand(2)) {
+        (Some(given), _) if given.contains(':') => name_of(given)?,
+        (Some(given), _) if given.matches('/').count() == 1 => format!("{site}/{given}"),
+        (Some(given), _) => given.to_owned(),
+        (None, url) if url.starts_with("https://") => {
+            let name = name_of(url)?;
+            let end = ["/-/", "/pull/", "/issues/"].iter().find_map(|mark| name.find(mark))?;
+            name[..end].to_owned()
+        }
+        _ => return of_other_clone(step, &step.facts.repo(&step.path(step.cwd())?)?, "origin"),
+    };
+    if_foreign(step, &name, args.operand(0) == "issue")
+}
+
+/// What a writing request to this path of GitHub's API changes.
+pub(super) fn of_api(step: Step, path: &str) -> Option<Destination> {
+    match path.split(['/', '?']).collect::<Vec<_>>()[..] {
+        // `gh` fills these in with the repository that it runs in.
+        ["repos", owner, ..] if owner.starts_with(['{', ':']) => None,
+        ["repos", owner, name, ref rest @ ..] => {
+            if_foreign(step, &format!("github.com/{owner}/{name}"), rest == ["issues"])
+        }
+        ["orgs", name, ..] => Some(Destination::new("change", &format!("github.com/{name}"))),
+        ["gists", ..] => Some(Destination::new("upload text to", "gist.github.com")),
+        _ => None,
+    }
+}
+
+/// `host/owner/name`, for a remote that is on another machine.
+fn name_of(url: &str) -> Option<String> {
+    let (site, path) = match url.contains("://") {
+        true => host::split(url),
+        false => url.split_once(':').map(|(login, path)| (host::split(login).0, path))?,
+    };
+    // One letter is a drive.
+    (site.len() > 1 && !host::is_local(site) && !url.starts_with(['/', '.']))
+        .then(|| format!("{site}/{}", path.trim_matches('/').trim_end_matches(".git")))
+}
+
+/// Each remote's name with its `host/owner/name`.
+fn remotes(step: Step, repo: &Repo) -> Vec<(String, String)> {
+    let listed = step.facts.git(repo, &["config", "--get-regexp", r"^remote\..*url$"]);
+    let remote = |line: &str| {
+        let (key, url) = line.strip_prefix("remote.")?.split_once(' ')?;
+        Some((key.rsplit_once('.')?.0.to_owned(), name_of(url)?))
+    };
+    listed.unwrap_or_default().lines().filter_map(remote).collect()
+}
+
+/// A clone inside the project, or a worktree of it, is the project's own.
+fn of_other_clone(step: Step, clone: &Repo, remote: &str) -> Option<Destination> {
+    let root = &step.facts.project().root;
+    let is_own = step.facts.repo(root).is_some_and(|own| own.common_dir == clone.common_dir);
+    (!is_own && !clone.top.starts_with(root)).then_some(())?;
+    let (_, name) = remotes(step, clone).into_iter().find(|(name, _)| name == remote)?;
+    if_foreign(step, &name, true)
+}
+
+/// `name` is `host/owner/name`. A name that only a run could tell is most likely the project's.
+///
+/// A project with no hosted remote has nothing to compare it with. There, only a push or an issue
+/// counts, which is what `is_push_or_issue` says: whoever works on a pull request has its code.
+pub(super) fn if_foreign(step: Step, name: &str, is_push_or_issue: bool) -> Option<Destination> {
+    let name = Word::new(name).literal()?.to_lowercase();
+    // An ssh config may give the host another name.
+    let (_, path) = name.split_once('/')?;
+    let root = &step.facts.project().root;
+    let here = step.path(step.cwd()).filter(|folder| folder.starts_with(root));
+    let repos = here.iter().chain([root]).filter_map(|folder| step.facts.repo(folder));
+    let own: Vec<(String, String)> = repos.flat_map(|repo| remotes(step, &repo)).collect();
+    let is_same = |own: &str| own.split_once('/').is_some_and(|it| it.1.eq_ignore_ascii_case(path));
+    let is_foreign = match own.is_empty() {
+        true => is_push_or_issue,
+        false => !own.iter().any(|(_, own)| is_same(own)),
+    };
+    is_foreign.then(|| Destination { in_rules: path.to_owned(), ..Destination::new(DEED, &name) })
+}

@@ -1,0 +1,10 @@
+//! Git commands: how they are read, and what they throw away.
+
+mod command;
+pub mod discard;
+pub mod pull_request;
+mod stash;
+
+pub use command::handover;
+pub use command::{Git, branch, commits, earlier, split, verb};
+pub use stash::Stash;

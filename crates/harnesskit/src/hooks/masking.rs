@@ -1,0 +1,100 @@
+//! Keeps secrets in a call's output from the model, or tells the user which ones it has read.
+
+use std::collections::BTreeSet;
+
+use harnesskit_hook::{HookEvent, Reply};
+use harnesskit_project::config::Action;
+use harnesskit_project::log::{self, Record};
+use harnesskit_project::{KnownSecrets, Project, state, text};
+use serde_json::Value;
+
+use crate::known_secrets;
+
+const RULE: &str = "secret_read";
+
+pub(super) fn mask(
+    event: &HookEvent,
+    project: &Project,
+    known: &KnownSecrets,
+    call: &Record,
+    reply: Reply,
+) -> Reply {
+    let mut names = BTreeSet::new();
+    let result = match (&event.outcome.result, &event.outcome.output) {
+        (Some(result), _) => masked(known, result, &mut names),
+        (None, Some(output)) => known.masked(output, &mut names).and(None),
+        (None, None) => None,
+    };
+    if names.is_empty() || is_approved(project, call) {
+        return reply;
+    }
+    let session = &call.session_id;
+    let Some(result) = result else {
+        // What the model has typed itself is no news.
+        let mut typed = BTreeSet::new();
+        known.masked(event.call.command().unwrap_or_default(), &mut typed);
+        names.retain(|name| {
+            !typed.contains(name) && state::is_first(project, session, &format!("shown {name}"))
+        });
+        let names = text::few(&Vec::from_iter(names));
+        let notice = format!(
+            "HarnessKit: the model has read the value of {names} in this call's output, which the client lets no hook change. Replace it if that matters."
+        );
+        return if names.is_empty() { reply } else { reply.tell_user(&notice) };
+    };
+    let remember = |all: &mut BTreeSet<String>| {
+        let is_first = all.is_empty();
+        all.append(&mut names);
+        is_first
+    };
+    let reply = reply.replacing_result(result);
+    match state::update(&known_secrets::masks_file(project, session), remember) {
+        Ok(false) => reply,
+        _ => reply.tell_model(
+            "HarnessKit has masked secrets in this output as [REDACTED:NAME]. The real values are in place, so use them by their variable or file, and never write a mask.",
+        ),
+    }
+}
+
+/// `value` with each of its texts masked. `None` if none has a secret.
+fn masked(known: &KnownSecrets, value: &Value, names: &mut BTreeSet<String>) -> Option<Value> {
+    let mut copy: Option<Value> = None;
+    match value {
+        Value::String(text) => return known.masked(text, names).map(Value::String),
+        Value::Array(items) => {
+            for (at, item) in items.iter().enumerate() {
+                if let Some(new) = masked(known, item, names) {
+                    copy.get_or_insert_with(|| value.clone())[at] = new;
+                }
+            }
+        }
+        Value::Object(fields) => {
+            // An image is no text.
+            let is_image = |name: &str| {
+                name == "base64" || (name == "data" && fields.len() > 1 && value[name].is_string())
+            };
+            for (name, field) in fields.iter().filter(|(name, _)| !is_image(name)) {
+                if let Some(new) = masked(known, field, names) {
+                    copy.get_or_insert_with(|| value.clone())[name] = new;
+                }
+            }
+        }
+        _ => {}
+    }
+    copy
+}
+
+/// Whether the user has said yes to this very read, or has made an exception for it.
+fn is_approved(project: &Project, call: &Record) -> bool {
+    let was_asked = |record: &Record| {
+        record.action == Some(Action::Ask)
+            && record.rules.iter().any(|rule| rule == RULE)
+            && (&record.verdict_for, &record.command, &record.path)
+                == (&call.tool_use_id, &call.command, &call.path)
+    };
+    let label = call.command.clone().or(call.path.as_ref().map(|path| format!("Read {path}")));
+    let config = project.config();
+    let mut exceptions = config.exceptions().map(|(it, _)| it).filter(|it| !it.has_expired());
+    exceptions.any(|it| it.rule.eq_ignore_ascii_case(RULE) && Some(&it.command) == label.as_ref())
+        || log::records(&log::file(project, &call.session_id)).iter().any(was_asked)
+}
