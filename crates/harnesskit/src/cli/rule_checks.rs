@@ -52,7 +52,7 @@ pub(super) fn of_range(
         "nothing was checked, since the config here is not trusted; run this from its own folder"
     );
     let repo = project.repo.as_ref().context("this is no git repository")?;
-    let or_head = |name| if name == "" { "HEAD" } else { name };
+    let or_head = |name| if str::is_empty(name) { "HEAD" } else { name };
     let (base, tip) = match range.split_once("..") {
         Some((base, tip)) => (Some(or_head(base)), or_head(tip.trim_start_matches('.'))),
         None => (None, range),

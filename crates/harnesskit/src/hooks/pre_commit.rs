@@ -1,5 +1,6 @@
 //! Checks work before it leaves the session: by a commit, a push, a pull request or the end of a turn.
 
+use std::fs::TryLockError;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -14,7 +15,7 @@ use harnesskit_hook::clients::claude::tools;
 use harnesskit_hook::{Hook, HookEvent, Operation, Reply, Trigger, debug};
 use harnesskit_insights::audit::{List, Matcher, PermissionRequest, Settings};
 use harnesskit_project::config::{Handover, Reminder};
-use harnesskit_project::{Project, log, progress};
+use harnesskit_project::{Project, log, progress, state};
 use harnesskit_shell::Script;
 
 use super::{Answer, handovers, unfinished};
@@ -46,6 +47,16 @@ fn answer(event: &HookEvent, project: &Project) -> Answer {
         _ => {}
     }
     debug!("work leaves by {all:?}");
+    if all.is_empty() {
+        return Ok(Reply::default());
+    }
+    // The client starts this hook once for each of its handlers that the line may fit, all at once.
+    let name = format!("handover-{:x}", event.digest);
+    let lock = state::lock_file(&state::folder(project, &log::session_id(event)).join(name)).ok();
+    if lock.as_ref().is_some_and(|it| matches!(it.try_lock(), Err(TryLockError::WouldBlock))) {
+        debug!("another handler is checking this call");
+        return Ok(Reply::default());
+    }
     let mut reply = Reply::default();
     let mut has_checked = false;
     for ((handover, folder), earlier) in all.into_iter().filter(|((_, it), _)| project.trusts(it)) {

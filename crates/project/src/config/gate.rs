@@ -55,9 +55,7 @@ impl TryFrom<String> for Handover {
 
     fn try_from(name: String) -> Result<Self, String> {
         let known = Self::ALL.into_iter().find(|it| it.name().eq_ignore_ascii_case(name.trim()));
-        known.ok_or_else(|| {
-            text::unknown("time for a gate", &name, Self::ALL.map(Self::name).into_iter())
-        })
+        known.ok_or_else(|| text::unknown("time for a gate", &name, Self::ALL.map(Self::name)))
     }
 }
 

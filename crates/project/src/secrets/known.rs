@@ -199,7 +199,7 @@ fn is_ordinary(value: &str) -> bool {
 fn parts_with_keys(text: &str) -> Vec<Range<usize>> {
     let bytes = text.as_bytes();
     if memmem::find(bytes, b"PRIVATE KEY").is_some() {
-        return Vec::from([(0..text.len())]);
+        return std::iter::once(0..text.len()).collect();
     }
     let is_in_key = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'+');
     let line_at = |at: usize| {
