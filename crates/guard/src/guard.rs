@@ -86,7 +86,7 @@ impl<'a> Guard<'a> {
         // It comes last, so that the time that it takes is not taken from the line itself.
         if line.file_tool.is_none() && !effects::only_reads(script) {
             follow::all(line, &mut |step, at| self.judge_followed(line, step, at, verdict));
-            verdict.findings.sort_by_key(|finding| std::cmp::Reverse(finding.effect()));
+            verdict.findings.sort_by_key(rank);
         }
     }
 
@@ -199,7 +199,7 @@ impl<'a> Guard<'a> {
             }
         }
         verdict.findings.extend(gap.map(|gap| self.unanalysed(&gap)));
-        verdict.findings.sort_by_key(|finding| std::cmp::Reverse(finding.effect()));
+        verdict.findings.sort_by_key(rank);
     }
 
     fn is_active(&self, rule: &Rule) -> bool {
@@ -289,6 +289,11 @@ impl<'a> Guard<'a> {
             destination,
         }
     }
+}
+
+/// The strictest finding speaks. That a destination is new matters less than what is done there.
+fn rank(finding: &Finding) -> (std::cmp::Reverse<Action>, bool) {
+    (std::cmp::Reverse(finding.effect()), finding.destination.is_some())
 }
 
 /// The command as it would run. A script keeps its path, which tells it from others of its name.

@@ -2,7 +2,7 @@
 //!
 //! The files are only read, so an alias counts whatever condition stands around it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
@@ -23,6 +23,8 @@ pub(crate) fn lookup(name: &str) -> Option<String> {
 struct Reader {
     home: PathBuf,
     aliases: BTreeMap<String, String>,
+    /// What the files have set so far. The variable of a loop has all of its values.
+    variables: BTreeMap<String, Vec<String>>,
     seen: Vec<PathBuf>,
 }
 
@@ -35,7 +37,8 @@ fn load(environment: Environment) -> Option<BTreeMap<String, String>> {
         Some(shell) if shell.ends_with("zsh") => zsh.to_vec(),
         _ => [&bash[..], &zsh].concat(),
     };
-    let mut reader = Reader { home, aliases: BTreeMap::new(), seen: Vec::new() };
+    let mut reader =
+        Reader { home, aliases: BTreeMap::new(), variables: BTreeMap::new(), seen: Vec::new() };
     for file in files {
         reader.read(&file);
     }
@@ -51,11 +54,13 @@ impl Reader {
         }
         self.seen.push(file.to_owned());
         let bytes = std::fs::read(file).unwrap_or_default();
-        let text = String::from_utf8_lossy(&bytes);
+        let text = String::from_utf8_lossy(&bytes).replace("\\\n", "");
         self.read_oh_my_zsh(&text);
         for line in text.trim_start_matches('\u{feff}').lines().map(str::trim) {
-            let is_of_interest = ["alias ", "source ", ". "].iter().any(|word| line.contains(word));
-            if !is_of_interest || line.starts_with('#') {
+            let sets_a_path = line.contains('=') && (line.contains("HOME") || line.contains("~/"));
+            let is_of_interest =
+                ["alias ", "source ", ". ", "for "].iter().any(|word| line.contains(word));
+            if !(is_of_interest || sets_a_path) || line.starts_with('#') {
                 continue;
             }
             for (command, _) in harnesskit_shell::split(line) {
@@ -79,29 +84,75 @@ impl Reader {
                     self.aliases.remove(name);
                 }
             }
-            Some("source" | ".") => {
-                let path = words.next().unwrap_or_default();
-                let in_home =
-                    ["~/", "$HOME/", "${HOME}/"].iter().find_map(|it| path.strip_prefix(it));
-                if in_home.is_some() || path.starts_with('/') {
-                    self.read(&self.home.join(in_home.unwrap_or(path)));
+            Some("source" | ".") => self.read_all(words.next().unwrap_or_default()),
+            Some("for") => {
+                let name = words.next().unwrap_or_default().to_owned();
+                self.variables.insert(name, words.skip(1).map(str::to_owned).collect());
+            }
+            Some(first) => {
+                let word = if first == "export" { words.next() } else { Some(first) };
+                if let Some((name, value)) = word.and_then(|it| it.split_once('=')) {
+                    self.variables.insert(name.to_owned(), self.expanded(value));
                 }
             }
-            _ => {}
+            None => {}
+        }
+    }
+
+    /// The word with the variable at its start filled in.
+    fn expanded(&self, word: &str) -> Vec<String> {
+        let (name, rest) =
+            match (word.strip_prefix("${"), word.strip_prefix('$'), word.strip_prefix('~')) {
+                (Some(braced), ..) => braced.rsplit_once('}').unwrap_or((braced, "")),
+                (_, Some(bare), _) => bare.split_at(bare.find('/').unwrap_or(bare.len())),
+                (.., Some(rest)) => ("HOME", rest),
+                _ => return vec![word.to_owned()],
+            };
+        let starts = match (name.split_once(":-"), self.variables.get(name)) {
+            (Some((_, default)), _) => self.expanded(default),
+            _ if name == "HOME" => vec![self.home.to_string_lossy().into_owned()],
+            (_, values) => values.cloned().unwrap_or_default(),
+        };
+        starts.into_iter().map(|start| start + rest).collect()
+    }
+
+    /// Reads the files that a word names. Its last part may be a glob, or a list in braces.
+    fn read_all(&mut self, word: &str) {
+        let paths: Vec<String> =
+            self.expanded(word).iter().flat_map(|it| self.expanded(it)).collect();
+        for path in paths {
+            let Some((folder, name)) = path.rsplit_once('/') else { continue };
+            if let Some((start, (list, end))) =
+                name.split_once('{').and_then(|it| Some((it.0, it.1.split_once('}')?)))
+            {
+                for item in list.split(',') {
+                    self.read(Path::new(&format!("{folder}/{start}{item}{end}")));
+                }
+            } else if let Some((start, end)) = name.split_once('*') {
+                let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+                let fits = |name: &String| name.starts_with(start) && name.ends_with(end);
+                let names: BTreeSet<String> = entries
+                    .filter_map(|it| it.file_name().into_string().ok())
+                    .filter(fits)
+                    .collect();
+                for name in names {
+                    self.read(&Path::new(folder).join(name));
+                }
+            } else {
+                self.read(Path::new(&path));
+            }
         }
     }
 
     /// Oh My Zsh loads the plugins that a list names. Its `git` has `gpf!`, `grhh` and their kin.
     fn read_oh_my_zsh(&mut self, text: &str) {
-        let Some((_, rest)) =
-            text.split_once("\nplugins=(").or(text.strip_prefix("plugins=(").map(|it| ("", it)))
-        else {
-            return;
-        };
-        let folder = self.home.join(".oh-my-zsh");
-        for name in rest.split(')').next().unwrap_or_default().split_whitespace() {
-            self.read(&folder.join(format!("plugins/{name}/{name}.plugin.zsh")));
+        let list = text.split_once("\nplugins=(").map(|it| it.1).or(text.strip_prefix("plugins=("));
+        for name in list.and_then(|it| it.split(')').next()).unwrap_or_default().split_whitespace()
+        {
+            self.read_all(&format!("~/.oh-my-zsh/plugins/{name}/{name}.plugin.zsh"));
         }
-        self.read(&folder.join("custom/aliases.zsh"));
+        if text.contains("oh-my-zsh.sh") {
+            self.read_all("~/.oh-my-zsh/custom/*.zsh");
+        }
     }
 }

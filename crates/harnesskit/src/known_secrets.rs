@@ -1,7 +1,7 @@
 //! Finds the files whose values are masked, cheaply enough for each call.
 //!
 //! A call looks in the project's root, in its own folder and at the files that it names. Those further
-//! down are listed when the session starts.
+//! down are listed when the session starts, and at each prompt.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -10,12 +10,15 @@ use std::path::{Path, PathBuf};
 use harnesskit_effects::paths::names;
 use harnesskit_hook::{HookEvent, Operation};
 use harnesskit_project::{KnownSecrets, Project, files, state};
+use harnesskit_shell::listed;
 
 /// A larger file is data.
 const MAX_BYTES: u64 = 256 << 10;
-/// The search at a session's start ends at this depth, or after this many folders.
+/// That search ends at this depth, or after this many folders.
 const MAX_DEPTH: usize = 3;
 const MAX_FOLDERS: usize = 400;
+/// The hidden folders that are searched.
+const HIDDEN_FOLDERS: &str = ".streamlit .secrets .envs .devcontainer .vercel";
 /// How many of a command's words are tried as files.
 const MAX_WORDS: usize = 200;
 
@@ -27,7 +30,16 @@ pub(crate) fn load(event: &HookEvent, project: &Project) -> &'static KnownSecret
         if project.cwd != project.root {
             look_in(&project.cwd, &mut found);
         }
-        found.extend(named_by(event, project));
+        let mut named = named_by(event, project);
+        named.retain(|file| {
+            found.insert(file.clone()) && file.starts_with(&project.root) && file.is_file()
+        });
+        if !named.is_empty() {
+            // It may be new. Without the list, only a call that names it would find it.
+            let _ = state::update(&list_file(project), |list: &mut BTreeSet<PathBuf>| {
+                list.extend(named)
+            });
+        }
         read(project, &found)
     })
 }
@@ -65,27 +77,47 @@ fn look_in(folder: &Path, found: &mut BTreeSet<PathBuf>) -> Vec<PathBuf> {
     for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
         let name = entry.file_name().to_string_lossy().to_lowercase();
         if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-            let is_worth_it = !name.starts_with('.') && !names::is_build_output(&name);
+            let is_worth_it = (!name.starts_with('.') || listed(HIDDEN_FOLDERS, &name))
+                && !names::is_build_output(&name);
             folders.extend(is_worth_it.then(|| entry.path()));
-        } else if may_be_secret(&name)
-            && (names::may_hold_secrets(&entry.path()) || names::is_env(&name))
-        {
+        } else if may_be_secret(&name) && (has_secrets(&entry.path()) || names::is_env(&name)) {
             found.insert(entry.path());
         }
     }
     folders
 }
 
+/// Besides the files that exist for secrets, these usually have some among their settings.
+fn has_secrets(file: &Path) -> bool {
+    let name = names::file_name(file);
+    names::may_hold_secrets(file)
+        || listed("database.yml .mcp.json", &name)
+        || name.ends_with(".tfvars.json")
+}
+
 /// A glance at a name in lower case, which spares most files the whole test.
 fn may_be_secret(name: &str) -> bool {
-    const SIGNS: &[&str] =
-        &["env", "secret", "credential", "account", "vars", ".pem", ".key", "rc", "id_"];
+    const SIGNS: &[&str] = &[
+        "env",
+        "secret",
+        "credential",
+        "account",
+        "vars",
+        ".pem",
+        ".key",
+        "rc",
+        "id_",
+        "database.",
+        "mcp.",
+    ];
     SIGNS.iter().any(|sign| name.contains(sign))
 }
 
 fn named_by(event: &HookEvent, project: &Project) -> Vec<PathBuf> {
     let paths = event.call.operations.iter().filter_map(|operation| match operation {
-        Operation::Read { path } | Operation::Search { path, .. } => Some(path.as_str()),
+        Operation::Read { path }
+        | Operation::Search { path, .. }
+        | Operation::Change { path, .. } => Some(path.as_str()),
         _ => None,
     });
     let words = event
@@ -99,7 +131,7 @@ fn named_by(event: &HookEvent, project: &Project) -> Vec<PathBuf> {
     };
     let named =
         paths.chain(words.take(MAX_WORDS)).filter(|word| may_be_secret(&word.to_lowercase()));
-    named.filter_map(file).filter(|path| names::may_hold_secrets(path)).collect()
+    named.filter_map(file).filter(|path| has_secrets(path)).collect()
 }
 
 fn read(project: &Project, found: &BTreeSet<PathBuf>) -> KnownSecrets {

@@ -84,6 +84,15 @@ fn each_kind_of_destination_is_named() {
         ("npx prisma migrate deploy", Some("db.example.com")),
         ("npm run ship", Some("wrangler:live")),
         ("fly deploy -a shop", Some("fly:shop")),
+        ("flyctl deploy -a shop", Some("fly:shop")),
+        ("heroku run -a shop rails db:migrate", Some("heroku:shop")),
+        (
+            "wrangler d1 execute shop --remote --command 'insert into a values (1)'",
+            Some("wrangler"),
+        ),
+        ("bundle exec cap production deploy", Some("cap:prod")),
+        ("ssh web1 ./deploy.sh", Some("web1")),
+        ("gcloud deploy releases list", None),
         ("kubectl apply -f k8s", Some("live")),
         ("scp -P 22 app.zip deploy@web.example.com:/srv", Some("web.example.com")),
         ("gh api repos/vendor/tool/issues -f title=a", Some("github.com/vendor/tool")),
@@ -140,6 +149,7 @@ fn an_mcp_tool_that_sends_updates_or_replaces_is_a_destination() {
         ("github__get_issue", other, None),
         ("supabase__execute_sql", json!({"query": "select 1"}), None),
         ("mail__create_draft", json!({}), None),
+        ("notion__API-post-search", json!({}), None),
         ("serena__replace_symbol_body", json!({}), None),
     ] {
         let event =

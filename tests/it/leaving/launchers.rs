@@ -21,6 +21,22 @@ fn the_users_aliases_are_expanded() {
 }
 
 #[test]
+fn aliases_are_found_however_their_file_is_sourced() {
+    for (start_up, file) in [
+        ("for f in ~/.zsh/*.zsh; do source \"$f\"; done", ".zsh/git.zsh"),
+        ("export DOTS=$HOME/dots\nsource $DOTS/git", "dots/git"),
+        ("source \"${XDG_CONFIG_HOME:-$HOME/.config}/git.sh\"", ".config/git.sh"),
+        ("for file in ~/.{path,mine}; do\n  [ -r \"$file\" ] && . \"$file\"\ndone", ".mine"),
+        ("source $ZSH/oh-my-zsh.sh", ".oh-my-zsh/custom/git.zsh"),
+    ] {
+        let world = World::configured(json!({}));
+        world.write("../../.zshrc", start_up);
+        world.write(&format!("../../{file}"), "alias gpf=\"git push \\\n  --force\"\n");
+        assert_eq!(world.guard("gpf").verdict(), "BLOCK", "{start_up}");
+    }
+}
+
+#[test]
 fn launchers_are_followed() {
     let world = World::configured(json!({}));
     let wipe = "dropdb shop";

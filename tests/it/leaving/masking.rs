@@ -141,7 +141,7 @@ fn nothing_that_is_made_from_the_log_holds_a_secret_or_can_be_read_by_others() {
     }
     world.cli("insights").ok();
     world.cli("report").ok();
-    let found = world.shell("grep -rl -e lily -e Horse7 .harnesskit ~/.local/state; find .harnesskit -type f -perm /044 ! -name config.json ! -name .gitignore ! -name '*.lock'");
+    let found = world.shell("grep -rl -e lily -e Horse7 .harnesskit ~/.local/state; find .harnesskit -type f -perm /044 ! -name config.json ! -name .gitignore ! -name '*lock'");
     assert_eq!(found.out, "");
     assert!(world.read(".harnesskit/failures.json").contains("Error: no [REDACTED]"));
 }

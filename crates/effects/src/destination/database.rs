@@ -5,6 +5,7 @@ use harnesskit_shell::{Word, listed};
 
 use super::name::Destination;
 use super::variables::{self, Found};
+use super::vendor;
 use crate::database;
 use crate::line::Step;
 
@@ -43,6 +44,12 @@ pub(super) fn of(step: Step) -> Option<Destination> {
         if let Some(call) = step.line.mcp.filter(|_| step.line.text.is_empty()) {
             return (!call.has_local_database())
                 .then(|| Destination::new("change data through", &call.name));
+        }
+        let is_hosted = step.is("bq")
+            || (step.is("wrangler") && step.command.options("").has("--remote"))
+            || (step.is("turso") && !host::is_named_in(step.line.text));
+        if is_hosted {
+            return vendor::named(step);
         }
         ("change the database at", of_client(step)?)
     } else if step.does(|it| it.migrates) || step.does(|it| it.resets) {

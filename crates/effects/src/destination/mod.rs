@@ -33,16 +33,27 @@ pub fn of(step: Step) -> Option<Destination> {
 }
 
 fn on_server(step: Step) -> Option<Destination> {
-    let server = ssh::server(step)?;
+    let platform = step.runners().find(|runner| runner.is("heroku fly flyctl kubectl oc"));
+    let server = ssh::server(step);
+    (platform.is_some() || server.is_some()).then_some(())?;
+    // A script on another machine cannot be read, so its name has to tell.
+    let is_deploy = ["deploy", "release", "restart", "migrate"]
+        .iter()
+        .any(|it| step.command.program.contains(it));
     let is_lasting = |effect: &crate::FileEffect| {
         effect.changes_content()
             && !effect.path.starts_with("/tmp")
             && !effect.path.starts_with("/dev")
     };
-    let changes = step.does(|it| it.administers)
+    let changes = is_deploy
+        || step.does(|it| it.administers)
         || step.does(|it| it.migrates)
         || step.does(|it| it.writes)
         || database::writes(step)
         || step.effects().iter().any(is_lasting);
-    changes.then(|| Destination::new("change the server", server))
+    changes.then_some(())?;
+    match server {
+        Some(server) => Some(Destination::new("change the server", server)),
+        None => vendor::named(platform?),
+    }
 }

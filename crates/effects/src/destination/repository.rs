@@ -19,7 +19,7 @@ static WRITES: &Table = &[(
         "repo edit|rename|archive",
     ],
 )];
-static SHARES: &Table = &[("gh glab", &["gist|snippet create|new"])];
+static SHARES: &Table = &[("gh glab", &["gist|snippet create|new", "repo create --public --push"])];
 const DEED: &str = "write to another project's repository,";
 
 pub(super) fn of(step: Step) -> Option<Destination> {
@@ -31,8 +31,12 @@ pub(super) fn of(step: Step) -> Option<Destination> {
         };
     }
     if command_pattern::any(SHARES, step.command) {
-        let site = if step.is("gh") { "gist.github.com" } else { "gitlab.com/snippets" };
-        return Some(Destination::new("upload text to", site));
+        let site = match step.command.options("").operand(0) {
+            "gist" => "gist.github.com",
+            "snippet" => "gitlab.com/snippets",
+            _ => "github.com/new",
+        };
+        return Some(Destination::new("publish text or code at", site));
     }
     command_pattern::any(WRITES, step.command).then_some(())?;
     let args = step.command.options("-R --repo -b --body -t --title -m --message -c --comment");

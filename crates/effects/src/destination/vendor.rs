@@ -25,11 +25,10 @@ const LOCAL_CLUSTERS: &[&str] = &[
 ];
 
 pub(super) fn of(step: Step) -> Option<Destination> {
-    let row = step.program()?;
+    step.program()?;
     if step.does(|it| it.copies) && !is_pointed_here(step) {
         return upload(step);
     }
-    let args = step.command.options(row.at);
     // With no subcommand, it deploys.
     let is_bare =
         step.is("vercel") && step.command.args.iter().all(|it| listed("-y --yes", it.as_str()));
@@ -37,6 +36,13 @@ pub(super) fn of(step: Step) -> Option<Destination> {
     if !writes || is_pointed_here(step) {
         return None;
     }
+    named(step)
+}
+
+/// The vendor's project that the step works on. `None` for a cluster on this machine.
+pub(super) fn named(step: Step) -> Option<Destination> {
+    let row = step.program()?;
+    let args = step.command.options(row.at);
     let mut parts: Vec<String> = Vec::new();
     for selector in row.at.split(' ').filter(|it| !it.is_empty()) {
         let value = match selector.starts_with('-') {
@@ -53,15 +59,26 @@ pub(super) fn of(step: Step) -> Option<Destination> {
         let is_local = LOCAL_CLUSTERS.iter().any(|start| context.starts_with(start));
         return (!is_local).then(|| Destination::new("change the cluster", &context));
     }
-    parts.extend(args.has(PRODUCTION).then(|| "prod".to_owned()));
+    if args.has(PRODUCTION)
+        || args.operands.iter().any(|it| listed("production promote", it.as_str()))
+    {
+        parts.push("prod".into());
+    }
     // Without an option, the project's own files say which app is meant.
     let folder = step.path(step.cwd()).filter(|it| *it != step.facts.project().root);
     parts.extend(folder.map(|folder| names::file_name(&folder)));
-    let program = &step.command.program;
+    let program = step.command.program.as_str();
+    let vendor = [("flyctl", "fly"), ("ntl", "netlify")]
+        .iter()
+        .find(|it| it.0 == program)
+        .map_or(program, |it| it.1);
     let name =
-        if parts.is_empty() { program.clone() } else { format!("{program}:{}", parts.join("/")) };
+        if parts.is_empty() { vendor.to_owned() } else { format!("{vendor}:{}", parts.join("/")) };
     let in_rules = format!("{program} {}", args.operand(0)).trim_end().to_owned();
-    Some(Destination { in_rules, ..Destination::new("deploy or change something at", &name) })
+    Some(Destination {
+        in_rules,
+        ..Destination::new("deploy, send or change something through", &name)
+    })
 }
 
 fn variable(step: Step, name: &str) -> Option<String> {

@@ -34,10 +34,10 @@ const READS: &[&str] = &[
 ];
 const CREATES: &[&str] = &["create", "add", "restore", "undo", "cancel", "suggest", "generate"];
 const CHANGES: &str = "send post publish reply forward broadcast invite share update replace patch put \
-    upsert edit modify overwrite write upload push deploy merge apply transfer refund pay charge";
+    upsert edit modify overwrite write upload push deploy merge apply insert save cancel finalize transition \
+    transfer refund pay charge";
 /// To create one of these is to send it, or to move money.
-const SENT: &str =
-    "message email mail sms broadcast campaign tweet payment payout refund charge order deployment";
+const SENT: &str = "message email mail sms comment event broadcast campaign tweet payment payout refund charge order deployment";
 const RUNS: &[&str] = &[
     "run", "exec", "execute", "shell", "bash", "terminal", "command", "process", "cli", "call",
     "eval", "evaluate", "repl",
@@ -307,5 +307,7 @@ fn change(call: &McpCall) -> Option<Meaning> {
     let is_sent = words.iter().any(|word| listed(SENT, word)) || call.repository().is_some();
     let is_draft = call.says(&["draft"]) && verb != "send";
     let changes = listed(CHANGES, verb) || (creates(verb) && is_sent);
-    (changes && !is_draft && !servers::stays_here(call)).then_some(Meaning::Changes)
+    // In `post_search`, the first word is only the request's method.
+    let only_asks = call.says(&["search", "query", "reader"]);
+    (changes && !is_draft && !only_asks && !servers::stays_here(call)).then_some(Meaning::Changes)
 }

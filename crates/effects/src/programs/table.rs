@@ -15,6 +15,7 @@ pub(super) static PROGRAMS: &[Program] = &[
         .destroys(&["delete|terminate", "app|env delete|remove"]),
     program("ansible-playbook")
         .writes(&["* !--check|-C|--syntax-check|--list*"])
+.but(&[".. local -c|--connection"])
         .at("-i --inventory"),
     program("apt apt-get dnf yum apk")
         .administers(&["install|add|remove|purge|upgrade"]),
@@ -86,6 +87,7 @@ pub(super) static PROGRAMS: &[Program] = &[
     program("dbmate migrate goose")
         .migrates(&[".. up|down|migrate|rollback"])
         .resets(&["drop|reset", "schema clean"]),
+    program("dbt").writes(&["run|build|seed|snapshot .. prod*"]).at("-t --target"),
     program("devicectl")
         .wipes(&["device uninstall"]),
     program("diesel sqlx")
@@ -143,6 +145,7 @@ pub(super) static PROGRAMS: &[Program] = &[
     program("fly flyctl")
         .writes(&["deploy|launch", "secrets set|unset|import", "scale count|vm|memory", "apps|machine|machines create|run|update|stop|restart|destroy"])
         .at("-a --app -c --config FLY_APP")
+.but(&["deploy --build-only"])
         .destroys(&["destroy", "apps|app|volumes|volume|vol|postgres|mpg destroy|delete|rm"]),
     program("flyway")
         .migrates(&["migrate"])
@@ -153,7 +156,7 @@ pub(super) static PROGRAMS: &[Program] = &[
     program("gcloud")
         .writes(&[".. deploy|create|update|patch|delete|submit|import|execute|publish|update-traffic|add-iam-policy-binding|stop|restart|resize"])
         .at("--project CLOUDSDK_CORE_PROJECT")
-        .but(&["config|components|auth"])
+        .but(&["config|components|auth", ".. list|describe"])
         .copies(&["storage cp|mv|rsync", "compute scp"])
         .destroys(&[".. projects|folders|clusters|node-pools|instances|databases|disks|buckets|repositories|repos|deployments|services|tables|managed-zones delete", ".. storage rm -r|-R|--recursive"]),
     program("gem")
@@ -162,6 +165,7 @@ pub(super) static PROGRAMS: &[Program] = &[
         .destroys(&["repo|project delete"]),
     program("git")
         .administers(&["pull|checkout|switch|reset|merge"]),
+    program("gh-pages").writes(&["-d|--dist"]),
     program("goreleaser")
         .publishes(&["release !--snapshot|--skip*"]),
     program("gradle gradlew")

@@ -35,6 +35,7 @@ pub fn main() -> ExitCode {
         }
         Trigger::AfterCall if event.call.tool.is_some() => after_call(event, project),
         Trigger::Prompt => {
+            known_secrets::survey(project);
             known_secrets::load(event, project);
             Ok(timeline::session::prompt(event, project))
         }

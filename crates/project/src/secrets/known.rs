@@ -8,7 +8,7 @@ use memchr::memmem;
 
 use super::in_file::secrets_in_file;
 use super::names::Naming;
-use super::{random, scan, urls};
+use super::{look, names, random, scan, urls};
 
 /// A shorter value would turn up by chance.
 const SHORTEST: usize = 8;
@@ -66,48 +66,63 @@ impl KnownSecrets {
         for line in text.trim_start_matches('\u{feff}').lines().map(str::trim) {
             // The lines of a key may be printed apart, or be cut at their `=`.
             let data = line.trim_end_matches(['"', '\'', '=', '\\']);
-            if data.len() >= SHORTEST_KEY
-                && data.chars().all(scan::is_base64_char)
-                && random::has_both_cases(data)
-            {
+            let is_data = data.chars().all(scan::is_base64_char) && random::has_both_cases(data);
+            if data.len() >= SHORTEST_KEY && (is_data || random::is_hex(data, SHORTEST_KEY)) {
                 self.add(last_name, data);
             } else if let Some((name, value)) = setting(line) {
-                last_name = name;
-                self.add_setting(name, value);
+                last_name = if name.is_empty() { file_name } else { name };
+                self.add_setting(last_name, value);
+                // A line may hold several settings, as a connection string or an inline table does.
+                if value.trim_end_matches('=').contains(['=', ':']) && !is_public(name) {
+                    self.add_parts(last_name, value, names::find(value));
+                }
             }
         }
     }
 
     /// Adds a setting's value, or the password in it, if that is a secret.
     pub fn add_setting(&mut self, name: &str, value: &str) {
-        if value.len() < SHORTEST
-            || value.starts_with(['/', '.', '~', '$', '<'])
-            || PUBLIC.iter().any(|it| name.contains(it))
-        {
+        let default =
+            value.strip_prefix("${").and_then(|it| it.strip_suffix('}')?.split_once(":-"));
+        let value = default.map_or(value, |it| it.1);
+        if value.len() < SHORTEST || is_reference(value) || is_public(name) {
             return;
         }
         if value.contains("PRIVATE KEY") {
             return self.add_file(name, &value.replace("\\n", "\n").replace("-----", "\n"));
         }
         if value.contains("://") {
-            for range in urls::find(value).into_iter().filter(|it| !is_ordinary(&value[it.clone()]))
-            {
-                self.add(name, &value[range]);
+            return self.add_parts(name, value, [urls::find(value), look::find(value)].concat());
+        }
+        if let Some(list) = value.strip_prefix('[') {
+            for item in list.split(['"', '\'']).skip(1).step_by(2) {
+                self.add_setting(name.trim_end_matches(['s', 'S']), item);
             }
             return;
         }
+        let is_salt = ["salt", "SALT"].iter().any(|end| name.ends_with(end));
         let is_secret = match Naming::of(name) {
-            Naming::Secret => !is_ordinary(value) || value.split(' ').count() >= 12,
-            Naming::Doubtful => random::may_hold_key(value) && !is_ordinary(value),
-            // An id or a hash has one case.
-            Naming::Ordinary => {
+            _ if value.starts_with('{') => false,
+            Naming::Secret => !is_ordinary(value),
+            Naming::Ordinary if !is_salt => {
+                // An id or a hash has one case.
                 random::has_both_cases(value)
                     && random::is_random(value, 32)
                     && !name.ends_with("ID")
             }
+            _ => random::may_hold_key(value) && !is_ordinary(value),
         };
         if is_secret {
             self.add(name, value);
+        }
+    }
+
+    fn add_parts(&mut self, name: &str, value: &str, parts: Vec<Range<usize>>) {
+        for range in parts {
+            let part = scan::unquoted(value[range].trim_end_matches([',', '}', ';']));
+            if !is_ordinary(part) && !is_reference(part) {
+                self.add(name, part);
+            }
         }
     }
 
@@ -177,21 +192,44 @@ fn setting(line: &str) -> Option<(&str, &str)> {
         Some(quote) => value[1..].rsplit_once(quote).map_or(&value[1..], |it| it.0),
         None => value.split(" #").next()?.trim_end(),
     };
-    Some((name.trim().trim_matches('"'), value))
+    Some((name.trim().trim_matches(['"', '{']), value))
 }
 
-/// Whether the value is words, a number or a placeholder, which other texts have too.
+fn is_public(name: &str) -> bool {
+    PUBLIC.iter().any(|part| name.contains(part))
+}
+
+/// Whether the value is a path, a variable or a blank to fill in.
+fn is_reference(value: &str) -> bool {
+    match value.as_bytes() {
+        // One Base64 text in 64 starts with a slash.
+        [b'/', ..] => value.contains('.') || !value.contains(['=', '+']),
+        [b'$', b'{' | b'(', ..] | [b'.' | b'~', b'/' | b'.', ..] | [b'<', ..] => true,
+        [b'$', name @ ..] => name.iter().all(|it| !it.is_ascii_lowercase()),
+        _ => false,
+    }
+}
+
+/// Whether the value is a word, a number or a placeholder, which other texts have too.
 fn is_ordinary(value: &str) -> bool {
+    /// A phrase with one of these is a default for development.
+    const COMMON: &[&str] = &[
+        "dev", "test", "local", "secret", "key", "pass", "token", "admin", "postgres", "default",
+        "demo",
+    ];
+    /// A longer phrase is somebody's own.
+    const LONGEST: usize = 12;
     let lower = value.to_lowercase();
+    let has = |words: &[&str]| words.iter().any(|word| lower.contains(word));
     let is_word = |word: &str| {
         let letters = word.trim_end_matches(|c: char| c.is_ascii_digit());
         let is_plain = letters.chars().skip(1).all(|c| c.is_ascii_lowercase())
             || letters.chars().all(|c| c.is_ascii_uppercase());
-        is_plain && word.len() < 16 && word.len() - letters.len() < 5
+        is_plain && word.len() < 20 && word.len() - letters.len() < 5
     };
-    value.split(['-', '_', ' ', '.', ',']).all(is_word)
-        || (PLACEHOLDERS.iter().any(|word| lower.contains(word))
-            && !random::is_random(value, SHORTEST_KEY))
+    let is_phrase = value.split(['-', '_', ' ', '.', ',']).all(is_word);
+    (is_phrase && (value.len() <= LONGEST || has(COMMON)))
+        || (has(PLACEHOLDERS) && !random::is_random(value, SHORTEST_KEY))
 }
 
 /// The parts of a long text that are worth a closer look: the lines with a long word that has a digit,
@@ -253,6 +291,27 @@ mod tests {
             ("PEM=\"-----BEGIN KEY-----\n§=\n-----END KEY-----\"", "PEM"),
         ] {
             assert_eq!(masked(file, "a §, b §"), format!("a {0}, b {0}", mask_for(name)), "{file}");
+        }
+    }
+
+    #[test]
+    fn people_choose_all_kinds_of_secrets() {
+        for (file, secret) in [
+            ("AUTH_SECRET=/§+a=", "/§+a="),
+            ("SMTP_PASS=\"qzvt hmwk rbxn plda\"", "qzvt hmwk rbxn plda"),
+            ("DB_PASSWORD='$uperH0rse99'", "$uperH0rse99"),
+            ("export PGPASSWORD=\"${PGPASSWORD:-Rainy8Day!x}\"", "Rainy8Day!x"),
+            ("HASH_SALT=a71f4e7a2b8d3c6f0e5a1b9d", "a71f4e7a2b8d3c6f0e5a1b9d"),
+            ("RPC_URL=https://eth.example.com/v2/§", "§"),
+            ("SQL=Server=db;User Id=sa;Password=Aut0mnLeaf5;", "Aut0mnLeaf5"),
+            ("URL=jdbc:mysql://db/s?user=a&password=Wint3rIsHere", "Wint3rIsHere"),
+            ("db = { user = \"app\", password = \"Inl1neMap!\" }", "Inl1neMap!"),
+            ("api_keys = [\"a\", \"§\"]", "§"),
+            ("{\"web\":{\"id\":\"a\",\"client_secret\":\"§\"}}", "§"),
+            ("a71f4e7a2b8d3c6f0e5a1b9da71f4e7a\n", "a71f4e7a2b8d3c6f0e5a1b9da71f4e7a"),
+        ] {
+            let shown = masked(file, secret);
+            assert!(shown.starts_with(MASK_START) && shown.ends_with(']'), "{file}: {shown}");
         }
     }
 
