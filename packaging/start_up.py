@@ -33,10 +33,12 @@ def functions(hook: Path, event_name: str, command: str, home: Path) -> set[str]
         subprocess.run("git init -q && git add -A", shell=True, cwd=project, check=True)
     config = {"schemaVersion": "3.0", "preset": "beginner"}
     (project / ".harnesskit/config.json").write_text(json.dumps(config))
+    (project / ".env").write_text("PORT=3000\nAPI_KEY=q7Zk2LmW9xRt4VbN8cYs\n")
     with (project / "src/a.py").open("a") as source:
         source.write("x = 1\n")
     event = json.loads((ROOT / f"tests/events/{event_name}.json").read_text())
     event |= {"cwd": str(project), "tool_input": {"command": command}}
+    event["tool_response"] = {"stdout": "src/a.py:1:x = 1\n" * 20, "stderr": ""}
     options = ["--tool=callgrind", "--demangle=no", "--show-below-main=yes", "--compress-strings=no"]
     subprocess.run(
         ["valgrind", "--quiet", *options, f"--callgrind-out-file={trace}", hook],

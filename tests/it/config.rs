@@ -41,7 +41,7 @@ fn a_file_reads_the_same_however_it_was_saved() {
 
 #[test]
 fn custom_rules_match_commands_paths_and_content() {
-    let world = World::configured(json!({"customRules": [
+    let world = World::configured(json!({"destinations": ["vercel*"], "customRules": [
         {"id": "prod_deploy", "command": "vercel --prod", "action": "BLOCK", "why": "CI deploys.", "instead": "Open a pull request."},
         {"id": "prod_db", "command": "migrate up --env prod", "action": "ASK"},
         {"id": "generated", "path": "src/gen/**", "action": "ASK"},
