@@ -63,7 +63,7 @@ impl KnownSecrets {
     /// Adds the secrets in a file of settings, or in a key's own file.
     pub fn add_file(&mut self, file_name: &str, text: &str) {
         let mut last_name = file_name;
-        for line in text.trim_start_matches('\u{feff}').lines().map(str::trim) {
+        for line in text.trim_start_matches('\u{feff}').split(['\n', '\r']).map(str::trim) {
             // The lines of a key may be printed apart, or be cut at their `=`.
             let data = line.trim_end_matches(['"', '\'', '=', '\\']);
             let is_data = data.chars().all(scan::is_base64_char) && random::has_both_cases(data);
