@@ -28,6 +28,7 @@ import time
 from pathlib import Path
 
 import pyte
+
 from drive_claude import QUIET, Json, Model, isolate, serve
 
 ROWS, COLUMNS = 300, 110
