@@ -28,17 +28,20 @@ mod footprint;
 // The samples hold POSIX paths.
 #[cfg(unix)]
 mod formats;
+#[cfg(unix)]
 mod going_back;
 mod guard;
 mod imports;
 mod insights;
 #[cfg(all(target_os = "linux", target_env = "gnu", not(target_feature = "crt-static")))]
 mod kills;
+#[cfg(unix)]
 mod leaving;
 mod lessons;
 mod limits;
 mod no_shell;
 mod other_session;
+#[cfg(unix)]
 mod own_rules;
 mod powershell;
 mod properties;

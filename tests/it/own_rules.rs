@@ -93,7 +93,6 @@ fn a_rule_that_can_never_match_is_an_error_that_says_why() {
 }
 
 #[test]
-#[cfg_attr(windows, ignore = "needs a POSIX shell")]
 fn a_script_does_not_slip_past() {
     for (body, told) in [
         ("echo 'let b: any;' >> src/a.ts", Some("no_any")),

@@ -23,7 +23,6 @@ fn new_output(ran: &Ran) -> Value {
 }
 
 #[test]
-#[cfg_attr(windows, ignore = "needs a POSIX shell")]
 fn the_model_reads_a_mask_whichever_command_has_printed_the_secret() {
     let pem = format!(
         "PEM=\"-----BEGIN PRIVATE KEY-----\nA{KEY}{KEY}\nB{KEY}=\n-----END PRIVATE KEY-----\"\n"
@@ -122,7 +121,6 @@ fn a_secret_that_is_spelt_out_on_a_command_line_is_asked_about() {
 }
 
 #[test]
-#[cfg(unix)]
 fn nothing_that_is_made_from_the_log_holds_a_secret_or_can_be_read_by_others() {
     let world = project();
     let lines = [
