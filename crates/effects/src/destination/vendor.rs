@@ -25,14 +25,14 @@ const LOCAL_CLUSTERS: &[&str] = &[
 ];
 
 pub(super) fn of(step: Step) -> Option<Destination> {
-    step.program()?;
+    let row = step.program()?;
     if step.does(|it| it.copies) && !is_pointed_here(step) {
         return upload(step);
     }
     // With no subcommand, it deploys.
     let is_bare =
         step.is("vercel") && step.command.args.iter().all(|it| listed("-y --yes", it.as_str()));
-    let writes = is_bare || (step.does(|it| it.writes) && !step.does(|it| it.but));
+    let writes = is_bare || row.writes_at_vendor(step.command);
     if !writes || is_pointed_here(step) {
         return None;
     }

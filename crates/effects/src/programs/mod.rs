@@ -24,13 +24,17 @@ impl Program {
         column(self).iter().any(|pattern| command_pattern::fits(pattern, command))
             && !command_pattern::is_rehearsal(command)
     }
+
+    /// Whether the command changes something at the program's vendor.
+    pub(crate) fn writes_at_vendor(&self, command: &Command) -> bool {
+        self.does(command, |it| it.writes) && !self.does(command, |it| it.but)
+    }
 }
 
 /// Whether the command sends work out for good: it pushes, publishes or deploys.
 pub fn ships(command: &Command) -> bool {
     let Some(row) = named(&command.program) else { return false };
-    row.does(command, |it| it.publishes)
-        || (row.does(command, |it| it.writes) && !row.does(command, |it| it.but))
+    row.does(command, |it| it.publishes) || row.writes_at_vendor(command)
 }
 
 #[cfg(test)]

@@ -28,12 +28,16 @@ pub(super) fn find<'a>(command: &str, output: &'a str) -> Option<&'a str> {
     if !command.contains(['|', ';', '\n']) || !command.contains(" -") {
         return None;
     }
+    // Whoever searches for such a complaint has not met it.
+    if is_complaint(command) {
+        return None;
+    }
     let first = output.lines().take(LINES_AT_EACH_END);
     let last = output.lines().rev().take(LINES_AT_EACH_END);
-    first.chain(last).map(str::trim).find(|line| {
-        // Whoever searches for such a complaint has not met it.
-        !is_complaint(command) && command.split_whitespace().any(|word| refuses(line, word))
-    })
+    first
+        .chain(last)
+        .map(str::trim)
+        .find(|line| command.split_whitespace().any(|word| refuses(line, word)))
 }
 
 /// Whether the line says that some option is unknown.
