@@ -4,7 +4,9 @@
 
 use harnesskit_insights::failures::error_line;
 use harnesskit_project::log::Effects;
-use harnesskit_project::{may_hold_secret, redact, secrets_in_file};
+use harnesskit_base::may_hold_secret;
+use harnesskit_base::redact;
+use harnesskit_base::secrets_in_file;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     std::hint::black_box((redact(text), may_hold_secret(text), secrets_in_file(text)));

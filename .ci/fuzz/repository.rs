@@ -2,8 +2,10 @@
 
 #![no_main]
 
-use harnesskit_insights::audit::ledger::AuditLedger;
-use harnesskit_insights::audit::{Audit, Matcher, PermissionRequest};
+use harnesskit_audit::ledger::AuditLedger;
+use harnesskit_audit::Audit;
+use harnesskit_audit::Matcher;
+use harnesskit_audit::PermissionRequest;
 use harnesskit_project::{Project, detect};
 use serde_json::json;
 

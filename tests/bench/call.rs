@@ -1,6 +1,6 @@
 //! What a user waits for in one call: all of its handlers, as `init` has registered them.
 
-use harnesskit_project::patterns;
+use harnesskit_base::patterns;
 use serde_json::{Value, json};
 
 use crate::fixture::{after, before, project};

@@ -27,7 +27,7 @@ fn the_debug_log_says_why_and_holds_no_secret() {
 fn nothing_is_changed_without_its_lock() {
     let world = World::configured(json!({}));
     world.cli("feature add First").ok();
-    let own = harnesskit_project::files::safe_name(world.root.to_str().unwrap());
+    let own = harnesskit_base::files::safe_name(world.root.to_str().unwrap());
     let held =
         std::fs::File::open(world.root.join(format!("{STATE}/{own}/features.lock"))).unwrap();
     held.lock().unwrap();

@@ -1,6 +1,6 @@
 //! What release 0.5 stored, and what has been added since. These samples never change: a new version of a format gets a new one.
 
-use harnesskit_project::files::safe_name;
+use harnesskit_base::files::safe_name;
 use serde_json::json;
 
 use crate::support::{World, checkout};

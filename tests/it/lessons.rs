@@ -306,7 +306,7 @@ fn a_worktree_learns_from_the_main_checkout_and_a_damaged_file_of_lessons_is_mad
     let mut world = World::configured(json!({}));
     let calls = [exit("npm test", "sh: 1: jest: not found"), bash("npm ci"), bash("npm test")];
     world.session("a", &calls);
-    let state = harnesskit_project::files::safe_name(world.root.to_str().unwrap());
+    let state = harnesskit_base::files::safe_name(world.root.to_str().unwrap());
     world.write(&format!("../../.local/state/harnesskit/{state}/lessons.json"), "{\"v\": 1, ");
     assert_eq!(hint(&world, "b", &calls[0]), None);
     world.session("b", &[]);

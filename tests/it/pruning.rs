@@ -1,6 +1,6 @@
 //! `audit --prune` on random settings.
 
-use harnesskit_insights::audit::{Matcher, PermissionRequest, Settings};
+use harnesskit_audit::{Matcher, PermissionRequest, Settings};
 use harnesskit_project::Project;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};

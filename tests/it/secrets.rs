@@ -1,6 +1,6 @@
 //! Secrets are masked in logs, and ordinary text is not. No key is written here: each is generated.
 
-use harnesskit_project::{MASK, may_hold_secret, redact, secrets, secrets_in_file};
+use harnesskit_base::{MASK, may_hold_secret, redact, secrets, secrets_in_file};
 use serde_json::json;
 
 use crate::support::{World, failed};

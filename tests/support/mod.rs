@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use harnesskit_project::files::spelling::real;
+use harnesskit_base::files::spelling::real;
 use harnesskit_timeline::{Access, Step, Timeline};
 use serde_json::{Value, json};
 

@@ -8,7 +8,7 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use harnesskit_project::files;
+use harnesskit_base::files;
 
 use crate::problem::Problem;
 

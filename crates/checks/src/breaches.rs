@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
+use harnesskit_base::files::spelling;
+use harnesskit_base::git::{GitError, Repo};
+use harnesskit_base::{files, patterns, text};
+use harnesskit_project::Project;
 use harnesskit_project::config::{Action, ChangedFile, Config, CustomRule, Requirement};
-use harnesskit_project::files::{self, spelling};
-use harnesskit_project::git::{GitError, Repo};
-use harnesskit_project::{Project, patterns, text};
 use harnesskit_timeline::{Access, CallRef, Id, PATIENCE, Timeline, Whereabouts};
 
 use crate::tree::GIT_LIMIT;

@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use harnesskit_base::files::spelling;
+use harnesskit_base::git::Repo;
+use harnesskit_base::{process, text};
+use harnesskit_project::Project;
 use harnesskit_project::config::Config;
 use harnesskit_project::detect::{self, Package};
-use harnesskit_project::files::spelling;
-use harnesskit_project::git::Repo;
 use harnesskit_project::toolchains::{self, CheckScope, EditCheck, OutputFormat, Sign, Tool};
-use harnesskit_project::{Project, process, text};
 
 use crate::outcome::{Cause, Outcome};
 use crate::problem::{self, Problem};

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
-use harnesskit_project::files::{self, FileError};
+use harnesskit_base::files;
+use harnesskit_base::files::FileError;
 use harnesskit_project::toolchains::CheckScope;
 use harnesskit_project::{Project, state};
 use harnesskit_timeline::Time;

@@ -3,13 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use harnesskit_base::files::spelling;
+use harnesskit_base::git::Repo;
+use harnesskit_base::{debug, text};
 use harnesskit_effects::git;
 use harnesskit_guard::unsaved;
-use harnesskit_hook::{HookEvent, debug};
+use harnesskit_hook::HookEvent;
 use harnesskit_project::config::{Config, Gate, Handover};
-use harnesskit_project::files::spelling;
-use harnesskit_project::git::Repo;
-use harnesskit_project::{Project, log, progress, text};
+use harnesskit_project::{Project, log, progress};
 use harnesskit_shell::{Command, Script, listed};
 use harnesskit_timeline::{Blame, Whereabouts};
 

@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use chrono::{DateTime, Utc};
+use harnesskit_base::files;
 use harnesskit_project::log::{Failing, Record, TestRecord};
-use harnesskit_project::{Project, detect, files, progress};
+use harnesskit_project::{Project, detect, progress};
 use harnesskit_timeline::{Change, Step, StepKind, Time, Timeline, Whereabouts};
 
 use crate::tree::read_timeline;

@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use harnesskit_project::git::{Repo, StatusEntry};
-use harnesskit_project::{detect, files, progress};
+use harnesskit_base::files;
+use harnesskit_base::git::{Repo, StatusEntry};
+use harnesskit_project::{detect, progress};
 use harnesskit_shell::{Args, Command, Script, Word, listed};
 
 use crate::checker::extension;

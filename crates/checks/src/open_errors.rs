@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use chrono::{DateTime, Utc};
-use harnesskit_project::{Project, files, state};
+use harnesskit_base::files;
+use harnesskit_project::{Project, state};
 use serde::{Deserialize, Serialize};
 
 use crate::outcome::Outcome;

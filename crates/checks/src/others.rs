@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use harnesskit_hook::debug;
-use harnesskit_project::{Project, files};
+use harnesskit_base::{debug, files};
+use harnesskit_project::Project;
 use harnesskit_timeline::{Access, Error, OthersEdit, PATIENCE, Time, Timeline, Whereabouts};
 
 use crate::baseline::Changes;

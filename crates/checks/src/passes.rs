@@ -6,12 +6,13 @@
 use std::path::{Path, PathBuf};
 
 use chrono::{DateTime, Utc};
+use harnesskit_base::{debug, files};
 use harnesskit_effects as effects;
-use harnesskit_hook::{HookEvent, debug};
+use harnesskit_hook::HookEvent;
 use harnesskit_project::config::Config;
 use harnesskit_project::detect::{self, Package};
 use harnesskit_project::log::{self, Record, RecordKind};
-use harnesskit_project::{Project, files, state};
+use harnesskit_project::{Project, state};
 use harnesskit_shell::Script;
 use harnesskit_timeline::Time;
 use serde::{Deserialize, Serialize};

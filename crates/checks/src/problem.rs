@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use harnesskit_project::files::spelling;
+use harnesskit_base::files::spelling;
+use harnesskit_base::text;
+use harnesskit_project::Project;
 use harnesskit_project::toolchains::OutputFormat;
-use harnesskit_project::{Project, text};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 

@@ -5,15 +5,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use crate::timing::timed;
-use harnesskit_hook::{HookEvent, debug};
+use harnesskit_base::{debug, text};
+use harnesskit_hook::HookEvent;
 use harnesskit_project::config::Config;
 use harnesskit_project::detect::{self, Package};
 use harnesskit_project::log::{TestResult, TestRun};
-use harnesskit_project::{Project, text, toolchains};
+use harnesskit_project::{Project, toolchains};
 
 use crate::checker::extension;
 use crate::outcome::{Cause, Outcome, Tested};
+use crate::timing::timed;
 use crate::tools::{Finished, Invocation, Toolbox};
 use crate::tree::Tree;
 use crate::{passes, test_line, test_output, test_result};

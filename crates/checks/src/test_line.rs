@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use harnesskit_base::files::spelling;
 use harnesskit_effects as effects;
 use harnesskit_project::detect::Package;
-use harnesskit_project::files::spelling;
 use harnesskit_project::log::Effects;
 use harnesskit_project::{progress, toolchains};
 use harnesskit_shell::{Command, Place, Script, Start};

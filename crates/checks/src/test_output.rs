@@ -1,6 +1,6 @@
 //! Reads what a test runner has printed.
 
-use harnesskit_project::text;
+use harnesskit_base::text;
 
 use crate::problem::MAX_LINES;
 

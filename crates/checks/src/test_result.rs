@@ -1,10 +1,11 @@
 //! Reads how a run of tests has ended, and which tests it was about.
 
+use harnesskit_base::text;
 use harnesskit_effects::{self as effects, test_selection};
 use harnesskit_hook::HookEvent;
+use harnesskit_project::Project;
 use harnesskit_project::config::Config;
 use harnesskit_project::log::{self, Record, RecordKind, TestResult};
-use harnesskit_project::{Project, text};
 use harnesskit_shell::Script;
 
 use crate::{test_line, test_output};

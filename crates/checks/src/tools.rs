@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use harnesskit_hook::Environment;
+use harnesskit_base::{Environment, process, text};
+use harnesskit_project::Project;
 use harnesskit_project::detect::{self, Package};
 use harnesskit_project::toolchains::{self, LaunchWhen, Launcher};
-use harnesskit_project::{Project, process, text};
 
 use crate::outcome::Cause;
 

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use chrono::{DateTime, Utc};
-use harnesskit_project::git::StatusEntry;
+use harnesskit_base::git::StatusEntry;
 use harnesskit_project::{Project, detect, progress};
 use harnesskit_timeline::{Access, Change, Limits, PATIENCE, Time, Timeline, Whereabouts, is_on};
 

@@ -7,7 +7,7 @@
 //!
 //! No table of each tool's options is needed: a word right after an option may be its value.
 
-use harnesskit_project::patterns;
+use harnesskit_base::patterns;
 use harnesskit_shell::{Command, LooseArgs, Word, is_basic, listed};
 
 /// Programs, and the patterns for them.

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use chrono::{DateTime, Utc};
+use harnesskit_base::git::{GitError, Repo, StatusEntry};
 use harnesskit_project::Project;
 use harnesskit_project::config::Config;
-use harnesskit_project::git::{GitError, Repo, StatusEntry};
 use harnesskit_project::log::TestRecord;
 use harnesskit_project::sessions::Session;
 

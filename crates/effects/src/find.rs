@@ -3,7 +3,7 @@
 
 use std::path::Path;
 
-use harnesskit_project::patterns;
+use harnesskit_base::patterns;
 use harnesskit_shell::{Word, glob_for_regex, listed};
 
 /// Brackets and `!` past this depth are taken to select everything.

@@ -4,10 +4,10 @@ use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use harnesskit_base::files::spelling;
+use harnesskit_base::text;
 use harnesskit_hook::Edit;
 use harnesskit_project::config::Config;
-use harnesskit_project::files::spelling;
-use harnesskit_project::text;
 use harnesskit_shell::{Command, Place, Start, Word, listed};
 
 use crate::FileEffect;
@@ -104,14 +104,14 @@ impl<'a> Line<'a> {
     /// `expanded` without the secrets that the line's variables have carried into it.
     pub fn masked(&self, expanded: &str) -> String {
         let find = || {
-            harnesskit_project::secrets(&text::clip(self.text, MAX_SEARCHED))
+            harnesskit_base::secrets(&text::clip(self.text, MAX_SEARCHED))
                 .into_iter()
                 .map(str::to_owned)
                 .collect()
         };
         let long_enough = self.secrets.get_or_init(find).iter().filter(|it| it.len() >= 4);
         long_enough.fold(text::clip(expanded, MAX_SEARCHED), |text, secret| {
-            text.replace(secret, harnesskit_project::MASK)
+            text.replace(secret, harnesskit_base::MASK)
         })
     }
 

@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use harnesskit_base::files::spelling;
+use harnesskit_base::patterns;
 use harnesskit_hook::Edit;
-use harnesskit_project::files::spelling;
-use harnesskit_project::patterns;
 use harnesskit_shell::{Place, Word};
 
 use super::file::{Access, FileEffect, Site};

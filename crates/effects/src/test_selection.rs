@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
-use harnesskit_project::files::spelling;
+use harnesskit_base::files::spelling;
+use harnesskit_base::text;
 use harnesskit_project::log::{TestResult, TestRun};
-use harnesskit_project::{text, toolchains};
+use harnesskit_project::toolchains;
 use harnesskit_shell::{Args, Command, listed};
 
 /// How many of a command's words one record has.

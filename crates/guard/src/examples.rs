@@ -1,12 +1,12 @@
 //! Tries a custom rule on its own examples.
 
+use harnesskit_base::patterns;
+use harnesskit_effects::line::{Line, Step};
 use harnesskit_hook::{Edit, Operation};
 use harnesskit_project::config::{CustomRule, Requirement};
-use harnesskit_project::patterns;
 
 use crate::custom;
 use crate::guard::Guard;
-use harnesskit_effects::line::{Line, Step};
 
 impl Guard<'_> {
     /// Whether the rule matches the example, on whatever branch.

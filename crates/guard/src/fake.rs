@@ -7,13 +7,12 @@ use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
 
 use chrono::{DateTime, Utc};
-use harnesskit_hook::Environment;
+use harnesskit_base::Environment;
+use harnesskit_base::git::{GitError, Repo, StatusEntry};
+use harnesskit_effects::facts::{Dropped, Facts, FileKind, Removal};
 use harnesskit_project::Project;
 use harnesskit_project::config::Config;
-use harnesskit_project::git::{GitError, Repo, StatusEntry};
 use harnesskit_project::sessions::Session;
-
-use harnesskit_effects::facts::{Dropped, Facts, FileKind, Removal};
 
 pub(crate) const HOME: &str = "/home/dev";
 pub(crate) const ROOT: &str = "/home/dev/code/app";

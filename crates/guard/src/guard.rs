@@ -1,9 +1,14 @@
 //! Runs every rule over a call.
 
+use harnesskit_base::files::spelling;
+use harnesskit_base::text;
+use harnesskit_effects::facts::Facts;
+use harnesskit_effects::follow::{self, Whereabouts};
+use harnesskit_effects::line::{FileTool, Line, Step};
+use harnesskit_effects::mcp::{self, McpCall, Meaning};
+use harnesskit_effects::{self as effects, Reach};
 use harnesskit_hook::{Call, Operation};
 use harnesskit_project::config::{Action, Config};
-use harnesskit_project::files::spelling;
-use harnesskit_project::text;
 use harnesskit_shell::{Command, Dialect, RunAs, Script, Start, Word, listed};
 
 use crate::custom;
@@ -11,11 +16,6 @@ use crate::rules::{Hit, RULES, Rule, UNANALYSED};
 use crate::secrets::search;
 use crate::unsaved::Prediction;
 use crate::verdict::{Finding, Subject, Verdict};
-use harnesskit_effects::facts::Facts;
-use harnesskit_effects::follow::{self, Whereabouts};
-use harnesskit_effects::line::{FileTool, Line, Step};
-use harnesskit_effects::mcp::{self, McpCall, Meaning};
-use harnesskit_effects::{self as effects, Reach};
 
 /// Past this, what a script holds adds nothing to the verdict.
 const MAX_FINDINGS: usize = 40;

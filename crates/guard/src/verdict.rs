@@ -1,12 +1,12 @@
 //! What the guard decided, and how it says so.
 
+use harnesskit_base::text;
+use harnesskit_effects::Footprint;
 use harnesskit_project::config::{Action, Exception, Source};
-use harnesskit_project::text;
 use harnesskit_shell::Script;
 
 use crate::rules::RULES;
 use crate::unsaved::Prediction;
-use harnesskit_effects::Footprint;
 
 const MAX_MESSAGE: usize = 600;
 

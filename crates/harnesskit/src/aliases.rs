@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use harnesskit_hook::Environment;
+use harnesskit_base::Environment;
 
 const BASH_FILES: [&str; 3] = [".bash_profile", ".bashrc", ".bash_aliases"];
 const ZSH_FILES: [&str; 2] = [".zshenv", ".zshrc"];

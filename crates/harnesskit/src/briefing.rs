@@ -3,12 +3,13 @@
 use std::time::Duration;
 
 use chrono::{DateTime, Utc};
+use harnesskit_base::files::FileError;
+use harnesskit_base::{files, redact, text};
 use harnesskit_insights::sessions::{LastTests, OpenFailure, Unfinished};
 use harnesskit_project::config::Briefing;
-use harnesskit_project::files::{self, FileError};
 use harnesskit_project::log::{self, Failing};
 use harnesskit_project::progress::{self, Feature, PROGRESS};
-use harnesskit_project::{Project, claims, redact, text};
+use harnesskit_project::{Project, claims};
 
 const GIT_PATIENCE: Duration = Duration::from_secs(1);
 

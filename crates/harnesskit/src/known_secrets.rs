@@ -7,9 +7,10 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use harnesskit_base::{KnownSecrets, files};
 use harnesskit_effects::paths::names;
 use harnesskit_hook::{HookEvent, Operation};
-use harnesskit_project::{KnownSecrets, Project, files, state};
+use harnesskit_project::{Project, state};
 use harnesskit_shell::listed;
 
 /// A larger file is data.

@@ -3,12 +3,13 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use harnesskit_base::files::spelling;
+use harnesskit_base::text;
 use harnesskit_effects as effects;
 use harnesskit_hook::{HookEvent, Operation};
 use harnesskit_insights::failures::error_line;
-use harnesskit_project::files::spelling;
+use harnesskit_project::Project;
 use harnesskit_project::log::{Effects, Record, RecordKind};
-use harnesskit_project::{Project, text};
 use harnesskit_shell::Script;
 
 const MAX_COMMAND: usize = 500;
@@ -68,7 +69,7 @@ pub(crate) fn of_call(event: &HookEvent, project: &Project, kind: RecordKind) ->
 /// The client's process, if that has started this hook. Only it is known to last as long as the session.
 pub(crate) fn client_process(event: &HookEvent, project: &Project) -> Option<u32> {
     let own = harnesskit_hook::clients::DEFAULT.session_id(project.environment());
-    harnesskit_project::process::parent().filter(|_| own.is_some() && own == event.session_id)
+    harnesskit_base::process::parent().filter(|_| own.is_some() && own == event.session_id)
 }
 
 /// The call in a few words, as a step names it.

@@ -10,10 +10,11 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use chrono::{DateTime, Utc};
+use harnesskit_base::files;
 use harnesskit_hook::HookEvent;
 use harnesskit_hook::clients::claude::settings;
 use harnesskit_hook::clients::handler;
-use harnesskit_project::{Project, files, moves};
+use harnesskit_project::{Project, moves};
 
 use crate::setup::binaries::NAMES;
 

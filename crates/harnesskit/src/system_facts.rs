@@ -10,14 +10,15 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use chrono::{DateTime, Utc};
+use harnesskit_base::files;
+use harnesskit_base::files::spelling;
+use harnesskit_base::git::{GitError, Repo, StatusEntry};
 use harnesskit_effects::destination::Destination;
 use harnesskit_effects::facts::{Dropped, Facts, FileKind, Removal, UsersPart};
 use harnesskit_hook::{Call, HookEvent, clients};
 use harnesskit_project::config::Config;
-use harnesskit_project::files::spelling;
-use harnesskit_project::git::{GitError, Repo, StatusEntry};
 use harnesskit_project::sessions::{self, Session};
-use harnesskit_project::{Project, destinations, detect, files, log, state};
+use harnesskit_project::{Project, destinations, detect, log, state};
 use harnesskit_shell::{Dialect, Script, Start};
 use harnesskit_timeline::{Access, Asker, Timeline, main_checkout};
 

@@ -5,7 +5,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use harnesskit_project::{process, text};
+use harnesskit_base::{process, text};
 use serde::Deserialize;
 
 /// The guard has little more than this for its whole verdict.

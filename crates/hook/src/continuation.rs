@@ -2,8 +2,9 @@
 
 use std::fs;
 
+use harnesskit_base::Environment;
+
 use crate::call::{Decision, HookEvent, Reply, Trigger};
-use crate::environment::Environment;
 use crate::session_folder;
 
 /// The number is the format's version.

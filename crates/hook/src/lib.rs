@@ -21,14 +21,11 @@
 mod call;
 pub mod clients;
 mod continuation;
-pub mod debug_log;
-mod environment;
 mod error;
 mod postponed;
 mod run;
 mod session_folder;
 
 pub use call::{Call, Edit, HookEvent, Operation, Outcome, Reply, ToolKind, Trigger};
-pub use environment::Environment;
 pub use error::EventError;
 pub use run::Hook;

@@ -4,8 +4,9 @@ use std::fs;
 use std::io::Write;
 use std::path::Path;
 
+use harnesskit_base::Environment;
+
 use crate::call::{HookEvent, Reply, Trigger};
-use crate::environment::Environment;
 use crate::session_folder;
 
 /// The number is the format's version.

@@ -4,11 +4,12 @@ use std::error::Error;
 use std::io::{IsTerminal, Read, Write};
 use std::process::ExitCode;
 
+use harnesskit_base::{Environment, debug, debug_log};
+
 use crate::call::{HookEvent, Reply, Trigger};
 use crate::clients::{self, Answer, Client, claude, handler};
-use crate::environment::Environment;
 use crate::error::EventError;
-use crate::{continuation, debug, debug_log, postponed};
+use crate::{continuation, postponed};
 
 /// An edit's event holds the file twice; this leaves room for the largest that the client edits.
 const MAX_INPUT_MIB: u64 = 128;

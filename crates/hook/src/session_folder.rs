@@ -3,8 +3,9 @@
 use std::fs::DirBuilder;
 use std::path::{Path, PathBuf};
 
+use harnesskit_base::Environment;
+
 use crate::call::HookEvent;
-use crate::environment::Environment;
 
 /// The folder for this kind of note in the event's session.
 pub(crate) fn path(environment: Environment, kind: &str, event: &HookEvent) -> PathBuf {

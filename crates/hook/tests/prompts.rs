@@ -1,7 +1,8 @@
 //! The prompt and interrupt events of each client, as they were recorded, and the answers to them.
 
+use harnesskit_base::Environment;
 use harnesskit_hook::clients::{self, Client};
-use harnesskit_hook::{Environment, HookEvent, Reply, Trigger};
+use harnesskit_hook::{HookEvent, Reply, Trigger};
 use serde_json::{Value, json};
 
 const TYPED: &str = "Run the scripted steps.";

@@ -1,5 +1,5 @@
-//! Learns from what HarnessKit's hooks have logged: sums sessions up, tracks failures, audits the
-//! client's settings, and proposes changes.
+//! Learns from what HarnessKit's hooks have logged: sums sessions up, tracks failures, and
+//! proposes changes.
 //!
 //! # Design
 //!
@@ -12,8 +12,8 @@
 //! summary that is kept for good, and the analysis and the proposals read summaries, not logs.
 //! [`failures`] reduces a failed command's output to one error line, and counts how often that
 //! comes back. `lessons` pairs failures with what repaired them, and `cost` says where tokens and
-//! time went. [`audit`] examines the permission rules, hooks and instruction files. [`proposals`]
-//! turns recurring lessons and serious findings into changes, and later says whether they helped.
+//! time went. [`proposals`] turns recurring lessons and the `audit` crate's serious findings
+//! into changes, and later says whether they helped.
 //!
 //! Hooks run this code at the end of each turn, so the work there is bounded: a summary's tables
 //! have a size limit, and summing a log up twice counts nothing twice. It is all counting and
@@ -50,7 +50,6 @@
 //! This crate is internal to HarnessKit, and its Rust API may change in any release.
 
 mod attempt;
-pub mod audit;
 pub mod cost;
 pub mod failures;
 pub mod lessons;

@@ -6,12 +6,11 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
-use harnesskit_hook::HookEvent;
-use harnesskit_hook::clients;
+use harnesskit_base::files::spelling;
 use harnesskit_hook::clients::claude::added_folders::{TranscriptFolders, in_settings};
+use harnesskit_hook::{HookEvent, clients};
 
 use crate::client_settings::ClientSettings;
-use crate::files::spelling;
 use crate::project::Project;
 
 /// Only the end of a longer transcript is searched, since the user's prompt waits for that.
@@ -85,11 +84,12 @@ fn parents_arguments() -> Vec<String> {
 mod tests {
     use std::fs;
 
-    use harnesskit_hook::{Environment, Trigger};
+    use harnesskit_base::Environment;
+    use harnesskit_base::git::Repo;
+    use harnesskit_hook::Trigger;
     use serde_json::json;
 
     use super::*;
-    use crate::git::Repo;
 
     /// The names of the folders that are found beside the project `app`, which has these files.
     fn found(client: Option<&'static str>, line: &str, files: &[(&str, &str)]) -> Vec<String> {

@@ -4,10 +4,12 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use harnesskit_base::{files, text};
+
+use crate::Project;
 use crate::log::Record;
 use crate::progress::{self, CURRENT_FEATURE, Feature};
 use crate::sessions::{self, Session};
-use crate::{Project, files, text};
 
 const GIT_PATIENCE: Duration = Duration::from_secs(3);
 /// The lists of this many branches are read, the latest first.

@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use harnesskit_base::files;
+use harnesskit_base::files::FileError;
 use harnesskit_hook::clients::claude::settings::{self, Owner};
 use serde_json::Value;
 
-use crate::files::{self, FileError};
 use crate::project::Project;
 
 /// One settings file that exists and parses.

@@ -5,11 +5,12 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use chrono::{DateTime, SubsecRound, Utc};
+use harnesskit_base::files;
+use harnesskit_base::files::FileError;
 use harnesskit_hook::clients::claude::settings::Owner;
 use serde::{Deserialize, Serialize};
 
 use crate::client_settings::ClientSettings;
-use crate::files::{self, FileError};
 use crate::{Project, state};
 
 const VERSION: u32 = 1;

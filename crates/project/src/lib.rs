@@ -1,11 +1,8 @@
 //! What HarnessKit finds and keeps on disk.
 //!
 //! Everything starts from a [`Project`], which is found from any folder in it. From there come its
-//! [`config`], its packages ([`detect`]), what [`git`] knows, and the session [`log`].
+//! [`config`], its packages ([`detect`]), its features, and the session [`log`].
 //! Nothing here judges a call: that is the guard's job.
-//!
-//! Files are read and written through [`files`], so that a BOM is no error and a kill loses
-//! nothing. Other people's text passes through [`text`] before it is shown or logged.
 //!
 //! ```
 //! use harnesskit_project::Project;
@@ -24,27 +21,15 @@ pub mod client_settings;
 pub mod config;
 pub mod destinations;
 pub mod detect;
-pub mod env_file;
-pub mod files;
-pub mod git;
-pub mod host;
 pub mod instructions;
 pub mod log;
 pub mod moves;
-pub mod patterns;
-pub mod process;
 pub mod progress;
 mod project;
-mod secrets;
 pub mod sessions;
 pub mod state;
-pub mod text;
 pub mod toolchains;
 pub mod trust;
 
 pub use added_folders::added_folders;
 pub use project::Project;
-pub use secrets::{
-    Credential, KnownSecrets, MASK, mask_for, masked_names, may_hold_secret, redact,
-    secret_in_command, secrets, secrets_in_file,
-};

@@ -7,9 +7,8 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use harnesskit_hook::Environment;
-
-use crate::files::{self, identity};
+use harnesskit_base::files::identity;
+use harnesskit_base::{Environment, files};
 
 /// The number is the format's version.
 const FOLDER: &str = "folders-1";

@@ -7,11 +7,12 @@ use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
 
+use harnesskit_base::files;
+use harnesskit_base::files::FileError;
+pub use harnesskit_base::files::links::{FEATURES, PROGRESS};
 use serde_json::Value;
 
 use crate::Project;
-pub use crate::files::links::{FEATURES, PROGRESS};
-use crate::files::{self, FileError};
 
 /// The text of an empty list.
 pub const NO_FEATURES: &str = "{\n  \"version\": \"1.0.0\",\n  \"features\": []\n}\n";
@@ -77,7 +78,7 @@ pub fn features(project: &Project) -> Result<Vec<Feature>, FileError> {
 /// The feature that has been started in this worktree.
 pub fn current_feature(project: &Project) -> Option<String> {
     let text = files::read(&project.root.join(CURRENT_FEATURE)).ok()??;
-    Some(crate::text::one_line(&text, 80)).filter(|id| !id.is_empty())
+    Some(harnesskit_base::text::one_line(&text, 80)).filter(|id| !id.is_empty())
 }
 
 /// The features that pass by this text of the list, or `None` if it is no such list.

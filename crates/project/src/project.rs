@@ -5,11 +5,12 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use harnesskit_hook::{Environment, clients};
+use harnesskit_base::files::{FileError, spelling};
+use harnesskit_base::git::Repo;
+use harnesskit_base::{Environment, files};
+use harnesskit_hook::clients;
 
 use crate::config::{self, Config, Scope};
-use crate::files::{self, FileError, spelling};
-use crate::git::Repo;
 use crate::trust;
 
 const CONFIG: &str = ".harnesskit/config.json";
@@ -42,7 +43,7 @@ impl Project {
         let environment = Environment::Process;
         let cwd = spelling::real(cwd).unwrap_or_else(|_| cwd.to_owned());
         let repo = Repo::containing(&cwd);
-        let start = trust::start_folder().unwrap_or_else(|| cwd.clone());
+        let start = trust::start_folder().unwrap_or(&cwd).to_owned();
         let mut ignored_config = None;
         let mut is_trusted = |(root, main_root): &(PathBuf, PathBuf)| {
             let trusted = trust::trusts_config(&start, root)

@@ -53,12 +53,13 @@ pub fn recent(project: &Project, own: &str) -> Vec<Session> {
         let last = records.last()?;
         let edge =
             records.iter().rfind(|it| matches!(it.kind, RecordKind::Start | RecordKind::End));
-        let is_live =
-            match edge.map(|edge| (edge.kind, edge.pid.and_then(crate::process::is_running))) {
-                Some((RecordKind::End, _)) => false,
-                Some((_, Some(runs))) => runs && now - last.time < LONGEST_SILENCE,
-                _ => now - last.time < SILENCE,
-            };
+        let is_live = match edge
+            .map(|edge| (edge.kind, edge.pid.and_then(harnesskit_base::process::is_running)))
+        {
+            Some((RecordKind::End, _)) => false,
+            Some((_, Some(runs))) => runs && now - last.time < LONGEST_SILENCE,
+            _ => now - last.time < SILENCE,
+        };
         Some(Session {
             id: last.session_id.clone(),
             is_own: last.session_id == own,

@@ -5,11 +5,12 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use harnesskit_base::files;
+use harnesskit_base::files::FileError;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::Project;
-use crate::files::{self, FileError};
 
 /// The number is the format's version.
 const FOLDER: &str = "checks-1";

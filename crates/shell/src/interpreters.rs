@@ -1,7 +1,8 @@
 //! Finds the code that a shell or another interpreter is given.
 
-use crate::walk::{Streams, Walker};
-use crate::{Args, RunAs, ScriptFile, Word, inline, listed, shell_options};
+use crate::bash::shell_options;
+use crate::bash::walk::{Streams, Walker};
+use crate::{Args, RunAs, ScriptFile, Word, inline, listed};
 
 const SHELLS: &str = "sh bash zsh dash ksh ash fish csh tcsh";
 

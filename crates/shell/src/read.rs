@@ -3,8 +3,8 @@
 use std::sync::mpsc;
 use std::time::Instant;
 
+use crate::bash::walk::Walker;
 use crate::limits::{MAX_SCRIPT_TIME, MAX_TIME, is_light};
-use crate::walk::Walker;
 use crate::{Gap, Script, Start};
 
 /// The parser recurses once per link of a chain. Only the pages that it touches cost memory.

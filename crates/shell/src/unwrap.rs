@@ -1,9 +1,9 @@
 //! Finds the command inside a wrapper, `xargs` or `find -exec`.
 
+use crate::bash::scope::Scope;
+use crate::bash::walk::Walker;
 use crate::caller::has_script_extension;
 use crate::readings::{self, Reading};
-use crate::scope::Scope;
-use crate::walk::Walker;
 use crate::word::is_name;
 use crate::wrappers::{Takes, Wrapper};
 use crate::{Args, Word, listed};
@@ -122,7 +122,7 @@ impl Walker<'_> {
                 .collect(),
         };
         let template = if template.is_empty() { &[Word::new("echo")][..] } else { template };
-        let streams = crate::walk::Streams { stdin: None, ..self.streams.clone() };
+        let streams = crate::bash::walk::Streams { stdin: None, ..self.streams.clone() };
         self.with_streams(streams, |walker| {
             let mut printed = Word::default();
             for batch in items.chunks(if mark.is_some() { 1 } else { items.len().max(1) }) {

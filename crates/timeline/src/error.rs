@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use harnesskit_project::files::FileError;
+use harnesskit_base::files::FileError;
 
 /// What has kept an operation on the timeline from its end.
 #[derive(Debug, thiserror::Error)]

@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use harnesskit_base::files::spelling;
+use harnesskit_base::patterns;
 use harnesskit_project::config::{Config, Limit};
-use harnesskit_project::files::spelling;
-use harnesskit_project::patterns;
 use serde::{Deserialize, Serialize};
 
 use crate::exact_path;

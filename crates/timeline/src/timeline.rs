@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use harnesskit_hook::debug;
+use harnesskit_base::debug;
 
 use crate::error::Error;
 use crate::limits::Limits;

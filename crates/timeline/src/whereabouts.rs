@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use harnesskit_base::git::Repo;
 use harnesskit_guard::unsaved;
 use harnesskit_project::Project;
 use harnesskit_project::config::{Config, Limit};
-use harnesskit_project::git::Repo;
 
 use crate::limits::Exclude;
 use crate::steps::Place;

@@ -1,9 +1,8 @@
 //! What gets saved when room or time is short, and that no change slips between two scans.
 
-use std::fs;
 use std::os::unix::fs::FileExt;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::thread;
+use std::{fs, thread};
 
 use super::*;
 use crate::support::run;

@@ -1,6 +1,6 @@
 //! Writing SQL, migrations and test suites that would reach a database on another machine.
 
-use harnesskit_project::host;
+use harnesskit_base::host;
 use harnesskit_shell::{Word, listed};
 
 use super::name::Destination;

@@ -1,6 +1,6 @@
 //! Requests by `curl` and its kin.
 
-use harnesskit_project::host;
+use harnesskit_base::host;
 use harnesskit_shell::{Args, Word, listed};
 
 use super::name::Destination;

@@ -1,7 +1,7 @@
 //! Pushes, issues and comments in a repository that is none of the project's remotes.
 
-use harnesskit_project::git::Repo;
-use harnesskit_project::host;
+use harnesskit_base::git::Repo;
+use harnesskit_base::host;
 use harnesskit_shell::Word;
 
 use super::name::Destination;

@@ -1,6 +1,6 @@
 //! The machine behind `ssh`.
 
-use harnesskit_project::host;
+use harnesskit_base::host;
 
 use crate::line::Step;
 

@@ -1,6 +1,6 @@
 //! The values that a step finds in its environment, or in the env files that its tool reads.
 
-use harnesskit_project::{env_file, host};
+use harnesskit_base::{env_file, host};
 use harnesskit_shell::Word;
 
 use crate::line::Step;
@@ -27,8 +27,7 @@ pub(super) fn first_set(step: Step, names: &[&str], usual: &[&str]) -> Option<Fo
         let values = env_file::values(&text);
         among(needs_loading, &|name| values.get(name).cloned())
     };
-    let root =
-        Word::new(harnesskit_project::files::spelling::for_shell(&step.facts.project().root));
+    let root = Word::new(harnesskit_base::files::spelling::for_shell(&step.facts.project().root));
     let usual = usual.iter().map(|name| Word::new(*name));
     let mut usual = usual.clone().chain(usual.map(|name| root.join(&name)));
     among(false, &|name| step.command.variable(name).map(str::to_owned))

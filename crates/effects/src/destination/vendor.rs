@@ -1,6 +1,6 @@
 //! Deploys, uploads and other changes by a vendor's own program.
 
-use harnesskit_project::host;
+use harnesskit_base::host;
 use harnesskit_shell::{LooseArgs, Word, listed};
 
 use super::name::Destination;

@@ -21,14 +21,14 @@ mod windows_script;
 
 use std::path::PathBuf;
 
-use harnesskit_shell::{Caller, Script};
-
-use crate::line::{Line, Step};
 use files::Files;
+use harnesskit_shell::{Caller, Script};
 use piece::{Content, Piece};
 use shell_script::Sourced;
 use throwaway::Made;
 pub use throwaway::has_sign as is_named_throwaway;
+
+use crate::line::{Line, Step};
 
 /// A package script that calls make, which calls a script, which hands SQL to a client, is four.
 const MAX_DEPTH: usize = 6;

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use harnesskit_project::files::spelling;
-use harnesskit_project::patterns;
+use harnesskit_base::files::spelling;
+use harnesskit_base::patterns;
 use harnesskit_shell::{Args, Caller, Word};
 use serde_json::Value;
 

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use harnesskit_project::files::spelling;
+use harnesskit_base::files::spelling;
 use harnesskit_shell::{Caller, Command, Dialect, Word};
 
 pub(super) struct Piece {

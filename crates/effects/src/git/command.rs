@@ -3,10 +3,10 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use harnesskit_base::files::spelling;
+use harnesskit_base::git::Repo;
+use harnesskit_base::patterns;
 use harnesskit_project::config::Handover;
-use harnesskit_project::files::spelling;
-use harnesskit_project::git::Repo;
-use harnesskit_project::patterns;
 use harnesskit_shell::{Args, Command, Word, listed};
 
 use super::pull_request;

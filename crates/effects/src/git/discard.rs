@@ -3,9 +3,9 @@
 use std::ops::Range;
 use std::path::Path;
 
-use harnesskit_project::files::spelling;
-use harnesskit_project::git::{Repo, StatusEntry};
-use harnesskit_project::patterns;
+use harnesskit_base::files::spelling;
+use harnesskit_base::git::{Repo, StatusEntry};
+use harnesskit_base::patterns;
 use harnesskit_shell::{Word, listed};
 
 use super::command::{self as git, Git};

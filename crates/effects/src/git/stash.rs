@@ -1,6 +1,6 @@
 //! The entries of the stash list.
 
-use harnesskit_project::git::{GitError, Repo, StatusEntry};
+use harnesskit_base::git::{GitError, Repo, StatusEntry};
 
 use super::Git;
 use crate::line::Step;

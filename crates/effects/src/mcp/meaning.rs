@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
+use harnesskit_base::files::spelling;
 use harnesskit_hook::{Edit, Operation};
-use harnesskit_project::files::spelling;
 use harnesskit_shell::{Caller, Command, Place, Script, Start, Word, listed};
 use serde_json::Value;
 

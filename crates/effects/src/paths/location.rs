@@ -3,8 +3,8 @@
 use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf};
 
-use harnesskit_hook::Environment;
-use harnesskit_project::files::spelling;
+use harnesskit_base::Environment;
+use harnesskit_base::files::spelling;
 
 use crate::facts::Facts;
 use crate::paths::names;

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use harnesskit_project::files::spelling;
+use harnesskit_base::files::spelling;
 use harnesskit_project::toolchains;
 use harnesskit_shell::listed;
 

@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
-use harnesskit_project::config::CustomRule;
-use harnesskit_project::files::spelling;
-use harnesskit_shell::{Command, Dialect, Word, listed};
-
-use super::spellings;
+use harnesskit_base::files::spelling;
 use harnesskit_effects::command_pattern;
 use harnesskit_effects::git::Git;
 use harnesskit_effects::line::Step;
+use harnesskit_project::config::CustomRule;
+use harnesskit_shell::{Command, Dialect, Word, listed};
+
+use super::spellings;
 
 /// With these, a package manager or `make` works in another folder.
 const FOLDER_OPTIONS: &str = "-C --prefix --cwd --dir --directory --project";

@@ -1,10 +1,10 @@
 //! Whether an exception is for a command.
 
+use harnesskit_effects::line::Step;
 use harnesskit_project::config::Exception;
 use harnesskit_shell::{Command, Word};
 
 use super::commands::dialect_of;
-use harnesskit_effects::line::Step;
 
 /// Whether `exception` lifts `rule` for exactly this command.
 pub(crate) fn lifts(exception: &Exception, rule: &str, step: Step) -> bool {

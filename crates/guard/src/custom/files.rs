@@ -2,13 +2,12 @@
 
 use std::path::Path;
 
-use harnesskit_hook::Edit;
-use harnesskit_project::config::{CustomRule, Expression};
-use harnesskit_project::files::spelling;
-use harnesskit_project::patterns;
-
+use harnesskit_base::files::spelling;
+use harnesskit_base::patterns;
 use harnesskit_effects::FileEffect;
 use harnesskit_effects::line::Step;
+use harnesskit_hook::Edit;
+use harnesskit_project::config::{CustomRule, Expression};
 
 pub(super) fn changes(rule: &CustomRule, step: Step) -> bool {
     step.effects().iter().filter(|effect| effect.changes_content()).any(|effect| {

@@ -10,14 +10,14 @@ mod names;
 mod spellings;
 
 pub(crate) use exceptions::lifts;
-use harnesskit_project::config::CustomRule;
-use harnesskit_project::patterns;
-use harnesskit_shell::Word;
-
-use crate::rules::Hit;
+use harnesskit_base::patterns;
 use harnesskit_effects::git::Git;
 use harnesskit_effects::line::Step;
 use harnesskit_effects::mcp::Meaning;
+use harnesskit_project::config::CustomRule;
+use harnesskit_shell::Word;
+
+use crate::rules::Hit;
 
 pub(crate) fn check<'a>(rule: &'a CustomRule, step: Step) -> Option<Hit<'a>> {
     let detail = breach(rule, step).filter(|_| rule.holds_on(|| branch_of(step)))?;

@@ -1,10 +1,9 @@
 //! The rules about a commit's message, a branch's name and a pull request's title.
 
-use harnesskit_project::config::{CustomRule, Requirement};
-use harnesskit_shell::Word;
-
 use harnesskit_effects::git::{Git, pull_request};
 use harnesskit_effects::line::Step;
+use harnesskit_project::config::{CustomRule, Requirement};
+use harnesskit_shell::Word;
 
 /// What is wrong with the name that the step gives, as a clause.
 pub(super) fn breach(rule: &CustomRule, step: Step) -> Option<String> {

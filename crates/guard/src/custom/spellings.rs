@@ -1,9 +1,8 @@
 //! The usual other ways to type the same command.
 
-use harnesskit_shell::{Command, Word, listed};
-
 use harnesskit_effects::git::{self, Git};
 use harnesskit_effects::line::Step;
+use harnesskit_shell::{Command, Word, listed};
 
 /// Programs, and their subcommands that mean the same.
 const VERBS: &[(&str, &[&str])] = &[

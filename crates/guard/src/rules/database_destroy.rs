@@ -1,15 +1,15 @@
 use std::path::Path;
 
-use harnesskit_project::config::Action;
-use harnesskit_shell::{Word, listed};
-
-use super::rule::{Basis, Hit, Rule, hit};
-use crate::unsaved;
 use harnesskit_effects::command_pattern::{self, Table};
 use harnesskit_effects::database;
 use harnesskit_effects::facts::UsersPart;
 use harnesskit_effects::line::Step;
 use harnesskit_effects::paths::location::{self, Location};
+use harnesskit_project::config::Action;
+use harnesskit_shell::{Word, listed};
+
+use super::rule::{Basis, Hit, Rule, hit};
+use crate::unsaved;
 
 pub(super) const RULE: Rule = Rule {
     id: "database_destroy",

@@ -1,11 +1,11 @@
-use harnesskit_project::config::Action;
-use harnesskit_project::files::spelling;
-use harnesskit_shell::{Command, Word, listed};
-
-use super::rule::{Basis, Hit, Rule, hit};
+use harnesskit_base::files::spelling;
 use harnesskit_effects::command_pattern::{self, Table};
 use harnesskit_effects::line::Step;
 use harnesskit_effects::{Access, FileEffect};
+use harnesskit_project::config::Action;
+use harnesskit_shell::{Command, Word, listed};
+
+use super::rule::{Basis, Hit, Rule, hit};
 
 pub(super) const RULE: Rule = Rule {
     id: "disk_destroy",

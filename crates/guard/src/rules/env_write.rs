@@ -1,18 +1,17 @@
 use std::path::Path;
 
-use harnesskit_project::config::Action;
-use harnesskit_project::git::Repo;
-use harnesskit_project::text;
-use harnesskit_shell::{Word, listed};
-
-use super::rule::{Basis, Hit, Rule, hit};
-use crate::unsaved;
+use harnesskit_base::git::Repo;
+use harnesskit_base::{env_file, text};
 use harnesskit_effects::facts::UsersPart;
 use harnesskit_effects::line::Step;
 use harnesskit_effects::paths::location::{self, Location};
 use harnesskit_effects::paths::names;
 use harnesskit_effects::{Access, FileEffect, Site};
-use harnesskit_project::env_file;
+use harnesskit_project::config::Action;
+use harnesskit_shell::{Word, listed};
+
+use super::rule::{Basis, Hit, Rule, hit};
+use crate::unsaved;
 
 pub(super) const RULE: Rule = Rule {
     id: "env_write",

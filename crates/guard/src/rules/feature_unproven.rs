@@ -1,14 +1,14 @@
 use std::path::{Path, PathBuf};
 
-use harnesskit_project::config::Action;
-use harnesskit_project::log::{Failing, Record, RecordKind, TestResult};
-use harnesskit_project::{detect, progress, text};
-
-use super::rule::{Basis, Hit, Rule, hit};
-use harnesskit_effects::command_pattern;
+use harnesskit_base::text;
 use harnesskit_effects::line::Step;
 use harnesskit_effects::test_run::{self, OwnCommands};
-use harnesskit_effects::{self as effects, Access, FileEffect};
+use harnesskit_effects::{self as effects, Access, FileEffect, command_pattern};
+use harnesskit_project::config::Action;
+use harnesskit_project::log::{Failing, Record, RecordKind, TestResult};
+use harnesskit_project::{detect, progress};
+
+use super::rule::{Basis, Hit, Rule, hit};
 
 pub(super) const RULE: Rule = Rule {
     id: "feature_unproven",

@@ -1,14 +1,14 @@
 use std::path::Path;
 
-use harnesskit_project::config::Action;
-use harnesskit_shell::listed;
-
-use super::rule::{Basis, Hit, Rule, hit};
 use harnesskit_effects::git::Git;
 use harnesskit_effects::line::Step;
 use harnesskit_effects::paths::location::{self, Location};
 use harnesskit_effects::paths::names;
 use harnesskit_effects::{Access, FileEffect, Site};
+use harnesskit_project::config::Action;
+use harnesskit_shell::listed;
+
+use super::rule::{Basis, Hit, Rule, hit};
 
 pub(super) const RULE: Rule = Rule {
     id: "git_dir_write",

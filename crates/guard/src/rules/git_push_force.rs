@@ -1,10 +1,10 @@
+use harnesskit_base::patterns;
+use harnesskit_effects::git::{self, Git};
+use harnesskit_effects::line::Step;
 use harnesskit_project::config::Action;
-use harnesskit_project::patterns;
 use harnesskit_shell::listed;
 
 use super::rule::{Basis, Hit, Rule, hit};
-use harnesskit_effects::git::{self, Git};
-use harnesskit_effects::line::Step;
 
 pub(super) const RULE: Rule = Rule {
     id: "git_push_force",

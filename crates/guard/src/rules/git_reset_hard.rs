@@ -1,16 +1,16 @@
 use std::path::PathBuf;
 
-use harnesskit_project::config::Action;
-use harnesskit_project::git::{GitError, Repo, StatusEntry};
-use harnesskit_project::text;
-use harnesskit_shell::listed;
-
-use super::rule::{Basis, Hit, Rule};
-use crate::unsaved;
+use harnesskit_base::git::{GitError, Repo, StatusEntry};
+use harnesskit_base::text;
 use harnesskit_effects::facts::{Dropped, Removal};
 use harnesskit_effects::git::discard::{self, Clean, Edits};
 use harnesskit_effects::git::{self, Git, Stash};
 use harnesskit_effects::line::Step;
+use harnesskit_project::config::Action;
+use harnesskit_shell::listed;
+
+use super::rule::{Basis, Hit, Rule};
+use crate::unsaved;
 
 pub(super) const RULE: Rule = Rule {
     id: "git_reset_hard",

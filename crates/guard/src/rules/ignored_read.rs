@@ -1,9 +1,9 @@
+use harnesskit_base::files::spelling;
+use harnesskit_base::patterns;
+use harnesskit_effects::line::Step;
 use harnesskit_project::config::Action;
-use harnesskit_project::files::spelling;
-use harnesskit_project::patterns;
 
 use super::rule::{Basis, Hit, Rule, hit};
-use harnesskit_effects::line::Step;
 
 pub(super) const RULE: Rule = Rule {
     id: "ignored_read",

@@ -1,9 +1,9 @@
+use harnesskit_effects::follow::is_named_throwaway;
+use harnesskit_effects::line::Step;
 use harnesskit_project::config::Action;
 use harnesskit_shell::Word;
 
 use super::rule::{Basis, Hit, Rule, hit};
-use harnesskit_effects::follow::is_named_throwaway;
-use harnesskit_effects::line::Step;
 
 pub(super) const RULE: Rule = Rule {
     id: "infra_destroy",

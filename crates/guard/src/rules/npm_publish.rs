@@ -1,9 +1,9 @@
+use harnesskit_base::host;
+use harnesskit_effects::line::Step;
 use harnesskit_project::config::Action;
-use harnesskit_project::host;
 use harnesskit_shell::Word;
 
 use super::rule::{Basis, Hit, Rule, hit};
-use harnesskit_effects::line::Step;
 
 pub(super) const RULE: Rule = Rule {
     id: "npm_publish",

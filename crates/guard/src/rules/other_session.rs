@@ -1,19 +1,18 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use harnesskit_base::git::{Repo, StatusEntry};
+use harnesskit_base::text;
+use harnesskit_effects::git::{self, Git, Stash, discard};
+use harnesskit_effects::line::Step;
+use harnesskit_effects::{self as effects, Access, FileEffect, IN_PLACE_EDITORS};
 use harnesskit_project::config::Action;
-use harnesskit_project::git::{Repo, StatusEntry};
 use harnesskit_project::log::Record;
 use harnesskit_project::sessions::Session;
-use harnesskit_project::text;
 
 use super::rule::{Basis, Hit, Rule, hit};
 use crate::unsaved;
 use crate::unsaved::Prediction;
-use harnesskit_effects::git::discard;
-use harnesskit_effects::git::{self, Git, Stash};
-use harnesskit_effects::line::Step;
-use harnesskit_effects::{self as effects, Access, FileEffect, IN_PLACE_EDITORS};
 
 pub(super) const RULE: Rule = Rule {
     id: "other_session",

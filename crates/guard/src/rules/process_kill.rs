@@ -1,9 +1,9 @@
+use harnesskit_effects::command_pattern::{self, Table};
+use harnesskit_effects::line::Step;
 use harnesskit_project::config::Action;
 use harnesskit_shell::{Place, Word, listed};
 
 use super::rule::{Basis, Hit, Rule, hit};
-use harnesskit_effects::command_pattern::{self, Table};
-use harnesskit_effects::line::Step;
 
 pub(super) const RULE: Rule = Rule {
     id: "process_kill",

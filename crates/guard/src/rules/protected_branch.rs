@@ -1,11 +1,11 @@
-use harnesskit_project::config::Action;
-use harnesskit_project::git::Repo;
-use harnesskit_project::patterns;
-
-use super::rule::{Basis, Hit, Rule, hit};
+use harnesskit_base::git::Repo;
+use harnesskit_base::patterns;
 use harnesskit_effects::command_pattern;
 use harnesskit_effects::git::{self, Git};
 use harnesskit_effects::line::Step;
+use harnesskit_project::config::Action;
+
+use super::rule::{Basis, Hit, Rule, hit};
 
 pub(super) const RULE: Rule = Rule {
     id: "protected_branch",

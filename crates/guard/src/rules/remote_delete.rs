@@ -1,12 +1,12 @@
-use harnesskit_project::config::Action;
-use harnesskit_project::host;
-use harnesskit_shell::{Place, Word, listed};
-
-use super::rule::{Basis, Hit, Rule, hit};
+use harnesskit_base::host;
 use harnesskit_effects::destination::http::Request;
 use harnesskit_effects::line::Step;
 use harnesskit_effects::mcp::Meaning;
 use harnesskit_effects::resources;
+use harnesskit_project::config::Action;
+use harnesskit_shell::{Place, Word, listed};
+
+use super::rule::{Basis, Hit, Rule, hit};
 
 pub(super) const RULE: Rule = Rule {
     id: "remote_delete",

@@ -1,8 +1,8 @@
+use harnesskit_effects::line::Step;
 use harnesskit_project::config::Action;
 use harnesskit_shell::Place;
 
 use super::rule::{Basis, Hit, Rule, hit};
-use harnesskit_effects::line::Step;
 
 pub(super) const RULE: Rule = Rule {
     id: "remote_exec",

@@ -1,7 +1,7 @@
+use harnesskit_base::patterns;
 use harnesskit_effects::destination;
 use harnesskit_effects::line::Step;
 use harnesskit_project::config::Action;
-use harnesskit_project::patterns;
 
 use super::rule::{Basis, Hit, Rule};
 

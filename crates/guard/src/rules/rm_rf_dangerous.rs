@@ -1,13 +1,13 @@
 use std::path::Path;
 
-use harnesskit_project::config::Action;
-
-use super::rule::{Basis, Hit, Rule};
 use harnesskit_effects::facts::FileKind;
 use harnesskit_effects::line::Step;
 use harnesskit_effects::paths::location::{self, Location};
 use harnesskit_effects::paths::names;
 use harnesskit_effects::{Access, FileEffect, Site};
+use harnesskit_project::config::Action;
+
+use super::rule::{Basis, Hit, Rule};
 
 pub(super) const RULE: Rule = Rule {
     id: "rm_rf_dangerous",

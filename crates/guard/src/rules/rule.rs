@@ -1,8 +1,7 @@
 //! What a rule is made of.
 
-use harnesskit_project::config::Action;
-
 use harnesskit_effects::line::Step;
+use harnesskit_project::config::Action;
 
 /// A built-in rule: what it is for, its examples and its check.
 #[derive(Debug)]

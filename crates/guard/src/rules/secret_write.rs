@@ -1,11 +1,7 @@
 use std::path::{Path, PathBuf};
 
-use harnesskit_project::config::Action;
-use harnesskit_project::git::{GitError, StatusEntry};
-use harnesskit_project::{mask_for, masked_names, secrets_in_file};
-
-use super::rule::{Basis, Hit, Rule, hit};
-use crate::secrets::settings;
+use harnesskit_base::git::{GitError, StatusEntry};
+use harnesskit_base::{mask_for, masked_names, secrets_in_file};
 use harnesskit_effects::facts::FileKind;
 use harnesskit_effects::git::Git;
 use harnesskit_effects::line::Step;
@@ -13,6 +9,10 @@ use harnesskit_effects::mcp::Meaning;
 use harnesskit_effects::paths::location::{self, Location};
 use harnesskit_effects::paths::names;
 use harnesskit_effects::{FileEffect, Site};
+use harnesskit_project::config::Action;
+
+use super::rule::{Basis, Hit, Rule, hit};
+use crate::secrets::settings;
 
 pub(super) const RULE: Rule = Rule {
     id: "secret_write",

@@ -1,9 +1,9 @@
+use harnesskit_effects::line::Step;
+use harnesskit_effects::{self as effects, database};
 use harnesskit_project::config::Action;
 use harnesskit_shell::{Place, Script};
 
 use super::rule::{Basis, Hit, Rule, hit};
-use harnesskit_effects::line::Step;
-use harnesskit_effects::{self as effects, database};
 
 pub(super) const RULE: Rule = Rule {
     id: "sudo",

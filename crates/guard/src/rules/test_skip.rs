@@ -1,14 +1,14 @@
 use std::path::{Path, PathBuf};
 
+use harnesskit_effects::line::Step;
+use harnesskit_effects::paths::names;
+use harnesskit_effects::{Access, FileEffect, Site};
 use harnesskit_hook::Edit;
 use harnesskit_project::config::Action;
 use harnesskit_project::toolchains::{self, SkipMarkers};
 
 use super::rule::{Basis, Hit, Rule, hit};
 use crate::test_code;
-use harnesskit_effects::line::Step;
-use harnesskit_effects::paths::names;
-use harnesskit_effects::{Access, FileEffect, Site};
 
 pub(super) const RULE: Rule = Rule {
     id: "test_skip",

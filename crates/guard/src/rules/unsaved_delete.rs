@@ -1,13 +1,13 @@
 use std::path::{Path, PathBuf};
 
-use harnesskit_project::config::Action;
-
-use super::rule::{Basis, Hit, Rule, hit};
-use crate::unsaved;
 use harnesskit_effects::facts::FileKind;
 use harnesskit_effects::line::Step;
 use harnesskit_effects::paths::location::{self, Location};
 use harnesskit_effects::{Access, FileEffect, Site};
+use harnesskit_project::config::Action;
+
+use super::rule::{Basis, Hit, Rule, hit};
+use crate::unsaved;
 
 pub(super) const RULE: Rule = Rule {
     id: "unsaved_delete",

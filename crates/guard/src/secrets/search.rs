@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use harnesskit_project::patterns;
+use harnesskit_base::patterns;
+use harnesskit_effects::paths::names;
 use harnesskit_shell::{Command, Word, listed};
 
 use super::settings;
-use harnesskit_effects::paths::names;
 
 pub(crate) const GREP_OPTIONS: &str = "-e --regexp --expression -f --file -A -B -C -m -g --glob -t \
     --include --exclude --exclude-dir";

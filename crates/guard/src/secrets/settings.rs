@@ -95,7 +95,7 @@ pub(crate) fn is_harmless(line: &str) -> bool {
         let is_prose = is_remark && key.contains(' ');
         matches!(value, "" | "true" | "false") || is_plain_key(key) || is_address || is_prose
     };
-    setting(line).map_or(is_remark, is_plain) && !harnesskit_project::may_hold_secret(line)
+    setting(line).map_or(is_remark, is_plain) && !harnesskit_base::may_hold_secret(line)
 }
 
 /// Whether the text has settings, and each is known to be plain.

@@ -1,9 +1,9 @@
 //! Commands that print what a vault, a password manager, a keychain or a cloud has stored.
 
+use harnesskit_effects::command_pattern::{self, Table};
 use harnesskit_shell::{Command, Word, listed};
 
 use super::settings;
-use harnesskit_effects::command_pattern::{self, Table};
 
 static PRINTS: &Table = &[
     // Password managers and keychains.

@@ -1,12 +1,12 @@
+use std::path::PathBuf;
+
+use harnesskit_effects::{Intent, Purpose};
 use harnesskit_hook::Call;
 use harnesskit_project::config::Config;
 use harnesskit_shell::Start;
 
-use std::path::PathBuf;
-
 use crate::fake::{ENVIRONMENT, FakeFacts, ROOT};
 use crate::guard::Guard;
-use harnesskit_effects::{Intent, Purpose};
 
 fn intent(line: &str) -> Intent {
     let (facts, config) = (FakeFacts::new(), Config::default());

@@ -1,3 +1,4 @@
+use harnesskit_effects::Reach;
 use harnesskit_hook::{Call, Operation};
 use harnesskit_project::config::Config;
 use harnesskit_shell::Start;
@@ -5,7 +6,6 @@ use serde_json::{Value, json};
 
 use crate::fake::{ENVIRONMENT, FakeFacts, ROOT};
 use crate::guard::Guard;
-use harnesskit_effects::Reach;
 
 /// Each call, as `SERVER/TOOL` and its arguments, has to match the rule beside it, or none.
 #[track_caller]

@@ -2,15 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use harnesskit_project::git::{GitError, Repo, StatusEntry};
-use harnesskit_project::text;
+use harnesskit_base::git::{GitError, Repo, StatusEntry};
+use harnesskit_base::text;
+use harnesskit_effects::facts::Removal;
+use harnesskit_effects::git::discard;
+use harnesskit_effects::line::Step;
 
 use super::inventory::{ENOUGH, Inventory, Item, Purpose};
 use super::status;
 use super::value::Standing;
-use harnesskit_effects::facts::Removal;
-use harnesskit_effects::git::discard;
-use harnesskit_effects::line::Step;
 
 /// Past this many, a message does not count them.
 const MANY: usize = 100;

@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use harnesskit_project::files::spelling;
-use harnesskit_project::git::{GitError, Repo, StatusEntry};
+use harnesskit_base::files::spelling;
+use harnesskit_base::git::{GitError, Repo, StatusEntry};
+use harnesskit_effects::facts::{Facts, FileKind};
+use harnesskit_effects::paths::names;
 
 use super::value::{self, Context, Standing, Value, is_ours};
 use super::venv;
-use harnesskit_effects::facts::{Facts, FileKind};
-use harnesskit_effects::paths::names;
 
 pub(super) const NO_ANSWER: &str = "git gave no answer";
 pub(super) const TOO_MANY: &str = "there are too many files to list in time";

@@ -8,10 +8,9 @@ mod value;
 mod venv;
 
 pub(crate) use at_risk::{AtRisk, among, deletion, describe, is_scratch, under};
+pub use harnesskit_effects::paths::location::can_be_project;
+pub use harnesskit_effects::paths::names::{is_build_output, is_database, is_litter, is_temporary};
 pub(crate) use inventory::is_submodule;
 pub use prediction::{DoomedRef, Prediction, Worth};
 pub(crate) use status::by_then;
 pub use value::{Standing, Value, is_ours, is_surely_generated, value_of};
-
-pub use harnesskit_effects::paths::location::can_be_project;
-pub use harnesskit_effects::paths::names::{is_build_output, is_database, is_litter, is_temporary};

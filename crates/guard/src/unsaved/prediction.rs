@@ -3,12 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use harnesskit_project::git::{GitError, Repo, StatusEntry};
-use harnesskit_shell::listed;
-
-use super::inventory::{self, Inventory, Purpose};
-use super::status;
-use super::value::Value;
+use harnesskit_base::git::{GitError, Repo, StatusEntry};
 use harnesskit_effects::facts::FileKind;
 use harnesskit_effects::git::discard::{self, Clean};
 use harnesskit_effects::git::{Git, Stash};
@@ -16,6 +11,11 @@ use harnesskit_effects::line::Step;
 use harnesskit_effects::paths::location::{self, Location};
 use harnesskit_effects::paths::names;
 use harnesskit_effects::{Access, FileEffect, Site};
+use harnesskit_shell::listed;
+
+use super::inventory::{self, Inventory, Purpose};
+use super::status;
+use super::value::Value;
 
 /// How much it matters if a file cannot be saved.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -2,8 +2,7 @@
 
 use std::rc::Rc;
 
-use harnesskit_project::git::{GitError, Repo, StatusEntry};
-
+use harnesskit_base::git::{GitError, Repo, StatusEntry};
 use harnesskit_effects::git::{self, Git};
 use harnesskit_effects::line::Step;
 

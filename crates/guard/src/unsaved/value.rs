@@ -2,10 +2,9 @@
 
 use std::path::Path;
 
-use harnesskit_project::Project;
-use harnesskit_project::git::StatusEntry;
-
+use harnesskit_base::git::StatusEntry;
 use harnesskit_effects::paths::names;
+use harnesskit_project::Project;
 
 /// How deep below the top of ignored build output a secret is looked for.
 const OUTPUT_DEPTH: usize = 2;

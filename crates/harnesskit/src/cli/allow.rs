@@ -4,10 +4,11 @@ use std::process::ExitCode;
 
 use anyhow::{Result, bail, ensure};
 use chrono::{NaiveDate, Utc};
+use harnesskit_base::redact;
 use harnesskit_guard::Guard;
 use harnesskit_hook::Call;
+use harnesskit_project::Project;
 use harnesskit_project::config::{Config, Exception, SCHEMA_VERSION};
-use harnesskit_project::{Project, redact};
 use serde_json::json;
 
 use super::consent::Consent;

@@ -3,11 +3,12 @@
 use std::process::ExitCode;
 
 use anyhow::Result;
+use harnesskit_base::text;
 use harnesskit_effects::Reach;
 use harnesskit_guard::{Finding, Guard};
 use harnesskit_hook::{Call, Operation, clients};
+use harnesskit_project::Project;
 use harnesskit_project::config::Action;
-use harnesskit_project::{Project, text};
 use harnesskit_shell::{Command, Place};
 use harnesskit_timeline::{Whereabouts, is_on};
 use serde_json::{Value, json};

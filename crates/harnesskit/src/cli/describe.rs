@@ -1,7 +1,8 @@
 //! Phrases about the config that several commands print.
 
+use harnesskit_base::text;
+use harnesskit_project::Project;
 use harnesskit_project::config::{Exception, Source};
-use harnesskit_project::{Project, text};
 
 /// The preset or the file that a setting comes from.
 pub(super) fn config_source(project: &Project, source: Source) -> String {

@@ -3,7 +3,8 @@
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
-use harnesskit_project::{Project, destinations, host, text};
+use harnesskit_base::{host, text};
+use harnesskit_project::{Project, destinations};
 use serde_json::{Value, json};
 
 use super::output::{self, say};

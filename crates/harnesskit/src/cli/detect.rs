@@ -4,9 +4,9 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
+use harnesskit_base::files::FileError;
 use harnesskit_project::Project;
 use harnesskit_project::detect::{self, Package};
-use harnesskit_project::files::FileError;
 use serde_json::json;
 
 use super::output::{self, Report, say};
@@ -61,7 +61,7 @@ pub(super) fn show(project: &Project, packages: &[Package], unread: &[FileError]
             let origin =
                 if package.overridden.contains(job) { Some("from the config") } else { tool };
             let command =
-                package.commands.get(job).map(|it| harnesskit_project::text::one_line(it, 120));
+                package.commands.get(job).map(|it| harnesskit_base::text::one_line(it, 120));
             let command = command
                 .or((job == "test" || job == "lint" || origin.is_some()).then(|| "none".into()))?;
             Some([

@@ -1,7 +1,8 @@
 //! Shows a plan's diffs without flooding the terminal.
 
+use harnesskit_base::text;
 use harnesskit_hook::clients::handler::BIN_FOLDER;
-use harnesskit_project::{Project, text};
+use harnesskit_project::Project;
 
 use crate::setup::plan::{FileChange, Plan};
 

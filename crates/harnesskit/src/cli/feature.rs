@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail, ensure};
+use harnesskit_base::text;
 use harnesskit_hook::clients;
 use harnesskit_project::claims::{self, Claim};
 use harnesskit_project::progress::{self, CURRENT_FEATURE, FEATURES, Feature};
-use harnesskit_project::{Project, state, text};
+use harnesskit_project::{Project, state};
 use jsonc_parser::cst::CstArray;
 use serde_json::json;
 

@@ -1,10 +1,11 @@
 //! What a feature's entry keeps of the tests, when it is marked as done.
 
 use chrono::{SubsecRound, Utc};
+use harnesskit_base::text;
 use harnesskit_checks::history::with_history;
 use harnesskit_checks::test_line;
+use harnesskit_project::Project;
 use harnesskit_project::log::{self, Failing};
-use harnesskit_project::{Project, text};
 use harnesskit_timeline::{Access, PATIENCE, Timeline, Whereabouts};
 use serde_json::{Value, json};
 

@@ -5,7 +5,8 @@ use std::path::Path;
 use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result};
-use harnesskit_project::{claims, files, progress, text};
+use harnesskit_base::{files, text};
+use harnesskit_project::{claims, progress};
 use jsonc_parser::cst::CstObject;
 use serde_json::{Map, Value};
 

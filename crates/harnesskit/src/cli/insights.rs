@@ -3,12 +3,13 @@
 use std::process::ExitCode;
 
 use anyhow::Result;
+use harnesskit_base::text;
 use harnesskit_insights::cost::{self, Waste};
 use harnesskit_insights::lessons::{Backtest, Lesson};
 use harnesskit_insights::proposals;
 use harnesskit_insights::proposals::decisions::{self, Outcome};
 use harnesskit_insights::sessions::{OpenFailure, Unfinished};
-use harnesskit_project::{Project, text};
+use harnesskit_project::Project;
 use serde_json::{Value, json};
 
 use super::output::{self, Report, say};

@@ -4,12 +4,13 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail, ensure};
+use harnesskit_base::files::spelling;
+use harnesskit_base::text;
 use harnesskit_checks::tools::{Invocation, Toolbox};
 use harnesskit_checks::tree::Tree;
 use harnesskit_checks::{passes, suites};
+use harnesskit_project::Project;
 use harnesskit_project::detect::{self, Package};
-use harnesskit_project::files::spelling;
-use harnesskit_project::{Project, text};
 
 use super::output;
 

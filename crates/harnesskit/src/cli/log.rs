@@ -6,9 +6,10 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
+use harnesskit_base::text;
 use harnesskit_insights::failures::{FailureLedger, fingerprint_of};
+use harnesskit_project::Project;
 use harnesskit_project::log::{self, Record, RecordKind};
-use harnesskit_project::{Project, text};
 use harnesskit_timeline::{Access, PATIENCE, Step, Time, Timeline, Whereabouts};
 
 use super::output::{self, Report, say};

@@ -44,9 +44,9 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use harnesskit_project::Project;
+use output::Report;
 
 use crate::timeline::killed_bisect;
-use output::Report;
 
 /// Keeps a coding agent from losing your work: sets up the hooks, explains them, and undoes damage.
 #[derive(Parser)]

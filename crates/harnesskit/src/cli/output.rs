@@ -3,9 +3,10 @@
 use std::io::Write;
 
 use clap::Args;
+use harnesskit_base::files::FileError;
+use harnesskit_base::text;
+use harnesskit_project::Project;
 use harnesskit_project::config::Config;
-use harnesskit_project::files::FileError;
-use harnesskit_project::{Project, text};
 use serde_json::Value;
 
 /// Prints a line that cannot steer the terminal. A closed pipe is no failure.

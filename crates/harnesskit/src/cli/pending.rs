@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
+use harnesskit_base::files;
+use harnesskit_base::files::FileError;
 use harnesskit_insights::proposals::Proposal;
 use harnesskit_project::Project;
-use harnesskit_project::files::{self, FileError};
 use serde::{Deserialize, Serialize};
 
 use crate::setup::change;

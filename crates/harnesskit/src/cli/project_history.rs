@@ -1,14 +1,14 @@
 //! Gathers the project's history, and has proposals made from it.
 
-use harnesskit_insights::audit::Audit;
-use harnesskit_insights::audit::ledger::AuditLedger;
+use harnesskit_audit::Audit;
+use harnesskit_audit::ledger::AuditLedger;
+use harnesskit_base::files::FileError;
 use harnesskit_insights::failures::FailureLedger;
 use harnesskit_insights::lessons::store;
 use harnesskit_insights::proposals::decisions::{self, Decision};
 use harnesskit_insights::proposals::{self, MAX_PROPOSALS};
 use harnesskit_insights::sessions::{Analysis, Summary, history};
 use harnesskit_project::config::Config;
-use harnesskit_project::files::FileError;
 use harnesskit_project::{Project, progress};
 
 use super::pending::{self, Pending};
@@ -50,7 +50,7 @@ impl ProjectHistory {
     /// ever given to two.
     pub(super) fn propose(&mut self, project: &Project, config: &Config) -> Vec<Pending> {
         let audit = AuditLedger::read(project)
-            .map(|ledger| Audit::quick_proposals(project, config, ledger));
+            .map(|ledger| proposals::from_audit(project, &Audit::quick(project, config, ledger)));
         let from_audit = audit.map_err(|it| self.skipped.push(it)).unwrap_or_default();
         let all = proposals::propose(
             project,

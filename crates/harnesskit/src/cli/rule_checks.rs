@@ -3,11 +3,12 @@
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, anyhow, ensure};
+use harnesskit_base::text;
 use harnesskit_checks::breaches::{self, Breach};
 use harnesskit_checks::tree::GIT_LIMIT;
 use harnesskit_guard::Guard;
+use harnesskit_project::Project;
 use harnesskit_project::config::{Action, Config};
-use harnesskit_project::{Project, text};
 use serde_json::{Value, json};
 
 use super::output::{self, say};

@@ -4,9 +4,10 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
+use harnesskit_base::text;
 use harnesskit_guard::RULES;
+use harnesskit_project::Project;
 use harnesskit_project::config::{Config, Exception, Loosened, Preset, Source};
-use harnesskit_project::{Project, text};
 use serde_json::{Value, json};
 
 use super::describe::{self, config_source, exception_terms};
@@ -124,5 +125,5 @@ pub(super) fn named(config: &Config, given: &str) -> Result<String> {
         RULES.iter().map(|rule| rule.id).chain(config.custom_rules().map(|rule| rule.id.as_str()))
     };
     let id = ids().find(|id| id.eq_ignore_ascii_case(given)).map(str::to_owned);
-    id.ok_or_else(|| anyhow::anyhow!(harnesskit_project::text::unknown("rule", given, ids())))
+    id.ok_or_else(|| anyhow::anyhow!(harnesskit_base::text::unknown("rule", given, ids())))
 }

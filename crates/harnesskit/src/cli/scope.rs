@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use harnesskit_base::files::spelling;
 use harnesskit_hook::clients::claude::settings;
 use harnesskit_project::Project;
-use harnesskit_project::files::spelling;
 
 use crate::setup::claude_md::{self, Places};
 use crate::setup::git_files::Excludes;

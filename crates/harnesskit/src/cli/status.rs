@@ -5,12 +5,13 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use chrono::{DateTime, Utc};
+use harnesskit_base::text;
 use harnesskit_checks::open_errors;
 use harnesskit_hook::clients;
 use harnesskit_insights::failures::FailureLedger;
 use harnesskit_project::client_settings::ClientSettings;
 use harnesskit_project::log::{self, Failing, RecordKind};
-use harnesskit_project::{Project, claims, detect, progress, text};
+use harnesskit_project::{Project, claims, detect, progress};
 use serde_json::json;
 
 use super::output::{self, Report};
@@ -23,7 +24,7 @@ const MAX_OPEN: usize = 3;
 
 pub(super) fn run(project: &Project, report: Report) -> Result<ExitCode> {
     let config = output::config(project);
-    let complain = |error: harnesskit_project::files::FileError| {
+    let complain = |error: harnesskit_base::files::FileError| {
         output::warn(&format!("harnesskit: could not read {}", error.relative_to(&project.root)))
     };
     let features = progress::features(project).map_err(complain).unwrap_or_default();

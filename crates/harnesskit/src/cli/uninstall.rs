@@ -5,11 +5,12 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
+use harnesskit_base::files::spelling;
+use harnesskit_base::text;
 use harnesskit_hook::clients::claude::settings;
 use harnesskit_project::client_settings::ClientSettings;
-use harnesskit_project::files::spelling;
 use harnesskit_project::instructions::AGENTS;
-use harnesskit_project::{Project, progress, text, trust};
+use harnesskit_project::{Project, progress, trust};
 use serde_json::json;
 
 use super::consent::Consent;

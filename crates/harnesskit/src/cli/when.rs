@@ -4,9 +4,8 @@ use std::time::Duration;
 
 use chrono::{DateTime, Utc};
 use harnesskit_timeline::Time;
-use jiff::civil;
 use jiff::tz::TimeZone;
-use jiff::{Timestamp, ZonedDateTime};
+use jiff::{Timestamp, ZonedDateTime, civil};
 
 const FORMS: &str = "give a time such as 20m, 2h, 3d, 14:05, 2027-03-01 or \"2027-03-01 14:05\"";
 /// Fewer hex digits than this are a time if they can be one, as `3d` can.

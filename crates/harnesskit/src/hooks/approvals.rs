@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
+use harnesskit_base::files;
+use harnesskit_base::files::FileError;
 use harnesskit_guard::Verdict;
 use harnesskit_hook::HookEvent;
 use harnesskit_project::config::Action;
-use harnesskit_project::files::{self, FileError};
 use harnesskit_project::{Project, destinations, log, state};
 
 /// Not every client gives a call an id.

@@ -3,13 +3,13 @@
 use std::path::Path;
 use std::time::Duration;
 
+use harnesskit_base::files::spelling;
+use harnesskit_base::git::Repo;
 use harnesskit_hook::clients::claude::settings;
 use harnesskit_hook::{HookEvent, Reply};
 use harnesskit_project::Project;
 use harnesskit_project::client_settings::{self, ClientSettings};
 use harnesskit_project::config::Action;
-use harnesskit_project::files::spelling;
-use harnesskit_project::git::Repo;
 use harnesskit_project::log::{self, Record, RecordKind};
 
 const RULE: &str = "harness_tamper";

@@ -1,12 +1,13 @@
 //! What the model is told after a call, from the record: how its failing tests have done before, and
 //! which of the project's rules its step has broken.
 
+use harnesskit_base::text;
 use harnesskit_checks::breaches::{self, Breach};
 use harnesskit_checks::history::{Past, with_history};
 use harnesskit_hook::{HookEvent, Reply};
 use harnesskit_project::config::Config;
 use harnesskit_project::log::{self, Record, RecordKind};
-use harnesskit_project::{Project, state, text};
+use harnesskit_project::{Project, state};
 use harnesskit_timeline::CallRef;
 
 use crate::record;

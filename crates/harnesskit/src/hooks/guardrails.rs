@@ -2,13 +2,14 @@
 
 use std::process::ExitCode;
 
+use harnesskit_base::{MASK, debug, redact, text};
 use harnesskit_checks::passes;
 use harnesskit_effects::Reach;
 use harnesskit_guard::{Finding, Guard, RULES, Verdict};
-use harnesskit_hook::{Hook, HookEvent, Reply, Trigger, debug};
+use harnesskit_hook::{Hook, HookEvent, Reply, Trigger};
+use harnesskit_project::Project;
 use harnesskit_project::config::{Action, Config};
 use harnesskit_project::log::{self, Record, RecordKind};
-use harnesskit_project::{MASK, Project, redact, text};
 use harnesskit_timeline::is_on;
 
 use super::{Answer, approvals, config_change};

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use harnesskit_base::files::spelling;
+use harnesskit_base::git::Repo;
 use harnesskit_checks::tree::GIT_LIMIT;
 use harnesskit_project::Project;
 use harnesskit_project::config::Handover;
-use harnesskit_project::files::spelling;
-use harnesskit_project::git::Repo;
 use harnesskit_shell::{Command, Place, Script, Start, Word, listed};
 
 /// No alias can have one of these names, so git need not be asked.

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use harnesskit_base::{KnownSecrets, text};
 use harnesskit_hook::{HookEvent, Reply};
 use harnesskit_project::config::Action;
 use harnesskit_project::log::{self, Record};
-use harnesskit_project::{KnownSecrets, Project, state, text};
+use harnesskit_project::{Project, state};
 use serde_json::Value;
 
 use crate::known_secrets;

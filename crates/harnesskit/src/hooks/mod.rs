@@ -19,8 +19,9 @@ mod unfinished;
 use std::error::Error;
 use std::process::ExitCode;
 
-use harnesskit_hook::{Hook, HookEvent, Reply, Trigger, debug};
-use harnesskit_project::{Project, files, log, state, trust};
+use harnesskit_base::{debug, files};
+use harnesskit_hook::{Hook, HookEvent, Reply, Trigger};
+use harnesskit_project::{Project, log, state};
 
 use crate::runs;
 use crate::timeline::killed_bisect;
@@ -42,7 +43,7 @@ fn run(hook: Hook, answer: impl FnOnce(&HookEvent, &Project) -> Answer) -> ExitC
         }
         let cwd = event.cwd.clone().filter(|cwd| cwd.is_absolute());
         let cwd = cwd.map_or_else(std::env::current_dir, Ok)?;
-        trust::opened_in(event.start_folder.as_ref().unwrap_or(&cwd));
+        harnesskit_base::opened::set_folder(event.start_folder.as_ref().unwrap_or(&cwd));
         let project = Project::find(&cwd);
         debug!("project {}, set up: {}", project.root.display(), project.is_set_up());
         if !runs::claim(&project, hook.name(), event) {
@@ -80,7 +81,7 @@ fn distrusted(project: &Project) -> Vec<String> {
         format!(
             "HarnessKit ignores the config in {}, which is no part of the project that you opened. \
              If you trust it, run `harnesskit init` there.",
-            harnesskit_project::text::one_line(&project.name(&folder.join(".harnesskit")), 200)
+            harnesskit_base::text::one_line(&project.name(&folder.join(".harnesskit")), 200)
         )
     });
     links.chain(config).collect()

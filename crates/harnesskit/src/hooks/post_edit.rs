@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
+use harnesskit_base::files::{FileError, spelling};
+use harnesskit_base::{debug, files, text};
 use harnesskit_checks::checker::{self, Checker, Job};
 use harnesskit_checks::debounce::{self, Waiting};
 use harnesskit_checks::notices::{self, Notice};
@@ -13,11 +15,9 @@ use harnesskit_checks::outcome::Outcome;
 use harnesskit_checks::problem::{self, Problem};
 use harnesskit_checks::timing::timed;
 use harnesskit_hook::clients::handler;
-use harnesskit_hook::{Edit, Hook, HookEvent, Reply, Trigger, debug};
+use harnesskit_hook::{Edit, Hook, HookEvent, Reply, Trigger};
 use harnesskit_project::config::Config;
-use harnesskit_project::files::FileError;
-use harnesskit_project::files::spelling;
-use harnesskit_project::{Project, files, log, text};
+use harnesskit_project::{Project, log};
 
 use super::{Answer, shell_edits};
 

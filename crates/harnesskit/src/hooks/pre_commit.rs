@@ -4,6 +4,8 @@ use std::fs::TryLockError;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use harnesskit_audit::{List, Matcher, PermissionRequest, Settings};
+use harnesskit_base::debug;
 use harnesskit_checks::gates::{self, Occasion};
 use harnesskit_checks::notices::{self, Notice};
 use harnesskit_checks::outcome::{Cause, Outcome, Tested};
@@ -12,8 +14,7 @@ use harnesskit_checks::tree::Tree;
 use harnesskit_checks::{suites, test_line};
 use harnesskit_effects as effects;
 use harnesskit_hook::clients::claude::tools;
-use harnesskit_hook::{Hook, HookEvent, Operation, Reply, Trigger, debug};
-use harnesskit_insights::audit::{List, Matcher, PermissionRequest, Settings};
+use harnesskit_hook::{Hook, HookEvent, Operation, Reply, Trigger};
 use harnesskit_project::config::{Handover, Reminder};
 use harnesskit_project::{Project, log, progress, state};
 use harnesskit_shell::Script;

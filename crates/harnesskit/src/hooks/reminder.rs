@@ -3,11 +3,12 @@
 use std::path::Path;
 
 use chrono::{DateTime, TimeDelta, Utc};
+use harnesskit_base::files;
 use harnesskit_hook::{HookEvent, Reply};
 use harnesskit_project::config::Reminder;
 use harnesskit_project::log::{self, Failing, Record};
 use harnesskit_project::progress::{self, PROGRESS};
-use harnesskit_project::{Project, files, state};
+use harnesskit_project::{Project, state};
 use serde::{Deserialize, Serialize};
 
 /// The disk's clock runs behind the system's by up to this.

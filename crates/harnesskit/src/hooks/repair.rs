@@ -1,8 +1,9 @@
 //! Tells the model the known repair of a call that has just failed.
 
+use harnesskit_base::files;
 use harnesskit_insights::lessons::store;
 use harnesskit_project::log::Record;
-use harnesskit_project::{Project, files, state};
+use harnesskit_project::{Project, state};
 
 use crate::recommend::Recommender;
 

@@ -3,12 +3,13 @@
 use std::process::ExitCode;
 use std::time::Duration;
 
+use harnesskit_audit::ledger;
+use harnesskit_base::{debug, text};
 use harnesskit_checks::notices;
-use harnesskit_hook::{Hook, HookEvent, Reply, Trigger, debug};
-use harnesskit_insights::audit::ledger;
+use harnesskit_hook::{Hook, HookEvent, Reply, Trigger};
 use harnesskit_insights::sessions::history::{self, HistoryWriter};
 use harnesskit_project::log::{self, Record, RecordKind};
-use harnesskit_project::{Project, state, text};
+use harnesskit_project::{Project, state};
 
 use super::reminder::{self, CodeEdit};
 use super::{Answer, shell_edits};

@@ -4,13 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use harnesskit_base::files::spelling;
+use harnesskit_base::{files, text};
 use harnesskit_checks::test_result::{self, Ran};
 use harnesskit_effects as effects;
 use harnesskit_hook::{Hook, HookEvent, Reply, ToolKind, Trigger};
 use harnesskit_project::config::Config;
-use harnesskit_project::files::spelling;
 use harnesskit_project::log::{self, Effects, Record, RecordKind, TestResult};
-use harnesskit_project::{Project, files, progress, state, text};
+use harnesskit_project::{Project, progress, state};
 use harnesskit_shell::Script;
 
 use super::{Answer, approvals, findings, masking};

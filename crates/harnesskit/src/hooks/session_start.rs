@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 use std::process::ExitCode;
 use std::time::Duration;
 
+use harnesskit_audit::ledger;
+use harnesskit_base::files;
+use harnesskit_base::files::{FileError, links};
 use harnesskit_hook::{Hook, HookEvent, Reply, Trigger};
-use harnesskit_insights::audit::ledger;
 use harnesskit_insights::sessions::history::HistoryWriter;
-use harnesskit_project::files::{self, FileError, links};
 use harnesskit_project::log::{self, Record, RecordKind};
 use harnesskit_project::{Project, state};
 

@@ -5,20 +5,19 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use chrono::SubsecRound;
+use harnesskit_base::files::{FileError, spelling};
+use harnesskit_base::{debug, text};
 use harnesskit_checks::checker::{Checker, Job, may_check};
 use harnesskit_checks::debounce::Waiting;
 use harnesskit_checks::notices::Notice;
 use harnesskit_checks::outcome::Cause;
-use harnesskit_hook::{HookEvent, Reply, Trigger, debug};
+use harnesskit_hook::{HookEvent, Reply, Trigger};
 use harnesskit_project::config::Config;
-use harnesskit_project::files::FileError;
-use harnesskit_project::files::spelling;
 use harnesskit_project::log::{self, Record, RecordKind};
-use harnesskit_project::{Project, state, text};
+use harnesskit_project::{Project, state};
 use harnesskit_timeline::{Access, CommandEdits, Edited, Error, PATIENCE, Timeline, Whereabouts};
 
-use crate::record;
-use crate::timeline;
+use crate::{record, timeline};
 
 /// How many of one call's files are logged and checked. A generator may write thousands.
 const MAX_FILES: usize = 200;

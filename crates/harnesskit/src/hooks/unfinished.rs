@@ -1,12 +1,13 @@
 //! What the model is told when its work leaves with something amiss that is known without a run.
 
+use harnesskit_base::text;
 use harnesskit_checks::gates::Occasion;
 use harnesskit_checks::history::with_history;
 use harnesskit_checks::{needs, test_line};
 use harnesskit_effects::test_selection;
 use harnesskit_project::config::Handover;
 use harnesskit_project::log::{self, Failing};
-use harnesskit_project::{state, text};
+use harnesskit_project::state;
 use harnesskit_timeline::Time;
 
 pub(super) fn lines(occasion: &Occasion) -> Vec<String> {

@@ -5,9 +5,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use harnesskit_hook::Environment;
+use harnesskit_base::Environment;
+use harnesskit_base::files::spelling;
 use harnesskit_hook::clients::handler::BIN_FOLDER;
-use harnesskit_project::files::spelling;
 
 /// The guard comes first: once the folder exists, a running session blocks until it is there.
 pub(crate) const NAMES: &[&str] = &[

@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
+use harnesskit_base::files;
+use harnesskit_base::files::FileError;
 use harnesskit_insights::proposals::ProposedChange;
-use harnesskit_project::files::{self, FileError};
 use jsonc_parser::cst::CstObject;
 use serde_json::Value;
 

@@ -2,10 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use harnesskit_base::files;
+use harnesskit_base::files::spelling;
 use harnesskit_project::Project;
-use harnesskit_project::files::{self, spelling};
-use harnesskit_project::instructions::{self, AGENTS, CLAUDE_FILES, LOCAL, SHARED};
-use harnesskit_project::instructions::{LOCAL_RULES, SHARED_RULES};
+use harnesskit_project::instructions::{
+    self, AGENTS, CLAUDE_FILES, LOCAL, LOCAL_RULES, SHARED, SHARED_RULES,
+};
 
 use super::marks::MARKDOWN;
 

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use harnesskit_base::text;
 use harnesskit_project::config::{Detail, Granularity};
 use harnesskit_project::detect::Package;
-use harnesskit_project::text;
 use harnesskit_project::toolchains::{self, Advice};
 
 /// With the other sections at their longest, this keeps the block under 60 lines.

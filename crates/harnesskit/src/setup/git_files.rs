@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use harnesskit_base::files;
+use harnesskit_base::git::Repo;
 use harnesskit_hook::clients::handler::BIN_FOLDER;
-use harnesskit_project::git::Repo;
+use harnesskit_project::Project;
 use harnesskit_project::progress::{FEATURES, PROGRESS};
-use harnesskit_project::{Project, files};
 
 use super::binaries;
 use super::marks::IGNORE_FILE;

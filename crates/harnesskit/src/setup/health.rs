@@ -4,11 +4,12 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
+use harnesskit_base::{files, process};
 use harnesskit_hook::clients::claude::settings;
 use harnesskit_hook::clients::handler::{self, CLIENT_VARIABLE, Choices};
+use harnesskit_project::Project;
 use harnesskit_project::client_settings::{self, ClientSettings};
 use harnesskit_project::log::{self, RecordKind};
-use harnesskit_project::{Project, files, process};
 
 use super::binaries;
 use super::git_files::Excludes;

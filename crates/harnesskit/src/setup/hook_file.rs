@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use harnesskit_base::files;
+use harnesskit_base::files::FileError;
 use harnesskit_hook::clients::claude::settings;
 use harnesskit_hook::clients::handler::{BIN_FOLDER, Choices};
 use harnesskit_hook::clients::setup::{self, Form, Setup};
 use harnesskit_hook::clients::{self, Client};
 use harnesskit_project::Project;
-use harnesskit_project::files::{self, FileError};
 use serde_json::Value;
 
 use super::receipt::Receipt;

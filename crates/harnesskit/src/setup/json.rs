@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
+use harnesskit_base::files::FileError;
 use harnesskit_hook::clients::claude::settings;
 use harnesskit_hook::clients::setup;
-use harnesskit_project::files::FileError;
 use jsonc_parser::ParseOptions;
 use jsonc_parser::common::Ranged;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstObject, CstRootNode};

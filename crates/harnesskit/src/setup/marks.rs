@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use harnesskit_project::files::FileError;
+use harnesskit_base::files::FileError;
 
 /// The lines around our part of a file.
 pub(crate) struct Marks(&'static str, &'static str);

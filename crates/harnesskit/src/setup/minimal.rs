@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use harnesskit_project::{Project, config, files};
+use harnesskit_base::files;
+use harnesskit_project::{Project, config};
 use jsonc_parser::cst::CstObject;
 use serde_json::{Value, json};
 

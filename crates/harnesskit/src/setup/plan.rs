@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use harnesskit_project::files::{self, FileError};
-use harnesskit_project::{Project, redact, text};
+use harnesskit_base::files::FileError;
+use harnesskit_base::{files, redact, text};
+use harnesskit_project::Project;
 
 #[derive(Clone, serde::Deserialize, serde::Serialize)]
 pub(crate) struct FileChange {

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use harnesskit_project::files::{FileError, links};
+use harnesskit_base::files::{FileError, links};
 use harnesskit_project::progress::{FEATURES, PROGRESS};
 use harnesskit_project::{Project, config};
 use serde::Serialize;

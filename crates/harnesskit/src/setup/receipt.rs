@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use harnesskit_hook::Environment;
+use harnesskit_base::files::FileError;
+use harnesskit_base::{Environment, files};
 use harnesskit_hook::clients::handler::BIN_FOLDER;
-use harnesskit_project::files::{self, FileError};
 use harnesskit_project::moves;
 use serde::{Deserialize, Serialize};
 

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
+use harnesskit_base::files::{FileError, spelling};
 use harnesskit_hook::clients::claude::settings::{self, Handler};
 use harnesskit_hook::clients::handler::Choices;
-use harnesskit_project::files::{FileError, spelling};
 use jsonc_parser::cst::{CstNode, CstObject};
 use serde_json::Value;
 

@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use harnesskit_base::files;
+use harnesskit_base::files::FileError;
 use harnesskit_hook::clients::claude::settings;
-use harnesskit_project::files::{self, FileError};
 use harnesskit_project::{Project, moves};
 use jsonc_parser::cst::CstObject;
 use serde::{Deserialize, Serialize};

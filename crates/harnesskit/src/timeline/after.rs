@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use harnesskit_base::debug;
 use harnesskit_effects::facts::Facts;
-use harnesskit_hook::{HookEvent, Reply, Trigger, debug};
+use harnesskit_hook::{HookEvent, Reply, Trigger};
 use harnesskit_project::log::{self, Record, RecordKind};
 use harnesskit_project::{Project, state};
 use harnesskit_timeline::{

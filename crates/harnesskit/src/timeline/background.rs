@@ -6,8 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
-use harnesskit_hook::debug;
-use harnesskit_project::process;
+use harnesskit_base::{debug, process};
 use harnesskit_timeline::{Timeline, home_of, migrate, work_in_background};
 
 const FLAG: &str = "--in-background";

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use harnesskit_base::{debug, text};
 use harnesskit_effects::Reach;
 use harnesskit_guard::{Prediction, Verdict, Worth};
-use harnesskit_hook::{HookEvent, debug};
+use harnesskit_hook::HookEvent;
 use harnesskit_project::config::{Action, Config};
-use harnesskit_project::{Project, log, state, text};
+use harnesskit_project::{Project, log, state};
 use harnesskit_timeline::{
     Coverage, Error, Gap, Id, Limits, NewCall, PATIENCE, Place, Timeline, Whereabouts, is_on,
 };

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use harnesskit_project::{Project, process, text};
+use harnesskit_base::{process, text};
+use harnesskit_project::Project;
 use harnesskit_timeline::{Bisecting, Whereabouts};
 
 /// The client kills most hooks after 10 s. What is not back by then is left to the next one.

@@ -2,9 +2,10 @@
 
 use std::time::{Duration, Instant};
 
-use harnesskit_hook::{HookEvent, Reply, debug};
+use harnesskit_base::{debug, text};
+use harnesskit_hook::{HookEvent, Reply};
 use harnesskit_project::config::Config;
-use harnesskit_project::{Project, log, text};
+use harnesskit_project::{Project, log};
 use harnesskit_timeline::{
     Access, Error, Interrupt, Limits, PATIENCE, Timeline, WentBack, Whereabouts, is_on,
     remove_expired_stores,

@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
+use harnesskit_base::files::spelling;
+use harnesskit_base::text;
 use harnesskit_hook::{HookEvent, Reply, Trigger};
-use harnesskit_project::files::spelling;
-use harnesskit_project::{Project, text};
+use harnesskit_project::Project;
 use harnesskit_timeline::{Fate, Gap, Id, LostRef, Notice, Problem, Step, WentBack};
 
 /// One line for the user, the model or both.

@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
+use harnesskit_base::Environment;
+
 use super::folder_option::FolderOption;
 use super::setup::Setup;
 use crate::call::{HookEvent, Reply, ToolKind, Trigger};
-use crate::environment::Environment;
 use crate::error::EventError;
 
 /// What a hook prints, and its exit code.

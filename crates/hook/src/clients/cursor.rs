@@ -5,16 +5,15 @@
 
 use std::path::PathBuf;
 
+use harnesskit_base::Environment;
 use serde_json::json;
 
-use super::answer;
 use super::client::{Answer, Client};
 use super::field::Field;
-use super::operations;
 use super::payload::{self, Events, Payload};
 use super::setup::Setup;
+use super::{answer, operations};
 use crate::call::{HookEvent, Operation, Outcome, Reply, ToolKind, Trigger};
-use crate::environment::Environment;
 use crate::error::EventError;
 
 /// The client Cursor.

@@ -1,7 +1,8 @@
 //! The handlers that start our hooks, in no client's words, and the line that each one runs.
 
+use harnesskit_base::Environment;
+
 use crate::call::{ToolKind, Trigger};
-use crate::environment::Environment;
 
 /// Every handler that HarnessKit registers names this folder.
 pub const BIN_FOLDER: &str = ".local/share/harnesskit/bin";

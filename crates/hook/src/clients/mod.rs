@@ -18,10 +18,9 @@ pub mod setup;
 
 pub use client::{Answer, Client};
 pub use folder_option::FolderOption;
+use harnesskit_base::Environment;
 use payload::Payload;
 use setup::Setup;
-
-use crate::environment::Environment;
 
 /// The client that is assumed where nothing names one.
 pub static DEFAULT: &dyn Client = &claude::Claude;

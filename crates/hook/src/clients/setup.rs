@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
+use harnesskit_base::Environment;
 use serde_json::{Value, json};
 
 use super::handler::{self, CHECKS_VARIABLE, CLIENT_VARIABLE, Choices, IfMissing, Start};
 use super::payload::Events;
 use crate::call::{ToolKind, Trigger};
-use crate::environment::Environment;
 
 /// All that `init`, `uninstall`, `doctor` and the guard need to know about a client's files.
 pub struct Setup {

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use harnesskit_project::text;
+use harnesskit_base::text;
 use serde::Serialize;
 
 use super::amounts::Cost;

@@ -1,6 +1,6 @@
 //! Why a call failed, as far as its error line tells.
 
-use harnesskit_project::files;
+use harnesskit_base::files;
 
 use super::{error_line, fingerprint, refused_option};
 use crate::attempt::{Attempt, file_name};

@@ -1,7 +1,7 @@
 //! Picks the one line of a failed command's output that says what went wrong.
 
+use harnesskit_base::text;
 use harnesskit_project::log::Effects;
-use harnesskit_project::text;
 
 use super::{refused_option, shell_error};
 

@@ -1,6 +1,6 @@
 //! What stays the same when a failure happens again.
 
-use harnesskit_project::files;
+use harnesskit_base::files;
 
 /// A path that holds one of these is made anew for each run.
 const TEMP: &[&str] = &["/tmp/", "/var/folders/", "/temp/", "\\temp\\", "/dev/shm/", "/.tmp"];

@@ -5,9 +5,10 @@
 use std::cmp::Reverse;
 use std::path::PathBuf;
 
-use harnesskit_project::files::{self, FileError};
+use harnesskit_base::files::FileError;
+use harnesskit_base::{files, text};
+use harnesskit_project::Project;
 use harnesskit_project::progress::{self, text as field};
-use harnesskit_project::{Project, text};
 use serde::Serialize;
 use serde_json::{Value, json};
 

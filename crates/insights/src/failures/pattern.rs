@@ -1,9 +1,9 @@
 //! The text that a failed call is known by.
 
+use harnesskit_base::text;
 use harnesskit_hook::ToolKind;
 use harnesskit_hook::clients::claude::transcript;
 use harnesskit_project::log::Record;
-use harnesskit_project::text;
 
 use super::fingerprint;
 use crate::work::Work;

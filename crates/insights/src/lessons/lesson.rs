@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use harnesskit_project::text;
+use harnesskit_base::text;
 use serde::{Deserialize, Serialize};
 
 use super::repair::Repair;

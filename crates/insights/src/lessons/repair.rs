@@ -1,6 +1,6 @@
 //! What made a failed command work.
 
-use harnesskit_project::text;
+use harnesskit_base::text;
 use serde::{Deserialize, Serialize};
 
 use super::safety;

@@ -182,7 +182,7 @@ fn is_harmless(command: &Command) -> bool {
 
 /// `address` may be a socket's path.
 fn is_local(address: &str) -> bool {
-    harnesskit_project::host::is_local(harnesskit_project::host::split(address).0)
+    harnesskit_base::host::is_local(harnesskit_base::host::split(address).0)
 }
 
 #[cfg(test)]

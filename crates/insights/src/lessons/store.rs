@@ -6,8 +6,9 @@
 use std::cmp::Reverse;
 use std::path::PathBuf;
 
+use harnesskit_base::files;
+use harnesskit_base::files::FileError;
 use harnesskit_project::Project;
-use harnesskit_project::files::{self, FileError};
 use harnesskit_project::log::Record;
 use serde::{Deserialize, Serialize};
 

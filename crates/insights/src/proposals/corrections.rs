@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use harnesskit_project::files;
-use harnesskit_project::files::spelling;
+use harnesskit_base::files;
+use harnesskit_base::files::spelling;
 
 use super::proposal::LineEdit;
 use crate::lessons::lesson::Lesson;

@@ -1,9 +1,9 @@
 //! Hooks, plugins, skills and agents for what the sessions do again and again.
 
+use harnesskit_base::{may_hold_secret, text};
 use harnesskit_effects as effects;
 use harnesskit_hook::clients::claude::settings;
 use harnesskit_project::client_settings::ClientSettings;
-use harnesskit_project::{may_hold_secret, text};
 use serde_json::Value;
 
 use super::evidence::Evidence;
@@ -85,7 +85,7 @@ pub(super) fn hooks(evidence: &Evidence) -> Vec<Proposal> {
 }
 
 fn shows(signs: &[&str], text: &str) -> bool {
-    signs.iter().any(|sign| harnesskit_project::patterns::matches(&format!("*{sign}*"), text))
+    signs.iter().any(|sign| harnesskit_base::patterns::matches(&format!("*{sign}*"), text))
 }
 
 /// Plugins first, then one skill or agent.

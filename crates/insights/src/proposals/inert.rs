@@ -2,7 +2,7 @@
 //!
 //! There is no escape that every client version honours, so text that fails is left out.
 
-use harnesskit_project::may_hold_secret;
+use harnesskit_base::may_hold_secret;
 
 /// For CLAUDE.md, where logged text stands in code spans. The client imports no `@file` from
 /// those, so a package such as `@shop/web` may stay, and only what looks like a path goes.

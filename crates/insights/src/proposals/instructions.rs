@@ -1,6 +1,6 @@
 //! A line for the instructions about a failure that keeps coming back, with its repair.
 
-use harnesskit_project::text;
+use harnesskit_base::text;
 
 use super::evidence::Evidence;
 use super::proposal::{Proposal, ProposedChange};
@@ -133,7 +133,7 @@ fn line(command: Option<&str>, output: &str, remedy: &str) -> Option<String> {
     let is_fit = |logged: &str| inert::in_instructions(&format!("`{logged}`"));
     let command = command.filter(|command| is_fit(command)).map(|command| text::code(command, 80));
     let output = Some(quote(output))
-        .filter(|quoted| is_fit(quoted) && !harnesskit_project::may_hold_secret(output));
+        .filter(|quoted| is_fit(quoted) && !harnesskit_base::may_hold_secret(output));
     let failure = match (command, output) {
         (None, None) => return None,
         (Some(command), None) => format!("{command} keeps failing"),

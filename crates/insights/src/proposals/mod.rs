@@ -19,5 +19,6 @@ mod ranking;
 mod tuning;
 
 pub use evidence::sessions_needed;
+pub use permissions::from_audit;
 pub use proposal::{Identity, Proposal, ProposedChange};
 pub use ranking::{MAX_PROPOSALS, propose};

@@ -1,13 +1,13 @@
-//! Allow rules for harmless commands that the user keeps approving.
+//! Changes to permission rules: for commands that the user keeps approving, and for the audit's findings.
 
 use std::cmp::Reverse;
 
-use harnesskit_project::text;
+use harnesskit_audit::{Audit, RuleFix, Settings, new_rule};
+use harnesskit_base::{files, text};
+use harnesskit_project::Project;
 
 use super::evidence::Evidence;
 use super::proposal::{LOCAL_SETTINGS, Proposal, ProposedChange, keys};
-use crate::audit::new_rule;
-use crate::audit::settings::Settings;
 use crate::cost::approval;
 use crate::sessions::analysis::{latest, totals};
 use crate::sessions::summary::Summary;
@@ -45,4 +45,29 @@ pub(super) fn allow_rules(evidence: &Evidence) -> Vec<Proposal> {
         Some(Proposal::new("permission_change", LOCAL_SETTINGS, &start, summary, reason, change))
     };
     approvals.into_iter().filter_map(propose).collect()
+}
+
+/// A proposal for each urgent fix that lies in the project's own settings.
+pub fn from_audit(project: &Project, audit: &Audit) -> Vec<Proposal> {
+    audit.urgent_fixes().into_iter().filter_map(|fix| from_fix(project, fix)).collect()
+}
+
+fn from_fix(project: &Project, fix: RuleFix) -> Option<Proposal> {
+    let RuleFix { finding, entry, file, replacement } = fix;
+    let target = file.strip_prefix(&project.root).ok()?.to_str()?;
+    let verb = if replacement.is_empty() { "Remove" } else { "Replace" };
+    let list = entry.list.name();
+    let summary = format!("{verb} the {list} rule {}", text::code(&finding.entry, 80));
+    let reason = format!(
+        "{} The audit has reported {} since {}.",
+        finding.message,
+        finding.kind.name(),
+        finding.open_since.date_naive()
+    );
+    let change = ProposedChange::ReplaceRule {
+        list: list.into(),
+        digest: files::digest(entry.text.as_bytes()),
+        rules: replacement,
+    };
+    Some(Proposal::new("permission_change", target, &finding.id, summary, reason, change))
 }

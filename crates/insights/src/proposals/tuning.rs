@@ -1,8 +1,8 @@
 //! Changes to HarnessKit's own config.
 
 use chrono::Utc;
+use harnesskit_base::{may_hold_secret, text};
 use harnesskit_project::config::{Exception, Source};
-use harnesskit_project::{may_hold_secret, text};
 use serde_json::json;
 
 use super::evidence::Evidence;

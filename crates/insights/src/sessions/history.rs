@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use chrono::{DateTime, Utc};
+use harnesskit_base::files;
+use harnesskit_base::files::FileError;
 use harnesskit_project::config::{Config, Limit};
-use harnesskit_project::files::{self, FileError};
 use harnesskit_project::log::{self, Record};
 use harnesskit_project::{Project, progress};
 

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use chrono::{DateTime, NaiveDateTime, Utc};
-use harnesskit_project::files::{self, FileError};
+use harnesskit_base::files::FileError;
+use harnesskit_base::{files, text};
 use harnesskit_project::progress::text as field;
-use harnesskit_project::text;
 use serde_json::Value;
 
 use super::summary::{Sequence, SessionError, Summary};

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
+use harnesskit_base::text;
 use harnesskit_effects as effects;
 use harnesskit_project::log::{Effects, Record};
-use harnesskit_project::text;
 
 use super::summary::{Pass, SessionError, Summary, TestOutcome, TestsRun};
 use crate::attempt::Attempt;

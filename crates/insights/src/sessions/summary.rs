@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Not;
 
 use chrono::{DateTime, Utc};
+use harnesskit_base::text;
 use harnesskit_project::config::Action;
 use harnesskit_project::log::Record;
-use harnesskit_project::text;
 use serde::{Deserialize, Serialize};
 
 use crate::attempt::Attempt;

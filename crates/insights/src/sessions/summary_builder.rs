@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::path::{Path, PathBuf};
 
+use harnesskit_base::text;
 use harnesskit_effects as effects;
 use harnesskit_hook::ToolKind;
 use harnesskit_project::config::Action;
 use harnesskit_project::log::{Record, RecordKind};
-use harnesskit_project::text;
 
 use super::outcomes::{Finished, Outcomes};
 use super::summary::{AskCount, RecentVerdict, Sequence, Summary, VERSION, VerdictCount};

@@ -3,9 +3,9 @@
 use std::cmp::Reverse;
 
 use chrono::{DateTime, Utc};
+use harnesskit_base::files::FileError;
 use harnesskit_effects as effects;
 use harnesskit_project::Project;
-use harnesskit_project::files::FileError;
 use serde::Serialize;
 
 use super::history;

@@ -1,11 +1,11 @@
 //! The rules that users write.
 
+use harnesskit_base::patterns;
 use serde::Deserialize;
 
 use super::expression::{Expression, Requirement};
 use super::list::one_or_many;
 use super::values::Action;
-use crate::patterns;
 
 /// The client's own tools, which a rule reaches by other keys than `tool`.
 const OWN_TOOLS: &[&str] = &[

@@ -1,10 +1,9 @@
 //! The regular expressions in a rule. Each is checked when it is read, and compiled only when it may match.
 
+use harnesskit_base::text;
 use regex::{Regex, RegexBuilder};
 use regex_syntax::hir::literal::{Extractor, Literal};
 use serde::Deserialize;
-
-use crate::text;
 
 /// What a rule looks for in a text. `^` and `$` match at each line.
 #[derive(Debug, Deserialize)]

@@ -1,9 +1,9 @@
 //! A command that has to pass before work leaves the session.
 
+use harnesskit_base::{patterns, text};
 use serde::{Deserialize, Serialize};
 
 use super::list::one_or_many;
-use crate::{patterns, text};
 
 /// One entry of `gates`.
 #[derive(Debug, Deserialize, Serialize)]

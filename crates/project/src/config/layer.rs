@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use harnesskit_base::files::FileError;
+use harnesskit_base::{files, text};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
@@ -11,8 +13,6 @@ use super::exception::Exception;
 use super::gate::Gate;
 use super::preset::Overrides;
 use super::values::{Limit, Preset};
-use crate::files::{self, FileError};
-use crate::text;
 
 /// The `schemaVersion` that new config files get.
 ///

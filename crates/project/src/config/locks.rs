@@ -86,7 +86,10 @@ impl Config {
         let excepted = excepted.map(|(exception, file)| Loosened {
             rule: &exception.rule,
             file,
-            how: format!("lifts it for `{}`", crate::text::one_line(&exception.command, 100)),
+            how: format!(
+                "lifts it for `{}`",
+                harnesskit_base::text::one_line(&exception.command, 100)
+            ),
         });
         lowered.chain(excepted).collect()
     }

@@ -20,6 +20,7 @@ pub use custom::{ChangedFile, CustomRule};
 pub use exception::Exception;
 pub use expression::{Expression, Requirement};
 pub use gate::{Gate, Handover};
+use harnesskit_base::files::FileError;
 use layer::Layer;
 pub use layer::SCHEMA_VERSION;
 pub(crate) use layer::Scope;
@@ -27,11 +28,9 @@ pub use locks::Loosened;
 use preset::Overrides;
 pub use values::{Action, Briefing, Detail, Granularity, Limit, Preset, Reminder};
 
-use crate::files::FileError;
-
 /// The config that applies to all of this user's projects.
 pub fn user_file() -> Option<PathBuf> {
-    Some(harnesskit_hook::Environment::Process.home()?.join(".config/harnesskit/config.json"))
+    Some(harnesskit_base::Environment::Process.home()?.join(".config/harnesskit/config.json"))
 }
 
 /// The config that an administrator sets for all users. No variable moves it, as a user could set one.

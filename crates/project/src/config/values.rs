@@ -29,7 +29,7 @@ macro_rules! named {
 
             fn from_str(text: &str) -> Result<Self, String> {
                 let found = Self::ALL.iter().find(|value| value.name().eq_ignore_ascii_case(text.trim()));
-                found.copied().ok_or_else(|| crate::text::unknown($kind, text, [$($name),+]))
+                found.copied().ok_or_else(|| harnesskit_base::text::unknown($kind, text, [$($name),+]))
             }
         }
 

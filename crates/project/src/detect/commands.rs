@@ -2,11 +2,10 @@
 
 use std::path::Path;
 
-use harnesskit_hook::Environment;
+use harnesskit_base::{Environment, files};
 
 use super::evidence::Evidence;
 use super::package::Package;
-use crate::files;
 use crate::toolchains::{Tool, Toolchain};
 
 /// The names under which a `package.json` usually has a script for each job.

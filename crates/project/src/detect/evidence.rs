@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use harnesskit_base::files::FileError;
+
 use super::manifest::Declared;
-use crate::files::FileError;
 use crate::toolchains::{Reader, Sign, Tool, Toolchain, is_named};
 
 /// All that shows which tools one package uses.

@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use harnesskit_base::files;
+use harnesskit_base::files::FileError;
 use serde_json::Value;
 
-use crate::files::{self, FileError};
 use crate::toolchains::Reader;
 
 /// What the manifests in one folder declare.

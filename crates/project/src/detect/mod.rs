@@ -14,11 +14,11 @@ use std::path::{Path, PathBuf};
 
 pub use commands::builds_projects;
 use evidence::{Evidence, Levels};
+use harnesskit_base::files::FileError;
 pub use package::Package;
 
 use crate::Project;
 use crate::config::Config;
-use crate::files::FileError;
 use crate::toolchains::{self, Toolchain};
 
 /// Folders whose manifests are not the project's own packages.

@@ -15,12 +15,13 @@ use bstr::ByteSlice;
 use bstr::io::BufReadExt;
 use chrono::{DateTime, Utc};
 pub use effects::{Effects, TestRun};
+use harnesskit_base::files;
+use harnesskit_base::files::FileError;
 pub use record::{Record, RecordKind};
 pub use session::session_id;
 pub use test_record::{Failing, TestRecord};
 pub use test_result::TestResult;
 
-use crate::files::{self, FileError};
 use crate::project::Project;
 
 const FOLDER: &str = "sessions";

@@ -1,10 +1,10 @@
 //! The records that are about a session, and not about a call.
 
+use harnesskit_base::text;
 use harnesskit_hook::HookEvent;
 
 use super::record::{Record, RecordKind};
 use crate::project::Project;
-use crate::text;
 
 const MAX_FIELD: usize = 200;
 

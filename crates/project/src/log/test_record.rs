@@ -1,8 +1,9 @@
 //! Which tests still fail, going by the runs on record. A test fails until a run that includes it passes.
 
+use harnesskit_base::text;
+
 use super::record::Record;
 use super::test_result::TestResult;
-use crate::text;
 
 /// The runs of tests in one worktree, the earliest first.
 #[derive(Debug, Default)]

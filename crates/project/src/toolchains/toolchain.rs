@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
+use harnesskit_base::patterns;
+
 use super::tool::{Sign, Tool};
-use crate::patterns;
 
 /// All that is known about one language and its tools.
 pub struct Toolchain {

@@ -1,7 +1,7 @@
 //! The built-in commands that work on files, lowered to POSIX commands.
 
 use super::words::switches_and_operands;
-use crate::walk::Walker;
+use crate::bash::walk::Walker;
 use crate::windows::{as_path, is_null_device, joined_path, parent};
 use crate::word::file_name;
 use crate::{Word, listed};

@@ -2,7 +2,7 @@
 
 use super::shell::{Memory, Shell};
 use crate::Word;
-use crate::walk::{Streams, Walker};
+use crate::bash::walk::{Streams, Walker};
 use crate::windows::{Quoting, command_line};
 
 impl Walker<'_> {

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::tree::Node;
 use crate::Word;
-use crate::walk::Walker;
+use crate::bash::walk::Walker;
 
 /// What cmd remembers beside the folder and the environment, which are the walker's.
 #[derive(Default)]

@@ -7,11 +7,12 @@ mod services;
 mod tokens;
 mod values;
 
-use crate::listed;
 use services::Services;
 use tokens::Token::{self, Mark, Name, Template, Text};
 use tokens::arguments;
 use values::Values;
+
+use crate::listed;
 
 /// No real path or command has more tokens; the bound keeps the scan linear.
 const MAX_ARGUMENT: usize = 64;

@@ -8,7 +8,7 @@ use super::shell::{Shell, unset};
 use super::syntax::{Block, Spelling};
 use super::value::{Value, Values, one, unknown};
 use crate::Word;
-use crate::walk::Streams;
+use crate::bash::walk::Streams;
 use crate::windows::parent;
 
 impl Shell<'_, '_> {

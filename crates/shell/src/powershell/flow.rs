@@ -6,7 +6,7 @@ use super::operators::MAX_ROUNDS;
 use super::shell::Shell;
 use super::syntax::{Argument, Node};
 use super::value::{Value, Values, is_unset, text, to_lines, unknown, words};
-use crate::walk::Streams;
+use crate::bash::walk::Streams;
 use crate::{Word, listed};
 
 impl Shell<'_, '_> {

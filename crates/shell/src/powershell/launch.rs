@@ -5,7 +5,7 @@ use base64::Engine;
 use super::binding::Given;
 use super::shell::{Memory, Shell};
 use super::value::to_lines;
-use crate::walk::{Streams, Walker};
+use crate::bash::walk::{Streams, Walker};
 use crate::windows::as_path;
 use crate::{Gap, Word, listed};
 

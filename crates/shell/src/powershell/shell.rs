@@ -5,8 +5,8 @@ use std::rc::Rc;
 
 use super::syntax::{Block, Parser};
 use super::value::{Value, Values, from_lines, is_true, one, text, unknown};
-use crate::status::Position;
-use crate::walk::{Streams, Walker};
+use crate::bash::status::Position;
+use crate::bash::walk::{Streams, Walker};
 use crate::word::is_name;
 use crate::{Word, listed};
 

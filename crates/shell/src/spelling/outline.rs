@@ -1,6 +1,6 @@
 //! A command without the file contents that it carries.
 
-use crate::scan;
+use crate::bash::scan;
 
 /// No caller shows more than the start of a command.
 const MAX_BYTES: usize = 8192;

@@ -1,6 +1,6 @@
 //! Cuts a line into parts and words, and leaves each as it is spelt.
 
-use crate::scan;
+use crate::bash::scan;
 
 /// Each part of `text`, with the operator after it: `&&`, `||`, `|`, `&`, `;`, or `""` at the end.
 /// A newline counts as `;`, and `|&` as `|`. Comments and heredoc bodies belong to no part.

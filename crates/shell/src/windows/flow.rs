@@ -1,7 +1,7 @@
 //! Control flow and redirects that work the same way in PowerShell and cmd.
 
 use super::paths::is_null_device;
-use crate::walk::{Streams, Walker};
+use crate::bash::walk::{Streams, Walker};
 use crate::{Redirect, Word, listed};
 
 impl Walker<'_> {

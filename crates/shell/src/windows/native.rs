@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::command_line::{Quoting, command_line};
-use crate::walk::Walker;
+use crate::bash::walk::Walker;
 use crate::word::{file_name, is_name};
 use crate::{RunAs, ScriptFile, Word, listed};
 

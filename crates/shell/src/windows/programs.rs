@@ -2,7 +2,7 @@
 
 use super::command_line::split_arguments;
 use super::paths::{as_path, device, joined_path};
-use crate::walk::Walker;
+use crate::bash::walk::Walker;
 use crate::{Word, listed};
 
 /// Arguments in the style of Windows: switches such as `/MIR` and `/FS:NTFS`, and operands.

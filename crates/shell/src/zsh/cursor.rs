@@ -1,7 +1,7 @@
 //! A place in zsh text, and the bash that has been written for what lies before it.
 
+use crate::bash::scan;
 use crate::limits::MAX_NESTING;
-use crate::scan;
 
 /// Methods that return `None` have met text that is not valid zsh.
 #[derive(Default)]

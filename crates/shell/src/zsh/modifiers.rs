@@ -1,8 +1,8 @@
 //! The modifiers that cut or complete a path, as in `${file:h}`.
 
 use crate::Word;
-use crate::parameter::derived;
-use crate::scope::without_dots;
+use crate::bash::parameter::derived;
+use crate::bash::scope::without_dots;
 use crate::word::file_name;
 
 /// The modifiers that are one letter long.

@@ -1,10 +1,11 @@
 //! Parameter expansion in zsh: `$name[1]:h` and `${(flags)name[1]:h}`.
 
 use super::modifiers;
-use crate::expand::{Fields, Quoting};
-use crate::walk::Walker;
+use crate::Word;
+use crate::bash::expand::{Fields, Quoting};
+use crate::bash::scan;
+use crate::bash::walk::Walker;
 use crate::word::name_length;
-use crate::{Word, scan};
 
 /// Holds a value while one of bash's operators, such as `%` or `:-`, works on it.
 const OPERAND: &str = "_zsh_operand";

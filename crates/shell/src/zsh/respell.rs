@@ -1,9 +1,10 @@
 //! Spells zsh's compound commands as bash, line for line, so that one parser serves both.
 
 use super::cursor::{Cursor, bracketed};
+use crate::Gap;
+use crate::bash::scan;
 use crate::limits::MAX_NESTING;
 use crate::word::is_name;
-use crate::{Gap, scan};
 
 /// The words that end a list of commands.
 const CLOSERS: &[&str] = &["then", "elif", "else", "fi", "do", "done", "esac", "end", "}"];

@@ -5,9 +5,9 @@ use std::rc::Rc;
 use rable::Node;
 
 use super::respell;
+use crate::bash::scope::Zsh;
+use crate::bash::walk::Walker;
 use crate::escapes::unescape;
-use crate::scope::Zsh;
-use crate::walk::Walker;
 use crate::word::file_name;
 use crate::{Args, Gap, Word, listed};
 

@@ -1,7 +1,8 @@
 //! Spells zsh's simple commands as bash: redirects, `=cmd`, `=(…)` and globs.
 
 use super::cursor::{Cursor, bracketed};
-use crate::{Word, scan};
+use crate::Word;
+use crate::bash::scan;
 
 /// Each operator, longest first, and bash's for it. A `!` or `|` only overrides `noclobber`.
 #[rustfmt::skip]

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use bstr::{BString, ByteSlice};
-use harnesskit_project::git::{GitError, Repo};
-use harnesskit_project::process;
+use harnesskit_base::git::{GitError, Repo};
+use harnesskit_base::process;
 
 use crate::store::{self, Key};
 

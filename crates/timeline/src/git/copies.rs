@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use harnesskit_project::git::Repo;
+use harnesskit_base::git::Repo;
 
 use super::ask::Git;
 use crate::entry::{Content, File};

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use harnesskit_project::files;
+use harnesskit_base::files;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::view::{Checkout, View};

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use bstr::{BString, ByteSlice};
-use harnesskit_project::git::Repo;
+use harnesskit_base::git::Repo;
 
 use super::objects::ObjectFormat;
 use crate::entry::Stat;

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::time::Instant;
 
 use bstr::ByteSlice;
-use harnesskit_project::git::Repo;
+use harnesskit_base::git::Repo;
 
 use super::ask::Git;
 use super::objects::is_id;

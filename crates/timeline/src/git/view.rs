@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use bstr::ByteSlice;
-use harnesskit_project::files::spelling;
+use harnesskit_base::files::spelling;
 
 use super::index::Index;
 use super::objects::ObjectFormat;

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use bstr::ByteSlice;
-use harnesskit_project::git::GitError;
+use harnesskit_base::git::GitError;
 
 use super::Scene;
 use crate::change::Change;

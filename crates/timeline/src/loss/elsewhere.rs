@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use bstr::{BString, ByteSlice, ByteVec};
+use harnesskit_base::git::Repo;
 use harnesskit_effects::facts::Dropped;
-use harnesskit_project::git::Repo;
 
 use super::similarity::{Phrases, has_nul, phrases_of};
 use super::surroundings::on_disk;

@@ -4,9 +4,9 @@ use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use harnesskit_base::Environment;
+use harnesskit_base::files::identity;
 use harnesskit_guard::unsaved::Value;
-use harnesskit_hook::Environment;
-use harnesskit_project::files::identity;
 use harnesskit_project::moves;
 
 use super::ordinary::ends_in;

@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use harnesskit_base::files::spelling;
 use harnesskit_effects::Purpose;
 use harnesskit_guard::unsaved::{Standing, Value};
 use harnesskit_project::detect;
-use harnesskit_project::files::spelling;
 
 use super::{Evidence, Fate};
 use crate::change::{Change, Diff};

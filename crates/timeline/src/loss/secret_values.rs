@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use bstr::ByteSlice;
-use harnesskit_project::{files, secrets};
+use harnesskit_base::{files, secrets};
 
 use super::similarity::as_utf8;
 

@@ -6,7 +6,7 @@ use std::borrow::Cow;
 use std::collections::{BTreeSet, HashMap};
 
 use bstr::ByteSlice;
-use harnesskit_project::files;
+use harnesskit_base::files;
 use serde::{Deserialize, Serialize};
 
 /// How much of a file's start git searches for a NUL, to call the file binary.

@@ -1,8 +1,7 @@
 //! Whose work has gone with one change, and whether the call meant it.
 
-use super::lines;
 use super::shares::LostLines;
-use super::{Evidence, Fate, Gone, Stake, ordinary};
+use super::{Evidence, Fate, Gone, Stake, lines, ordinary};
 use crate::change::{Blame, Change};
 use crate::owner::{Author, Base, Provenance};
 use crate::steps::call::Call;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use bstr::ByteSlice;
-use harnesskit_project::git::Repo;
+use harnesskit_base::git::Repo;
 use harnesskit_project::moves;
 use sha2::{Digest, Sha256};
 

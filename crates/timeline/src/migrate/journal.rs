@@ -8,7 +8,8 @@ use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use harnesskit_project::files::{self, FileError};
+use harnesskit_base::files;
+use harnesskit_base::files::FileError;
 use harnesskit_project::moves;
 use serde::Deserialize;
 

@@ -13,7 +13,8 @@ use std::io;
 use std::path::Path;
 
 use convert::{OBJECTS, PATIENCE, REMOVED, home_of, paths_in};
-use harnesskit_project::files::{self, FileError};
+use harnesskit_base::files;
+use harnesskit_base::files::FileError;
 use harnesskit_project::moves;
 
 use crate::error::Error;

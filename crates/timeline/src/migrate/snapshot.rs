@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use chrono::{DateTime, Utc};
-use harnesskit_project::files::{self, FileError};
+use harnesskit_base::files;
+use harnesskit_base::files::FileError;
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
 

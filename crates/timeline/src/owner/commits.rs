@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use bstr::{BString, ByteVec};
-use harnesskit_project::git::Repo;
+use harnesskit_base::git::Repo;
 
 use super::provenance::Owners;
 use crate::entry::File;

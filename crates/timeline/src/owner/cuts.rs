@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
-use harnesskit_project::files;
+use harnesskit_base::files;
 
 use crate::change::Change;
 use crate::entry::File;

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
+use harnesskit_base::files;
+use harnesskit_base::git::Repo;
 use harnesskit_effects::facts::{Dropped, Removal, UsersPart};
-use harnesskit_project::files;
-use harnesskit_project::git::Repo;
 
 use super::author::is_generated;
 use super::provenance::Owners;

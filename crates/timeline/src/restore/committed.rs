@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use bstr::{BString, ByteSlice};
-use harnesskit_project::git::Repo;
-use harnesskit_project::process;
+use harnesskit_base::git::Repo;
+use harnesskit_base::process;
 
 use super::Problem;
 use super::disk::is_blob;

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
-use harnesskit_project::git::Repo;
+use harnesskit_base::git::Repo;
 
 use super::disk::{Disk, RealDisk};
 use super::moves;

@@ -5,14 +5,13 @@ use std::path::{Path, PathBuf};
 
 use super::{Caveat, Problem, Staying, lack_of_copy};
 use crate::change::{Blame, Change, Diff, joined};
-use crate::database;
 use crate::entry::Entry;
-use crate::git;
 use crate::loss::LostHistory;
 use crate::steps::Version;
 use crate::steps::step::{Step, StepKind};
 use crate::time::Time;
 use crate::timeline::Timeline;
+use crate::{database, git};
 
 /// Of a repository's own files, these are settings. They are taken back like any other file.
 const SETTINGS: &[&str] =

@@ -1,11 +1,10 @@
 //! Puts paths back, each in one step and never through a symlink.
 
 use std::collections::BTreeMap;
-use std::fs;
-use std::io;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
-use harnesskit_project::files;
+use harnesskit_base::files;
 
 use super::plan::{Action, Plan};
 use crate::database;

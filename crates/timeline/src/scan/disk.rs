@@ -2,10 +2,9 @@
 //!
 //! On Unix each name is looked up from its open folder, which spares the kernel the rest of the path.
 
-use std::fs;
-use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
+use std::{fs, io};
 
 use bstr::{BStr, BString, ByteVec};
 

@@ -19,10 +19,9 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use bstr::{BString, ByteSlice};
-use harnesskit_project::files;
-use harnesskit_project::git::Repo;
-
 pub(crate) use budget::{Budget, Pace, Room};
+use harnesskit_base::files;
+use harnesskit_base::git::Repo;
 pub(crate) use loose::{Loose, look_at, read_entry};
 pub(crate) use rank::is_document;
 use save::{Candidate, Saver};

@@ -7,9 +7,8 @@ use harnesskit_guard::unsaved;
 use harnesskit_project::detect;
 
 use super::tree::Root;
-use crate::database;
 use crate::entry::Rank;
-use crate::git;
+use crate::{database, git};
 
 /// What people write, also into a folder called `tmp` or `build`.
 const DOCUMENTS: &[&str] = &["md", "docx", "xlsx", "ipynb", "sql", "csv"];

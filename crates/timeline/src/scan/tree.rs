@@ -10,7 +10,7 @@ use std::ops::Bound;
 use std::path::{Path, PathBuf};
 
 use bstr::{BStr, BString, ByteSlice};
-use harnesskit_project::files;
+use harnesskit_base::files;
 use serde::{Deserialize, Serialize};
 
 use super::disk::{self, NO_STAMP, Stamp};

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use bstr::{BStr, BString, ByteSlice};
-use harnesskit_project::git::Repo;
+use harnesskit_base::git::Repo;
 
 use super::disk::{self, FileKind, Found, NO_STAMP, OpenFolder, Stamp};
 use super::skipped;

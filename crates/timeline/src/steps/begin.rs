@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+use harnesskit_base::git::Repo;
 use harnesskit_effects::{self as effects, Footprint};
 use harnesskit_guard::{Finding, Prediction, Worth, unsaved};
-use harnesskit_project::git::Repo;
 use harnesskit_project::moves;
 
 use super::announced::Announced;

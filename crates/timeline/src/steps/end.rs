@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use harnesskit_project::process;
+use harnesskit_base::process;
 
 use super::call::{Call, Phase, Reach};
 use super::record::Occasion;

@@ -2,8 +2,7 @@
 
 use std::path::PathBuf;
 
-use harnesskit_hook::debug;
-use harnesskit_project::files;
+use harnesskit_base::{debug, files};
 
 use super::call::Call;
 use super::state::PendingNotice;

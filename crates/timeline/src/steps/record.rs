@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use harnesskit_hook::{Environment, debug};
+use harnesskit_base::{Environment, debug};
 
 use super::blame;
 use super::call::Call;

@@ -5,14 +5,13 @@ use std::path::{Path, PathBuf};
 
 use super::step::{Delta, Step, StepKind};
 use crate::change::Change;
-use crate::database;
 use crate::entry::{Content, Entry, File, are_same};
-use crate::git;
 use crate::id::Id;
 use crate::scan::{Tree, read_entry};
 use crate::store::{Access, Key};
 use crate::time::Time;
 use crate::timeline::Timeline;
+use crate::{database, git};
 
 /// One content that a path has had.
 #[derive(Clone, Debug)]

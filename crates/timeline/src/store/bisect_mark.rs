@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use harnesskit_project::files;
+use harnesskit_base::files;
 
 use super::location::undo_folder;
 use crate::error::Error;

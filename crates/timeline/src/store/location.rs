@@ -7,8 +7,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use harnesskit_hook::Environment;
-use harnesskit_project::{files, moves};
+use harnesskit_base::{Environment, files};
+use harnesskit_project::moves;
 use serde::{Deserialize, Serialize};
 
 use crate::error::Error;

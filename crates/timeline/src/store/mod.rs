@@ -31,17 +31,16 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use harnesskit_project::files;
-use serde::{Deserialize, Serialize};
-
 pub(crate) use content::key_of;
 use frame::Frame;
+use harnesskit_base::files;
 use index::{Index, IndexHead};
 pub use key::Key;
 pub(crate) use key::Kind;
 use packs::{Location, Pack, Packs};
 pub(crate) use record::Record;
 pub use repair::Damage;
+use serde::{Deserialize, Serialize};
 
 use crate::error::Error;
 use crate::time::Time;

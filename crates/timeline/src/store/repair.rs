@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use harnesskit_project::files;
+use harnesskit_base::files;
 use serde::{Deserialize, Serialize};
 
 use super::index::{Index, IndexHead};

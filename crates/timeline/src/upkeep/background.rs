@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use harnesskit_hook::debug;
+use harnesskit_base::debug;
 
 use crate::error::Error;
 use crate::git::{Git, Refs, View};

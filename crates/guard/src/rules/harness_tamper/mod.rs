@@ -3,18 +3,18 @@ mod outcome;
 
 use std::path::{Path, PathBuf};
 
-use harnesskit_hook::clients::claude::settings;
-use harnesskit_hook::clients::handler::BIN_FOLDER;
-use harnesskit_project::config::Action;
-use harnesskit_shell::listed;
-
-use super::rule::{Basis, Hit, Rule, hit};
 use harnesskit_effects::command_pattern::{self, Table};
 use harnesskit_effects::line::Step;
 use harnesskit_effects::paths::location::{self, Location};
 use harnesskit_effects::paths::names;
 use harnesskit_effects::{Access, FileEffect, Site};
+use harnesskit_hook::clients::claude::settings;
+use harnesskit_hook::clients::handler::BIN_FOLDER;
+use harnesskit_project::config::Action;
+use harnesskit_shell::listed;
 use outcome::{Handler, after, our_handlers, words};
+
+use super::rule::{Basis, Hit, Rule, hit};
 
 pub(super) const RULE: Rule = Rule {
     id: "harness_tamper",

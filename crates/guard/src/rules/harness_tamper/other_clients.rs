@@ -2,15 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
+use harnesskit_effects::FileEffect;
+use harnesskit_effects::line::Step;
+use harnesskit_effects::paths::location::{self, Location};
 use harnesskit_hook::clients::claude::settings;
 use harnesskit_hook::clients::handler::BIN_FOLDER;
 use harnesskit_hook::clients::setup::{self, Form, Setup};
 use harnesskit_hook::{Edit, clients};
 
 use super::outcome::{after, our_handlers, words};
-use harnesskit_effects::FileEffect;
-use harnesskit_effects::line::Step;
-use harnesskit_effects::paths::location::{self, Location};
 
 /// The file through which `effect` would keep such a client from running our hooks.
 pub(super) fn disarmed(step: Step, effect: &FileEffect) -> Option<PathBuf> {

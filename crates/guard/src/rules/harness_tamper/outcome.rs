@@ -1,11 +1,10 @@
 //! What a change would leave of a settings file.
 
+use harnesskit_effects::line::Step;
+use harnesskit_effects::{Access, FileEffect};
 use harnesskit_hook::Edit;
 use harnesskit_hook::clients::claude::settings;
 use serde_json::Value;
-
-use harnesskit_effects::line::Step;
-use harnesskit_effects::{Access, FileEffect};
 
 /// A handler's event, its matcher and its JSON.
 pub(super) type Handler = (String, String, Value);

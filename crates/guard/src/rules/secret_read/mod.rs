@@ -1,17 +1,17 @@
 mod printed;
 
-use harnesskit_project::config::Action;
-use harnesskit_project::secret_in_command;
-use harnesskit_shell::{Word, is_basic};
-
-use super::rule::{Basis, Hit, Rule, hit};
-use crate::secrets::search::Search;
-use crate::secrets::{settings, stores};
+use harnesskit_base::secret_in_command;
 use harnesskit_effects::line::{FileTool, Step};
 use harnesskit_effects::mcp::Meaning;
 use harnesskit_effects::paths::location::{self, Location};
 use harnesskit_effects::paths::names;
 use harnesskit_effects::{Access, FileEffect, Site, Template};
+use harnesskit_project::config::Action;
+use harnesskit_shell::{Word, is_basic};
+
+use super::rule::{Basis, Hit, Rule, hit};
+use crate::secrets::search::Search;
+use crate::secrets::{settings, stores};
 
 pub(super) const RULE: Rule = Rule {
     id: "secret_read",

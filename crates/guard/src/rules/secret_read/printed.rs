@@ -1,10 +1,10 @@
 //! Which files a command prints or sends.
 
+use harnesskit_effects::git::Git;
+use harnesskit_effects::line::Step;
 use harnesskit_shell::{Word, listed};
 
 use crate::secrets::search::{self, GREP_OPTIONS};
-use harnesskit_effects::git::Git;
-use harnesskit_effects::line::Step;
 
 /// They print their files, or their input, in some form.
 const PRINTERS: &str = "cat tac nl head tail less more bat batcat od xxd hexdump strings base64 \

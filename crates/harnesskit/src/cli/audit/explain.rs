@@ -2,8 +2,9 @@
 
 use std::process::ExitCode;
 
-use harnesskit_insights::audit::{Entry, Matcher, Part, PermissionRequest, Settings};
-use harnesskit_project::{Project, text};
+use harnesskit_audit::{Entry, Matcher, Part, PermissionRequest, Settings};
+use harnesskit_base::text;
+use harnesskit_project::Project;
 use serde_json::{Value, json};
 
 use crate::cli::output::{self, say};
@@ -15,7 +16,7 @@ pub(super) fn run(project: &Project, typed: &str, as_json: bool) -> ExitCode {
     let (tool, subject) = match named {
         Some((tool @ ("Read" | "Edit" | "Write"), path)) => (
             if tool == "Read" { tool } else { "Edit" },
-            harnesskit_insights::audit::absolute(&project.cwd, path),
+            harnesskit_audit::absolute(&project.cwd, path),
         ),
         Some((tool, subject)) => (tool, subject.to_owned()),
         None if typed.starts_with("mcp__") || typed == "WebSearch" => (typed, String::new()),

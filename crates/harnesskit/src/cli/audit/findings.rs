@@ -1,7 +1,7 @@
 //! Shows the findings, axis by axis.
 
-use harnesskit_insights::audit::{Audit, Axis, Finding, Severity};
-use harnesskit_project::text;
+use harnesskit_audit::{Audit, Axis, Finding, Severity};
+use harnesskit_base::text;
 use serde_json::{Value, json};
 
 use crate::cli::output::{self, say};

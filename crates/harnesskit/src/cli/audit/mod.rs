@@ -8,10 +8,10 @@ mod reasons;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
+use harnesskit_audit::ledger::AuditLedger;
+use harnesskit_audit::{Audit, Severity};
 use harnesskit_guard::Guard;
 use harnesskit_hook::Call;
-use harnesskit_insights::audit::ledger::AuditLedger;
-use harnesskit_insights::audit::{Audit, Severity};
 use harnesskit_project::Project;
 use harnesskit_project::config::{Action, Config};
 

@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use harnesskit_insights::audit::{Audit, Finding, FindingKind};
+use harnesskit_audit::{Audit, Finding, FindingKind};
+use harnesskit_base::text;
+use harnesskit_project::Project;
 use harnesskit_project::config::Exception;
-use harnesskit_project::{Project, text};
 use serde_json::{Value, json};
 
 use crate::cli::consent::Consent;

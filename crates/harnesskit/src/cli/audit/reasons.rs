@@ -3,8 +3,9 @@
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
-use harnesskit_insights::audit::{Audit, Entry, Scope, ledger};
-use harnesskit_project::{Project, text};
+use harnesskit_audit::{Audit, Entry, Scope, ledger};
+use harnesskit_base::text;
+use harnesskit_project::Project;
 use serde_json::{Value, json};
 
 use crate::cli::consent::Consent;

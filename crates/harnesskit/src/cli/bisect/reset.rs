@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::Result;
-use harnesskit_project::files::spelling;
+use harnesskit_base::files::spelling;
 use harnesskit_project::{Project, log};
 use harnesskit_timeline::{Error, Timeline, Undoing, Whereabouts};
 

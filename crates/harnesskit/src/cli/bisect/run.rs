@@ -7,9 +7,10 @@ use std::process::{Command, ExitCode};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result, bail, ensure};
+use harnesskit_base::{process, text};
 use harnesskit_checks::test_output;
 use harnesskit_hook::clients;
-use harnesskit_project::{Project, process, text};
+use harnesskit_project::Project;
 use harnesskit_timeline::{
     Bisection, Change, Diff, Problem, Step, StepKind, Suspect, Time, Timeline, Turn,
 };

@@ -7,7 +7,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use harnesskit_project::files::spelling;
+use harnesskit_base::files::spelling;
 
 /// How many further points are tried before it is said that the command has always failed.
 const MAX_EXTRA: usize = 8;

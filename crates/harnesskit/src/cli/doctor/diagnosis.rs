@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use harnesskit_project::{Project, text};
+use harnesskit_base::text;
+use harnesskit_project::Project;
 use serde::Serialize;
 use serde_json::Value;
 

@@ -6,10 +6,11 @@ use std::process::Command;
 use std::time::Duration;
 
 use anyhow::Result;
+use harnesskit_audit::{hook_fault, hook_file};
+use harnesskit_base::{files, process};
 use harnesskit_hook::clients::claude::settings::{self, Handler};
 use harnesskit_hook::clients::handler::Choices;
-use harnesskit_insights::audit::{hook_fault, hook_file};
-use harnesskit_project::{Project, files, process, trust};
+use harnesskit_project::{Project, trust};
 use serde_json::{Value, json};
 
 use super::diagnosis::Diagnosis;

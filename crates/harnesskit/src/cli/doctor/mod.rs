@@ -13,13 +13,14 @@ mod team;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use harnesskit_project::{Project, text};
+use diagnosis::{Diagnosis, Status};
+use harnesskit_base::text;
+use harnesskit_project::Project;
 use serde_json::json;
 
 use super::describe::config_source;
 use super::output::{self, Report, say};
 use crate::setup::health;
-use diagnosis::{Diagnosis, Status};
 
 pub(super) fn run(project: &Project, report: Report) -> Result<ExitCode> {
     let mut diagnosis = Diagnosis {

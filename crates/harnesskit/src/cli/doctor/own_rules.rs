@@ -1,9 +1,9 @@
 //! Tries the custom rules on their examples, and looks whether the gates can run.
 
+use harnesskit_base::text;
 use harnesskit_checks::test_line;
 use harnesskit_checks::tools::Toolbox;
 use harnesskit_project::config::Config;
-use harnesskit_project::text;
 
 use super::diagnosis::Diagnosis;
 use crate::cli::rule_checks;

@@ -1,8 +1,8 @@
 //! Reads the client's settings files, and reports those that keep hooks from running.
 
+use harnesskit_base::files::FileError;
 use harnesskit_hook::clients::claude::settings::{self, Owner};
 use harnesskit_project::client_settings::{ClientSettings, HookPolicy, SettingsFile};
-use harnesskit_project::files::FileError;
 
 use super::diagnosis::Diagnosis;
 

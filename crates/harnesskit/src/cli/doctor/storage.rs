@@ -3,12 +3,11 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use harnesskit_insights::audit::ledger::AuditLedger;
+use harnesskit_audit::ledger::AuditLedger;
+use harnesskit_base::files::links;
 use harnesskit_insights::failures::FailureLedger;
 use harnesskit_insights::proposals::decisions;
-use harnesskit_project::files::links;
 use harnesskit_project::progress;
-
 use harnesskit_timeline::{Access, Damage, PATIENCE, Timeline, Whereabouts};
 
 use super::diagnosis::Diagnosis;
@@ -82,7 +81,7 @@ fn examine_timeline(diagnosis: &mut Diagnosis) {
             format!(
                 "The store for undo was found damaged on {} ({}). Your present files are saved again, but some older versions may be gone",
                 time.to_utc().format("%Y-%m-%d"),
-                harnesskit_project::text::few(&files)
+                harnesskit_base::text::few(&files)
             ),
             &format!("If this repeats, check that disk. Delete {} to hear no more of it.", Damage::note(&folder).display()),
         );

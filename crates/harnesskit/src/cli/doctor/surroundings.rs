@@ -3,10 +3,11 @@
 use std::process::Command;
 use std::time::Duration;
 
+use harnesskit_base::process;
 use harnesskit_checks::checker::{self, Job};
 use harnesskit_checks::tools::Toolbox;
 use harnesskit_project::config::{Config, Limit};
-use harnesskit_project::{detect, process};
+use harnesskit_project::detect;
 
 use super::diagnosis::Diagnosis;
 

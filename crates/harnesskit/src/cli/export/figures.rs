@@ -3,11 +3,12 @@
 use std::path::Path;
 
 use chrono::{DateTime, NaiveDate, Utc};
+use harnesskit_base::files::FileError;
+use harnesskit_base::{files, may_hold_secret};
 use harnesskit_insights::cost::Cost;
 use harnesskit_insights::sessions::{RecentVerdict, Summary, VerdictCount};
 use harnesskit_project::config::Action;
-use harnesskit_project::files::{self, FileError};
-use harnesskit_project::{Project, log, may_hold_secret};
+use harnesskit_project::{Project, log};
 use harnesskit_timeline::{Access, PATIENCE, Step, Timeline, Whereabouts};
 use serde::{Deserialize, Serialize};
 

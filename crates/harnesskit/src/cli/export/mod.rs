@@ -8,12 +8,12 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use chrono::NaiveDate;
+use figures::Export;
 use harnesskit_project::Project;
 use serde_json::json;
 
 use super::output;
 use super::project_history::ProjectHistory;
-use figures::Export;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Format {

@@ -6,7 +6,8 @@ use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 use dialoguer::console::style;
-use harnesskit_project::{Project, text};
+use harnesskit_base::text;
+use harnesskit_project::Project;
 use harnesskit_timeline::{Change, Turn};
 use serde_json::json;
 

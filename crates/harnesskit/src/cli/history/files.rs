@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 use dialoguer::console::style;
+use harnesskit_base::files::spelling;
+use harnesskit_base::text;
 use harnesskit_effects::facts::Facts;
-use harnesskit_project::files::spelling;
-use harnesskit_project::{Project, text};
+use harnesskit_project::Project;
 use harnesskit_timeline::{Change, Commit, Entry, File, Ignored, Key, Timeline};
 use serde::Serialize;
 

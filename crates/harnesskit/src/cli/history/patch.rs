@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use bstr::ByteSlice;
-use harnesskit_project::files::spelling;
-use harnesskit_project::{redact, text};
+use harnesskit_base::files::spelling;
+use harnesskit_base::{redact, text};
 use harnesskit_timeline::{Change, Timeline};
 
 use super::files::{Fate, Files, Side, Sides, Withheld};

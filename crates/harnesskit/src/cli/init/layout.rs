@@ -2,24 +2,23 @@
 
 use std::path::{Path, PathBuf};
 
+use harnesskit_base::files::FileError;
 use harnesskit_hook::clients::claude::settings;
 use harnesskit_hook::clients::handler::Choices;
 use harnesskit_project::config::{Detail, Gate, Granularity, Preset, SCHEMA_VERSION};
 use harnesskit_project::detect::Package;
-use harnesskit_project::files::FileError;
 use harnesskit_project::instructions::{AGENTS, LOCAL, SHARED};
 use harnesskit_project::{Project, progress};
 use serde_json::json;
 
 use crate::cli::scope::Scope;
 use crate::setup::claude_md::{self, FOR_USER, IMPORT};
-use crate::setup::generated;
 use crate::setup::git_files::{self, Excludes};
 use crate::setup::hook_file::{Agent, HookFile};
 use crate::setup::marks::{IGNORE_FILE, MARKDOWN};
 use crate::setup::plan::Plan;
 use crate::setup::registration::Rules;
-use crate::setup::{json, minimal};
+use crate::setup::{generated, json, minimal};
 
 pub(super) struct Layout<'a> {
     project: &'a Project,

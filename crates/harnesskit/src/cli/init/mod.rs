@@ -8,11 +8,12 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
+use harnesskit_audit::ledger;
+use harnesskit_base::files::spelling;
 use harnesskit_hook::clients::handler::{self, Choices};
-use harnesskit_insights::audit::ledger;
 use harnesskit_project::config::{Config, Preset};
-use harnesskit_project::files::spelling;
 use harnesskit_project::{Project, client_settings, detect, trust};
+use layout::Layout;
 use serde_json::json;
 
 use super::consent::Consent;
@@ -23,7 +24,6 @@ use crate::setup::hook_file::{Agent, HookFile};
 use crate::setup::plan::Plan;
 use crate::setup::receipt::Receipt;
 use crate::setup::{binaries, generated, git_files, minimal, registration};
-use layout::Layout;
 
 #[derive(clap::Args)]
 pub(super) struct Options {

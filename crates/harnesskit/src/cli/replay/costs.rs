@@ -6,13 +6,14 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use chrono::{DateTime, Utc};
+use harnesskit_base::files;
+use harnesskit_base::files::FileError;
 use harnesskit_hook::Trigger;
 use harnesskit_hook::clients::claude::transcript::{self, Entry, Item, Permission};
 use harnesskit_insights::cost::{Cost, CostMeter, FinishedCall};
 use harnesskit_insights::sessions::Summary;
 use harnesskit_insights::sessions::history::HistoryWriter;
 use harnesskit_project::Project;
-use harnesskit_project::files::{self, FileError};
 use harnesskit_project::log::{Record, RecordKind};
 
 use super::reader;

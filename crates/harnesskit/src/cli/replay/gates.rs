@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
+use harnesskit_base::files::spelling;
 use harnesskit_checks::test_line;
 use harnesskit_hook::Call;
 use harnesskit_project::Project;
 use harnesskit_project::config::{Config, Gate};
-use harnesskit_project::files::spelling;
 use serde::Serialize;
 use serde_json::{Value, json};
 

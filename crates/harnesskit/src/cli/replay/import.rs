@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use chrono::{DateTime, Utc};
+use harnesskit_base::files;
+use harnesskit_base::files::FileError;
 use harnesskit_hook::HookEvent;
 use harnesskit_hook::clients::claude::transcript::{self, Entry, Item};
 use harnesskit_insights::sessions::SummaryBuilder;
 use harnesskit_insights::sessions::history::HistoryWriter;
 use harnesskit_project::Project;
-use harnesskit_project::files::{self, FileError};
 use harnesskit_project::log::{Effects, Record, RecordKind};
 use serde::{Deserialize, Serialize};
 
@@ -88,7 +89,7 @@ impl<'a> Import<'a> {
 
     fn session_id(&self, entry: &Entry) -> String {
         let named = || self.file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        entry.session_id.as_deref().map_or_else(named, |id| harnesskit_project::text::clip(id, 200))
+        entry.session_id.as_deref().map_or_else(named, |id| harnesskit_base::text::clip(id, 200))
     }
 
     fn session(&mut self, id: String) -> &mut Session {

@@ -12,20 +12,21 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
+use gates::Gates;
+use harnesskit_base::files::FileError;
+use harnesskit_base::{files, text};
 use harnesskit_hook::clients::claude::transcript::{self, Entry, Item};
 use harnesskit_hook::clients::codex::transcript::Row;
 use harnesskit_hook::{HookEvent, Trigger};
-use harnesskit_project::files::{self, FileError};
-use harnesskit_project::{Project, text};
+use harnesskit_project::Project;
+use import::Import;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::json;
+use verdicts::{Origin, Verdicts};
 
 use super::consent::Consent;
 use super::output::{self, say};
 use super::rules::Draft;
-use gates::Gates;
-use import::Import;
-use verdicts::{Origin, Verdicts};
 
 /// How many calls are remembered, to tell one that a resumed session repeats from a new one.
 const MAX_REMEMBERED: usize = 200_000;

@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use harnesskit_base::text;
 use harnesskit_guard::{Basis, Finding, Guard, RULES};
 use harnesskit_hook::{Call, HookEvent, Operation};
+use harnesskit_project::Project;
 use harnesskit_project::config::{Action, Config, Preset};
-use harnesskit_project::{Project, text};
 use harnesskit_shell::Start;
 use serde::Serialize;
 use serde_json::{Value, json};

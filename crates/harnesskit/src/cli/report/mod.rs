@@ -10,9 +10,10 @@ use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use chrono::Utc;
+use harnesskit_base::{files, text};
 use harnesskit_insights::proposals::decisions::{self, Outcome};
 use harnesskit_insights::sessions::Unfinished;
-use harnesskit_project::{Project, files, text};
+use harnesskit_project::Project;
 use serde_json::{Value, json};
 
 use super::consent::Consent;

@@ -1,7 +1,8 @@
 //! The page's sessions, with their turns and each turn's diff.
 
 use anyhow::Result;
-use harnesskit_project::{Project, text};
+use harnesskit_base::text;
+use harnesskit_project::Project;
 use harnesskit_timeline::{Change, Turn};
 use serde::Serialize;
 

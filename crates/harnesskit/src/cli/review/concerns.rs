@@ -3,16 +3,17 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use harnesskit_base::files::spelling;
+use harnesskit_base::git::{Repo, StatusEntry};
+use harnesskit_base::{files, text};
 use harnesskit_checks::checker::extension;
 use harnesskit_checks::open_errors;
 use harnesskit_checks::tree::GIT_LIMIT;
 use harnesskit_guard::test_code;
 use harnesskit_project::config::Action;
-use harnesskit_project::files::{self, spelling};
-use harnesskit_project::git::{Repo, StatusEntry};
 use harnesskit_project::log::{Record, RecordKind};
 use harnesskit_project::toolchains::{self, SkipMarkers};
-use harnesskit_project::{Project, detect, text};
+use harnesskit_project::{Project, detect};
 use harnesskit_timeline::{Change, Step, StepKind};
 use serde::Serialize;
 

@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use harnesskit_base::files::spelling;
+use harnesskit_base::git::Repo;
+use harnesskit_base::text;
 use harnesskit_checks::history as checks;
 use harnesskit_checks::tree::GIT_LIMIT;
-use harnesskit_project::files::spelling;
-use harnesskit_project::git::Repo;
 use harnesskit_project::log::{self, Record, TestRecord};
-use harnesskit_project::{Project, moves, text};
+use harnesskit_project::{Project, moves};
 use harnesskit_timeline::{Commit, Id, Step, StepKind, Time, Turn};
 use serde::Serialize;
 

@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use dialoguer::console::style;
-use harnesskit_project::{Project, text};
+use harnesskit_base::text;
+use harnesskit_project::Project;
 
 use super::concerns::Kind;
 use super::gather::Review;

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use chrono::{DateTime, Utc};
+use harnesskit_base::files::spelling;
 use harnesskit_checks::history::History;
 use harnesskit_project::detect;
-use harnesskit_project::files::spelling;
 use harnesskit_project::log::{TestRecord, TestResult};
 use harnesskit_timeline::Change;
 use serde::Serialize;

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, bail, ensure};
-use harnesskit_project::text;
+use harnesskit_base::text;
 use harnesskit_timeline::{
     Access, Choice, Id, Selection, Step, StepKind, Time, Timeline, Turn, Version,
 };

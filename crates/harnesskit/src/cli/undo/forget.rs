@@ -4,7 +4,8 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
-use harnesskit_project::{Project, text};
+use harnesskit_base::text;
+use harnesskit_project::Project;
 use harnesskit_timeline::{Access, Forgotten, Remnant, all_stores};
 use serde_json::json;
 

@@ -6,8 +6,8 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use chrono::{DateTime, Utc};
-use harnesskit_project::files::spelling;
-use harnesskit_project::text;
+use harnesskit_base::files::spelling;
+use harnesskit_base::text;
 use harnesskit_timeline::{Access, Id, Origin, Step, StepKind, Timeline, Version};
 use serde::Serialize;
 use serde_json::json;

@@ -1,6 +1,7 @@
 //! What restoring one path would change, for `harnesskit undo --dry-run`.
 
-use harnesskit_project::{Project, files};
+use harnesskit_base::files;
+use harnesskit_project::Project;
 use harnesskit_timeline::{Action, Entry, Timeline};
 
 use crate::setup::plan::diff;

@@ -3,8 +3,9 @@
 use std::path::Path;
 use std::process::ExitCode;
 
-use harnesskit_project::files::spelling;
-use harnesskit_project::{Project, text};
+use harnesskit_base::files::spelling;
+use harnesskit_base::text;
+use harnesskit_project::Project;
 use harnesskit_timeline::{Caveat, Outcome, Plan, Problem, Renamed, Staying, Timeline};
 use serde_json::json;
 

@@ -37,7 +37,8 @@ struct Specific<'a> {
 /// Whether a question is refused unseen, and goes to the model: in print mode, and for a skill's command.
 fn is_unattended(event: &str) -> bool {
     event != "PreToolUse"
-        || crate::Environment::Process.text("CLAUDE_CODE_ENTRYPOINT").as_deref() == Some("sdk-cli")
+        || harnesskit_base::Environment::Process.text("CLAUDE_CODE_ENTRYPOINT").as_deref()
+            == Some("sdk-cli")
 }
 
 pub(super) fn encode(reply: &Reply, event: &str) -> Answer {

@@ -11,12 +11,12 @@ use std::path::PathBuf;
 
 pub use event::Event;
 pub(crate) use event::event_name;
+use harnesskit_base::Environment;
 
 use super::client::{Answer, Client};
 use super::folder_option::FolderOption;
 use super::setup::{Form, Setup, UserFolder};
 use crate::call::{HookEvent, Reply, ToolKind, Trigger};
-use crate::environment::Environment;
 use crate::error::EventError;
 
 /// The client Claude Code.

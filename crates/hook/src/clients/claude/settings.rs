@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use harnesskit_base::Environment;
 use serde_json::{Value, json};
 
 use crate::clients::handler::{self, BIN_FOLDER, CHECKS, Choices, IfMissing, NO_SHELL_FLAG};
-use crate::environment::Environment;
 
 /// Whether release 0.5 already had `binary` started on this event for this tool, or `*` for all.
 pub fn was_in_first_release(event: &str, binary: &str, tool: &str) -> bool {

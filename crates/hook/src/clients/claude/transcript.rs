@@ -4,12 +4,12 @@
 use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
+use harnesskit_base::Environment;
 use serde::Deserialize;
 
 use super::event::Event;
 use super::settings;
 use crate::clients::field::Field;
-use crate::environment::Environment;
 
 /// What a row says about a tool call.
 pub enum Item<'a> {

@@ -5,6 +5,7 @@ pub mod transcript;
 
 use std::path::{Path, PathBuf};
 
+use harnesskit_base::Environment;
 use serde::Deserialize;
 use serde_json::json;
 
@@ -17,7 +18,6 @@ use super::payload::Payload;
 use super::setup::Setup;
 use super::{answer, patch};
 use crate::call::{HookEvent, Operation, Outcome, Reply, ToolKind, Trigger};
-use crate::environment::Environment;
 use crate::error::EventError;
 
 /// The client Codex.

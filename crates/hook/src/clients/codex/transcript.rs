@@ -4,11 +4,12 @@ use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
+use harnesskit_base::Environment;
+
 use super::setup::{NAME, SETUP};
 use crate::call::{Call, Edit, HookEvent, Operation, Outcome, Trigger};
 use crate::clients::field::{self, Field};
 use crate::clients::{operations, patch};
-use crate::environment::Environment;
 
 /// A command's row is among the last ones, and holds its output, which the client bounds.
 const TAIL_BYTES: [u64; 2] = [32 << 10, 8 << 20];

@@ -7,6 +7,7 @@ mod setup;
 
 use std::path::PathBuf;
 
+use harnesskit_base::Environment;
 use serde::Deserialize;
 use serde_json::json;
 
@@ -18,7 +19,6 @@ use super::payload::Payload;
 use super::setup::Setup;
 use super::{answer, patch};
 use crate::call::{Decision, HookEvent, Operation, Outcome, Reply, ToolKind, Trigger};
-use crate::environment::Environment;
 use crate::error::EventError;
 
 /// The client Copilot CLI.

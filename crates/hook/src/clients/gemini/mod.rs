@@ -4,6 +4,7 @@ mod setup;
 
 use std::path::PathBuf;
 
+use harnesskit_base::Environment;
 use serde::Deserialize;
 
 use super::answer;
@@ -14,7 +15,6 @@ use super::operations::{self, Operations};
 use super::payload::Payload;
 use super::setup::Setup;
 use crate::call::{HookEvent, Operation, Outcome, Reply, ToolKind, Trigger};
-use crate::environment::Environment;
 use crate::error::EventError;
 
 /// The client Gemini CLI.

@@ -3,10 +3,10 @@
 use super::cmdlet::Cmdlet;
 use super::listing::{paths, print_environment, selected};
 use crate::Word;
+use crate::bash::walk::Streams;
 use crate::powershell::binding::Bound;
 use crate::powershell::shell::Shell;
 use crate::powershell::value::{Values, words};
-use crate::walk::Streams;
 
 pub(super) const CMDLETS: &[Cmdlet] = &[
     Cmdlet::new("get-content gc cat type import-csv ipcsv import-clixml import-powershelldatafile", get_content)

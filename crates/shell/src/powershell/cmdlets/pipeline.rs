@@ -4,10 +4,10 @@ use std::rc::Rc;
 
 use super::cmdlet::Cmdlet;
 use super::filter;
+use crate::bash::walk::Streams;
 use crate::powershell::binding::Bound;
 use crate::powershell::shell::Shell;
 use crate::powershell::value::{Value, Values, derived, one, to_lines};
-use crate::walk::Streams;
 
 pub(super) const CMDLETS: &[Cmdlet] = &[
     Cmdlet::new("foreach-object foreach %", for_each_object)

@@ -2,11 +2,11 @@
 
 use super::cmdlet::Cmdlet;
 use super::listing::paths;
+use crate::bash::scope::Scope;
+use crate::bash::walk::Streams;
 use crate::powershell::binding::Bound;
 use crate::powershell::shell::{Shell, unset};
 use crate::powershell::value::{Value, Values, one, to_lines, unknown, words};
-use crate::scope::Scope;
-use crate::walk::Streams;
 use crate::{Place, Word};
 
 pub(super) const CMDLETS: &[Cmdlet] = &[

@@ -1,0 +1,172 @@
+//! Allow rules that look narrow and let any program run.
+
+use harnesskit_shell::words;
+
+use crate::rule::{Pattern, Rule};
+
+/// They run whatever code they are given.
+const INTERPRETERS: &[&str] = &[
+    "sh",
+    "bash",
+    "zsh",
+    "dash",
+    "fish",
+    "python",
+    "pypy",
+    "py",
+    "node",
+    "ruby",
+    "perl",
+    "php",
+    "lua",
+    "awk",
+    "gawk",
+    "mawk",
+    "deno",
+    "bun",
+    "tsx",
+    "ts-node",
+    "pwsh",
+    "powershell",
+    "cmd",
+    "osascript",
+    "rscript",
+    "source",
+    ".",
+    "eval",
+];
+const CODE_OPTIONS: &[&str] =
+    &["-c", "-e", "-p", "--eval", "-command", "-encodedcommand", "/c", "//c", "eval"];
+/// With one of these first, the program is not handed any code to run.
+const HARMLESS_OPTIONS: &[&str] = &["--version", "-v", "--help", "-h", "--check", "--test", "-n"];
+/// With these, an interpreter only checks a file's syntax.
+const SYNTAX_CHECKS: &[(&str, &str)] = &[("php", "-l"), ("ruby", "-c"), ("node", "-c")];
+/// By program, in lower case: the options whose value is neither a command nor a script.
+const VALUED_OPTIONS: &[(&[&str], &[&str])] = &[
+    (
+        &["uv", "uvx"],
+        &["--with", "--from", "--python", "--project", "--directory", "--extra", "--group"],
+    ),
+    (&["conda"], &["-n", "--name", "-p", "--prefix"]),
+    (&["npx", "bunx"], &["-p", "--package"]),
+    (&["xargs", "nice"], &["-n"]),
+    (&["sudo", "env"], &["-u"]),
+    (&["python"], &["-w", "-x"]),
+    (&["awk", "gawk", "mawk"], &["-v"]),
+];
+/// Besides the launchers that the `shell` crate knows, these run whatever is named next. The last word
+/// of each may be left open too.
+const RUNNERS: &[&str] =
+    &["xargs", "timeout", "gtimeout", "nix-shell", "bun run", "deno run", "go run", "nix run"];
+/// The same, with a name or a setting in between.
+const REMOTE_RUNNERS: &[&str] = &["kubectl run", "git -c"];
+
+pub(crate) fn runs_anything(rule: &Rule) -> bool {
+    let is_open = match &rule.pattern {
+        Pattern::Any | Pattern::Prefix(_) => true,
+        Pattern::Wild(pieces) => {
+            pieces[0].is_empty()
+                || pieces.last().is_some_and(String::is_empty)
+                || words(&pieces[0]).len() == 1
+        }
+        _ => false,
+    };
+    // A closing quote after the wildcard does not close it off, as in `node -e "*"`.
+    let is_code = matches!(&rule.pattern, Pattern::Wild(pieces) if pieces[0].ends_with([' ', '"', '\'']) && pieces[1..].concat().trim_matches(['"', '\'']).is_empty());
+    let start = rule.start().to_lowercase();
+    rule.is_shell() && (is_open || is_code) && can_run_any_program(&words(&start))
+}
+
+/// Whether any program can run by adding words to these.
+pub(crate) fn can_run_any_program(given: &[&str]) -> bool {
+    let Some((program, rest)) = given.split_first() else { return true };
+    if program.contains('=') {
+        return can_run_any_program(rest);
+    }
+    let program = program.rsplit(['/', '\\']).next().unwrap_or(program).trim_end_matches(".exe");
+    let language = program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+    let rest = &without_valued_options(language, rest)[..];
+    let after = |runner: &str| -> Option<&[&str]> {
+        let own: Vec<&str> = runner.split(' ').collect();
+        let shared = rest.len().min(own.len() - 1);
+        (own[0] == program && rest[..shared] == own[1..=shared]).then(|| &rest[shared..])
+    };
+    // `{` starts the placeholder of `xargs -I {}`.
+    let is_option =
+        |word: &&&str| word.starts_with(|c: char| "-{".contains(c) || c.is_ascii_digit());
+    let is_harmless = rest.first().is_some_and(|first| {
+        HARMLESS_OPTIONS.contains(first) || SYNTAX_CHECKS.contains(&(language, first))
+    });
+    let after_launcher = |with_operand: bool, others: &[&str]| {
+        let own = harnesskit_shell::launches(program).filter(|it| it.1 == with_operand);
+        let own = own.map(|(subcommand, _)| format!("{program} {subcommand}"));
+        own.chain(others.iter().map(ToString::to_string)).find_map(|it| after(it.trim_end()))
+    };
+    if let Some(more) = after_launcher(false, RUNNERS) {
+        let command = &more[more.iter().take_while(is_option).count()..];
+        // In `go run .`, the dot is the project itself.
+        return !is_harmless && command.first() != Some(&".") && can_run_any_program(command);
+    }
+    if let Some(more) = after_launcher(true, REMOTE_RUNNERS) {
+        let operands: Vec<&str> = more.iter().filter(|word| !is_option(word)).copied().collect();
+        return !is_harmless && can_run_any_program(operands.get(1..).unwrap_or_default());
+    }
+    let mut options = rest.iter().take_while(|word| {
+        word.starts_with('-')
+            || CODE_OPTIONS.contains(word)
+            || ["bypass", "unrestricted", "remotesigned"].contains(word)
+    });
+    (INTERPRETERS.contains(&language) || program == ".")
+        && !is_harmless
+        && (options.clone().count() == rest.len()
+            || options.any(|option| CODE_OPTIONS.contains(option)))
+}
+
+/// `words` without the program's own options that take a value, up to its first operand.
+fn without_valued_options<'a>(program: &str, words: &[&'a str]) -> Vec<&'a str> {
+    let row = VALUED_OPTIONS.iter().find(|(programs, _)| programs.contains(&program));
+    let valued = row.map_or(&[][..], |(_, options)| options);
+    let (mut kept, mut words) = (Vec::new(), words.iter().copied());
+    while let Some(word) = words.next() {
+        if valued.contains(&word) {
+            words.next();
+            continue;
+        }
+        kept.push(word);
+        if !word.starts_with('-') && !["tool", "run"].contains(&word) {
+            break;
+        }
+    }
+    kept.into_iter().chain(words).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_value_is_no_program_and_a_syntax_check_runs_none() {
+        let is_open = |start: &str| super::can_run_any_program(&harnesskit_shell::words(start));
+        for start in [
+            "uv run --with x",
+            "conda run -n ml",
+            "xargs -i {}",
+            "python3 -w ignore",
+            "nice -n 5",
+            "awk",
+            "awk -v n=1",
+        ] {
+            assert!(is_open(start), "{start}");
+        }
+        for start in [
+            "go run .",
+            "php -l",
+            "awk -f report.awk",
+            "ruby -c",
+            "uv run --with x pytest",
+            "conda run -n ml pytest -p",
+            "env -i ls",
+            "xargs -i grep",
+        ] {
+            assert!(!is_open(start), "{start}");
+        }
+    }
+}

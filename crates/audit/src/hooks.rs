@@ -1,0 +1,152 @@
+//! Hooks that would not run, here or for a teammate.
+
+use std::path::PathBuf;
+
+use harnesskit_base::text;
+use harnesskit_hook::clients::claude::settings::{Handler, handlers};
+use harnesskit_project::Project;
+use harnesskit_shell::Start;
+
+use crate::finding::{Finding, FindingKind, Severity};
+use crate::private_data;
+use crate::settings::{Scope, Source};
+
+/// They run a script that a later word names.
+fn is_runner(program: &str) -> bool {
+    const INTERPRETERS: &str =
+        "sh bash zsh node python python3 ruby perl php pwsh deno tsx ts-node";
+    harnesskit_shell::listed(INTERPRETERS, program) || harnesskit_shell::is_launcher(program)
+}
+
+/// What follows these is a package or a module.
+const VALUED_OPTIONS: &[&str] =
+    &["-r", "-p", "--require", "--import", "--loader", "--package", "--from", "--with"];
+const SCRIPT_ENDINGS: &[&str] = &[".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".php"];
+
+pub(crate) fn examine(project: &Project, source: &Source) -> Vec<Finding> {
+    let mut all = Vec::new();
+    for handler in handlers(&source.json).filter(|handler| handler.our_binary().is_none()) {
+        let finding = |kind, message: String, fix: &str| {
+            Finding::new(kind, &source.name, handler.command(), message, fix)
+        };
+        if let Some(home) = private_data::personal_path(handler.command())
+            .filter(|_| source.scope == Scope::Project)
+        {
+            all.push(finding(
+                FindingKind::PersonalPath,
+                format!("This hook names {home}, which teammates do not have."),
+                "Start from `$CLAUDE_PROJECT_DIR` or `$HOME`.",
+            ));
+        }
+        if let Some((fault, fix, is_sure)) = hook_fault(project, &handler) {
+            // A check before each call that never runs protects nothing.
+            let severity = if is_sure && handler.event == "PreToolUse" {
+                Severity::Serious
+            } else {
+                Severity::Warning
+            };
+            all.push(Finding {
+                severity,
+                ..finding(FindingKind::DeadHook, format!("This hook {fault}."), &fix)
+            });
+        }
+    }
+    all
+}
+
+/// What keeps a handler from running, the fix, and whether it is the program itself that is at fault.
+pub fn hook_fault(project: &Project, handler: &Handler) -> Option<(String, String, bool)> {
+    if handler.command().contains("CLAUDE_PLUGIN_ROOT") {
+        let fix = "Only a plugin's own hooks have that variable. Give the real path; `harnesskit init` replaces old HarnessKit entries.";
+        return Some(("uses ${CLAUDE_PLUGIN_ROOT}, so it never runs".into(), fix.into(), true));
+    }
+    let (file, is_program) = hook_file(project, handler)?;
+    let name = text::one_line(&project.name(&file), 300);
+    if !file.exists() {
+        return Some((
+            format!("runs {name}, which is missing"),
+            "Mend the path, or remove the entry.".into(),
+            is_program,
+        ));
+    }
+    (is_program && which::which(&file).is_err()).then(|| {
+        (format!("runs {name}, which is not executable"), format!("Run `chmod +x {name}`."), true)
+    })
+}
+
+/// The file that a handler starts by its path, and whether as a program or as an interpreter's script.
+pub fn hook_file(project: &Project, handler: &Handler) -> Option<(PathBuf, bool)> {
+    let root = project.root.to_string_lossy().into_owned();
+    let words: Vec<String> = match handler.json["args"].as_array() {
+        Some(args) => {
+            let all =
+                [handler.command()].into_iter().chain(args.iter().filter_map(|arg| arg.as_str()));
+            all.map(|word| word.replace("${CLAUDE_PROJECT_DIR}", &root)).collect()
+        }
+        None => {
+            // As arguments, the words come back whole, with their variables filled in.
+            let line = format!(
+                "CLAUDE_PROJECT_DIR='{}'; : {}",
+                root.replace('\'', "'\\''"),
+                handler.command()
+            );
+            let script = harnesskit_shell::read(
+                &line,
+                &Start::new(root, None, project.environment().lookup()),
+            );
+            let words = &script.commands.iter().find(|command| command.program == ":")?.args;
+            words.iter().map_while(|word| Some(word.literal()?.to_owned())).collect()
+        }
+    };
+    let (path, is_program) = script_among(&words)?;
+    Some((project.root.join(path).components().collect(), is_program))
+}
+
+/// The word of a command that is the path of what runs, and whether that is the program itself.
+fn script_among(words: &[String]) -> Option<(&str, bool)> {
+    let is_program = !is_runner(words.first()?);
+    // The others may look a bare name up in a registry or on the PATH.
+    let takes_names = !["python", "python3", "node", "ruby", "php"].contains(&&*words[0]);
+    let is_shell = words[0].ends_with("sh");
+    let mut words = words.iter().map(String::as_str);
+    loop {
+        match words.next()? {
+            // The code follows, or a module.
+            "-c" | "-e" | "-m" | "--eval" | "-Command" => return None,
+            flags if is_shell && flags.starts_with('-') && flags.ends_with('c') => return None,
+            option if VALUED_OPTIONS.contains(&option) => drop(words.next()),
+            "run" | "exec" => {}
+            word if word.starts_with('-') || is_runner(word) => {}
+            // Past a tool that the runner starts, as in `npx eslint src/a.js`, a path is no script.
+            word => {
+                // One letter before the colon is a drive.
+                let is_address = word.find(':').is_some_and(|at| at > 1) || word.starts_with('@');
+                let is_script =
+                    !takes_names && SCRIPT_ENDINGS.iter().any(|end| word.ends_with(end));
+                let is_path = (word.contains('/') || is_script) && !word.contains('=');
+                return (is_path && !is_address).then_some((word, is_program));
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_a_path_is_taken_for_a_hooks_file() {
+        for (command, file) in [
+            ("python3 check.py", Some("check.py")),
+            ("node -r ts-node/register hooks/a.ts", Some("hooks/a.ts")),
+            ("bash hooks/a.sh -c x", Some("hooks/a.sh")),
+            ("C:/hooks/a.exe", Some("C:/hooks/a.exe")),
+            ("bash -lc ./a.sh&&./b.sh", None),
+            ("npx github:acme/hook", None),
+            ("npx hook.js", None),
+            ("uvx --from git+https://user:word@example.com/a hook", None),
+            ("deno run https://example.com/hook.ts", None),
+        ] {
+            let words: Vec<String> = command.split(' ').map(Into::into).collect();
+            assert_eq!(super::script_among(&words).map(|(file, _)| file), file, "{command}");
+        }
+    }
+}

@@ -1,0 +1,172 @@
+//! The settings files that a session would load, and the permission rules in them.
+
+use std::path::PathBuf;
+
+use harnesskit_base::files::FileError;
+use harnesskit_base::{redact, text};
+use harnesskit_hook::clients::claude::settings::Owner;
+use harnesskit_project::Project;
+use harnesskit_project::client_settings::{ClientSettings, SettingsFile};
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::private_data::holds_secret;
+use crate::rule::{PathBases, Pattern, Rule, tool_and_specifier};
+
+/// Whose settings a file holds, the highest precedence first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Scope {
+    /// The organisation's.
+    Managed,
+    /// One person's, for this project.
+    Local,
+    /// The team's, for this project.
+    Project,
+    /// One person's, for all projects.
+    User,
+}
+
+impl Scope {
+    /// Whether a rule here holds for everyone and everywhere that one in `other` does.
+    pub(crate) fn includes(self, other: Self) -> bool {
+        self == other || other == Self::Local || (self, other) == (Self::Managed, Self::User)
+    }
+}
+
+/// The lists under `permissions`, in the order in which the client tries them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum List {
+    /// Calls that are refused.
+    Deny,
+    /// Calls that always prompt.
+    Ask,
+    /// Calls that run without a prompt.
+    Allow,
+}
+
+impl List {
+    /// The list's key in a settings file.
+    pub fn name(self) -> &'static str {
+        ["deny", "ask", "allow"][self as usize]
+    }
+}
+
+/// One settings file that could be read.
+pub struct Source {
+    /// Where it is.
+    pub path: PathBuf,
+    /// The path as the user would name it.
+    pub name: String,
+    /// Whose it is.
+    pub scope: Scope,
+    pub(crate) json: Value,
+}
+
+/// One permission rule, and where it stands.
+pub struct Entry {
+    /// The index of its file in [`Settings::sources`].
+    pub source: usize,
+    /// The list that holds it.
+    pub list: List,
+    /// Its index in that list.
+    pub index: usize,
+    /// As it is written. It may hold a secret.
+    pub text: String,
+    pub(crate) rule: Rule,
+}
+
+impl Entry {
+    /// The text with any secret masked.
+    pub fn shown(&self) -> String {
+        let body = tool_and_specifier(&self.text).and_then(|(_, body)| body);
+        let masked = body
+            .filter(|body| holds_secret(body))
+            .map(|body| format!("{}({})", self.rule.tool, redact(&body)));
+        let is_plain = self.rule.pattern != Pattern::Broken;
+        text::printable(&masked.unwrap_or_else(|| {
+            if is_plain { self.text.clone() } else { redact(&self.text).into_owned() }
+        }))
+    }
+}
+
+/// The client's settings for a project, from all of its files.
+pub struct Settings {
+    /// The files, the highest precedence first.
+    pub sources: Vec<Source>,
+    /// The permission rules: by list, then by scope.
+    pub entries: Vec<Entry>,
+    /// The files that exist and could not be read.
+    pub unread: Vec<FileError>,
+}
+
+impl Settings {
+    /// Reads the files that a session in this project would load.
+    pub fn load(project: &Project) -> Self {
+        let ClientSettings { files, unread } = ClientSettings::load(project);
+        let source = |SettingsFile { owner, path, json }| {
+            let scope = match owner {
+                Owner::Managed => Scope::Managed,
+                Owner::Local => Scope::Local,
+                Owner::Project => Scope::Project,
+                Owner::User => Scope::User,
+            };
+            Source { name: project.name(&path), path, scope, json }
+        };
+        let sources: Vec<Source> = files.into_iter().map(source).collect();
+        let is_managed_only = sources.iter().any(|source| {
+            source.scope == Scope::Managed && source.json["allowManagedPermissionRulesOnly"] == true
+        });
+        let mut entries = Vec::new();
+        for list in [List::Deny, List::Ask, List::Allow] {
+            for (source, file) in sources
+                .iter()
+                .enumerate()
+                .filter(|(_, file)| !is_managed_only || file.scope == Scope::Managed)
+            {
+                let slash = file
+                    .path
+                    .parent()
+                    .filter(|_| file.scope == Scope::User)
+                    .unwrap_or(&project.root);
+                let bases = PathBases { slash, cwd: &project.root };
+                let texts = file.json["permissions"][list.name()]
+                    .as_array()
+                    .into_iter()
+                    .flatten()
+                    .enumerate();
+                for (index, text) in texts.filter_map(|(index, item)| Some((index, item.as_str()?)))
+                {
+                    let rule = Rule::parse(text, &bases, list == List::Allow);
+                    entries.push(Entry { source, list, index, text: text.to_owned(), rule });
+                }
+            }
+        }
+        Self { sources, entries, unread }
+    }
+
+    /// The file that an entry stands in.
+    pub fn source(&self, entry: &Entry) -> &Source {
+        &self.sources[entry.source]
+    }
+
+    /// The single value that counts at this JSON pointer, and its file.
+    pub(crate) fn value(&self, pointer: &str) -> Option<(&Value, &Source)> {
+        self.sources.iter().find_map(|source| Some((source.json.pointer(pointer)?, source)))
+    }
+
+    /// The permission mode that the files set.
+    pub fn mode(&self) -> Option<&str> {
+        self.value("/permissions/defaultMode")?.0.as_str()
+    }
+}
+
+/// The value at a key such as `sandbox.enabled`.
+pub(crate) fn at<'a>(json: &'a Value, key: &str) -> Option<&'a Value> {
+    key.split('.').try_fold(json, |json, name| json.get(name))
+}
+
+pub(crate) fn items(list: Option<&Value>) -> impl Iterator<Item = &str> {
+    list.and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str)
+}
