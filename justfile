@@ -11,12 +11,15 @@ test:
 
 # Check formatting, lints and types.
 lint: _tools
+    [ -e "{{tools}}/lints" ] || micromamba create -qyp "{{tools}}/lints" -c conda-forge actionlint shellcheck
     cargo fmt --all --check
     cargo check --locked --workspace
     cargo clippy --locked --workspace --all-targets -- -D warnings
     cargo clippy --locked -p harnesskit --test e2e -- -D warnings
     "{{tools}}/venv/bin/ruff" check tests packaging
-    "{{tools}}/venv/bin/mypy" --strict --cache-dir "{{tools}}/mypy" tests/e2e/drive_claude.py tests/e2e/drive_agent.py tests/e2e/drive_terminal.py packaging/cross/windows_session.py packaging/start_up.py
+    "{{tools}}/venv/bin/mypy" --strict --cache-dir "{{tools}}/mypy" tests/e2e/drive_claude.py tests/e2e/drive_agent.py tests/e2e/drive_terminal.py packaging/cross/windows_session.py
+    "{{tools}}/lints/bin/shellcheck" install.sh packaging/*.sh .ci/run
+    PATH="{{tools}}/lints/bin:$PATH" actionlint .github/workflows/*.yml
 
 # Drive the real clients, offline, with real linters. Needs Linux, npm, micromamba and Python 3.10.
 e2e *filter: _tools _clients
@@ -38,13 +41,13 @@ cross *targets:
 windows *filter:
     packaging/cross/windows.sh {{filter}}
 
-# Build the release archive and the npm packages for this machine, into target/dist.
-dist:
-    packaging/dist.sh
+# Build this machine's part of a release into target/dist.
+dist: _packagers
+    PATH="{{tools}}/venv/bin:$PATH" packaging/dist.sh
 
-# Install in each way that there is, and drive the real client after each.
-routes: _tools dist
-    HARNESSKIT_TOOLS="{{tools}}" packaging/routes.sh
+# Install in each way that there is, and drive the real client after each. `--prebuilt` skips those that need Rust.
+routes *flags: dist
+    HARNESSKIT_TOOLS="{{tools}}" packaging/routes.sh {{flags}}
 
 # Let the first release set a project up and work in it, upgrade, and drive the real client.
 upgrade: _tools
@@ -59,11 +62,6 @@ bench *sections: dist
     [ -e "{{tools}}/jj" ] || micromamba create -qyp "{{tools}}/jj" -c conda-forge jujutsu || echo "Without micromamba, jj is left out."
     echo 'fn main() {}' | rustc -O -C lto -C panic=abort -C strip=symbols -o "{{tools}}/bin/empty" -
     HARNESSKIT_TOOLS="{{tools}}" cargo test --locked -p harnesskit --bench cold -- {{sections}}
-
-# Trace the hooks, and write the order of their code again. Needs x86-64 Linux and valgrind.
-start-up:
-    for hook in guardrails session-log; do cargo rustc --locked --release -p harnesskit --bin $hook -- -Cstrip=none; done
-    python3 packaging/start_up.py target/release
 
 # Fuzz each parser, or those named, starting from the tests' samples. Needs nightly Rust and cargo-fuzz.
 fuzz seconds="600" *targets="read zsh powershell cmd tasks events output reports repository":
@@ -84,9 +82,13 @@ _tools:
     python3 -m venv "{{tools}}/venv"
     "{{tools}}/venv/bin/pip" install --quiet --disable-pip-version-check -r tests/e2e/requirements.txt
 
+_packagers: _tools
+    "{{tools}}/venv/bin/pip" install --quiet --disable-pip-version-check -r packaging/pypi/requirements.txt pipx uv
+
 # The other clients need a newer Node than the linters do, so they have a folder of their own.
 _clients:
     mkdir -p "{{tools}}/agents"
     cp tests/e2e/agents.package.json "{{tools}}/agents/package.json"
     npm install --prefix "{{tools}}/agents" --no-package-lock --no-audit --no-fund --loglevel error
     [ -e "{{tools}}/shells" ] || micromamba create -qyp "{{tools}}/shells" -c conda-forge powershell=7.6.6 zsh=5.9
+    [ -e "{{tools}}/sandbox" ] || micromamba create -qyp "{{tools}}/sandbox" -c conda-forge bubblewrap socat

@@ -1,12 +1,20 @@
 #!/usr/bin/env bash
-# Builds the release archive and the npm packages for this machine, into target/dist.
+# Builds this machine's part of a release into target/dist: the archive, the install script, the npm
+# packages, the wheel and their checksums. It needs npm, and maturin on PATH.
+#
+# RELEASES is the address at which the files are going to be, for the install script.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
 target=$(rustc -vV | sed -n 's/^host: //p')
 version=$(sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
+wheel_tags=()
 case $target in
-    *-linux-*) os=linux flags="-Ctarget-feature=+crt-static -Crelocation-model=static" ;;
+    *-linux-gnu)
+        os=linux flags="-Ctarget-feature=+crt-static -Crelocation-model=static"
+        # A static program asks nothing of the system's C library.
+        wheel_tags=(--compatibility manylinux2014 --auditwheel skip)
+        ;;
     *-darwin) os=darwin flags="" ;;
     *-windows-*) os=win32 flags="-Ctarget-feature=+crt-static" ;;
     *) echo "There is no release for $target; use cargo install." >&2 && exit 1 ;;
@@ -17,16 +25,20 @@ case $target in
     *) echo "There is no release for $target; use cargo install." >&2 && exit 1 ;;
 esac
 
-# The paths in panic messages are not to name the machine that built it.
-unit=$'\x1f'
-CARGO_ENCODED_RUSTFLAGS="${flags// /$unit}${flags:+$unit}--remap-path-prefix=${CARGO_HOME:-$HOME/.cargo}=cargo" \
-    cargo build --locked --release --target "$target" --target-dir target -p harnesskit
-
 name=harnesskit-$version-$target
 out=target/dist
-stage=$out/stage
-rm -rf $out
-mkdir -p "$stage/$name/completions" $stage/native/bin $stage/launcher
+stage=target/dist-stage
+rm -rf $out $stage
+mkdir -p $out "$stage/$name/completions" $stage/native/bin $stage/launcher
+
+# The wheel's build serves the other packages too. Its panic messages are not to name this machine's paths.
+unit=$'\x1f'
+(
+    export CARGO_ENCODED_RUSTFLAGS="${flags// /$unit}${flags:+$unit}--remap-path-prefix=${CARGO_HOME:-$HOME/.cargo}=cargo"
+    cd packaging/pypi
+    maturin build --locked --release --target "$target" --target-dir ../../target --out ../../$out ${wheel_tags[@]+"${wheel_tags[@]}"}
+)
+
 for source in crates/harnesskit/src/bin/*.rs; do
     binary=target/$target/release/$(basename "$source" .rs)
     [ "$os" != win32 ] || binary=$binary.exe
@@ -42,6 +54,7 @@ harnesskit=$stage/$name/harnesskit
 "$harnesskit" completions powershell >"$stage/$name/completions/_harnesskit.ps1"
 cp -R README.md LICENSE docs "$stage/$name/"
 tar -czf "$out/$name.tar.gz" -C $stage "$name"
+sed "s|^version=\"\"|version=$version|; s|^releases=\"\"|releases=\"${RELEASES:-}\"|" install.sh >$out/install.sh
 
 cp packaging/npm/harnesskit.js README.md $stage/launcher/
 for package in launcher native; do
@@ -51,4 +64,4 @@ for package in launcher native; do
 done
 
 cd $out
-if command -v sha256sum >/dev/null; then sha256sum -- *gz; else shasum -a 256 -- *gz; fi | tee SHA256SUMS
+if command -v sha256sum >/dev/null; then sha256sum -- *gz *.whl; else shasum -a 256 -- *gz *.whl; fi | tee SHA256SUMS

@@ -23,19 +23,13 @@ fn locate_embedded_files() {
 }
 
 fn main() {
-    println!("cargo::rerun-if-changed=start-up.order");
     println!("cargo::rerun-if-changed=no-unwind.ld");
     locate_embedded_files();
     if !setting("TARGET").ends_with("-linux-gnu") {
         return;
     }
     let here = setting("CARGO_MANIFEST_DIR");
-    let options = [
-        format!("-T{here}/no-unwind.ld"),
-        "-Wl,--icf=all".into(),
-        // The kernel maps a binary in runs of 64 KiB, and each run that is touched costs a fault.
-        format!("-Wl,--no-warn-symbol-ordering,--symbol-ordering-file={here}/start-up.order"),
-    ];
+    let options = [format!("-T{here}/no-unwind.ld"), "-Wl,--icf=all".into()];
     let is_release = setting("PROFILE") == "release";
     for option in options.iter().filter(|option| is_release && probe(&[option]).is_some()) {
         println!("cargo::rustc-link-arg-bins={option}");
