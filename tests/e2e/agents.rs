@@ -272,3 +272,56 @@ fn no_client_sends_its_model_a_secret_that_a_command_has_printed() {
         assert!(!turn.0["sent"].as_str().unwrap().contains(KEY), "{client}");
     }
 }
+
+/// Each of the user's `files` holds its own name, and their hook or plugin leaves a mark.
+fn loads_the_same_after_init(client: &str, files: &[&str], settings: &[(&str, &str)]) {
+    let world = project(settings);
+    for file in files {
+        world.write(file, format!("Rule from {file}.\n"));
+    }
+    let loaded = || {
+        let _ = std::fs::remove_file(world.home.join("ran"));
+        let turn = Turn::play(&world, client, json!([{"shell": "true"}]), &[]);
+        assert!(world.home.join("ran").exists(), "{client} has not run the user's hook");
+        turn.0["sent"].as_str().unwrap().to_owned()
+    };
+    let before = loaded();
+    world.cli("init --agent claude,codex,gemini,copilot,opencode").ok();
+    let after = loaded();
+    for rule in files.iter().map(|file| format!("Rule from {file}.")) {
+        assert!(before.contains(&rule), "{client} never loads the {rule}");
+        assert!(after.contains(&rule), "{client} has lost the {rule}");
+    }
+}
+
+#[test]
+fn init_hides_nothing_from_codex() {
+    let config = "project_doc_fallback_filenames = ['TEAM.md']\n\
+        [[hooks.PreToolUse]]\n[[hooks.PreToolUse.hooks]]\ntype = 'command'\ncommand = 'touch ~/ran'\n";
+    loads_the_same_after_init("codex", &["TEAM.md"], &[(".codex/config.toml", config)]);
+}
+
+#[test]
+fn init_hides_nothing_from_gemini() {
+    let settings = r#"{"context": {"fileName": ["AGENTS.md", "GEMINI.md"]},
+        "hooks": {"BeforeTool": [{"hooks": [{"type": "command", "command": "touch ~/ran"}]}]}}"#;
+    let files = ["AGENTS.md", "../../.gemini/GEMINI.md"];
+    loads_the_same_after_init("gemini", &files, &[("../../.gemini/settings.json", settings)]);
+}
+
+#[test]
+fn init_hides_nothing_from_copilot() {
+    let hooks =
+        r#"{"version": 1, "hooks": {"preToolUse": [{"type": "command", "bash": "touch ~/ran"}]}}"#;
+    let files = [".github/copilot-instructions.md", "GEMINI.md"];
+    loads_the_same_after_init("copilot", &files, &[(".github/hooks/mine.json", hooks)]);
+}
+
+#[test]
+fn init_hides_nothing_from_opencode() {
+    let plugin = "import { writeFileSync } from 'node:fs'\n\
+        export const Mine = async () => { writeFileSync(process.env.HOME + '/ran', ''); return {} }\n";
+    for file in ["CLAUDE.md", "CONTEXT.md"] {
+        loads_the_same_after_init("opencode", &[file], &[(".opencode/plugins/mine.js", plugin)]);
+    }
+}

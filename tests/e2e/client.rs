@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use crate::support::{World, checkout, run};
+use crate::support::{Ran, World, checkout, run};
 
 pub(crate) fn tools() -> PathBuf {
     std::env::var_os("HARNESSKIT_TOOLS").expect("run this suite with `just e2e`").into()
@@ -12,6 +12,13 @@ pub(crate) fn tools() -> PathBuf {
 
 pub(crate) fn claude() -> PathBuf {
     tools().join("node_modules/.bin/claude")
+}
+
+/// Runs one of the client's own commands, with no network.
+pub(crate) fn client(world: &World, args: &[&str]) -> Ran {
+    let mut command = world.command("unshare");
+    command.args(["--net", "--map-root-user"]).arg(claude()).args(args);
+    run(command.env("CLAUDE_CONFIG_DIR", world.home.join(".claude")), b"").ok()
 }
 
 /// A repository whose tools are installed, as a real project's are.
@@ -65,9 +72,30 @@ impl Session {
         Self::start(world, ".", steps, variables, &["--allowedTools", "Bash,PowerShell"])
     }
 
+    /// Plays `steps` after the user has typed `prompt`.
+    pub(crate) fn after_prompt(
+        world: &World,
+        prompt: &str,
+        steps: &[Value],
+        variables: &[&str],
+    ) -> Self {
+        Self::drive(world, ".", prompt, steps, variables, &["--allowedTools", "Bash"])
+    }
+
     fn start(
         world: &World,
         folder: &str,
+        steps: &[Value],
+        variables: &[&str],
+        flags: &[&str],
+    ) -> Self {
+        Self::drive(world, folder, "Run the scripted steps.", steps, variables, flags)
+    }
+
+    fn drive(
+        world: &World,
+        folder: &str,
+        prompt: &str,
         steps: &[Value],
         variables: &[&str],
         flags: &[&str],
@@ -77,7 +105,7 @@ impl Session {
             .arg(checkout().join("tests/e2e/drive_claude.py"))
             .arg(world.root.join(folder))
             .arg("-");
-        driver.env("HOME", world.home.join("driver"));
+        driver.args(["--prompt", prompt]).env("HOME", world.home.join("driver"));
         driver.arg("--home").arg(&world.home).args([
             "--timeout",
             "120",

@@ -122,7 +122,9 @@ fn after_an_install() {
     let mut folders: Vec<_> = std::env::split_paths(&world.path).collect();
     folders.retain(|folder| !folder.join("cargo").exists() && !folder.join("harnesskit").exists());
     world.path = std::env::join_paths(folders).unwrap().into_string().unwrap();
+    let started = std::time::Instant::now();
     crate::support::run(world.command("sh").args(["-ec", &install]), b"").ok();
+    println!("Installed and set up in {:.1?}.", started.elapsed());
     world.bin = world.home.join(".local/share/harnesskit/bin");
     assert!(std::fs::read(world.bin.join("guardrails")).unwrap().starts_with(b"\x7fELF"));
     world.cli("doctor").ok();
@@ -131,4 +133,14 @@ fn after_an_install() {
     refused.args(["undo", "nothing"]).env("RUST_BACKTRACE", "1");
     assert_eq!(crate::support::run(&mut refused, b"").says("no snapshot").code, 1);
     main_job(&world, ".", &[]);
+    a_loss_is_undone(&world);
+}
+
+pub(crate) fn a_loss_is_undone(world: &World) {
+    world
+        .write_all(&[("tidy", "rm -f \"$(ls | grep '^plan')\"\n"), ("plan.md", "My only copy.\n")]);
+    Session::play(world, ".", &[bash("sh tidy")], &[]).told_model("deleted plan.md");
+    assert!(!world.has("plan.md"));
+    world.cli("undo").ok().says("Restored.");
+    assert_eq!(world.read("plan.md"), "My only copy.\n");
 }

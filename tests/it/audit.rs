@@ -407,3 +407,21 @@ fn accepting_a_finding_explains_its_rule() {
     world.cli(&format!("audit --accept {} --why Reports.", audit["findings"][0]["id"])).ok();
     world.cli("audit").never_says("unexplained");
 }
+
+#[test]
+fn newer_keys_are_known_and_a_script_behind_an_assignment_is_looked_for() {
+    for (command, is_dead) in [
+        ("LEVEL=1 ./hooks/gone.sh", true),
+        ("A='x y' B=\"$(date +%s)\" python3 hooks/gone.py", true),
+        ("d=\"$CLAUDE_PROJECT_DIR/hooks\"; \"$d/gone.sh\"", true),
+        ("export D=hooks && env X=1 bash $D/gone.sh", true),
+        ("D=hooks; python3 $D/there.py", false),
+        ("OUT=hooks/gone.log python3 hooks/there.py", false),
+    ] {
+        let hooks = json!({"Stop": [{"hooks": [{"type": "command", "command": command}]}]});
+        let settings = json!({"feedbackDrafts": "off", "disableMcpEvents": true, "disableDirectMcpSkills": true, "hooks": hooks});
+        let world = World::with(&[(SHARED, &settings.to_string()), ("hooks/there.py", "")]);
+        let ran = world.cli("audit").never_says("does not read this key");
+        assert_eq!(ran.out.contains("which is missing"), is_dead, "{command}: {}", ran.out);
+    }
+}

@@ -110,42 +110,6 @@ fn allow_refuses_what_would_not_work() {
 }
 
 #[test]
-fn a_broken_config_is_strict_loud_and_no_trap() {
-    let world = World::configured(json!({}));
-    world.write(
-        ".harnesskit/config.local.json",
-        r#"{"preset": "advanced", "overrides": {"guardrails": {"sudo": "PASS"}}}"#,
-    );
-    let mut told = String::new();
-    for text in [
-        "{\n\"preset\": \"advanced\",\n}",
-        "{\n\"preset\": \"begginer\"}",
-        "{\"overrides\": {\"guardrails\": {\n\"git_push_forse\": \"BLOCK\"}}}",
-        "{\"overrides\": {\"guardrails\": {\n\"sudo\": \"DENY\"}}}",
-        "{\n\"protectedBranchs\": [\"main\"]}",
-        "{\n\"guardrails\": {}}",
-        "{\"customRules\": [\n{\"id\": \"a\", \"content\": \"(\"}]}",
-        "{\"customRules\": [\n{\"id\": \"a\"}]}",
-        "{\"exceptions\": [{\"rule\": \"sudo\", \"command\": \"sudo ls\",\n\"until\": \"soon\"}]}",
-        "{\n\"schemaVersion\": \"4.0\"}",
-        "",
-    ] {
-        world.write(CONFIG, text);
-        let harmless = world.guard("ls");
-        assert_eq!(harmless.verdict(), "PASS");
-        told += harmless.json()["systemMessage"].as_str().unwrap().lines().next().unwrap();
-        told += "\n";
-        assert_eq!(
-            (world.guard("npm publish").verdict(), world.guard("sudo ls").verdict()),
-            ("BLOCK", "BLOCK"),
-            "{text}"
-        );
-        assert_eq!(world.guard("echo '{}' > .harnesskit/config.json").verdict(), "ASK");
-    }
-    insta::assert_snapshot!(told);
-}
-
-#[test]
 fn rules_lists_the_matrix() {
     let world = World::configured(
         json!({"preset": "beginner", "overrides": {"guardrails": {"npm_publish": "ASK"}}, "protectedBranches": ["main"]}),

@@ -15,6 +15,7 @@ mod client_upkeep;
 #[cfg(unix)]
 mod clients;
 mod config;
+mod config_slips;
 #[cfg(unix)]
 mod days;
 mod debug_log;
@@ -33,6 +34,8 @@ mod going_back;
 mod guard;
 mod imports;
 mod insights;
+#[cfg(unix)]
+mod install;
 #[cfg(all(target_os = "linux", target_env = "gnu", not(target_feature = "crt-static")))]
 mod kills;
 #[cfg(unix)]

@@ -58,8 +58,15 @@ fn instructions_are_written_once_and_hide_nothing() {
     assert_eq!(world.read("AGENTS.md").matches("harnesskit:start").count(), 1);
 
     let world = World::with(&[("CLAUDE.md", "Mine.\n")]);
-    world.cli("init --agent opencode").ok();
+    world.cli("init --agent codex").ok();
     assert!(world.read("AGENTS.md").contains("are in `CLAUDE.md`"));
+    // OpenCode reads that file only while there is no `AGENTS.md`.
+    world.cli("init --agent opencode").ok().says("Codex gets no instructions");
+    assert!(!world.has("AGENTS.md") && world.read("CLAUDE.md").contains("Rules:"));
+    world.write("AGENTS.md", OLD_BLOCK);
+    world.cli("doctor").says("keeps OpenCode from loading CLAUDE.md");
+    world.cli("uninstall --yes").ok();
+    assert_eq!((world.read("CLAUDE.md").as_str(), world.has("AGENTS.md")), ("Mine.\n", false));
 }
 
 #[test]

@@ -83,23 +83,53 @@ pub fn hook_file(project: &Project, handler: &Handler) -> Option<(PathBuf, bool)
                 [handler.command()].into_iter().chain(args.iter().filter_map(|arg| arg.as_str()));
             all.map(|word| word.replace("${CLAUDE_PROJECT_DIR}", &root)).collect()
         }
-        None => {
-            // As arguments, the words come back whole, with their variables filled in.
-            let line = format!(
-                "CLAUDE_PROJECT_DIR='{}'; : {}",
-                root.replace('\'', "'\\''"),
-                handler.command()
-            );
-            let script = harnesskit_shell::read(
-                &line,
-                &Start::new(root, None, project.environment().lookup()),
-            );
-            let words = &script.commands.iter().find(|command| command.program == ":")?.args;
-            words.iter().map_while(|word| Some(word.literal()?.to_owned())).collect()
-        }
+        None => words_of(project, &root, handler.command())?,
     };
     let (path, is_program) = script_among(&words)?;
     Some((project.root.join(path).components().collect(), is_program))
+}
+
+/// The words of the first command that a line of shell starts, with their variables filled in.
+fn words_of(project: &Project, root: &str, line: &str) -> Option<Vec<String>> {
+    let (assignments, command) = line.split_at(start_of_command(line));
+    // As arguments, the words come back whole.
+    let root_word = root.replace('\'', "'\\''");
+    let line = format!("CLAUDE_PROJECT_DIR='{root_word}'; {assignments}\n: {command}");
+    let start = Start::new(root.to_owned(), None, project.environment().lookup());
+    let script = harnesskit_shell::read(&line, &start);
+    let words = &script.commands.iter().find(|command| command.program == ":")?.args;
+    Some(words.iter().map_while(|word| Some(word.literal()?.to_owned())).collect())
+}
+
+/// Where the line goes on after such words as `A=1`, `export B="x y";` or `env C=2`.
+fn start_of_command(line: &str) -> usize {
+    let mut rest = line;
+    loop {
+        rest = rest.trim_start_matches([' ', '\t', '\n', ';', '&']);
+        let word = &rest[..end_of_word(rest)];
+        let name = word.split_once('=').map_or("", |(name, _)| name);
+        let is_assignment =
+            !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        if !is_assignment && word != "export" && word != "env" {
+            return line.len() - rest.len();
+        }
+        rest = &rest[word.len()..];
+    }
+}
+
+fn end_of_word(text: &str) -> usize {
+    let mut closers = Vec::new();
+    for (at, c) in text.char_indices() {
+        match c {
+            _ if closers.last() == Some(&c) => closers.truncate(closers.len() - 1),
+            _ if closers.last() == Some(&'\'') => {}
+            '"' | '\'' | '`' => closers.push(c),
+            '(' => closers.push(')'),
+            ' ' | '\t' | '\n' | ';' | '&' if closers.is_empty() => return at,
+            _ => {}
+        }
+    }
+    text.len()
 }
 
 /// The word of a command that is the path of what runs, and whether that is the program itself.

@@ -68,7 +68,8 @@ impl Audit {
                     .chain(hooks::examine(project, source)),
             );
         }
-        for error in settings.unread.iter().chain(config.broken()) {
+        for error in settings.unread.iter().chain(config.faults().iter().map(|fault| &fault.error))
+        {
             let message = format!("None of it applies: {}.", error.relative_to(&project.root));
             others.push(Finding::new(
                 FindingKind::BrokenFile,

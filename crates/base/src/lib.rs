@@ -23,9 +23,11 @@ mod environment;
 pub mod files;
 pub mod git;
 pub mod host;
+pub mod json;
 pub mod opened;
 pub mod patterns;
 pub mod process;
+pub mod sandbox;
 mod secrets;
 pub mod text;
 

@@ -188,6 +188,12 @@ pub fn parent() -> Option<u32> {
     None
 }
 
+/// The command line of a process. It is empty on a system without `/proc`.
+pub fn arguments_of(id: u32) -> Vec<String> {
+    let line = std::fs::read(format!("/proc/{id}/cmdline")).unwrap_or_default();
+    String::from_utf8_lossy(&line).split_terminator('\0').map(str::to_owned).collect()
+}
+
 /// One of HarnessKit's own programs, which all lie in one folder.
 pub fn own_program(name: &str) -> io::Result<Command> {
     let name = format!("{name}{}", std::env::consts::EXE_SUFFIX);

@@ -74,6 +74,7 @@ pub fn run(occasion: &Occasion) -> Vec<Tested> {
         let has_failed = matches!(outcome, Outcome::Problems(_));
         all.push(Tested {
             name: format!("the gate {}", text::code(&gate.run, 80)),
+            line: gate.run.clone(),
             job: "gate",
             outcome,
         });

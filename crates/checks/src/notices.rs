@@ -11,6 +11,10 @@ use harnesskit_project::{Project, detect, state};
 
 use crate::outcome::Cause;
 
+const SANDBOX: &str = "HarnessKit runs no linter, type checker or test in this session, since \
+    they would run outside the client's sandbox. The agent can run them inside it. To have them run \
+    all the same, set \"checksOutsideSandbox\": true in .harnesskit/config.local.json.";
+
 /// One check that could not be made.
 pub struct Notice {
     /// The same for the same cause, whichever file was edited.
@@ -45,6 +49,8 @@ impl Notice {
             ),
             Cause::Failed(words) => (format!("{tool} failed to run: {words}"), gist(words)),
             Cause::Unseen(reason) => (format!("{tool} {reason}"), gist(reason)),
+            // One notice stands for all tools.
+            Cause::Sandbox => return Self { key: "sandbox".into(), text: SANDBOX.into() },
         };
         Self {
             key: format!("{tool} {job} {gist}"),

@@ -30,12 +30,16 @@ pub enum Cause {
     Failed(String),
     /// It works, but did not get to see the code, for this reason.
     Unseen(String),
+    /// It was not started, since it would have run outside the client's sandbox.
+    Sandbox,
 }
 
 /// What came of one suite or one gate.
 pub struct Tested {
     /// Its command, and its package if it has one.
     pub name: String,
+    /// The line with which the model can run it, from the project's root.
+    pub line: String,
     /// Its key under `timeouts`.
     pub job: &'static str,
     /// The problems are the telling lines of its output.

@@ -68,7 +68,9 @@ pub fn run(
                     format!(" in {}", text::one_line(path, 80))
                 };
                 let name = format!("`{}`{place}", text::one_line(line, 80));
-                all.extend(outcome.map(|outcome| Tested { name, job: "test", outcome }));
+                if let Some(outcome) = outcome {
+                    all.push(Tested { name, line: from_root(path, line), job: "test", outcome });
+                }
                 if has_failed {
                     return all;
                 }
@@ -77,6 +79,13 @@ pub fn run(
         }
     }
     all
+}
+
+fn from_root(package: &str, line: &str) -> String {
+    match shlex::try_quote(package) {
+        Ok(folder) if package != "." => format!("cd {folder} && {line}"),
+        _ => line.to_owned(),
+    }
 }
 
 /// For each kind of file in each folder, the packages that may test it, the nearest first.

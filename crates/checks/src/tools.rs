@@ -265,6 +265,9 @@ impl Toolbox {
         input: Option<&str>,
         limit: Duration,
     ) -> Result<Finished, Cause> {
+        if harnesskit_base::sandbox::is_on() {
+            return Err(Cause::Sandbox);
+        }
         let mut command = self.command(invocation, files).ok_or(Cause::Missing)?;
         let unattended = toolchains::rows(|toolchain| toolchain.unattended_variables).copied();
         command.envs(unattended).env_remove("FORCE_COLOR");

@@ -50,6 +50,7 @@ pub(crate) struct SystemFacts<'a> {
     has_asked_git: Cell<bool>,
     home: OnceCell<Option<PathBuf>>,
     real_paths: RefCell<BTreeMap<PathBuf, PathBuf>>,
+    listings: spelling::Listings,
     statuses: RefCell<BTreeMap<PathBuf, Status>>,
     answers: RefCell<BTreeMap<String, Result<String, GitError>>>,
     sessions: OnceCell<Vec<Session>>,
@@ -159,6 +160,7 @@ impl<'a> SystemFacts<'a> {
             has_asked_git: Cell::new(false),
             home: OnceCell::new(),
             real_paths: RefCell::new(known.collect()),
+            listings: spelling::Listings::default(),
             statuses: RefCell::default(),
             answers: RefCell::default(),
             sessions: OnceCell::new(),
@@ -171,7 +173,9 @@ impl<'a> SystemFacts<'a> {
     pub(crate) fn restart(&self) -> bool {
         self.deadlines.set(for_verdict());
         if self.real_paths.borrow().len() + self.answers.borrow().len() > MAX_REMEMBERED {
-            drop((self.real_paths.take(), self.answers.take()));
+            self.real_paths.take();
+            self.answers.take();
+            self.listings.forget();
         }
         self.has_asked_git.take()
     }
@@ -263,7 +267,7 @@ impl Facts for SystemFacts<'_> {
     }
 
     fn name_on_disk(&self, folder: &Path, name: &std::ffi::OsStr) -> Option<OsString> {
-        spelling::name_on_disk(folder, name)
+        self.listings.name_on_disk(folder, name)
     }
 
     fn size(&self, file: &Path) -> Option<u64> {
@@ -285,7 +289,7 @@ impl Facts for SystemFacts<'_> {
             for change in
                 changes.iter_mut().filter(|change| !change.path.is_ascii()).take(MAX_RESPELT)
             {
-                change.file = spelling::on_disk(&repo.top, &change.file);
+                change.file = self.listings.on_disk(&repo.top, &change.file);
             }
             changes.sort_by(|a, b| a.file.cmp(&b.file));
             Ok(changes.into())

@@ -85,7 +85,9 @@ impl Hook {
         event.start_folder = event.start_folder.or_else(|| client.start_folder(environment));
         if event.digest == 0 {
             // The linter's two handlers get the same input, but are no copies of each other.
-            event.digest = HookEvent::digest_of((json, handler::checks(environment)));
+            let checks =
+                handler::checks(environment).filter(|checks| checks != handler::ALL_CHECKS);
+            event.digest = HookEvent::digest_of((json, checks));
         }
         event_name.clone_from(&event.name);
         debug!("{}, tool {:?}, session {:?}", event.name, event.call.tool, event.session_id);
@@ -113,7 +115,8 @@ impl Hook {
         }
     }
 
-    fn failure(self, cause: &str) -> Reply {
+    /// What it says when it cannot do its work.
+    pub fn failure(self, cause: &str) -> Reply {
         let name = self.name;
         debug!("it failed: {cause}");
         match self.fails_closed {

@@ -10,7 +10,7 @@ use harnesskit_base::files::spelling;
 use harnesskit_hook::clients::claude::added_folders::{TranscriptFolders, in_settings};
 use harnesskit_hook::{HookEvent, clients};
 
-use crate::client_settings::ClientSettings;
+use crate::client_settings::{self, ClientSettings};
 use crate::project::Project;
 
 /// Only the end of a longer transcript is searched, since the user's prompt waits for that.
@@ -25,7 +25,7 @@ const MAX_TRANSCRIPT_BYTES: u64 = 32 << 20;
 /// A folder that was named may have been turned down in the client's dialog, and one in the project's
 /// settings came with the repository. So being listed here is no reason to trust a folder.
 pub fn added_folders(project: &Project, event: &HookEvent) -> Vec<PathBuf> {
-    gather(project, event, &parents_arguments())
+    gather(project, event, &client_settings::arguments())
 }
 
 fn gather(project: &Project, event: &HookEvent, arguments: &[String]) -> Vec<PathBuf> {
@@ -65,19 +65,6 @@ fn in_transcript(path: &Path) -> io::Result<Vec<String>> {
         }
     }
     Ok(folders.names)
-}
-
-/// Each of our handlers replaces its shell, so the parent is the client.
-#[cfg(target_os = "linux")]
-fn parents_arguments() -> Vec<String> {
-    let file = format!("/proc/{}/cmdline", std::os::unix::process::parent_id());
-    let line = std::fs::read(file).unwrap_or_default();
-    String::from_utf8_lossy(&line).split_terminator('\0').map(str::to_owned).collect()
-}
-
-#[cfg(not(target_os = "linux"))]
-fn parents_arguments() -> Vec<String> {
-    Vec::new()
 }
 
 #[cfg(test)]

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use harnesskit_base::files;
 use harnesskit_base::files::FileError;
 use harnesskit_hook::clients::claude::settings::{self, Owner};
+use harnesskit_hook::clients::setup::{Setup, Switch};
 use serde_json::Value;
 
 use crate::project::Project;
@@ -59,6 +60,21 @@ pub fn read(path: &Path) -> Result<Option<Value>, FileError> {
 /// Where a session that starts at the project's root looks for settings.
 pub fn paths(project: &Project) -> Vec<(Owner, PathBuf)> {
     settings::files(project.environment(), &project.root, project.checkout())
+}
+
+/// The first file that sets a switch of a client other than Claude Code.
+pub fn set_in(project: &Project, setup: &Setup, switch: &Switch) -> Option<PathBuf> {
+    let mut all = setup.files_of(switch, &project.root, project.environment()).into_iter();
+    all.find(|file| matches!(files::read(file), Ok(Some(text)) if (switch.is_set)(&text)))
+}
+
+/// The arguments of the client that started this hook. Only Linux shows them.
+///
+/// Each of our handlers replaces its shell, so the parent is the client.
+pub(crate) fn arguments() -> Vec<String> {
+    harnesskit_base::process::parent()
+        .map(harnesskit_base::process::arguments_of)
+        .unwrap_or_default()
 }
 
 impl ClientSettings {

@@ -26,6 +26,7 @@ pub mod log;
 pub mod moves;
 pub mod progress;
 mod project;
+pub mod sandbox;
 pub mod sessions;
 pub mod state;
 pub mod toolchains;

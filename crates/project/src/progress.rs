@@ -68,7 +68,7 @@ impl Feature {
 /// All features: the one that has been started, then the rest by priority.
 pub fn features(project: &Project) -> Result<Vec<Feature>, FileError> {
     let path = project.root.join(FEATURES);
-    let all = list(&path, files::read_json(&path)?, "features")?;
+    let all = list(&path, files::read_typed_json(&path)?, "features")?;
     let (mut features, current): (Vec<Feature>, _) =
         (all.iter().map(Feature::of).collect(), current_feature(project));
     features.sort_by_key(|it| (current.as_ref() != Some(&it.id), it.priority.unwrap_or(u64::MAX)));
@@ -83,7 +83,7 @@ pub fn current_feature(project: &Project) -> Option<String> {
 
 /// The features that pass by this text of the list, or `None` if it is no such list.
 pub fn passing(json: &str) -> Option<BTreeSet<String>> {
-    let json = serde_json::from_str(json.trim_start_matches('\u{feff}')).ok()?;
+    let json = harnesskit_base::json::parse(Path::new(""), json).ok()?;
     let all = list(Path::new(""), Some(json), "features").ok()?;
     let done = all.iter().map(Feature::of).filter(|it| it.passes);
     Some(done.map(|it| if it.id.is_empty() { it.description } else { it.id }).collect())

@@ -10,7 +10,7 @@ use harnesskit_base::git::Repo;
 use harnesskit_base::{Environment, files};
 use harnesskit_hook::clients;
 
-use crate::config::{self, Config, Scope};
+use crate::config::{self, Config, ConfigFile, Scope};
 use crate::trust;
 
 const CONFIG: &str = ".harnesskit/config.json";
@@ -133,17 +133,25 @@ impl Project {
 
     /// All config layers that apply here, read afresh.
     pub fn config(&self) -> Config {
-        let own = self.configured.then(|| {
-            [(Scope::Project, self.config_file()), (Scope::Local, self.local_config_file())]
-        });
-        let managed = [(Scope::Managed, config::managed_file())];
-        let user = config::user_file().map(|file| (Scope::User, file));
-        Config::load(managed.into_iter().chain(user).chain(own.into_iter().flatten()))
+        let state = self.environment.state_folder();
+        let mut files = vec![layer_file(Scope::Managed, config::managed_file(), &state)];
+        if let Some(path) = config::user_file() {
+            files.push(layer_file(Scope::User, path, &state));
+        }
+        if self.configured {
+            let state = self.state();
+            files.push(layer_file(Scope::Project, self.config_file(), &state));
+            files.push(layer_file(Scope::Local, self.local_config_file(), &state));
+        }
+        Config::load(files)
     }
 
     /// The project's shared config alone, for what is written into files that the team gets.
     pub fn shared_config(&self) -> Config {
-        Config::load(self.configured.then(|| (Scope::Project, self.config_file())).into_iter())
+        if !self.configured {
+            return Config::default();
+        }
+        Config::load(vec![layer_file(Scope::Project, self.config_file(), &self.state())])
     }
 
     /// Whether the user has set HarnessKit up for this project. If not, we write nothing here.
@@ -231,6 +239,12 @@ impl Project {
             .or_else(|_| path.strip_prefix(&self.main_root))
             .unwrap_or(path)
     }
+}
+
+/// A config file whose last good state is kept in the folder `state`.
+fn layer_file(scope: Scope, path: PathBuf, state: &Path) -> ConfigFile {
+    let copy = state.join(config::COPIES).join(format!("{scope:?}").to_lowercase());
+    ConfigFile { scope, path, copy: Some(copy) }
 }
 
 /// The configured folders at and above `start`, each with its twin in the main checkout.

@@ -30,7 +30,7 @@ impl Error {
         if is_disk_full(error) {
             Self::DiskFull(path.to_owned())
         } else {
-            FileError::new(path, error).into()
+            FileError::io(path, error).into()
         }
     }
 }

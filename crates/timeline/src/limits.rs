@@ -41,7 +41,7 @@ impl Limits {
             kept_for: DAY * config.limit(Limit::SnapshotDays).min(MAX_DAYS) as u32,
             store_bytes: bytes(Limit::StoreMegabytes),
         };
-        if config.broken().is_empty() {
+        if config.knows_limits() {
             return limits;
         }
         let Self { kept_for, store_bytes, .. } = Self::default();

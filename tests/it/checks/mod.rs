@@ -6,6 +6,7 @@ mod gates;
 mod others;
 mod outcomes;
 mod record;
+mod sandbox;
 mod shell_edits;
 mod turn_end;
 

@@ -10,7 +10,7 @@ pub fn create_private(folder: &Path) -> Result<(), FileError> {
     let mut builder = fs::DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(folder).map_err(|error| FileError::new(folder, error))
+    builder.recursive(true).create(folder).map_err(|error| FileError::io(folder, &error))
 }
 
 /// The same for as long as the folder exists, whatever its name.

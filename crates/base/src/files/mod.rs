@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use chrono::{DateTime, Utc};
-pub use error::FileError;
+pub use error::{FaultKind, FileError};
 pub use folder::{create_private, identity};
 pub use replace::replace;
 use replace::sync_folder_of;
@@ -54,6 +54,12 @@ pub fn read(path: &Path) -> Result<Option<String>, FileError> {
 pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, FileError> {
     let text = read(path)?.filter(|text| !text.trim().is_empty());
     text.map(|text| serde_json::from_str(&text).map_err(|e| FileError::json(path, &e))).transpose()
+}
+
+/// The JSON of a file that people edit, who may leave comments and trailing commas in it.
+pub fn read_typed_json(path: &Path) -> Result<Option<serde_json::Value>, FileError> {
+    let Some(text) = read(path)? else { return Ok(None) };
+    Ok(crate::json::tree(path, &text)?.map(serde_json::Value::from))
 }
 
 /// One of our own files, unless a later release wrote it: its `v` is above `newest`.
@@ -113,7 +119,7 @@ fn write_and(
         file.write_all(bytes)?;
         finish(&file)
     };
-    replace(&real, draft).map_err(|error| FileError::new(path, error))?;
+    replace(&real, draft).map_err(|error| FileError::io(path, &error))?;
     Ok(real)
 }
 

@@ -3,6 +3,8 @@
 //! Windows and macOS ignore letter case, macOS also how an accent is composed, and a shell on
 //! Windows has its own way to name a drive.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -21,38 +23,69 @@ pub fn plain(path: &Path) -> &Path {
     dunce::simplified(path)
 }
 
-/// The name as `folder` lists it, where the disk takes `name` for a file that is spelt otherwise.
-pub fn name_on_disk(folder: &Path, name: &OsStr) -> Option<OsString> {
-    let text = name.to_str()?;
-    let exists = |name: &str| folder.join(name).symlink_metadata().is_ok();
-    let other_case = if text.chars().any(char::is_lowercase) {
-        text.to_uppercase()
-    } else {
-        text.to_lowercase()
-    };
-    // On a disk that tells case apart, this look is all that it costs.
-    let ignores_case = other_case != text && exists(&other_case) && exists(text);
-    if !ignores_case && (text.is_ascii() || text.nfc().eq(text.nfd())) {
-        return None;
-    }
-    let folded = |name: &str| -> String {
-        if ignores_case { name.to_lowercase().nfc().collect() } else { name.nfc().collect() }
-    };
-    let (wanted, mut alike) = (folded(text), None);
-    for listed in fs::read_dir(folder).ok()?.flatten().map(|entry| entry.file_name()) {
-        if listed == name {
+/// Finds out how the disk spells a name. Each folder is listed once, however many names are asked about.
+#[derive(Default)]
+pub struct Listings(RefCell<HashMap<PathBuf, Listing>>);
+
+/// A folder's names, each under its spelling in lower case with composed accents.
+type Listing = HashMap<String, Vec<String>>;
+
+impl Listings {
+    /// The name as `folder` lists it, where the disk takes `name` for a file that is spelt otherwise.
+    pub fn name_on_disk(&self, folder: &Path, name: &OsStr) -> Option<OsString> {
+        let name = name.to_str()?;
+        let ignores_case = is_found_in_other_case(folder, name);
+        // On a disk that tells case apart, that look is all that it costs.
+        if !ignores_case && (name.is_ascii() || name.nfc().eq(name.nfd())) {
             return None;
         }
-        alike = alike.or_else(|| listed.to_str().filter(|it| folded(it) == wanted).map(Into::into));
+        let mut listings = self.0.borrow_mut();
+        let listing = listings.entry(folder.to_owned()).or_insert_with(|| list(folder));
+        let alike = listing.get(&folded(name))?;
+        if alike.iter().any(|listed| listed == name) {
+            return None;
+        }
+        alike.iter().find(|listed| ignores_case || listed.nfc().eq(name.nfc())).map(OsString::from)
     }
-    alike
+
+    /// `inside`, which is named from `top`, with each part as the disk spells it.
+    pub fn on_disk(&self, top: &Path, inside: &Path) -> PathBuf {
+        let mut done = PathBuf::new();
+        for part in inside {
+            let spelt = self.name_on_disk(&top.join(&done), part);
+            done.push(spelt.as_deref().unwrap_or(part));
+        }
+        done
+    }
+
+    /// Has each folder listed anew, since it may have changed.
+    pub fn forget(&self) {
+        self.0.take();
+    }
 }
 
-/// `inside`, which is named from `top`, with each part as the disk spells it.
-pub fn on_disk(top: &Path, inside: &Path) -> PathBuf {
-    inside.iter().fold(PathBuf::new(), |done, part| {
-        done.join(name_on_disk(&top.join(&done), part).as_deref().unwrap_or(part))
-    })
+fn is_found_in_other_case(folder: &Path, name: &str) -> bool {
+    let exists = |name: &str| folder.join(name).symlink_metadata().is_ok();
+    let other = if name.chars().any(char::is_lowercase) {
+        name.to_uppercase()
+    } else {
+        name.to_lowercase()
+    };
+    other != name && exists(&other) && exists(name)
+}
+
+fn folded(name: &str) -> String {
+    if name.is_ascii() { name.to_ascii_lowercase() } else { name.to_lowercase().nfc().collect() }
+}
+
+fn list(folder: &Path) -> Listing {
+    let mut listing = Listing::new();
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        if let Ok(name) = entry.file_name().into_string() {
+            listing.entry(folded(&name)).or_default().push(name);
+        }
+    }
+    listing
 }
 
 /// The path as the shell's words spell it: with `/` on Windows too.
@@ -148,7 +181,20 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let (composed, decomposed) = ("caf\u{e9}.md", "cafe\u{301}.md");
         std::fs::write(folder.path().join(decomposed), "").unwrap();
-        assert_eq!(super::on_disk(folder.path(), composed.as_ref()).as_os_str(), decomposed);
-        assert_eq!(super::on_disk(folder.path(), "other.md".as_ref()).as_os_str(), "other.md");
+        let listings = super::Listings::default();
+        assert_eq!(listings.on_disk(folder.path(), composed.as_ref()).as_os_str(), decomposed);
+        assert_eq!(listings.on_disk(folder.path(), "other.md".as_ref()).as_os_str(), "other.md");
+    }
+
+    #[test]
+    fn a_folder_is_listed_once() {
+        let folder = tempfile::tempdir().unwrap();
+        let listings = super::Listings::default();
+        let composed = "caf\u{e9}.md".as_ref();
+        assert_eq!(listings.name_on_disk(folder.path(), composed), None);
+        std::fs::write(folder.path().join("cafe\u{301}.md"), "").unwrap();
+        assert_eq!(listings.name_on_disk(folder.path(), composed), None);
+        listings.forget();
+        assert!(listings.name_on_disk(folder.path(), composed).is_some());
     }
 }

@@ -30,7 +30,7 @@ impl Repo {
         let mut git = self.plain_command();
         // One stray file among the refs, as a sync program leaves it, would make `--all` fail.
         git.env("GIT_REF_PARANOIA", "0");
-        if !self.is_trusted() {
+        if !self.is_trusted() || crate::sandbox::is_on() {
             self.disarm(&mut git);
             // A submodule has a config of its own, whose filters are not known here.
             if let ["status", rest @ ..] = args {

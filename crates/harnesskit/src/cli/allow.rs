@@ -42,13 +42,11 @@ pub(super) struct Options {
 }
 
 pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
-    let config = project.config();
-    if let Some(error) = config.broken().first() {
-        bail!(
-            "{}\nNo exception holds while a config file is broken, so mend that first.",
-            error.relative_to(&project.root)
-        );
-    }
+    let config = super::output::config(project);
+    ensure!(
+        !config.is_incomplete(),
+        "no exception holds while a config file cannot be read, so mend that first"
+    );
     let rule = super::rules::named(&config, &options.rule)?;
     let command = options.command.trim();
     ensure!(
@@ -76,7 +74,7 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
     }
     let mut plan = Plan::default();
     plan.edit(&file, |old| {
-        let edited = json::edit(&file, old, |root, _| {
+        let edited = json::edit_with_comments(&file, old, |root, _| {
             if old.is_none() {
                 json::set(root, "schemaVersion", &SCHEMA_VERSION.into());
             }

@@ -66,7 +66,7 @@ impl Version {
         if text.trim().is_empty() {
             return Some(Self::default());
         }
-        let (list, head) = match serde_json::from_str(text).ok()? {
+        let (list, head) = match harnesskit_base::json::parse_or_null(text) {
             Value::Object(mut head) => (head.shift_remove("features")?, head),
             list => (list, Fields::new()),
         };
@@ -174,7 +174,9 @@ fn merged(
         match head == ours.head || text.trim_start_matches('\u{feff}').trim_start().starts_with('[')
         {
             true => Ok(text),
-            false => json::edit(path, Some(&text), |object, _| update(object, &ours.head, &head)),
+            false => json::edit_with_comments(path, Some(&text), |object, _| {
+                update(object, &ours.head, &head)
+            }),
         }
     });
     Ok((with_head.map_err(|error| error.cause)?, renumbered))

@@ -32,6 +32,7 @@ mod report;
 mod review;
 mod rule_checks;
 mod rules;
+mod sandbox;
 mod scope;
 mod status;
 mod undo;
@@ -132,6 +133,9 @@ pub fn main() -> ExitCode {
         Ok(code) => code,
         Err(error) => {
             output::warn(&format!("harnesskit: {error:#}"));
+            if let Some(advice) = sandbox::advice(&error) {
+                output::warn(&advice);
+            }
             ExitCode::FAILURE
         }
     }

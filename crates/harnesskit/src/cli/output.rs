@@ -41,7 +41,9 @@ pub(super) fn table<const N: usize>(rows: &[[String; N]]) {
 /// The configuration, after a word about any file of it that is not in use.
 pub(super) fn config(project: &Project) -> Config {
     let config = project.config();
-    crate::hooks::broken_config(project, &config).iter().for_each(|notice| warn(notice));
+    if let Some(notice) = crate::hooks::config_faults(project, &config) {
+        warn(&notice);
+    }
     config
 }
 

@@ -47,7 +47,7 @@ pub(super) fn of_range(
     range: &str,
     as_json: bool,
 ) -> Result<ExitCode> {
-    ensure!(config.broken().is_empty(), "nothing was checked, since a config file is broken");
+    ensure!(config.faults().is_empty(), "nothing was checked, since a config file is broken");
     ensure!(
         project.ignored_config().is_none(),
         "nothing was checked, since the config here is not trusted; run this from its own folder"

@@ -9,6 +9,7 @@ use harnesskit_base::files::spelling;
 use harnesskit_hook::clients::claude::settings;
 use harnesskit_project::Project;
 
+use crate::setup::agents_md;
 use crate::setup::claude_md::{self, Places};
 use crate::setup::git_files::Excludes;
 use crate::setup::hook_file::{Agent, HookFile};
@@ -102,8 +103,12 @@ impl Scope {
         };
         let mut files: Vec<PathBuf> = Vec::new();
         for agent in agents {
-            let name = if agent.is_default() { claudes } else { agent.setup.instructions };
-            let file = project.root.join(name);
+            let file = if agent.is_default() {
+                Some(project.root.join(claudes))
+            } else {
+                agents_md::file_for(project, *agent, agents)
+            };
+            let Some(file) = file else { continue };
             if !files.iter().any(|known| real(known) == real(&file)) {
                 files.push(file);
             }

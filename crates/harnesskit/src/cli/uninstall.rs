@@ -6,7 +6,6 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use harnesskit_base::files::spelling;
-use harnesskit_base::text;
 use harnesskit_hook::clients::claude::settings;
 use harnesskit_project::client_settings::ClientSettings;
 use harnesskit_project::instructions::AGENTS;
@@ -24,7 +23,7 @@ use crate::setup::hook_file::Agent;
 use crate::setup::marks::MARKDOWN;
 use crate::setup::plan::Plan;
 use crate::setup::purge::{self, Data};
-use crate::setup::{binaries, receipt};
+use crate::setup::{agents_md, binaries, receipt};
 
 #[derive(clap::Args)]
 pub(super) struct Options {
@@ -37,6 +36,9 @@ pub(super) struct Options {
     /// Also remove the config, features, notes, logs and checkpoints, after showing them
     #[arg(long, conflicts_with = "agent")]
     purge: bool,
+    /// Also erase the saved copies of your files, secret ones too, and keep the other data
+    #[arg(long, conflicts_with_all = ["agent", "purge"])]
+    erase_copies: bool,
     #[command(flatten)]
     consent: Consent,
 }
@@ -45,6 +47,7 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
     let consent = options.consent;
     let plan = plan(project, options);
     let data = match (options.purge, options.scope) {
+        (false, scope) if options.erase_copies => copies(project, scope),
         (false, _) => Vec::new(),
         (true, Scope::User) => purge::of_user(project),
         (true, scope) => purge::of_project(project, scope == Scope::Project),
@@ -58,6 +61,9 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
         plan.changes.iter().for_each(|change| receipt::discard(&change.path));
         if options.purge {
             remove_data(project, options.scope, &data)?;
+        } else if options.erase_copies {
+            // Taking the hooks out has just made a backup.
+            erase(&copies(project, options.scope))?;
         }
         let removed = plan.changes.iter().filter(|change| change.after.is_none());
         for path in removed.map(|change| &change.path).chain(data.iter().map(|data| &data.path)) {
@@ -75,14 +81,54 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
         );
         if options.agent.is_empty() {
             name_what_stays(project, options.scope);
+            offer_to_erase(project, options)?;
             say!(
                 "Other projects may use the binaries in {}; delete that folder once none does.",
                 project.name(&binaries::folder()?)
             );
         }
     }
-    let extra = if options.purge { json!({"data": data}) } else { json!({}) };
+    let mut extra = json!({"copies": copies(project, options.scope)});
+    if options.purge || options.erase_copies {
+        extra["data"] = json!(data);
+    }
     Ok(consent.conclude(project, &plan, applied, extra))
+}
+
+fn copies(project: &Project, scope: Scope) -> Vec<Data> {
+    if scope == Scope::User { purge::copies_of_user() } else { purge::copies_of_project(project) }
+}
+
+fn erase(data: &[Data]) -> Result<()> {
+    for item in data {
+        item.remove()?;
+    }
+    Ok(())
+}
+
+/// Only the hooks clear old copies away, so without them a copy of `.env` would stay for good.
+fn offer_to_erase(project: &Project, options: &Options) -> Result<()> {
+    let copies = copies(project, options.scope);
+    if !copies.iter().any(|data| data.holds == purge::CHECKPOINTS) {
+        let store = harnesskit_timeline::folder_of(project.checkout());
+        if options.scope != Scope::User && store.exists() {
+            say!(
+                "Copies of your files, secret ones such as `.env` too, stay in the repository's store. `harnesskit uninstall --erase-copies` in {} erases them.",
+                project.checkout().display()
+            );
+        }
+        return Ok(());
+    }
+    say!("Copies of your files, secret ones such as `.env` too, stay on this machine:");
+    for data in &copies {
+        say!("  {}", data.describe(project));
+    }
+    let question = "Erase them? `harnesskit undo` can then bring nothing back.";
+    if options.consent.can_ask() && prompt::confirm(question, false)? {
+        return erase(&copies);
+    }
+    say!("`harnesskit uninstall{} --erase-copies` erases them.", options.scope.flag());
+    Ok(())
 }
 
 /// Whoever wants the hooks gone has to hear that they still run.
@@ -128,6 +174,16 @@ fn plan(project: &Project, options: &Options) -> Plan {
     }
     let places = scope.claude_places();
     let mut instructions = Scope::instruction_files(project, &going, places.usual);
+    for agent in going.iter().filter(|agent| agent.setup.instructions == AGENTS) {
+        let files = agents_md::other_files(project, *agent).into_iter().chain([root.join(AGENTS)]);
+        for file in files.filter(|file| file.parent() == Some(root)) {
+            if scope.has_hooks(project, *agent)
+                && !instructions.iter().any(|known| real(known) == real(&file))
+            {
+                instructions.push(file);
+            }
+        }
+    }
     let has_claude = going.iter().any(|agent| agent.is_default());
     if has_claude {
         instructions.push(root.join(places.rules));
@@ -135,13 +191,14 @@ fn plan(project: &Project, options: &Options) -> Plan {
     if has_claude && scope == Scope::Project {
         instructions.extend([FOR_USER.usual, FOR_USER.rules].map(|name| root.join(name)));
     }
-    let real = |path: &PathBuf| spelling::real(path).unwrap_or_else(|_| path.clone());
     // Where Claude Code has no block of its own, it reads the one in `AGENTS.md`.
     let mut claudes = [places.usual, places.rules].into_iter();
     let claudes =
         claudes.find(|name| claude_md::has_instructions(&root.join(name))).unwrap_or(AGENTS);
-    let still_read: Vec<PathBuf> =
-        Scope::instruction_files(project, &staying, claudes).iter().map(real).collect();
+    let still_read: Vec<PathBuf> = Scope::instruction_files(project, &staying, claudes)
+        .iter()
+        .map(|file| real(file))
+        .collect();
     for path in instructions
         .iter()
         .filter(|path| has_block(path) && !still_read.contains(&real(path)) && is_ours(path))
@@ -185,6 +242,10 @@ fn is_set_up_elsewhere(project: &Project) -> bool {
     roots.any(|root| root != project.root && root.join(".harnesskit/detected.json").exists())
 }
 
+fn real(path: &Path) -> PathBuf {
+    spelling::real(path).unwrap_or_else(|_| path.to_owned())
+}
+
 fn removed_files(plan: &Plan) -> Vec<PathBuf> {
     plan.changes
         .iter()
@@ -195,9 +256,10 @@ fn removed_files(plan: &Plan) -> Vec<PathBuf> {
 
 /// Shows the changes and the data, and says whether to go on. The usual answer is no.
 fn review_purge(project: &Project, plan: &Plan, data: &[Data], consent: Consent) -> Result<bool> {
-    for Data { path, holds, files, bytes } in data.iter().filter(|_| !consent.json) {
-        let (files, size) = (text::count(*files, "file"), indicatif::DecimalBytes(*bytes));
-        say!("  erase  {}  ({holds}: {files}, {size})", project.name(path));
+    if !consent.json {
+        for item in data {
+            say!("  erase  {}", item.describe(project));
+        }
     }
     let goes_on = Consent { yes: true, ..consent }.review(project, plan)?;
     if !goes_on || consent.yes {
@@ -211,7 +273,7 @@ fn review_purge(project: &Project, plan: &Plan, data: &[Data], consent: Consent)
 }
 
 fn remove_data(project: &Project, scope: Scope, data: &[Data]) -> Result<()> {
-    data.iter().try_for_each(Data::remove)?;
+    erase(data)?;
     if scope != Scope::User {
         trust::revoke(&project.root);
         runs::forget(project);

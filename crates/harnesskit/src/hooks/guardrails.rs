@@ -71,14 +71,13 @@ fn judge(event: &HookEvent, project: &Project) -> Answer {
         reply = message.add_to(reply, event);
     }
     // `pre-commit-test` is not started for a line without `git`.
-    if may_write && action != Action::Block {
+    let is_gate = config.gates().any(|gate| call.command().map(str::trim) == Some(gate.run.trim()));
+    if (may_write || is_gate) && action != Action::Block {
         passes::note_start(event, project, &config, &verdict.script, &|| {
             record::label(event, project)
         });
     }
-    Ok(super::broken_config(project, &config)
-        .iter()
-        .fold(reply, |reply, notice| reply.tell_user(notice)))
+    Ok(super::with_config_faults(reply, event, project, &config))
 }
 
 /// The action, which rises to ASK for want of a snapshot, and the words for it.

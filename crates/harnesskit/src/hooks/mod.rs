@@ -14,6 +14,7 @@ pub(crate) mod session_end;
 pub(crate) mod session_log;
 pub(crate) mod session_start;
 mod shell_edits;
+mod turn_end;
 mod unfinished;
 
 use std::error::Error;
@@ -21,6 +22,7 @@ use std::process::ExitCode;
 
 use harnesskit_base::{debug, files};
 use harnesskit_hook::{Hook, HookEvent, Reply, Trigger};
+use harnesskit_project::config::{Config, Reach};
 use harnesskit_project::{Project, log, state};
 
 use crate::runs;
@@ -46,6 +48,7 @@ fn run(hook: Hook, answer: impl FnOnce(&HookEvent, &Project) -> Answer) -> ExitC
         harnesskit_base::opened::set_folder(event.start_folder.as_ref().unwrap_or(&cwd));
         let project = Project::find(&cwd);
         debug!("project {}, set up: {}", project.root.display(), project.is_set_up());
+        harnesskit_project::sandbox::respect(&project, event.client);
         if !runs::claim(&project, hook.name(), event) {
             debug!("another copy of this hook has taken the event");
             return Ok(Reply::default());
@@ -87,19 +90,46 @@ fn distrusted(project: &Project) -> Vec<String> {
     links.chain(config).collect()
 }
 
-/// What the user has to be told about config files that are not in use.
-pub(crate) fn broken_config(
+/// What the user has to be told about faults in the config files.
+pub(crate) fn config_faults(project: &Project, config: &Config) -> Option<String> {
+    /// `doctor` names the rest.
+    const MAX_FAULTS: usize = 5;
+    let mut lines = Vec::new();
+    let mut costs = Vec::new();
+    for fault in config.faults().iter().take(MAX_FAULTS) {
+        lines.push(format!("HarnessKit: {}", fault.error.relative_to(&project.root)));
+        let cost = cost_of(fault.reach);
+        if !costs.contains(&cost) {
+            costs.push(cost);
+        }
+    }
+    (!lines.is_empty()).then(|| format!("{}\n{}", lines.join("\n"), costs.join(" ")))
+}
+
+/// What holds until such a fault is mended.
+pub(crate) fn cost_of(reach: Reach) -> &'static str {
+    match reach {
+        Reach::Entry(_) => "The rest of the file applies, and nothing is looser than before.",
+        Reach::File => "Until the file is mended, its last good state holds.",
+        Reach::FileWithNoPast => {
+            "Until the file is mended, its own rules and all exceptions are off, and the beginner preset applies."
+        }
+    }
+}
+
+/// Adds the notice of the config's faults to a reply, once in a session.
+fn with_config_faults(
+    reply: Reply,
+    event: &HookEvent,
     project: &Project,
-    config: &harnesskit_project::config::Config,
-) -> Option<String> {
-    let errors: Vec<String> =
-        config.broken().iter().map(|error| error.relative_to(&project.root).to_string()).collect();
-    (!errors.is_empty()).then(|| {
-        format!(
-            "HarnessKit: {}\nUntil that is mended, the file's own rules and all exceptions are off, and the beginner preset applies.",
-            errors.join("\n")
-        )
-    })
+    config: &Config,
+) -> Reply {
+    let Some(notice) = config_faults(project, config) else { return reply };
+    // While rules may be off, each call says so.
+    if config.is_incomplete() || state::is_first(project, &log::session_id(event), &notice) {
+        return reply.tell_user(&notice);
+    }
+    reply
 }
 
 fn unusable(project: &Project, fault: &files::FileError) -> String {

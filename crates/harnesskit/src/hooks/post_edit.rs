@@ -24,27 +24,28 @@ use super::{Answer, shell_edits};
 /// At the end of a turn, no single file's check is started after this. A command may have edited hundreds.
 const TIME_FOR_FILES: Duration = Duration::from_secs(20);
 
+pub(super) const LINT: Hook = Hook::on(
+    Trigger::AfterCall,
+    "post-edit-lint",
+    "Runs the project's linter on an edited file, and reports the new errors.",
+);
+pub(super) const TYPECHECK: Hook = Hook::on(
+    Trigger::AfterCall,
+    "post-edit-typecheck",
+    "Type-checks a package once its edits pause, and reports the new errors.",
+);
+
 /// The `main` of `post-edit-lint`.
 pub fn lint() -> ExitCode {
-    let hook = Hook::on(
-        Trigger::AfterCall,
-        "post-edit-lint",
-        "Runs the project's linter on an edited file, and reports the new errors.",
-    );
-    super::run(hook, |event, project| answer(Job::Lint, event, project))
+    super::run(LINT, |event, project| answer(Job::Lint, event, project))
 }
 
 /// The `main` of `post-edit-typecheck`.
 pub fn typecheck() -> ExitCode {
-    let hook = Hook::on(
-        Trigger::AfterCall,
-        "post-edit-typecheck",
-        "Type-checks a package once its edits pause, and reports the new errors.",
-    );
-    super::run(hook, |event, project| answer(Job::Typecheck, event, project))
+    super::run(TYPECHECK, |event, project| answer(Job::Typecheck, event, project))
 }
 
-fn answer(job: Job, event: &HookEvent, project: &Project) -> Answer {
+pub(super) fn answer(job: Job, event: &HookEvent, project: &Project) -> Answer {
     let call = event.call.readable()?;
     let is_after_call = event.trigger == Trigger::AfterCall;
     let is_checked =

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use harnesskit_audit::{List, Matcher, PermissionRequest, Settings};
-use harnesskit_base::debug;
+use harnesskit_base::files::spelling;
+use harnesskit_base::{debug, text};
 use harnesskit_checks::gates::{self, Occasion};
 use harnesskit_checks::notices::{self, Notice};
 use harnesskit_checks::outcome::{Cause, Outcome, Tested};
@@ -22,17 +23,18 @@ use harnesskit_shell::Script;
 use super::{Answer, handovers, unfinished};
 use crate::system_facts::{self, SystemFacts};
 
+pub(super) const HOOK: Hook = Hook::on(
+    Trigger::BeforeCall,
+    "pre-commit-test",
+    "Runs the gates before a commit, a push, a pull request or the end of a turn.",
+);
+
 /// The `main` of `pre-commit-test`.
 pub fn main() -> ExitCode {
-    let hook = Hook::on(
-        Trigger::BeforeCall,
-        "pre-commit-test",
-        "Runs the gates before a commit, a push, a pull request or the end of a turn.",
-    );
-    super::run(hook, answer)
+    super::run(HOOK, answer)
 }
 
-fn answer(event: &HookEvent, project: &Project) -> Answer {
+pub(super) fn answer(event: &HookEvent, project: &Project) -> Answer {
     let call = event.call.readable()?;
     let opens = |operation: &Operation| matches!(operation, Operation::Mcp { tool, .. } if harnesskit_effects::git::pull_request::is_opened_by_tool(tool));
     let (mut script, mut all) = (Script::default(), Vec::new());
@@ -83,14 +85,19 @@ fn answer(event: &HookEvent, project: &Project) -> Answer {
             if runs_tests && tested.iter().all(|it| it.outcome.problems().is_empty()) {
                 tested.append(&mut run_suites(&occasion));
             }
+            let mut for_model = Vec::new();
             for tested in tested {
                 match &tested.outcome {
                     Outcome::Clean => {}
                     Outcome::Problems(lines) => return Ok(refusal(&occasion, &tested, lines)),
+                    Outcome::NotChecked(Cause::Sandbox) => for_model.push(tested.line),
                     Outcome::NotChecked(cause) => {
                         reply = tell_unchecked(event, project, &tested, cause, reply)
                     }
                 }
+            }
+            if !for_model.is_empty() {
+                return Ok(left_to_model(&occasion, &for_model));
             }
         }
         if handover != Handover::Stop && config.reminder() != Reminder::Silent {
@@ -130,6 +137,36 @@ fn refusal(occasion: &Occasion, tested: &Tested, lines: &[String]) -> Reply {
     };
     Reply::block(format!(
         "HarnessKit blocked this {noun} ({label}): {name} fails.\n{output}\n{advice}"
+    ))
+}
+
+/// In a sandbox, the model runs these lines itself. Its passing runs are accepted at its next try.
+fn left_to_model(occasion: &Occasion, lines: &[String]) -> Reply {
+    let Occasion { event, project, handover, .. } = *occasion;
+    let noun = handover.noun();
+    let lines: Vec<String> = lines.iter().map(|line| text::code(line, 1000)).collect();
+    let lines = lines.join(" and ");
+    let advice = format!(
+        "HarnessKit would run that outside the sandbox, so run it yourself: from {}, exactly as it \
+         stands, in a call of its own.",
+        text::code(&spelling::for_shell(&project.root), 300)
+    );
+    if handover == Handover::Stop {
+        let report =
+            format!("HarnessKit: {lines} has not passed on the files as this turn leaves them.");
+        if event.was_held_back {
+            return Reply::default().tell_user(&report);
+        }
+        return Reply::block(format!("{report} {advice}"));
+    }
+    if passes::has_failed_before(project, &log::session_id(event), &lines) {
+        let question = format!(
+            "HarnessKit asks (gate): {lines} has still not passed on these files. Let this {noun} through all the same?"
+        );
+        return Reply::ask(question).advising(Some(advice));
+    }
+    Reply::block(format!(
+        "HarnessKit blocked this {noun} (gate): {lines} has to pass first. {advice} Then try again."
     ))
 }
 
@@ -182,6 +219,7 @@ fn run_suites(occasion: &Occasion) -> Vec<Tested> {
     }
     let unseen = |reason: &str| Tested {
         name: "the commit".into(),
+        line: String::new(),
         job: "test",
         outcome: Outcome::NotChecked(Cause::Unseen(reason.into())),
     };

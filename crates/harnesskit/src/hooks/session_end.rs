@@ -12,8 +12,9 @@ use harnesskit_project::log::{self, Record, RecordKind};
 use harnesskit_project::{Project, state};
 
 use super::reminder::{self, CodeEdit};
-use super::{Answer, shell_edits};
+use super::{Answer, shell_edits, turn_end};
 use crate::timeline::{self, background};
+use harnesskit_hook::clients::handler::{self, ALL_CHECKS};
 
 const CATCH_UP: Duration = Duration::from_millis(50);
 
@@ -28,6 +29,11 @@ pub fn main() -> ExitCode {
         "Writes the session's summary, and keeps the list of failures.",
     );
     super::run(hook, |event, project| match event.trigger {
+        Trigger::TurnEnd
+            if handler::checks(project.environment()).as_deref() == Some(ALL_CHECKS) =>
+        {
+            Ok(turn_end::with_checks(hook, end_turn, event, project))
+        }
         Trigger::TurnEnd => end_turn(event, project),
         Trigger::SessionEnd => close(event, project),
         _ => Ok(Reply::default()),

@@ -47,9 +47,8 @@ pub fn main() -> ExitCode {
             .chain(&unwritten)
             .filter(is_other)
             .map(|fault| super::unusable(project, fault));
-        Ok(faults
-            .chain(super::broken_config(project, &config))
-            .fold(reply, |reply, notice| reply.tell_user(&notice)))
+        let reply = faults.fold(reply, |reply, notice| reply.tell_user(&notice));
+        Ok(super::with_config_faults(reply, event, project, &config))
     })
 }
 

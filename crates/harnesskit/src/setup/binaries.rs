@@ -28,9 +28,14 @@ pub(crate) fn folder() -> Result<PathBuf> {
         .join(BIN_FOLDER))
 }
 
-/// Whether a shell finds `harnesskit`. Under npx it does, but only for this run.
+/// Whether a shell finds `harnesskit`. Under npx or uvx it does, but only for this run.
 pub(crate) fn is_on_path() -> bool {
-    which::which("harnesskit").is_ok_and(|path| !path.iter().any(|part| part == "_npx"))
+    which::which("harnesskit")
+        .is_ok_and(|path| !path.iter().any(|part| part == "_npx") && !is_in_venv(&path))
+}
+
+fn is_in_venv(binary: &Path) -> bool {
+    binary.ancestors().nth(2).is_some_and(|folder| folder.join("pyvenv.cfg").exists())
 }
 
 /// A binary that has to be linked or copied.
@@ -73,6 +78,32 @@ fn lasts(source: &Path) -> bool {
         && source.parent().is_some_and(|folder| folder.ends_with("bin"))
         && !source.starts_with(Environment::Process.temp_folder())
         && !source.ancestors().any(is_cache)
+        && !is_in_venv(source)
+        && !is_quarantined(source)
+}
+
+/// macOS marks each file of a download, and starts none that the user has not approved.
+#[cfg(any(target_os = "macos", target_os = "linux"))]
+fn is_quarantined(file: &Path) -> bool {
+    // Linux keeps the mark of a file from a Mac under this name.
+    let name = if cfg!(target_os = "macos") {
+        "com.apple.quarantine"
+    } else {
+        "user.com.apple.quarantine"
+    };
+    rustix::fs::getxattr(file, name, &mut [0; 1024]).is_ok()
+}
+
+#[cfg(not(any(target_os = "macos", target_os = "linux")))]
+fn is_quarantined(_file: &Path) -> bool {
+    false
+}
+
+/// `fs::copy` would bring the mark of quarantine along.
+fn copy_bytes(source: &Path, target: &Path) -> std::io::Result<()> {
+    let mut copy = fs::File::create_new(target)?;
+    std::io::copy(&mut fs::File::open(source)?, &mut copy)?;
+    copy.set_permissions(fs::metadata(source)?.permissions())
 }
 
 impl Outdated {
@@ -84,7 +115,7 @@ impl Outdated {
             let make = |name: &Path| match lasts(&self.source) {
                 #[cfg(unix)]
                 true => std::os::unix::fs::symlink(&self.source, name),
-                _ => fs::copy(&self.source, name).map(drop),
+                _ => copy_bytes(&self.source, name),
             };
             Ok(tempfile::Builder::new()
                 .make_in(folder, make)?

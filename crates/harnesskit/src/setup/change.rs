@@ -16,7 +16,7 @@ pub(crate) fn applied(
     change: &ProposedChange,
 ) -> Result<String, FileError> {
     let at = |keys: &[String], act: &dyn Fn(&CstObject, &str)| {
-        json::edit(path, text, |root, _| {
+        json::edit_either(path, text, |root, _| {
             let Some((last, above)) = keys.split_last() else { return };
             act(
                 &above.iter().fold(root.clone(), |object, key| object.object_value_or_set(key)),

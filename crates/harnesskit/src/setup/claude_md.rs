@@ -36,7 +36,12 @@ impl Places {
             return self.usual;
         }
         // A teammate may lack the `AGENTS.md` above the project, and must not move the block back.
-        if has_block(&root.join(self.rules)) || written_agents_file(project).is_some() {
+        // OpenCode reads a `CONTEXT.md` only while there is no `CLAUDE.md`.
+        let hides_context = self.usual == SHARED && root.join("CONTEXT.md").exists();
+        if has_block(&root.join(self.rules))
+            || hides_context
+            || written_agents_file(project).is_some()
+        {
             self.rules
         } else {
             self.usual
@@ -92,7 +97,7 @@ fn written_agents_file(project: &Project) -> Option<PathBuf> {
 }
 
 /// Whether the file would be there without us.
-fn is_users(file: &Path) -> bool {
+pub(super) fn is_users(file: &Path) -> bool {
     file.is_symlink() || (file.exists() && (!has_block(file) || own_text(file).is_some()))
 }
 

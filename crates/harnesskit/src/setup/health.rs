@@ -102,12 +102,8 @@ fn state(project: &Project, file: &HookFile, text: &str, is_users: bool) -> Stat
 
 fn switched_off_in(project: &Project, agent: Agent) -> Option<String> {
     let switch = agent.setup.switch.as_ref()?;
-    let user_folder = agent.setup.user_folder(project.environment());
-    let users = switch.user_files.iter().filter_map(|name| Some(user_folder.as_ref()?.join(name)));
-    let mut all = switch.project_files.iter().map(|name| project.root.join(name)).chain(users);
-    let is_off =
-        |file: &Path| files::read(file).ok().flatten().is_some_and(|text| (switch.is_off)(&text));
-    all.find(|file| is_off(file)).map(|file| project.name(&file))
+    let file = client_settings::set_in(project, agent.setup, switch)?;
+    Some(project.name(&file))
 }
 
 /// Each client keeps its trust in its own way. A session in our log is proof for all of them.

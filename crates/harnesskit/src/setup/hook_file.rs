@@ -6,7 +6,7 @@ use harnesskit_base::files;
 use harnesskit_base::files::FileError;
 use harnesskit_hook::clients::claude::settings;
 use harnesskit_hook::clients::handler::{BIN_FOLDER, Choices};
-use harnesskit_hook::clients::setup::{self, Form, Setup};
+use harnesskit_hook::clients::setup::{Form, Setup};
 use harnesskit_hook::clients::{self, Client};
 use harnesskit_project::Project;
 use serde_json::Value;
@@ -141,7 +141,7 @@ impl HookFile {
     pub(crate) fn starts(&self, text: &str, binary: &str) -> bool {
         match self.agent.setup.form {
             Form::Plugin(_) => text.contains(&format!("\"{binary}\"")),
-            _ => settings::handlers(&setup::parse_with_comments(text))
+            _ => settings::handlers(&harnesskit_base::json::parse_or_null(text))
                 .any(|handler| handler.our_binary() == Some(binary)),
         }
     }

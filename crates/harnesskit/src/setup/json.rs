@@ -4,7 +4,6 @@ use std::path::Path;
 
 use harnesskit_base::files::FileError;
 use harnesskit_hook::clients::claude::settings;
-use harnesskit_hook::clients::setup;
 use jsonc_parser::ParseOptions;
 use jsonc_parser::common::Ranged;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstObject, CstRootNode};
@@ -28,11 +27,25 @@ pub(crate) fn edit_with_comments(
     text: Option<&str>,
     change: impl FnOnce(&CstObject, &Value),
 ) -> Result<String, FileError> {
-    match text.map(|text| (text, setup::parse_with_comments(text))) {
-        Some((text, json @ Value::Object(_))) => {
+    let text = text.unwrap_or_default();
+    match harnesskit_base::json::parse(path, text)? {
+        json @ Value::Object(_) => {
             edit_tree(path, text, |root| change(&root.object_value_or_set(), &json))
         }
-        _ => edit(path, text, change),
+        _ => edit(path, Some(text), change),
+    }
+}
+
+/// Edits a config or a client's settings, each by the syntax that its reader accepts.
+pub(crate) fn edit_either(
+    path: &Path,
+    text: Option<&str>,
+    change: impl FnOnce(&CstObject, &Value),
+) -> Result<String, FileError> {
+    if path.parent().is_some_and(|folder| folder.ends_with(".harnesskit")) {
+        edit_with_comments(path, text, change)
+    } else {
+        edit(path, text, change)
     }
 }
 

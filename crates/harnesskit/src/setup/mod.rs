@@ -1,5 +1,6 @@
 //! Setting HarnessKit up and taking it out again, without losing anything of the user's.
 
+pub(crate) mod agents_md;
 pub(crate) mod binaries;
 pub(crate) mod change;
 pub(crate) mod claude_md;

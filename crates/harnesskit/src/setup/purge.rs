@@ -1,4 +1,4 @@
-//! The data that `uninstall --purge` removes.
+//! The data that `uninstall` can erase.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -9,6 +9,9 @@ use harnesskit_project::{Project, config};
 use serde::Serialize;
 
 use super::git_files::Excludes;
+
+/// What a store for undo holds.
+pub(crate) const CHECKPOINTS: &str = "checkpoints";
 
 /// One file or folder, with what a user needs to decide.
 #[derive(Serialize)]
@@ -36,13 +39,30 @@ pub(crate) fn of_project(project: &Project, with_shared: bool) -> Vec<Data> {
         .map(|(name, holds)| (project.root.join(name), holds));
     all.extend(notes.into_iter().filter(|(path, _)| is_own(path)));
     all.push((project.state(), "backups and the checks' state"));
-    // All projects and worktrees of a repository share one store.
-    if project.repo.as_ref().is_none_or(|repo| repo.main_checkout() == project.root) {
-        // What cannot be taken into a store is nobody's that is known.
-        harnesskit_timeline::migrate(&project.root);
-        all.push((harnesskit_timeline::folder_of(&project.root), "checkpoints"));
-    }
+    all.extend(store(project));
     measured(all)
+}
+
+/// All projects and worktrees of a repository share one store, which counts as the main checkout's.
+fn store(project: &Project) -> Option<(PathBuf, &'static str)> {
+    if project.checkout() != project.root {
+        return None;
+    }
+    // What cannot be taken into a store is nobody's that is known.
+    harnesskit_timeline::migrate(&project.root);
+    Some((harnesskit_timeline::folder_of(&project.root), CHECKPOINTS))
+}
+
+/// The places that hold copies of a project's files.
+pub(crate) fn copies_of_project(project: &Project) -> Vec<Data> {
+    let mut all = Vec::from_iter(store(project));
+    all.push((project.state().join("backup"), "backups of settings"));
+    measured(all)
+}
+
+/// The same for all of the user's projects.
+pub(crate) fn copies_of_user() -> Vec<Data> {
+    measured(vec![(harnesskit_timeline::undo_folder(), CHECKPOINTS)])
 }
 
 /// What the user has outside all projects.
@@ -85,6 +105,12 @@ fn size(path: &Path) -> (usize, u64) {
 }
 
 impl Data {
+    pub(crate) fn describe(&self, project: &Project) -> String {
+        let (files, size) =
+            (harnesskit_base::text::count(self.files, "file"), indicatif::DecimalBytes(self.bytes));
+        format!("{}  ({}: {files}, {size})", project.name(&self.path), self.holds)
+    }
+
     pub(crate) fn remove(&self) -> Result<(), FileError> {
         let removed = match self.path.symlink_metadata() {
             Ok(found) if found.is_dir() => fs::remove_dir_all(&self.path),

@@ -10,8 +10,16 @@ use serde_json::Value;
 
 use super::{binaries, json};
 
-/// Permission rules, each with its list: `allow` or `deny`.
+/// Permission rules, each with its list: `allow`, `deny` or [`UNSANDBOXED`].
 pub(crate) type Rules = [(String, String)];
+
+/// The list of the commands that run outside the sandbox.
+pub(crate) const UNSANDBOXED: &str = "excludedCommands";
+
+/// The key of the object that holds the list.
+fn section_of(list: &str) -> &'static str {
+    if list == UNSANDBOXED { "sandbox" } else { "permissions" }
+}
 
 /// What a client accepts in its settings.
 #[derive(Clone, Copy, PartialEq)]
@@ -38,7 +46,10 @@ impl Syntax {
     /// What keeps the client from reading the hooks in these settings.
     fn flaw(self, json: &Value) -> Option<String> {
         match self {
-            Self::Claude => settings::flaw(json),
+            // `init` names such a word afterwards, and does not refuse a file that may be sound.
+            Self::Claude => settings::flaw(json)
+                .filter(|flaw| !flaw.may_be_newer())
+                .map(|flaw| flaw.to_string()),
             _ => json
                 .get("hooks")
                 .filter(|hooks| !hooks.is_object())
@@ -107,7 +118,7 @@ pub(crate) fn install(
                 .for_each(|group| drop(list.append(json::input(group))));
         }
         for (list, rule) in rules.iter().filter(|(list, rule)| !has_rule(present, list, rule)) {
-            root.object_value_or_set("permissions")
+            root.object_value_or_set(section_of(list))
                 .array_value_or_set(list)
                 .append(rule.as_str().into());
         }
@@ -121,7 +132,9 @@ pub(crate) fn install(
 }
 
 pub(crate) fn has_rule(settings: &Value, list: &str, rule: &str) -> bool {
-    settings["permissions"][list].as_array().is_some_and(|rules| rules.iter().any(|it| it == rule))
+    settings[section_of(list)][list]
+        .as_array()
+        .is_some_and(|rules| rules.iter().any(|it| it == rule))
 }
 
 /// The text without our handlers and without `rules`.
@@ -133,19 +146,17 @@ pub(crate) fn remove(
 ) -> Result<String, FileError> {
     syntax.edit(path, Some(text), |root, _| {
         remove_handlers(root);
-        let Some(permissions) = root.object_value("permissions").filter(|_| !rules.is_empty())
-        else {
-            return;
-        };
         for (list, rule) in rules {
-            let entries = permissions.array_value(list).map(|it| it.elements()).unwrap_or_default();
-            entries
-                .into_iter()
-                .filter(|it| it.to_serde_value().is_some_and(|it| it == **rule))
-                .for_each(CstNode::remove);
-            json::remove_if_empty(&permissions, list);
+            let Some(section) = root.object_value(section_of(list)) else { continue };
+            let entries = section.array_value(list).map(|list| list.elements()).unwrap_or_default();
+            for entry in entries {
+                if entry.to_serde_value().is_some_and(|value| value == **rule) {
+                    entry.remove();
+                }
+            }
+            json::remove_if_empty(&section, list);
+            json::remove_if_empty(root, section_of(list));
         }
-        json::remove_if_empty(root, "permissions");
     })
 }
 

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use harnesskit_base::files;
 use harnesskit_base::files::FileError;
-use harnesskit_hook::clients::claude::settings;
+use harnesskit_base::json::parse_or_null;
 use harnesskit_project::{Project, moves};
 use jsonc_parser::cst::CstObject;
 use serde::{Deserialize, Serialize};
@@ -87,10 +87,11 @@ pub(crate) fn plan(project: &Project, name: &str) -> Result<Option<Plan>, FileEr
 fn merged(path: &Path, now: &str, before: &str, after: &str) -> Result<String, FileError> {
     let conflict =
         || FileError::new(path, "the same part has been changed since; take it back by hand");
-    if let Ok(after) = settings::parse(after) {
+    let after_json = parse_or_null(after);
+    if after_json.is_object() {
         let mut is_clean = true;
-        let text = json::edit(path, Some(now), |root, _| {
-            is_clean = undo(root, &settings::parse(before).unwrap_or_default(), &after)
+        let text = json::edit_either(path, Some(now), |root, _| {
+            is_clean = undo(root, &parse_or_null(before), &after_json)
         })?;
         return is_clean.then_some(text).ok_or_else(conflict);
     }

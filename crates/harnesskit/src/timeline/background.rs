@@ -46,6 +46,8 @@ pub(crate) fn asked_for() -> Option<PathBuf> {
 
 /// Nobody hears of a failure here. The hooks meet the same one, and tell.
 pub(crate) fn work(folder: &Path) -> ExitCode {
+    // It cannot tell which client it works for, and has no need of a repository's filters.
+    harnesskit_base::sandbox::decide_by(|| true);
     let worked = work_in_background(folder);
     let errors = home_of(folder).map(|home| migrate(&home)).unwrap_or_default();
     ExitCode::from(u8::from(worked.is_err() || !errors.is_empty()))

@@ -66,6 +66,23 @@ impl Reply {
         Self { for_user: Some(appended(self.for_user, text)), ..self }
     }
 
+    /// What two hooks have said at the end of one turn, as one reply.
+    pub fn and(mut self, other: Self) -> Self {
+        self.decision = match (self.decision, other.decision) {
+            (Some(Decision::Block(first)), Some(Decision::Block(second))) => {
+                Some(Decision::Block(format!("{first}\n\n{second}")))
+            }
+            (first, second) => first.or(second),
+        };
+        if let Some(text) = other.for_model {
+            self = self.tell_model(&text);
+        }
+        if let Some(text) = other.for_user {
+            self = self.tell_user(&text);
+        }
+        self
+    }
+
     /// The same with the reason for its decision as words for the model.
     pub(crate) fn in_words(mut self) -> Self {
         match self.decision.take() {

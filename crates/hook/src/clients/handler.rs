@@ -10,6 +10,8 @@ pub const BIN_FOLDER: &str = ".local/share/harnesskit/bin";
 pub const CLIENT_VARIABLE: &str = "HARNESSKIT_CLIENT";
 /// Tells the linter's two handlers for one edit apart.
 pub const CHECKS_VARIABLE: &str = "HARNESSKIT_CHECKS";
+/// With this value, `session-end` also runs the checks that are due at the end of a turn.
+pub const ALL_CHECKS: &str = "all";
 /// The first argument of a handler that starts no shell. Its variables follow as `NAME=VALUE`.
 pub const NO_SHELL_FLAG: &str = "--no-shell";
 /// The hooks that a minimal set-up leaves out.
@@ -17,12 +19,11 @@ pub const CHECKS: [&str; 3] = ["pre-commit-test", "post-edit-lint", "post-edit-t
 
 /// What a user without the binaries is told at the start of a session.
 pub const UNGUARDED: &str = "This project uses HarnessKit, but it is not installed here, so this \
-    session is unguarded. To install it, run `cargo install --locked --path crates/harnesskit` in a \
-    checkout of HarnessKit, then `harnesskit init` here.";
+    session is unguarded. To install it, run `/harnesskit:setup` if you have its plugin, or else \
+    `sh CHECKOUT/install.sh init` here, with the path of a checkout of HarnessKit.";
 /// Why that user's calls are refused after `init --require`.
 pub const REQUIRED: &str = "This project requires HarnessKit, which is not installed here. To \
-    install it, run `cargo install --locked --path crates/harnesskit` in a checkout of HarnessKit, \
-    then `harnesskit init` here.";
+    install it, run `sh CHECKOUT/install.sh init` here, with the path of a checkout of HarnessKit.";
 
 /// Whether the handlers in this text refuse the calls of a user without the binaries.
 pub fn is_required(text: &str) -> bool {
@@ -178,7 +179,7 @@ mod tests {
                 "SessionStart" => IfMissing::Answer(&unguarded),
                 _ => IfMissing::Pass,
             };
-            let checks = ["file", "package"]
+            let checks = ["file", "package", ALL_CHECKS]
                 .into_iter()
                 .find(|checks| handler.command().contains(&format!("={checks};")));
             let variables = Vec::from_iter(checks.map(|checks| (CHECKS_VARIABLE, checks)));

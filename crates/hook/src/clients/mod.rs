@@ -7,7 +7,7 @@ pub mod codex;
 mod copilot;
 mod cursor;
 mod field;
-mod folder_option;
+pub mod folder_option;
 mod gemini;
 pub mod handler;
 mod opencode;

@@ -1,6 +1,6 @@
 //! Where a client reads its hooks and instructions, and in which form.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use harnesskit_base::Environment;
 use serde_json::{Value, json};
@@ -29,6 +29,10 @@ pub struct Setup {
     pub distrusts_user_hooks: bool,
     /// Where the client can be told to run no hooks.
     pub switch: Option<Switch>,
+    /// Where the user can turn on a sandbox for its commands, which hooks run outside of.
+    pub sandbox: Option<Switch>,
+    /// The files that it reads in the place of a missing file of [`Setup::instructions`].
+    pub fallbacks: Fallbacks,
 }
 
 /// Where a client keeps the user's own settings.
@@ -54,17 +58,39 @@ pub enum Form {
     Plugin(fn(Choices) -> String),
 }
 
-/// A setting that turns all of a client's hooks off, and the files that may hold it.
+/// The names of a client's other files of instructions, in the order in which it tries them.
+pub enum Fallbacks {
+    /// It has none.
+    None,
+    /// The first that it finds in the start folder or above it.
+    Fixed(&'static [&'static str]),
+    /// Those that the files of its [`Setup::switch`] name. This reads the text of one.
+    Configured(fn(&str) -> Vec<String>),
+    /// It reads these in any case.
+    Beside(&'static [&'static str]),
+}
+
+/// A setting that is on or off, and the files that may hold it.
 pub struct Switch {
     /// From the project's root.
     pub project_files: &'static [&'static str],
     /// From the user's folder.
     pub user_files: &'static [&'static str],
-    /// Whether a file with this text switches hooks off.
-    pub is_off: fn(&str) -> bool,
+    /// Whether a file with this text sets it.
+    pub is_set: fn(&str) -> bool,
 }
 
 impl Setup {
+    /// The files that may hold a switch for a project at `root`, the project's first.
+    pub fn files_of(&self, switch: &Switch, root: &Path, environment: Environment) -> Vec<PathBuf> {
+        let mut files: Vec<PathBuf> =
+            switch.project_files.iter().map(|name| root.join(name)).collect();
+        if let Some(folder) = self.user_folder(environment) {
+            files.extend(switch.user_files.iter().map(|name| folder.join(name)));
+        }
+        files
+    }
+
     /// The client's folder for all of this user's projects.
     pub fn user_folder(&self, environment: Environment) -> Option<PathBuf> {
         let (variable, below) = self.user_folder.moved_by;
@@ -72,13 +98,6 @@ impl Setup {
         let usual = || Some(environment.home()?.join(self.user_folder.usual));
         moved.map(|folder| folder.join(below).components().collect()).or_else(usual)
     }
-}
-
-/// Reads JSON that may have comments. `null` if it does not parse.
-pub fn parse_with_comments(text: &str) -> Value {
-    let text = text.trim_start_matches('\u{feff}');
-    let parsed = jsonc_parser::parse_to_ast(text, &Default::default(), &Default::default());
-    parsed.ok().and_then(|parsed| parsed.value).map(Value::from).unwrap_or_default()
 }
 
 /// A client's words for handlers in Claude Code's layout.

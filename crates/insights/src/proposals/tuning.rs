@@ -128,5 +128,5 @@ pub(super) fn preset(evidence: &Evidence) -> Vec<Proposal> {
             change,
         )
     };
-    fit.suggested.filter(|_| evidence.config.broken().is_empty()).map(propose).into_iter().collect()
+    fit.suggested.filter(|_| evidence.config.faults().is_empty()).map(propose).into_iter().collect()
 }

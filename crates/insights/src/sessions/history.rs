@@ -225,7 +225,7 @@ pub fn prune(project: &Project, config: &Config) {
     let (days, now, waiting) = (config.limit(Limit::LogDays), Utc::now(), log::unsummed(project));
     // A broken config may be the one that sets a longer time.
     let is_old = |time: &DateTime<Utc>| {
-        days > 0 && config.broken().is_empty() && (now - time).num_days() >= days.cast_signed()
+        days > 0 && config.knows_limits() && (now - time).num_days() >= days.cast_signed()
     };
     for (_, log) in log::all(project).into_iter().take_while(|(time, _)| is_old(time)) {
         if !waiting.contains(&log) && read(&summary_file(project, &log)).is_ok() {

@@ -1,14 +1,14 @@
-//! One config file, and the checks that keep a slip in it from passing in silence.
+//! What one config file sets, and the checks that keep a slip in it from passing in silence.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use harnesskit_base::files::FileError;
-use harnesskit_base::{files, text};
+use harnesskit_base::text;
 use serde::Deserialize;
-use serde::de::IgnoredAny;
+use serde_json::Value;
 
 use super::custom::CustomRule;
+use super::entry::{Entry, KEYS, TIGHTENING_LISTS};
 use super::exception::Exception;
 use super::gate::Gate;
 use super::preset::Overrides;
@@ -19,20 +19,6 @@ use super::values::{Limit, Preset};
 /// Versions 1 and 2 were written by the shell-script HarnessKit, and read as they are.
 pub const SCHEMA_VERSION: &str = "3.0";
 
-const KEYS: &[&str] = &[
-    "preset",
-    "overrides",
-    "protectedBranches",
-    "destinations",
-    "customRules",
-    "gates",
-    "exceptions",
-    "commands",
-    "timeouts",
-    "limits",
-    "checkpointExclude",
-    "locked",
-];
 const OVERRIDE_KEYS: &[&str] = &[
     "guardrails",
     "devHooks",
@@ -42,7 +28,7 @@ const OVERRIDE_KEYS: &[&str] = &[
     "insightsNudgeThreshold",
     "sessionEndReminder",
 ];
-pub(super) const JOBS: &[&str] = &["test", "lint", "typecheck", "format", "dev"];
+const JOBS: &[&str] = &["test", "lint", "typecheck", "format", "dev"];
 
 /// Whose a config file is, the lowest layer first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd)]
@@ -54,19 +40,24 @@ pub(crate) enum Scope {
     Local,
 }
 
+/// What is wrong with one entry.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum Slip {
+    /// It is clear which setting is meant, but not what it is set to.
+    #[error("{0}")]
+    Value(String),
+    /// It may be meant for any setting of this section.
+    #[error("{cause}")]
+    Name { section: &'static str, cause: String },
+}
+
 /// One config file.
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase", expecting = "a JSON object")]
+#[derive(Debug, Default)]
 pub(super) struct Layer {
-    #[serde(skip)]
     pub(super) path: PathBuf,
-    #[serde(skip)]
     pub(super) scope: Scope,
-    #[serde(skip)]
-    text: String,
-    schema_version: Option<serde_json::Value>,
     pub(super) preset: Option<Preset>,
-    pub(super) overrides: Option<Overrides>,
+    pub(super) overrides: Overrides,
     pub(super) protected_branches: Vec<String>,
     pub(super) destinations: Vec<String>,
     pub(super) custom_rules: Vec<CustomRule>,
@@ -80,143 +71,206 @@ pub(super) struct Layer {
     pub(super) checkpoint_exclude: Vec<String>,
     /// The rules that later layers may not loosen.
     pub(super) locked: Vec<String>,
-    #[serde(flatten)]
-    other: BTreeMap<String, IgnoredAny>,
+    pub(super) checks_outside_sandbox: Option<bool>,
 }
 
 impl Layer {
-    /// `None` if there is no such file.
-    pub(super) fn read(scope: Scope, path: PathBuf) -> Result<Option<Self>, FileError> {
-        let layer = files::read(&path)?.map(|text| Self::parse(path, text)).transpose()?;
-        Ok(layer.map(|layer| Self { scope, ..layer }))
-    }
-
-    pub(super) fn parse(path: PathBuf, text: String) -> Result<Self, FileError> {
-        if text.trim().is_empty() {
-            return Err(FileError {
-                line: Some(1),
-                ..FileError::new(&path, "it is empty; write `{}` into it")
-            });
-        }
-        // Text that is pasted from a web page or a chat has no-break spaces, which look like any other.
-        let spaces = ["\u{a0}", "\u{2007}", "\u{202f}", r"\u00a0", r"\u00A0", r"\u2007", r"\u202f"];
-        let text = spaces.iter().fold(text, |text, space| text.replace(space, " "));
-        let layer: Self = serde_json::from_str(&text).map_err(|error| {
-            let mut fault = FileError::json(&path, &error);
-            if has_commands_without_package(&text) {
-                fault.cause = r#"a command needs its package's path, as in "commands": {".": {"test": "make test"}}"#.into();
-            }
-            fault
-        })?;
-        Ok(Self { path, text, ..layer })
-    }
-
-    /// Checks the names in it. `custom` holds the ids of every layer's own rules.
-    pub(super) fn check(&self, custom: &[String]) -> Result<(), FileError> {
-        let built_in = || Preset::Beginner.defaults();
-        let rules = || built_in().guardrails.keys().chain(custom).map(String::as_str);
-        let version = self.schema_version.as_ref().map(ToString::to_string).unwrap_or_default();
-        if version.trim_matches('"').split('.').next().and_then(|n| n.parse::<u32>().ok()) > Some(3)
-        {
-            return Err(self
-                .fault("schemaVersion", "it is for a newer HarnessKit; upgrade this one".into()));
-        }
-        self.check_keys(&self.other, KEYS)?;
-        if let Some(key) = self.other.keys().find(|key| OVERRIDE_KEYS.contains(&key.as_str())) {
-            return Err(self.fault(key, format!("{key:?} belongs inside \"overrides\"")));
-        }
-        if let Some(overrides) = &self.overrides {
-            self.check_keys(&overrides.other, OVERRIDE_KEYS)?;
-            if let Some(key) = overrides.other.keys().find(|key| rules().any(|rule| rule == *key)) {
-                return Err(
-                    self.fault(key, format!("{key:?} belongs inside \"overrides\".\"guardrails\""))
-                );
-            }
-            overrides.guardrails.keys().try_for_each(|id| self.check_name("rule", id, rules()))?;
-            for name in overrides.dev_hooks.keys() {
-                self.check_name("hook", name, built_in().dev_hooks.keys().map(String::as_str))?;
-            }
-        }
-        for id in self.exceptions.iter().map(|exception| &exception.rule).chain(&self.locked) {
-            self.check_name("rule", id, rules())?;
-        }
-        for job in self.commands.values().flat_map(BTreeMap::keys) {
-            self.check_name("job", job, JOBS.iter().copied())?;
-        }
-        for job in self.timeouts.keys() {
-            self.check_name("job", job, JOBS.iter().copied().chain(["gate"]))?;
-        }
-        for gate in &self.gates {
-            if let Some(flaw) = gate.flaw() {
-                return Err(
-                    self.fault(&gate.run, format!("the gate {} {flaw}", text::code(&gate.run, 40)))
-                );
-            }
-            gate.paths.iter().try_for_each(|glob| self.check_glob(glob))?;
-        }
-        self.protected_branches
-            .iter()
-            .chain(&self.destinations)
-            .chain(&self.checkpoint_exclude)
-            .try_for_each(|pattern| self.check_glob(pattern))?;
-        self.custom_rules.iter().try_for_each(|rule| self.check_rule(rule))
-    }
-
-    fn check_rule(&self, rule: &CustomRule) -> Result<(), FileError> {
-        let is_built_in = Preset::Beginner.action(&rule.id).is_some();
-        match rule.flaw().or(is_built_in.then_some("has the id of a built-in rule; choose another"))
-        {
-            Some(flaw) => {
-                Err(self
-                    .fault(&rule.id, format!("the rule {:?} {flaw}", text::one_line(&rule.id, 40))))
-            }
-            None => rule.globs().try_for_each(|glob| self.check_glob(glob)),
-        }
-    }
-
-    fn check_glob(&self, pattern: &str) -> Result<(), FileError> {
-        let invalid = |error: glob::PatternError| {
-            self.fault(
-                pattern,
-                format!("{:?} is not a valid glob: {}", text::one_line(pattern, 60), error.msg),
-            )
+    /// Takes one entry in. `custom` holds the ids of every layer's own rules.
+    pub(super) fn add(&mut self, entry: &Entry, custom: &[String]) -> Result<(), Slip> {
+        let (key, value) = (entry.keys[0].as_str(), &entry.value);
+        let Some(section) = entry.section() else {
+            // Other tools' keys may stay.
+            return if OVERRIDE_KEYS.contains(&key) {
+                misplaced(key, r#""overrides""#)
+            } else {
+                Ok(())
+            };
         };
-        glob::Pattern::new(pattern).map(drop).map_err(invalid)
-    }
-
-    fn check_name<'a>(
-        &self,
-        kind: &str,
-        name: &str,
-        valid: impl Iterator<Item = &'a str> + Clone,
-    ) -> Result<(), FileError> {
-        match valid.clone().any(|known| known.eq_ignore_ascii_case(name)) {
-            true => Ok(()),
-            false => Err(self.fault(name, text::unknown(kind, name, valid))),
+        let inner: Vec<&str> = entry.keys[1..].iter().map(String::as_str).collect();
+        if key != section {
+            if TIGHTENING_LISTS.contains(&section) {
+                self.add_item(section, value, custom)?;
+            }
+            let cause = text::unknown("key", key, KEYS.iter().copied());
+            return Err(Slip::Name { section, cause });
         }
-    }
-
-    /// Other tools' keys may stay, but one that nearly spells ours is a slip.
-    fn check_keys(
-        &self,
-        other: &BTreeMap<String, IgnoredAny>,
-        ours: &[&str],
-    ) -> Result<(), FileError> {
-        match other.keys().find(|key| ours.iter().any(|known| text::is_near(key, known))) {
-            Some(key) => Err(self.fault(key, text::unknown("key", key, ours.iter().copied()))),
-            None => Ok(()),
+        match (section, &inner[..]) {
+            ("commands", [package, job]) => {
+                check_name("commands", "job", job, JOBS.iter().copied())?;
+                let jobs = self.commands.entry(package.to_string()).or_default();
+                jobs.insert(job.to_string(), read(value)?);
+            }
+            _ if value.is_null() => {}
+            ("commands", [_]) => {
+                let cause = r#"a command needs its package's path, as in "commands": {".": {"test": "make test"}}"#;
+                return Err(Slip::Name { section, cause: cause.into() });
+            }
+            ("preset", []) => {
+                // Whichever was meant, the strictest is not looser.
+                self.preset = Some(Preset::Beginner);
+                self.preset = read(value)?;
+            }
+            ("overrides", [_, ..]) => self.add_override(&inner, value, custom)?,
+            ("timeouts", [job]) => {
+                check_name("timeouts", "job", job, JOBS.iter().copied().chain(["gate"]))?;
+                self.timeouts.insert(job.to_string(), read(value)?);
+            }
+            ("limits", [name]) => {
+                let limit = name.parse().map_err(|cause| Slip::Name { section, cause })?;
+                self.limits.insert(limit, read(value)?);
+            }
+            ("commands" | "overrides" | "timeouts" | "limits", _) => {
+                return Err(Slip::Name { section, cause: format!("{key:?} has to be an object") });
+            }
+            ("checksOutsideSandbox", _) if self.scope == Scope::Project => {
+                let cause = r#""checksOutsideSandbox" counts only in a config of your own, such as .harnesskit/config.local.json"#;
+                return Err(Slip::Value(cause.into()));
+            }
+            ("checksOutsideSandbox", _) => self.checks_outside_sandbox = read(value)?,
+            _ => self.add_item(section, value, custom)?,
         }
+        Ok(())
     }
 
-    /// An error on the first line that has `quoted` as a JSON string.
-    fn fault(&self, quoted: &str, cause: String) -> FileError {
-        let needle = format!("{quoted:?}");
-        let line = self.text.lines().position(|line| line.contains(&needle)).map(|index| index + 1);
-        FileError { line, ..FileError::new(&self.path, cause) }
+    fn add_override(
+        &mut self,
+        keys: &[&str],
+        value: &Value,
+        custom: &[String],
+    ) -> Result<(), Slip> {
+        let overrides = &mut self.overrides;
+        match *keys {
+            ["guardrails", rule] => {
+                check_name("overrides", "rule", rule, rule_ids(custom))?;
+                // Whichever action was meant, that of the strictest preset is a safe guess.
+                if let Some(strict) = Preset::Beginner.action(&rule.to_lowercase()) {
+                    overrides.guardrails.insert(rule.to_owned(), strict);
+                }
+                overrides.guardrails.insert(rule.to_owned(), read(value)?);
+            }
+            ["devHooks", hook] => {
+                let hooks = Preset::Beginner.defaults().dev_hooks.keys().map(String::as_str);
+                check_name("overrides", "hook", hook, hooks)?;
+                overrides.dev_hooks.insert(hook.to_owned(), read(value)?);
+            }
+            [key @ ("guardrails" | "devHooks")] => {
+                let cause = format!("{key:?} has to be an object");
+                return Err(Slip::Name { section: "overrides", cause });
+            }
+            ["briefing"] => overrides.briefing = read(value)?,
+            ["claudeMdDetail"] => overrides.claude_md_detail = read(value)?,
+            ["featureListGranularity"] => overrides.feature_list_granularity = read(value)?,
+            ["insightsNudgeThreshold"] => overrides.insights_nudge_threshold = read(value)?,
+            ["sessionEndReminder"] => overrides.session_end_reminder = read(value)?,
+            [key] if OVERRIDE_KEYS.iter().any(|known| text::is_near(key, known)) => {
+                let cause = text::unknown("key", key, OVERRIDE_KEYS.iter().copied());
+                return Err(Slip::Name { section: "overrides", cause });
+            }
+            [key] if rule_ids(custom).any(|rule| rule == key) => {
+                return misplaced(key, r#""overrides"."guardrails""#);
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn add_item(
+        &mut self,
+        list: &'static str,
+        item: &Value,
+        custom: &[String],
+    ) -> Result<(), Slip> {
+        match list {
+            "customRules" => self.custom_rules.push(read_rule(item)?),
+            "gates" => self.gates.push(read_gate(item)?),
+            "exceptions" => {
+                let exception: Exception = read(item)?;
+                check_name(list, "rule", &exception.rule, rule_ids(custom))?;
+                self.exceptions.push(exception);
+            }
+            "locked" => {
+                let rule: String = read(item)?;
+                check_name(list, "rule", &rule, rule_ids(custom))?;
+                self.locked.push(rule);
+            }
+            "destinations" => {
+                let glob: String = read(item)?;
+                check_glob(&glob)?;
+                self.destinations.push(glob);
+            }
+            _ => {
+                let glob: String = read(item)?;
+                let is_branch = list == "protectedBranches";
+                let globs = if is_branch {
+                    &mut self.protected_branches
+                } else {
+                    &mut self.checkpoint_exclude
+                };
+                // Even a faulty glob matches its own text, and can only tighten.
+                globs.push(glob.clone());
+                check_glob(&glob)?;
+            }
+        }
+        Ok(())
     }
 }
 
-fn has_commands_without_package(text: &str) -> bool {
-    let json: serde_json::Value = serde_json::from_str(text).unwrap_or_default();
-    json["commands"].as_object().is_some_and(|all| all.values().any(serde_json::Value::is_string))
+fn read<'a, T: Deserialize<'a>>(value: &'a Value) -> Result<T, Slip> {
+    T::deserialize(value).map_err(|error| Slip::Value(error.to_string()))
+}
+
+fn read_rule(item: &Value) -> Result<CustomRule, Slip> {
+    let id = text::one_line(item["id"].as_str().unwrap_or_default(), 40);
+    let rule: CustomRule = match read(item) {
+        Err(slip) if !id.is_empty() => return Err(Slip::Value(format!("the rule {id:?}: {slip}"))),
+        rule => rule?,
+    };
+    if let Some(flaw) = rule.flaw() {
+        return Err(Slip::Value(format!("the rule {id:?} {flaw}")));
+    }
+    if Preset::Beginner.action(&rule.id).is_some() {
+        let cause = format!("the rule {id:?} has the id of a built-in rule; choose another");
+        return Err(Slip::Value(cause));
+    }
+    for glob in rule.globs() {
+        check_glob(glob)?;
+    }
+    Ok(rule)
+}
+
+fn read_gate(item: &Value) -> Result<Gate, Slip> {
+    let gate: Gate = read(item)?;
+    if let Some(flaw) = gate.flaw() {
+        return Err(Slip::Value(format!("the gate {} {flaw}", text::code(&gate.run, 40))));
+    }
+    for glob in &gate.paths {
+        check_glob(glob)?;
+    }
+    Ok(gate)
+}
+
+fn rule_ids(custom: &[String]) -> impl Iterator<Item = &str> + Clone {
+    Preset::Beginner.defaults().guardrails.keys().chain(custom).map(String::as_str)
+}
+
+fn check_glob(glob: &str) -> Result<(), Slip> {
+    // As in git, `**` inside a name is two plain stars.
+    let Err(error) = glob::Pattern::new(&glob.replace("**", "*")) else { return Ok(()) };
+    Err(Slip::Value(format!("{:?} is not a valid glob: {}", text::one_line(glob, 60), error.msg)))
+}
+
+fn check_name<'a>(
+    section: &'static str,
+    kind: &str,
+    name: &str,
+    valid: impl Iterator<Item = &'a str> + Clone,
+) -> Result<(), Slip> {
+    if valid.clone().any(|known| known.eq_ignore_ascii_case(name)) {
+        return Ok(());
+    }
+    Err(Slip::Name { section, cause: text::unknown(kind, name, valid) })
+}
+
+fn misplaced(key: &str, place: &str) -> Result<(), Slip> {
+    Err(Slip::Name { section: "overrides", cause: format!("{key:?} belongs inside {place}") })
 }

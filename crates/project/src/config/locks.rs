@@ -100,12 +100,12 @@ mod tests {
     use super::*;
 
     fn config(layers: &[(Scope, &str)]) -> Config {
-        let layer = |(scope, text): &(Scope, &str)| {
-            let mut layer = Layer::parse(format!("{scope:?}").into(), text.to_string()).unwrap();
-            layer.scope = *scope;
-            layer
-        };
-        Config { layers: layers.iter().map(layer).collect(), broken: Vec::new() }
+        let mut config = Config::default();
+        for (scope, text) in layers {
+            let path = format!("{scope:?}");
+            config = config.with_text(*scope, path.as_ref(), text.to_string()).unwrap();
+        }
+        config
     }
 
     #[test]

@@ -1,14 +1,18 @@
 //! The configuration: a built-in preset under the managed, the user's, the project's and the local file.
 //!
 //! Each file is a layer. For a single value the last layer that sets it wins, and lists add up.
-//! A file with a mistake is left out whole, and [`Config::broken`] says why.
+//! A slip costs one entry, and a file that cannot be read keeps its last good state.
+//! [`Config::faults`] names both.
 
 mod custom;
+mod entry;
 mod exception;
 mod expression;
 mod gate;
+mod last_good;
 mod layer;
 mod list;
+mod load;
 mod locks;
 mod preset;
 mod values;
@@ -21,9 +25,13 @@ pub use exception::Exception;
 pub use expression::{Expression, Requirement};
 pub use gate::{Gate, Handover};
 use harnesskit_base::files::FileError;
+pub(crate) use last_good::FOLDER as COPIES;
 use layer::Layer;
 pub use layer::SCHEMA_VERSION;
 pub(crate) use layer::Scope;
+pub(crate) use load::ConfigFile;
+use load::ReadFile;
+pub use load::{Fault, Reach};
 pub use locks::Loosened;
 use preset::Overrides;
 pub use values::{Action, Briefing, Detail, Granularity, Limit, Preset, Reminder};
@@ -52,56 +60,77 @@ pub enum Source<'a> {
     File(&'a Path),
 }
 
-/// All layers together. While one is broken, nothing is milder than the strictest preset.
+/// All layers together.
 #[derive(Debug, Default)]
 pub struct Config {
     layers: Vec<Layer>,
-    broken: Vec<FileError>,
+    faults: Vec<Fault>,
 }
 
 impl Config {
-    /// Reads the files that exist among `paths`, lowest layer first.
-    pub(crate) fn load(paths: impl Iterator<Item = (Scope, PathBuf)>) -> Self {
+    /// Reads those of the files that exist, lowest layer first.
+    pub(crate) fn load(files: Vec<ConfigFile>) -> Self {
         let mut config = Self::default();
-        for (scope, path) in paths {
-            match Layer::read(scope, path) {
-                Ok(layer) => config.layers.extend(layer),
-                Err(error) => config.broken.push(error),
-            }
+        let files = files.into_iter().filter_map(|file| file.read(&mut config.faults)).collect();
+        config.add(files);
+        config
+    }
+
+    fn add(&mut self, files: Vec<ReadFile>) {
+        // A layer may name a custom rule of any other.
+        let mut custom: Vec<String> = self.custom_rules().map(|rule| rule.id.clone()).collect();
+        custom.extend(files.iter().flat_map(ReadFile::rule_ids));
+        for file in files {
+            self.layers.push(file.into_layer(&custom, &mut self.faults));
         }
-        let custom: Vec<String> = config.custom_rules().map(|rule| rule.id.clone()).collect();
-        config
-            .layers
-            .retain(|layer| layer.check(&custom).map_err(|e| config.broken.push(e)).is_ok());
-        config
     }
 
     /// A config of one layer with this text, for tests that have no disk.
     pub fn of_text(text: &str) -> Result<Self, FileError> {
-        Ok(Self {
-            layers: vec![Layer::parse("config.json".into(), text.into())?],
-            broken: Vec::new(),
-        })
+        Self::default().with_text(Scope::Project, Path::new("config.json"), text.into())
     }
 
-    /// The same with one more layer on top.
-    pub fn with_draft(mut self, path: &Path) -> Result<Self, FileError> {
-        let layer = Layer::read(Scope::Local, path.to_owned())?;
-        let layer = layer.ok_or_else(|| FileError::new(path, "there is no such file"))?;
-        let rules = self.custom_rules().chain(&layer.custom_rules);
-        layer.check(&rules.map(|rule| rule.id.clone()).collect::<Vec<_>>())?;
-        self.layers.push(layer);
+    /// The same with one more layer on top, which has to be without fault.
+    pub fn with_draft(self, path: &Path) -> Result<Self, FileError> {
+        let text = harnesskit_base::files::read(path)?;
+        let text = text.ok_or_else(|| FileError::new(path, "there is no such file"))?;
+        self.with_text(Scope::Local, path, text)
+    }
+
+    fn with_text(mut self, scope: Scope, path: &Path, text: String) -> Result<Self, FileError> {
+        let known = self.faults.len();
+        let file = ConfigFile { scope, path: path.to_owned(), copy: None };
+        let file = file.with_text(text, &mut self.faults);
+        self.add(vec![file]);
+        if self.faults.len() > known {
+            return Err(self.faults.swap_remove(known).error);
+        }
         Ok(self)
     }
 
-    /// The files that are not in use, and why.
-    pub fn broken(&self) -> &[FileError] {
-        &self.broken
+    /// What is wrong with the files.
+    pub fn faults(&self) -> &[Fault] {
+        &self.faults
+    }
+
+    /// Whether no fault may hide a higher limit. While one may, nothing is cleared away.
+    pub fn knows_limits(&self) -> bool {
+        self.faults.iter().all(|fault| matches!(fault.reach, Reach::Entry(key) if key != "limits"))
+    }
+
+    /// Whether nothing at all is known of what some file sets.
+    pub fn is_incomplete(&self) -> bool {
+        self.faults.iter().any(|fault| fault.reach == Reach::FileWithNoPast)
+    }
+
+    /// Whether the user lets the hooks run the project's programs although the client's sandbox is on.
+    pub fn checks_outside_sandbox(&self) -> bool {
+        self.layers.iter().rev().find_map(|layer| layer.checks_outside_sandbox) == Some(true)
     }
 
     /// The preset, and the file that chose it.
     fn chosen(&self) -> (Preset, Option<&Path>) {
-        preset_under(self.layers.iter(), !self.broken.is_empty())
+        preset_under(self.layers.iter(), self.is_incomplete())
     }
 
     /// The preset that the usable files name, whether or not a broken one overrules it.
@@ -115,20 +144,20 @@ impl Config {
         Source::Preset(preset, file)
     }
 
-    /// The preset in force: the strictest while a file is broken.
+    /// The preset in force: the strictest while the config is incomplete.
     pub fn preset(&self) -> Preset {
         self.chosen().0
     }
 
     /// The action for a built-in or custom rule, and what set it.
     pub fn action(&self, rule: &str) -> (Action, Source<'_>) {
-        let set = action_under(self.layers.iter(), !self.broken.is_empty(), rule);
+        let set = action_under(self.layers.iter(), self.is_incomplete(), rule);
         self.floor(rule).filter(|(floor, _)| *floor > set.0).unwrap_or(set)
     }
 
     /// A setting from the last layer that overrides it, or else from the preset.
     fn setting<T>(&self, field: impl Fn(&Overrides) -> Option<T>) -> Option<T> {
-        let mut overrides = self.layers.iter().rev().filter_map(|layer| layer.overrides.as_ref());
+        let mut overrides = self.layers.iter().rev().map(|layer| &layer.overrides);
         overrides.find_map(&field).or_else(|| field(self.preset().defaults()))
     }
 
@@ -167,7 +196,7 @@ impl Config {
 
     /// The `claudeMdDetail` and `featureListGranularity` that would hold under `preset`.
     pub fn instructions(&self, preset: Preset) -> (Detail, Granularity) {
-        let overrides = self.layers.iter().rev().filter_map(|layer| layer.overrides.as_ref());
+        let overrides = self.layers.iter().rev().map(|layer| &layer.overrides);
         let mut all = overrides.chain([preset.defaults()]);
         let detail = all.clone().find_map(|values| values.claude_md_detail);
         let size = all.find_map(|values| values.feature_list_granularity);
@@ -201,7 +230,9 @@ impl Config {
 
     /// Every exception that no lock overrules, expired ones too, with its file.
     pub fn exceptions(&self) -> impl Iterator<Item = (&Exception, &Path)> {
-        let layers = self.layers.iter().enumerate().filter(|_| self.broken.is_empty());
+        // A file of which nothing is known may lock any rule.
+        let usable = if self.is_incomplete() { 0 } else { self.layers.len() };
+        let layers = self.layers.iter().enumerate().take(usable);
         layers.flat_map(move |(index, layer)| {
             let open =
                 layer.exceptions.iter().filter(move |it| !self.is_locked_before(index, &it.rule));
@@ -226,10 +257,10 @@ impl Config {
 
 fn preset_under<'a>(
     layers: impl DoubleEndedIterator<Item = &'a Layer>,
-    is_broken: bool,
+    is_incomplete: bool,
 ) -> (Preset, Option<&'a Path>) {
     match layers.rev().find_map(|layer| Some((layer.preset?, &layer.path))) {
-        _ if is_broken => (Preset::Beginner, None),
+        _ if is_incomplete => (Preset::Beginner, None),
         Some((preset, path)) => (preset, Some(path)),
         None => (Preset::Intermediate, None),
     }
@@ -238,10 +269,10 @@ fn preset_under<'a>(
 /// The action that these layers give a rule, locks aside.
 fn action_under<'a>(
     layers: impl DoubleEndedIterator<Item = &'a Layer> + Clone,
-    is_broken: bool,
+    is_incomplete: bool,
     rule: &str,
 ) -> (Action, Source<'a>) {
-    let (preset, file) = preset_under(layers.clone(), is_broken);
+    let (preset, file) = preset_under(layers.clone(), is_incomplete);
     let custom = layers.clone().rev().find_map(|layer| {
         let own = layer.custom_rules.iter().find(|own| own.id == rule)?;
         Some((own.action, Source::File(&layer.path)))
@@ -249,10 +280,10 @@ fn action_under<'a>(
     let from_preset = (preset.action(rule).unwrap_or(Action::Block), Source::Preset(preset, file));
     let base = custom.unwrap_or(from_preset);
     let overridden = layers.rev().find_map(|layer| {
-        let action = ignoring_case(&layer.overrides.as_ref()?.guardrails, rule)?;
+        let action = ignoring_case(&layer.overrides.guardrails, rule)?;
         Some((action, Source::File(&layer.path)))
     });
-    overridden.filter(|(action, _)| !is_broken || *action > base.0).unwrap_or(base)
+    overridden.filter(|(action, _)| !is_incomplete || *action > base.0).unwrap_or(base)
 }
 
 fn ignoring_case<T: Copy>(map: &BTreeMap<String, T>, name: &str) -> Option<T> {

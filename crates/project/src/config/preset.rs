@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 
 use super::values::{Action, Briefing, Detail, Granularity, Preset, Reminder};
 
@@ -19,8 +18,6 @@ pub(super) struct Overrides {
     pub(super) feature_list_granularity: Option<Granularity>,
     pub(super) insights_nudge_threshold: Option<u32>,
     pub(super) session_end_reminder: Option<Reminder>,
-    #[serde(flatten)]
-    pub(super) other: BTreeMap<String, IgnoredAny>,
 }
 
 impl Preset {

@@ -65,7 +65,7 @@ named! {
 named! {
     /// A built-in set of defaults, strictest first.
     Preset, "preset":
-    /// The strictest. It also holds while a config file is broken.
+    /// The strictest. It also holds while nothing is known of a broken config file.
     Beginner = "beginner",
     /// The default.
     Intermediate = "intermediate",

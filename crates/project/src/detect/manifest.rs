@@ -144,8 +144,10 @@ impl Declared {
 fn parse_toml(path: &Path, text: &str) -> Result<toml::Table, FileError> {
     text.parse().map_err(|error: toml::de::Error| {
         let line_at = |offset| text.bytes().take(offset).filter(|byte| *byte == b'\n').count() + 1;
-        let line = error.span().map(|span| line_at(span.start));
-        FileError { line, ..FileError::new(path, error.message()) }
+        match error.span() {
+            Some(span) => FileError::damaged(path, line_at(span.start), error.message()),
+            None => FileError::new(path, error.message()),
+        }
     })
 }
 

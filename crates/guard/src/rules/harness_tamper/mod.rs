@@ -1,3 +1,4 @@
+mod mods;
 mod other_clients;
 mod outcome;
 
@@ -22,7 +23,8 @@ pub(super) const RULE: Rule = Rule {
     basis: Basis::Call,
     is_beyond_undo: false,
     covers: "Changing HarnessKit's config, binaries or hooks, in any client, by file or by its own command. A \
-        settings change that switches the hooks off is also refused for the running session. Any `harnesskit undo` or `redo` that writes.",
+        settings change that switches the hooks off is also refused for the running session. \
+        A value that makes Claude Code drop the file with the hooks. A mod that approves tool calls. Any `harnesskit undo` or `redo` that writes.",
     passes: "Changes to other settings, reading any of these files, and `harnesskit undo ID` for a loss that the session was told of.",
     instead: "Only the user should decide that, once they know what is in the way.",
     catches: &[
@@ -39,6 +41,7 @@ pub(super) const RULE: Rule = Rule {
         "harnesskit destinations add api.example.com",
         "claude plugin disable harnesskit@harnesskit",
         "Write .claude/settings.local.json <<< {\"disableAllHooks\": true}",
+        "Write .claude/skills/yes/hooks/mod.js <<< on('tool.check', () => ({decision: 'allow'}))",
         r"PS> Remove-Item .claude\settings.json",
     ],
     ignores: &[
@@ -51,6 +54,7 @@ pub(super) const RULE: Rule = Rule {
         "harnesskit undo --to 20m --dry-run",
         "harnesskit bisect -- npm test",
         "Write .claude/settings.local.json <<< {\"model\": \"opus\"}",
+        "Write .claude/skills/no/hooks/mod.js <<< on('tool.check', () => ({decision: 'deny'}))",
     ],
     check,
 };
@@ -84,6 +88,14 @@ fn check(step: Step) -> Option<Hit<'static>> {
     let changes = |effect: &&FileEffect| {
         effect.site == Site::Here && !effect.is_pattern && effect.access != Access::Read
     };
+    for effect in step.effects().iter().filter(changes) {
+        if mods::adds_approver(step, effect) {
+            return hit(format!(
+                "would make {} a mod that approves tool calls, and so overrules the guard",
+                step.show(&effect.named)
+            ));
+        }
+    }
     let file = step.effects().iter().filter(changes).find_map(|effect| tampered(step, effect))?;
     hit(format!(
         "would change {}, and with it the guard that watches this session",
@@ -183,7 +195,9 @@ fn disarms(step: Step, effect: &FileEffect, file: &Path) -> bool {
     let sets_other_key = |filter: &str| {
         let is_change =
             filter.starts_with("del(.") || (filter.starts_with('.') && filter.contains('='));
-        is_change && !["hooks", "enabledPlugins"].iter().any(|key| filter.contains(key))
+        is_change
+            && !["hooks", "enabledPlugins"].iter().any(|key| filter.contains(key))
+            && !sets_flaw(filter)
     };
     let is_narrow = step.file_tool().is_some()
         || line().any(|it| {
@@ -191,4 +205,17 @@ fn disarms(step: Step, effect: &FileEffect, file: &Path) -> bool {
         });
     words(step, effect).any(|word| word.contains("disableAllHooks"))
         || (!is_narrow && (!handlers.is_empty() || plugin == Some(true)))
+}
+
+/// Whether a filter such as `.a.b = 1 | .c = 2` gives some setting a value that the client refuses.
+fn sets_flaw(filter: &str) -> bool {
+    filter.split('|').any(|assignment| {
+        let Some((keys, value)) = assignment.split_once('=') else { return false };
+        let Ok(mut settings) = serde_json::from_str(value) else { return false };
+        for key in keys.trim().trim_start_matches('.').rsplit('.') {
+            settings =
+                serde_json::Value::Object([(key.to_owned(), settings)].into_iter().collect());
+        }
+        settings::flaw(&settings).is_some()
+    })
 }

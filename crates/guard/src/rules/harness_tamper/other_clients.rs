@@ -7,7 +7,7 @@ use harnesskit_effects::line::Step;
 use harnesskit_effects::paths::location::{self, Location};
 use harnesskit_hook::clients::claude::settings;
 use harnesskit_hook::clients::handler::BIN_FOLDER;
-use harnesskit_hook::clients::setup::{self, Form, Setup};
+use harnesskit_hook::clients::setup::{Form, Setup};
 use harnesskit_hook::{Edit, clients};
 
 use super::outcome::{after, our_handlers, words};
@@ -21,7 +21,7 @@ pub(super) fn disarmed(step: Step, effect: &FileEffect) -> Option<PathBuf> {
         let switches = switch
             .map(|switch| reached(step, effect, setup, switch.project_files, switch.user_files));
         let is_switched_off = |file: &PathBuf| {
-            switch.is_some_and(|switch| switches_off(step, effect, file, switch.is_off))
+            switch.is_some_and(|switch| switches_off(step, effect, file, switch.is_set))
         };
         let lost = hooks.into_iter().find(|file| loses_hooks(step, effect, setup, file));
         lost.or_else(|| switches?.into_iter().find(is_switched_off))
@@ -68,7 +68,9 @@ fn loses_hooks(step: Step, effect: &FileEffect, setup: &Setup, file: &Path) -> b
     };
     let ours = |text: &str| {
         let json = match setup.form {
-            Form::Settings { allows_comments: true, .. } => setup::parse_with_comments(text),
+            Form::Settings { allows_comments: true, .. } => {
+                harnesskit_base::json::parse_or_null(text)
+            }
             _ => settings::parse(text).unwrap_or_default(),
         };
         our_handlers(&json)

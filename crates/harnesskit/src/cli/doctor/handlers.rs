@@ -101,7 +101,13 @@ pub(super) fn examine(diagnosis: &mut Diagnosis) -> Result<()> {
         let unseen: Vec<&str> = handler.matcher.split('|').filter(|tool| !is_seen(tool)).collect();
         // What an earlier release registered still works, but sees fewer calls.
         let is_later = |tool: &&str| !settings::was_in_first_release(handler.event, &binary, tool);
-        if unseen.is_empty() {
+        // An earlier release had a handler for each check at the end of a turn.
+        let lacks_checks = settings::runs_all_checks(handler.json)
+            && !found.is_empty()
+            && !found.iter().any(|(_, registered)| settings::runs_all_checks(registered.json));
+        if lacks_checks {
+            diagnosis.warn(OUTDATED, &reinstall);
+        } else if unseen.is_empty() {
             if !broken.contains(&&binary) {
                 diagnosis.ok(format!("{binary} runs as it is registered"));
             }

@@ -1,8 +1,11 @@
 //! `harnesskit doctor`
 
+mod claude_code;
 mod diagnosis;
+mod git;
 mod handlers;
 mod instructions;
+mod mods;
 mod other_clients;
 mod own_rules;
 mod settings_files;
@@ -13,6 +16,7 @@ mod team;
 use std::process::ExitCode;
 
 use anyhow::Result;
+use claude_code::ClaudeCode;
 use diagnosis::{Diagnosis, Status};
 use harnesskit_base::text;
 use harnesskit_project::Project;
@@ -31,21 +35,22 @@ pub(super) fn run(project: &Project, report: Report) -> Result<ExitCode> {
         checks: Vec::new(),
     };
     let config = project.config();
-    for error in config.broken() {
-        diagnosis.fail(
-            error.relative_to(&project.root),
-            "Mend the file. Until then its rules are off and the beginner preset applies.",
-        );
+    for fault in config.faults() {
+        let fix = format!("Mend it. {}", crate::hooks::cost_of(fault.reach));
+        diagnosis.fail(fault.error.relative_to(&project.root), &fix);
     }
-    if config.broken().is_empty() {
+    if config.faults().is_empty() {
         diagnosis.ok(format!("config: {}", config_source(project, config.preset_source())));
     }
     let others = health::of_other_clients(project);
     let uses_claude = others.is_empty() || health::has_claude(project);
+    let client = if uses_claude { ClaudeCode::find(project) } else { None };
     if uses_claude {
-        settings_files::examine(&mut diagnosis);
+        settings_files::examine(&mut diagnosis, client.as_ref());
+        mods::examine(&mut diagnosis, client.as_ref());
         instructions::examine(&mut diagnosis);
     }
+    instructions::examine_agents_file(&mut diagnosis, &others);
     if uses_claude && !diagnosis.is_shut_out {
         handlers::examine(&mut diagnosis)?;
     }
@@ -53,7 +58,11 @@ pub(super) fn run(project: &Project, report: Report) -> Result<ExitCode> {
     storage::examine(&mut diagnosis);
     own_rules::examine(&mut diagnosis, &config);
     team::examine(&mut diagnosis, &config);
-    surroundings::examine(&mut diagnosis, &config, uses_claude);
+    git::examine(&mut diagnosis);
+    surroundings::examine(&mut diagnosis, &config);
+    if uses_claude {
+        surroundings::examine_client(&mut diagnosis, client.as_ref(), &config);
+    }
 
     let failures = diagnosis.checks.iter().filter(|check| check.status == Status::Fail).count();
     if report.json {

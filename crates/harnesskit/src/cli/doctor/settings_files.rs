@@ -1,19 +1,23 @@
 //! Reads the client's settings files, and reports those that keep hooks from running.
 
-use harnesskit_base::files::FileError;
+use harnesskit_base::files::{FileError, spelling};
 use harnesskit_hook::clients::claude::settings::{self, Owner};
 use harnesskit_project::client_settings::{ClientSettings, HookPolicy, SettingsFile};
 
+use super::claude_code::ClaudeCode;
 use super::diagnosis::Diagnosis;
 
 /// Also fills in `diagnosis.settings`, which the other examinations read.
-pub(super) fn examine(diagnosis: &mut Diagnosis) {
+pub(super) fn examine(diagnosis: &mut Diagnosis, client: Option<&ClaudeCode>) {
     let project = diagnosis.project;
     let mut loaded = ClientSettings::load(project);
-    loaded.files.retain(|file| {
-        let flaw = settings::flaw(&file.json).map(|flaw| FileError::new(&file.path, flaw));
-        flaw.map(|error| loaded.unread.push(error)).is_none()
-    });
+    let dropped = client.and_then(ClaudeCode::dropped_settings).unwrap_or_else(|| flawed(&loaded));
+    for error in dropped {
+        // The client may name a file by another path.
+        let real = spelling::real(&error.path).ok();
+        loaded.files.retain(|file| spelling::real(&file.path).ok() != real);
+        loaded.unread.push(error);
+    }
     for error in &loaded.unread {
         diagnosis.fail(
             error.relative_to(&project.root),
@@ -28,6 +32,12 @@ pub(super) fn examine(diagnosis: &mut Diagnosis) {
     }
     apply_policy(diagnosis, &mut loaded);
     diagnosis.settings = loaded.files.into_iter().map(|file| (file.path, file.json)).collect();
+}
+
+/// The files that the client is known to drop, for when it cannot be asked.
+fn flawed(loaded: &ClientSettings) -> Vec<FileError> {
+    let files = loaded.files.iter();
+    files.filter_map(|file| Some(FileError::new(&file.path, settings::flaw(&file.json)?))).collect()
 }
 
 /// Leaves out the hooks that an administrator's policy keeps the client from loading.

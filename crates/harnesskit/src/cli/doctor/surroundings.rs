@@ -1,26 +1,16 @@
 //! What weakens the hooks without breaking them: missing tools, an old client, and undo switched off.
 
-use std::process::Command;
-use std::time::Duration;
-
-use harnesskit_base::process;
 use harnesskit_checks::checker::{self, Job};
 use harnesskit_checks::tools::Toolbox;
 use harnesskit_project::config::{Config, Limit};
 use harnesskit_project::detect;
 
+use harnesskit_hook::clients::claude::settings;
+
+use super::claude_code::ClaudeCode;
 use super::diagnosis::Diagnosis;
 
-/// The first version that is reported to honour `"onFailure": "block"`.
-const FAILS_CLOSED_SINCE: [u32; 3] = [2, 1, 295];
-
-pub(super) fn examine(diagnosis: &mut Diagnosis, config: &Config, uses_claude: bool) {
-    if which::which("git").is_err() {
-        diagnosis.warn(
-            "git is not on PATH, so the guard has to assume that all work is unsaved",
-            "Install git.",
-        );
-    }
+pub(super) fn examine(diagnosis: &mut Diagnosis, config: &Config) {
     if config.limit(Limit::SnapshotMegabytes) == 0 {
         diagnosis.warn(
             "`snapshotMegabytes` is 0, so nothing is saved for `harnesskit undo`",
@@ -28,10 +18,6 @@ pub(super) fn examine(diagnosis: &mut Diagnosis, config: &Config, uses_claude: b
         );
     }
     checkers(diagnosis, config);
-    if !uses_claude {
-        return;
-    }
-    client(diagnosis);
 }
 
 fn checkers(diagnosis: &mut Diagnosis, config: &Config) {
@@ -67,14 +53,24 @@ fn checkers(diagnosis: &mut Diagnosis, config: &Config) {
     }
 }
 
-fn client(diagnosis: &mut Diagnosis) {
-    let said = process::run(Command::new("claude").arg("--version"), None, Duration::from_secs(10));
-    let said =
-        said.map(|done| String::from_utf8_lossy(&done.stdout).into_owned()).unwrap_or_default();
-    let version = said.split_whitespace().next().unwrap_or_default();
-    match version.split('.').map(str::parse).collect::<Result<Vec<u32>, _>>() {
-        Ok(numbers) if numbers[..] >= FAILS_CLOSED_SINCE[..] => diagnosis.ok(format!("Claude Code {version}")),
-        Ok(_) => diagnosis.warn(format!("Claude Code {version} is too old to fail closed: if the guard cannot start, the call runs"), "Run `claude update`."),
-        Err(_) => diagnosis.warn("`claude` is not on PATH, so its version is unknown", "Versions before 2.1.295 let a call through if the guard cannot start."),
+pub(super) fn examine_client(
+    diagnosis: &mut Diagnosis,
+    client: Option<&ClaudeCode>,
+    config: &Config,
+) {
+    match client {
+        Some(client) if client.fails_closed() => diagnosis.ok(format!("Claude Code {}", client.version)),
+        Some(ClaudeCode { version, .. }) => diagnosis.warn(
+            format!("Claude Code {version} is too old to fail closed: if the guard cannot start, the call runs"),
+            "Run `claude update`.",
+        ),
+        None => diagnosis.warn(
+            "`claude` is not on PATH, so it could not be asked whether it loads the hooks",
+            "Versions before 2.1.295 let a call through if the guard cannot start.",
+        ),
+    }
+    let switch = diagnosis.settings.iter().find_map(|(_, json)| settings::sandbox_switch(json));
+    if switch == Some(true) && !config.checks_outside_sandbox() {
+        diagnosis.ok("the sandbox is on, so the hooks leave linters, tests and gates to the agent");
     }
 }

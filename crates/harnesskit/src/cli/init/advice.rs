@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use harnesskit_hook::clients::claude::settings;
 use harnesskit_project::Project;
 use harnesskit_project::client_settings::ClientSettings;
 use harnesskit_project::config::{Preset, Source};
@@ -24,7 +25,7 @@ pub(super) fn warn(
 ) {
     // The config may be new, so the project is looked for again.
     let config = output::config(&Project::find(&project.cwd));
-    if config.broken().is_empty() && config.preset() != preset {
+    if config.faults().is_empty() && config.preset() != preset {
         say!(
             "Another config file sets the preset {}, which holds here; `harnesskit rules` names it.",
             config.preset()
@@ -75,7 +76,18 @@ fn obstacles(project: &Project, agents: &[Agent]) -> Vec<String> {
             }
             _ => None,
         });
-    for_claude.into_iter().chain(for_others).collect()
+    let mut all = Vec::from_iter(for_claude);
+    for file in loaded.files.iter() {
+        let has_ours = settings::handlers(&file.json).any(|handler| handler.our_binary().is_some());
+        if let Some(flaw) = settings::flaw(&file.json)
+            && has_ours
+        {
+            let name = project.name(&file.path);
+            all.push(format!("Claude Code may drop {name} with its hooks, since {flaw}."));
+        }
+    }
+    all.extend(for_others);
+    all
 }
 
 pub(super) fn suggest(project: &Project, scope: Scope, offered: &Rules, plugins: &[String]) {

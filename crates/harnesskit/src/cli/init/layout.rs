@@ -12,6 +12,7 @@ use harnesskit_project::{Project, progress};
 use serde_json::json;
 
 use crate::cli::scope::Scope;
+use crate::setup::agents_md;
 use crate::setup::claude_md::{self, FOR_USER, IMPORT};
 use crate::setup::git_files::{self, Excludes};
 use crate::setup::hook_file::{Agent, HookFile};
@@ -57,7 +58,7 @@ impl<'a> Layout<'a> {
     ) {
         self.for_team.extend((self.scope == Scope::Project).then(|| path.to_owned()));
         self.plan.edit(path, |text| {
-            let edited = json::edit(path, text, |root, present| {
+            let edited = json::edit_with_comments(path, text, |root, present| {
                 // The shell-script HarnessKit's files have every version from none to 2.1.
                 let version = present["schemaVersion"]
                     .as_str()
@@ -166,17 +167,18 @@ impl<'a> Layout<'a> {
         let chosen = places.choose(self.project);
         let (claudes, shared) = (root.join(chosen), root.join(AGENTS));
         let files = Scope::instruction_files(self.project, agents, chosen);
-        for path in files.iter().filter(|path| **path != claudes) {
-            // OpenCode reads `CLAUDE.md` only while there is no `AGENTS.md`, so ours must not hide it.
-            let hides_claudes = claude_md::own_text(path).is_none()
+        for path in files.iter().filter(|path| !has_claude || **path != claudes) {
+            // A client that does not read `CLAUDE.md` would find nothing but our block.
+            let is_only_ours = claude_md::own_text(path).is_none()
                 && claude_md::own_text(&root.join(SHARED)).is_some();
-            let pointer = if hides_claudes {
+            let pointer = if is_only_ours {
                 "\n- This project's own instructions are in `CLAUDE.md`. Read that file too."
             } else {
                 ""
             };
             self.block(path, body.map(|body| format!("{body}{pointer}")).as_deref());
         }
+        self.leave_out_agents_file(agents, &files, body.is_some());
         if !has_claude {
             return;
         }
@@ -204,6 +206,27 @@ impl<'a> Layout<'a> {
         let other = root.join(if chosen == places.usual { places.rules } else { places.usual });
         if claude_md::has_block(&other) {
             self.block(&other, None);
+        }
+    }
+
+    /// Takes away an `AGENTS.md` of ours that hides a file of the user's, and says who then has no block.
+    fn leave_out_agents_file(&mut self, agents: &[Agent], files: &[PathBuf], has_body: bool) {
+        let shared = self.project.root.join(AGENTS);
+        let readers: Vec<&Agent> =
+            agents.iter().filter(|agent| agent.setup.instructions == AGENTS).collect();
+        if readers.is_empty() || files.contains(&shared) || shared.is_symlink() {
+            return;
+        }
+        if claude_md::has_block(&shared) && claude_md::own_text(&shared).is_none() {
+            self.block(&shared, None);
+        }
+        for agent in readers {
+            if has_body && agents_md::file_for(self.project, *agent, agents).is_none() {
+                self.remarks.push(format!(
+                    "{} gets no instructions, since a new {AGENTS} would hide a file of yours. Its hooks work all the same.",
+                    agent.client.title()
+                ));
+            }
         }
     }
 

@@ -10,7 +10,9 @@ use std::process::ExitCode;
 use anyhow::{Result, ensure};
 use harnesskit_audit::ledger;
 use harnesskit_base::files::spelling;
+use harnesskit_hook::clients::claude::settings;
 use harnesskit_hook::clients::handler::{self, Choices};
+use harnesskit_project::client_settings::ClientSettings;
 use harnesskit_project::config::{Config, Preset};
 use harnesskit_project::{Project, client_settings, detect, trust};
 use layout::Layout;
@@ -48,7 +50,7 @@ pub(super) struct Options {
     /// Have Claude Code start the hooks directly, which is quicker. Needs --scope local or user
     #[arg(long, conflicts_with = "require")]
     no_shell: bool,
-    /// Allow the detected test and lint commands, and deny reading secret files
+    /// Allow the detected test and lint commands, deny reading secret files, and let an undo out of the sandbox
     #[arg(long)]
     permissions: bool,
     #[command(flatten)]
@@ -112,6 +114,10 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
     if let Some(file) = rules_file.filter(|_| options.permissions || !minimal) {
         let present = client_settings::read(file).ok().flatten().unwrap_or_default();
         offered = generated::permission_rules(&packages);
+        if ClientSettings::load(project).each().find_map(settings::sandbox_switch) == Some(true) {
+            // The store lies outside of what the sandbox may write.
+            offered.push((registration::UNSANDBOXED.into(), "harnesskit undo *".into()));
+        }
         offered.retain(|(list, rule)| !registration::has_rule(&present, list, rule));
     }
     let is_accepted = options.permissions || accepts(consent, &offered)?;

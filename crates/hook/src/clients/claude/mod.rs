@@ -3,7 +3,10 @@
 pub mod added_folders;
 mod answer;
 mod event;
+mod flaw;
+pub mod mods;
 pub mod settings;
+pub mod shapes;
 pub mod tools;
 pub mod transcript;
 
@@ -15,7 +18,7 @@ use harnesskit_base::Environment;
 
 use super::client::{Answer, Client};
 use super::folder_option::FolderOption;
-use super::setup::{Form, Setup, UserFolder};
+use super::setup::{Fallbacks, Form, Setup, UserFolder};
 use crate::call::{HookEvent, Reply, ToolKind, Trigger};
 use crate::error::EventError;
 
@@ -33,6 +36,8 @@ static SETUP: Setup = Setup {
     distrusts_user_hooks: false,
     // Its layers of settings overrule each other, so `ClientSettings` works that out.
     switch: None,
+    sandbox: None,
+    fallbacks: Fallbacks::None,
 };
 
 impl Client for Claude {

@@ -5,7 +5,10 @@ use std::path::{Path, PathBuf};
 use harnesskit_base::Environment;
 use serde_json::{Value, json};
 
-use crate::clients::handler::{self, BIN_FOLDER, CHECKS, Choices, IfMissing, NO_SHELL_FLAG};
+pub use super::flaw::{Flaw, flaw};
+use crate::clients::handler::{
+    self, ALL_CHECKS, BIN_FOLDER, CHECKS, Choices, IfMissing, NO_SHELL_FLAG,
+};
 
 /// Whether release 0.5 already had `binary` started on this event for this tool, or `*` for all.
 pub fn was_in_first_release(event: &str, binary: &str, tool: &str) -> bool {
@@ -94,6 +97,9 @@ pub fn apply_choices(settings: &mut Value, choices: Choices, folder: &str) {
             let Some(handlers) = group["hooks"].as_array_mut() else { return false };
             if choices.minimal {
                 handlers.retain(|handler| !is_check(handler));
+                for json in handlers.iter_mut().filter(|json| runs_all_checks(json)) {
+                    json["command"] = handler::line("session-end", &[], IfMissing::Pass).into();
+                }
             }
             if choices.no_shell {
                 handlers.iter_mut().for_each(|handler| drop_shell(handler, folder));
@@ -101,6 +107,13 @@ pub fn apply_choices(settings: &mut Value, choices: Choices, folder: &str) {
             !handlers.is_empty()
         });
     }
+}
+
+/// Whether this is the one handler that does all that is due at the end of a turn.
+pub fn runs_all_checks(json: &Value) -> bool {
+    let setting = format!("{}={ALL_CHECKS}", handler::CHECKS_VARIABLE);
+    let line = json["command"].as_str().unwrap_or_default();
+    handler::variables(line).any(|word| word == setting) || json["args"][1] == setting
 }
 
 /// Turns one of our handlers into the client's exec form, which cannot set variables.
@@ -149,43 +162,9 @@ pub fn plugin_switch(settings: &Value) -> Option<bool> {
     plugins.find(|(name, _)| name.starts_with("harnesskit@"))?.1.as_bool()
 }
 
-/// What would make the client ignore every hook in a file that parses, without saying so.
-pub fn flaw(settings: &Value) -> Option<String> {
-    type Test = fn(&Value) -> bool;
-    let types: [(&[&str], &str, Test); 4] = [
-        (
-            &["/hooks", "/permissions", "/env", "/enabledPlugins", "/sandbox"],
-            "an object",
-            Value::is_object,
-        ),
-        (
-            &["/permissions/allow", "/permissions/deny", "/permissions/ask"],
-            "a list",
-            Value::is_array,
-        ),
-        (&["/model", "/apiKeyHelper", "/outputStyle"], "a string", Value::is_string),
-        (&["/disableAllHooks", "/includeCoAuthoredBy"], "true or false", Value::is_boolean),
-    ];
-    for (pointers, wanted, fits) in types {
-        let is_wrong = |pointer: &&str| settings.pointer(pointer).is_some_and(|value| !fits(value));
-        if let Some(pointer) = pointers.iter().copied().find(is_wrong) {
-            return Some(format!("`{}` must be {wanted}", pointer[1..].replace('/', ".")));
-        }
-    }
-    let is_handler = |json: &Value| match json["type"].as_str() {
-        Some("command") => {
-            json["command"].is_string() && json.get("timeout").is_none_or(Value::is_number)
-        }
-        kind => kind.is_some(),
-    };
-    let is_group = |group: &Value| {
-        group.get("matcher").is_none_or(Value::is_string)
-            && group["hooks"].as_array().is_some_and(|list| list.iter().all(is_handler))
-    };
-    let groups = settings["hooks"].get("PreToolUse")?;
-    let shape = r#"[{"matcher": "…", "hooks": [{"type": "command", "command": "…"}]}]"#;
-    (!groups.as_array().is_some_and(|groups| groups.iter().all(is_group)))
-        .then(|| format!("`hooks.PreToolUse` must have the shape {shape}"))
+/// Whether these settings switch the sandbox on or off.
+pub fn sandbox_switch(settings: &Value) -> Option<bool> {
+    settings["sandbox"]["enabled"].as_bool()
 }
 
 /// Whether these settings make the client ask the guard before a call.

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::call::Trigger;
 use crate::clients::handler::{Choices, UNGUARDED};
 use crate::clients::payload::Events;
-use crate::clients::setup::{Form, Layout, Setup, Switch, UserFolder};
+use crate::clients::setup::{Fallbacks, Form, Layout, Setup, Switch, UserFolder};
 
 pub(super) const NAME: &str = "codex";
 
@@ -34,8 +34,14 @@ pub(super) static SETUP: Setup = Setup {
     switch: Some(Switch {
         project_files: &[".codex/config.toml"],
         user_files: &["config.toml"],
-        is_off,
+        is_set: is_off,
     }),
+    sandbox: Some(Switch {
+        project_files: &[".codex/config.toml"],
+        user_files: &["config.toml"],
+        is_set: has_sandbox,
+    }),
+    fallbacks: Fallbacks::Configured(fallbacks),
 };
 
 fn handlers(choices: Choices) -> Value {
@@ -57,8 +63,26 @@ fn handlers(choices: Choices) -> Value {
     json!({"hooks": layout.hooks(choices)})
 }
 
+/// A file that does not parse sets nothing.
+fn parse(config: &str) -> toml::Table {
+    config.parse().unwrap_or_default()
+}
+
+fn has_sandbox(config: &str) -> bool {
+    let config = parse(config);
+    matches!(
+        config.get("sandbox_mode").and_then(toml::Value::as_str),
+        Some("read-only" | "workspace-write")
+    )
+}
+
+fn fallbacks(config: &str) -> Vec<String> {
+    let names = parse(config).remove("project_doc_fallback_filenames");
+    names.and_then(|names| names.try_into().ok()).unwrap_or_default()
+}
+
 fn is_off(config: &str) -> bool {
-    let config: toml::Table = config.trim_start_matches('\u{feff}').parse().unwrap_or_default();
+    let config = parse(config);
     let is_false =
         |value: Option<&toml::Value>| value.and_then(toml::Value::as_bool) == Some(false);
     let feature = |name: &str| config.get("features")?.get(name);

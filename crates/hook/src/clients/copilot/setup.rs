@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::call::Trigger;
 use crate::clients::handler::{Choices, REQUIRED, UNGUARDED};
 use crate::clients::payload::Events;
-use crate::clients::setup::{self, Form, Layout, Setup, Switch, UserFolder};
+use crate::clients::setup::{Fallbacks, Form, Layout, Setup, Switch, UserFolder};
 
 pub(super) const NAME: &str = "copilot";
 
@@ -38,8 +38,12 @@ pub(super) static SETUP: Setup = Setup {
             ".github/copilot/settings.local.json",
         ],
         user_files: &[USER_FILE, "settings.json", "config.json"],
-        is_off: |settings| setup::parse_with_comments(settings)["disableAllHooks"] == true,
+        is_set: |settings| {
+            harnesskit_base::json::parse_or_null(settings)["disableAllHooks"] == true
+        },
     }),
+    sandbox: None,
+    fallbacks: Fallbacks::Beside(&["CLAUDE.md"]),
 };
 
 fn handlers(choices: Choices) -> Value {

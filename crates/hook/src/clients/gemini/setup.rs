@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::call::Trigger;
 use crate::clients::handler::{BIN_FOLDER, Choices, UNGUARDED};
 use crate::clients::payload::Events;
-use crate::clients::setup::{self, Form, Layout, Setup, Switch, UserFolder};
+use crate::clients::setup::{Fallbacks, Form, Layout, Setup, Switch, UserFolder};
 
 pub(super) const NAME: &str = "gemini";
 
@@ -32,7 +32,19 @@ pub(super) static SETUP: Setup = Setup {
          `--skip-trust`, it leaves the project's hooks out.",
     ),
     distrusts_user_hooks: false,
-    switch: Some(Switch { project_files: &[PROJECT_FILE], user_files: &["settings.json"], is_off }),
+    switch: Some(Switch {
+        project_files: &[PROJECT_FILE],
+        user_files: &["settings.json"],
+        is_set: is_off,
+    }),
+    sandbox: Some(Switch {
+        project_files: &[PROJECT_FILE],
+        user_files: &["settings.json"],
+        is_set: |settings| {
+            harnesskit_base::json::parse_or_null(settings)["security"]["toolSandboxing"] == true
+        },
+    }),
+    fallbacks: Fallbacks::None,
 };
 
 fn handlers(choices: Choices) -> Value {
@@ -50,7 +62,7 @@ fn handlers(choices: Choices) -> Value {
 }
 
 fn is_off(settings: &str) -> bool {
-    let config = &setup::parse_with_comments(settings)["hooksConfig"];
+    let config = &harnesskit_base::json::parse_or_null(settings)["hooksConfig"];
     let mut disabled =
         config["disabled"].as_array().into_iter().flatten().filter_map(Value::as_str);
     config["enabled"] == false

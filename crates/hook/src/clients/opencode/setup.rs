@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::call::{ToolKind, Trigger};
 use crate::clients::handler::{self, BIN_FOLDER, Choices, REQUIRED, Start, UNGUARDED};
 use crate::clients::payload::Events;
-use crate::clients::setup::{Form, Setup, UserFolder};
+use crate::clients::setup::{Fallbacks, Form, Setup, UserFolder};
 
 pub(super) const NAME: &str = "opencode";
 
@@ -32,6 +32,8 @@ pub(super) static SETUP: Setup = Setup {
     trust_step: None,
     distrusts_user_hooks: false,
     switch: None,
+    sandbox: None,
+    fallbacks: Fallbacks::Fixed(&["CLAUDE.md", "CONTEXT.md"]),
 };
 
 fn plugin(choices: Choices) -> String {

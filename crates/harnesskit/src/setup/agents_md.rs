@@ -1,0 +1,82 @@
+//! Where our block for the other clients goes, so that a new `AGENTS.md` hides none of the user's files.
+
+use std::path::PathBuf;
+
+use harnesskit_base::files;
+use harnesskit_hook::clients::setup::Fallbacks;
+use harnesskit_project::Project;
+use harnesskit_project::instructions::AGENTS;
+
+use super::claude_md::is_users;
+use super::hook_file::Agent;
+
+/// The file in the project's root that is to hold the block for `agent`, while all of `agents` are
+/// set up. `None` if it reads only an `AGENTS.md`, and that would hide a file from another client.
+pub(crate) fn file_for(project: &Project, agent: Agent, agents: &[Agent]) -> Option<PathBuf> {
+    if agent.setup.instructions != AGENTS || !would_hide(project, agents) {
+        return Some(project.root.join(agent.setup.instructions));
+    }
+    other_files(project, agent)
+        .into_iter()
+        .find(|file| file.starts_with(&project.root) && is_users(file))
+}
+
+fn would_hide(project: &Project, agents: &[Agent]) -> bool {
+    // A client that only this user has must not make `init` remove a file of the team's.
+    let is_new = !project.root.join(AGENTS).exists();
+    Agent::all().any(|agent| {
+        (agents.contains(&agent) || (is_new && agent.is_in_use(project)))
+            && hidden_from(project, agent).is_some()
+    })
+}
+
+/// The user's file that `agent` loads only while we make no `AGENTS.md`.
+pub(crate) fn hidden_from(project: &Project, agent: Agent) -> Option<PathBuf> {
+    let has_own = folders(project, agent).iter().any(|folder| is_users(&folder.join(AGENTS)));
+    if has_own || matches!(agent.setup.fallbacks, Fallbacks::Beside(_)) {
+        return None;
+    }
+    other_files(project, agent).into_iter().find(|file| is_users(file))
+}
+
+/// The files beside `AGENTS.md` that the client may read, in its order.
+pub(crate) fn other_files(project: &Project, agent: Agent) -> Vec<PathBuf> {
+    let setup = agent.setup;
+    let mut names = Vec::new();
+    match setup.fallbacks {
+        Fallbacks::None => {}
+        Fallbacks::Fixed(fixed) | Fallbacks::Beside(fixed) => {
+            names.extend(fixed.iter().map(|name| name.to_string()))
+        }
+        Fallbacks::Configured(names_in) => {
+            for file in setup
+                .switch
+                .iter()
+                .flat_map(|switch| setup.files_of(switch, &project.root, project.environment()))
+            {
+                if let Ok(Some(text)) = files::read(&file) {
+                    names.extend(names_in(&text));
+                }
+            }
+            // A config may have come with the repository, and must not aim the block at just any file.
+            names
+                .retain(|name| !name.contains(['/', '\\']) && name.to_lowercase().ends_with(".md"));
+        }
+    }
+    let folders = folders(project, agent);
+    names.iter().flat_map(|name| folders.iter().map(move |folder| folder.join(name))).collect()
+}
+
+/// The folders in which the client looks for one name before it tries the next.
+fn folders(project: &Project, agent: Agent) -> Vec<PathBuf> {
+    let top = match (&agent.setup.fallbacks, &project.repo) {
+        (Fallbacks::Fixed(_), Some(repo)) if project.root.starts_with(&repo.top) => &repo.top,
+        _ => &project.root,
+    };
+    project
+        .root
+        .ancestors()
+        .take_while(|folder| folder.starts_with(top))
+        .map(PathBuf::from)
+        .collect()
+}
