@@ -33,7 +33,7 @@
 //! Size, depth and time are bounded. When a text passes a bound or does not parse,
 //! [`Script::gap`] says why, and the list is incomplete: do not take such a line for harmless.
 //!
-//! # Text as it is spelt
+//! # Text as it is typed
 //!
 //! [`split`], [`words`], [`substitutions`], [`without_redirects`] and [`outline`] only cut text,
 //! to show it or to match it against the client's permission rules. They expand nothing and are
@@ -41,52 +41,45 @@
 //!
 //! # Where things are
 //!
-//! | Files | Job |
+//! One walker holds the state of the shell and records the commands. Each dialect parses its own
+//! syntax and drives that walker. PowerShell and cmd *lower* their own commands to the POSIX ones
+//! with the same effect, so that a caller needs to know only those.
+//!
+//! | File or folder | Job |
 //! |---|---|
-//! | `read`, `limits` | The entry point and its bounds |
-//! | `command`, `word`, `args` | What a caller gets |
-//! | `walk`, `scope` | The state of one reading, and of the shell in it |
-//! | `flow`, `compound`, `simple`, `builtins` | Control flow, simple commands, and builtins such as `cd` |
-//! | `caller`, `branches`, `course`, `condition` | Reading a script for the arguments that it is given |
-//! | `expand`, `parameter`, `braces`, `escapes`, `scan` | From a word as typed to its value |
-//! | `wrappers`, `readings`, `unwrap` | Programs that run another command; to add one, add a row |
-//! | `interpreters`, `inline` | Code that is given to a shell or to another language |
-//! | `status` | Whose exit status decides the line's |
-//! | `output` | What plain programs such as `echo` print |
-//! | `dialect`, `powershell`, `cmd`, `windows` | Other shells, read as the same commands |
-//! | `zsh` | Where zsh differs from bash |
-//! | `spelling` | Text as it is spelt |
+//! | `read`, `limits` | The entry points and their bounds |
+//! | `model` | What a caller gives and gets |
+//! | `walker` | The state that all dialects share |
+//! | `bash`, `zsh` | Bash, and where zsh differs from it |
+//! | `powershell`, `cmd`, `windows` | The shells of Windows, and what they have in common |
+//! | `launchers` | Programs that run another command; to add one, add a row to `wrappers` |
+//! | `inline` | Code in other languages, such as Python |
+//! | `lexical` | Text as it is typed |
+//! | `text` | Names, paths, globs and escapes in plain strings |
 //!
 //! This crate is internal to HarnessKit, and its Rust API may change in any release.
 
-mod args;
 mod bash;
-mod caller;
 mod cmd;
-mod command;
-mod dialect;
-mod escapes;
 mod inline;
-mod interpreters;
+mod launchers;
+mod lexical;
 mod limits;
+mod model;
 mod powershell;
 mod read;
-mod readings;
-mod spelling;
-mod unwrap;
+mod text;
+mod walker;
 mod windows;
-mod word;
-mod wrappers;
 mod zsh;
 
-pub use args::{Args, LooseArgs, is_basic, listed};
-pub use bash::scope::Start;
-pub use caller::Caller;
-pub use command::{Command, Origin, Place, Redirect, RunAs, Script, ScriptFile};
-pub use dialect::{Dialect, read_as, read_file_as};
+pub use launchers::{is_launcher, launches};
+pub use lexical::{outline, split, substitutions, without_redirects, words};
 pub use limits::Gap;
+pub use model::{
+    Args, Caller, Command, LooseArgs, Origin, Place, Redirect, RunAs, Script, ScriptFile, Start,
+    Word,
+};
 pub use powershell::outline_powershell;
-pub use read::{is_one_command, read, read_code};
-pub use spelling::{outline, split, substitutions, without_redirects, words};
-pub use word::{Word, glob_for_regex};
-pub use wrappers::{is_launcher, launches};
+pub use read::{Dialect, is_one_command, read, read_as, read_code, read_file_as};
+pub use text::{glob_for_regex, is_basic, listed};

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use crate::Word;
+
 /// The parser keeps four bytes per character and copies words several times.
 pub(crate) const MAX_BYTES: usize = 2 << 20;
 /// The parser is cubic in the depth of `$(`, and real commands stay below ten levels.
@@ -16,6 +18,27 @@ pub(crate) const MAX_EXPANDED_BYTES: usize = 64 << 20;
 pub(crate) const MAX_TIME: Duration = Duration::from_millis(1500);
 /// A line may run several scripts, and each gets this much.
 pub(crate) const MAX_SCRIPT_TIME: Duration = Duration::from_millis(400);
+
+/// What a word costs against [`MAX_EXPANDED_BYTES`] beside its text, so that empty ones count too.
+pub(crate) const WORD_COST: usize = 32;
+/// What it costs to copy one entry of the table of variables or of functions.
+pub(crate) const ENTRY_COST: usize = 64;
+/// Loops are unrolled up to this many rounds in all; a longer one is read once for all values.
+pub(crate) const MAX_ROUNDS: usize = 128;
+
+/// Past this much expanded text, the walk starts again on a thread with a deadline.
+pub(crate) const LIGHT_EXPANDED_BYTES: usize = 1 << 18;
+/// The same for the depth of wrappers, functions and `eval`.
+pub(crate) const LIGHT_INDIRECTION: usize = 8;
+
+/// The stack that a parser runs on, which bounds how deeply it may recurse.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Stack {
+    /// The caller's own, which may be small.
+    Small,
+    /// That of our own thread, which holds any text within the limits.
+    Large,
+}
 
 /// Why a text, or part of it, was not read.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -51,9 +74,17 @@ pub enum Gap {
     TooSlow,
 }
 
+/// What it costs to copy these words.
+pub(crate) fn cost<'w>(words: impl IntoIterator<Item = &'w Word>) -> usize {
+    words.into_iter().map(|word| word.text.len() + WORD_COST).sum()
+}
+
 /// Whether the parser is sure to be quick and shallow on this text.
 pub(crate) fn is_light(text: &str) -> bool {
-    text.len() <= 2048 && text.bytes().filter(|b| b"({`".contains(b)).count() <= 12
+    const LIGHT_BYTES: usize = 2048;
+    const LIGHT_BRACKETS: usize = 12;
+    text.len() <= LIGHT_BYTES
+        && text.bytes().filter(|b| b"({`".contains(b)).count() <= LIGHT_BRACKETS
 }
 
 impl Gap {

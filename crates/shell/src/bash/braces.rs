@@ -7,10 +7,13 @@ const MAX_RANGE: u64 = 16;
 
 /// The words that the first brace group makes of `raw`, still unexpanded otherwise.
 pub(crate) fn split(raw: &str) -> Option<impl Iterator<Item = String>> {
+    if !raw.contains('{') {
+        return None;
+    }
     let bytes = raw.as_bytes();
     // For each open brace, where it and its commas stand.
     let mut open: Vec<Vec<usize>> = Vec::new();
-    let mut at = raw.contains('{').then_some(0)?;
+    let mut at = 0;
     while at < bytes.len() {
         match (bytes[at], open.last_mut()) {
             (b'{', _) => open.push(vec![at]),
@@ -18,7 +21,8 @@ pub(crate) fn split(raw: &str) -> Option<impl Iterator<Item = String>> {
             (b'}', Some(_)) => {
                 let mut marks = open.pop()?;
                 marks.push(at);
-                let (before, after) = (&raw[..marks[0]], &raw[at + 1..]);
+                let before = &raw[..marks[0]];
+                let after = &raw[at + 1..];
                 let choices = match marks[..] {
                     [start, end] => range(&raw[start + 1..end]),
                     _ => Some(marks.windows(2).map(|m| raw[m[0] + 1..m[1]].to_owned()).collect()),
@@ -36,8 +40,11 @@ pub(crate) fn split(raw: &str) -> Option<impl Iterator<Item = String>> {
     None
 }
 
+/// The choices for `{1..3}` or `{a..c}`, given what stands between the braces.
 fn range(inner: &str) -> Option<Vec<String>> {
-    let (from, to) = inner.get(..inner.len().min(48))?.split_once("..")?;
+    /// Room for two numbers, so that long text is not searched.
+    const MAX_BYTES: usize = 48;
+    let (from, to) = inner.get(..inner.len().min(MAX_BYTES))?.split_once("..")?;
     if let (Ok(first), Ok(last)) = (from.parse::<i64>(), to.parse::<i64>()) {
         if first.abs_diff(last) >= MAX_RANGE {
             return Some(vec!["[0-9]*".to_owned()]);

@@ -3,8 +3,7 @@
 use std::rc::Rc;
 
 use crate::bash::shell_options;
-use crate::bash::walk::Walker;
-use crate::caller::Lines;
+use crate::walker::{Lines, Walker};
 use crate::{Args, RunAs, ScriptFile, Word, listed};
 
 impl Walker<'_> {
@@ -20,7 +19,7 @@ impl Walker<'_> {
             "source" | "." => return self.source(index, words),
             "trap" if self.picks_branches() => {
                 let code = Args::leading(words, "").1.first()?.clone();
-                self.course.traps.push((index, code));
+                self.flow.traps.push((index, code));
             }
             "trap" => {
                 let code = Args::leading(words, "").1.first()?.clone();
@@ -35,28 +34,35 @@ impl Walker<'_> {
                     self.scope.set(name.as_str(), vec![Word::unset(name.as_str())]);
                 }
             }
-            "shift" => {
-                let count = words.first().map_or(Some(1), |count| count.as_str().parse().ok());
-                let rest = (self.scope.parameters.as_ref().zip(count))
-                    .map(|(all, count): (_, usize)| all.get(count..).unwrap_or(all));
-                self.scope.parameters = rest.map(Rc::from);
-            }
-            // Whoever tests a variable has thought of its being empty.
-            "test" | "[" => {
-                // A comparison in a script is worked out, and may be made again.
-                let compares = |word: &Word| !listed("-z -n -d", word.as_str());
-                if self.picks_branches() && words.iter().all(compares) {
-                    return Some(Word::default());
-                }
-                for (name, _) in
-                    words.iter().filter_map(Word::if_unset).filter(|(_, bare)| bare == "")
-                {
-                    self.scope.set(name, vec![Word::unknown()]);
-                }
-            }
+            "shift" => self.shift(words),
+            "test" | "[" => self.note_tested(words),
             _ => return self.zsh_builtin(program, words),
         }
         Some(Word::default())
+    }
+
+    fn shift(&mut self, words: &[Word]) {
+        let count = words.first().map_or(Ok(1), |count| count.as_str().parse::<usize>());
+        self.scope.parameters = match (&self.scope.parameters, count) {
+            // A count past the end shifts nothing.
+            (Some(all), Ok(count)) => Some(all.get(count..).unwrap_or(all).into()),
+            _ => None,
+        };
+    }
+
+    /// Whoever tests a variable has thought of its being empty, so it no longer counts as unset.
+    fn note_tested(&mut self, words: &[Word]) {
+        // A comparison in a script is worked out, and may be made again.
+        if self.picks_branches() && !words.iter().any(|word| listed("-z -n -d", word.as_str())) {
+            return;
+        }
+        for word in words {
+            if let Some((name, rest)) = word.if_unset()
+                && rest.text.is_empty()
+            {
+                self.scope.set(name, vec![Word::unknown()]);
+            }
+        }
     }
 
     fn source(&mut self, index: usize, words: &[Word]) -> Option<Word> {
@@ -72,7 +78,8 @@ impl Walker<'_> {
             self.scope.has_hidden_variables = true;
             return None;
         };
-        let outer = (self.scope.get("BASH_SOURCE", self.start), self.scope.parameters.clone());
+        let outer_source = self.scope.get("BASH_SOURCE", self.start);
+        let outer_parameters = self.scope.parameters.clone();
         self.scope.set("BASH_SOURCE", vec![path]);
         if !args.is_empty() {
             self.scope.parameters = Some(args.into());
@@ -80,9 +87,9 @@ impl Walker<'_> {
         let text = &sourced[at].1;
         let printed =
             self.returning(|walker| walker.text_at(Some(Lines::new(Some(at), text)), text));
-        self.scope.set("BASH_SOURCE", outer.0.unwrap_or_default());
+        self.scope.set("BASH_SOURCE", outer_source.unwrap_or_default());
         if !args.is_empty() {
-            self.scope.parameters = outer.1;
+            self.scope.parameters = outer_parameters;
         }
         Some(printed)
     }
@@ -95,12 +102,11 @@ impl Walker<'_> {
     }
 
     fn move_to(&mut self, program: &str, args: &Args) {
-        let variable = |name: &str| self.scope.get(name, self.start)?.pop();
         let target = match (program, args.operands.first()) {
             ("popd", _) => Rc::make_mut(&mut self.scope.directory_stack).pop(),
-            (_, Some(target)) if *target == "-" => variable("OLDPWD"),
+            (_, Some(target)) if *target == "-" => self.scope.scalar("OLDPWD", self.start),
             (_, Some(target)) => Some(Word::clone(target)),
-            (_, None) => variable("HOME"),
+            (_, None) => self.scope.scalar("HOME", self.start),
         };
         if program == "pushd" {
             Rc::make_mut(&mut self.scope.directory_stack).push(self.scope.cwd.clone());

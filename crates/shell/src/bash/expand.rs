@@ -3,11 +3,14 @@
 use rable::{Node, NodeKind};
 
 use crate::Word;
-use crate::bash::simple::raw;
-use crate::bash::walk::Walker;
+use crate::bash::syntax::raw;
 use crate::bash::{braces, scan};
-use crate::escapes::unescape;
-use crate::word::{has_wildcard, name_length};
+use crate::limits::cost;
+use crate::text::{file_name, has_wildcard, is_name, name_length, unescape};
+use crate::walker::Walker;
+
+/// Bash gives the first `<(…)` this descriptor. We count up from it, so that each has its own.
+const FIRST_SUBSTITUTION_FD: usize = 63;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Quoting {
@@ -38,6 +41,13 @@ impl Fields {
         }
     }
 
+    fn push_literal(&mut self, text: &str) {
+        for word in &mut self.open {
+            word.text.push_str(text);
+        }
+    }
+
+    /// Ends the open words, and starts a new one.
     pub(crate) fn close(&mut self) {
         let keep_empty = std::mem::take(&mut self.quoted);
         for word in std::mem::replace(&mut self.open, vec![Word::default()]) {
@@ -49,7 +59,8 @@ impl Fields {
 
     fn push_value(&mut self, value: &Word, quoting: Quoting) {
         if quoting != Quoting::None {
-            return self.push(&value.text, value.glob);
+            self.push(&value.text, value.glob);
+            return;
         }
         for (index, piece) in value.text.split([' ', '\t', '\n']).enumerate() {
             if index > 0 {
@@ -66,10 +77,10 @@ impl Walker<'_> {
     }
 
     pub(crate) fn expand_word(&mut self, raw: &str) -> Vec<Word> {
-        let mut pending = match raw.bytes().any(|b| b"\\'\"$`{~(*?[".contains(&b)) {
-            true => vec![raw.to_owned()],
-            false => return vec![Word::new(raw)],
-        };
+        if !raw.bytes().any(|b| b"\\'\"$`{~(*?[".contains(&b)) {
+            return vec![Word::new(raw)];
+        }
+        let mut pending = vec![raw.to_owned()];
         let mut fields = Fields::new();
         while let Some(raw) = pending.pop() {
             if let Some(choices) = braces::split(&raw) {
@@ -124,10 +135,9 @@ impl Walker<'_> {
             let mut length = rest.bytes().take_while(|b| !special.contains(b)).count();
             if length > 0 {
                 let text = &rest[..length];
-                fields.push(
-                    text,
-                    quoting == Quoting::None && (text.contains('[') || has_wildcard(text)),
-                );
+                let is_glob =
+                    quoting == Quoting::None && (text.contains('[') || has_wildcard(text));
+                fields.push(text, is_glob);
                 self.spend(length * fields.open.len());
             } else {
                 length = self.expand_special(rest, quoting, fields);
@@ -139,13 +149,12 @@ impl Walker<'_> {
     fn expand_tilde<'t>(&mut self, raw: &'t str, fields: &mut Fields) -> &'t str {
         let Some(after) = raw.strip_prefix('~') else { return raw };
         let (user, rest) = after.split_at(after.find('/').unwrap_or(after.len()));
-        let home = self.scope.get("HOME", self.start).and_then(|mut values| values.pop());
-        let home = home.unwrap_or_else(Word::unknown);
+        let home = self.scope.scalar("HOME", self.start).unwrap_or_else(Word::unknown);
         match user {
-            "" => fields.push(home.as_str(), false),
-            "+" => fields.push(self.scope.cwd.as_str(), false),
-            _ if crate::word::file_name(home.as_str()) == user => fields.push(home.as_str(), false),
-            _ if crate::word::is_name(user) => fields.push(&format!("/home/{user}"), false),
+            "" => fields.push_literal(home.as_str()),
+            "+" => fields.push_literal(self.scope.cwd.as_str()),
+            _ if file_name(home.as_str()) == user => fields.push_literal(home.as_str()),
+            _ if is_name(user) => fields.push_literal(&format!("/home/{user}")),
             _ => return raw,
         }
         rest
@@ -159,8 +168,8 @@ impl Walker<'_> {
             let length = 1 + text[1..].chars().next().map_or(0, char::len_utf8);
             match &text[1..length] {
                 "\n" => {}
-                escaped if bare || "$`\"\\".contains(escaped) => fields.push(escaped, false),
-                _ => fields.push(&text[..length], false),
+                escaped if bare || "$`\"\\".contains(escaped) => fields.push_literal(escaped),
+                _ => fields.push_literal(&text[..length]),
             }
             return length;
         }
@@ -171,13 +180,14 @@ impl Walker<'_> {
         }
         let opens = bare || !matches!(bytes, [b'$', b'\'', ..]);
         let mut length = if opens { text.ceil_char_boundary(scan::skip(bytes, 0)) } else { 1 };
+        // What stands between an opener of this length and the closer. At worst it is empty.
         let inside = |open: usize| text.get(open..length.saturating_sub(1)).unwrap_or_default();
         let values = match bytes {
             [b'\'', ..] | [b'$', b'\'', ..] if bare => {
                 fields.quoted = true;
                 match bytes[0] {
-                    b'$' => fields.push(&unescape(inside(2)), false),
-                    _ => fields.push(inside(1), false),
+                    b'$' => fields.push_literal(&unescape(inside(2))),
+                    _ => fields.push_literal(inside(1)),
                 }
                 return length;
             }
@@ -199,8 +209,9 @@ impl Walker<'_> {
             [b'$', b'(', ..] => vec![self.substitute(inside(2))],
             [b'<' | b'>', b'(', ..] => {
                 let printed = self.substitute(inside(2));
-                let path = Word::new(format!("/dev/fd/{}", 63 + self.files.len()));
-                self.remember_file(&path, printed, false);
+                let path =
+                    Word::new(format!("/dev/fd/{}", FIRST_SUBSTITUTION_FD + self.files.len()));
+                self.remember_file(&path, printed);
                 vec![path]
             }
             [b'$', b'{', ..] => self.indirectly(|walker| walker.parameter(inside(2))),
@@ -217,27 +228,30 @@ impl Walker<'_> {
     }
 
     pub(crate) fn push_values(&mut self, values: &[Word], quoting: Quoting, fields: &mut Fields) {
-        let size = |words: &[Word]| words.iter().map(|word| word.text.len() + 32).sum::<usize>();
-        let copies = if values.len() > 1 { values.len() * size(&fields.open) } else { 0 };
-        if !self.spend(size(values).saturating_mul(fields.open.len()).saturating_add(copies)) {
+        let copies = if values.len() > 1 { values.len() * cost(&fields.open) } else { 0 };
+        if !self.spend(cost(values).saturating_mul(fields.open.len()).saturating_add(copies)) {
             return;
         }
         match values {
             [] => {}
             [value] => fields.push_value(value, quoting),
             _ => {
-                let each = |start| values.iter().map(move |value| Word::joined([start, value], ""));
-                fields.open = fields.open.iter().flat_map(each).collect();
+                for start in std::mem::take(&mut fields.open) {
+                    fields
+                        .open
+                        .extend(values.iter().map(|value| Word::joined([&start, value], "")));
+                }
             }
         }
     }
 
     fn substitute(&mut self, code: &str) -> Word {
-        let mut printed =
-            match code.trim_start().strip_prefix('<').filter(|f| !f.starts_with(['<', '('])) {
-                Some(file) => self.captured(|walker| walker.text(&format!("cat {file}"))),
-                None => self.captured(|walker| walker.text(code)),
-            };
+        // `$(<file)` is short for `$(cat file)`.
+        let file = code.trim_start().strip_prefix('<').filter(|file| !file.starts_with(['<', '(']));
+        let mut printed = match file {
+            Some(file) => self.captured(|walker| walker.text(&format!("cat {file}"))),
+            None => self.captured(|walker| walker.text(code)),
+        };
         printed.text.truncate(printed.text.trim_end_matches('\n').len());
         printed
     }

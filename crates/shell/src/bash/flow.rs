@@ -5,15 +5,12 @@ use std::rc::Rc;
 use rable::{ListItem, ListOperator, Node, NodeKind};
 
 use crate::Word;
-use crate::bash::condition::Outcome;
-use crate::bash::scope::Function;
-use crate::bash::simple::raw;
-use crate::bash::status::Position;
-use crate::bash::walk::Walker;
-use crate::caller::Lines;
+use crate::bash::syntax::raw;
+use crate::limits::ENTRY_COST;
+use crate::walker::{ExitStatus, Function, Lines, Position, Walker};
 
 impl Walker<'_> {
-    /// Reads the text that the reading is about.
+    /// Reads the whole line or script, and then the traps that it has set.
     pub(crate) fn whole_text(&mut self, text: &str) {
         self.text_at(self.picks_branches().then(|| Lines::new(None, text)), text);
         self.run_traps();
@@ -28,7 +25,8 @@ impl Walker<'_> {
     pub(crate) fn text_at(&mut self, lines: Option<Rc<Lines>>, text: &str) -> Word {
         self.in_file(lines, |walker| {
             let mut printed = Word::default();
-            let (nodes, last) = (walker.parse(text), walker.position);
+            let nodes = walker.parse(text);
+            let last = walker.position;
             for (index, node) in nodes.iter().enumerate() {
                 if index > 0 {
                     walker.scope.go_on_regardless();
@@ -46,22 +44,27 @@ impl Walker<'_> {
         lines: Option<Rc<Lines>>,
         work: impl FnOnce(&mut Self) -> Word,
     ) -> Word {
-        let outer = (std::mem::replace(&mut self.lines, lines), self.origin);
+        let outer_lines = std::mem::replace(&mut self.lines, lines);
+        let outer_origin = self.origin;
         let printed = self.indirectly(work);
-        (self.lines, self.origin) = outer;
+        self.lines = outer_lines;
+        self.origin = outer_origin;
         printed
     }
 
     pub(crate) fn node(&mut self, node: &Node) -> Word {
-        if !self.in_time() || self.course.jump.is_some() {
+        if !self.in_time() || self.flow.jump.is_some() {
             return Word::default();
         }
-        if let Some(lines) = self.lines.as_ref().filter(|_| !node.span.is_empty()) {
+        if let Some(lines) = &self.lines
+            && !node.span.is_empty()
+        {
             self.origin = lines.origin(node.span.start);
         }
-        match hides_status(node) {
-            true => self.ignoring_status(|walker| walker.construct(node)),
-            false => self.construct(node),
+        if hides_status(node) {
+            self.ignoring_status(|walker| walker.construct(node))
+        } else {
+            self.construct(node)
         }
     }
 
@@ -70,7 +73,17 @@ impl Walker<'_> {
             NodeKind::Command { assignments, words, redirects } => {
                 self.simple(assignments, words, redirects)
             }
-            NodeKind::Pipeline { commands, .. } => self.pipeline(commands),
+            NodeKind::Pipeline { commands, .. } => {
+                self.pipeline(commands.len(), |walker, index| {
+                    let stage = &commands[index];
+                    // zsh runs the last stage in the shell itself.
+                    if index + 1 == commands.len() && walker.scope.zsh.is_some() {
+                        walker.node(stage)
+                    } else {
+                        walker.in_subshell(|walker| walker.node(stage))
+                    }
+                })
+            }
             NodeKind::List { items } => self.list(items),
             NodeKind::Subshell { body, redirects } => {
                 self.compound(redirects, |walker| walker.in_subshell(|walker| walker.node(body)))
@@ -81,7 +94,7 @@ impl Walker<'_> {
             NodeKind::ForArith { init, body, redirects, .. } => {
                 self.compound(redirects, |walker| {
                     walker.arithmetic(init);
-                    walker.if_succeeded(Outcome::default(), |walker| walker.node(body))
+                    walker.if_succeeded(ExitStatus::UNKNOWN, |walker| walker.node(body))
                 })
             }
             NodeKind::If { condition, then_body, else_body, redirects } => self
@@ -96,35 +109,35 @@ impl Walker<'_> {
             }
             NodeKind::For { var, words, body, redirects }
             | NodeKind::Select { var, words, body, redirects } => {
-                self.compound(redirects, |walker| walker.for_each(var, words.as_deref(), body))
+                self.compound(redirects, |walker| walker.for_loop(var, words.as_deref(), body))
             }
             NodeKind::Case { word, patterns, redirects } => {
                 self.compound(redirects, |walker| walker.case(word, patterns))
             }
             NodeKind::Function { name, body } => {
                 let body = Rc::new(Function { body: Node::clone(body), lines: self.lines.clone() });
-                self.spend(64 * self.scope.functions.len());
+                self.spend(ENTRY_COST * self.scope.functions.len());
                 Rc::make_mut(&mut self.scope.functions).insert(name.clone(), body);
                 Word::default()
             }
             NodeKind::ConditionalExpr { body, redirects } => self.compound(redirects, |walker| {
                 let mut words = Vec::new();
-                let outcome = walker.test_terms(body, &mut words);
+                let status = walker.test_terms(body, &mut words);
                 let printed = walker.run(&[&[Word::new("test")], &words[..]].concat());
-                walker.course.outcome = outcome;
+                walker.flow.status = status;
                 printed
             }),
             NodeKind::ArithmeticCommand { raw_content, redirects, .. } => {
                 self.compound(redirects, |walker| {
                     let expression = walker.expand_text(raw_content);
-                    walker.course.outcome =
+                    walker.flow.status =
                         walker.arithmetic(expression.as_str()).map(|value| value != 0).into();
                     Word::default()
                 })
             }
             NodeKind::Negation { pipeline } => {
                 let printed = self.node(pipeline);
-                self.course.outcome = self.course.outcome.negated();
+                self.flow.status = self.flow.status.negated();
                 printed
             }
             NodeKind::Time { pipeline: inner, .. } | NodeKind::Coproc { command: inner, .. } => {
@@ -134,95 +147,67 @@ impl Walker<'_> {
         }
     }
 
-    fn pipeline(&mut self, stages: &[Node]) -> Word {
-        let mut streams = self.streams.clone();
-        let mut printed = Word::default();
-        for (index, stage) in stages.iter().enumerate() {
-            if index > 0 {
-                streams.stdin = Some(Rc::new(printed));
-            }
-            let is_last = index + 1 == stages.len();
-            streams.diverted = self.streams.diverted || !is_last;
-            let position = if is_last {
-                self.position
-            } else {
-                self.position.before_pipe(self.scope.handling)
-            };
-            // zsh runs the last stage in the shell itself.
-            let run = |walker: &mut Self| match is_last && walker.scope.zsh.is_some() {
-                true => walker.node(stage),
-                false => walker.in_subshell(|walker| walker.node(stage)),
-            };
-            printed = self.at(position, |walker| walker.with_streams(streams.clone(), run));
-        }
-        printed
-    }
-
     fn list(&mut self, items: &[ListItem]) -> Word {
         let outer = self.condition;
         let mut printed = Word::default();
         let mut previous: Option<&Node> = None;
         // After `a || b &&`, either of the two may be the one that succeeded.
         let mut is_outcome_known = true;
-        let mut before = (self.last, self.scope.cwd.clone());
+        let mut before = self.fork();
         for Link { operator, node, position } in links(items, self.position) {
             let tested = self.last.map(|test| (test, !previous.is_some_and(is_negated)));
-            let (handling, left) = (self.scope.handling, self.course.outcome);
-            if self.course.jump.is_some() {
+            if self.flow.jump.is_some() {
                 break;
             }
             if operator == Some(ListOperator::Or) {
-                let after = (self.last, std::mem::replace(&mut self.scope.cwd, before.1.clone()));
-                let unchecked = self.scope.cwd_before_cd.take();
-                self.last = before.0;
-                let failed = tested.map(|(test, outcome)| (test, !outcome));
-                let run = |walker: &mut Self| {
-                    walker.ignoring_status(|walker| walker.branch(failed, node))
-                };
-                printed.push(&self.if_succeeded(left.negated(), run));
-                self.course.outcome = left.or(self.course.outcome);
-                // `a || exit` leaves with the failure of `a`.
-                if is_bare_exit(node) {
-                    self.scope.handling = handling;
-                }
-                (self.last, self.scope.cwd) = after;
-                self.scope.cwd_before_cd = unchecked.filter(|_| !self.has_just_left());
+                let failed = tested.map(|(test, succeeded)| (test, !succeeded));
+                self.or_else(&before, |walker| printed.push(&walker.fallback(failed, node)));
                 is_outcome_known = self.has_just_left();
                 continue;
             }
-            if operator == Some(ListOperator::And) {
+            let handling = self.scope.handling;
+            let is_and = operator == Some(ListOperator::And);
+            if is_and {
                 self.condition = if is_outcome_known { tested } else { outer };
             } else if previous.is_some() {
                 self.condition = outer;
                 self.scope.go_on_regardless();
             }
-            before = (self.last, self.scope.cwd.clone());
-            let guard = if operator == Some(ListOperator::And) { left } else { Some(true).into() };
-            let run = |walker: &mut Self| walker.at(position, |walker| walker.node(node));
-            printed.push(&self.if_succeeded(guard, run));
-            self.course.outcome = guard.and(self.course.outcome);
+            before = self.fork();
+            let guard = if is_and { self.flow.status } else { ExitStatus::SUCCESS };
+            printed.push(
+                &self.if_succeeded(guard, |walker| walker.at(position, |walker| walker.node(node))),
+            );
+            self.flow.status = guard.and(self.flow.status);
             // After `a && set -e;` the option may still be off.
-            if operator == Some(ListOperator::And) && !position.decides(handling) {
+            if is_and && !position.decides(handling) {
                 self.scope.handling = handling.or_maybe(self.scope.handling);
             }
-            (previous, is_outcome_known) = (Some(node), true);
+            previous = Some(node);
+            is_outcome_known = true;
         }
         self.condition = outer;
         printed
     }
 
-    fn has_just_left(&self) -> bool {
-        let last = self.script.commands.last();
-        last.is_some_and(|command| crate::listed("exit return continue break", &command.program))
+    /// Walks the right side of `||`.
+    fn fallback(&mut self, condition: Option<(usize, bool)>, node: &Node) -> Word {
+        let handling = self.scope.handling;
+        let left = self.flow.status;
+        let printed = self.if_succeeded(left.negated(), |walker| {
+            walker.ignoring_status(|walker| walker.branch(condition, node))
+        });
+        self.flow.status = left.or(self.flow.status);
+        // `a || exit` leaves with the failure of `a`.
+        if is_bare_exit(node) {
+            self.scope.handling = handling;
+        }
+        printed
     }
 
     /// Walks a node that may not run. Later commands keep its variables but cannot count on it.
     pub(crate) fn branch(&mut self, condition: Option<(usize, bool)>, body: &Node) -> Word {
-        let outer = (self.last, self.condition);
-        self.condition = condition;
-        let printed = self.node(body);
-        (self.last, self.condition) = outer;
-        printed
+        self.under_condition(condition, |walker| walker.node(body))
     }
 }
 

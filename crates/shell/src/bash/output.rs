@@ -1,61 +1,27 @@
-//! What a few plain programs print, and what the line has written to files.
+//! What a few plain programs print.
 
-use crate::bash::walk::Walker;
-use crate::escapes::unescape;
-use crate::word::file_name;
+use crate::text::{file_name, unescape};
+use crate::walker::Walker;
 use crate::{Args, Word, listed};
 
 impl Walker<'_> {
-    pub(crate) fn remember_file(&mut self, path: &Word, text: Word, append: bool) {
-        let known = self.files.entry(path.text.replace("/./", "/")).or_default();
-        if !append {
-            known.text.clear();
-        }
-        known.push(&text);
-    }
-
-    pub(crate) fn known_file(&mut self, path: &Word) -> Option<Word> {
-        let text = self.files.get(&self.scope.cwd.join(path).text.replace("/./", "/"))?.clone();
-        self.spend(text.text.len()).then_some(text)
-    }
-
-    pub(crate) fn file_or_stdin(&mut self, path: &Word) -> Option<Word> {
-        match listed("- /dev/stdin", path.as_str()) {
-            true => self.streams.stdin.as_deref().cloned(),
-            false => self.known_file(path),
-        }
-    }
-
+    /// `None` if only a run could tell.
     pub(crate) fn known_output(
         &mut self,
         index: usize,
         program: &str,
         words: &[Word],
     ) -> Option<Word> {
-        let line = |word: &Word| word.with_text(format!("{}\n", word.text));
         let operand = || Args::parse(words, "").operands.first().copied();
         Some(match program {
-            "echo" => {
-                let flags =
-                    words.iter().take_while(|w| listed("-n -e -E -ne -en", w.as_str())).count();
-                let text = line(&Word::joined(&words[flags..], " "));
-                let escapes = words[..flags].iter().any(|flag| flag.text.contains('e'));
-                if escapes { text.with_text(unescape(&text.text)) } else { text }
-            }
+            "echo" => echo(words),
             "printf" => self.printf(words)?,
             "cat" => match operand() {
                 None => self.streams.stdin.as_deref()?.clone(),
                 Some(file) if words.len() == 1 => self.file_or_stdin(file)?,
                 Some(_) => return None,
             },
-            "tee" => {
-                let (text, args) = (self.streams.stdin.as_deref()?.clone(), Args::parse(words, ""));
-                for file in &args.operands {
-                    self.spend(text.text.len()).then_some(())?;
-                    self.remember_file(&self.scope.cwd.join(file), text.clone(), args.has("-a"));
-                }
-                text
-            }
+            "tee" => self.tee(words)?,
             "curl" | "wget" => return self.download(index, program, words),
             "true" | "false" | ":" | "mkdir" | "exit" => Word::default(),
             "pwd" => line(&self.scope.cwd),
@@ -63,19 +29,24 @@ impl Walker<'_> {
             "basename" if words.len() == 1 && !words[0].glob => {
                 line(&Word::new(file_name(words[0].literal()?)))
             }
-            "dirname" => {
-                let path = operand()?;
-                let parent = path.literal()?.trim_end_matches('/').rsplit_once('/');
-                line(
-                    &path
-                        .with_text(parent.map_or(".", |(p, _)| if p.is_empty() { "/" } else { p })),
-                )
-            }
+            "dirname" => line(&dirname(operand()?)?),
             "which" => line(operand()?),
             "mktemp" => line(&self.temporary_path(words)),
             "git" => line(&self.git_answer(words)?),
             _ => return None,
         })
+    }
+
+    fn tee(&mut self, words: &[Word]) -> Option<Word> {
+        let text = self.streams.stdin.as_deref()?.clone();
+        let args = Args::parse(words, "");
+        for file in &args.operands {
+            if !self.spend(text.text.len()) {
+                return None;
+            }
+            self.remember_write(&self.scope.cwd.join(file), text.clone(), args.has("-a"));
+        }
+        Some(text)
     }
 
     fn printf(&mut self, words: &[Word]) -> Option<Word> {
@@ -90,9 +61,10 @@ impl Walker<'_> {
                     printed.push(value);
                     values = rest;
                 }
-                printed
-                    .text
-                    .push_str(piece.split_once(char::is_alphabetic).map_or("", |(_, text)| text));
+                // The first letter ends the conversion, as in `%-8s`.
+                if let Some((_, text)) = piece.split_once(char::is_alphabetic) {
+                    printed.text.push_str(text);
+                }
             }
             if values.is_empty() || !format.contains('%') {
                 break;
@@ -105,11 +77,18 @@ impl Walker<'_> {
     fn download(&mut self, index: usize, program: &str, words: &[Word]) -> Option<Word> {
         let names = if program == "curl" { "-o --output" } else { "-O --output-document" };
         let args = Args::parse(words, names);
-        let url = args.operands.iter().find(|word| word.text.contains("://"));
-        let by_url = url.filter(|_| program == "wget" || args.has("-O --remote-name"));
-        let by_url = by_url.map(|url| Word::new(file_name(url.as_str())));
-        let file = args.value(names).cloned().or(by_url).filter(|file| file != "-")?;
-        self.remember_file(&self.scope.cwd.join(&file), Word::output_of(index), false);
+        let file = match args.value(names) {
+            Some(file) => file.clone(),
+            None if program == "wget" || args.has("-O --remote-name") => {
+                let url = args.operands.iter().find(|word| word.text.contains("://"))?;
+                Word::new(file_name(url.as_str()))
+            }
+            None => return None,
+        };
+        if file.text == "-" {
+            return None;
+        }
+        self.remember_file(&self.scope.cwd.join(&file), Word::output_of(index));
         Some(Word::default())
     }
 
@@ -142,4 +121,26 @@ impl Walker<'_> {
             _ => None,
         }
     }
+}
+
+/// The word with a line break after it.
+fn line(word: &Word) -> Word {
+    word.with_text(format!("{}\n", word.text))
+}
+
+fn echo(words: &[Word]) -> Word {
+    let count = words.iter().take_while(|word| listed("-n -e -E -ne -en", word.as_str())).count();
+    let (flags, operands) = words.split_at(count);
+    let text = line(&Word::joined(operands, " "));
+    let reads_escapes = flags.iter().any(|flag| flag.text.contains('e'));
+    if reads_escapes { text.with_text(unescape(&text.text)) } else { text }
+}
+
+fn dirname(path: &Word) -> Option<Word> {
+    let folder = match path.literal()?.trim_end_matches('/').rsplit_once('/') {
+        None => ".",
+        Some(("", _)) => "/",
+        Some((folder, _)) => folder,
+    };
+    Some(path.with_text(folder))
 }

@@ -10,6 +10,7 @@ pub(crate) fn skip(text: &[u8], at: usize) -> usize {
     skip_within(text, at, MAX_NESTING).min(text.len())
 }
 
+/// `room` is how many more levels may nest. With none left, the rest of the text is skipped.
 fn skip_within(text: &[u8], at: usize, room: usize) -> usize {
     let Some(room) = room.checked_sub(1) else { return text.len() };
     match &text[at..] {
@@ -50,7 +51,8 @@ fn past_brace(text: &[u8], mut at: usize, room: usize) -> usize {
 
 fn past_parenthesis(text: &[u8], mut at: usize, room: usize) -> usize {
     let arithmetic = text.get(at) == Some(&b'(');
-    let (mut open, mut cases) = (0_usize, 0_usize);
+    let mut open = 0_usize;
+    let mut cases = 0_usize;
     let mut heredocs = Vec::new();
     while at < text.len() {
         let starts_word = b" \t\n;&|(".contains(&text[at - 1]);
@@ -63,7 +65,7 @@ fn past_parenthesis(text: &[u8], mut at: usize, room: usize) -> usize {
             [b'e', b's', b'a', b'c', ..] if starts_word => cases = cases.saturating_sub(1),
             [b'#', ..] if starts_word && !arithmetic => at = line_end(text, at) - 1,
             [b'<', b'<', b'<', ..] => at += 2,
-            [b'<', b'<', rest @ ..] if !arithmetic => heredocs.extend(delimiter(rest)),
+            [b'<', b'<', rest @ ..] if !arithmetic => note_heredoc(rest, &mut heredocs),
             [b'\n', ..] => at = past_heredocs(text, at, &mut heredocs).max(at + 1) - 1,
             _ => at = skip_within(text, at, room) - 1,
         }
@@ -82,8 +84,15 @@ fn line_end(text: &[u8], at: usize) -> usize {
     text[at..].iter().position(|b| *b == b'\n').map_or(text.len(), |length| at + length)
 }
 
+/// Adds a heredoc's delimiter to the `pending` ones, given the text after its `<<`.
+pub(crate) fn note_heredoc<'t>(text: &'t [u8], pending: &mut Vec<&'t [u8]>) {
+    if let Some(delimiter) = delimiter(text) {
+        pending.push(delimiter);
+    }
+}
+
 /// The word that ends a heredoc, given the text after its `<<`.
-pub(crate) fn delimiter(text: &[u8]) -> Option<&[u8]> {
+fn delimiter(text: &[u8]) -> Option<&[u8]> {
     let text = text.strip_prefix(b"-").unwrap_or(text).trim_ascii_start();
     let (text, ends): (&[u8], &[u8]) = match text {
         [b'\'' | b'"', rest @ ..] => (rest, b"'\"\n"),
@@ -110,14 +119,16 @@ pub(crate) fn past_heredocs(text: &[u8], mut at: usize, pending: &mut Vec<&[u8]>
 
 /// A cheap estimate of how deeply brackets nest, heredoc bodies aside.
 pub(crate) fn nesting(text: &[u8]) -> usize {
-    let (mut at, mut depth, mut deepest) = (0, 0_usize, 0);
+    let mut at = 0;
+    let mut depth = 0_usize;
+    let mut deepest = 0;
     let mut heredocs = Vec::new();
     while at < text.len() {
         match &text[at..] {
             [b'(' | b'{', ..] => depth += 1,
             [b')' | b'}', ..] => depth = depth.saturating_sub(1),
             [b'<', b'<', b'<', ..] => at += 2,
-            [b'<', b'<', rest @ ..] => heredocs.extend(delimiter(rest)),
+            [b'<', b'<', rest @ ..] => note_heredoc(rest, &mut heredocs),
             [b'\n', ..] => at = past_heredocs(text, at, &mut heredocs).max(at + 1) - 1,
             _ => {}
         }

@@ -1,7 +1,7 @@
 //! The options of `set`, and of a shell's own command line.
 
 use crate::Word;
-use crate::bash::scope::Scope;
+use crate::walker::Scope;
 
 impl Scope {
     /// Applies the leading options among `words`. `-` turns one on, and `+` turns it off.
@@ -11,7 +11,10 @@ impl Scope {
             if !word.starts_with(['-', '+']) {
                 break;
             }
-            for letter in word.chars().filter(|_| !word.starts_with("--")) {
+            if word.starts_with("--") {
+                continue;
+            }
+            for letter in word.chars() {
                 let name = match letter {
                     'e' => "errexit",
                     'u' => "nounset",
@@ -25,7 +28,10 @@ impl Scope {
 
     pub(crate) fn set_option(&mut self, name: &str, is_on: bool) {
         match name {
-            "errexit" => (self.exits_on_error, self.handling.errexit) = (is_on, is_on),
+            "errexit" => {
+                self.exits_on_error = is_on;
+                self.handling.errexit = is_on;
+            }
             "nounset" => self.exits_on_unset = is_on,
             "pipefail" => self.handling.pipefail = is_on,
             _ => {}
@@ -33,20 +39,20 @@ impl Scope {
     }
 }
 
-/// The words with each leading `+` option spelt as one that the option parser passes over.
+/// The words with each leading `+` option replaced by one that the option parser passes over.
 pub(crate) fn without_plus(words: &[Word]) -> Vec<Word> {
-    let (mut spelt, mut is_value) = (words.to_vec(), false);
-    for word in &mut spelt {
-        if std::mem::take(&mut is_value) {
-            continue;
-        }
-        if !word.text.starts_with(['-', '+']) {
-            break;
-        }
-        is_value = !word.text.starts_with("--") && word.text.ends_with(['o', 'O']);
+    let mut plain = words.to_vec();
+    let mut rest = plain.iter_mut();
+    while let Some(word) = rest.next()
+        && word.text.starts_with(['-', '+'])
+    {
+        let takes_value = !word.text.starts_with("--") && word.text.ends_with(['o', 'O']);
         if word.text.starts_with('+') {
-            *word = Word::new(if is_value { "-o" } else { "-x" });
+            *word = Word::new(if takes_value { "-o" } else { "-x" });
+        }
+        if takes_value {
+            rest.next();
         }
     }
-    spelt
+    plain
 }

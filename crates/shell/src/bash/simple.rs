@@ -1,24 +1,18 @@
-//! One simple command: its assignments, its redirects and what kind of program it names.
+//! One simple command: its assignments, and what kind of program it names.
 
 use std::rc::Rc;
 
-use rable::{Node, NodeKind};
+use rable::Node;
 
-use crate::bash::scope::Function;
-use crate::bash::walk::Walker;
-use crate::caller::has_script_extension;
-use crate::word::{file_name, name_length};
-use crate::{Redirect, RunAs, ScriptFile, Word, listed};
+use crate::bash::redirects::RedirectOwner;
+use crate::bash::syntax::raw;
+use crate::limits::ENTRY_COST;
+use crate::text::{file_name, has_script_extension, name_length};
+use crate::walker::{ExitStatus, Function, Walker};
+use crate::{RunAs, ScriptFile, Word, listed};
 
-/// The redirects of one command, sorted by what they mean to us.
-#[derive(Default)]
-struct Redirected {
-    files: Vec<Redirect>,
-    /// The file that takes standard output.
-    stdout: Option<Redirect>,
-    /// The commands in `> >(…)`.
-    readers: Vec<String>,
-}
+/// A program in one of these is the system's, and no file of the project.
+const SYSTEM_FOLDERS: [&str; 3] = ["/bin/", "/usr/", "/opt/homebrew/"];
 
 impl Walker<'_> {
     pub(crate) fn simple(
@@ -27,7 +21,6 @@ impl Walker<'_> {
         words: &[Node],
         redirects: &[Node],
     ) -> Word {
-        let assignments = assignments.iter().map(raw);
         if let Some((first, rest)) = words.split_first()
             && listed("export local declare typeset readonly", raw(first))
         {
@@ -37,33 +30,46 @@ impl Walker<'_> {
         self.apply_precommands(&mut words);
         if words.is_empty() {
             let recorded = self.script.commands.len();
-            for text in assignments {
-                self.assign(text);
+            for assignment in assignments {
+                self.assign(raw(assignment));
             }
-            self.course.outcome = (recorded == self.script.commands.len()).then_some(true).into();
+            // A substitution in a value gives the assignment its own status.
+            let ran_nothing = recorded == self.script.commands.len();
+            self.flow.status = if ran_nothing { ExitStatus::SUCCESS } else { ExitStatus::UNKNOWN };
             return self.compound(redirects, |_| Word::default());
         }
-        let has_own_variables = assignments.len() > 0;
-        let outer =
-            has_own_variables.then(|| (self.scope.variables.clone(), self.scope.exported.clone()));
-        let mut own = Vec::new();
-        for text in assignments {
-            own.extend(self.assign(text));
+        self.with_assignments(assignments, |walker| {
+            walker.redirected(redirects, RedirectOwner::FirstCommand, |walker| walker.run(&words))
+        })
+    }
+
+    /// Runs `work` with variables that are exported for it alone, as in `NAME=value command`.
+    fn with_assignments(
+        &mut self,
+        assignments: &[Node],
+        work: impl FnOnce(&mut Self) -> Word,
+    ) -> Word {
+        if assignments.is_empty() {
+            return work(self);
         }
-        own.iter().for_each(|name| self.scope.export(name));
-        let printed = self.redirected(redirects, true, |walker| walker.run(&words));
-        if let Some((variables, exported)) = outer {
-            // Others stay: `IFS= read name` sets one.
-            for name in own {
-                let now = Rc::make_mut(&mut self.scope.variables);
-                match variables.get(name) {
-                    Some(value) => now.insert(name.to_owned(), value.clone()),
-                    None => now.remove(name),
-                };
-            }
-            self.spend(64 * variables.len());
-            self.scope.exported = exported;
+        let outer_variables = self.scope.variables.clone();
+        let outer_exported = self.scope.exported.clone();
+        let names: Vec<&str> =
+            assignments.iter().filter_map(|node| self.assign(raw(node))).collect();
+        for name in &names {
+            self.scope.export(name);
         }
+        let printed = work(self);
+        // Other variables stay: `IFS= read name` sets one.
+        for name in names {
+            let variables = Rc::make_mut(&mut self.scope.variables);
+            match outer_variables.get(name) {
+                Some(value) => variables.insert(name.to_owned(), value.clone()),
+                None => variables.remove(name),
+            };
+        }
+        self.spend(ENTRY_COST * outer_variables.len());
+        self.scope.exported = outer_exported;
         printed
     }
 
@@ -73,7 +79,7 @@ impl Walker<'_> {
         for text in words.iter().map(raw) {
             let bare = &text[..name_length(text)];
             if builtin == "local" && !bare.is_empty() {
-                self.course.locals.push((bare.to_owned(), self.scope.variables.get(bare).cloned()));
+                self.flow.locals.push((bare.to_owned(), self.scope.variables.get(bare).cloned()));
             }
             let name = match self.assign(text) {
                 Some(name) => Word::new(name),
@@ -85,28 +91,33 @@ impl Walker<'_> {
             shown.push(name);
         }
         self.record(builtin, &shown);
-        self.course.outcome = Some(true).into();
+        self.flow.status = ExitStatus::SUCCESS;
         Word::default()
     }
 
     /// Carries out `NAME=value`, `NAME+=value` or `NAME=(values)`, and returns the name.
     fn assign<'t>(&mut self, text: &'t str) -> Option<&'t str> {
         let (name, rest) = text.split_at(name_length(text));
-        let (operator, value) = rest.split_once('=').filter(|_| !name.is_empty())?;
+        if name.is_empty() {
+            return None;
+        }
+        // The operator is empty, `+`, or a subscript such as `[2]`.
+        let (operator, value) = rest.split_once('=')?;
         let mut values = match operator {
             "" => Vec::new(),
+            // Adding to a variable that is not set starts from nothing.
             _ => self.scope.get(name, self.start).unwrap_or_default(),
         };
         if let Some(elements) = value.strip_prefix('(').and_then(|v| v.strip_suffix(')')) {
-            let one_line = elements.lines().filter(|line| !line.trim_start().starts_with('#'));
-            for line in one_line.filter(|line| !line.trim().is_empty()) {
+            let lines = elements.lines().filter(|line| !line.trim_start().starts_with('#'));
+            for line in lines.filter(|line| !line.trim().is_empty()) {
                 values.extend(self.expand_line(line));
             }
         } else {
             let value = self.expand_value(value);
-            match values.last_mut().filter(|_| operator == "+") {
-                Some(last) => last.push(&value),
-                None => values.push(value),
+            match values.last_mut() {
+                Some(last) if operator == "+" => last.push(&value),
+                _ => values.push(value),
             }
         }
         self.note_zsh_assignment(name, operator, value.starts_with('('), &mut values);
@@ -114,112 +125,16 @@ impl Walker<'_> {
         Some(name)
     }
 
-    pub(crate) fn compound(
-        &mut self,
-        redirects: &[Node],
-        work: impl FnOnce(&mut Self) -> Word,
-    ) -> Word {
-        self.redirected(redirects, false, work)
-    }
-
-    /// Runs `work` under the redirects. They go to its first command if it is `simple`.
-    fn redirected(
-        &mut self,
-        redirects: &[Node],
-        simple: bool,
-        work: impl FnOnce(&mut Self) -> Word,
-    ) -> Word {
-        if redirects.is_empty() {
-            return work(self);
-        }
-        let outer = self.streams.clone();
-        let mut to = Redirected::default();
-        redirects.iter().for_each(|redirect| self.redirect(redirect, &mut to));
-        let cwd = self.scope.cwd.clone();
-        let first = self.script.commands.len();
-        if !simple && !to.files.is_empty() {
-            self.record(":", &[]);
-        }
-        let mut printed = work(self);
-        let stdout = to.stdout.as_ref().map(|file| &file.target);
-        if let Some(file) = to.files.iter_mut().find(|file| Some(&file.target) == stdout) {
-            file.text = Some(printed.clone());
-        }
-        if let Some(command) = self.script.commands.get_mut(first) {
-            command.redirects.append(&mut to.files);
-        }
-        self.streams.stdin = Some(Rc::new(printed.clone()));
-        self.streams.diverted = outer.diverted;
-        for reader in to.readers {
-            self.ignoring_status(|walker| walker.in_subshell(|walker| walker.text(&reader)));
-        }
-        self.streams = outer;
-        if let Some(file) = to.stdout {
-            self.remember_file(&cwd.join(&file.target), std::mem::take(&mut printed), file.append);
-        }
-        printed
-    }
-
-    fn redirect(&mut self, node: &Node, to: &mut Redirected) {
-        let (operator, target, fd) = match &node.kind {
-            NodeKind::HereDoc { content, quoted, .. } => {
-                let text = if *quoted { Word::new(content) } else { self.expand_text(content) };
-                self.streams.stdin = Some(Rc::new(text));
-                return;
-            }
-            NodeKind::Redirect { op, target, fd, .. } => (op.as_str(), raw(target), *fd),
-            _ => return,
-        };
-        let is_stdout = fd == -1 || fd == 1;
-        if let Some(reader) = target.strip_prefix(">(").and_then(|t| t.strip_suffix(')')) {
-            self.streams.diverted |= is_stdout;
-            return to.readers.push(reader.to_owned());
-        }
-        let targets = match operator {
-            "<<<" => vec![self.expand_value(target)],
-            _ => self.expand_word(target),
-        };
-        for target in targets {
-            let is_descriptor = target.text.parse::<u32>().is_ok();
-            match operator {
-                "<<<" => self.streams.stdin = Some(Rc::new(target)),
-                "<" if &target == "/dev/null" => self.streams.stdin = None,
-                "<" => {
-                    let text = self.captured(|walker| walker.run(&[Word::new("cat"), target]));
-                    self.streams.stdin = Some(Rc::new(text));
-                }
-                "<&" | ">&-" => {}
-                ">&" if is_descriptor => self.streams.diverted &= !(is_stdout && &target == "2"),
-                _ if listed("/dev/stdout /dev/stderr /dev/tty", target.as_str()) => {}
-                _ => {
-                    let file =
-                        Redirect { target, append: listed(">> &>> <>", operator), text: None };
-                    if is_stdout {
-                        self.streams.diverted = true;
-                        to.stdout = Some(file.clone());
-                    }
-                    to.files.extend(Some(file).filter(|file| &file.target != "/dev/null"));
-                }
-            }
-        }
-    }
-
     /// Records the command in `words` and whatever it goes on to run.
     pub(crate) fn run(&mut self, words: &[Word]) -> Word {
         // An unset `$SUDO` leaves the next word as the program.
-        let vanishes = |word: &&Word| word.if_unset().is_some_and(|(_, bare)| bare.text.is_empty());
-        let skipped = words.iter().take_while(vanishes).count().min(words.len().saturating_sub(1));
+        let unset = words.iter().take_while(|word| word.is_unset()).count();
+        let skipped = unset.min(words.len().saturating_sub(1));
         let Some((first, args)) = words[skipped..].split_first() else { return Word::default() };
-        let mut program = file_name(first.as_str()).to_ascii_lowercase();
-        program.truncate(program.strip_suffix(".exe").unwrap_or(&program).len());
-        if let Some((_, long)) = [("pn", "pnpm"), ("pnx", "pnpx")].iter().find(|it| it.0 == program)
-        {
-            program = (*long).to_owned();
-        }
+        let program = program_name(first);
         let index = self.record(&program, args);
-        let is_system = |folder: &&str| first.text.starts_with(folder);
-        self.script.commands[index].is_local_file =
-            first.text.contains('/') && !["/bin/", "/usr/", "/opt/homebrew/"].iter().any(is_system);
+        self.script.commands[index].is_local_file = first.text.contains('/')
+            && !SYSTEM_FOLDERS.iter().any(|folder| first.text.starts_with(folder));
 
         let outer = self.runner.replace(index);
         let aliased = self.run_alias(index, first.as_str(), args);
@@ -264,16 +179,21 @@ impl Walker<'_> {
             .builtin(index, program, args)
             .or_else(|| self.interpret(index, program, args))
             .or_else(|| self.unwrap(program, args))
-            .or_else(|| {
-                // Git Bash and WSL start these too.
-                listed("robocopy xcopy taskkill", program).then_some(())?;
-                self.windows_program(program, args)
-            })
+            .or_else(|| self.windows_program_from_bash(program, args))
             .or_else(|| self.known_output(index, program, args))
             .unwrap_or_else(|| Word::output_of(index));
         self.scope.handling.note_exit(program, args);
-        self.note_outcome(program, args);
+        self.note_status(program, args);
         printed
+    }
+
+    /// The programs of Windows that Git Bash and WSL start too.
+    fn windows_program_from_bash(&mut self, program: &str, args: &[Word]) -> Option<Word> {
+        if listed("robocopy xcopy taskkill", program) {
+            self.windows_program(program, args)
+        } else {
+            None
+        }
     }
 
     fn call(&mut self, name: &str, function: &Rc<Function>, args: &[Word]) -> Word {
@@ -289,10 +209,13 @@ impl Walker<'_> {
     }
 }
 
-/// A word as it was typed.
-pub(crate) fn raw(node: &Node) -> &str {
-    match &node.kind {
-        NodeKind::Word { value, .. } => value,
-        _ => "",
+/// The [`Command::program`](crate::Command::program) for a command's first word.
+fn program_name(first: &Word) -> String {
+    let name = file_name(first.as_str()).to_ascii_lowercase();
+    match name.strip_suffix(".exe").unwrap_or(&name) {
+        "pn" => "pnpm",
+        "pnx" => "pnpx",
+        program => program,
     }
+    .to_owned()
 }

@@ -37,17 +37,12 @@ impl Shell<'_, '_> {
         if path.text.len() == 2 && path.text.ends_with(':') {
             return self.walker.run_lowered("cd", &[Word::unknown()]);
         }
-        // cmd leaves wildcards to the program, and most programs expand them.
-        let argument = |word: &Word| match line.contains('"') && word.text.contains(' ') {
-            true => as_argument(word, false),
-            false => as_argument(word, true).as_glob(),
-        };
-        let args: Vec<Word> = split_arguments(line).iter().map(argument).collect();
-        if path == *"" {
-            Word::default()
-        } else {
-            self.walker.run_native(&path, &args, line, text.trim_end())
+        if path.text.is_empty() {
+            return Word::default();
         }
+        let args: Vec<Word> =
+            split_arguments(line).iter().map(|word| argument(word, line)).collect();
+        self.walker.run_native(&path, &args, line, text.trim_end())
     }
 
     /// `None` if `name` is no built-in of this kind.
@@ -68,20 +63,21 @@ impl Shell<'_, '_> {
             "popd" => self.walker.run_lowered("popd", &[]),
             "set" => self.assign(rest.trim_start()),
             "setlocal" => {
-                self.memory.expands_late |= rest.to_lowercase().contains("enabledelayedexpansion");
+                self.state.expands_late |= rest.to_lowercase().contains("enabledelayedexpansion");
                 Word::default()
             }
             "shift" => {
-                self.memory
-                    .parameters
-                    .iter_mut()
-                    .for_each(|all| drop(all.drain(..all.len().min(1))));
+                if let Some(all) = &mut self.state.parameters
+                    && !all.is_empty()
+                {
+                    all.remove(0);
+                }
                 Word::default()
             }
             "exit" => self.walker.run_lowered("exit", &operands()),
             "goto" => match self.label(rest) {
                 Some(line) => {
-                    self.memory.jumps.push(line);
+                    self.state.jumps.push(line);
                     Word::default()
                 }
                 None => self.walker.run_lowered("exit", &[]),
@@ -95,8 +91,8 @@ impl Shell<'_, '_> {
     }
 
     fn indirectly(&mut self, text: &str) -> Word {
-        let memory = &mut *self.memory;
-        self.walker.indirectly(|walker| Shell { walker, memory }.command(text))
+        let state = &mut *self.state;
+        self.walker.indirectly(|walker| Shell { walker, state }.command(text))
     }
 
     fn assign(&mut self, text: &str) -> Word {
@@ -104,55 +100,58 @@ impl Shell<'_, '_> {
         let is_computed = listed("/a /p", &switch.to_lowercase());
         let text = if is_computed { after.trim_start() } else { text };
         // In `set "NAME=value"`, what follows the last quote is dropped.
-        let text = text
-            .strip_prefix('"')
-            .map_or(text, |it| it.rsplit_once('"').map_or(it, |(inside, _)| inside));
+        let text = match text.strip_prefix('"') {
+            Some(quoted) => quoted.rsplit_once('"').map_or(quoted, |(inside, _)| inside),
+            None => text,
+        };
         let Some((name, value)) = text.split_once('=') else {
             return self.walker.run_lowered("printenv", &split(text));
         };
         let value = match value {
             _ if is_computed => Word::unknown(),
-            "" if crate::word::is_name(name) => Word::unset(name),
+            "" if crate::text::is_name(name) => Word::unset(name),
             _ => Word::new(value),
         };
-        self.set(
-            if is_computed { name.trim_end_matches([' ', '+', '-', '*', '/']) } else { name },
-            value,
-        );
+        // As in `set /a count += 1`.
+        let name =
+            if is_computed { name.trim_end_matches([' ', '+', '-', '*', '/']) } else { name };
+        self.set(name, value);
         Word::default()
     }
 
     /// The line of the label that `text` starts with.
     fn label(&self, text: &str) -> Option<usize> {
-        self.memory.labels.get(&first_word(text).0.trim_start_matches(':').to_lowercase()).copied()
+        self.state.labels.get(&first_word(text).0.trim_start_matches(':').to_lowercase()).copied()
     }
 
     fn subroutine(&mut self, text: &str) -> Word {
+        let Some(line) = self.label(text) else { return Word::default() };
         // One pass through a recursive subroutine shows all its commands.
-        let Some(line) = self.label(text).filter(|line| self.memory.running.insert(*line)) else {
+        if !self.state.running.insert(line) {
             return Word::default();
-        };
-        let file = self.memory.parameters.iter().flatten().take(1).cloned();
+        }
+        let file = self.state.parameters.iter().flatten().take(1).cloned();
         let parameters =
             file.chain(split_keeping_quotes(text).into_iter().skip(1).map(Word::new)).collect();
-        let outer = (
-            self.memory.parameters.replace(parameters),
-            std::mem::take(&mut self.memory.before_line),
-        );
+        let outer_parameters = self.state.parameters.replace(parameters);
+        let outer_before_line = std::mem::take(&mut self.state.before_line);
         let printed = self.lines_from(line);
-        (self.memory.parameters, self.memory.before_line) = outer;
-        self.memory.running.remove(&line);
+        self.state.parameters = outer_parameters;
+        self.state.before_line = outer_before_line;
+        self.state.running.remove(&line);
         printed
     }
 
     /// `start "title" /wait /d folder program …`
     fn start(&mut self, mut text: &str) -> Word {
-        let (mut folder, mut has_title) = (None, false);
+        let mut folder = None;
+        let mut has_title = false;
         loop {
             let (word, rest) = first_word(text);
             if word.eq_ignore_ascii_case("/d") {
                 let (name, rest) = first_word(rest);
-                (folder, text) = (Some(as_path(&unquoted(name))), rest);
+                folder = Some(as_path(&unquoted(name)));
+                text = rest;
             } else if (word.starts_with('/') && !word[1..].contains('/'))
                 || (word.starts_with('"') && !has_title)
             {
@@ -162,13 +161,23 @@ impl Shell<'_, '_> {
                 break;
             }
         }
-        let memory = &mut *self.memory;
+        let state = &mut *self.state;
         self.walker.ignoring_status(|walker| {
             walker.in_process(|walker| {
-                folder.iter().for_each(|folder| walker.scope.change_directory(folder));
-                Shell { walker, memory }.indirectly(text)
+                if let Some(folder) = &folder {
+                    walker.scope.change_directory(folder);
+                }
+                Shell { walker, state }.indirectly(text)
             })
         });
         Word::default()
     }
+}
+
+/// One `word` of a program's command `line`.
+fn argument(word: &Word, line: &str) -> Word {
+    let is_bare = !(line.contains('"') && word.text.contains(' '));
+    let argument = as_argument(word, is_bare);
+    // cmd leaves wildcards to the program, and most programs expand them.
+    if is_bare { argument.as_glob() } else { argument }
 }

@@ -2,17 +2,20 @@
 
 use super::shell::Shell;
 use super::words::unquoted;
+use crate::text::{file_name, is_name};
 use crate::windows::{as_path, joined_path, parent};
-use crate::word::{file_name, is_name};
 use crate::{Word, listed};
 
 /// Windows or cmd sets these, even where a hook cannot see them, as under WSL.
 const ALWAYS_SET: &str = "ERRORLEVEL DATE TIME RANDOM APPDATA LOCALAPPDATA PROGRAMFILES PROGRAMDATA \
     SYSTEMROOT SYSTEMDRIVE WINDIR USERNAME COMPUTERNAME HOMEDRIVE HOMEPATH PUBLIC PATH OS";
+/// The letters that may follow `%~`.
+const MODIFIERS: &[u8] = b"fdpnxsatz";
 
 impl Shell<'_, '_> {
     pub(super) fn expand(&mut self, text: &str) -> String {
-        let (mut done, mut rest) = (String::new(), text);
+        let mut done = String::new();
+        let mut rest = text;
         while let Some(at) = rest.find(['%', '!']) {
             done += &rest[..at];
             let (mark, after) = rest[at..].split_at(1);
@@ -29,7 +32,7 @@ impl Shell<'_, '_> {
 
     /// The value of what follows a `%`, and its length.
     fn percent(&mut self, text: &str) -> Option<(Word, usize)> {
-        let Some(parameters) = &self.memory.parameters else {
+        let Some(parameters) = &self.state.parameters else {
             // On a command line, the name of a variable that is not set stays as it is.
             return self.named(text, '%').or_else(|| self.loop_variable(text));
         };
@@ -40,19 +43,16 @@ impl Shell<'_, '_> {
         if text.starts_with('*') {
             return Some((Word::joined(parameters.iter().skip(1), " "), 1));
         }
-        let parameter = |digit: char| {
-            let number = digit.to_digit(10)? as usize;
-            Some(parameters.get(number).cloned().unwrap_or_default())
-        };
-        self.modified(text, parameter).or_else(|| self.named(text, '%'))
+        self.modified(text, |digit| parameter(parameters, digit)).or_else(|| self.named(text, '%'))
     }
 
+    /// The same for what follows a `!`.
     fn late(&mut self, text: &str) -> Option<(Word, usize)> {
-        self.memory.expands_late.then(|| self.named(text, '!'))?
+        if self.state.expands_late { self.named(text, '!') } else { None }
     }
 
     fn loop_variable(&self, text: &str) -> Option<(Word, usize)> {
-        self.modified(text, |letter| self.memory.loops.get(&letter).cloned())
+        self.modified(text, |letter| self.state.loops.get(&letter).cloned())
     }
 
     /// A variable of one letter, perhaps after modifiers as in `~dp0`.
@@ -65,8 +65,9 @@ impl Shell<'_, '_> {
             let letter = text.chars().next()?;
             return Some((value_of(letter)?, letter.len_utf8()));
         };
-        // A modifier may also be the variable, and the longest reading wins.
-        let most = rest.bytes().take(9).take_while(|byte| b"fdpnxsatz".contains(byte)).count();
+        // A modifier may also be the variable, and the longest match wins.
+        let most =
+            rest.bytes().take(MODIFIERS.len()).take_while(|byte| MODIFIERS.contains(byte)).count();
         (0..=most).rev().find_map(|count| {
             let letter = rest[count..].chars().next()?;
             let value = unquoted(value_of(letter)?.as_str());
@@ -101,9 +102,9 @@ impl Shell<'_, '_> {
             return None;
         }
         let capitals = name.to_uppercase();
-        let value = match self.memory.before_line.get(&capitals).filter(|_| mark == '%') {
-            Some(before) => before.clone(),
-            None => self.walker.environment(name),
+        let value = match self.state.before_line.get(&capitals) {
+            Some(before) if mark == '%' => before.clone(),
+            _ => self.walker.environment(name),
         };
         let value = match (value, capitals.as_str()) {
             (Some(value), _) => value,
@@ -111,9 +112,15 @@ impl Shell<'_, '_> {
             (None, "USERPROFILE") => self.walker.home(),
             (None, "TEMP" | "TMP") => self.walker.temp_folder(),
             (None, known) if listed(ALWAYS_SET, known) => Word::unknown(),
-            (None, _) if self.memory.parameters.is_some() && is_name(name) => Word::unset(name),
+            (None, _) if self.state.parameters.is_some() && is_name(name) => Word::unset(name),
             (None, _) => return None,
         };
         Some((if edit.is_some() { Word::unknown() } else { value }, inside.len() + 1))
     }
+}
+
+/// `%0` to `%9`. One that was not given is empty.
+fn parameter(parameters: &[Word], digit: char) -> Option<Word> {
+    let number = digit.to_digit(10)? as usize;
+    Some(parameters.get(number).cloned().unwrap_or_default())
 }

@@ -1,9 +1,9 @@
 //! The built-in commands that work on files, lowered to POSIX commands.
 
 use super::words::switches_and_operands;
-use crate::bash::walk::Walker;
+use crate::text::file_name;
+use crate::walker::Walker;
 use crate::windows::{as_path, is_null_device, joined_path, parent};
-use crate::word::file_name;
 use crate::{Word, listed};
 
 impl Walker<'_> {
@@ -24,7 +24,9 @@ impl Walker<'_> {
                 self.run_lowered(if has("s") { "rm -r --" } else { "rmdir --" }, &paths)
             }
             ("del" | "erase", _) => {
-                paths.iter().for_each(|path| self.delete(path, has("s")));
+                for path in &paths {
+                    self.delete(path, has("s"));
+                }
                 Word::default()
             }
             // Outside a console of the user's, these two replace a file without asking.
@@ -49,32 +51,37 @@ impl Walker<'_> {
             }
             ("type", [path]) if is_null_device(path) => self.run_lowered(":", &[]),
             ("type", _) => self.run_lowered("cat", &paths),
-            ("dir", _) => {
-                let kind = if has("ad") {
-                    "-type d"
-                } else if has("a-d") {
-                    "-type f"
-                } else {
-                    ""
-                };
-                let tests =
-                    format!("-mindepth 1 {} {kind}", if has("s") { "" } else { "-maxdepth 1" });
-                let paths = if paths.is_empty() { vec![Word::new(".")] } else { paths };
-                let listings = paths.iter().map(|path| {
-                    // `dir /s name` looks for that name in every folder.
-                    let (folder, name) = folder_and_pattern(path, has("s") && has("ad"));
-                    self.search(&folder, &tests, &name, "")
-                });
-                Word::joined(&listings.collect::<Vec<_>>(), "\n")
-            }
+            ("dir", []) => self.dir(&[Word::new(".")], &switches),
+            ("dir", _) => self.dir(&paths, &switches),
             // With the wrong number of arguments they do nothing.
             _ => self.run_lowered(":", &[]),
         })
     }
 
+    fn dir(&mut self, paths: &[Word], switches: &[String]) -> Word {
+        let has = |switch: &str| switches.iter().any(|given| given == switch);
+        let depth = if has("s") { "" } else { "-maxdepth 1" };
+        let kind = if has("ad") {
+            "-type d"
+        } else if has("a-d") {
+            "-type f"
+        } else {
+            ""
+        };
+        let tests = format!("-mindepth 1 {depth} {kind}");
+        // `dir /s /ad name` looks for that name in every folder.
+        let plain_name = if has("s") && has("ad") { PlainName::Pattern } else { PlainName::Folder };
+        let mut listings = Vec::new();
+        for path in paths {
+            let (folder, name) = folder_and_pattern(path, plain_name);
+            listings.push(self.search(&folder, &tests, &name, ""));
+        }
+        Word::joined(&listings, "\n")
+    }
+
     /// `del` takes a folder for all the files in it, and with `/s` a name for that name at any depth.
     fn delete(&mut self, path: &Word, in_subfolders: bool) {
-        let (folder, name) = folder_and_pattern(path, false);
+        let (folder, name) = folder_and_pattern(path, PlainName::Folder);
         if in_subfolders {
             self.search(&folder, "-type f", &name, "-delete");
         } else if folder == *path && !path.starts_unknown() {
@@ -104,13 +111,23 @@ fn pattern(word: &Word) -> Word {
     Word { glob: text.contains(['*', '?']), text }
 }
 
-/// A path without a wildcard or an extension is taken for a folder, unless it `is_name`.
-fn folder_and_pattern(path: &Word, is_name: bool) -> (Word, Word) {
+/// What a name without a wildcard or an extension is taken for.
+#[derive(Clone, Copy, PartialEq)]
+enum PlainName {
+    Folder,
+    Pattern,
+}
+
+/// The folder to look in, and the pattern for the names in it.
+fn folder_and_pattern(path: &Word, plain_name: PlainName) -> (Word, Word) {
     let name = file_name(path.as_str());
     let has_extension = name.trim_start_matches('.').contains('.')
         || listed(".env .ds_store", &name.to_lowercase());
-    match (path.glob || has_extension || (is_name && name != ".")) && !path.text.ends_with('/') {
-        true => (parent(path), Word::new(name)),
-        false => (path.clone(), Word::new("*")),
+    let is_pattern =
+        path.glob || has_extension || (plain_name == PlainName::Pattern && name != ".");
+    if is_pattern && !path.text.ends_with('/') {
+        (parent(path), Word::new(name))
+    } else {
+        (path.clone(), Word::new("*"))
     }
 }

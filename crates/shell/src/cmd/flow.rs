@@ -7,7 +7,7 @@ use super::parse::Parser;
 use super::shell::Shell;
 use super::tree::{Node, Redirection, Stream, Test};
 use super::words::{first_word, unquoted};
-use crate::windows::as_path;
+use crate::windows::{OutputFile, as_path, is_null_device};
 use crate::{Redirect, Word, listed};
 
 impl Shell<'_, '_> {
@@ -16,27 +16,29 @@ impl Shell<'_, '_> {
         let lines = self.walker.parse_with(text, Parser::lines);
         for (index, line) in lines.iter().enumerate().rev() {
             if let Node::Label(name) = line {
-                self.memory.labels.insert(name.clone(), index);
+                self.state.labels.insert(name.clone(), index);
             }
         }
-        self.memory.lines = Rc::new(lines);
+        self.state.lines = Rc::new(lines);
         self.lines_from(0)
     }
 
     /// Reads each line that can be reached from the one at `first`, once.
     pub(super) fn lines_from(&mut self, first: usize) -> Word {
-        let memory = &mut *self.memory;
+        let state = &mut *self.state;
         self.walker.indirectly(|walker| {
-            let (lines, whole) = (memory.lines.clone(), walker.position);
-            let outer = std::mem::replace(&mut memory.jumps, vec![first]);
-            let (mut printed, mut seen) = (Word::default(), BTreeSet::new());
-            while let Some(start) = memory.jumps.pop() {
+            let lines = state.lines.clone();
+            let whole = walker.position;
+            let outer = std::mem::replace(&mut state.jumps, vec![first]);
+            let mut printed = Word::default();
+            let mut seen = BTreeSet::new();
+            while let Some(start) = state.jumps.pop() {
                 for index in (start..lines.len()).take_while(|index| seen.insert(*index)) {
-                    memory.before_line.clear();
-                    let is_last = index + 1 == lines.len() && memory.labels.is_empty();
+                    state.before_line.clear();
+                    let is_last = index + 1 == lines.len() && state.labels.is_empty();
                     let position = if is_last { whole } else { whole.before_another() };
                     printed.push(
-                        &walker.at(position, |walker| Shell { walker, memory }.node(&lines[index])),
+                        &walker.at(position, |walker| Shell { walker, state }.node(&lines[index])),
                     );
                     walker.scope.go_on_regardless();
                     if always_leaves(&lines[index]) || !walker.in_time() {
@@ -44,7 +46,7 @@ impl Shell<'_, '_> {
                     }
                 }
             }
-            memory.jumps = outer;
+            state.jumps = outer;
             printed
         })
     }
@@ -61,10 +63,11 @@ impl Shell<'_, '_> {
             Node::Group(body, redirects) => {
                 self.redirected(redirects, |shell| shell.sequence(body))
             }
-            Node::Chain(links, outcomes) => {
-                let (memory, mut printed) = (&mut *self.memory, Word::default());
-                self.walker.chain(outcomes, |walker, index| {
-                    printed.push(&Shell { walker, memory }.node(&links[index]))
+            Node::Chain(links, operators) => {
+                let state = &mut *self.state;
+                let mut printed = Word::default();
+                self.walker.chain(operators, |walker, index| {
+                    printed.push(&Shell { walker, state }.node(&links[index]))
                 });
                 printed
             }
@@ -83,37 +86,25 @@ impl Shell<'_, '_> {
     }
 
     fn sequence(&mut self, nodes: &[Node]) -> Word {
-        let (memory, last, mut printed) =
-            (&mut *self.memory, self.walker.position, Word::default());
+        let state = &mut *self.state;
+        let last = self.walker.position;
+        let mut printed = Word::default();
         for (index, node) in nodes.iter().enumerate() {
             if index > 0 {
                 self.walker.scope.go_on_regardless();
             }
             let position = if index + 1 < nodes.len() { last.before_another() } else { last };
-            printed.push(&self.walker.at(position, |walker| Shell { walker, memory }.node(node)));
+            printed.push(&self.walker.at(position, |walker| Shell { walker, state }.node(node)));
         }
         printed
     }
 
     /// Each stage runs in a cmd of its own.
     fn pipeline(&mut self, stages: &[Node]) -> Word {
-        let (memory, here) = (&mut *self.memory, self.walker.position);
-        let (mut streams, mut printed) = (self.walker.streams.clone(), Word::default());
-        for (index, stage) in stages.iter().enumerate() {
-            let is_last = index + 1 == stages.len();
-            if index > 0 {
-                streams.stdin = Some(Rc::new(printed));
-            }
-            streams.diverted = self.walker.streams.diverted || !is_last;
-            let position =
-                if is_last { here } else { here.before_pipe(self.walker.scope.handling) };
-            printed = self.walker.at(position, |walker| {
-                walker.with_streams(streams.clone(), |walker| {
-                    walker.in_subshell(|walker| Shell { walker, memory }.node(stage))
-                })
-            });
-        }
-        printed
+        let state = &mut *self.state;
+        self.walker.pipeline(stages.len(), |walker, index| {
+            walker.in_subshell(|walker| Shell { walker, state }.node(&stages[index]))
+        })
     }
 
     fn redirected(
@@ -121,24 +112,25 @@ impl Shell<'_, '_> {
         redirects: &[Redirection],
         work: impl FnOnce(&mut Shell) -> Word,
     ) -> Word {
-        let (mut streams, mut files) = (self.walker.streams.clone(), Vec::new());
+        let mut streams = self.walker.streams.clone();
+        let mut files = Vec::new();
         for redirect in redirects {
             let target = as_path(&unquoted(&self.expand(&redirect.target)));
             if redirect.kind != Stream::Input {
-                files.push((
-                    Redirect { target, append: redirect.append, text: None },
-                    redirect.kind == Stream::Output,
-                ));
-            } else if !crate::windows::is_null_device(&target) {
-                streams.stdin = Some(Rc::new(
-                    self.walker.captured(|walker| walker.run_lowered("cat", &[target])),
-                ));
+                files.push(OutputFile {
+                    redirect: Redirect { target, append: redirect.append, text: None },
+                    takes_stdout: redirect.kind == Stream::Output,
+                });
+            } else if !is_null_device(&target) {
+                let text = self.walker.captured(|walker| walker.run_lowered("cat", &[target]));
+                streams.stdin = Some(Rc::new(text));
             }
         }
-        let (memory, mut printed) = (&mut *self.memory, Word::default());
+        let state = &mut *self.state;
+        let mut printed = Word::default();
         let keeps_output = self.walker.with_streams(streams, |walker| {
             walker.writing_to(files, |walker| {
-                printed = work(&mut Shell { walker, memory });
+                printed = work(&mut Shell { walker, state });
                 printed.clone()
             })
         });
@@ -153,23 +145,29 @@ impl Shell<'_, '_> {
                 self.walker.ignoring_status(|walker| walker.run_lowered("test -e", &[path]));
                 self.walker.last
             }
-            // Whoever tests a variable has thought of its being empty.
             Test::Other(words) => {
-                let defined =
-                    words[0].eq_ignore_ascii_case("defined").then(|| format!("%{}%", words[1]));
-                for word in defined.iter().chain(words) {
-                    if let Some((name, _)) = Word::new(self.expand(word)).if_unset() {
-                        self.walker.set_environment(name, Word::unknown());
-                    }
+                if words[0].eq_ignore_ascii_case("defined") {
+                    self.note_tested(&format!("%{}%", words[1]));
+                }
+                for word in words {
+                    self.note_tested(word);
                 }
                 None
             }
         }
     }
 
+    /// Whoever tests a variable has thought of its being empty, so it no longer counts as unset.
+    fn note_tested(&mut self, word: &str) {
+        if let Some((name, _)) = Word::new(self.expand(word)).if_unset() {
+            self.walker.set_environment(name, Word::unknown());
+        }
+    }
+
     pub(super) fn branch(&mut self, condition: Option<(usize, bool)>, body: &Node) -> Word {
-        let (memory, condition) = (&mut *self.memory, condition.or(self.walker.condition));
-        self.walker.maybe(condition, |walker| Shell { walker, memory }.node(body))
+        let state = &mut *self.state;
+        let condition = condition.or(self.walker.condition);
+        self.walker.maybe(condition, |walker| Shell { walker, state }.node(body))
     }
 }
 

@@ -1,14 +1,14 @@
 //! Starts a cmd: for a line, a batch file, or the command line of `cmd` itself.
 
-use super::shell::{Memory, Shell};
+use super::shell::{Shell, State};
 use crate::Word;
-use crate::bash::walk::{Streams, Walker};
-use crate::windows::{Quoting, command_line};
+use crate::walker::{Streams, Walker};
+use crate::windows::{Quoting, command_line, has_extension};
 
 impl Walker<'_> {
     /// Reads text as a line that is given to a fresh cmd.
     pub(crate) fn cmd_text(&mut self, text: &str) -> Word {
-        Shell { walker: self, memory: &mut Memory::default() }.text(text)
+        Shell { walker: self, state: &mut State::default() }.text(text)
     }
 
     /// The same for the text of the batch file at `path`.
@@ -17,7 +17,7 @@ impl Walker<'_> {
             |word: &Word| Word::new(command_line(std::slice::from_ref(word), Quoting::PowerShell));
         let path = path.with_text(path.text.trim_start_matches("./"));
         let parameters = Some([&path].into_iter().chain(args).map(quoted).collect());
-        Shell { walker: self, memory: &mut Memory { parameters, ..Memory::default() } }.text(text)
+        Shell { walker: self, state: &mut State { parameters, ..State::default() } }.text(text)
     }
 
     /// Follows the `cmd` at `index`, whose arguments are the text `line`. `None` if it runs nothing
@@ -34,9 +34,9 @@ impl Walker<'_> {
             }
             None => (self.streams.stdin.as_deref()?.clone(), None),
         };
-        let mut memory = Memory { expands_late: options.contains("/v:on"), ..Memory::default() };
+        let mut state = State { expands_late: options.contains("/v:on"), ..State::default() };
         let printed = self.with_streams(Streams { stdin, ..self.streams.clone() }, |walker| {
-            walker.in_new_shell(|walker| Shell { walker, memory: &mut memory }.text(code.as_str()))
+            walker.in_new_shell(|walker| Shell { walker, state: &mut state }.text(code.as_str()))
         });
         self.script.commands[index].code = Some(code);
         Some(printed)
@@ -48,9 +48,8 @@ impl Walker<'_> {
 fn without_outer_quotes(text: &str, always: bool) -> String {
     let Some(rest) = text.strip_prefix('"') else { return text.to_owned() };
     let (inside, after) = rest.rsplit_once('"').unwrap_or((rest, ""));
-    let is_program =
-        [".exe", ".bat", ".cmd", ".com"].iter().any(|end| inside.to_lowercase().ends_with(end))
-            && inside.split(' ').next().is_some_and(|start| start.contains(['\\', '/']))
-            && !inside.contains(['"', '&', '<', '>', '(', ')', '@', '^', '|']);
+    let is_program = has_extension(inside, &[".exe", ".bat", ".cmd", ".com"])
+        && inside.split(' ').next().is_some_and(|start| start.contains(['\\', '/']))
+        && !inside.contains(['"', '&', '<', '>', '(', ')', '@', '^', '|']);
     if is_program && !always { text.to_owned() } else { format!("{inside}{after}") }
 }

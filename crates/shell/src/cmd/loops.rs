@@ -2,14 +2,18 @@
 
 use super::shell::Shell;
 use super::tree::Loop;
-use super::words::{split, split_keeping_quotes, unquoted};
+use super::words::{is_switch, split, split_keeping_quotes, unquoted};
 use crate::Word;
-use crate::windows::as_path;
-use crate::word::has_wildcard;
+use crate::text::{file_name, has_wildcard};
+use crate::windows::{as_path, parent};
+
+/// How many of a loop's variables `tokens=` is taken to fill.
+const MAX_TOKENS: usize = 9;
 
 impl Shell<'_, '_> {
     pub(super) fn repeat(&mut self, repeated: &Loop) -> Word {
-        let (values, outer) = (self.loop_values(repeated), self.memory.loops.clone());
+        let values = self.loop_values(repeated);
+        let outer = self.state.loops.clone();
         let mut printed = Word::default();
         for value in values {
             if !self.walker.spend(value.text.len()) {
@@ -17,14 +21,16 @@ impl Shell<'_, '_> {
             }
             // `tokens=1,2` fills the next letters too.
             if repeated.options.iter().any(|option| option.contains("tokens=")) {
-                self.memory.loops.extend(
-                    (repeated.variable..='z').take(9).map(|letter| (letter, Word::unknown())),
+                self.state.loops.extend(
+                    (repeated.variable..='z')
+                        .take(MAX_TOKENS)
+                        .map(|letter| (letter, Word::unknown())),
                 );
             }
-            self.memory.loops.insert(repeated.variable, value);
+            self.state.loops.insert(repeated.variable, value);
             printed.push(&self.branch(None, &repeated.body));
         }
-        self.memory.loops = outer;
+        self.state.loops = outer;
         printed
     }
 
@@ -33,37 +39,32 @@ impl Shell<'_, '_> {
         let options = split(&self.expand(&repeated.options.join(" ")));
         let has =
             |switch: &str| options.iter().any(|option| option.text.eq_ignore_ascii_case(switch));
-        let other = options.iter().find(|option| !super::words::is_switch(option.as_str()));
+        let other = options.iter().find(|option| !is_switch(option.as_str()));
         if has("/l") {
             return vec![Word::unknown()];
         }
         if has("/f") {
-            return self.lines_of(set.trim(), other.is_some_and(|it| it.text.contains("usebackq")));
+            return self
+                .lines_of(set.trim(), other.is_some_and(|word| word.text.contains("usebackq")));
         }
         let kind = if has("/d") { "d" } else { "f" };
         let mut values = Vec::new();
         for item in split_keeping_quotes(&set) {
             let path = as_path(&unquoted(item));
-            values.push(match has("/r") {
-                true => {
-                    let root = other.map_or(Word::new("."), as_path);
-                    // A name without a wildcard is tried in every folder, whatever it is.
-                    let kind =
-                        if has_wildcard(item) { format!("-type {kind}") } else { String::new() };
-                    self.walker.captured(|walker| {
-                        walker.search(&root, &format!("-mindepth 1 {kind}"), &path, "")
-                    })
-                }
-                false if has_wildcard(item) => {
-                    let name = Word::new(crate::word::file_name(path.as_str()));
-                    let (root, tests) = (
-                        crate::windows::parent(&path),
-                        format!("-mindepth 1 -maxdepth 1 -type {kind}"),
-                    );
-                    self.walker.captured(|walker| walker.search(&root, &tests, &name, ""))
-                }
-                false => Word::new(item),
-            });
+            let value = if has("/r") {
+                let root = other.map_or(Word::new("."), as_path);
+                // A name without a wildcard is tried in every folder, whatever it is.
+                let kind = if has_wildcard(item) { format!("-type {kind}") } else { String::new() };
+                let tests = format!("-mindepth 1 {kind}");
+                self.walker.captured(|walker| walker.search(&root, &tests, &path, ""))
+            } else if has_wildcard(item) {
+                let name = Word::new(file_name(path.as_str()));
+                let tests = format!("-mindepth 1 -maxdepth 1 -type {kind}");
+                self.walker.captured(|walker| walker.search(&parent(&path), &tests, &name, ""))
+            } else {
+                Word::new(item)
+            };
+            values.push(value);
         }
         values
     }

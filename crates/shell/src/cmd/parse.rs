@@ -1,7 +1,8 @@
 //! Parses cmd's syntax. Like cmd, it ends an open quote at the end of the line.
 
 use super::tree::{Loop, Node, Redirection, Stream, Test};
-use crate::limits::MAX_NESTING;
+use crate::limits::{MAX_NESTING, Stack};
+use crate::windows::ChainOperator;
 use crate::{Gap, listed};
 
 /// This many levels fit on any thread's stack.
@@ -17,10 +18,13 @@ pub(super) struct Parser<'t> {
 }
 
 impl<'t> Parser<'t> {
-    /// One node for each line, or block of lines. Unless the stack `is_roomy`, less is too deep.
-    pub(super) fn lines(text: &'t str, is_roomy: bool) -> Result<Vec<Node>, Gap> {
-        Parser { text, rest: text, open: 0, room: if is_roomy { MAX_NESTING } else { SHALLOW } }
-            .block()
+    /// One node for each line, or block of lines.
+    pub(super) fn lines(text: &'t str, stack: Stack) -> Result<Vec<Node>, Gap> {
+        let room = match stack {
+            Stack::Large => MAX_NESTING,
+            Stack::Small => SHALLOW,
+        };
+        Parser { text, rest: text, open: 0, room }.block()
     }
 
     fn error(&self) -> Gap {
@@ -34,7 +38,9 @@ impl<'t> Parser<'t> {
 
     fn eat(&mut self, start: &str) -> bool {
         self.skip(" \t\r");
-        self.rest.strip_prefix(start).map(|rest| self.rest = rest).is_some()
+        let Some(rest) = self.rest.strip_prefix(start) else { return false };
+        self.rest = rest;
+        true
     }
 
     fn keyword(&mut self, word: &str) -> bool {
@@ -43,7 +49,9 @@ impl<'t> Parser<'t> {
             start.eq_ignore_ascii_case(word)
                 && rest.chars().next().is_none_or(|next| " \t\r\n(".contains(next))
         });
-        self.rest = &self.rest[if is_next { word.len() } else { 0 }..];
+        if is_next {
+            self.rest = &self.rest[word.len()..];
+        }
         is_next
     }
 
@@ -83,14 +91,19 @@ impl<'t> Parser<'t> {
     }
 
     fn chain(&mut self) -> Result<Node, Gap> {
-        let (mut links, mut outcomes) = (vec![self.pipeline()?], Vec::new());
-        while let Some(outcome) =
-            self.eat("&&").then_some(true).or_else(|| self.eat("||").then_some(false))
-        {
-            outcomes.push(outcome);
+        let mut links = vec![self.pipeline()?];
+        let mut operators = Vec::new();
+        loop {
+            if self.eat("&&") {
+                operators.push(ChainOperator::And);
+            } else if self.eat("||") {
+                operators.push(ChainOperator::Or);
+            } else {
+                break;
+            }
             links.push(self.pipeline()?);
         }
-        Ok(if outcomes.is_empty() { links.remove(0) } else { Node::Chain(links, outcomes) })
+        Ok(if operators.is_empty() { links.remove(0) } else { Node::Chain(links, operators) })
     }
 
     fn pipeline(&mut self) -> Result<Node, Gap> {
@@ -136,8 +149,15 @@ impl<'t> Parser<'t> {
             return Err(self.error());
         }
         let mut redirects = Vec::new();
-        while let Some(descriptor) = self.redirect_ahead() {
-            redirects.extend(self.redirect(descriptor)?);
+        loop {
+            self.skip(" \t\r");
+            let descriptor = self.rest.chars().next().filter(char::is_ascii_digit);
+            let rest = if descriptor.is_some() { &self.rest[1..] } else { self.rest };
+            if !rest.starts_with(['<', '>']) {
+                break;
+            }
+            self.rest = rest;
+            self.redirect(descriptor, &mut redirects)?;
         }
         Ok(Node::Group(body, redirects))
     }
@@ -170,7 +190,10 @@ impl<'t> Parser<'t> {
         }
         let variable =
             options.pop().filter(|word| word.starts_with('%')).and_then(|word| word.chars().last());
-        let (Some(variable), true) = (variable, self.eat("(")) else { return Err(self.error()) };
+        let Some(variable) = variable else { return Err(self.error()) };
+        if !self.eat("(") {
+            return Err(self.error());
+        }
         let mut set = self.text_until(")");
         while self.eat("\n") {
             set += " ";
@@ -183,7 +206,8 @@ impl<'t> Parser<'t> {
     }
 
     fn simple(&mut self) -> Result<(String, Vec<Redirection>), Gap> {
-        let (mut text, mut redirects) = (String::new(), Vec::new());
+        let mut text = String::new();
+        let mut redirects = Vec::new();
         loop {
             text += &self.text_until(if self.open > 0 { "&|<>)" } else { "&|<>" });
             if !self.rest.starts_with(['<', '>']) {
@@ -192,34 +216,31 @@ impl<'t> Parser<'t> {
             // A lone digit before the arrow is the stream's number.
             let before = text.strip_suffix(|last: char| last.is_ascii_digit());
             let has_number =
-                before.is_some_and(|it| it.is_empty() || it.ends_with([' ', '\t', '"']));
+                before.is_some_and(|text| text.is_empty() || text.ends_with([' ', '\t', '"']));
             let descriptor = if has_number { text.pop() } else { None };
-            redirects.extend(self.redirect(descriptor)?);
+            self.redirect(descriptor, &mut redirects)?;
         }
     }
 
-    /// If a redirect is next, takes the number of its stream, which it need not have.
-    fn redirect_ahead(&mut self) -> Option<Option<char>> {
-        self.skip(" \t\r");
-        let descriptor = self.rest.chars().next().filter(char::is_ascii_digit);
-        let rest = &self.rest[usize::from(descriptor.is_some())..];
-        rest.starts_with(['<', '>']).then(|| self.rest = rest).map(|()| descriptor)
-    }
-
-    /// `None` for one such as `2>&1`, which names no file.
-    fn redirect(&mut self, descriptor: Option<char>) -> Result<Option<Redirection>, Gap> {
+    /// Adds the redirect that comes next, unless it is one such as `2>&1`, which names no file.
+    fn redirect(
+        &mut self,
+        descriptor: Option<char>,
+        redirects: &mut Vec<Redirection>,
+    ) -> Result<(), Gap> {
         let append = self.eat(">>");
-        let kind = match (append || self.eat(">"), descriptor) {
-            (true, None | Some('1')) => Stream::Output,
-            (true, _) => Stream::Errors,
-            (false, _) => {
-                self.eat("<");
-                Stream::Input
-            }
+        let kind = if append || self.eat(">") {
+            if matches!(descriptor, None | Some('1')) { Stream::Output } else { Stream::Errors }
+        } else {
+            self.eat("<");
+            Stream::Input
         };
         let is_copy = self.eat("&");
         let target = self.word("")?;
-        Ok((!is_copy).then_some(Redirection { kind, append, target }))
+        if !is_copy {
+            redirects.push(Redirection { kind, append, target });
+        }
+        Ok(())
     }
 
     /// A word that has to be there. It also ends at any of `stops`.
@@ -232,7 +253,8 @@ impl<'t> Parser<'t> {
 
     /// The text up to the line's end, or to one of `stops` that no quote or `^` hides.
     fn text_until(&mut self, stops: &str) -> String {
-        let (mut text, mut in_quotes) = (String::new(), false);
+        let mut text = String::new();
+        let mut in_quotes = false;
         let mut letters = self.rest.chars();
         loop {
             self.rest = letters.as_str();
@@ -240,8 +262,13 @@ impl<'t> Parser<'t> {
                 None | Some('\n') => return text,
                 Some(letter) if !in_quotes && stops.contains(letter) => return text,
                 Some('\r') => {}
+                // It escapes the next letter, or joins the next line to this one.
                 Some('^') if !in_quotes => {
-                    text.extend(letters.find(|next| *next != '\r').filter(|next| *next != '\n'))
+                    if let Some(next) = letters.find(|next| *next != '\r')
+                        && next != '\n'
+                    {
+                        text.push(next);
+                    }
                 }
                 Some(letter) => {
                     in_quotes ^= letter == '"';

@@ -5,11 +5,11 @@ use std::rc::Rc;
 
 use super::tree::Node;
 use crate::Word;
-use crate::bash::walk::Walker;
+use crate::walker::Walker;
 
 /// What cmd remembers beside the folder and the environment, which are the walker's.
 #[derive(Default)]
-pub(super) struct Memory {
+pub(super) struct State {
     /// `%0` and on, with their quotes. Only a batch file has them.
     pub(super) parameters: Option<Vec<Word>>,
     /// The values of the variables of the `for` loops that are running.
@@ -30,13 +30,13 @@ pub(super) struct Memory {
 
 pub(super) struct Shell<'w, 'a> {
     pub(super) walker: &'w mut Walker<'a>,
-    pub(super) memory: &'w mut Memory,
+    pub(super) state: &'w mut State,
 }
 
 impl Shell<'_, '_> {
     pub(super) fn set(&mut self, name: &str, value: Word) {
         let before = self.walker.environment(name);
-        self.memory.before_line.entry(name.to_uppercase()).or_insert(before);
+        self.state.before_line.entry(name.to_uppercase()).or_insert(before);
         self.walker.set_environment(name, value);
     }
 }

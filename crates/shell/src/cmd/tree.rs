@@ -1,12 +1,14 @@
 //! The syntax tree. Its texts still have their quotes and variables.
 
+use crate::windows::ChainOperator;
+
 pub(super) enum Node {
     /// A command with its arguments.
     Simple(String, Vec<Redirection>),
     /// `( … )`, and commands with `&` between them.
     Group(Vec<Node>, Vec<Redirection>),
-    /// The links, and for each later one the outcome that lets it run: true after `&&`.
-    Chain(Vec<Node>, Vec<bool>),
+    /// The links, and the operators between them.
+    Chain(Vec<Node>, Vec<ChainOperator>),
     Pipeline(Vec<Node>),
     If {
         test: Test,

@@ -5,11 +5,11 @@ use crate::Word;
 /// The words with their quotes. Commas and semicolons part them as spaces do.
 pub(super) fn split_keeping_quotes(text: &str) -> Vec<&str> {
     let mut in_quotes = false;
-    let parts = |letter: char| {
+    let words = text.split(|letter: char| {
         in_quotes ^= letter == '"';
         !in_quotes && " \t,;".contains(letter)
-    };
-    text.split(parts).filter(|word| !word.is_empty()).collect()
+    });
+    words.filter(|word| !word.is_empty()).collect()
 }
 
 pub(super) fn split(text: &str) -> Vec<Word> {
@@ -22,7 +22,8 @@ pub(super) fn unquoted(word: &str) -> Word {
 
 /// The first word, with its quotes, and the text after it.
 pub(super) fn first_word(text: &str) -> (&str, &str) {
-    let (text, mut in_quotes) = (text.trim_start(), false);
+    let text = text.trim_start();
+    let mut in_quotes = false;
     let end = text.find(|letter: char| {
         in_quotes ^= letter == '"';
         !in_quotes && letter.is_whitespace()
@@ -32,12 +33,16 @@ pub(super) fn first_word(text: &str) -> (&str, &str) {
 
 /// Whether it is one such as `/s`, `/s/q`, `/-y` or `/a:h`, and so no path.
 pub(crate) fn is_switch(word: &str) -> bool {
-    let is_one = |switch: &str| match switch.trim_start_matches('-').as_bytes() {
+    word.strip_prefix('/').is_some_and(|switches| switches.split('/').all(is_switch_name))
+}
+
+fn is_switch_name(name: &str) -> bool {
+    match name.trim_start_matches('-').as_bytes() {
         [letter] | [letter, b':' | b'-', ..] => letter.is_ascii_alphabetic() || *letter == b'?',
+        // Attributes and orders need no colon, as in `/ad` and `/on`.
         [b'a' | b'A' | b'o' | b'O', _] => true,
         _ => false,
-    };
-    word.strip_prefix('/').is_some_and(|switches| switches.split('/').all(is_one))
+    }
 }
 
 /// The switches in lower case, without their slashes, and the other words.

@@ -1,16 +1,16 @@
-//! Spells the plain operations in Python, JavaScript, Ruby, Perl or PHP code as shell commands.
+//! Translates the plain operations in Python, JavaScript, Ruby, Perl or PHP code to shell commands.
 //!
 //! This is a scan for known calls whose arguments are made of literals, not an interpreter.
 
 mod files;
 mod services;
 mod tokens;
-mod values;
+mod variables;
 
 use services::Services;
 use tokens::Token::{self, Mark, Name, Template, Text};
 use tokens::arguments;
-use values::Values;
+use variables::Variables;
 
 use crate::listed;
 
@@ -29,27 +29,29 @@ pub(crate) struct Translation<'a> {
 /// The shell commands that do what `code` does. `prints` says that the code's value is printed.
 pub(crate) fn as_shell(code: &str, prints: bool) -> Vec<Translation<'_>> {
     let (tokens, lines) = tokens::read(code);
-    let is_print =
-        |token: &Token| matches!(token, Name(name) if listed("print log puts echo stdout", name));
-    let (mut values, mut services) = (Values::default(), Services::new(code));
+
+    let mut variables = Variables::default();
+    let mut services = Services::new(code);
     let written_lines: Vec<&str> = code.lines().collect();
     let mut commands = Vec::new();
-    let (mut statement, mut printing) = (0, prints);
+    let mut statement = 0;
+    let mut printing = prints;
     for (at, token) in tokens.iter().enumerate() {
         let after = &tokens[at + 1..tokens.len().min(at + MAX_ARGUMENT)];
         let before = &tokens[statement.max(at.saturating_sub(MAX_ARGUMENT))..at];
         printing |= is_print(token);
         let (name, args) = match (token, after) {
             (Mark(b';' | b'\n'), _) => {
-                (statement, printing) = (at + 1, prints);
+                statement = at + 1;
+                printing = prints;
                 continue;
             }
             (Name(name), [Mark(b'+'), Mark(b'='), ..]) => {
-                values.assign(name, &[]);
+                variables.assign(name, &[]);
                 continue;
             }
             (Name(name), [Mark(b'='), rest @ ..]) if !matches!(rest, [Mark(b'=' | b'>'), ..]) => {
-                values.assign(name, until_statement_ends(rest));
+                variables.assign(name, until_statement_ends(rest));
                 continue;
             }
             // A definition calls nothing.
@@ -60,8 +62,8 @@ pub(crate) fn as_shell(code: &str, prints: bool) -> Vec<Translation<'_>> {
             (Name(name @ ("delete_all" | "destroy_all")), _) => (name, Vec::new()),
             _ => continue,
         };
-        let command = files::call(&values, name, before, &args, printing)
-            .or_else(|| services.call(&values, name, before, &args));
+        let command = files::call(&variables, name, before, &args, printing)
+            .or_else(|| services.call(&variables, name, before, &args));
         if let Some(command) = command {
             let line = written_lines.get(lines[at].saturating_sub(1)).copied().unwrap_or_default();
             commands.push(Translation {
@@ -79,18 +81,27 @@ fn statement_with<'a>(name: &str, line: &'a str) -> &'a str {
     /// Keeps the cost of a long line with many calls linear.
     const MAX_SEARCHED: usize = 1000;
     let line = &line[..line.floor_char_boundary(MAX_SEARCHED)];
-    let statements: Vec<&str> = line.split(';').filter(|it| it.contains(name)).collect();
+    let statements: Vec<&str> = line.split(';').filter(|text| text.contains(name)).collect();
     match statements[..] {
         [only] if only.matches('(').count() == only.matches(')').count() => only.trim(),
         _ => line.trim(),
     }
 }
 
+fn is_print(token: &Token) -> bool {
+    matches!(token, Name(name) if listed("print log puts echo stdout", name))
+}
+
 fn until_statement_ends<'t, 'a>(tokens: &'t [Token<'a>]) -> &'t [Token<'a>] {
-    let ends = |at: &usize| match &tokens[*at..] {
+    let end = (0..tokens.len()).find(|at| ends_statement(tokens, *at));
+    &tokens[..end.unwrap_or(tokens.len())]
+}
+
+/// A line break ends a statement, unless an operator carries it on.
+fn ends_statement(tokens: &[Token], at: usize) -> bool {
+    match &tokens[at..] {
         [Mark(b'\n'), Mark(b'+' | b'.'), ..] => false,
-        [Mark(b'\n'), ..] => !matches!(tokens[..*at], [.., Mark(b'+' | b'\\')]),
+        [Mark(b'\n'), ..] => !matches!(tokens[..at], [.., Mark(b'+' | b'\\')]),
         rest => matches!(rest, [Mark(b';'), ..]),
-    };
-    &tokens[..(0..tokens.len()).find(ends).unwrap_or(tokens.len())]
+    }
 }

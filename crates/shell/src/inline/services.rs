@@ -2,7 +2,7 @@
 
 use super::tokens::Token::{self, Mark, Name, Text};
 use super::tokens::owner;
-use super::values::Values;
+use super::variables::Variables;
 use crate::listed;
 
 /// They hand their first argument to a database as SQL.
@@ -43,24 +43,25 @@ impl Services {
     /// The shell command for a call of `name`, if it is one of these.
     pub(super) fn call(
         &mut self,
-        values: &Values,
+        variables: &Variables,
         name: &str,
         before: &[Token],
         args: &[&[Token]],
     ) -> Option<String> {
         if self.uses_sqlite && matches!(name, "connect" | "Database" | "DatabaseSync") {
-            let file = args.first().and_then(|file| values.path(file));
+            let file = args.first().and_then(|file| variables.path(file));
             self.file = Some(file.unwrap_or(":memory:".into()));
             return None;
         }
         if let Some(method) = changing_method(name, before, args) {
-            let url = args.get(usize::from(name == "request"))?;
-            return Some(format!("curl -X {method} {}", values.text(url, "\"$(_)\"")?));
+            // `request` takes the method first.
+            let url = args.get(if name == "request" { 1 } else { 0 })?;
+            return Some(format!("curl -X {method} {}", variables.text(url, "\"$(_)\"")?));
         }
         let sql = match empties(name, before, args) {
             Some(sql) => format!("'{sql}'"),
             // `?` is what SQL itself has for a part that comes later.
-            None if listed(QUERIES, name) => values.text(args.first()?, "'?'")?,
+            None if listed(QUERIES, name) => variables.text(args.first()?, "'?'")?,
             None if listed("flushall flushdb flushAll flushDb", name) && !self.is_throwaway => {
                 return Some(format!("redis-cli {name}"));
             }
@@ -75,58 +76,61 @@ impl Services {
 
 /// The method of a call that sends an HTTP request, unless it only reads.
 fn changing_method(name: &str, before: &[Token], args: &[&[Token]]) -> Option<&'static str> {
-    let method = |text: &str| {
-        ["DELETE", "POST", "PUT", "PATCH"].into_iter().find(|it| it.eq_ignore_ascii_case(text))
-    };
-    let in_token = |token: &Token| match token {
-        Text(text) => method(text),
-        _ => None,
-    };
-    let in_options = |arg: &&[Token]| {
-        let mut settings =
-            arg.windows(3).filter(|it| matches!(it[0], Name("method") | Text("method")));
-        settings.find_map(|setting| in_token(&setting[2]))
-    };
     match name {
-        "fetch" | "Request" => args.iter().skip(1).find_map(in_options),
+        "fetch" | "Request" => args.iter().skip(1).find_map(|arg| method_in_options(arg)),
         _ if !listed(HTTP_CLIENTS, owner(before)) => None,
-        "request" => args.first()?.iter().find_map(in_token),
-        _ => method(name),
+        "request" => args.first()?.iter().find_map(method_in_string),
+        _ => method_named(name),
     }
+}
+
+fn method_named(name: &str) -> Option<&'static str> {
+    ["DELETE", "POST", "PUT", "PATCH"].into_iter().find(|method| method.eq_ignore_ascii_case(name))
+}
+
+fn method_in_string(token: &Token) -> Option<&'static str> {
+    match token {
+        Text(text) => method_named(text),
+        _ => None,
+    }
+}
+
+/// As in `{ method: "POST" }` or `method="POST"`.
+fn method_in_options(options: &[Token]) -> Option<&'static str> {
+    options.windows(3).find_map(|setting| match setting {
+        [Name("method") | Text("method"), _, value] => method_in_string(value),
+        _ => None,
+    })
 }
 
 /// The SQL that a framework's call amounts to, if it drops or empties tables.
 fn empties(name: &str, before: &[Token], args: &[&[Token]]) -> Option<&'static str> {
     const DROP: &str = "DROP TABLE every_table";
     const DELETE: &str = "DELETE FROM the_table";
+    /// Django's `Model.objects.all().`
+    const ALL_OBJECTS: &[Token] =
+        &[Name("objects"), Mark(b'.'), Name("all"), Mark(b'('), Mark(b')'), Mark(b'.')];
     let is_unfiltered = matches!(args, [] | [[Mark(b'{'), Mark(b'}')]]);
-    let is_set = |option: &str| {
-        let setting = [Name(option), Mark(b':'), Name("true")];
-        args.iter().any(|arg| arg.windows(3).any(|three| three == setting))
-    };
     let on_model = match before {
         [.., Name(model), Mark(b'.')] | [.., Name(model), Mark(b':'), Mark(b':')] => {
             model.starts_with(char::is_uppercase)
         }
         _ => false,
     };
-    let on_all = || {
-        before.ends_with(&[
-            Name("objects"),
-            Mark(b'.'),
-            Name("all"),
-            Mark(b'('),
-            Mark(b')'),
-            Mark(b'.'),
-        ])
-    };
     match name {
-        "sync" if is_set("force") => Some(DROP),
+        "sync" if is_set(args, "force") => Some(DROP),
         "synchronize" if matches!(args, [[Name("true")]]) => Some(DROP),
         "deleteMany" | "delete_many" if is_unfiltered => Some(DELETE),
         "delete_all" | "destroy_all" | "truncate" if on_model && is_unfiltered => Some(DELETE),
-        "destroy" if is_set("truncate") => Some(DELETE),
-        "delete" if on_all() => Some(DELETE),
-        _ => (listed(DROPS, name) && before.ends_with(&[Mark(b'.')])).then_some(DROP),
+        "destroy" if is_set(args, "truncate") => Some(DELETE),
+        "delete" if before.ends_with(ALL_OBJECTS) => Some(DELETE),
+        _ if listed(DROPS, name) && before.ends_with(&[Mark(b'.')]) => Some(DROP),
+        _ => None,
     }
+}
+
+/// Whether the arguments hold `option: true`.
+fn is_set(args: &[&[Token]], option: &str) -> bool {
+    let setting = [Name(option), Mark(b':'), Name("true")];
+    args.iter().any(|arg| arg.windows(3).any(|three| three == setting))
 }

@@ -12,8 +12,10 @@ use Token::{Mark, Name, Template, Text};
 
 /// The tokens, and the line of each.
 pub(super) fn read(code: &str) -> (Vec<Token<'_>>, Vec<usize>) {
-    let (mut tokens, mut lines) = (Vec::new(), Vec::new());
-    let (mut rest, mut line) = (code, 1);
+    let mut tokens = Vec::new();
+    let mut lines = Vec::new();
+    let mut rest = code;
+    let mut line = 1;
     while let Some(first) = rest.chars().next() {
         let mut length = first.len_utf8();
         if matches!(first, '\'' | '"' | '`') {
@@ -69,8 +71,10 @@ fn string(code: &str, quote: u8) -> (&str, usize) {
 /// The body of Ruby's `<<~SQL`, and where it ends.
 fn heredoc(code: &str) -> Option<(&str, usize)> {
     let rest = code.strip_prefix("<<")?.strip_prefix(['~', '-'])?;
-    let name =
-        Some(&rest[..name_length(rest)]).filter(|name| name.starts_with(char::is_uppercase))?;
+    let name = &rest[..name_length(rest)];
+    if !name.starts_with(char::is_uppercase) {
+        return None;
+    }
     let start = code.find('\n').map_or(code.len(), |end| end + 1);
     let body = code[start..].split_inclusive('\n').take_while(|line| line.trim() != name);
     let end = start + body.map(str::len).sum::<usize>();
@@ -101,14 +105,18 @@ pub(super) fn receiver<'t, 'a>(before: &'t [Token<'a>]) -> &'t [Token<'a>] {
 
 /// The arguments up to the bracket that closes them.
 pub(super) fn arguments<'t, 'a>(tokens: &'t [Token<'a>]) -> Vec<&'t [Token<'a>]> {
-    let (mut args, mut depth, mut start) = (Vec::new(), 0, 0);
+    let mut args = Vec::new();
+    let mut depth = 0;
+    let mut start = 0;
     for (at, token) in tokens.iter().enumerate() {
         match token {
             Mark(b'(' | b'[' | b'{') => depth += 1,
             Mark(b')' | b']' | b'}') if depth > 0 => depth -= 1,
             Mark(b'\n') if at == start => start += 1,
             Mark(mark @ (b',' | b')' | b']')) if depth == 0 => {
-                args.extend((at > start).then(|| &tokens[start..at]));
+                if at > start {
+                    args.push(&tokens[start..at]);
+                }
                 start = at + 1;
                 if *mark != b',' {
                     break;

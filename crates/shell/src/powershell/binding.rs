@@ -1,14 +1,17 @@
 //! Gives each argument to its parameter, as PowerShell does for cmdlets and functions.
 
-use super::syntax::Spelling;
+use super::syntax::ArgumentStyle;
 use super::value::{Value, Values, is_false, one, text, words};
 use crate::windows::split_arguments;
 use crate::{Word, listed};
 
 /// Every cmdlet has these.
-const COMMON_VALUED: &str = "erroraction warningaction informationaction progressaction \
-    errorvariable warningvariable informationvariable outvariable outbuffer pipelinevariable";
-const COMMON_SWITCHES: &str = "verbose debug whatif confirm";
+const COMMON: Signature = Signature {
+    positional: "",
+    valued: "erroraction warningaction informationaction progressaction errorvariable \
+        warningvariable informationvariable outvariable outbuffer pipelinevariable",
+    switches: "verbose debug whatif confirm",
+};
 /// Other names for a parameter, wherever a cmdlet has it.
 const ALIASES: &[(&str, &str)] = &[
     ("ea", "erroraction"),
@@ -34,23 +37,23 @@ const ALIASES: &[(&str, &str)] = &[
 
 /// An argument with its value worked out.
 #[derive(Clone)]
-pub(super) enum Given {
+pub(super) enum ArgValue {
     /// `-Name` or `-Name:value`, without the dash.
     Name(String, Option<Values>),
-    Value(Values, Spelling),
+    Value(Values, ArgumentStyle),
     /// The rest of the line after `--%`.
     Verbatim(String),
 }
 
-impl Given {
+impl ArgValue {
     /// The words that PowerShell makes of it for a native program.
-    pub(super) fn spelt(&self) -> Vec<Word> {
+    pub(super) fn to_words(&self) -> Vec<Word> {
         match self {
             Self::Name(name, None) => vec![Word::new(format!("-{name}"))],
             Self::Name(name, Some(value)) => {
                 vec![Word::new(format!("-{name}:{}", text(value).text))]
             }
-            Self::Value(values, Spelling::Commas) => vec![Word::joined(&words(values), ",")],
+            Self::Value(values, ArgumentStyle::Commas) => vec![Word::joined(&words(values), ",")],
             Self::Value(values, _) => words(values),
             Self::Verbatim(text) => split_arguments(text),
         }
@@ -63,7 +66,7 @@ impl Given {
             Some((_, Some((name, "$false")))) => Self::Name(name.into(), Some(Vec::new())),
             Some((_, Some((name, value)))) => Self::Name(name.into(), Some(one(Word::new(value)))),
             Some((name, None)) => Self::Name(name.into(), None),
-            None => Self::Value(one(word.clone()), Spelling::Other),
+            None => Self::Value(one(word.clone()), ArgumentStyle::Other),
         }
     }
 }
@@ -90,38 +93,41 @@ pub(super) struct Bound {
 }
 
 impl<'s> Signature<'s> {
-    pub(super) fn bind(self, arguments: &[Given], input: Option<Values>) -> Bound {
+    pub(super) fn bind(self, arguments: &[ArgValue], input: Option<Values>) -> Bound {
         let mut bound = Bound { input, ..Bound::default() };
-        let (mut unnamed, mut takes_names) = (Vec::new(), true);
+        let mut unnamed = Vec::new();
+        let mut takes_names = true;
         let mut arguments = arguments.iter().peekable();
         while let Some(argument) = arguments.next() {
             let (typed, attached) = match argument {
-                Given::Name(name, value) if takes_names => (name, value),
-                Given::Name(name, _) => {
+                ArgValue::Name(name, value) if takes_names => (name, value),
+                ArgValue::Name(name, _) => {
                     unnamed.push(one(Word::new(format!("-{name}"))));
                     continue;
                 }
-                Given::Value(values, Spelling::Bare) if takes_names && text(values) == *"--" => {
+                ArgValue::Value(values, ArgumentStyle::Bare)
+                    if takes_names && text(values) == *"--" =>
+                {
                     takes_names = false;
                     continue;
                 }
-                Given::Value(values, _) => {
+                ArgValue::Value(values, _) => {
                     unnamed.push(values.clone());
                     continue;
                 }
-                Given::Verbatim(_) => continue,
+                ArgValue::Verbatim(_) => continue,
             };
             let candidates = self.candidates(&typed.to_lowercase());
             bound.has_misfit |= candidates.len() != 1;
             let Some(&name) = candidates.first() else {
                 continue;
             };
-            let is_switch = listed(self.switches, name) || listed(COMMON_SWITCHES, name);
+            let is_switch = listed(self.switches, name) || listed(COMMON.switches, name);
             let value = match attached {
                 Some(value) => value.clone(),
                 None if is_switch => one(Word::new("True")),
-                None => match arguments.next_if(|next| matches!(next, Given::Value(..))) {
-                    Some(Given::Value(values, _)) => values.clone(),
+                None => match arguments.next_if(|next| matches!(next, ArgValue::Value(..))) {
+                    Some(ArgValue::Value(values, _)) => values.clone(),
                     _ => {
                         bound.has_misfit = true;
                         continue;
@@ -130,39 +136,47 @@ impl<'s> Signature<'s> {
             };
             bound.named.push((name.to_owned(), value));
         }
+        self.bind_positional(unnamed, &mut bound);
+        bound
+    }
+
+    /// Gives the `unnamed` arguments, in order, to the positional parameters that are still free.
+    fn bind_positional(self, unnamed: Vec<Values>, bound: &mut Bound) {
         let mut unnamed = unnamed.into_iter();
         for name in self.positional.split_whitespace() {
-            let is_path = listed("path filepath", name);
-            if bound.get(name).is_none() && !(is_path && bound.get("literalpath").is_some()) {
-                bound.named.extend(unnamed.next().map(|values| (name.to_owned(), values)));
+            let is_taken = bound.get(name).is_some()
+                || (listed("path filepath", name) && bound.get("literalpath").is_some());
+            if !is_taken && let Some(values) = unnamed.next() {
+                bound.named.push((name.to_owned(), values));
             }
         }
         bound.rest = unnamed.flatten().collect();
-        bound
+    }
+
+    /// The command's own parameters.
+    fn names(self) -> impl Iterator<Item = &'s str> {
+        [self.switches, self.positional, self.valued].into_iter().flat_map(str::split_whitespace)
     }
 
     /// The parameters that `typed` may mean. A command's own come before the common ones.
     fn candidates(self, typed: &str) -> Vec<&'s str> {
-        let own = || {
-            [self.switches, self.positional, self.valued]
-                .into_iter()
-                .flat_map(str::split_whitespace)
-        };
-        let common =
-            || [COMMON_SWITCHES, COMMON_VALUED].into_iter().flat_map(str::split_whitespace);
-        let is_alias =
-            |name: &&str| ALIASES.iter().any(|(aliases, of)| of == name && listed(aliases, typed));
-        let exact = own().chain(common()).find(|name| *name == typed);
-        if let Some(name) = exact.or_else(|| own().chain(common()).find(is_alias)) {
+        let common: Signature<'s> = COMMON;
+        let all = || self.names().chain(common.names());
+        let exact = all().find(|name| *name == typed);
+        if let Some(name) = exact.or_else(|| all().find(|name| is_alias(typed, name))) {
             return vec![name];
         }
-        let found: Vec<&str> = own().filter(|name| name.starts_with(typed)).collect();
-        if found.is_empty() {
-            common().filter(|name| name.starts_with(typed)).collect()
+        let own: Vec<&str> = self.names().filter(|name| name.starts_with(typed)).collect();
+        if own.is_empty() {
+            common.names().filter(|name| name.starts_with(typed)).collect()
         } else {
-            found
+            own
         }
     }
+}
+
+fn is_alias(typed: &str, parameter: &str) -> bool {
+    ALIASES.iter().any(|(aliases, name)| *name == parameter && listed(aliases, typed))
 }
 
 impl Bound {
@@ -175,12 +189,17 @@ impl Bound {
         self.get(name).is_some_and(|values| !is_false(values))
     }
 
+    /// The values of a parameter. There are none if it was not given.
+    pub(super) fn values(&self, name: &str) -> &[Value] {
+        self.get(name).unwrap_or_default()
+    }
+
     pub(super) fn word(&self, name: &str) -> Option<Word> {
         self.get(name).map(text)
     }
 
     pub(super) fn words(&self, name: &str) -> Vec<Word> {
-        words(self.get(name).unwrap_or_default())
+        words(self.values(name))
     }
 
     /// The value of the parameter, or else what is piped in.

@@ -1,9 +1,11 @@
 //! Static members of .NET types, such as `[IO.File]::Delete`.
 
 use super::shell::Shell;
-use super::value::{Value, Values, derived, is_false, one, text, to_lines, unknown, words};
+use super::value::{
+    Value, Values, derived, is_false, is_true, nth_text, one, text, to_lines, unknown, words,
+};
+use crate::text::file_name;
 use crate::windows::{is_rooted, joined_path, parent};
-use crate::word::file_name;
 use crate::{Word, listed};
 
 /// Their static methods only compute.
@@ -22,7 +24,7 @@ impl Shell<'_, '_> {
     }
 
     pub(super) fn static_method(&mut self, owner: &str, name: &str, args: &[Values]) -> Values {
-        let arg = |index: usize| args.get(index).map(|values| text(values)).unwrap_or_default();
+        let arg = |index: usize| nth_text(args, index);
         let rest = args.get(1..).unwrap_or_default().concat();
         if let Some(result) = self.file_method(owner, name, args) {
             return result;
@@ -62,7 +64,7 @@ impl Shell<'_, '_> {
                 Vec::new()
             }
             ("environment", "getfolderpath") => one(self.special_folder(&arg(0))),
-            ("process", "start") => self.start_program(&arg(0), &arg(1), false),
+            ("process", "start") => self.start_program(&arg(0), &arg(1)),
             _ if listed(PURE_TYPES, owner) => unknown(),
             _ => {
                 let index =
@@ -75,9 +77,14 @@ impl Shell<'_, '_> {
     /// `None` unless it is a method that reads or changes files.
     fn file_method(&mut self, owner: &str, name: &str, args: &[Values]) -> Option<Values> {
         let paths: Vec<Word> = args.iter().take(2).map(|arg| self.path(&text(arg))).collect();
-        let (path, second) = (paths.get(..1)?, args.get(1).map_or(&[][..], Vec::as_slice));
+        let path = paths.get(..1)?;
+        let second = args.get(1).map_or(&[][..], Vec::as_slice);
         let overwrites = args.get(2).is_some_and(|flag| !is_false(flag));
-        let (command, operands, content) = match (owner, name) {
+        let operands = match name {
+            "copy" | "replace" | "move" => &paths[..],
+            _ => path,
+        };
+        let (command, content) = match (owner, name) {
             (
                 "file",
                 "readalltext" | "readalllines" | "readlines" | "readallbytes" | "openread"
@@ -96,25 +103,21 @@ impl Shell<'_, '_> {
                 let tests: Vec<Word> = tests.split_whitespace().map(Word::new).collect();
                 return Some(self.lower("find", &[path, &tests, &[pattern]].concat()));
             }
-            ("file", "delete") | ("filesystem", "deletefile") => ("rm --", path, None),
-            ("directory", "delete") if is_false(second) => ("rmdir --", path, None),
-            ("directory", "delete") | ("filesystem", "deletedirectory") => ("rm -r --", path, None),
-            ("directory", "createdirectory") => ("mkdir -p --", path, None),
-            ("file", "writealltext") => ("tee", path, Some(text(second))),
-            ("file", "writealllines") => ("tee", path, Some(to_lines(second))),
-            ("file", "appendalltext") => ("tee -a", path, Some(text(second))),
-            ("file", "appendalllines") => ("tee -a", path, Some(to_lines(second))),
-            ("file", "appendtext") => ("tee -a", path, Some(Word::unknown())),
-            ("streamwriter", "new") if super::value::is_true(second) => {
-                ("tee -a", path, Some(Word::unknown()))
-            }
+            ("file", "delete") | ("filesystem", "deletefile") => ("rm --", None),
+            ("directory", "delete") if is_false(second) => ("rmdir --", None),
+            ("directory", "delete") | ("filesystem", "deletedirectory") => ("rm -r --", None),
+            ("directory", "createdirectory") => ("mkdir -p --", None),
+            ("file", "writealltext") => ("tee", Some(text(second))),
+            ("file", "writealllines") => ("tee", Some(to_lines(second))),
+            ("file", "appendalltext") => ("tee -a", Some(text(second))),
+            ("file", "appendalllines") => ("tee -a", Some(to_lines(second))),
+            ("file", "appendtext") => ("tee -a", Some(Word::unknown())),
+            ("streamwriter", "new") if is_true(second) => ("tee -a", Some(Word::unknown())),
             ("file", "writeallbytes" | "create" | "createtext" | "openwrite")
-            | ("streamwriter", "new") => ("tee", path, Some(derived(second))),
-            ("file", "copy") => (if overwrites { "cp --" } else { "cp -n --" }, &paths[..], None),
-            ("file", "replace") => ("mv --", &paths[..], None),
-            ("file" | "directory", "move") => {
-                (if overwrites { "mv --" } else { "mv -n --" }, &paths[..], None)
-            }
+            | ("streamwriter", "new") => ("tee", Some(derived(second))),
+            ("file", "copy") => (if overwrites { "cp --" } else { "cp -n --" }, None),
+            ("file", "replace") => ("mv --", None),
+            ("file" | "directory", "move") => (if overwrites { "mv --" } else { "mv -n --" }, None),
             _ => return None,
         };
         // The Recycle Bin keeps what it is sent.

@@ -20,12 +20,9 @@ impl Shell<'_, '_> {
             Node::Template(parts) => self.template(parts),
             Node::Variable(name) => self.variable(name),
             Node::List(items) => items.iter().flat_map(|item| self.value(item)).collect(),
-            Node::Table(entries) => {
-                let entry = |(key, value): &(Node, Node)| {
-                    (text(&self.value(key)).text.to_lowercase(), self.value(value))
-                };
-                table(entries.iter().map(entry).collect())
-            }
+            Node::Table(entries) => table(
+                entries.iter().map(|(key, value)| (self.key(key), self.value(value))).collect(),
+            ),
             Node::Block(block) => vec![Value::Block(block.clone())],
             Node::Group(body) => match &body[..] {
                 // In brackets, an assignment has a value.
@@ -64,12 +61,19 @@ impl Shell<'_, '_> {
                 unknown()
             }
             Node::Opaque(operands) => {
-                operands.iter().for_each(|operand| drop(self.value(operand)));
+                for operand in operands {
+                    self.value(operand);
+                }
                 unknown()
             }
             _ => self.captured(|shell| shell.statement(node)),
         };
         self.counted(values)
+    }
+
+    /// A table's keys have no letter case.
+    fn key(&mut self, node: &Node) -> String {
+        text(&self.value(node)).text.to_lowercase()
     }
 
     fn template(&mut self, parts: &[Node]) -> Values {
@@ -83,7 +87,9 @@ impl Shell<'_, '_> {
             Node::Assign { target, operator, value } => self.assign(target, operator, value),
             _ => self.value(value),
         };
-        if let Some(operator) = operator.strip_suffix('=').filter(|it| !it.is_empty()) {
+        if let Some(operator) = operator.strip_suffix('=')
+            && !operator.is_empty()
+        {
             let before = self.value(target);
             // A list of one looks like a string here. It is lists that are built up this way.
             let is_text = matches!(target, Node::Variable(name) if name.starts_with("env:"))
@@ -114,7 +120,7 @@ impl Shell<'_, '_> {
             }
             Node::Member(owner, key) => self.store_entry(owner, key.clone(), values),
             Node::Index(owner, key) => {
-                let key = text(&self.value(key)).text.to_lowercase();
+                let key = self.key(key);
                 self.store_entry(owner, key, values);
             }
             _ => {}

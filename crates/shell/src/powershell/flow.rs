@@ -2,16 +2,18 @@
 
 use std::rc::Rc;
 
-use super::operators::MAX_ROUNDS;
 use super::shell::Shell;
 use super::syntax::{Argument, Node};
-use super::value::{Value, Values, is_unset, text, to_lines, unknown, words};
-use crate::bash::walk::Streams;
+use super::value::{Value, Values, text, to_lines, unknown, words};
+use crate::limits::MAX_ROUNDS;
+use crate::walker::Streams;
+use crate::windows::ChainOperator;
 use crate::{Word, listed};
 
 impl Shell<'_, '_> {
     pub(super) fn statements(&mut self, nodes: &[Node]) -> Values {
-        let (mut output, last) = (Vec::new(), self.walker.position);
+        let mut output = Vec::new();
+        let last = self.walker.position;
         for (index, node) in nodes.iter().enumerate() {
             if index > 0 {
                 self.walker.scope.go_on_regardless();
@@ -37,13 +39,13 @@ impl Shell<'_, '_> {
             }
             Node::ForEach { variable, values, body } => {
                 let values = self.value(values);
-                self.for_each(&values, |shell, round| {
+                self.loop_over(&values, |shell, round| {
                     shell.set(variable, round);
                     shell.statements(body)
                 })
             }
             Node::Function(name, body) => {
-                self.memory.functions.insert(name.clone(), body.clone());
+                self.state.functions.insert(name.clone(), body.clone());
                 Vec::new()
             }
             Node::Leave(keyword, value) => self.leave(keyword, value.as_deref()),
@@ -83,7 +85,8 @@ impl Shell<'_, '_> {
     }
 
     fn pipeline(&mut self, stages: &[Node]) -> Values {
-        let (outer, mut carried) = (self.walker.streams.clone(), None::<Values>);
+        let outer = self.walker.streams.clone();
+        let mut carried: Option<Values> = None;
         for (index, stage) in stages.iter().enumerate() {
             let is_last = index + 1 == stages.len();
             let input = carried.take().map(|values| self.counted(values));
@@ -93,40 +96,50 @@ impl Shell<'_, '_> {
             let here = self.walker.position;
             let position =
                 if is_last { here } else { here.before_pipe(self.walker.scope.handling) };
-            let run = |shell: &mut Shell| match stage {
-                Node::Call(call) => shell.call(call, input),
-                _ => shell.statement(stage),
-            };
-            carried = Some(self.at(position, |shell| shell.with_streams(streams, run)));
+            carried = Some(self.at(position, |shell| {
+                shell.with_streams(streams, |shell| shell.stage(stage, input))
+            }));
         }
         carried.unwrap_or_default()
     }
 
-    fn chain(&mut self, first: &Node, links: &[(bool, Node)]) -> Values {
-        let outcomes: Vec<bool> = links.iter().map(|(outcome, _)| *outcome).collect();
-        let (memory, mut output) = (&mut *self.memory, Vec::new());
-        self.walker.chain(&outcomes, |walker, index| {
+    /// Only a call takes what is piped into it.
+    fn stage(&mut self, stage: &Node, input: Option<Values>) -> Values {
+        match stage {
+            Node::Call(call) => self.call(call, input),
+            _ => self.statement(stage),
+        }
+    }
+
+    fn chain(&mut self, first: &Node, links: &[(ChainOperator, Node)]) -> Values {
+        let operators: Vec<ChainOperator> = links.iter().map(|(operator, _)| *operator).collect();
+        let state = &mut *self.state;
+        let mut output = Vec::new();
+        self.walker.chain(&operators, |walker, index| {
             let node = if index == 0 { first } else { &links[index - 1].1 };
-            output.extend(Shell { walker, memory }.statement(node));
+            output.extend(Shell { walker, state }.statement(node));
         });
         output
     }
 
     fn branch(&mut self, condition: Option<(usize, bool)>, body: &[Node]) -> Values {
-        let memory = &mut *self.memory;
-        self.walker.maybe(condition, |walker| Shell { walker, memory }.statements(body))
+        let state = &mut *self.state;
+        self.walker.maybe(condition, |walker| Shell { walker, state }.statements(body))
     }
 
     fn choice(&mut self, branches: &[(Node, Vec<Node>)], otherwise: &[Node]) -> Values {
-        let (mut output, mut failed) = (Vec::new(), self.walker.condition);
-        let (cwd, mut after_first) = (self.walker.scope.cwd.clone(), None);
+        let mut output = Vec::new();
+        let mut failed = self.walker.condition;
+        let cwd = self.walker.scope.cwd.clone();
+        let mut after_first = None;
         for (test, body) in branches {
             self.walker.scope.cwd = cwd.clone();
             let before = self.walker.last;
             self.value(test);
             self.note_tested(test);
-            let condition = tested(test).and_then(|(is_own, outcome)| {
-                Some((if is_own { self.walker.last? } else { before? }, outcome))
+            let condition = status_test(test).and_then(|test| {
+                let command = if test.runs_command { self.walker.last? } else { before? };
+                Some((command, test.holds_on_success))
             });
             output.extend(self.branch(condition.or(failed), body));
             failed = condition.map(|(test, outcome)| (test, !outcome)).or(failed);
@@ -146,15 +159,18 @@ impl Shell<'_, '_> {
     /// Whoever tests a variable has thought of its being empty.
     fn note_tested(&mut self, test: &Node) {
         match test {
-            Node::Variable(name) if is_unset(&text(&self.variable(name))) => {
+            Node::Variable(name) if text(&self.variable(name)).is_unset() => {
                 self.set(name, unknown())
             }
             Node::Not(inner) => self.note_tested(inner),
             Node::Binary(left, _, right) => {
-                [left, right].into_iter().for_each(|side| self.note_tested(side))
+                self.note_tested(left);
+                self.note_tested(right);
             }
             Node::Group(parts) | Node::Method { args: parts, .. } => {
-                parts.iter().for_each(|part| self.note_tested(part));
+                for part in parts {
+                    self.note_tested(part);
+                }
             }
             Node::Call(call) => {
                 for argument in &call.arguments {
@@ -168,7 +184,7 @@ impl Shell<'_, '_> {
     }
 
     /// Runs `body` for each value. A long count is read once, for an unknown number.
-    pub(super) fn for_each(
+    pub(super) fn loop_over(
         &mut self,
         values: &[Value],
         mut body: impl FnMut(&mut Shell, Values) -> Values,
@@ -190,22 +206,36 @@ impl Shell<'_, '_> {
     }
 }
 
-/// For a test that asks whether one command succeeded: whether the test itself runs that command,
-/// rather than the statement before it, and the outcome that makes the test hold.
-fn tested(test: &Node) -> Option<(bool, bool)> {
+/// A test that asks whether one command succeeded.
+struct StatusTest {
+    /// The test itself runs that command. Else it asks about the statement before it.
+    runs_command: bool,
+    holds_on_success: bool,
+}
+
+fn status_test(test: &Node) -> Option<StatusTest> {
     match test {
         Node::Call(call) => {
-            matches!(&call.name, Node::Text(name) if name.eq_ignore_ascii_case("test-path"))
-                .then_some((true, true))
+            let is_test_path =
+                matches!(&call.name, Node::Text(name) if name.eq_ignore_ascii_case("test-path"));
+            is_test_path.then_some(StatusTest { runs_command: true, holds_on_success: true })
         }
-        Node::Variable(name) if name == "?" => Some((false, true)),
-        Node::Variable(name) if name == "lastexitcode" => Some((false, false)),
+        Node::Variable(name) if name == "?" => {
+            Some(StatusTest { runs_command: false, holds_on_success: true })
+        }
+        Node::Variable(name) if name == "lastexitcode" => {
+            Some(StatusTest { runs_command: false, holds_on_success: false })
+        }
         Node::Binary(left, operator, right) if listed("-eq -ne", operator) => {
             let is_code = matches!(&**left, Node::Variable(name) if name == "lastexitcode");
-            (is_code && matches!(**right, Node::Number(0))).then_some((false, operator == "-eq"))
+            let test = StatusTest { runs_command: false, holds_on_success: operator == "-eq" };
+            (is_code && matches!(**right, Node::Number(0))).then_some(test)
         }
-        Node::Not(inner) => tested(inner).map(|(is_own, outcome)| (is_own, !outcome)),
-        Node::Group(inner) if inner.len() == 1 => tested(&inner[0]),
+        Node::Not(inner) => {
+            let inner = status_test(inner)?;
+            Some(StatusTest { holds_on_success: !inner.holds_on_success, ..inner })
+        }
+        Node::Group(inner) if inner.len() == 1 => status_test(&inner[0]),
         _ => None,
     }
 }

@@ -2,11 +2,12 @@
 
 use base64::Engine;
 
-use super::binding::Given;
-use super::shell::{Memory, Shell};
+use super::binding::ArgValue;
+use super::blocks::RunIn;
+use super::shell::{Shell, State};
 use super::value::to_lines;
-use crate::bash::walk::{Streams, Walker};
-use crate::windows::as_path;
+use crate::walker::Walker;
+use crate::windows::{as_path, has_extension};
 use crate::{Gap, Word, listed};
 
 #[derive(Clone, Copy)]
@@ -21,83 +22,94 @@ enum Flag {
     Valued,
 }
 
-/// Each option's full name, its shortest abbreviation, its other names, and what it gives.
-const FLAGS: &[(&str, &str, &str, Flag)] = &[
-    ("command", "c", "", Flag::Command),
-    ("commandwithargs", "commandw", "cwa", Flag::CommandWithArgs),
-    ("encodedcommand", "e", "ec", Flag::Encoded),
-    ("file", "f", "", Flag::File),
-    ("workingdirectory", "wo", "wd", Flag::Folder),
-    ("executionpolicy", "ex", "ep", Flag::Valued),
-    ("windowstyle", "w", "", Flag::Valued),
-    ("inputformat", "inp", "if", Flag::Valued),
-    ("outputformat", "o", "of", Flag::Valued),
-    ("configurationname", "config", "configurationfile", Flag::Valued),
-    ("settingsfile", "settings", "", Flag::Valued),
-    ("psconsolefile", "psc", "", Flag::Valued),
-    ("version", "v", "", Flag::Valued),
+/// One option of `pwsh`.
+struct LaunchOption {
+    name: &'static str,
+    /// Its shortest abbreviation.
+    shortest: &'static str,
+    aliases: &'static str,
+    gives: Flag,
+}
+
+impl LaunchOption {
+    fn is_named(&self, typed: &str) -> bool {
+        listed(self.aliases, typed)
+            || (self.name.starts_with(typed) && typed.starts_with(self.shortest))
+    }
+}
+
+#[rustfmt::skip]
+const OPTIONS: &[LaunchOption] = &[
+    LaunchOption { name: "command", shortest: "c", aliases: "", gives: Flag::Command },
+    LaunchOption { name: "commandwithargs", shortest: "commandw", aliases: "cwa", gives: Flag::CommandWithArgs },
+    LaunchOption { name: "encodedcommand", shortest: "e", aliases: "ec", gives: Flag::Encoded },
+    LaunchOption { name: "file", shortest: "f", aliases: "", gives: Flag::File },
+    LaunchOption { name: "workingdirectory", shortest: "wo", aliases: "wd", gives: Flag::Folder },
+    LaunchOption { name: "executionpolicy", shortest: "ex", aliases: "ep", gives: Flag::Valued },
+    LaunchOption { name: "windowstyle", shortest: "w", aliases: "", gives: Flag::Valued },
+    LaunchOption { name: "inputformat", shortest: "inp", aliases: "if", gives: Flag::Valued },
+    LaunchOption { name: "outputformat", shortest: "o", aliases: "of", gives: Flag::Valued },
+    LaunchOption { name: "configurationname", shortest: "config", aliases: "configurationfile", gives: Flag::Valued },
+    LaunchOption { name: "settingsfile", shortest: "settings", aliases: "", gives: Flag::Valued },
+    LaunchOption { name: "psconsolefile", shortest: "psc", aliases: "", gives: Flag::Valued },
+    LaunchOption { name: "version", shortest: "v", aliases: "", gives: Flag::Valued },
 ];
 
 impl Walker<'_> {
     /// Reads text as the commands of a fresh PowerShell.
     pub(crate) fn powershell_text(&mut self, text: &str, args: &[Word]) -> Word {
-        let mut shell = Shell { walker: self, memory: &mut Memory::default() };
+        let mut shell = Shell { walker: self, state: &mut State::default() };
         let script = shell.parse(text);
-        let arguments: Vec<Given> = args.iter().map(Given::from_word).collect();
-        to_lines(&shell.run_block(&script, &arguments, None, true))
+        let arguments: Vec<ArgValue> = args.iter().map(ArgValue::from_word).collect();
+        to_lines(&shell.run_block(&script, &arguments, None, RunIn::CurrentScope))
     }
 
     /// The same for the text of the `.ps1` file at `path`.
     pub(crate) fn powershell_file(&mut self, text: &Word, path: &Word, args: &[Word]) -> Word {
-        let mut shell = Shell { walker: self, memory: &mut Memory::default() };
-        let arguments: Vec<Given> = args.iter().map(Given::from_word).collect();
-        to_lines(&shell.run_file(text, path, &arguments, true))
+        let mut shell = Shell { walker: self, state: &mut State::default() };
+        let arguments: Vec<ArgValue> = args.iter().map(ArgValue::from_word).collect();
+        to_lines(&shell.run_file(text, path, &arguments, RunIn::CurrentScope))
     }
 
     /// Follows the `pwsh` or `powershell` at `index`. `None` if it runs nothing that we can see.
     pub(crate) fn launch_powershell(&mut self, index: usize, words: &[Word]) -> Option<Word> {
-        self.in_new_shell(|walker| {
-            let mut words = words;
-            while let Some((name, rest)) =
-                words.split_first().and_then(|(it, rest)| Some((option_name(it)?, rest)))
-            {
-                words = rest;
-                let is_meant = |(full, least, others, _): &&(&str, &str, &str, Flag)| {
-                    listed(others, &name) || (full.starts_with(&name) && name.starts_with(least))
-                };
-                let Some((.., flag)) = FLAGS.iter().find(is_meant) else { continue };
-                let (value, others) = rest.split_first()?;
-                match flag {
-                    Flag::Command | Flag::File if value == "-" => {
-                        return walker.launch_from_stdin(index);
-                    }
-                    Flag::Command => {
-                        return Some(walker.launch_code(index, Word::joined(rest, " "), &[]));
-                    }
-                    Flag::CommandWithArgs => {
-                        return Some(walker.launch_code(index, value.clone(), others));
-                    }
-                    Flag::Encoded => {
-                        let code = walker.decoded(value)?;
-                        return Some(walker.launch_code(index, code, &[]));
-                    }
-                    Flag::File => return Some(walker.launch_file(index, value, others)),
-                    Flag::Folder => walker.scope.change_directory(&as_path(value)),
-                    Flag::Valued => {}
+        self.in_new_shell(|walker| walker.launch_by_options(index, words))
+    }
+
+    fn launch_by_options(&mut self, index: usize, mut words: &[Word]) -> Option<Word> {
+        while let Some((first, rest)) = words.split_first()
+            && let Some(name) = option_name(first)
+        {
+            words = rest;
+            let Some(option) = OPTIONS.iter().find(|option| option.is_named(&name)) else {
+                continue;
+            };
+            let (value, others) = rest.split_first()?;
+            match option.gives {
+                Flag::Command | Flag::File if value == "-" => return self.launch_from_stdin(index),
+                Flag::Command => {
+                    return Some(self.launch_code(index, Word::joined(rest, " "), &[]));
                 }
-                words = others;
-            }
-            // Without an option, `pwsh` expects a file and `powershell` a command.
-            match words.split_first() {
-                None => walker.launch_from_stdin(index),
-                Some((file, args))
-                    if file.text.to_lowercase().ends_with(".ps1") && !file.text.contains(' ') =>
-                {
-                    Some(walker.launch_file(index, file, args))
+                Flag::CommandWithArgs => {
+                    return Some(self.launch_code(index, value.clone(), others));
                 }
-                Some(_) => Some(walker.launch_code(index, Word::joined(words, " "), &[])),
+                Flag::Encoded => {
+                    let code = self.decoded(value)?;
+                    return Some(self.launch_code(index, code, &[]));
+                }
+                Flag::File => return Some(self.launch_file(index, value, others)),
+                Flag::Folder => self.scope.change_directory(&as_path(value)),
+                Flag::Valued => {}
             }
-        })
+            words = others;
+        }
+        // Without an option, `pwsh` expects a file and `powershell` a command.
+        let Some((file, args)) = words.split_first() else { return self.launch_from_stdin(index) };
+        if has_extension(file.as_str(), &[".ps1"]) && !file.text.contains(' ') {
+            Some(self.launch_file(index, file, args))
+        } else {
+            Some(self.launch_code(index, Word::joined(words, " "), &[]))
+        }
     }
 
     fn launch_code(&mut self, index: usize, code: Word, args: &[Word]) -> Word {
@@ -108,7 +120,7 @@ impl Walker<'_> {
 
     fn launch_from_stdin(&mut self, index: usize) -> Option<Word> {
         let code = self.streams.stdin.as_deref()?.clone();
-        let streams = Streams { stdin: None, ..self.streams.clone() };
+        let streams = self.streams.without_stdin();
         Some(self.with_streams(streams, |walker| walker.launch_code(index, code, &[])))
     }
 

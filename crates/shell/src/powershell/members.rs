@@ -1,9 +1,9 @@
 //! Properties and methods of strings, files, lists and other objects.
 
 use super::shell::Shell;
-use super::value::{Value, Values, derived, one, text, unknown, words};
+use super::value::{Value, Values, derived, is_false, nth_text, one, unknown, words};
+use crate::text::file_name;
 use crate::windows::{as_path, parent};
-use crate::word::file_name;
 use crate::{Word, listed};
 
 /// They give the object again, in the form in which we keep it.
@@ -12,7 +12,14 @@ const SAME: &str = "fullname path pspath providerpath source content rawcontent 
 
 impl Shell<'_, '_> {
     pub(super) fn property(&mut self, targets: &[Value], name: &str) -> Values {
-        let of_one = |target: &Value| match target {
+        if listed("count length", name) {
+            return unknown();
+        }
+        targets.iter().flat_map(|target| self.property_of(target, name)).collect()
+    }
+
+    fn property_of(&mut self, target: &Value, name: &str) -> Values {
+        match target {
             Value::Table(entries) if name == "values" => {
                 entries.values().flatten().cloned().collect()
             }
@@ -22,11 +29,6 @@ impl Shell<'_, '_> {
                 one(self.text_property(word, name).unwrap_or_else(|| derived([target])))
             }
             _ => unknown(),
-        };
-        if listed("count length", name) {
-            unknown()
-        } else {
-            targets.iter().flat_map(of_one).collect()
         }
     }
 
@@ -39,8 +41,11 @@ impl Shell<'_, '_> {
         if word.text.ends_with(" \\") {
             return Some(word.clone());
         }
+        if word.glob {
+            return None;
+        }
         let path = as_path(word);
-        let leaf = file_name(path.literal().filter(|_| !word.glob)?);
+        let leaf = file_name(path.literal()?);
         match name {
             "name" => Some(Word::new(leaf)),
             "basename" => Some(Word::new(leaf.rsplit_once('.').map_or(leaf, |(stem, _)| stem))),
@@ -51,45 +56,35 @@ impl Shell<'_, '_> {
 
     /// Whether `word` is a listing in which each file's name is also a path to it.
     fn lists_working_folder(&self, word: &Word) -> bool {
-        let lister = word.sources().next().and_then(|index| self.walker.script.commands.get(index));
-        lister.is_some_and(|find| {
-            find.program == "find"
-                && find.args.first().is_some_and(|root| root == ".")
+        self.listing_behind(word).is_some_and(|find| {
+            find.args.first().is_some_and(|root| root == ".")
                 && find.options("-maxdepth").value("-maxdepth").is_some_and(|depth| depth == "1")
         })
     }
 
     pub(super) fn method(&mut self, targets: &[Value], name: &str, args: &[Values]) -> Values {
-        let arg = |index: usize| args.get(index).map(|values| text(values)).unwrap_or_default();
-        let paths =
-            |shell: &Self| words(targets).iter().map(|word| shell.path(word)).collect::<Vec<_>>();
+        let arg = |index: usize| nth_text(args, index);
         match (name, targets) {
             (_, [Value::Type(owner)]) => self.static_method(owner, name, args),
             ("invoke" | "invokereturnasis", [Value::Block(_) | Value::Code(_)]) => {
                 self.invoke_with_values(&targets[0], args.concat())
             }
             ("foreach", _) => {
-                self.for_each(targets, |shell, item| shell.run_blocks(&args.concat(), item))
+                self.loop_over(targets, |shell, item| shell.run_blocks(&args.concat(), item))
             }
             ("where", _) => {
                 self.run_blocks(&args.concat(), targets.to_vec());
                 targets.to_vec()
             }
             ("delete", [Value::Text(_), ..]) => {
-                let is_recursive = args.first().is_some_and(|flag| !super::value::is_false(flag));
-                self.lower_quietly(
-                    if is_recursive { "rm -r --" } else { "rm --" },
-                    &paths(self),
-                    None,
-                )
+                let is_recursive = args.first().is_some_and(|flag| !is_false(flag));
+                let command = if is_recursive { "rm -r --" } else { "rm --" };
+                self.lower_quietly(command, &self.paths(targets), None)
             }
             ("moveto" | "copyto", [Value::Text(_), ..]) => {
-                let operands = [paths(self), vec![self.path(&arg(0))]].concat();
-                self.lower_quietly(
-                    if name == "moveto" { "mv --" } else { "cp --" },
-                    &operands,
-                    None,
-                )
+                let operands = [self.paths(targets), vec![self.path(&arg(0))]].concat();
+                let command = if name == "moveto" { "mv --" } else { "cp --" };
+                self.lower_quietly(command, &operands, None)
             }
             ("kill", [Value::Text(_), ..]) => self.lower_quietly("kill", &words(targets), None),
             ("downloadstring" | "downloaddata" | "getstringasync", _) => {
@@ -102,7 +97,7 @@ impl Shell<'_, '_> {
             ("replace", _) => self.replace(targets, &arg(0), &arg(1)),
             ("split", _) => self.split(targets, &arg(0)),
             ("trim" | "trimend" | "trimstart" | "tolower" | "toupper", _) => {
-                let letters: String = args.iter().flatten().map(|it| it.word().text).collect();
+                let letters: String = args.iter().flatten().map(|arg| arg.word().text).collect();
                 words(targets)
                     .iter()
                     .map(|word| Value::Text(reworded(word, name, &letters)))
@@ -121,6 +116,7 @@ impl Shell<'_, '_> {
     }
 }
 
+/// Whether the method's name says that it changes nothing outside the script.
 fn is_query(method: &str) -> bool {
     let starts = [
         "get",
@@ -139,6 +135,7 @@ fn is_query(method: &str) -> bool {
     starts.iter().any(|start| method.starts_with(start))
 }
 
+/// Applies one of the string methods that trim `letters` or change the case.
 fn reworded(word: &Word, method: &str, letters: &str) -> Word {
     let is_cut = |letter: char| {
         if letters.is_empty() { letter.is_whitespace() } else { letters.contains(letter) }

@@ -2,7 +2,7 @@
 //!
 //! A cmdlet or a .NET call is *lowered*: it is recorded as the POSIX command with the same effect,
 //! so `Remove-Item -Rec x` becomes `rm -r -- x`, and no rule has to know PowerShell.
-//! [`Command::typed`](crate::Command::typed) keeps the user's spelling for messages.
+//! [`Command::typed`](crate::Command::typed) keeps the user's own words for messages.
 //!
 //! | Files | Job |
 //! |---|---|

@@ -1,11 +1,9 @@
 //! The operators that build paths and commands. The result of any other is unknown.
 
 use super::shell::Shell;
-use super::value::{Value, Values, derived, is_unset, one, text, unknown, words};
+use super::value::{Value, Values, derived, one, text, unknown, words};
 use crate::Word;
-
-/// A count such as `1..3` is unrolled up to this many rounds in all.
-pub(super) const MAX_ROUNDS: usize = 128;
+use crate::limits::{MAX_ROUNDS, WORD_COST};
 
 impl Shell<'_, '_> {
     pub(super) fn operate(&mut self, left: Values, operator: &str, right: Values) -> Values {
@@ -22,7 +20,7 @@ impl Shell<'_, '_> {
             {
                 (*from..=*to).map(Value::Number).collect()
             }
-            ("??", ..) if left.is_empty() || is_unset(&text(&left)) => right,
+            ("??", ..) if left.is_empty() || text(&left).is_unset() => right,
             ("??" | "-as", ..) => left,
             ("-f", ..) => one(self.format(&text(&left), &words(&right))),
             ("-join", ..) => one(self.join(&left, &text(&right))),
@@ -30,13 +28,7 @@ impl Shell<'_, '_> {
                 self.split(&left, &pattern.word())
             }
             ("-replace" | "-creplace" | "-ireplace", _, [pattern, rest @ ..]) => {
-                let old = match pattern.word().as_str() {
-                    r"\\" => Some(Word::new("\\")),
-                    // Letters would need a search that ignores their case.
-                    _ => Some(pattern.word())
-                        .filter(|it| is_plain(it) && !it.text.contains(char::is_alphabetic)),
-                };
-                match old {
+                match replaced_text(pattern.word()) {
                     Some(old) => self.replace(&left, &old, &text(rest)),
                     None => one(derived(&left)),
                 }
@@ -64,40 +56,53 @@ impl Shell<'_, '_> {
     }
 
     pub(super) fn join(&mut self, values: &[Value], between: &Word) -> Word {
-        match self.walker.spend(values.len().saturating_mul(between.text.len())) {
-            true => Word::joined(&words(values), between.as_str()),
-            false => Word::unknown(),
+        if self.walker.spend(values.len().saturating_mul(between.text.len())) {
+            Word::joined(&words(values), between.as_str())
+        } else {
+            Word::unknown()
         }
     }
 
     pub(super) fn split(&mut self, values: &[Value], at: &Word) -> Values {
-        let pieces =
-            |word: &Word| match word.literal().zip(at.literal().filter(|at| !at.is_empty())) {
-                Some((text, at)) if self.walker.spend(32 * text.matches(at).count()) => {
-                    text.split(at).map(|piece| Value::Text(Word::new(piece))).collect()
-                }
-                _ => one(derived(&one(word.clone()))),
-            };
-        words(values).iter().flat_map(pieces).collect()
+        let mut pieces = Vec::new();
+        for word in words(values) {
+            if let (Some(text), Some(at)) = (word.literal(), at.literal())
+                && !at.is_empty()
+                && self.walker.spend(WORD_COST * text.matches(at).count())
+            {
+                pieces.extend(text.split(at).map(|piece| Value::Text(Word::new(piece))));
+            } else {
+                pieces.push(Value::Text(derived(&one(word))));
+            }
+        }
+        pieces
     }
 
     pub(super) fn replace(&mut self, values: &[Value], old: &Word, new: &Word) -> Values {
-        let replaced = |word: &Word| match word
-            .literal()
-            .zip(old.literal().filter(|old| !old.is_empty()))
+        words(values).into_iter().map(|word| Value::Text(self.replace_in(word, old, new))).collect()
+    }
+
+    fn replace_in(&mut self, word: Word, old: &Word, new: &Word) -> Word {
+        if let (Some(text), Some(old)) = (word.literal(), old.literal())
+            && !old.is_empty()
+            && self.walker.spend(text.matches(old).count().saturating_mul(new.text.len()))
         {
-            Some((text, old))
-                if self.walker.spend(text.matches(old).count().saturating_mul(new.text.len())) =>
-            {
-                Value::Text(word.with_text(text.replace(old, new.as_str())))
-            }
-            _ => Value::Text(derived(&one(word.clone()))),
-        };
-        words(values).iter().map(replaced).collect()
+            return word.with_text(text.replace(old, new.as_str()));
+        }
+        derived(&one(word))
     }
 }
 
 /// Whether a regular expression matches only its own text.
 fn is_plain(pattern: &Word) -> bool {
     pattern.literal().is_some_and(|text| !text.contains(|c| r"\.^$*+?()[]{}|".contains(c)))
+}
+
+/// The one text that the pattern of `-replace` matches, if there is only one.
+fn replaced_text(pattern: Word) -> Option<Word> {
+    if pattern.text == r"\\" {
+        return Some(Word::new("\\"));
+    }
+    // Letters would need a search that ignores their case.
+    (is_plain(&pattern) && !pattern.text.contains(char::is_alphabetic)).then_some(pattern)
 }

@@ -5,10 +5,9 @@ use std::rc::Rc;
 
 use super::syntax::{Block, Parser};
 use super::value::{Value, Values, from_lines, is_true, one, text, unknown};
-use crate::bash::status::Position;
-use crate::bash::walk::{Streams, Walker};
-use crate::word::is_name;
-use crate::{Word, listed};
+use crate::text::is_name;
+use crate::walker::{Position, Streams, Walker};
+use crate::{Command, Word, listed};
 
 /// PowerShell sets these itself, so they are never empty by mistake.
 const AUTOMATIC: &str = "_ args input this ? error matches lastexitcode pid profile pshome host \
@@ -16,14 +15,14 @@ const AUTOMATIC: &str = "_ args input this ? error matches lastexitcode pid prof
     iswindows islinux ismacos iscoreclr psstyle erroractionpreference outputencoding";
 
 /// What PowerShell remembers beside the folder and the environment, which are the walker's.
-pub(super) struct Memory {
+pub(super) struct State {
     /// The script's variables, then those of each function that is running.
     pub(super) scopes: Vec<BTreeMap<String, Values>>,
     pub(super) functions: BTreeMap<String, Rc<Block>>,
     pub(super) aliases: BTreeMap<String, Word>,
 }
 
-impl Default for Memory {
+impl Default for State {
     fn default() -> Self {
         Self { scopes: vec![BTreeMap::new()], functions: BTreeMap::new(), aliases: BTreeMap::new() }
     }
@@ -31,7 +30,7 @@ impl Default for Memory {
 
 pub(super) struct Shell<'w, 'a> {
     pub(super) walker: &'w mut Walker<'a>,
-    pub(super) memory: &'w mut Memory,
+    pub(super) state: &'w mut State,
 }
 
 impl Shell<'_, '_> {
@@ -41,25 +40,25 @@ impl Shell<'_, '_> {
 
     /// Runs `work` one level further from the text as typed.
     pub(super) fn indirectly(&mut self, work: impl FnOnce(&mut Shell) -> Values) -> Values {
-        let memory = &mut *self.memory;
-        self.walker.indirectly(|walker| work(&mut Shell { walker, memory }))
+        let state = &mut *self.state;
+        self.walker.indirectly(|walker| work(&mut Shell { walker, state }))
     }
 
     /// Runs `work` in a process of its own, whose folder and environment do not come back.
     pub(super) fn in_process(&mut self, work: impl FnOnce(&mut Shell) -> Values) -> Values {
-        let memory = &mut *self.memory;
-        self.walker.in_process(|walker| work(&mut Shell { walker, memory }))
+        let state = &mut *self.state;
+        self.walker.in_process(|walker| work(&mut Shell { walker, state }))
     }
 
     /// Runs `work` as code that may not run, or whose failure need not fail the line.
     pub(super) fn ignoring_status<T>(&mut self, work: impl FnOnce(&mut Shell) -> T) -> T {
-        let memory = &mut *self.memory;
-        self.walker.ignoring_status(|walker| work(&mut Shell { walker, memory }))
+        let state = &mut *self.state;
+        self.walker.ignoring_status(|walker| work(&mut Shell { walker, state }))
     }
 
     pub(super) fn at<T>(&mut self, position: Position, work: impl FnOnce(&mut Shell) -> T) -> T {
-        let memory = &mut *self.memory;
-        self.walker.at(position, |walker| work(&mut Shell { walker, memory }))
+        let state = &mut *self.state;
+        self.walker.at(position, |walker| work(&mut Shell { walker, state }))
     }
 
     pub(super) fn with_streams<T>(
@@ -67,8 +66,12 @@ impl Shell<'_, '_> {
         streams: Streams,
         work: impl FnOnce(&mut Shell) -> T,
     ) -> T {
-        let memory = &mut *self.memory;
-        self.walker.with_streams(streams, |walker| work(&mut Shell { walker, memory }))
+        let state = &mut *self.state;
+        self.walker.with_streams(streams, |walker| work(&mut Shell { walker, state }))
+    }
+
+    pub(super) fn without_stdin<T>(&mut self, work: impl FnOnce(&mut Shell) -> T) -> T {
+        self.with_streams(self.walker.streams.without_stdin(), work)
     }
 
     /// Runs `work` for its value, which does not reach the screen.
@@ -105,7 +108,7 @@ impl Shell<'_, '_> {
             return one(self.walker.environment(name).unwrap_or_else(|| unset(name)));
         }
         let name = plain_name(name);
-        if let Some(values) = self.memory.scopes.iter().rev().find_map(|scope| scope.get(name)) {
+        if let Some(values) = self.state.scopes.iter().rev().find_map(|scope| scope.get(name)) {
             return self.counted(values.clone());
         }
         match name {
@@ -122,17 +125,20 @@ impl Shell<'_, '_> {
 
     pub(super) fn set(&mut self, name: &str, values: Values) {
         if let Some(name) = name.strip_prefix("env:") {
-            return self.walker.set_environment(name, text(&values));
+            self.walker.set_environment(name, text(&values));
+            return;
         }
         let is_outermost = name.starts_with("script:") || name.starts_with("global:");
         let name = plain_name(name);
         if name == "erroractionpreference" {
             self.walker.scope.exits_on_error = text(&values).text.eq_ignore_ascii_case("stop");
         }
-        let scopes = &mut self.memory.scopes;
+        let scopes = &mut self.state.scopes;
         let scope = if is_outermost { scopes.first_mut() } else { scopes.last_mut() };
         // `$HOME` cannot be assigned. A script that tries goes on with the real home folder.
-        if let Some(scope) = scope.filter(|_| !listed("null true false home", name)) {
+        if let Some(scope) = scope
+            && !listed("null true false home", name)
+        {
             scope.insert(name.to_owned(), values);
         }
     }
@@ -146,7 +152,14 @@ impl Shell<'_, '_> {
         result
     }
 
-    pub(super) fn only_pretends(&mut self) -> bool {
+    /// The `find` whose output `word` stands for, if it is a listing of files.
+    pub(super) fn listing_behind(&self, word: &Word) -> Option<&Command> {
+        let command = self.walker.script.commands.get(word.sources().next()?)?;
+        (command.program == "find").then_some(command)
+    }
+
+    /// Whether `$WhatIfPreference` is on.
+    pub(super) fn is_dry_run(&mut self) -> bool {
         is_true(&self.variable("whatifpreference"))
     }
 
@@ -155,6 +168,10 @@ impl Shell<'_, '_> {
         let path = self.walker.with_home(&crate::windows::as_path(word));
         // Else the POSIX command would take it for an option.
         if path.text.starts_with('-') { path.with_text(format!("./{}", path.text)) } else { path }
+    }
+
+    pub(super) fn paths(&self, values: &[Value]) -> Vec<Word> {
+        values.iter().map(|value| self.path(&value.word())).collect()
     }
 
     pub(super) fn absolute(&self, word: &Word) -> Word {

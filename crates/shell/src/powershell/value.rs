@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use super::syntax::Block;
 use crate::Word;
+use crate::limits::WORD_COST;
 
 /// PowerShell flattens lists as it passes them on, so every result is a list. `$null` is empty.
 pub(super) type Values = Vec<Value>;
@@ -36,12 +37,13 @@ impl Value {
 
     /// Roughly the bytes that using it costs.
     pub(super) fn size(&self) -> usize {
-        32 + match self {
-            Self::Text(word) | Self::Code(word) => word.text.len(),
-            Self::Block(block) => block.typed.len(),
-            Self::Table(table) => table.values().flatten().map(Self::size).sum(),
-            Self::Number(_) | Self::Type(_) => 0,
-        }
+        WORD_COST
+            + match self {
+                Self::Text(word) | Self::Code(word) => word.text.len(),
+                Self::Block(block) => block.typed.len(),
+                Self::Table(table) => table.values().flatten().map(Self::size).sum(),
+                Self::Number(_) | Self::Type(_) => 0,
+            }
     }
 }
 
@@ -62,11 +64,18 @@ pub(super) fn text(values: &[Value]) -> Word {
     Word::joined(&words(values), " ")
 }
 
+/// The text of a method's argument. One that was not given is empty.
+pub(super) fn nth_text(args: &[Values], index: usize) -> Word {
+    args.get(index).map_or_else(Word::default, |values| text(values))
+}
+
 /// An unknown text that is made of `values`, and so of the output of the same commands.
 pub(super) fn derived<'v>(values: impl IntoIterator<Item = &'v Value>) -> Word {
     let mut word = Word::default();
     for value in values {
-        value.word().sources().for_each(|source| word.push(&Word::output_of(source)));
+        for source in value.word().sources() {
+            word.push(&Word::output_of(source));
+        }
     }
     word.push(&Word::unknown());
     word
@@ -80,11 +89,6 @@ pub(super) fn is_false(values: &[Value]) -> bool {
 /// Whether a switch with this value is surely on.
 pub(super) fn is_true(values: &[Value]) -> bool {
     text(values).literal().is_some() && !is_false(values)
-}
-
-/// Whether the word is nothing but variables that nothing has set.
-pub(super) fn is_unset(word: &Word) -> bool {
-    word.if_unset().is_some_and(|(_, bare)| bare == *"")
 }
 
 /// What a program printed, as one value for each line.

@@ -31,7 +31,8 @@ fn quoted(text: &str, quoting: Quoting) -> String {
         // Version 7 doubles a backslash at the end. To cmd, both `\` and `\\` are the root.
         return format!("\"{text}\"");
     }
-    let (mut line, mut backslashes) = (String::from('"'), 0);
+    let mut line = String::from('"');
+    let mut backslashes = 0;
     for letter in text.chars() {
         if letter == '"' {
             line += &"\\".repeat(backslashes + 1);
@@ -44,14 +45,19 @@ fn quoted(text: &str, quoting: Quoting) -> String {
 
 /// Splits a line as nearly every program but cmd does, where `\"` is a quote that stays.
 pub(crate) fn split_arguments(line: &str) -> Vec<Word> {
-    let (mut words, mut word) = (Vec::new(), None::<String>);
-    let (mut in_quotes, mut backslashes) = (false, 0);
+    let mut words = Vec::new();
+    let mut word: Option<String> = None;
+    let mut in_quotes = false;
+    let mut backslashes = 0;
     let mut letters = line.chars().peekable();
     while let Some(letter) = letters.next() {
         if letter.is_ascii_whitespace() && !in_quotes {
-            words.extend(word.take().map(Word::new));
+            if let Some(text) = word.take() {
+                words.push(Word::new(text));
+            }
         } else if letter == '"' {
             let text = word.get_or_insert_default();
+            // Before a quote, two backslashes stand for one, and an odd one escapes the quote.
             text.truncate(text.len() - usize::div_ceil(backslashes, 2));
             if backslashes % 2 == 1 || (in_quotes && letters.next_if_eq(&'"').is_some()) {
                 text.push('"');
@@ -63,7 +69,9 @@ pub(crate) fn split_arguments(line: &str) -> Vec<Word> {
         }
         backslashes = if letter == '\\' { backslashes + 1 } else { 0 };
     }
-    words.extend(word.map(Word::new));
+    if let Some(text) = word {
+        words.push(Word::new(text));
+    }
     words
 }
 

@@ -1,8 +1,23 @@
 //! Control flow and redirects that work the same way in PowerShell and cmd.
 
 use super::paths::is_null_device;
-use crate::bash::walk::{Streams, Walker};
-use crate::{Redirect, Word, listed};
+use crate::walker::{Streams, Walker};
+use crate::{Redirect, Word};
+
+/// What stands between two links of a chain.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum ChainOperator {
+    /// `&&`
+    And,
+    /// `||`
+    Or,
+}
+
+/// A file that one of a command's streams is sent to.
+pub(crate) struct OutputFile {
+    pub(crate) redirect: Redirect,
+    pub(crate) takes_stdout: bool,
+}
 
 impl Walker<'_> {
     /// Runs code that may not run. Later commands keep its variables but cannot count on it.
@@ -11,66 +26,72 @@ impl Walker<'_> {
         condition: Option<(usize, bool)>,
         work: impl FnOnce(&mut Self) -> T,
     ) -> T {
-        let outer = (self.last, std::mem::replace(&mut self.condition, condition));
-        let result = self.ignoring_status(work);
-        (self.last, self.condition) = outer;
-        result
+        self.under_condition(condition, |walker| walker.ignoring_status(work))
     }
 
-    /// Runs each link of `a && b || c`, by its index. `outcomes` has true for each `&&`.
-    pub(crate) fn chain(&mut self, outcomes: &[bool], mut run: impl FnMut(&mut Self, usize)) {
-        let (outer, whole) = (self.condition, self.position);
-        // All that stands before a `||` may fail without failing the line.
-        let first_to_decide = outcomes.iter().rposition(|outcome| !outcome).map_or(0, |at| at + 2);
-        let mut before = (self.last, self.scope.cwd.clone());
+    /// Runs each link of `a && b || c` by its index. The `operators` stand between the links.
+    pub(crate) fn chain(
+        &mut self,
+        operators: &[ChainOperator],
+        mut run: impl FnMut(&mut Self, usize),
+    ) {
+        let outer = self.condition;
+        let whole = self.position;
+        // The links up to the one after the last `||` may fail without failing the line.
+        let last_or = operators.iter().rposition(|operator| *operator == ChainOperator::Or);
+        let first_to_decide = last_or.map_or(0, |at| at + 2);
+        let mut before = self.fork();
+        // After `a || b &&`, either of the two may be the one that succeeded.
         let mut is_outcome_known = true;
-        for index in 0..=outcomes.len() {
-            let outcome = index.checked_sub(1).map(|before| outcomes[before]);
-            let condition = self.last.zip(outcome).filter(|_| is_outcome_known).or(outer);
-            if outcome == Some(false) {
-                let after = (self.last, std::mem::replace(&mut self.scope.cwd, before.1.clone()));
-                let unchecked = self.scope.cwd_before_cd.take();
-                self.last = before.0;
-                self.maybe(condition, |walker| run(walker, index));
-                (self.last, self.scope.cwd) = after;
-                let last = self.script.commands.last();
-                is_outcome_known =
-                    last.is_some_and(|it| listed("exit return continue break", &it.program));
-                self.scope.cwd_before_cd = unchecked.filter(|_| !is_outcome_known);
+        for index in 0..=operators.len() {
+            let operator = index.checked_sub(1).map(|previous| operators[previous]);
+            let condition = match (self.last, operator) {
+                (Some(test), Some(operator)) if is_outcome_known => {
+                    Some((test, operator == ChainOperator::And))
+                }
+                _ => outer,
+            };
+            if operator == Some(ChainOperator::Or) {
+                self.or_else(&before, |walker| {
+                    walker.maybe(condition, |walker| run(walker, index))
+                });
+                is_outcome_known = self.has_just_left();
                 continue;
             }
-            (self.condition, before) = (condition, (self.last, self.scope.cwd.clone()));
-            self.at(if index < first_to_decide { whole.ignored() } else { whole }, |walker| {
-                run(walker, index)
-            });
+            self.condition = condition;
+            before = self.fork();
+            let position = if index < first_to_decide { whole.ignored() } else { whole };
+            self.at(position, |walker| run(walker, index));
             is_outcome_known = true;
         }
         self.condition = outer;
     }
 
-    /// Runs `work` under redirects, each marked if it takes the standard output. Says whether
-    /// that output still goes where it would without them.
+    /// Runs `work` under redirects. Says whether its standard output still goes where it would
+    /// without them.
     pub(crate) fn writing_to(
         &mut self,
-        files: Vec<(Redirect, bool)>,
+        files: Vec<OutputFile>,
         work: impl FnOnce(&mut Self) -> Word,
     ) -> bool {
-        let is_diverted = files.iter().any(|(_, takes_output)| *takes_output);
-        let (cwd, first) = (self.scope.cwd.clone(), self.script.commands.len());
+        let is_diverted = files.iter().any(|file| file.takes_stdout);
+        let cwd = self.scope.cwd.clone();
+        let first = self.script.commands.len();
         let streams =
             Streams { diverted: self.streams.diverted || is_diverted, ..self.streams.clone() };
         let printed = self.with_streams(streams, work);
-        for (mut file, takes_output) in
-            files.into_iter().filter(|(file, _)| !is_null_device(&file.target))
-        {
-            if takes_output && self.spend(printed.text.len()) {
-                self.remember_file(&cwd.join(&file.target), printed.clone(), file.append);
-                file.text = Some(printed.clone());
+        for OutputFile { mut redirect, takes_stdout } in files {
+            if is_null_device(&redirect.target) {
+                continue;
+            }
+            if takes_stdout && self.spend(printed.text.len()) {
+                self.remember_write(&cwd.join(&redirect.target), printed.clone(), redirect.append);
+                redirect.text = Some(printed.clone());
             }
             if self.script.commands.len() == first {
                 self.record(":", &[]);
             }
-            self.script.commands[first].redirects.push(file);
+            self.script.commands[first].redirects.push(redirect);
         }
         !is_diverted
     }

@@ -3,8 +3,9 @@
 use std::rc::Rc;
 
 use super::command_line::{Quoting, command_line};
-use crate::bash::walk::Walker;
-use crate::word::{file_name, is_name};
+use super::paths::has_extension;
+use crate::text::file_name;
+use crate::walker::Walker;
 use crate::{RunAs, ScriptFile, Word, listed};
 
 impl Walker<'_> {
@@ -34,15 +35,17 @@ impl Walker<'_> {
         line: &str,
         typed: &str,
     ) -> Word {
-        let (program, first) = (program_name(path), self.script.commands.len());
+        let program = program_name(path);
+        let first = self.script.commands.len();
         if listed("pwsh powershell cmd", &program) {
             let index = self.record_program(path, args);
             return self
                 .windows_shell(index, &program, args, Some(line))
                 .unwrap_or_else(|| Word::output_of(index));
         }
-        let is_batch = [".bat", ".cmd"].iter().any(|end| path.text.to_lowercase().ends_with(end));
-        if is_batch && let Some(code) = self.known_file(path) {
+        if has_extension(path.as_str(), &[".bat", ".cmd"])
+            && let Some(code) = self.known_file(path)
+        {
             let index = self.record_program(path, args);
             let printed = self.in_new_shell(|walker| walker.batch_file(code.as_str(), path, args));
             self.script.commands[index].code = Some(code);
@@ -54,8 +57,8 @@ impl Walker<'_> {
         }
         // `npm.cmd` is npm, but `.\build.cmd` is a file of the project.
         let is_shim = !path.text.contains('/') || path.text.contains("/.bin/");
-        let name = if is_shim && path.text.to_lowercase().ends_with(".cmd") {
-            path.with_text(&path.text[..path.text.len() - 4])
+        let name = if is_shim && has_extension(path.as_str(), &[".cmd"]) {
+            path.with_text(&path.text[..path.text.len() - ".cmd".len()])
         } else {
             path.clone()
         };
@@ -66,10 +69,10 @@ impl Walker<'_> {
     pub(crate) fn record_program(&mut self, path: &Word, args: &[Word]) -> usize {
         let index = self.record(&program_name(path), args);
         self.script.commands[index].is_local_file = path.text.contains('/');
-        let is_script =
-            [".ps1", ".bat", ".cmd"].iter().any(|end| path.text.to_lowercase().ends_with(end));
-        self.script.commands[index].script =
-            is_script.then(|| ScriptFile { path: path.clone(), run_as: RunAs::Program });
+        if has_extension(path.as_str(), &[".ps1", ".bat", ".cmd"]) {
+            self.script.commands[index].script =
+                Some(ScriptFile { path: path.clone(), run_as: RunAs::Program });
+        }
         index
     }
 
@@ -80,13 +83,13 @@ impl Walker<'_> {
         self.run(&words)
     }
 
-    /// Gives the user's spelling to the commands from `first` on that have none yet.
+    /// Gives what the user typed to the commands from `first` on that have none yet.
     pub(crate) fn note_typed(&mut self, first: usize, typed: &str) {
+        if typed.is_empty() {
+            return;
+        }
         for index in first..self.script.commands.len() {
-            if !typed.is_empty()
-                && self.script.commands[index].typed.is_none()
-                && self.spend(typed.len())
-            {
+            if self.script.commands[index].typed.is_none() && self.spend(typed.len()) {
                 self.script.commands[index].typed = Some(typed.to_owned());
             }
         }
@@ -99,51 +102,6 @@ impl Walker<'_> {
             walker.scope.exits_on_error = false;
             work(walker)
         })
-    }
-
-    /// An environment variable. On Windows its name has no letter case, so we keep it in capitals.
-    pub(crate) fn environment(&mut self, name: &str) -> Option<Word> {
-        let capitals = name.to_uppercase();
-        let value = match self.scope.variables.get(&capitals) {
-            Some(values) => values.first()?.clone(),
-            None if capitals == "COMSPEC" => Word::new("cmd.exe"),
-            None if !is_name(name) => Word::unknown(),
-            None => self
-                .scope
-                .get(name, self.start)
-                .or_else(|| self.scope.get(&capitals, self.start))?
-                .pop()?,
-        };
-        self.spend(value.text.len()).then_some(value)
-    }
-
-    pub(crate) fn set_environment(&mut self, name: &str, value: Word) {
-        let name = name.to_uppercase();
-        if self.spend(self.scope.exported.len() + value.text.len()) {
-            self.scope.set(&name, vec![value]);
-            self.scope.export(&name);
-        }
-    }
-
-    fn first_known(&self, variables: &[&str]) -> Word {
-        let values = variables.iter().filter_map(|name| self.scope.get(name, self.start)?.pop());
-        values.into_iter().find(|value| value.literal().is_some()).unwrap_or_else(Word::unknown)
-    }
-
-    pub(crate) fn home(&self) -> Word {
-        self.first_known(&["USERPROFILE", "HOME"])
-    }
-
-    pub(crate) fn temp_folder(&self) -> Word {
-        self.first_known(&["TEMP", "TMPDIR"])
-    }
-
-    /// The path with a leading `~` filled in.
-    pub(crate) fn with_home(&self, path: &Word) -> Word {
-        match path.text.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with('/')) {
-            Some(rest) => path.with_text(self.home().text + rest),
-            None => path.clone(),
-        }
     }
 }
 

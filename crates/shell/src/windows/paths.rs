@@ -1,4 +1,4 @@
-//! Windows paths, in the spelling that the rest of HarnessKit reads.
+//! Windows paths, in the form that the rest of HarnessKit reads.
 
 use crate::{Word, listed};
 
@@ -10,7 +10,7 @@ pub(crate) fn as_path(word: &Word) -> Word {
         return device(&Word::new(disk));
     }
     match text.strip_prefix("//?/").or_else(|| text.strip_prefix("//./")) {
-        Some(rest) if rest.get(..4).is_some_and(|it| it.eq_ignore_ascii_case("unc/")) => {
+        Some(rest) if rest.get(..4).is_some_and(|start| start.eq_ignore_ascii_case("unc/")) => {
             word.with_text(format!("/{}", &rest[3..]))
         }
         rest => word.with_text(rest.unwrap_or(text)),
@@ -21,13 +21,13 @@ fn is_disk(name: &str) -> bool {
     (name.len() == 2 && has_drive(name)) || name.to_lowercase().starts_with("physicaldrive")
 }
 
-/// An argument of a program, which may be a path or, say, a regular expression.
+/// An argument of a program, which may be a path or, say, a regular expression. One that `is_bare`
+/// was written without quotes, and is more likely a path.
 pub(crate) fn as_argument(word: &Word, is_bare: bool) -> Word {
-    let text = word
-        .text
-        .split_once('=')
-        .filter(|(name, _)| name.starts_with('-'))
-        .map_or(word.as_str(), |(_, value)| value);
+    let text = match word.text.split_once('=') {
+        Some((option, value)) if option.starts_with('-') => value,
+        _ => word.as_str(),
+    };
     let starts_as_path = [r".\", r"..\", r"~\", r"\\"].iter().any(|start| text.starts_with(start))
         || has_drive(text)
         || text.starts_with('/')
@@ -37,17 +37,18 @@ pub(crate) fn as_argument(word: &Word, is_bare: bool) -> Word {
     let looks_like_file = has_only_names
         && !text.contains(r"\.")
         && text.rsplit('\\').next().is_some_and(|leaf| leaf.contains('.'));
-    if !is_pattern && (starts_as_path || looks_like_file || (is_bare && !text.starts_with('\\')))
-        || text == "\\"
-    {
-        as_path(word)
-    } else {
-        word.clone()
-    }
+    let may_be_path = starts_as_path || looks_like_file || (is_bare && !text.starts_with('\\'));
+    if (may_be_path && !is_pattern) || text == "\\" { as_path(word) } else { word.clone() }
 }
 
 fn has_drive(path: &str) -> bool {
     matches!(path.as_bytes(), [letter, b':'] | [letter, b':', b'/' | b'\\', ..] if letter.is_ascii_alphabetic())
+}
+
+/// Whether `path` ends in one of the `extensions`, in any letter case.
+pub(crate) fn has_extension(path: &str, extensions: &[&str]) -> bool {
+    let path = path.to_lowercase();
+    extensions.iter().any(|extension| path.ends_with(extension))
 }
 
 pub(crate) fn is_rooted(path: &str) -> bool {

@@ -1,8 +1,8 @@
 //! The programs that come with Windows, lowered to the POSIX commands with the same effect.
 
 use super::command_line::split_arguments;
-use super::paths::{as_path, device, joined_path};
-use crate::bash::walk::Walker;
+use super::paths::{as_path, device, has_extension, joined_path};
+use crate::walker::Walker;
 use crate::{Word, listed};
 
 /// Arguments in the style of Windows: switches such as `/MIR` and `/FS:NTFS`, and operands.
@@ -21,7 +21,8 @@ impl Switches<'_> {
 
     /// The words before the first switch, or after this one and before the next.
     fn after(&self, switch: &str) -> Vec<Word> {
-        let (mut current, mut found) = (String::new(), Vec::new());
+        let mut current = String::new();
+        let mut found = Vec::new();
         for word in self.0 {
             match Self::name(word) {
                 Some(name) => current = name,
@@ -35,21 +36,25 @@ impl Switches<'_> {
     fn operands(&self) -> Vec<Word> {
         self.0.iter().filter(|word| Self::name(word).is_none()).cloned().collect()
     }
+
+    /// The operands as paths, whose wildcards the program expands.
+    fn paths(&self) -> Vec<Word> {
+        self.operands().iter().map(|word| as_path(word).as_glob()).collect()
+    }
 }
 
 impl Walker<'_> {
     /// `None`, with nothing recorded, if `program` is none of them.
     pub(crate) fn windows_program(&mut self, program: &str, words: &[Word]) -> Option<Word> {
         let args = Switches(words);
-        let paths =
-            || args.operands().iter().map(|word| as_path(word).as_glob()).collect::<Vec<_>>();
+
         if args.has("?") {
             return None;
         }
         Some(match program {
             "robocopy" => self.robocopy(&args)?,
             "xcopy" if !args.has("l") => {
-                self.run_lowered(if args.has("s e") { "cp -r --" } else { "cp --" }, &paths())
+                self.run_lowered(if args.has("s e") { "cp -r --" } else { "cp --" }, &args.paths())
             }
             "taskkill" => self.taskkill(&args),
             "tasklist" => self.run_lowered("ps -A", &[]),
@@ -57,34 +62,11 @@ impl Walker<'_> {
                 let drive = args
                     .operands()
                     .into_iter()
-                    .find(|it| it.text.contains(':') || it.starts_unknown())?;
+                    .find(|word| word.text.contains(':') || word.starts_unknown())?;
                 self.run_lowered("mkfs", &[device(&drive)])
             }
-            "diskpart" => {
-                let script = match args.after("s").first() {
-                    Some(file) => self.known_file(&as_path(file))?,
-                    None => self.streams.stdin.as_deref()?.clone(),
-                };
-                script
-                    .text
-                    .to_lowercase()
-                    .split_whitespace()
-                    .find(|word| listed("clean format delete", word))?;
-                self.run_lowered("wipefs -a", &[device(&Word::unknown())])
-            }
-            "findstr" => {
-                let phrases = words.iter().filter(|it| it.text.to_lowercase().starts_with("/c:"));
-                let mut operands: Vec<Word> =
-                    phrases.take(1).map(|it| Word::new(&it.text[3..])).collect();
-                let patterns = usize::from(operands.is_empty());
-                operands.extend(args.operands().into_iter().take(patterns));
-                operands.extend(paths().into_iter().skip(patterns));
-                let lists = if args.has("m") { "-l" } else { "" };
-                self.run_lowered(
-                    &format!("grep {lists} {} --", if args.has("s") { "-r" } else { "" }),
-                    &operands,
-                )
-            }
+            "diskpart" => self.diskpart(&args)?,
+            "findstr" => self.findstr(&args),
             "where" => self.run_lowered("which", &args.operands()),
             "timeout" if args.has("t nobreak") || words.len() == 1 => {
                 self.run_lowered("sleep", &args.operands())
@@ -95,6 +77,33 @@ impl Walker<'_> {
             }
             _ => return None,
         })
+    }
+
+    /// `None` unless its script is known, and erases something.
+    fn diskpart(&mut self, args: &Switches) -> Option<Word> {
+        let script = match args.after("s").first() {
+            Some(file) => self.known_file(&as_path(file))?,
+            None => self.streams.stdin.as_deref()?.clone(),
+        };
+        let script = script.text.to_lowercase();
+        if !script.split_whitespace().any(|word| listed("clean format delete", word)) {
+            return None;
+        }
+        Some(self.run_lowered("wipefs -a", &[device(&Word::unknown())]))
+    }
+
+    fn findstr(&mut self, args: &Switches) -> Word {
+        let mut operands = args.paths();
+        // The pattern is given as `/c:phrase`, or else it is the first operand, and no path.
+        if let Some(phrase) = args.0.iter().find(|word| word.text.to_lowercase().starts_with("/c:"))
+        {
+            operands.insert(0, Word::new(&phrase.text["/c:".len()..]));
+        } else if let Some(pattern) = args.operands().into_iter().next() {
+            operands[0] = pattern;
+        }
+        let lists = if args.has("m") { "-l" } else { "" };
+        let recurses = if args.has("s") { "-r" } else { "" };
+        self.run_lowered(&format!("grep {lists} {recurses} --"), &operands)
     }
 
     fn robocopy(&mut self, args: &Switches) -> Option<Word> {
@@ -122,12 +131,11 @@ impl Walker<'_> {
         let mut names = args.after("im");
         for filter in args.after("fi") {
             let lower = filter.text.to_lowercase();
-            names.extend(lower.strip_prefix("imagename eq ").map(Word::new));
+            if let Some(name) = lower.strip_prefix("imagename eq ") {
+                names.push(Word::new(name));
+            }
         }
-        let picks_one = |filter: &Word| {
-            ["windowtitle", "pid"].iter().any(|key| filter.text.to_lowercase().starts_with(key))
-        };
-        if args.after("fi").iter().any(picks_one) {
+        if args.after("fi").iter().any(picks_one_process) {
             names.clear();
         }
         for name in &names {
@@ -141,10 +149,19 @@ impl Walker<'_> {
     }
 }
 
+/// Whether a filter of `taskkill` narrows it from all processes of a name to one.
+fn picks_one_process(filter: &Word) -> bool {
+    let filter = filter.text.to_lowercase();
+    filter.starts_with("windowtitle") || filter.starts_with("pid")
+}
+
 /// A process's name, which may have wildcards, as `pkill` takes it.
 pub(crate) fn process_pattern(name: &Word) -> Word {
-    let is_program = name.text.to_lowercase().ends_with(".exe");
-    match name.text[..name.text.len() - if is_program { 4 } else { 0 }].trim_matches('*') {
+    let mut name = name.as_str();
+    if has_extension(name, &[".exe"]) {
+        name = &name[..name.len() - ".exe".len()];
+    }
+    match name.trim_matches('*') {
         "" => Word::new("."),
         stem => Word::new(stem.replace('*', ".*")),
     }

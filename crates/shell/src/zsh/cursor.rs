@@ -29,31 +29,35 @@ impl<'t> Cursor<'t> {
         &self.text[self.at..]
     }
 
-    pub(super) fn take(&mut self, length: usize) -> &'t str {
+    /// Moves past the next `length` bytes, and returns them.
+    fn advance(&mut self, length: usize) -> &'t str {
         let from = self.at;
         self.at = self.text.ceil_char_boundary((from + length).min(self.text.len()));
         &self.text[from..self.at]
     }
 
     pub(super) fn copy(&mut self, length: usize) {
-        let text = self.take(length);
+        let text = self.advance(length);
         self.bash.push_str(text);
     }
 
     /// Writes `bash` in place of the next `length` bytes.
     pub(super) fn replace(&mut self, length: usize, bash: &str) {
-        self.differs |= self.take(length) != bash;
+        self.differs |= self.advance(length) != bash;
         self.bash.push_str(bash);
     }
 
-    /// Replaces the first of these spellings that comes next, and says whether one did.
-    pub(super) fn replace_any(&mut self, spellings: &[(&str, &str)]) -> bool {
-        let found = spellings.iter().find(|(zsh, _)| self.rest().starts_with(zsh));
-        found.map(|(zsh, bash)| self.replace(zsh.len(), bash)).is_some()
+    /// Replaces the first of these pairs whose zsh comes next, and says whether one did.
+    pub(super) fn replace_any(&mut self, pairs: &[(&str, &str)]) -> bool {
+        let found = pairs.iter().find(|(zsh, _)| self.rest().starts_with(zsh));
+        let Some((zsh, bash)) = found else { return false };
+        self.replace(zsh.len(), bash);
+        true
     }
 
+    /// Writes `bash` in place of `zsh`, which has to come next.
     pub(super) fn expect(&mut self, zsh: &str, bash: &str) -> Option<()> {
-        self.replace_any(&[(zsh, bash)]).then_some(())
+        if self.replace_any(&[(zsh, bash)]) { Some(()) } else { None }
     }
 
     /// The next word, as far as a reserved word could reach.
@@ -68,7 +72,9 @@ impl<'t> Cursor<'t> {
             match self.rest().as_bytes() {
                 [b' ' | b'\t', ..] => self.copy(1),
                 [b'\\', b'\n', ..] => self.copy(2),
-                [b'#', ..] => _ = self.take(self.rest().find('\n').unwrap_or(self.rest().len())),
+                [b'#', ..] => {
+                    self.advance(self.rest().find('\n').unwrap_or(self.rest().len()));
+                }
                 _ => return,
             }
         }
@@ -102,14 +108,19 @@ impl<'t> Cursor<'t> {
 
     /// Bash wants a `;` before `do`, `done`, `then`, `fi` and `}`, where zsh may not.
     pub(super) fn end_command(&mut self) {
-        if !std::mem::replace(&mut self.is_ended, true) {
+        if !self.is_ended {
+            self.is_ended = true;
             self.replace(0, "; ");
         }
     }
 
+    /// Runs `work` one level deeper. A failure leaves `depth` as it is, for the caller to check.
     pub(super) fn nested(&mut self, work: impl FnOnce(&mut Self) -> Option<()>) -> Option<()> {
         self.depth += 1;
-        (self.depth < MAX_NESTING).then(|| work(self))??;
+        if self.depth >= MAX_NESTING {
+            return None;
+        }
+        work(self)?;
         self.depth -= 1;
         Some(())
     }
@@ -117,7 +128,9 @@ impl<'t> Cursor<'t> {
 
 /// The length of the round brackets that `text` starts with, and of all in them.
 pub(super) fn bracketed(text: &str) -> Option<usize> {
-    let (bytes, mut at, mut open) = (text.as_bytes(), 0, 0_usize);
+    let bytes = text.as_bytes();
+    let mut at = 0;
+    let mut open = 0_usize;
     loop {
         match bytes.get(at)? {
             b'(' => open += 1,

@@ -3,14 +3,14 @@
 //! | Files | Job |
 //! |---|---|
 //! | `shell` | When text is zsh, and the options and builtins of its own |
-//! | `respell`, `cursor`, `words` | zsh's grammar, spelt as the bash that does the same |
+//! | `translate`, `cursor`, `words` | zsh's grammar, translated to the bash that does the same |
 //! | `parameter`, `modifiers` | `$name` with its flags, subscripts and modifiers |
 
 mod cursor;
 mod modifiers;
 mod parameter;
-mod respell;
 mod shell;
 #[cfg(test)]
 mod tests;
+mod translate;
 mod words;

@@ -2,8 +2,8 @@
 
 use crate::Word;
 use crate::bash::parameter::derived;
-use crate::bash::scope::without_dots;
-use crate::word::file_name;
+use crate::text::file_name;
+use crate::walker::without_dots;
 
 /// The modifiers that are one letter long.
 pub(super) const LETTERS: &[u8] = b"htreaAPluqQ";

@@ -4,14 +4,15 @@ use super::modifiers;
 use crate::Word;
 use crate::bash::expand::{Fields, Quoting};
 use crate::bash::scan;
-use crate::bash::walk::Walker;
-use crate::word::name_length;
+use crate::limits::{WORD_COST, cost};
+use crate::text::{after_tilde, parameter_length};
+use crate::walker::Walker;
 
-/// Holds a value while one of bash's operators, such as `%` or `:-`, works on it.
+/// Contents a value while one of bash's operators, such as `%` or `:-`, works on it.
 const OPERAND: &str = "_zsh_operand";
 
 #[derive(Default)]
-struct Value {
+struct Expansion {
     /// Unless it is an array, several words are values that the variable may have.
     words: Vec<Word>,
     is_array: bool,
@@ -21,7 +22,7 @@ struct Value {
     distributes: bool,
 }
 
-impl Value {
+impl Expansion {
     fn of(word: Word) -> Self {
         Self { words: vec![word], ..Self::default() }
     }
@@ -31,11 +32,11 @@ impl Value {
     }
 
     fn split(&self, at: &str) -> Self {
-        let pieces = |word: &Word| {
+        let mut words = Vec::new();
+        for word in &self.words {
             let pieces = word.text.split(at).filter(|piece| !piece.is_empty());
-            pieces.map(|piece| word.with_text(piece)).collect::<Vec<_>>()
-        };
-        let words = self.words.iter().flat_map(pieces).collect();
+            words.extend(pieces.map(|piece| word.with_text(piece)));
+        }
         Self { words, is_array: true, stays_apart: true, distributes: false }
     }
 }
@@ -68,7 +69,7 @@ impl Walker<'_> {
         Some(length)
     }
 
-    fn zsh_value(&mut self, inner: &str, quoting: Quoting) -> Value {
+    fn zsh_value(&mut self, inner: &str, quoting: Quoting) -> Expansion {
         let flagged = inner.strip_prefix('(').and_then(|rest| rest.split_once(')'));
         let (flags, rest) = flagged.unwrap_or(("", inner));
         let (signs, rest) = rest.split_at(signs_length(rest));
@@ -78,37 +79,47 @@ impl Walker<'_> {
         };
         let (subject, mut operation) = rest.split_at(rest.ceil_char_boundary(length));
         let is_nested = subject.len() > 1 && subject.starts_with(['$', '"']);
-        let is_plain = !is_nested && !operation.starts_with('[') && !has_modifiers(operation);
-        let mut value = match extent(subject).filter(|_| is_nested) {
-            Some((inner, _)) => self.indirectly(|walker| walker.zsh_value(inner, quoting)),
-            None if is_nested => Value::of(self.expand_value(subject)),
-            None if is_plain => self.variable(subject, std::mem::take(&mut operation)),
-            None => self.variable(subject, ""),
+        let mut value = if is_nested {
+            match extent(subject) {
+                Some((inner, _)) => self.indirectly(|walker| walker.zsh_value(inner, quoting)),
+                None => Expansion::of(self.expand_value(subject)),
+            }
+        } else if operation.starts_with('[') || has_modifiers(operation) {
+            self.variable(subject, "")
+        } else {
+            // Bash has the same operation, and applies it as it looks the variable up.
+            self.variable(subject, std::mem::take(&mut operation))
         };
         while let Some((subscript, after)) =
             operation.strip_prefix('[').and_then(|rest| rest.split_once(']'))
         {
             let subscript = self.expand_text(subscript);
-            value = select(value, subscript.as_str()).unwrap_or_else(|| Value::of(Word::unknown()));
+            value =
+                select(value, subscript.as_str()).unwrap_or_else(|| Expansion::of(Word::unknown()));
             operation = after;
         }
         self.operate(&mut value, operation);
-        let mut value = self.with_flags(value, flags).unwrap_or_else(|| Value::of(Word::unknown()));
+        let value = self.with_flags(value, flags).unwrap_or_else(|| Expansion::of(Word::unknown()));
+        self.with_signs(value, signs, quoting)
+    }
+
+    /// Applies the signs before the name: `#` and `+` count, `=` splits, `~` globs, `^` distributes.
+    fn with_signs(&mut self, mut value: Expansion, signs: &str, quoting: Quoting) -> Expansion {
         let by_option = self.scope.zsh.as_ref().is_some_and(|zsh| zsh.splits_words);
         if signs.contains(['#', '+']) {
-            return Value::of(Word::unknown());
+            return Expansion::of(Word::unknown());
         } else if signs.contains('=') || (by_option && quoting == Quoting::None) {
             value = value.split(" ").split("\t").split("\n");
         }
         if signs.contains('~') && quoting == Quoting::None {
             value.words = value.words.iter().map(|word| self.as_pattern(word)).collect();
         }
-        Value { distributes: signs.contains('^'), ..value }
+        Expansion { distributes: signs.contains('^'), ..value }
     }
 
-    fn variable(&mut self, name: &str, operation: &str) -> Value {
+    fn variable(&mut self, name: &str, operation: &str) -> Expansion {
         let is_array = self.scope.zsh.as_ref().is_some_and(|zsh| zsh.arrays.contains(name));
-        Value {
+        Expansion {
             words: self.parameter(&format!("{name}{operation}")),
             is_array: is_array || name == "@" || name == "*",
             stays_apart: name == "@",
@@ -116,7 +127,7 @@ impl Walker<'_> {
         }
     }
 
-    fn operate(&mut self, value: &mut Value, operation: &str) {
+    fn operate(&mut self, value: &mut Expansion, operation: &str) {
         if let Some(pattern) = operation.strip_prefix(":#") {
             // Which elements the pattern takes out is left open.
             self.expand_text(pattern);
@@ -124,10 +135,12 @@ impl Walker<'_> {
         } else if has_modifiers(operation) {
             for modifier in operation[1..].split(':') {
                 for word in &mut value.words {
-                    let modified = self
-                        .spend(word.text.len())
-                        .then(|| modifiers::apply(modifier, word, &self.scope.cwd));
-                    *word = modified.flatten().unwrap_or_else(Word::unknown);
+                    let modified = if self.spend(word.text.len()) {
+                        modifiers::apply(modifier, word, &self.scope.cwd)
+                    } else {
+                        None
+                    };
+                    *word = modified.unwrap_or_else(Word::unknown);
                 }
             }
             // `:s/old/new/` may hold a substitution.
@@ -139,11 +152,13 @@ impl Walker<'_> {
     }
 
     /// `None` for a flag that we do not know.
-    fn with_flags(&mut self, mut value: Value, flags: &str) -> Option<Value> {
+    fn with_flags(&mut self, mut value: Expansion, flags: &str) -> Option<Expansion> {
         let mut flags = flags.chars();
         while let Some(flag) = flags.next() {
-            let size: usize = value.words.iter().map(|word| word.text.len() + 32).sum();
-            self.spend(size).then_some(())?;
+            let size = cost(&value.words);
+            if !self.spend(size) {
+                return None;
+            }
             match flag {
                 '@' => value.stays_apart = true,
                 'f' => value = value.split("\n"),
@@ -154,9 +169,14 @@ impl Walker<'_> {
                     let (text, after) = flags.as_str().split_once(delimiter)?;
                     flags = after.chars();
                     // With no text, each character becomes a word.
-                    let growth =
-                        if text.is_empty() { 32 * size } else { text.len() * value.words.len() };
-                    self.spend(growth).then_some(())?;
+                    let growth = if text.is_empty() {
+                        WORD_COST * size
+                    } else {
+                        text.len() * value.words.len()
+                    };
+                    if !self.spend(growth) {
+                        return None;
+                    }
                     value = if flag == 's' { value.split(text) } else { value.joined(text) };
                 }
                 'L' | 'U' => self.operate(&mut value, if flag == 'L' { ":l" } else { ":u" }),
@@ -168,7 +188,7 @@ impl Walker<'_> {
 
     /// `${~name}`: wildcards and a leading `~` count as if they were typed.
     fn as_pattern(&mut self, word: &Word) -> Word {
-        match word.text.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with('/')) {
+        match after_tilde(word.as_str()) {
             Some(rest) => Word::new(self.expand_value("~").text + rest).as_glob(),
             None => word.as_glob(),
         }
@@ -183,7 +203,11 @@ fn extent(text: &str) -> Option<(&str, usize)> {
         return Some((text.get(2..length - 1)?, length));
     }
     let signs = signs_length(rest);
-    let mut length = signs + Some(parameter_length(&rest[signs..])).filter(|name| *name > 0)?;
+    let name = parameter_length(&rest[signs..]);
+    if name == 0 {
+        return None;
+    }
+    let mut length = signs + name;
     if rest[length..].starts_with('[') {
         length += rest[length..].find(']').map_or(0, |end| end + 1);
     }
@@ -201,44 +225,49 @@ fn signs_length(text: &str) -> usize {
     if has_subject { length } else { 0 }
 }
 
-fn parameter_length(text: &str) -> usize {
-    let digits = text.bytes().take_while(u8::is_ascii_digit).count();
-    name_length(text).max(digits).max(usize::from(text.starts_with(['@', '*', '#', '?', '$', '!'])))
-}
-
 /// Whether the operation is zsh's own, unlike `:-default` and `:1:2`.
 fn has_modifiers(operation: &str) -> bool {
     matches!(operation.as_bytes(), [b':', next, ..] if next.is_ascii_alphabetic() || *next == b'#')
 }
 
 /// Elements of an array or characters of a text, counted from 1, or from -1 at the end.
-fn select(value: Value, subscript: &str) -> Option<Value> {
+fn select(value: Expansion, subscript: &str) -> Option<Expansion> {
     if subscript == "@" || subscript == "*" {
-        return Some(Value { stays_apart: subscript == "@", ..value });
+        return Some(Expansion { stays_apart: subscript == "@", ..value });
     }
     let (first, last) = subscript.split_once(',').unwrap_or((subscript, subscript));
-    let (first, last) = (first.trim().parse::<isize>().ok()?, last.trim().parse::<isize>().ok()?);
-    let range = |count: usize| {
-        let place = |index: isize| match index < 0 {
-            true => (count + 1).saturating_sub(index.unsigned_abs()),
-            false => index.unsigned_abs(),
-        };
-        let end = place(last).min(count);
-        place(first).saturating_sub(1).min(end)..end
-    };
+    let first = first.trim().parse::<isize>().ok()?;
+    let last = last.trim().parse::<isize>().ok()?;
+
     if !value.is_array {
         let [word] = &value.words[..] else { return None };
         // An array that nothing has set is as empty as any other variable.
-        if word.if_unset().is_some_and(|(_, bare)| &bare == "") {
+        if word.is_unset() {
             return Some(value);
         }
-        let letters: Vec<char> = word.literal().filter(|_| !word.glob)?.chars().collect();
-        return Some(Value::of(Word::new(String::from_iter(&letters[range(letters.len())]))));
+        if word.glob {
+            return None;
+        }
+        let letters: Vec<char> = word.literal()?.chars().collect();
+        let picked = &letters[range(first, last, letters.len())];
+        return Some(Expansion::of(Word::new(String::from_iter(picked))));
     }
     // A glob or an output stands for any number of elements, so any of them may be the one.
     if value.words.iter().any(|word| word.glob || word.sources().next().is_some()) {
-        return Some(Value { is_array: false, ..value });
+        return Some(Expansion { is_array: false, ..value });
     }
-    let words = value.words[range(value.words.len())].to_vec();
-    Some(Value { words, is_array: subscript.contains(','), ..value })
+    let words = value.words[range(first, last, value.words.len())].to_vec();
+    Some(Expansion { words, is_array: subscript.contains(','), ..value })
+}
+
+/// The indices that the subscripts `first` to `last` pick among `count` elements.
+fn range(first: isize, last: isize, count: usize) -> std::ops::Range<usize> {
+    let end = from_start(last, count).min(count);
+    from_start(first, count).saturating_sub(1).min(end)..end
+}
+
+/// A subscript as counted from 1 at the start.
+fn from_start(subscript: isize, count: usize) -> usize {
+    let distance = subscript.unsigned_abs();
+    if subscript < 0 { (count + 1).saturating_sub(distance) } else { distance }
 }

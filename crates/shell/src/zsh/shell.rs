@@ -4,15 +4,14 @@ use std::rc::Rc;
 
 use rable::Node;
 
-use super::respell;
-use crate::bash::scope::Zsh;
-use crate::bash::walk::Walker;
-use crate::escapes::unescape;
-use crate::word::file_name;
-use crate::{Args, Gap, Word, listed};
+use super::translate;
+use crate::bash::syntax::parse_bash;
+use crate::text::{file_name, unescape};
+use crate::walker::{Walker, Zsh};
+use crate::{Args, Word, listed};
 
 impl Walker<'_> {
-    /// Picks the shell for the text that the reading is about.
+    /// Picks the shell for the whole line or script.
     pub(crate) fn pick_shell(&mut self, text: &str) {
         match self.start.caller.as_ref().map(|caller| caller.is_zsh) {
             None => self.use_zsh(self.start.is_zsh()),
@@ -23,8 +22,9 @@ impl Walker<'_> {
 
     pub(crate) fn pick_shell_by_shebang(&mut self, text: &str) {
         let shebang = text.strip_prefix("#!").and_then(|rest| rest.lines().next());
-        let mut words = shebang.unwrap_or_default().split_whitespace();
-        self.use_zsh(words.any(|word| file_name(word) == "zsh"));
+        let is_zsh = shebang
+            .is_some_and(|line| line.split_whitespace().any(|word| file_name(word) == "zsh"));
+        self.use_zsh(is_zsh);
     }
 
     pub(crate) fn use_zsh(&mut self, is_zsh: bool) {
@@ -34,23 +34,32 @@ impl Walker<'_> {
     /// `None` unless the text is zsh that differs from bash.
     pub(crate) fn parse_zsh(&mut self, text: &str) -> Option<Vec<Node>> {
         self.scope.zsh.as_ref()?;
-        let parsed = respell::as_bash(text)?.and_then(|bash| {
-            let nodes =
-                rable::parse(&bash, true).map_err(|error| Gap::Syntax { line: error.line() })?;
-            self.lines = self.lines.as_ref().map(|lines| lines.respelt(&bash));
+        let parsed = translate::as_bash(text)?.and_then(|bash| {
+            let nodes = parse_bash(&bash)?;
+            self.lines = self.lines.as_ref().map(|lines| lines.for_translation(&bash));
             Ok(nodes)
         });
-        // Read as bash, it may still show some of its commands, but not surely all.
-        parsed.map_err(|gap| self.script.gap.get_or_insert(gap)).ok()
+        match parsed {
+            Ok(nodes) => Some(nodes),
+            Err(gap) => {
+                // Read as bash, it may still show some of its commands, but not surely all.
+                self.script.gap.get_or_insert(gap);
+                None
+            }
+        }
     }
 
     /// Takes `noglob` and `nocorrect` off a command, which then runs in the shell itself.
     pub(crate) fn apply_precommands(&self, words: &mut Vec<Word>) {
-        let is_precommand =
-            |word: &&Word| self.scope.zsh.is_some() && listed("noglob nocorrect -", word.as_str());
-        let count = words.iter().take_while(is_precommand).count();
+        if self.scope.zsh.is_none() {
+            return;
+        }
+        let count =
+            words.iter().take_while(|word| listed("noglob nocorrect -", word.as_str())).count();
         if words.drain(..count).any(|word| &word == "noglob") {
-            words.iter_mut().for_each(|word| word.glob = false);
+            for word in words {
+                word.glob = false;
+            }
         }
     }
 
@@ -63,13 +72,28 @@ impl Walker<'_> {
         values: &mut Vec<Word>,
     ) {
         let Some(zsh) = &mut self.scope.zsh else { return };
-        if is_list != zsh.arrays.contains(name) && (is_list || operator.is_empty()) {
-            let arrays = Rc::make_mut(&mut zsh.arrays);
-            _ = arrays.remove(name) || arrays.insert(name.to_owned());
+        if is_list {
+            if !zsh.arrays.contains(name) {
+                Rc::make_mut(&mut zsh.arrays).insert(name.to_owned());
+            }
+            return;
         }
-        let index = operator.trim_matches(['[', ']']).parse::<usize>().unwrap_or(0);
-        if !is_list && (1..values.len()).contains(&index) {
+        if operator.is_empty() {
+            self.note_zsh_scalar(name);
+        }
+        if let Ok(index) = operator.trim_matches(['[', ']']).parse::<usize>()
+            && (1..values.len()).contains(&index)
+        {
             values.swap_remove(index - 1);
+        }
+    }
+
+    /// Notes that `name` is no array any more.
+    pub(crate) fn note_zsh_scalar(&mut self, name: &str) {
+        if let Some(zsh) = &mut self.scope.zsh
+            && zsh.arrays.contains(name)
+        {
+            Rc::make_mut(&mut zsh.arrays).remove(name);
         }
     }
 
@@ -116,7 +140,9 @@ impl Walker<'_> {
         if !args.has("-r -R") {
             printed.text = unescape(&printed.text);
         }
-        printed.text.push_str(if args.has("-n -N") { "" } else { "\n" });
+        if !args.has("-n -N") {
+            printed.text.push('\n');
+        }
         Some(printed)
     }
 }

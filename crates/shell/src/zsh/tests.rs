@@ -10,10 +10,7 @@ fn start() -> Start {
 
 /// The arguments of each `rm`, with `<>` around a glob.
 fn removed(script: &Script) -> String {
-    let shown = |word: &Word| match word.is_glob() {
-        true => format!("<{word}>"),
-        false => word.to_string(),
-    };
+    let shown = |word: &Word| if word.is_glob() { format!("<{word}>") } else { word.to_string() };
     let removals = script.commands.iter().filter(|command| command.program == "rm");
     let each = removals.map(|rm| rm.args.iter().map(shown).collect::<Vec<_>>().join("|"));
     each.collect::<Vec<_>>().join("; ")
@@ -113,7 +110,8 @@ fn redirects_reach_their_files() {
 #[test]
 fn only_what_zsh_runs_is_zsh() {
     let probe = "d=\"a b\"; rm $d";
-    let (zsh, bash) = ("a b", "a|b");
+    let zsh = "a b";
+    let bash = "a|b";
     check(&[
         (&format!("eval '{probe}'"), zsh),
         (&format!("bash -c '{probe}'"), bash),

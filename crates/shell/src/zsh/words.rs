@@ -1,4 +1,4 @@
-//! Spells zsh's simple commands as bash: redirects, `=cmd`, `=(…)` and globs.
+//! Translates zsh's simple commands to bash: redirects, `=cmd`, `=(…)` and globs.
 
 use super::cursor::{Cursor, bracketed};
 use crate::Word;
@@ -15,7 +15,8 @@ const REDIRECTS: &[(&str, &str)] = &[
 
 impl Cursor<'_> {
     pub(super) fn simple(&mut self) -> Option<()> {
-        let (from, left) = (self.bash.len(), self.rest().len());
+        let from = self.bash.len();
+        let left = self.rest().len();
         let has_input = self.rest().starts_with('<');
         self.redirects()?;
         // With no command, zsh shows the input.
@@ -24,7 +25,12 @@ impl Cursor<'_> {
             self.differs = true;
         }
         self.arguments()?;
-        (self.rest().len() < left).then_some(())
+        self.expect_progress(left)
+    }
+
+    /// Fails if nothing has been read since `left` bytes were left, so that no loop spins.
+    fn expect_progress(&self, left: usize) -> Option<()> {
+        if self.rest().len() < left { Some(()) } else { None }
     }
 
     pub(super) fn arguments(&mut self) -> Option<()> {
@@ -51,7 +57,7 @@ impl Cursor<'_> {
                 [b'<' | b'>', b'(', ..] => return Some(()),
                 _ if number_range(operator).is_some() => return Some(()),
                 [b'<', b'<', b'<', ..] => {}
-                [b'<', b'<', after @ ..] => self.heredocs.extend(scan::delimiter(after)),
+                [b'<', b'<', after @ ..] => scan::note_heredoc(after, &mut self.heredocs),
                 [b'<' | b'>', ..] | [b'&', b'>', ..] => {}
                 _ => return Some(()),
             }
@@ -75,7 +81,8 @@ impl Cursor<'_> {
     }
 
     pub(super) fn word(&mut self) -> Option<()> {
-        let (from, left) = (self.bash.len(), self.rest().len());
+        let from = self.bash.len();
+        let left = self.rest().len();
         match self.rest().as_bytes() {
             [b'=', b'(', ..] => self.substitution("<(")?,
             [b'=', first, ..] if first.is_ascii_alphabetic() => {
@@ -103,13 +110,16 @@ impl Cursor<'_> {
                 [b'(', ..] => self.glob_brackets(from)?,
                 [b'}', ..] if braces == 0 && self.groups > 0 => break,
                 bytes @ [first, ..] => {
-                    braces += usize::from(*first == b'{');
-                    braces = braces.saturating_sub(usize::from(*first == b'}'));
+                    match first {
+                        b'{' => braces += 1,
+                        b'}' => braces = braces.saturating_sub(1),
+                        _ => {}
+                    }
                     self.copy(scan::skip(bytes, 0));
                 }
             }
         }
-        (self.rest().len() < left).then_some(())
+        self.expect_progress(left)
     }
 
     fn string(&mut self) -> Option<()> {
@@ -129,9 +139,11 @@ impl Cursor<'_> {
 
     fn substitution(&mut self, opener: &str) -> Option<()> {
         self.replace(2, opener);
-        let outer = (std::mem::take(&mut self.groups), std::mem::take(&mut self.heredocs));
+        let outer_groups = std::mem::take(&mut self.groups);
+        let outer_heredocs = std::mem::take(&mut self.heredocs);
         self.nested(Self::list)?;
-        (self.groups, self.heredocs) = outer;
+        self.groups = outer_groups;
+        self.heredocs = outer_heredocs;
         self.is_ended = false;
         self.expect(")", ")")
     }
@@ -139,7 +151,8 @@ impl Cursor<'_> {
     /// Alternatives or qualifiers, in the word that has been written since `from`.
     fn glob_brackets(&mut self, from: usize) -> Option<()> {
         let length = bracketed(self.rest())?;
-        let (inside, after) = (&self.rest()[1..length - 1], &self.rest()[length..]);
+        let inside = &self.rest()[1..length - 1];
+        let after = &self.rest()[length..];
         let ends_word = after.bytes().next().is_none_or(|byte| b" \t\n;&|<>)}".contains(&byte));
         if self.bash[from..].ends_with(['!', '@', '[']) {
             // A pattern in the style of ksh, or a subscript's flags.
@@ -174,11 +187,11 @@ fn qualified(glob: &str, qualifiers: &str) -> String {
         let glob = with_hidden(glob, before);
         return format!("{glob}$(for REPLY in {glob}; do eval {code}; done >/dev/null)");
     }
-    match qualifiers.contains(':') {
+    if qualifiers.contains(':') {
         // A modifier makes other names of the matches.
-        true => Word::unknown().text,
-        false => with_hidden(glob, qualifiers),
+        return Word::unknown().text;
     }
+    with_hidden(glob, qualifiers)
 }
 
 /// With `D`, a wildcard also matches a name that starts with a dot.
@@ -186,10 +199,13 @@ fn with_hidden(glob: &str, qualifiers: &str) -> String {
     if !qualifiers.contains('D') {
         return glob.to_owned();
     }
-    let widened = |part: &str| match part {
+    glob.split('/').map(part_with_hidden).collect::<Vec<_>>().join("/")
+}
+
+fn part_with_hidden(part: &str) -> String {
+    match part {
         "**" => "{,**/.*/}**".to_owned(),
         _ if part.starts_with('*') => format!("{{,.}}{part}"),
         _ => part.to_owned(),
-    };
-    glob.split('/').map(widened).collect::<Vec<_>>().join("/")
+    }
 }

@@ -3,10 +3,10 @@
 use super::cmdlet::Cmdlet;
 use super::listing::{paths, print_environment, selected};
 use crate::Word;
-use crate::bash::walk::Streams;
 use crate::powershell::binding::Bound;
 use crate::powershell::shell::Shell;
-use crate::powershell::value::{Values, words};
+use crate::powershell::value::{Values, to_lines, words};
+use crate::walker::Streams;
 
 pub(super) const CMDLETS: &[Cmdlet] = &[
     Cmdlet::new("get-content gc cat type import-csv ipcsv import-clixml import-powershelldatafile", get_content)
@@ -56,8 +56,7 @@ fn get_content(shell: &mut Shell, bound: &Bound) -> Option<Values> {
         _ => ("cat", Vec::new()),
     };
     // What is piped in are the files, not text.
-    let streams = Streams { stdin: None, ..shell.walker.streams.clone() };
-    Some(shell.with_streams(streams, |shell| shell.lower(command, &[count, paths].concat())))
+    Some(shell.without_stdin(|shell| shell.lower(command, &[count, paths].concat())))
 }
 
 fn select_string(shell: &mut Shell, bound: &Bound) -> Option<Values> {
@@ -67,20 +66,19 @@ fn select_string(shell: &mut Shell, bound: &Bound) -> Option<Values> {
         (bound.has("notmatch"), " -v"),
         (bound.has("quiet"), " -q"),
     ] {
-        command += if is_on { option } else { "" };
+        if is_on {
+            command += option;
+        }
     }
     // It searches the files of a listing, but the text of anything else.
-    let is_listed = |word: &Word| {
-        let lister =
-            word.sources().next().and_then(|index| shell.walker.script.commands.get(index));
-        lister.is_some_and(|lister| lister.program == "find")
-    };
+
     let has_files = bound.get("path").or(bound.get("literalpath")).is_some()
-        || words(bound.or_input("path")).iter().any(is_listed);
+        || words(bound.or_input("path")).iter().any(|word| shell.listing_behind(word).is_some());
     let files = if has_files { paths(shell, bound)? } else { Vec::new() };
     let stdin = match bound.get("inputobject") {
-        Some(values) => Some(crate::powershell::value::to_lines(values).into()),
-        None => shell.walker.streams.stdin.clone().filter(|_| !has_files),
+        Some(values) => Some(to_lines(values).into()),
+        None if has_files => None,
+        None => shell.walker.streams.stdin.clone(),
     };
     let pattern = Word::joined(&bound.words("pattern"), "|");
     let streams = Streams { stdin, ..shell.walker.streams.clone() };

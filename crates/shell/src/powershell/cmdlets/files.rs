@@ -5,7 +5,7 @@ use super::listing::{environment_variable, paths, selected};
 use crate::powershell::binding::Bound;
 use crate::powershell::shell::Shell;
 use crate::powershell::value::{Value, Values, derived, text, to_lines, words};
-use crate::windows::{joined_path, parent};
+use crate::windows::{is_null_device, joined_path, parent};
 use crate::{Word, listed};
 
 const SELECTORS: &str = "literalpath filter include exclude credential stream";
@@ -88,11 +88,8 @@ pub(super) const CMDLETS: &[Cmdlet] = &[
     Cmdlet::new("expand-archive", |shell, bound| {
         let folder = shell.path(&bound.word("destinationpath").unwrap_or_else(|| Word::new(".")));
         let operands = [paths(shell, bound)?, vec![Word::new("-d"), folder]].concat();
-        Some(shell.lower_quietly(
-            if bound.has("force") { "unzip -o" } else { "unzip -n" },
-            &operands,
-            None,
-        ))
+        let command = if bound.has("force") { "unzip -o" } else { "unzip -n" };
+        Some(shell.lower_quietly(command, &operands, None))
     })
     .positional("path destinationpath")
     .valued("literalpath")
@@ -163,22 +160,18 @@ fn rename_item(shell: &mut Shell, bound: &Bound) -> Option<Values> {
 }
 
 fn new_item(shell: &mut Shell, bound: &Bound) -> Option<Values> {
-    create(
-        shell,
-        bound,
-        &bound.word("itemtype").map_or("file".into(), |kind| kind.text.to_lowercase()),
-    )
+    let kind = bound.word("itemtype").map_or("file".into(), |kind| kind.text.to_lowercase());
+    create(shell, bound, &kind)
 }
 
 fn create(shell: &mut Shell, bound: &Bound, kind: &str) -> Option<Values> {
     let mut created =
         if bound.get("path").is_some() { literal(paths(shell, bound)?) } else { Vec::new() };
     if let Some(name) = bound.word("name").map(|name| shell.path(&name)) {
-        created = match created.is_empty() {
-            true => vec![name],
-            false => {
-                created.into_iter().map(|folder| joined_path(&[folder, name.clone()])).collect()
-            }
+        created = if created.is_empty() {
+            vec![name]
+        } else {
+            created.into_iter().map(|folder| joined_path(&[folder, name.clone()])).collect()
         };
     }
     let value = text(bound.or_input("value"));
@@ -186,11 +179,8 @@ fn create(shell: &mut Shell, bound: &Bound, kind: &str) -> Option<Values> {
         shell.lower_quietly("mkdir -p --", &created, None);
     } else if listed("symboliclink junction hardlink", kind) {
         let operands = [vec![shell.path(&value)], created.clone()].concat();
-        shell.lower_quietly(
-            if bound.has("force") { "ln -s -f --" } else { "ln -s --" },
-            &operands,
-            None,
-        );
+        let command = if bound.has("force") { "ln -s -f --" } else { "ln -s --" };
+        shell.lower_quietly(command, &operands, None);
     } else if bound.has("force") {
         // This empties a file that is there.
         shell.lower_quietly("tee", &created, Some(value));
@@ -222,21 +212,19 @@ fn write(shell: &mut Shell, bound: &Bound, command: &str) -> Option<Values> {
     Some(shell.lower_quietly(command, &paths, Some(content(bound, "value"))))
 }
 
+/// The one file that is written, or none for the null device.
 fn output_files(shell: &Shell, bound: &Bound) -> Vec<Word> {
     let file = bound.word("filepath").or_else(|| bound.word("literalpath"));
-    file.iter()
-        .map(|file| shell.path(file))
-        .filter(|file| !crate::windows::is_null_device(file))
-        .collect()
+    match file.map(|file| shell.path(&file)) {
+        Some(path) if !is_null_device(&path) => vec![path],
+        _ => Vec::new(),
+    }
 }
 
 fn out_file(shell: &mut Shell, bound: &Bound, content: Word) -> Values {
     let keeps = bound.has("append") || bound.has("noclobber");
-    shell.lower_quietly(
-        if keeps { "tee -a" } else { "tee" },
-        &output_files(shell, bound),
-        Some(content),
-    )
+    let command = if keeps { "tee -a" } else { "tee" };
+    shell.lower_quietly(command, &output_files(shell, bound), Some(content))
 }
 
 fn tee_object(shell: &mut Shell, bound: &Bound) -> Option<Values> {

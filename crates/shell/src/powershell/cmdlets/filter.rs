@@ -25,33 +25,37 @@ pub(super) fn narrowed(shell: &mut Shell, bound: &Bound, values: Values) -> Valu
         _ => None,
     };
     let Some(tests) = tests else { return values };
-    let narrow = |value: Value| {
-        let listing = value.word().sources().next().map(|at| &shell.walker.script.commands[at]);
-        let Some(find) =
-            listing.filter(|it| it.program == "find" && it.cwd == shell.walker.scope.cwd)
-        else {
-            return vec![value];
-        };
-        let mut args = find.args.clone();
-        let print = args.pop_if(|last| last == "-print");
-        args.extend(tests.iter().map(Word::new).chain(print));
-        shell.captured(|shell| shell.lower("find", &args))
+    values.into_iter().flat_map(|value| with_tests(shell, value, &tests)).collect()
+}
+
+/// If `value` is a listing made in this folder, records its `find` again with further `tests`.
+fn with_tests(shell: &mut Shell, value: Value, tests: &[String]) -> Values {
+    let listing = shell.listing_behind(&value.word());
+    let Some(find) = listing.filter(|find| find.cwd == shell.walker.scope.cwd) else {
+        return vec![value];
     };
-    values.into_iter().flat_map(narrow).collect()
+    let mut args = find.args.clone();
+    // The tests go before a `-print` at the end.
+    let end =
+        if args.last().is_some_and(|last| last == "-print") { args.len() - 1 } else { args.len() };
+    args.splice(end..end, tests.iter().map(Word::new));
+    shell.captured(|shell| shell.lower("find", &args))
 }
 
 /// Tests that let through all that the condition does, and maybe more.
 fn at_most(condition: &Node) -> Option<Vec<String>> {
     match bare(condition) {
         Node::Binary(left, operator, right) if name(operator) == "and" => {
-            let both: Vec<String> =
-                [at_most(left), at_most(right)].into_iter().flatten().flatten().collect();
-            (!both.is_empty()).then_some(both)
+            match (at_most(left), at_most(right)) {
+                (Some(left), Some(right)) => Some([left, right].concat()),
+                (left, right) => left.or(right),
+            }
         }
         other => exactly(other),
     }
 }
 
+/// Tests that let through just what the condition does.
 fn exactly(condition: &Node) -> Option<Vec<String>> {
     match bare(condition) {
         Node::Not(inner) => Some(group(["!".into()].into_iter().chain(exactly(inner)?))),
@@ -73,24 +77,34 @@ fn comparison(property: &str, operator: &str, texts: &[&str]) -> Option<Vec<Stri
         "name" => ("-iname", ""),
         "extension" => ("-iname", "*"),
         // A listing's paths may be relative, so only a pattern with an open start fits them.
-        "fullname" if operator.ends_with("match") || texts.iter().all(|it| it.starts_with('*')) => {
+        "fullname"
+            if operator.ends_with("match") || texts.iter().all(|text| text.starts_with('*')) =>
+        {
             ("-ipath", "")
         }
         _ => return None,
     };
     let globs: Vec<String> = match operator.trim_start_matches("not") {
         "eq" | "ne" | "like" | "in" => texts.iter().map(|text| text.replace('\\', "/")).collect(),
-        "match" => texts.iter().flat_map(|it| it.split('|')).map(as_glob).collect::<Option<_>>()?,
+        "match" => {
+            texts.iter().flat_map(|text| text.split('|')).map(as_glob).collect::<Option<_>>()?
+        }
         _ => return None,
     };
+    if globs.is_empty() {
+        return None;
+    }
     let each = globs.iter().flat_map(|glob| ["-o".into(), test.into(), format!("{start}{glob}")]);
-    let not = (operator == "ne" || operator.starts_with("not")).then(|| "!".to_owned());
-    (!globs.is_empty()).then(|| group(not.into_iter().chain(group(each.skip(1)))))
+    let mut tests = group(each.skip(1));
+    if operator == "ne" || operator.starts_with("not") {
+        tests.insert(0, "!".to_owned());
+    }
+    Some(group(tests))
 }
 
 /// In a path, `\\` is the separator.
 fn as_glob(regex: &str) -> Option<String> {
-    crate::word::glob_for_regex(&regex.replace(r"\\", "/"))
+    crate::text::glob_for_regex(&regex.replace(r"\\", "/"))
 }
 
 fn group(tests: impl IntoIterator<Item = String>) -> Vec<String> {
@@ -101,6 +115,7 @@ fn name(operator: &str) -> String {
     operator.trim_start_matches('-').to_lowercase()
 }
 
+/// The node without brackets around it.
 fn bare(node: &Node) -> &Node {
     match node {
         Node::Group(inner) | Node::Pipeline(inner) if inner.len() == 1 => bare(&inner[0]),
@@ -111,8 +126,8 @@ fn bare(node: &Node) -> &Node {
 /// `Name`, of `$_.Name`.
 fn property(node: &Node) -> Option<&str> {
     let Node::Member(object, name) = bare(node) else { return None };
-    matches!(&**object, Node::Variable(it) if it == "_" || it.eq_ignore_ascii_case("psitem"))
-        .then_some(name)
+    let Node::Variable(variable) = &**object else { return None };
+    (variable == "_" || variable.eq_ignore_ascii_case("psitem")).then_some(name)
 }
 
 fn texts(node: &Node) -> Option<Vec<&str>> {

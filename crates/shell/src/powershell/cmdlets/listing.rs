@@ -4,9 +4,9 @@ use super::cmdlet::Cmdlet;
 use crate::Word;
 use crate::powershell::binding::Bound;
 use crate::powershell::shell::Shell;
-use crate::powershell::value::{Value, Values, is_unset, one, unknown, words};
+use crate::powershell::value::{Value, Values, one, unknown, words};
+use crate::text::{file_name, has_wildcard};
 use crate::windows::{joined_path, parent};
-use crate::word::{file_name, has_wildcard};
 
 pub(super) const CMDLETS: &[Cmdlet] = &[
     Cmdlet::new("get-childitem gci ls dir", get_child_item)
@@ -34,7 +34,7 @@ pub(super) const CMDLETS: &[Cmdlet] = &[
 /// The files that a cmdlet is given or piped. `None` for the registry and other such drives.
 pub(super) fn paths(shell: &Shell, bound: &Bound) -> Option<Vec<Word>> {
     let all: Vec<Word> = match bound.get("literalpath") {
-        Some(values) => words(values).iter().map(|word| shell.path(word)).collect(),
+        Some(values) => shell.paths(values),
         None => {
             words(bound.or_input("path")).iter().map(|word| shell.path(word).as_glob()).collect()
         }
@@ -88,30 +88,38 @@ fn get_child_item(shell: &mut Shell, bound: &Bound) -> Option<Values> {
 fn find(shell: &mut Shell, bound: &Bound, path: &Word, is_deep: bool) -> Values {
     let leaf = file_name(path.as_str());
     let is_pattern = path.glob && has_wildcard(leaf);
-    let root = match if is_pattern { parent(path) } else { path.clone() } {
-        root if root == *"" => Word::new("."),
-        root => root,
-    };
-    let mut args = vec![root.clone()];
-    let mut add = |tests: &str| args.extend(tests.split_whitespace().map(Word::new));
+    let mut root = if is_pattern { parent(path) } else { path.clone() };
+    if root.text.is_empty() {
+        root = Word::new(".");
+    }
     // A file lists itself, and a folder only what it holds.
     let may_be_file = !is_pattern && leaf.contains('.') && !leaf.ends_with('.');
-    add(if may_be_file { "" } else { "-mindepth 1" });
-    match bound.word("depth").map(|depth| depth.text.parse::<u16>()) {
-        Some(Ok(depth)) => add(&format!("-maxdepth {}", u32::from(depth) + 1)),
-        None if !is_deep => add("-maxdepth 1"),
-        _ => {}
-    }
     // On Windows a dot hides nothing, but git marks its own folder as hidden.
     let skips_git = !bound.has("force")
         && !bound.has("hidden")
         && bound.get("attributes").is_none()
         && !may_be_file;
-    add(if skips_git { "-name .git -prune -o" } else { "" });
-    add(if bound.has("file") { "-type f" } else { "" });
-    add(if bound.has("directory") { "-type d" } else { "" });
+
+    let mut args = vec![root.clone()];
+    if !may_be_file {
+        add(&mut args, "-mindepth 1");
+    }
+    match bound.word("depth").map(|depth| depth.text.parse::<u16>()) {
+        Some(Ok(depth)) => add(&mut args, &format!("-maxdepth {}", u32::from(depth) + 1)),
+        None if !is_deep => add(&mut args, "-maxdepth 1"),
+        _ => {}
+    }
+    if skips_git {
+        add(&mut args, "-name .git -prune -o");
+    }
+    if bound.has("file") {
+        add(&mut args, "-type f");
+    }
+    if bound.has("directory") {
+        add(&mut args, "-type d");
+    }
     if may_be_file {
-        add("( ! -type d -o -path");
+        add(&mut args, "( ! -type d -o -path");
         args.extend([Word::new(joined_path(&[root, Word::new("*")]).text), Word::new(")")]);
     }
     let own_pattern = if is_pattern { vec![Word::new(leaf)] } else { Vec::new() };
@@ -121,18 +129,25 @@ fn find(shell: &mut Shell, bound: &Bound, path: &Word, is_deep: bool) -> Values 
     for pattern in bound.words("exclude") {
         args.extend([Word::new("!"), Word::new("-iname"), pattern]);
     }
-    args.extend(skips_git.then(|| Word::new("-print")));
+    if skips_git {
+        add(&mut args, "-print");
+    }
     shell.lower("find", &args)
+}
+
+/// Adds `tests`, which have spaces between their words, to the arguments of a `find`.
+fn add(args: &mut Vec<Word>, tests: &str) {
+    args.extend(tests.split_whitespace().map(Word::new));
 }
 
 /// The test for a name that matches one of the patterns. An unknown one may match any.
 fn any_name(patterns: &[Word]) -> Vec<Word> {
-    if patterns.iter().any(|it| it.literal().is_none_or(|text| crate::listed("* *.*", text))) {
+    if patterns.iter().any(|word| word.literal().is_none_or(|text| crate::listed("* *.*", text))) {
         return Vec::new();
     }
     let tests = patterns
         .iter()
-        .flat_map(|it| [Word::new("-o"), Word::new("-iname"), Word::new(it.as_str())]);
+        .flat_map(|word| [Word::new("-o"), Word::new("-iname"), Word::new(word.as_str())]);
     let tests: Vec<Word> = tests.skip(1).collect();
     if patterns.len() > 1 {
         [vec![Word::new("(")], tests, vec![Word::new(")")]].concat()
@@ -144,12 +159,8 @@ fn any_name(patterns: &[Word]) -> Vec<Word> {
 fn get_item(shell: &mut Shell, bound: &Bound) -> Option<Values> {
     let Some(paths) = paths(shell, bound) else { return print_environment(shell, bound) };
     shell.lower("ls -d", &paths);
-    Some(
-        selected(shell, bound, paths)
-            .iter()
-            .map(|path| Value::Text(shell.absolute(path)))
-            .collect(),
-    )
+    let items = selected(shell, bound, paths);
+    Some(items.iter().map(|path| Value::Text(shell.absolute(path))).collect())
 }
 
 fn test_path(shell: &mut Shell, bound: &Bound) -> Option<Values> {
@@ -169,21 +180,24 @@ fn join_path(shell: &mut Shell, bound: &Bound) -> Option<Values> {
     let mut joined = Vec::new();
     for folder in words(bound.or_input("path")) {
         // `Join-Path` refuses an empty folder, so an unset variable does not lead to the root.
-        let folder = if is_unset(&folder) { Word::unknown() } else { shell.path(&folder) };
+        let folder = if folder.is_unset() { Word::unknown() } else { shell.path(&folder) };
         joined.extend(shell.counted(one(joined_path(&[folder, child.clone()]))));
     }
     Some(joined)
 }
 
 fn split_path(shell: &mut Shell, bound: &Bound) -> Option<Values> {
-    let wants_other = ["leafbase", "extension", "qualifier", "noqualifier", "isabsolute"]
-        .iter()
-        .any(|it| bound.has(it));
-    let part = |path: &Word| match path.literal() {
-        _ if wants_other => Word::unknown(),
-        Some(text) if bound.has("leaf") => Word::new(file_name(text)),
-        None if bound.has("leaf") => Word::unknown(),
-        _ => parent(path),
-    };
-    Some(paths(shell, bound)?.iter().map(|path| Value::Text(part(path))).collect())
+    Some(paths(shell, bound)?.iter().map(|path| Value::Text(path_part(bound, path))).collect())
+}
+
+/// The part of `path` that `Split-Path` is asked for. Only the leaf and the parent are worked out.
+fn path_part(bound: &Bound, path: &Word) -> Word {
+    let others = ["leafbase", "extension", "qualifier", "noqualifier", "isabsolute"];
+    if others.iter().any(|switch| bound.has(switch)) {
+        Word::unknown()
+    } else if bound.has("leaf") {
+        path.literal().map_or_else(Word::unknown, |text| Word::new(file_name(text)))
+    } else {
+        parent(path)
+    }
 }

@@ -9,9 +9,9 @@ mod pipeline;
 mod session;
 mod system;
 
-use super::binding::Given;
+use super::binding::{ArgValue, Bound};
 use super::shell::Shell;
-use super::value::{Value, Values, is_true, text};
+use super::value::{Value, Values, from_lines, is_true, text};
 use crate::listed;
 
 /// Aliases on Windows, but programs on Linux and macOS. The arguments tell which is meant.
@@ -25,13 +25,13 @@ const ALSO_IN_CMD: &str = "rd rmdir del erase dir copy move";
 pub(super) fn run(
     shell: &mut Shell,
     name: &str,
-    arguments: &[Given],
+    arguments: &[ArgValue],
     input: Option<&[Value]>,
 ) -> Option<Values> {
     // A cmdlet may be named with its module.
     let name = name
         .strip_prefix("microsoft.powershell.")
-        .and_then(|it| it.split('\\').nth(1))
+        .and_then(|rest| rest.split('\\').nth(1))
         .unwrap_or(name);
     let tables = [
         files::CMDLETS,
@@ -45,28 +45,18 @@ pub(super) fn run(
     let bound = cmdlet.signature.bind(arguments, input.map(<[Value]>::to_vec));
 
     // `rd /s /q x` fails in PowerShell, but what it is meant to do is plain.
-    let is_switch = |it: &Given| matches!(it, Given::Value(value, _) if crate::cmd::is_switch(text(value).as_str()));
-    if listed(ALSO_IN_CMD, name) && arguments.iter().any(is_switch) {
+    if listed(ALSO_IN_CMD, name) && arguments.iter().any(is_cmd_switch) {
         let words = shell.native_words(arguments);
-        return shell
-            .walker
-            .cmd_file_command(name, &words)
-            .map(|printed| super::value::from_lines(&printed));
+        return Some(from_lines(&shell.walker.cmd_file_command(name, &words)?));
     }
-    let has_long_name =
-        arguments.iter().any(|it| matches!(it, Given::Name(name, _) if name.len() > 2));
-    if listed(ALSO_PROGRAMS, name)
-        && (bound.has_misfit
-            || !bound.rest.is_empty()
-            || (listed(MOSTLY_PROGRAMS, name) && !has_long_name))
-    {
+    if means_program(name, arguments, &bound) {
         return None;
     }
-    let only_pretends = match bound.get("whatif") {
+    let is_dry_run = match bound.get("whatif") {
         Some(value) => is_true(value),
-        None => shell.only_pretends() && files::CMDLETS.iter().any(|it| it.names == cmdlet.names),
+        None => shell.is_dry_run() && files::CMDLETS.iter().any(|row| row.names == cmdlet.names),
     };
-    if only_pretends {
+    if is_dry_run {
         return Some(shell.lower(":", &[]));
     }
     let output = (cmdlet.lower)(shell, &bound)?;
@@ -74,4 +64,18 @@ pub(super) fn run(
         shell.set(&variable.text.to_lowercase(), output.clone());
     }
     Some(output)
+}
+
+fn is_cmd_switch(argument: &ArgValue) -> bool {
+    matches!(argument, ArgValue::Value(value, _) if crate::cmd::is_switch(text(value).as_str()))
+}
+
+/// Whether the arguments are those of the program that shares the cmdlet's alias.
+fn means_program(name: &str, arguments: &[ArgValue], bound: &Bound) -> bool {
+    let has_long_name = arguments
+        .iter()
+        .any(|argument| matches!(argument, ArgValue::Name(name, _) if name.len() > 2));
+    let fits_cmdlet = !bound.has_misfit && bound.rest.is_empty();
+    listed(ALSO_PROGRAMS, name)
+        && (!fits_cmdlet || (listed(MOSTLY_PROGRAMS, name) && !has_long_name))
 }

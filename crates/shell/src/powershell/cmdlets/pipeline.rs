@@ -4,10 +4,10 @@ use std::rc::Rc;
 
 use super::cmdlet::Cmdlet;
 use super::filter;
-use crate::bash::walk::Streams;
 use crate::powershell::binding::Bound;
 use crate::powershell::shell::Shell;
 use crate::powershell::value::{Value, Values, derived, one, to_lines};
+use crate::walker::Streams;
 
 pub(super) const CMDLETS: &[Cmdlet] = &[
     Cmdlet::new("foreach-object foreach %", for_each_object)
@@ -84,17 +84,18 @@ fn for_each_object(shell: &mut Shell, bound: &Bound) -> Option<Values> {
     if let Some([Value::Text(name)]) = bound.get("membername").or(bound.get("process")) {
         let name = name.text.to_lowercase();
         let args: Vec<Values> = bound.rest.iter().map(|arg| vec![arg.clone()]).collect();
-        let values = match crate::listed("delete kill trim tostring", &name) || !args.is_empty() {
-            true => shell.method(items, &name, &args),
-            false => shell.property(items, &name),
+        let is_method = crate::listed("delete kill trim tostring", &name) || !args.is_empty();
+        let values = if is_method {
+            shell.method(items, &name, &args)
+        } else {
+            shell.property(items, &name)
         };
         shell.show(&values);
         return Some(values);
     }
-    let part = |name: &str| bound.get(name).unwrap_or_default();
-    let each = [part("process"), part("parallel"), &bound.rest].concat();
-    let mut output = shell.run_blocks(part("begin"), Vec::new());
-    output.extend(shell.for_each(items, |shell, item| shell.run_blocks(&each, item)));
-    output.extend(shell.run_blocks(part("end"), Vec::new()));
+    let each = [bound.values("process"), bound.values("parallel"), &bound.rest].concat();
+    let mut output = shell.run_blocks(bound.values("begin"), Vec::new());
+    output.extend(shell.loop_over(items, |shell, item| shell.run_blocks(&each, item)));
+    output.extend(shell.run_blocks(bound.values("end"), Vec::new()));
     Some(output)
 }

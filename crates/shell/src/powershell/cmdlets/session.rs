@@ -2,8 +2,8 @@
 
 use super::cmdlet::Cmdlet;
 use super::listing::paths;
-use crate::bash::scope::Scope;
-use crate::bash::walk::Streams;
+use crate::walker::Scope;
+
 use crate::powershell::binding::Bound;
 use crate::powershell::shell::{Shell, unset};
 use crate::powershell::value::{Value, Values, one, to_lines, unknown, words};
@@ -38,15 +38,14 @@ pub(super) const CMDLETS: &[Cmdlet] = &[
     .positional("name")
     .valued("scope"),
     Cmdlet::new("set-alias sal new-alias nal", |shell, bound| {
-        shell.memory.aliases.insert(bound.word("name")?.text.to_lowercase(), bound.word("value")?);
+        shell.state.aliases.insert(bound.word("name")?.text.to_lowercase(), bound.word("value")?);
         Some(Vec::new())
     })
     .positional("name value")
     .valued("scope option description"),
     Cmdlet::new("invoke-expression iex", |shell, bound| {
         let code = Word::joined(&words(bound.or_input("command")), "\n");
-        let streams = Streams { stdin: None, ..shell.walker.streams.clone() };
-        Some(shell.with_streams(streams, |shell| shell.evaluate(&code, &[])))
+        Some(shell.without_stdin(|shell| shell.evaluate(&code, &[])))
     })
     .positional("command"),
     Cmdlet::new("invoke-command icm", invoke_command)
@@ -108,7 +107,7 @@ fn move_to(shell: &mut Shell, bound: &Bound, command: &str) -> Option<Values> {
 }
 
 fn run_code(shell: &mut Shell, bound: &Bound) -> Values {
-    let args = bound.get("argumentlist").unwrap_or_default();
+    let args = bound.values("argumentlist");
     let all = bound.all();
     let code = all.iter().filter(|value| matches!(value, Value::Block(_) | Value::Code(_)));
     code.flat_map(|code| shell.invoke_with_values(code, args.to_vec())).collect()
@@ -118,15 +117,14 @@ fn invoke_command(shell: &mut Shell, bound: &Bound) -> Option<Values> {
     if bound.get("filepath").is_some() {
         return None;
     }
-    let hosts = ["computername", "session", "hostname", "vmname", "containerid"]
-        .map(|name| bound.get(name));
-    let Some(host) = hosts.into_iter().flatten().flatten().find(|it| matches!(it, Value::Text(_)))
-    else {
+    let parameters = ["computername", "session", "hostname", "vmname", "containerid"];
+    let mut hosts = parameters.into_iter().flat_map(|name| bound.values(name));
+    let Some(host) = hosts.find(|value| matches!(value, Value::Text(_))) else {
         return Some(run_code(shell, bound));
     };
     shell.walker.record("ssh", &[host.word()]);
     Some(shell.in_process(|shell| {
-        shell.walker.scope = Scope::elsewhere(Place::Remote);
+        shell.walker.scope = Scope::fresh_at(Place::Remote);
         run_code(shell, bound)
     }))
 }
@@ -137,6 +135,6 @@ fn new_object(shell: &mut Shell, bound: &Bound) -> Option<Values> {
     }
     let name = bound.word("typename")?.text.to_lowercase();
     let args: Vec<Values> =
-        bound.get("argumentlist").unwrap_or_default().iter().map(|it| vec![it.clone()]).collect();
+        bound.values("argumentlist").iter().map(|arg| vec![arg.clone()]).collect();
     Some(shell.static_method(name.rsplit('.').next()?, "new", &args))
 }

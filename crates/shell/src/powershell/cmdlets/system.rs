@@ -4,7 +4,7 @@ use super::cmdlet::Cmdlet;
 use crate::powershell::binding::Bound;
 use crate::powershell::shell::Shell;
 use crate::powershell::value::{Value, Values, text, unknown, words};
-use crate::windows::{device, process_pattern};
+use crate::windows::{OutputFile, device, process_pattern};
 use crate::{Redirect, Word};
 
 pub(super) const CMDLETS: &[Cmdlet] = &[
@@ -34,7 +34,9 @@ pub(super) const CMDLETS: &[Cmdlet] = &[
     .positional("source destination"),
     Cmdlet::new("invoke-sqlcmd", |shell, bound| {
         let mut args = bound.as_options(&[("serverinstance", "-S"), ("database", "-d"), ("query", "-Q")]);
-        args.extend(bound.word("inputfile").into_iter().flat_map(|file| [Word::new("-i"), shell.path(&file)]));
+        if let Some(file) = bound.word("inputfile") {
+            args.extend([Word::new("-i"), shell.path(&file)]);
+        }
         Some(shell.lower("sqlcmd", &args))
     })
     .positional("query")
@@ -66,7 +68,9 @@ fn get_process(shell: &mut Shell, bound: &Bound) -> Option<Values> {
 
 fn stop_process(shell: &mut Shell, bound: &Bound) -> Option<Values> {
     if let Some(names) = bound.get("name") {
-        words(names).iter().for_each(|name| drop(shell.lower("pkill", &[process_pattern(name)])));
+        for name in words(names) {
+            shell.lower("pkill", &[process_pattern(&name)]);
+        }
         return Some(Vec::new());
     }
     let ids = words(bound.get("id").unwrap_or(bound.or_input("inputobject")));
@@ -76,23 +80,29 @@ fn stop_process(shell: &mut Shell, bound: &Bound) -> Option<Values> {
 fn start_process(shell: &mut Shell, bound: &Bound) -> Option<Values> {
     let program = bound.word("filepath")?;
     // The arguments are joined as they are: one with a space in it gets no quotes.
-    let line = text(&[bound.get("argumentlist").unwrap_or_default(), &bound.rest].concat());
+    let line = text(&[bound.values("argumentlist"), &bound.rest].concat());
     let is_elevated = bound.get("credential").is_some()
         || bound.word("verb").is_some_and(|verb| verb.text.to_lowercase().starts_with("runas"));
     let mut files = Vec::new();
-    for (name, is_output) in [("redirectstandardoutput", true), ("redirectstandarderror", false)] {
-        let redirect = |file: Word| {
-            (Redirect { target: shell.absolute(&file), append: false, text: None }, is_output)
-        };
-        files.extend(bound.word(name).map(redirect));
+    for name in ["redirectstandardoutput", "redirectstandarderror"] {
+        if let Some(file) = bound.word(name) {
+            files.push(OutputFile {
+                redirect: Redirect { target: shell.absolute(&file), append: false, text: None },
+                takes_stdout: name == "redirectstandardoutput",
+            });
+        }
     }
     shell.in_process(|shell| {
         if let Some(folder) = bound.word("workingdirectory") {
             shell.walker.scope.change_directory(&shell.path(&folder));
         }
-        let memory = &mut *shell.memory;
+        let state = &mut *shell.state;
         shell.walker.writing_to(files, |walker| {
-            text(&Shell { walker, memory }.start_program(&program, &line, is_elevated))
+            let mut shell = Shell { walker, state };
+            if is_elevated {
+                shell.record_elevation(&program, &line);
+            }
+            text(&shell.start_program(&program, &line))
         });
         Vec::new()
     });

@@ -7,15 +7,18 @@ use poshtree::v2::{Node as Raw, NodeKind as Kind};
 use super::names::{first_line, variable_name};
 use super::parse::Parser;
 use super::strings::{joined, unescaped};
-use super::tree::{Argument, Call, Node, Redirection, Spelling};
+use super::tree::{Argument, ArgumentStyle, Call, Node, Redirection};
 
 /// The pieces that are not yet read.
 type Pieces<'p, 'r> = &'p [&'r Raw];
 
 impl<'t> Parser<'t> {
     pub(super) fn call(&mut self, raw: &Raw, name: &Raw, has_operator: bool, rest: &[Raw]) -> Node {
-        let all: Vec<&Raw> =
-            [name].into_iter().chain(rest).filter(|it| it.span.start < it.span.end).collect();
+        let all: Vec<&Raw> = [name]
+            .into_iter()
+            .chain(rest)
+            .filter(|piece| piece.span.start < piece.span.end)
+            .collect();
         let mut pieces = all.as_slice();
         let name = match (self.source(name), has_operator) {
             ("", _) if has_operator || pieces.is_empty() => return self.reject(raw.span.start),
@@ -23,7 +26,8 @@ impl<'t> Parser<'t> {
             ("", _) => Node::Text("Write-Output".into()),
             _ => self.word(&mut pieces).0,
         };
-        let (mut arguments, mut redirects) = (Vec::new(), Vec::new());
+        let mut arguments = Vec::new();
+        let mut redirects = Vec::new();
         while let Some((first, others)) = pieces.split_first() {
             match self.bare(first) {
                 Some("--%") => {
@@ -56,16 +60,15 @@ impl<'t> Parser<'t> {
 
     fn argument(&mut self, pieces: &mut Pieces) -> Argument {
         let first = pieces[0];
-        let (typed, is_alone) = (self.source(first), self.word_length(pieces) == 1);
+        let typed = self.source(first);
+        let is_alone = self.word_length(pieces) == 1;
         if matches!(first.kind, Kind::Variable(_)) && typed.starts_with('@') && is_alone {
             *pieces = &pieces[1..];
             return Argument::Splat(variable_name(typed));
         }
         let name = self.bare(first).and_then(|word| word.strip_prefix('-'));
-        match name
-            .filter(|name| name.starts_with(char::is_alphabetic))
-            .map(|name| (name, name.split_once(':')))
-        {
+        let name = name.filter(|name| name.starts_with(char::is_alphabetic));
+        match name.map(|name| (name, name.split_once(':'))) {
             Some((_, Some((name, "")))) => {
                 *pieces = &pieces[1..];
                 Argument::Name(name.into(), Some(self.list(pieces, first).0))
@@ -79,55 +82,57 @@ impl<'t> Parser<'t> {
                 Argument::Name(name.into(), None)
             }
             _ => {
-                let (value, spelling) = self.list(pieces, first);
-                Argument::Value(value, spelling)
+                let (value, style) = self.list(pieces, first);
+                Argument::Value(value, style)
             }
         }
     }
 
     /// One word, or several with commas between them.
-    fn list(&mut self, pieces: &mut Pieces, before: &Raw) -> (Node, Spelling) {
-        let (first, mut spelling) = self.operand(pieces, before);
+    fn list(&mut self, pieces: &mut Pieces, before: &Raw) -> (Node, ArgumentStyle) {
+        let (first, mut style) = self.operand(pieces, before);
         let mut items = vec![first];
         while let Some((comma, rest)) =
             pieces.split_first().filter(|(next, _)| self.bare(next) == Some(","))
         {
             let is_tight = rest.first().is_some_and(|next| next.span.start == comma.span.end);
-            spelling = if is_tight { Spelling::Commas } else { Spelling::Other };
+            style = if is_tight { ArgumentStyle::Commas } else { ArgumentStyle::Other };
             *pieces = rest;
             items.push(self.operand(pieces, comma).0);
         }
-        (if items.len() == 1 { items.remove(0) } else { Node::List(items) }, spelling)
+        (if items.len() == 1 { items.remove(0) } else { Node::List(items) }, style)
     }
 
     /// The word that has to follow `before`.
-    fn operand(&mut self, pieces: &mut Pieces, before: &Raw) -> (Node, Spelling) {
-        match pieces.is_empty() {
-            true => (self.reject(before.span.end), Spelling::Other),
-            false => self.word(pieces),
+    fn operand(&mut self, pieces: &mut Pieces, before: &Raw) -> (Node, ArgumentStyle) {
+        if pieces.is_empty() {
+            (self.reject(before.span.end), ArgumentStyle::Other)
+        } else {
+            self.word(pieces)
         }
     }
 
-    fn word(&mut self, pieces: &mut Pieces) -> (Node, Spelling) {
+    fn word(&mut self, pieces: &mut Pieces) -> (Node, ArgumentStyle) {
         let (own, rest) = pieces.split_at(self.word_length(pieces));
         *pieces = rest;
         if let [only] = own
             && self.bare(only).is_none()
         {
-            return (self.node(only), Spelling::Other);
+            return (self.node(only), ArgumentStyle::Other);
         }
         let is_quoted = own.iter().any(|piece| matches!(piece.kind, Kind::StringLiteral { .. }));
-        let part = |piece: &&Raw| match self.source(piece) {
-            // `@types/node` is no splat.
-            typed if self.bare(piece).is_some() || typed.starts_with('@') => {
-                Node::Text(unescaped(typed))
-            }
-            _ => self.node(piece),
-        };
-        (
-            joined(own.iter().map(part).collect()),
-            if is_quoted { Spelling::Other } else { Spelling::Bare },
-        )
+        let parts = own.iter().map(|piece| self.word_part(piece)).collect();
+        (joined(parts), if is_quoted { ArgumentStyle::Other } else { ArgumentStyle::Bare })
+    }
+
+    fn word_part(&mut self, piece: &Raw) -> Node {
+        let typed = self.source(piece);
+        // `@types/node` is no splat.
+        if self.bare(piece).is_some() || typed.starts_with('@') {
+            Node::Text(unescaped(typed))
+        } else {
+            self.node(piece)
+        }
     }
 
     /// How many pieces make the next word. One that starts with a quote or a bracket ends with it,
@@ -136,17 +141,18 @@ impl<'t> Parser<'t> {
         if !matches!(pieces[0].kind, Kind::BareWord(_) | Kind::Variable(_)) {
             return 1;
         }
-        let continues = |pair: &&[&Raw]| {
-            let joins = match &pair[1].kind {
-                // `echo a>b` prints `a>b`.
-                Kind::BareWord(word) if is_redirect(word) => self.bare(pair[0]).is_some(),
-                Kind::BareWord(word) => word != ",",
-                Kind::Variable(_) | Kind::StringLiteral { .. } | Kind::SubExpression(_) => true,
-                _ => false,
-            };
-            joins && pair[0].span.end == pair[1].span.start
+        1 + pieces.windows(2).take_while(|pair| self.continues_word(pair[0], pair[1])).count()
+    }
+
+    fn continues_word(&self, piece: &Raw, next: &Raw) -> bool {
+        let joins = match &next.kind {
+            // `echo a>b` prints `a>b`.
+            Kind::BareWord(word) if is_redirect(word) => self.bare(piece).is_some(),
+            Kind::BareWord(word) => word != ",",
+            Kind::Variable(_) | Kind::StringLiteral { .. } | Kind::SubExpression(_) => true,
+            _ => false,
         };
-        1 + pieces.windows(2).take_while(continues).count()
+        joins && piece.span.end == next.span.start
     }
 }
 

@@ -30,7 +30,7 @@ impl Parser<'_> {
                 entries.iter().map(|(key, value)| (self.node(key), self.node(value))).collect(),
             ),
             Kind::ScriptBlockExpression(script) => {
-                let inside = typed.strip_prefix('{').and_then(|it| it.strip_suffix('}'));
+                let inside = typed.strip_prefix('{').and_then(|rest| rest.strip_suffix('}'));
                 Node::Block(Rc::new(self.block(script, &[], inside.unwrap_or_default())))
             }
             Kind::MemberAccess { target, member, .. } => {

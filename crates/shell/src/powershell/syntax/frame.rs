@@ -4,7 +4,7 @@ use poshtree::v2::TokenKind as Kind;
 
 /// What stands between a pair of brackets.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Holds {
+pub(super) enum Contents {
     Statements,
     /// One pipeline, which may span lines.
     Pipeline,
@@ -33,7 +33,7 @@ pub(super) enum Mode {
 
 pub(super) struct Frame {
     pub(super) closer: Kind,
-    pub(super) holds: Holds,
+    pub(super) contents: Contents,
     pub(super) mode: Mode,
     /// The index of its first token.
     pub(super) first: usize,
@@ -42,12 +42,12 @@ pub(super) struct Frame {
 }
 
 impl Frame {
-    pub(super) fn new(closer: Kind, holds: Holds, first: usize) -> Self {
-        Self { closer, holds, mode: holds.first_mode(), first, links: 0 }
+    pub(super) fn new(closer: Kind, contents: Contents, first: usize) -> Self {
+        Self { closer, contents, mode: contents.first_mode(), first, links: 0 }
     }
 }
 
-impl Holds {
+impl Contents {
     pub(super) fn first_mode(self) -> Mode {
         match self {
             Self::Statements | Self::Pipeline => Mode::Start,

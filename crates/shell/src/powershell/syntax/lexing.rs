@@ -26,6 +26,11 @@ pub(super) fn is_name_letter(letter: char) -> bool {
     letter.is_alphanumeric() || letter == '_'
 }
 
+/// The length of the name that `text` starts with.
+pub(super) fn name_length(text: &str) -> usize {
+    text.find(|letter| !is_name_letter(letter)).unwrap_or(text.len())
+}
+
 /// Hides each `#` inside a word, as in `color=#fff`, which the lexer would take for a comment.
 pub(super) fn without_inner_hashes(text: &str) -> String {
     let mut masked = String::with_capacity(text.len());
@@ -41,15 +46,9 @@ pub(super) fn without_inner_hashes(text: &str) -> String {
 
 /// Cuts `Name.Length-1`, which the lexer leaves whole, into the names with their dots and the rest.
 pub(super) fn split_members(token: &Token) -> (Vec<Token>, Vec<Token>) {
-    let (text, start) = (token.value.as_str(), token.span.start);
-    let piece = |kind, from: usize, to: usize| Token {
-        value: text[from..to].to_owned(),
-        span: Span::new(start + from, start + to),
-        ..filler(kind, 0)
-    };
-    let name_end = |from: usize| {
-        text[from..].find(|c| !is_name_letter(c)).map_or(text.len(), |length| from + length)
-    };
+    let text = token.value.as_str();
+    let piece = |kind, from: usize, to: usize| slice(token, kind, from..to);
+    let name_end = |from: usize| from + name_length(&text[from..]);
     let mut end = if text.starts_with(['"', '\'']) { text.len() } else { name_end(0) };
     let mut names = vec![piece(Kind::Generic, 0, end)];
     while text[end..].starts_with('.') && name_end(end + 1) > end + 1 {
@@ -57,11 +56,17 @@ pub(super) fn split_members(token: &Token) -> (Vec<Token>, Vec<Token>) {
         end = name_end(dot + 1);
         names.extend([piece(Kind::Dot, dot, dot + 1), piece(Kind::Generic, dot + 1, end)]);
     }
-    let rest = lex(&text[end..]).tokens.into_iter().filter(|it| it.kind != Kind::Eof);
+    let lexed = lex(&text[end..]).tokens.into_iter().filter(|next| next.kind != Kind::Eof);
     let mut rest: Vec<Token> =
-        rest.map(|it| piece(it.kind, end + it.span.start, end + it.span.end)).collect();
+        lexed.map(|next| piece(next.kind, end + next.span.start, end + next.span.end)).collect();
     if let Some(last) = rest.last_mut().or(names.last_mut()) {
         last.trailing.clone_from(&token.trailing);
     }
     (names, rest)
+}
+
+/// A part of `token` as a token of its own.
+fn slice(token: &Token, kind: Kind, part: std::ops::Range<usize>) -> Token {
+    let span = Span::new(token.span.start + part.start, token.span.start + part.end);
+    Token { value: token.value[part].to_owned(), span, ..filler(kind, 0) }
 }

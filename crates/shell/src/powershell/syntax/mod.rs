@@ -13,4 +13,4 @@ mod tree;
 
 pub use outline::outline_powershell;
 pub(super) use parse::Parser;
-pub(super) use tree::{Argument, Block, Call, Node, Spelling};
+pub(super) use tree::{Argument, ArgumentStyle, Block, Call, Node, Parameter};

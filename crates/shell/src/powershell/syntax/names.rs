@@ -1,4 +1,4 @@
-//! The one spelling that our tree keeps of each name.
+//! The one form that our tree keeps of each name.
 
 /// The name in `$Name`, `${Name}` or `@Name`.
 pub(super) fn variable_name(typed: &str) -> String {

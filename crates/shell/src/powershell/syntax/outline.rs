@@ -3,12 +3,13 @@
 use super::parse::Parser;
 use super::tree::{Argument, Call, Node};
 use crate::Gap;
+use crate::limits::Stack;
 
 /// The name, arguments and redirects of every command, for comparing the two parsers in tests.
 ///
 /// A constant stands as its value. It has no deadline, so it is for short texts only.
 pub fn outline_powershell(text: &str) -> Result<Vec<Vec<String>>, Gap> {
-    let (_, calls) = Parser::with_calls(text, true)?;
+    let (_, calls) = Parser::with_calls(text, Stack::Large)?;
     Ok(calls.iter().map(|call| words(call)).collect())
 }
 
@@ -20,8 +21,9 @@ fn words(call: &Call) -> Vec<String> {
         Argument::Splat(name) => format!("@{name}"),
         Argument::Verbatim(text) => format!("--% {text}"),
     });
-    let redirects = call.redirects.iter().map(|it| {
-        format!("{} {}", if it.operator.ends_with(">>") { ">>" } else { ">" }, shape(&it.target))
+    let redirects = call.redirects.iter().map(|redirect| {
+        let operator = if redirect.operator.ends_with(">>") { ">>" } else { ">" };
+        format!("{operator} {}", shape(&redirect.target))
     });
     [shape(&call.name)].into_iter().chain(arguments).chain(redirects).collect()
 }

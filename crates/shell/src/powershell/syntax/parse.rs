@@ -8,7 +8,8 @@ use poshtree::v2::{Node as Raw, NodeKind as Kind, parse_tokens};
 use super::names::variable_name;
 use super::tokens::{Fault, Tokens};
 use super::tree::{Block, Call, Node, Parameter};
-use crate::limits::MAX_NESTING;
+use crate::limits::{MAX_NESTING, Stack};
+use crate::windows::ChainOperator;
 use crate::{Gap, listed};
 
 /// Each bracket and each operator of a chain is a level of our tree, and of the walk over it.
@@ -19,22 +20,21 @@ const SHALLOW: usize = 64;
 pub(crate) struct Parser<'t> {
     pub(super) text: &'t str,
     depth: usize,
-    /// Whether the stack is large enough for any text within the limits.
-    is_roomy: bool,
+    stack: Stack,
     pub(super) fault: Option<Fault>,
     /// Every command of the text, at any depth.
     pub(super) calls: Vec<Rc<Call>>,
 }
 
 impl<'t> Parser<'t> {
-    /// Unless the stack `is_roomy`, a long expression is too deep as well.
-    pub(crate) fn script(text: &str, is_roomy: bool) -> Result<Block, Gap> {
-        Self::with_calls(text, is_roomy).map(|(script, _)| script)
+    /// On a small stack, a long expression is too deep as well.
+    pub(crate) fn script(text: &str, stack: Stack) -> Result<Block, Gap> {
+        Self::with_calls(text, stack).map(|(script, _)| script)
     }
 
-    pub(super) fn with_calls(text: &str, is_roomy: bool) -> Result<(Block, Vec<Rc<Call>>), Gap> {
+    pub(super) fn with_calls(text: &str, stack: Stack) -> Result<(Block, Vec<Rc<Call>>), Gap> {
         let text = with_plain_marks(text);
-        let mut parser = Parser { text: &text, depth: 0, is_roomy, fault: None, calls: Vec::new() };
+        let mut parser = Parser { text: &text, depth: 0, stack, fault: None, calls: Vec::new() };
         let script = parser.whole();
         match parser.fault {
             None => Ok((script, parser.calls)),
@@ -47,25 +47,28 @@ impl<'t> Parser<'t> {
     }
 
     fn whole(&mut self) -> Block {
-        let tokens = Tokens::of(self.text).and_then(|tokens| {
-            if self.is_roomy || tokens.longest <= SHALLOW {
-                Ok(tokens)
-            } else {
-                Err(Fault::TooDeep)
+        match self.raw_tree() {
+            Ok(tree) => self.block(&tree, &[], ""),
+            Err(fault) => {
+                self.fault.get_or_insert(fault);
+                Block::default()
             }
-        });
-        let tree = tokens.and_then(|tokens| {
-            let parsed = parse_tokens(self.text, tokens.done);
-            match parsed.errors.first() {
-                Some(error) if error.message.contains("too deeply") => Err(Fault::TooDeep),
-                Some(error) => Err(Fault::Syntax(error.span.start)),
-                None => Ok(parsed.script),
-            }
-        });
-        tree.map(|tree| self.block(&tree, &[], "")).unwrap_or_else(|fault| {
-            self.fault.get_or_insert(fault);
-            Block::default()
-        })
+        }
+    }
+
+    /// The parser crate's tree for the text.
+    fn raw_tree(&self) -> Result<Raw, Fault> {
+        let tokens = Tokens::of(self.text)?;
+        if self.stack == Stack::Small && tokens.longest > SHALLOW {
+            return Err(Fault::TooDeep);
+        }
+        let parsed = parse_tokens(self.text, tokens.done);
+        match parsed.errors.first() {
+            // The crate's errors have no kind, only a message.
+            Some(error) if error.message.contains("too deeply") => Err(Fault::TooDeep),
+            Some(error) => Err(Fault::Syntax(error.span.start)),
+            None => Ok(parsed.script),
+        }
     }
 
     /// Parses a piece of the text by itself, such as `$(…)` in a string. It starts at byte `at`.
@@ -75,8 +78,7 @@ impl<'t> Parser<'t> {
         }
         // A level of strings counts as much as a level of brackets may.
         let depth = self.depth + MAX_DEPTH / MAX_NESTING;
-        let mut parser =
-            Parser { text, depth, is_roomy: self.is_roomy, fault: None, calls: Vec::new() };
+        let mut parser = Parser { text, depth, stack: self.stack, fault: None, calls: Vec::new() };
         let script = parser.whole();
         self.calls.append(&mut parser.calls);
         self.fault = parser.fault.map(|fault| match fault {
@@ -86,6 +88,7 @@ impl<'t> Parser<'t> {
         Node::Group(script.body)
     }
 
+    /// The text that a node was parsed from. It is empty for a filler, which stands for no text.
     pub(super) fn source(&self, raw: &Raw) -> &'t str {
         self.text.get(raw.span.start..raw.span.end).unwrap_or_default()
     }
@@ -112,7 +115,7 @@ impl<'t> Parser<'t> {
     fn parameter(&mut self, raw: &Raw) -> Option<Parameter> {
         let Kind::Parameter { attributes, name, default, .. } = &raw.kind else { return None };
         let attributes: String =
-            attributes.iter().map(|it| self.source(it).to_lowercase().replace(' ', "")).collect();
+            attributes.iter().map(|raw| self.source(raw).to_lowercase().replace(' ', "")).collect();
         Some(Parameter {
             name: variable_name(name),
             is_switch: attributes.contains("[switch]"),
@@ -194,7 +197,10 @@ impl<'t> Parser<'t> {
                 let branches = conditions.iter().zip(blocks);
                 let branches =
                     branches.map(|(test, body)| (self.node(test), self.body(body))).collect();
-                Node::If(branches, else_block.as_ref().map(|it| self.body(it)).unwrap_or_default())
+                Node::If(
+                    branches,
+                    else_block.as_ref().map_or_else(Vec::new, |block| self.body(block)),
+                )
             }
             Kind::While { condition, body } => {
                 Node::If(vec![(self.node(condition), self.body(body))], Vec::new())
@@ -202,7 +208,7 @@ impl<'t> Parser<'t> {
             Kind::DoWhile { body, condition, .. } => Node::Maybe(self.all([&**body, condition])),
             // The update comes first, so that the counter is unknown in the body.
             Kind::For { init, condition, update, body } => {
-                let header = [init, condition, update].into_iter().flatten().map(|it| &**it);
+                let header = [init, condition, update].into_iter().flatten().map(|part| &**part);
                 Node::Maybe(vec![Node::Opaque(self.all(header)), self.node(body)])
             }
             Kind::ForEach { variable, iterable, body } => Node::ForEach {
@@ -231,8 +237,12 @@ impl<'t> Parser<'t> {
             Kind::ClassDefinition { members, .. } => Node::Maybe(self.all(members)),
             Kind::Labeled { statement, .. } => self.node(statement),
             Kind::Flow { keyword, value } => {
-                let value = value.as_ref().filter(|_| !listed("break continue", keyword));
-                Node::Leave(keyword.clone(), value.map(|value| self.boxed(value)))
+                // What follows `break` or `continue` is a label.
+                let value = match value {
+                    Some(value) if !listed("break continue", keyword) => Some(self.boxed(value)),
+                    _ => None,
+                };
+                Node::Leave(keyword.clone(), value)
             }
             Kind::ParamBlock(_)
             | Kind::Using { .. }
@@ -246,14 +256,13 @@ impl<'t> Parser<'t> {
     fn chain(&mut self, mut raw: &Raw) -> Node {
         let mut links = Vec::new();
         while let Kind::PipelineChain { left, op, right } = &raw.kind {
-            links.push((op == "&&", right));
+            let operator = if op == "&&" { ChainOperator::And } else { ChainOperator::Or };
+            links.push((operator, right));
             raw = left;
         }
         let first = self.boxed(raw);
-        Node::Chain(
-            first,
-            links.into_iter().rev().map(|(outcome, link)| (outcome, self.node(link))).collect(),
-        )
+        let links = links.into_iter().rev().map(|(operator, link)| (operator, self.node(link)));
+        Node::Chain(first, links.collect())
     }
 
     /// The blocks of a `switch`. The parser takes `default { … }` for a command.
@@ -262,12 +271,15 @@ impl<'t> Parser<'t> {
             Kind::Command { elements, .. } => elements.as_slice(),
             _ => std::slice::from_ref(part),
         });
-        let clause = |piece: &Raw| match &piece.kind {
+        pieces.map(|piece| self.clause(piece)).collect()
+    }
+
+    fn clause(&mut self, piece: &Raw) -> Node {
+        match &piece.kind {
             Kind::ScriptBlockExpression(script) => Node::Maybe(self.body(script)),
             Kind::BareWord(_) => Node::Sequence(Vec::new()),
             _ => Node::Opaque(vec![self.node(piece)]),
-        };
-        pieces.map(clause).collect()
+        }
     }
 }
 
@@ -283,7 +295,12 @@ fn with_plain_marks(text: &str) -> Cow<'_, str> {
     if text.is_ascii() {
         return text.into();
     }
-    let plain = |(at, letter): (usize, char)| match letter {
+    text.char_indices().map(|(at, letter)| plain_mark(text, at, letter)).collect::<String>().into()
+}
+
+/// What the `letter` at byte `at` of `text` stands for.
+fn plain_mark(text: &str, at: usize, letter: char) -> char {
+    match letter {
         '‘' | '’' | '‚' | '‛' => '\'',
         '“' | '”' | '„' => '"',
         '–' | '—' | '―'
@@ -293,6 +310,5 @@ fn with_plain_marks(text: &str) -> Cow<'_, str> {
             '-'
         }
         _ => letter,
-    };
-    text.char_indices().map(plain).collect::<String>().into()
+    }
 }

@@ -1,5 +1,6 @@
 //! The text of a string, and the variables and commands inside it.
 
+use super::lexing::{is_name_letter, name_length};
 use super::names::variable_name;
 use super::parse::Parser;
 use super::tree::Node;
@@ -16,18 +17,24 @@ impl Parser<'_> {
             else {
                 return self.reject(at);
             };
-            inside =
-                lines.strip_suffix('\n').map_or(lines, |it| it.strip_suffix('\r').unwrap_or(it));
+            inside = lines
+                .strip_suffix('\n')
+                .map_or(lines, |text| text.strip_suffix('\r').unwrap_or(text));
         }
-        match (typed[quotes - 1..].starts_with('"'), is_here_string) {
-            (true, _) => self.expandable(inside, at + quotes, !is_here_string),
-            (false, true) => Node::Text(inside.into()),
-            (false, false) => Node::Text(inside.replace("''", "'")),
+        if typed[quotes - 1..].starts_with('"') {
+            let doubles_quotes = !is_here_string;
+            self.expandable(inside, at + quotes, doubles_quotes)
+        } else if is_here_string {
+            Node::Text(inside.into())
+        } else {
+            Node::Text(inside.replace("''", "'"))
         }
     }
 
     fn expandable(&mut self, inside: &str, at: usize, doubles_quotes: bool) -> Node {
-        let (mut parts, mut text, mut rest) = (Vec::new(), String::new(), inside);
+        let mut parts = Vec::new();
+        let mut text = String::new();
+        let mut rest = inside;
         while let Some(special) = rest.find(['`', '"', '$']) {
             text += &rest[..special];
             rest = &rest[special..];
@@ -44,11 +51,13 @@ impl Parser<'_> {
                 // `"$name: text"` names a drive without a variable.
                 if rest[length..].starts_with(':')
                     && !rest[length..].starts_with("::")
-                    && is_plain(&rest[1..length])
+                    && rest[1..length].chars().all(is_name_letter)
                 {
                     return self.reject(offset);
                 }
-            } else if let Some(letter) = rest.strip_prefix('`').and_then(|it| it.chars().next()) {
+            } else if let Some(letter) =
+                rest.strip_prefix('`').and_then(|after| after.chars().next())
+            {
                 text.push(escaped(letter));
                 length = 1 + letter.len_utf8();
             } else {
@@ -96,20 +105,14 @@ fn escaped(letter: char) -> char {
     }
 }
 
-fn is_plain(name: &str) -> bool {
-    name.chars().all(|letter| letter.is_alphanumeric() || letter == '_')
-}
-
 /// The length of the variable that `text` starts with, or 0.
 fn variable_length(text: &str) -> usize {
-    let name =
-        |text: &str| text.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(text.len());
     let Some(rest) = text.strip_prefix('$') else { return 0 };
-    match (name(rest), rest.bytes().next()) {
+    match (name_length(rest), rest.bytes().next()) {
         (_, Some(b'{')) => rest.find('}').map_or(text.len(), |end| end + 2),
         (_, Some(b'?' | b'$' | b'^')) => 2,
         (0, _) => 0,
-        (drive, _) => match rest[drive..].strip_prefix(':').map(name) {
+        (drive, _) => match rest[drive..].strip_prefix(':').map(name_length) {
             Some(length @ 1..) => drive + length + 2,
             _ => drive + 1,
         },
@@ -118,10 +121,14 @@ fn variable_length(text: &str) -> usize {
 
 /// The index of the `)` that closes the `$(` at the start of `text`.
 fn closing_bracket(text: &str) -> Option<usize> {
-    let (bytes, mut open, mut at) = (text.as_bytes(), vec![b'('], 2);
+    let bytes = text.as_bytes();
+    let mut open = vec![b'('];
+    let mut at = 2;
     loop {
         match (*open.last()?, *bytes.get(at)?) {
-            (b'\'', b'\'') | (b'"', b'"') | (b'(', b')') => drop(open.pop()),
+            (b'\'', b'\'') | (b'"', b'"') | (b'(', b')') => {
+                open.pop();
+            }
             (b'\'', _) => {}
             (_, b'`') => at += 1,
             (b'"', b'(') if bytes[at - 1] == b'$' => open.push(b'('),

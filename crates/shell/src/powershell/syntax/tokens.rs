@@ -6,7 +6,7 @@
 
 use poshtree::v2::{Token, TokenKind as Kind, TriviaKind, lex};
 
-use super::frame::{Frame, Holds, Mode};
+use super::frame::{Contents, Frame, Mode};
 use super::lexing::{
     closer, filler, is_name_letter, is_value, split_members, without_inner_hashes,
 };
@@ -40,19 +40,21 @@ impl Tokens {
     pub(super) fn of(text: &str) -> Result<Self, Fault> {
         let lexed = lex(&without_inner_hashes(text));
         // Its other complaints, such as a lone `@`, are about words that are fine as arguments.
-        if let Some(error) = lexed.errors.iter().find(|it| it.message.starts_with("unterminated")) {
+        if let Some(error) =
+            lexed.errors.iter().find(|error| error.message.starts_with("unterminated"))
+        {
             return Err(Fault::Syntax(error.span.start));
         }
         let mut tokens = Self {
             done: Vec::with_capacity(lexed.tokens.len()),
             longest: 0,
             pending: lexed.tokens.into_iter().rev().collect(),
-            frame: Frame::new(Kind::Eof, Holds::Statements, 0),
+            frame: Frame::new(Kind::Eof, Contents::Statements, 0),
             outer: Vec::new(),
             after_value: false,
         };
         while let Some(token) = tokens.pending.pop() {
-            tokens.take(token)?;
+            tokens.correct(token)?;
             tokens.longest = tokens.longest.max(tokens.frame.links);
             if tokens.outer.len() > MAX_NESTING || tokens.longest > MAX_COMMANDS {
                 return Err(Fault::TooDeep);
@@ -61,9 +63,12 @@ impl Tokens {
         Ok(tokens)
     }
 
-    fn take(&mut self, mut token: Token) -> Result<(), Fault> {
+    /// Passes on one token, as what it means where it stands.
+    fn correct(&mut self, mut token: Token) -> Result<(), Fault> {
         self.end_line(&mut token);
+        // No space stands before it.
         let touches = self.done.last().is_some_and(|last| last.span.end == token.span.start);
+        // It may start a member, an index or the arguments of the value before it.
         let extends = std::mem::take(&mut self.after_value) && touches;
         let in_command = matches!(self.frame.mode, Mode::Command | Mode::Word);
         let at = token.span.start;
@@ -90,7 +95,12 @@ impl Tokens {
     /// Ends the statement if `token` starts a new line and the last line is complete.
     fn end_line(&mut self, token: &mut Token) {
         let Some(last) = self.done.last_mut() else { return };
-        if !last.trailing.iter().chain(&token.leading).any(|it| it.kind == TriviaKind::Newline) {
+        if !last
+            .trailing
+            .iter()
+            .chain(&token.leading)
+            .any(|trivia| trivia.kind == TriviaKind::Newline)
+        {
             return;
         }
         let is_open = match self.frame.mode {
@@ -106,7 +116,7 @@ impl Tokens {
             token.leading.clear();
         } else if !is_open
             && token.kind != Kind::Pipe
-            && matches!(self.frame.holds, Holds::Statements | Holds::Entries)
+            && matches!(self.frame.contents, Contents::Statements | Contents::Entries)
         {
             self.separate(filler(Kind::Semicolon, token.span.start));
         }
@@ -114,7 +124,7 @@ impl Tokens {
 
     fn separate(&mut self, token: Token) {
         self.frame.links = 0;
-        self.push_as(token, self.frame.holds.first_mode());
+        self.push_as(token, self.frame.contents.first_mode());
     }
 
     fn push_as(&mut self, token: Token, mode: Mode) {
@@ -139,11 +149,14 @@ impl Tokens {
             Kind::Operator if word == ":" => Mode::Header,
             Kind::Operator if listed(UNARY_OPERATORS, &word) => Mode::Expression,
             Kind::Generic | Kind::Keyword | Kind::Dot | Kind::Operator | Kind::Parameter => {
-                return self.push_as(Token { kind: Kind::Generic, ..token }, Mode::Word);
+                self.push_as(Token { kind: Kind::Generic, ..token }, Mode::Word);
+                return;
             }
             _ => {
                 self.frame.mode = Mode::Expression;
-                return self.expression(token, false);
+                let extends = false;
+                self.expression(token, extends);
+                return;
             }
         };
         // The parser only finds `param` at the very start, not after `[CmdletBinding()]`.
@@ -155,9 +168,11 @@ impl Tokens {
 
     fn drop_attributes(&mut self) {
         let mut before = self.done[self.frame.first..].iter();
-        let is_bracket = |token: Option<&Token>, kind| token.is_some_and(|it| it.kind == kind);
-        if is_bracket(before.next(), Kind::LBracket)
-            && is_bracket(before.rfind(|it| it.kind != Kind::Semicolon), Kind::RBracket)
+        let opens = before.next().is_some_and(|first| first.kind == Kind::LBracket);
+        if opens
+            && before
+                .rfind(|token| token.kind != Kind::Semicolon)
+                .is_some_and(|last| last.kind == Kind::RBracket)
         {
             self.done.truncate(self.frame.first);
         }
@@ -166,7 +181,7 @@ impl Tokens {
     fn expression(&mut self, token: Token, extends: bool) {
         self.frame.links += 1;
         let at = token.span.start;
-        let takes_commands = !matches!(self.frame.holds, Holds::Other | Holds::Arguments);
+        let takes_commands = !matches!(self.frame.contents, Contents::Other | Contents::Arguments);
         match token.kind {
             Kind::Operator if takes_commands && listed("= += -= *= /= %= ??=", &token.value) => {
                 self.push_as(token, Mode::Start);
@@ -184,7 +199,7 @@ impl Tokens {
                 self.push_as(Token { kind: Kind::Generic, ..token }, Mode::Command);
             }
             // Else it would read `f($a + 1, 2)` as `f($a + (1, 2))`.
-            Kind::Comma if self.frame.holds == Holds::Arguments => {
+            Kind::Comma if self.frame.contents == Contents::Arguments => {
                 self.done.extend([filler(Kind::RParen, at), token, filler(Kind::LParen, at)]);
             }
             _ => self.operand(token, extends),
@@ -206,7 +221,8 @@ impl Tokens {
             let is_name = token.kind == Kind::Parameter && token.value.ends_with(':');
             let ends_word = is_name || matches!(token.kind, Kind::Comma | Kind::Redirect);
             let mode = if ends_word { Mode::Command } else { Mode::Word };
-            return self.push_as(Token { kind: Kind::Generic, ..token }, mode);
+            self.push_as(Token { kind: Kind::Generic, ..token }, mode);
+            return;
         }
         // Keeps `$a.b (1)` from being read as a method call.
         if token.kind == Kind::LParen && !touches && !self.starts_group() {
@@ -219,7 +235,8 @@ impl Tokens {
 
     fn operand(&mut self, mut token: Token, extends: bool) {
         if let Some(closer) = closer(token.kind) {
-            return self.open(token, closer, extends);
+            self.open(token, closer, extends);
+            return;
         }
         let is_dot = matches!(token.kind, Kind::Dot | Kind::DoubleColon) || token.value == "?.";
         self.after_value = is_value(token.kind);
@@ -235,10 +252,7 @@ impl Tokens {
 
     /// Takes the name after a dot.
     fn member(&mut self) {
-        let is_name = |next: &mut Token| {
-            matches!(next.kind, Kind::Generic | Kind::Keyword | Kind::StringSq | Kind::StringDq)
-        };
-        let Some(token) = self.pending.pop_if(is_name) else { return };
+        let Some(token) = self.pending.pop_if(|next| may_name_member(next.kind)) else { return };
         let (names, mut rest) = split_members(&token);
         // The `+` of `$a.b+=1` belongs to the next token.
         if let Some(equals) = self.pending.last_mut().filter(|next| next.value == "=")
@@ -253,25 +267,26 @@ impl Tokens {
     }
 
     fn open(&mut self, token: Token, closer: Kind, extends: bool) {
-        let follows_name = extends && self.done.last().is_some_and(|it| it.kind == Kind::Generic);
+        let follows_name =
+            extends && self.done.last().is_some_and(|last| last.kind == Kind::Generic);
         let is_empty = self.pending.last().is_some_and(|next| next.kind == closer);
-        let holds = match token.kind {
-            Kind::LBracket => Holds::Other,
-            Kind::LBrace if self.frame.mode == Mode::Declaration => Holds::Other,
-            Kind::LParen if follows_name && !is_empty => Holds::Arguments,
+        let contents = match token.kind {
+            Kind::LBracket => Contents::Other,
+            Kind::LBrace if self.frame.mode == Mode::Declaration => Contents::Other,
+            Kind::LParen if follows_name && !is_empty => Contents::Arguments,
             Kind::LParen if self.frame.closer == Kind::RBracket && !self.starts_group() => {
-                Holds::Other
+                Contents::Other
             }
-            Kind::LParen => Holds::Pipeline,
-            Kind::AtBrace => Holds::Entries,
-            _ => Holds::Statements,
+            Kind::LParen => Contents::Pipeline,
+            Kind::AtBrace => Contents::Entries,
+            _ => Contents::Statements,
         };
         let end = token.span.end;
         self.done.push(token);
-        if holds == Holds::Arguments {
+        if contents == Contents::Arguments {
             self.done.push(filler(Kind::LParen, end));
         }
-        let inner = Frame::new(closer, holds, self.done.len());
+        let inner = Frame::new(closer, contents, self.done.len());
         self.outer.push(std::mem::replace(&mut self.frame, inner));
     }
 
@@ -284,7 +299,7 @@ impl Tokens {
         if token.kind != self.frame.closer || self.frame.mode == Mode::Stage {
             return Err(Fault::Syntax(token.span.start));
         }
-        if self.frame.holds == Holds::Arguments {
+        if self.frame.contents == Contents::Arguments {
             self.done.push(filler(Kind::RParen, token.span.start));
         }
         if let Some(outer) = self.outer.pop() {
@@ -295,7 +310,8 @@ impl Tokens {
         let ends_header =
             token.kind == Kind::RBrace || (token.kind == Kind::RParen && !self.continues_header());
         if matches!(self.frame.mode, Mode::Header | Mode::Declaration) && ends_header {
-            (self.frame.mode, self.frame.links) = (Mode::Start, 0);
+            self.frame.mode = Mode::Start;
+            self.frame.links = 0;
         }
         self.done.push(token);
         Ok(())
@@ -304,4 +320,8 @@ impl Tokens {
     fn continues_header(&self) -> bool {
         self.pending.last().is_some_and(|next| next.kind == Kind::LBrace)
     }
+}
+
+fn may_name_member(kind: Kind) -> bool {
+    matches!(kind, Kind::Generic | Kind::Keyword | Kind::StringSq | Kind::StringDq)
 }

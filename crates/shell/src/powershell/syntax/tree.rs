@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use crate::windows::ChainOperator;
+
 /// A statement or an expression. Names of variables, members, types and operators are in lower
 /// case, but for the name after `env:`.
 pub(crate) enum Node {
@@ -33,8 +35,8 @@ pub(crate) enum Node {
 
     Call(Rc<Call>),
     Pipeline(Vec<Node>),
-    /// Each later link comes with the outcome that lets it run: true after `&&`.
-    Chain(Box<Node>, Vec<(bool, Node)>),
+    /// Each later link comes with the operator before it.
+    Chain(Box<Node>, Vec<(ChainOperator, Node)>),
     Assign {
         target: Box<Node>,
         operator: String,
@@ -86,7 +88,7 @@ pub(crate) struct Call {
 pub(crate) enum Argument {
     /// `-Name` or `-Name:value`, without the dash.
     Name(String, Option<Node>),
-    Value(Node, Spelling),
+    Value(Node, ArgumentStyle),
     /// `@name`, which spreads a table or a list.
     Splat(String),
     /// The rest of the line after `--%`.
@@ -95,7 +97,7 @@ pub(crate) enum Argument {
 
 /// How a value was written, where that changes what a native program gets.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Spelling {
+pub(crate) enum ArgumentStyle {
     /// Without quotes, so that its wildcards count.
     Bare,
     /// `a,b`: a list for a cmdlet, but one word for a program.

@@ -1,5 +1,6 @@
 //! Backslash escapes, as `$'…'`, `printf` and string literals of most languages spell them.
 
+/// `text` with each escape decoded. An unknown one, such as `\q`, loses its backslash.
 pub(crate) fn unescape(text: &str) -> String {
     let mut plain = String::with_capacity(text.len());
     let mut rest = text;
@@ -20,7 +21,9 @@ pub(crate) fn unescape(text: &str) -> String {
     plain + rest
 }
 
-fn code(text: &str, radix: u32, most: usize) -> Option<(char, usize)> {
-    let digits = text.chars().take(most).take_while(|c| c.is_digit(radix)).count();
-    Some((char::from_u32(u32::from_str_radix(&text[..digits], radix).ok()?)?, digits))
+/// The character whose number `text` starts with, and how many digits that number has.
+fn code(text: &str, radix: u32, max_digits: usize) -> Option<(char, usize)> {
+    let digits = text.chars().take(max_digits).take_while(|c| c.is_digit(radix)).count();
+    let number = u32::from_str_radix(&text[..digits], radix).ok()?;
+    Some((char::from_u32(number)?, digits))
 }

@@ -9,7 +9,7 @@ use crate::{Args, Word};
 
 /// What one shell does about a failure. A subshell inherits it, and a new shell starts afresh.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Handling {
+pub(crate) struct FailureHandling {
     /// `set -e`.
     pub(crate) errexit: bool,
     /// `set -o pipefail`.
@@ -18,7 +18,7 @@ pub(crate) struct Handling {
     may_have_exited: bool,
 }
 
-impl Handling {
+impl FailureHandling {
     /// Takes note of a command that can end the shell, or a function, with success.
     pub(crate) fn note_exit(&mut self, program: &str, words: &[Word]) {
         let is_failure = |code: &Word| matches!(code.as_str().parse::<u8>(), Ok(1..));
@@ -58,7 +58,7 @@ impl Position {
         Self { passed_up: true, shell_decides: true, errexit_ignored: false, piped: false };
 
     /// Whether the line can only succeed if what stands here runs and succeeds.
-    pub(crate) fn decides(self, handling: Handling) -> bool {
+    pub(crate) fn decides(self, handling: FailureHandling) -> bool {
         let stops_the_shell = handling.errexit && !self.errexit_ignored && self.shell_decides;
         (self.passed_up || stops_the_shell) && !handling.may_have_exited
     }
@@ -89,18 +89,18 @@ impl Position {
     }
 
     /// Left of `|`.
-    pub(crate) fn before_pipe(self, handling: Handling) -> Self {
+    pub(crate) fn before_pipe(self, handling: FailureHandling) -> Self {
         Self { piped: true, ..if handling.pipefail { self } else { self.ignored() } }
     }
 
     /// Inside a subshell that stands here.
-    pub(crate) fn in_subshell(self, handling: Handling) -> Self {
+    pub(crate) fn in_subshell(self, handling: FailureHandling) -> Self {
         let decides = self.decides(handling);
         Self { passed_up: decides, shell_decides: decides, ..self }
     }
 
     /// Inside another program that is started here, such as `bash -c` or a wrapper.
-    pub(crate) fn in_process(self, handling: Handling) -> Self {
+    pub(crate) fn in_process(self, handling: FailureHandling) -> Self {
         Self { errexit_ignored: false, ..self.in_subshell(handling) }
     }
 }

@@ -1,5 +1,5 @@
-//! Cuts text as it is spelt: to show it, and to match it against the client's permission rules,
-//! which compare spellings too.
+//! Cuts text as it is typed: to show it, and to match it against the client's permission rules,
+//! which compare plain text too.
 //!
 //! This is no model of what a command does. Nothing here expands a word, follows a `cd` or looks
 //! inside a wrapper. To learn what a line runs, reads or writes, use [`read`](crate::read()).

@@ -3,17 +3,17 @@
 use std::collections::BTreeMap;
 
 use super::tokens::Token::{self, Mark, Name, Template, Text};
-use crate::escapes::unescape;
 use crate::listed;
+use crate::text::unescape;
 
 const MAX_VALUE_BYTES: usize = 4096;
 const PATH_MAKERS: &str = "Path join resolve expanduser expand_path abspath realpath str";
 
 /// The variables that hold a known string.
 #[derive(Default)]
-pub(super) struct Values<'a>(BTreeMap<&'a str, String>);
+pub(super) struct Variables<'a>(BTreeMap<&'a str, String>);
 
-impl<'a> Values<'a> {
+impl<'a> Variables<'a> {
     pub(super) fn assign(&mut self, name: &'a str, value: &[Token]) {
         match self.path(value) {
             Some(value) => self.0.insert(name, value),
@@ -30,9 +30,12 @@ impl<'a> Values<'a> {
                 (Text("HOME"), _) if at > 0 => word += "\"$HOME\"",
                 (Text(text), _) => {
                     let text = unescape(text);
-                    let home = text.strip_prefix('~').filter(|_| expands);
-                    word += if home.is_some() { "\"$HOME\"" } else { "" };
-                    word += &quoted(home.unwrap_or(&text));
+                    if expands && let Some(rest) = text.strip_prefix('~') {
+                        word += "\"$HOME\"";
+                        word += &quoted(rest);
+                    } else {
+                        word += &quoted(&text);
+                    }
                 }
                 // A plain variable of that name may hold any folder.
                 (Name("home" | "homedir" | "HOME"), next)
@@ -42,6 +45,7 @@ impl<'a> Values<'a> {
                 }
                 (Name("cwd" | "getcwd" | "pwd"), Some(Mark(b'('))) => word += "\"$PWD\"",
                 (Name("tmpdir" | "gettempdir"), _) => word += "/tmp",
+                // Skips `require("path")`, which is four tokens.
                 (Name("require"), _) => return self.path(tokens.get(at + 4..)?),
                 (Name(name), _) if self.0.contains_key(name) => word += &self.0[name],
                 (Name(name), Some(Mark(b'('))) if listed(PATH_MAKERS, name) => {}
@@ -62,6 +66,7 @@ impl<'a> Values<'a> {
             match (token, tokens.get(at + 1)) {
                 (Text(text), _) => word += &quoted(&unescape(text)),
                 (Template(text), _) => word += &self.filled(text, hole),
+                // A helper around the text, as in `text("…")` or `sa.text("…")`.
                 (Name("text" | "sql" | "SQL" | "raw" | "r" | "dedent"), Some(_))
                     if at < 4 && !self.knows(token) => {}
                 (Name(name), _) => word += self.0.get(name).map_or(hole, String::as_str),
@@ -78,14 +83,17 @@ impl<'a> Values<'a> {
         matches!(token, Name(name) if self.0.contains_key(name))
     }
 
+    /// The template with each `{name}` filled in.
     fn filled(&self, template: &str, hole: &str) -> String {
         let plain = |text: &str| quoted(&unescape(text.trim_end_matches(['$', '#'])));
         let mut pieces = template.split('{');
         let mut word = plain(pieces.next().unwrap_or_default());
         for piece in pieces {
             let (name, text) = piece.split_once('}').unwrap_or((piece, ""));
-            let value = self.0.get(name.trim()).filter(|_| word.len() <= MAX_VALUE_BYTES);
-            word += value.map_or(hole, String::as_str);
+            word += match self.0.get(name.trim()) {
+                Some(value) if word.len() <= MAX_VALUE_BYTES => value,
+                _ => hole,
+            };
             word += &plain(text);
         }
         word

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::text::{has_wildcard, is_absolute, is_name};
+
 // Unknown parts sit in the text between two Unicode noncharacters, so that they survive being
 // parsed again by `eval` or `sh -c`. Between them is the index of the command that prints the
 // part, the name of an unset variable, or nothing.
@@ -28,10 +30,12 @@ impl Word {
         Self::unset("")
     }
 
+    /// The value of a variable that nothing has set.
     pub(crate) fn unset(variable: &str) -> Self {
         Self::new(format!("{OPEN}{variable}{CLOSE}"))
     }
 
+    /// What the command at this index in the script prints.
     pub(crate) fn output_of(command: usize) -> Self {
         Self::unset(&command.to_string())
     }
@@ -75,11 +79,15 @@ impl Word {
     /// The first variable in it that nothing has set, and the word with all such left empty.
     pub fn if_unset(&self) -> Option<(&str, Word)> {
         let first = self.unknown_parts().find(|part| is_name(part))?;
-        let text = self.rewrite(|part| match is_name(part) {
-            true => String::new(),
-            false => format!("{OPEN}{part}{CLOSE}"),
+        let text = self.rewrite(|part| {
+            if is_name(part) { String::new() } else { format!("{OPEN}{part}{CLOSE}") }
         });
         Some((first, self.with_text(text)))
+    }
+
+    /// Whether it is nothing but variables that nothing has set, and so expands to nothing.
+    pub(crate) fn is_unset(&self) -> bool {
+        self.if_unset().is_some_and(|(_, rest)| rest.text.is_empty())
     }
 
     /// Other text of the same origin, such as the value in `of=*.img`.
@@ -110,7 +118,9 @@ impl Word {
     pub(crate) fn joined<'a>(words: impl IntoIterator<Item = &'a Word>, between: &str) -> Word {
         let mut all = Word::default();
         for (index, word) in words.into_iter().enumerate() {
-            all.text.push_str(if index > 0 { between } else { "" });
+            if index > 0 {
+                all.text.push_str(between);
+            }
             all.push(word);
         }
         all
@@ -120,6 +130,7 @@ impl Word {
         self.text.split(OPEN).skip(1).filter_map(|rest| Some(rest.split_once(CLOSE)?.0))
     }
 
+    /// The text, with each unknown part replaced by what `fill` makes of it.
     fn rewrite(&self, fill: impl Fn(&str) -> String) -> String {
         let mut pieces = self.text.split(OPEN);
         let mut text = pieces.next().unwrap_or_default().to_owned();
@@ -143,47 +154,4 @@ impl fmt::Display for Word {
         let shown = |part: &str| if is_name(part) { format!("${part}") } else { "$(…)".into() };
         f.write_str(&self.rewrite(shown))
     }
-}
-
-pub(crate) fn is_name(text: &str) -> bool {
-    !text.is_empty() && name_length(text) == text.len()
-}
-
-/// The length of the variable name that `text` starts with.
-pub(crate) fn name_length(text: &str) -> usize {
-    if text.starts_with(|c: char| c.is_ascii_digit()) {
-        return 0;
-    }
-    text.bytes().take_while(|b| b.is_ascii_alphanumeric() || *b == b'_').count()
-}
-
-pub(crate) fn has_wildcard(text: &str) -> bool {
-    text.bytes().any(|b| b == b'*' || b == b'?')
-        || (text.contains('[') && text.contains(']'))
-        || text.contains("!(")
-        || text.contains("@(")
-}
-
-/// Whether a path starts at the root, at a Windows drive or at a network share.
-pub(crate) fn is_absolute(path: &str) -> bool {
-    let has_drive =
-        matches!(path.as_bytes(), [letter, b':', b'/' | b'\\', ..] if letter.is_ascii_alphabetic());
-    path.starts_with('/') || has_drive || (cfg!(windows) && path.starts_with(r"\\"))
-}
-
-pub(crate) fn file_name(path: &str) -> &str {
-    path.trim_end_matches('/').rsplit('/').next().unwrap_or_default()
-}
-
-/// The glob for a regular expression that holds only text, dots and anchors.
-pub fn glob_for_regex(regex: &str) -> Option<String> {
-    let open = |is_anchored: bool| if is_anchored { "" } else { "*" };
-    let wild = |part: &str| {
-        let is_plain = !part.replace(".*", "").contains(['\\', '|', '(', '[', '{', '+', '?', '*']);
-        is_plain.then(|| part.replace(".*", "*").replace('.', "?"))
-    };
-    let parts = regex.trim_start_matches('^').trim_end_matches('$').split(r"\.");
-    let glob = parts.map(wild).collect::<Option<Vec<_>>>()?.join(".");
-    (!glob.is_empty())
-        .then(|| format!("{}{glob}{}", open(regex.starts_with('^')), open(regex.ends_with('$'))))
 }

@@ -20,7 +20,7 @@ pub(crate) enum Takes {
 /// Lists of names have spaces between them.
 pub(crate) struct Wrapper {
     pub(crate) programs: &'static str,
-    /// Each spelling of its subcommand, with `|` between them.
+    /// Each form of its subcommand, with `|` between them.
     pub(crate) subcommands: &'static str,
     /// Its options that take a value.
     pub(crate) valued: &'static str,
@@ -47,14 +47,13 @@ const fn wrapper(
     subcommands: &'static str,
     valued: &'static str,
 ) -> Wrapper {
-    let takes = Takes::Words;
     Wrapper {
         programs,
         subcommands,
         valued,
         flags: "",
         operands: 0,
-        takes,
+        takes: Takes::Words,
         code: "",
         chdir: "",
         unless: "",
@@ -115,10 +114,12 @@ pub fn is_launcher(program: &str) -> bool {
 /// Each subcommand with which a program runs the words that follow, and whether a host, a container
 /// or a setting stands in between. One that needs no subcommand has an empty one.
 pub fn launches(program: &str) -> impl Iterator<Item = (&'static str, bool)> {
-    launchers(program).flat_map(|row| row.subcommands.split('|').map(|it| (it, row.operands > 0)))
+    launchers(program)
+        .flat_map(|row| row.subcommands.split('|').map(|name| (name, row.operands > 0)))
 }
 
-/// A package manager that looks for a script of that name first is none.
+/// The rows in which `program` always runs the words that follow. A package manager that first
+/// looks for a script of that name does not.
 fn launchers(program: &str) -> impl Iterator<Item = &'static Wrapper> {
     let rows = WRAPPERS.iter().filter(move |row| crate::listed(row.programs, program));
     rows.filter(|row| row.takes != Takes::Nothing && !row.hides_status && row.unless != NODE_OWN)

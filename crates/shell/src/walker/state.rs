@@ -1,4 +1,4 @@
-//! The state of one reading, and the budget that it keeps to.
+//! The state of one walk over a text, and the budget that it keeps to.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -6,12 +6,13 @@ use std::time::Instant;
 
 use rable::Node;
 
-use crate::bash::course::Course;
+use super::flow_state::{ExitStatus, FlowState};
+use super::lines::Lines;
+use super::scope::Scope;
+use super::status::{FailureHandling, Position};
 use crate::bash::scan;
-use crate::bash::scope::Scope;
-use crate::bash::status::{Handling, Position};
-use crate::caller::Lines;
-use crate::limits::{self, Gap};
+use crate::bash::syntax::parse_bash;
+use crate::limits::{self, Gap, Stack};
 use crate::{Command, Origin, Script, Start, Word};
 
 /// Where the current command's input comes from and its output goes.
@@ -20,6 +21,13 @@ pub(crate) struct Streams {
     pub(crate) stdin: Option<Rc<Word>>,
     /// Output goes into a pipe, a substitution or a file.
     pub(crate) diverted: bool,
+}
+
+impl Streams {
+    /// The same output, with no input.
+    pub(crate) fn without_stdin(&self) -> Self {
+        Self { stdin: None, diverted: self.diverted }
+    }
 }
 
 /// Walks a syntax tree and records its commands. Other files add the methods for each construct.
@@ -45,10 +53,12 @@ pub(crate) struct Walker<'a> {
     pub(crate) origin: Origin,
     /// Of the file whose nodes are being walked. `None` in text that is parsed on its own.
     pub(crate) lines: Option<Rc<Lines>>,
-    pub(crate) course: Course,
+    pub(crate) flow: FlowState,
+    /// How many wrappers, functions and `eval`s are open.
     indirection: usize,
+    /// The bytes of work so far.
     spent: usize,
-    /// Set only on the roomy thread.
+    /// Set only on the thread with the large stack.
     deadline: Option<Instant>,
     needs_thread: bool,
     halted: bool,
@@ -73,7 +83,7 @@ impl<'a> Walker<'a> {
             aliased: Vec::new(),
             origin: Origin::default(),
             lines: None,
-            course: Course::default(),
+            flow: FlowState::default(),
             indirection: 0,
             spent: 0,
             deadline,
@@ -92,6 +102,7 @@ impl<'a> Walker<'a> {
         self.halted = true;
     }
 
+    /// Gives up, unless this is the thread with the deadline. The walk then starts again there.
     fn require_thread(&mut self) {
         self.needs_thread |= self.deadline.is_none();
         self.halted |= self.needs_thread;
@@ -99,11 +110,10 @@ impl<'a> Walker<'a> {
 
     /// Counts `bytes` of work, and says whether to go on.
     pub(crate) fn spend(&mut self, bytes: usize) -> bool {
-        // The constant stands for the word or node itself, so that empty ones count too.
-        self.spent = self.spent.saturating_add(bytes).saturating_add(32);
+        self.spent = self.spent.saturating_add(bytes).saturating_add(limits::WORD_COST);
         if self.spent > limits::MAX_EXPANDED_BYTES {
             self.halt(Gap::TooWide);
-        } else if self.spent > 1 << 18 {
+        } else if self.spent > limits::LIGHT_EXPANDED_BYTES {
             self.require_thread();
         }
         !self.halted
@@ -113,7 +123,7 @@ impl<'a> Walker<'a> {
     pub(crate) fn indirectly<T: Default>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
         if self.indirection >= limits::MAX_INDIRECTION {
             self.halt(Gap::TooDeep);
-        } else if self.indirection >= 8 {
+        } else if self.indirection >= limits::LIGHT_INDIRECTION {
             self.require_thread();
         }
         if self.halted {
@@ -125,11 +135,11 @@ impl<'a> Walker<'a> {
         result
     }
 
-    /// Parses with a `parser` that bounds its own depth. It is told whether the stack is roomy.
+    /// Parses with a `parser` that bounds its own depth. It is told which stack it runs on.
     pub(crate) fn parse_with<'t, T: Default>(
         &mut self,
         text: &'t str,
-        parser: fn(&'t str, bool) -> Result<T, Gap>,
+        parser: fn(&'t str, Stack) -> Result<T, Gap>,
     ) -> T {
         if text.len() > limits::MAX_BYTES {
             self.halt(Gap::TooLong);
@@ -139,7 +149,8 @@ impl<'a> Walker<'a> {
         if !self.spend(text.len()) {
             return T::default();
         }
-        parser(text, self.deadline.is_some()).unwrap_or_else(|gap| {
+        let stack = if self.deadline.is_some() { Stack::Large } else { Stack::Small };
+        parser(text, stack).unwrap_or_else(|gap| {
             if gap == Gap::TooDeep {
                 self.require_thread();
             }
@@ -148,6 +159,7 @@ impl<'a> Walker<'a> {
         })
     }
 
+    /// Parses bash or zsh.
     pub(crate) fn parse(&mut self, text: &str) -> Vec<Node> {
         if text.len() > limits::MAX_BYTES {
             self.halt(Gap::TooLong);
@@ -163,17 +175,18 @@ impl<'a> Walker<'a> {
         if let Some(nodes) = self.parse_zsh(text) {
             return nodes;
         }
-        rable::parse(text, true).unwrap_or_else(|error| {
-            self.script.gap.get_or_insert(Gap::Syntax { line: error.line() });
+        parse_bash(text).unwrap_or_else(|gap| {
+            self.script.gap.get_or_insert(gap);
             Vec::new()
         })
     }
 
     pub(crate) fn in_subshell<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
         let scope = self.scope.clone();
-        let jump = self.course.jump;
+        let jump = self.flow.jump;
         let result = self.at(self.position.in_subshell(scope.handling), work);
-        (self.course.jump, self.course.outcome) = (jump, None.into());
+        self.flow.jump = jump;
+        self.flow.status = ExitStatus::UNKNOWN;
         self.scope = scope;
         result
     }
@@ -182,7 +195,7 @@ impl<'a> Walker<'a> {
     pub(crate) fn in_process<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
         let position = self.position.in_process(self.scope.handling);
         self.in_subshell(|walker| {
-            walker.scope.handling = Handling::default();
+            walker.scope.handling = FailureHandling::default();
             walker.scope.zsh = None;
             walker.at(position, work)
         })
@@ -229,12 +242,11 @@ impl<'a> Walker<'a> {
             self.halt(Gap::TooMany);
         }
         let scope = &self.scope;
-        let exported =
-            |name: &String| Some((name.clone(), scope.variables.get(name)?.first()?.clone()));
+
         let command = Command {
             program: program.to_owned(),
             args: args.to_vec(),
-            env: scope.exported.iter().filter_map(exported).collect(),
+            env: scope.environment(),
             redirects: Vec::new(),
             stdin: self.streams.stdin.as_deref().cloned(),
             code: None,
@@ -255,11 +267,14 @@ impl<'a> Walker<'a> {
             piped: self.position.piped,
         };
         let copied = command.env.iter().map(|(_, value)| value).chain(&command.stdin).chain(args);
-        self.spend(copied.chain([&command.cwd]).map(|word| word.text.len() + 32).sum());
+        self.spend(limits::cost(copied.chain([&command.cwd])));
+        let index = self.script.commands.len();
         self.script.commands.push(command);
-        *self.last.insert(self.script.commands.len() - 1)
+        self.last = Some(index);
+        index
     }
 
+    /// Looks at the clock, and says whether to go on.
     pub(crate) fn in_time(&mut self) -> bool {
         if self.deadline.is_some_and(|deadline| Instant::now() > deadline) {
             self.halt(Gap::TooSlow);

@@ -1,15 +1,18 @@
-//! Cuts a line into parts and words, and leaves each as it is spelt.
+//! Cuts a line into parts and words, and leaves each as it is typed.
 
 use crate::bash::scan;
 
 /// Each part of `text`, with the operator after it: `&&`, `||`, `|`, `&`, `;`, or `""` at the end.
 /// A newline counts as `;`, and `|&` as `|`. Comments and heredoc bodies belong to no part.
 ///
-/// This only cuts text as it is spelt. For what a command does, use [`read`](crate::read()).
+/// This only cuts text as it is typed. For what a command does, use [`read`](crate::read()).
 pub fn split(text: &str) -> Vec<(&str, &'static str)> {
     let bytes = text.as_bytes();
-    let (mut parts, mut heredocs) = (Vec::new(), Vec::new());
-    let (mut start, mut at, mut depth) = (0, 0, 0_usize);
+    let mut parts = Vec::new();
+    let mut heredocs = Vec::new();
+    let mut start = 0;
+    let mut at = 0;
+    let mut depth = 0_usize;
     while at < bytes.len() {
         let before = at.checked_sub(1).map_or(b' ', |before| bytes[before]);
         let (operator, end) = match &bytes[at..] {
@@ -18,7 +21,7 @@ pub fn split(text: &str) -> Vec<(&str, &'static str)> {
             }
             [b'<', b'<', b'<', ..] => ("", at + 3),
             [b'<', b'<', rest @ ..] => {
-                heredocs.extend(scan::delimiter(rest));
+                scan::note_heredoc(rest, &mut heredocs);
                 ("", at + 2)
             }
             [b'\n', ..] => (";", scan::past_heredocs(bytes, at, &mut heredocs).max(at + 1)),
@@ -51,13 +54,18 @@ pub fn split(text: &str) -> Vec<(&str, &'static str)> {
 
 /// The words of one part, with their quotes.
 ///
-/// This only cuts text as it is spelt. For what a command does, use [`read`](crate::read()).
+/// This only cuts text as it is typed. For what a command does, use [`read`](crate::read()).
 pub fn words(part: &str) -> Vec<&str> {
-    let (mut words, mut start, mut at) = (Vec::new(), 0, 0);
+    let mut words = Vec::new();
+    let mut start = 0;
+    let mut at = 0;
     while at <= part.len() {
         if part.as_bytes().get(at).is_none_or(u8::is_ascii_whitespace) {
-            words.extend(Some(&part[start..at]).filter(|word| !word.is_empty()));
-            (start, at) = (at + 1, at + 1);
+            if start < at {
+                words.push(&part[start..at]);
+            }
+            at += 1;
+            start = at;
         } else {
             at = scan::skip(part.as_bytes(), at);
         }
@@ -67,19 +75,25 @@ pub fn words(part: &str) -> Vec<&str> {
 
 /// The words of one part without its redirects, and the word after each `>` or `>>`.
 ///
-/// This only cuts text as it is spelt. For what a command does, use [`read`](crate::read()).
+/// This only cuts text as it is typed. For what a command does, use [`read`](crate::read()).
 pub fn without_redirects(part: &str) -> (Vec<&str>, Vec<&str>) {
-    let (mut kept, mut targets, mut words) = (Vec::new(), Vec::new(), words(part).into_iter());
+    let mut kept = Vec::new();
+    let mut targets = Vec::new();
+    let mut words = words(part).into_iter();
     while let Some(word) = words.next() {
         let sign = word.trim_start_matches(|c: char| c.is_ascii_digit() || c == '&');
-        let rest = sign.trim_start_matches(['>', '<', '|']);
         if !sign.starts_with(['>', '<']) {
             kept.push(word);
-        } else if let Some(file) =
-            Some(rest).filter(|file| !file.is_empty()).or_else(|| words.next())
+            continue;
+        }
+        let attached = sign.trim_start_matches(['>', '<', '|']);
+        let file = if attached.is_empty() { words.next() } else { Some(attached) };
+        if let Some(file) = file
+            && sign.starts_with('>')
+            && !file.starts_with('&')
+            && file != "/dev/null"
         {
-            let is_file = sign.starts_with('>') && !file.starts_with('&') && file != "/dev/null";
-            targets.extend(is_file.then_some(file));
+            targets.push(file);
         }
     }
     (kept, targets)
@@ -87,21 +101,28 @@ pub fn without_redirects(part: &str) -> (Vec<&str>, Vec<&str>) {
 
 /// The text inside each `$(…)`, `<(…)`, `>(…)` or pair of backticks of one part, outermost only.
 ///
-/// This only cuts text as it is spelt. For what a command does, use [`read`](crate::read()).
+/// This only cuts text as it is typed. For what a command does, use [`read`](crate::read()).
 pub fn substitutions(part: &str) -> Vec<&str> {
-    let (bytes, mut found) = (part.as_bytes(), Vec::new());
-    let (mut at, mut is_quoted) = (0, false);
+    let bytes = part.as_bytes();
+    let mut found = Vec::new();
+    let mut at = 0;
+    let mut is_quoted = false;
     while at < bytes.len() {
         is_quoted ^= bytes[at] == b'"';
-        let (opening, end) = match &bytes[at..] {
-            [b'"', ..] => (0, at + 1),
-            [b'\'' | b'<' | b'>', ..] if is_quoted => (0, at + 1),
-            [b'$', b'(', b'(', ..] => (0, scan::skip(bytes, at)),
-            [b'$' | b'<' | b'>', b'(', ..] => (2, scan::skip(bytes, at)),
-            [b'`', ..] => (1, scan::skip(bytes, at)),
-            _ => (0, scan::skip(bytes, at)),
+        // Where the inside starts, if a substitution opens here.
+        let (inside, end) = match &bytes[at..] {
+            [b'"', ..] => (None, at + 1),
+            [b'\'' | b'<' | b'>', ..] if is_quoted => (None, at + 1),
+            [b'$', b'(', b'(', ..] => (None, scan::skip(bytes, at)),
+            [b'$' | b'<' | b'>', b'(', ..] => (Some(at + 2), scan::skip(bytes, at)),
+            [b'`', ..] => (Some(at + 1), scan::skip(bytes, at)),
+            _ => (None, scan::skip(bytes, at)),
         };
-        found.extend(part.get(at + opening..end - 1).filter(|_| opening > 0));
+        if let Some(start) = inside
+            && let Some(text) = part.get(start..end - 1)
+        {
+            found.push(text);
+        }
         at = end;
     }
     found

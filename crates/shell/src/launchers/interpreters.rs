@@ -1,33 +1,64 @@
 //! Finds the code that a shell or another interpreter is given.
 
 use crate::bash::shell_options;
-use crate::bash::walk::{Streams, Walker};
+use crate::walker::Walker;
 use crate::{Args, RunAs, ScriptFile, Word, inline, listed};
 
 const SHELLS: &str = "sh bash zsh dash ksh ash fish csh tcsh";
+const PYTHONS: &str = "python pypy py";
 
-/// Programs, the options that give them code, and their other options that take a value.
-const LANGUAGES: &[(&str, &str, &str)] = &[
-    ("python pypy py", "-c", "-c -m -W -X"),
-    (
-        "node nodejs tsx ts-node",
-        "-e --eval -p --print",
-        "-e --eval -p --print -r --require --import --env-file --input-type",
-    ),
-    ("vite-node esno babel-node zx", "-e --eval", "-e --eval"),
-    ("bun deno", "-e --eval", "-e --eval"),
-    ("ruby", "-e", "-e -r -I -C -i?"),
-    ("perl", "-e -E", "-e -E -M? -m? -I? -i? -0? -F?"),
-    ("php", "-r", "-r -d -c"),
-    ("lua rscript osascript", "-e", "-e"),
+/// The interpreters of one language. Lists of names have spaces between them.
+struct Language {
+    programs: &'static str,
+    /// The options that give it code.
+    code: &'static str,
+    /// All its options that take a value.
+    valued: &'static str,
+}
+
+const LANGUAGES: &[Language] = &[
+    Language { programs: PYTHONS, code: "-c", valued: "-c -m -W -X" },
+    Language {
+        programs: "node nodejs tsx ts-node",
+        code: "-e --eval -p --print",
+        valued: "-e --eval -p --print -r --require --import --env-file --input-type",
+    },
+    Language { programs: "vite-node esno babel-node zx", code: "-e --eval", valued: "-e --eval" },
+    Language { programs: "bun deno", code: "-e --eval", valued: "-e --eval" },
+    Language { programs: "ruby", code: "-e", valued: "-e -r -I -C -i?" },
+    Language { programs: "perl", code: "-e -E", valued: "-e -E -M? -m? -I? -i? -0? -F?" },
+    Language { programs: "php", code: "-r", valued: "-r -d -c" },
+    Language { programs: "lua rscript osascript", code: "-e", valued: "-e" },
 ];
 
-/// A framework's programs, the subcommand that runs code, and the option that gives it, if any.
-const CONSOLES: &[(&str, &str, &str)] = &[
-    ("rails", "runner r", ""),
-    ("manage.py django-admin", "shell shell_plus", "-c --command"),
-    ("artisan", "tinker", "--execute"),
+/// A framework's command that runs code inside the application.
+struct Console {
+    programs: &'static str,
+    subcommands: &'static str,
+    /// The options that give it code, if an operand does not.
+    code: &'static str,
+}
+
+const CONSOLES: &[Console] = &[
+    Console { programs: "rails", subcommands: "runner r", code: "" },
+    Console {
+        programs: "manage.py django-admin",
+        subcommands: "shell shell_plus",
+        code: "-c --command",
+    },
+    Console { programs: "artisan", subcommands: "tinker", code: "--execute" },
 ];
+
+/// How code in another language reaches its interpreter.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum CodeSource {
+    /// From the line, as an argument or as input.
+    Line,
+    /// The same, and its value is printed, as by `node -p`.
+    PrintedLine,
+    /// As a file of its own, so that each command has its own line number.
+    File,
+}
 
 /// The lines that AppleScript, or its JavaScript, hands to a shell.
 fn shell_in_applescript(code: &str) -> Vec<String> {
@@ -38,7 +69,11 @@ fn shell_in_applescript(code: &str) -> Vec<String> {
             let Some(quote @ ('"' | '\'')) = chars.next() else { continue };
             let mut line = String::new();
             while let Some(next) = chars.next().filter(|next| *next != quote) {
-                line.extend(if next == '\\' { chars.next() } else { Some(next) });
+                if next != '\\' {
+                    line.push(next);
+                } else if let Some(escaped) = chars.next() {
+                    line.push(escaped);
+                }
             }
             lines.push(line);
         }
@@ -60,45 +95,42 @@ impl Walker<'_> {
         if listed("pwsh powershell cmd", program) {
             return self.windows_shell(index, program, words, None);
         }
-        if let Some((_, verbs, option)) = CONSOLES.iter().find(|row| listed(row.0, program)) {
-            let args = Args::parse(words, "-c --command --execute -e --environment");
-            let given = args.value(option).or(args.operands.get(1).copied());
-            let code = given
-                .or(self.streams.stdin.as_deref())
-                .filter(|_| listed(verbs, args.operand(0)))?
-                .clone();
-            self.other_language(code.as_str(), false, false);
-            self.script.commands[index].code = Some(code);
-            return Some(Word::output_of(index));
+        if let Some(console) = CONSOLES.iter().find(|console| listed(console.programs, program)) {
+            return self.console(index, console, words);
         }
+        self.language_interpreter(index, program, words)
+    }
+
+    fn console(&mut self, index: usize, console: &Console, words: &[Word]) -> Option<Word> {
+        let args = Args::parse(words, "-c --command --execute -e --environment");
+        if !listed(console.subcommands, args.operand(0)) {
+            return None;
+        }
+        let given = args.value(console.code).or(args.operands.get(1).copied());
+        let code = given.or(self.streams.stdin.as_deref())?.clone();
+        Some(self.run_other_language(index, code, CodeSource::Line))
+    }
+
+    fn language_interpreter(
+        &mut self,
+        index: usize,
+        program: &str,
+        words: &[Word],
+    ) -> Option<Word> {
+        // `python3.12` is `python`.
         let language = program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
-        let (_, gives_code, valued) = LANGUAGES.iter().find(|row| listed(row.0, language))?;
-        let is_python = *gives_code == "-c";
-        if is_python
-            && let Some(at) =
-                words.iter().take_while(|w| w.text.starts_with('-')).position(|w| w == "-m")
-        {
-            let printed = self.indirectly(|walker| walker.run(&words[at + 1..]));
-            if let Some((module, name)) =
-                self.script.commands.get_mut(index + 1).zip(words.get(at + 1))
-            {
-                let path = Word::new(format!("{}.py", name.text.replace('.', "/")));
-                module.script = Some(ScriptFile { path, run_as: RunAs::Code });
+        let row = LANGUAGES.iter().find(|row| listed(row.programs, language))?;
+        if row.programs == PYTHONS {
+            let mut options = words.iter().take_while(|word| word.text.starts_with('-'));
+            if let Some(at) = options.position(|word| word == "-m") {
+                return Some(self.python_module(index, &words[at + 1..]));
             }
-            return Some(printed);
         }
-        let (args, rest) = Args::leading(words, valued);
+        let (args, rest) = Args::leading(words, row.valued);
         if program == "osascript" {
-            let stdin = self.streams.stdin.as_deref().cloned();
-            for line in args
-                .values(gives_code)
-                .chain(&stdin)
-                .flat_map(|it| shell_in_applescript(it.as_str()))
-            {
-                self.run_code(index, Word::new(line));
-            }
+            self.applescript(index, args.values(row.code));
         }
-        let code = match (args.value(gives_code), rest) {
+        let code = match (args.value(row.code), rest) {
             (Some(code), _) => code.clone(),
             (None, [verb, code, ..]) if language == "deno" && verb == "eval" => code.clone(),
             (None, [verb, ..]) if listed("bun deno", language) && verb == "run" => {
@@ -122,23 +154,57 @@ impl Walker<'_> {
             },
         };
         let prints = language.starts_with("node") && args.has("-p --print");
-        self.other_language(code.as_str(), prints, false);
-        self.script.commands[index].code = Some(code);
-        Some(Word::output_of(index))
+        let source = if prints { CodeSource::PrintedLine } else { CodeSource::Line };
+        Some(self.run_other_language(index, code, source))
     }
 
-    /// Records the plain operations in `code`. If it `is_file`, each gets its own line.
-    pub(crate) fn other_language(&mut self, code: &str, prints: bool, is_file: bool) {
-        let streams = Streams { stdin: None, ..self.streams.clone() };
+    /// `python -m a.b` is the command `a.b`, which runs the file `a/b.py`.
+    fn python_module(&mut self, index: usize, words: &[Word]) -> Word {
+        let printed = self.indirectly(|walker| walker.run(words));
+        if let Some(module) = self.script.commands.get_mut(index + 1)
+            && let Some(name) = words.first()
+        {
+            let path = Word::new(format!("{}.py", name.text.replace('.', "/")));
+            module.script = Some(ScriptFile { path, run_as: RunAs::Code });
+        }
+        printed
+    }
+
+    /// Runs the shell lines in `scripts`, and in the script that is piped in.
+    fn applescript<'w>(&mut self, index: usize, scripts: impl Iterator<Item = &'w Word>) {
+        let mut lines: Vec<String> =
+            scripts.flat_map(|script| shell_in_applescript(script.as_str())).collect();
+        if let Some(script) = &self.streams.stdin {
+            lines.extend(shell_in_applescript(script.as_str()));
+        }
+        for line in lines {
+            self.run_code(index, Word::new(line));
+        }
+    }
+
+    /// Reads `code`, and notes it on the interpreter at `index`.
+    fn run_other_language(&mut self, index: usize, code: Word, source: CodeSource) -> Word {
+        self.other_language(code.as_str(), source);
+        self.script.commands[index].code = Some(code);
+        Word::output_of(index)
+    }
+
+    /// Records the plain operations in `code`.
+    pub(crate) fn other_language(&mut self, code: &str, source: CodeSource) {
+        let prints = source == CodeSource::PrintedLine;
+        let streams = self.streams.without_stdin();
         for inline::Translation { line, written, command } in inline::as_shell(code, prints) {
             let first = self.script.commands.len();
-            if is_file {
+            if source == CodeSource::File {
                 self.origin.line = line;
             }
             // Text from another language may be no shell at all; that is no fault of the line.
             let gap = self.script.gap.clone();
-            let run = |walker: &mut Self| walker.in_process(|walker| walker.text(&command));
-            self.ignoring_status(|walker| walker.with_streams(streams.clone(), run));
+            self.ignoring_status(|walker| {
+                walker.with_streams(streams.clone(), |walker| {
+                    walker.in_process(|walker| walker.text(&command))
+                })
+            });
             for command in self.script.commands.iter_mut().skip(first) {
                 command.in_code.get_or_insert_with(|| written.to_owned());
             }
@@ -180,15 +246,17 @@ impl Walker<'_> {
             },
             [] => return None,
         };
-        let stdin = self.streams.stdin.clone().filter(|_| !from_stdin);
-        let streams = Streams { stdin, ..self.streams.clone() };
+        let streams = if from_stdin { self.streams.without_stdin() } else { self.streams.clone() };
         Some(self.with_streams(streams, |walker| {
             walker.in_process(|walker| {
                 walker.use_zsh(is_zsh);
-                (walker.scope.exits_on_error, walker.scope.exits_on_unset) = (false, false);
+                walker.scope.exits_on_error = false;
+                walker.scope.exits_on_unset = false;
                 walker.scope.set_options(words);
                 walker.scope.parameters = Some(parameters.into());
-                if let Some(zero) = rest.get(1).filter(|_| args.has("-c")) {
+                if args.has("-c")
+                    && let Some(zero) = rest.get(1)
+                {
                     walker.scope.set("0", vec![zero.clone()]);
                 }
                 walker.run_code(index, code)

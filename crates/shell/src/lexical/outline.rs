@@ -7,17 +7,18 @@ const MAX_BYTES: usize = 8192;
 
 /// The start of `command`, with `…` for each heredoc's body and for text echoed into a file.
 ///
-/// This only cuts text as it is spelt. For what a command does, use [`read`](crate::read()).
+/// This only cuts text as it is typed. For what a command does, use [`read`](crate::read()).
 pub fn outline(command: &str) -> String {
     let text = command.as_bytes();
-    let (mut kept, mut at) = (Vec::new(), 0);
+    let mut kept = Vec::new();
+    let mut at = 0;
     let mut heredocs: Vec<&[u8]> = Vec::new();
     while at < text.len() && kept.len() < MAX_BYTES {
         let starts_word = at == 0 || b" \t\n;&|(".contains(&text[at - 1]);
         let (shown, end) = match &text[at..] {
             [b'<', b'<', b'<', ..] => ("<<< … ", operands_end(text, at + 3)),
             [b'<', b'<', rest @ ..] => {
-                heredocs.extend(scan::delimiter(rest));
+                scan::note_heredoc(rest, &mut heredocs);
                 ("<<", at + 2)
             }
             [b'\n', ..] if !heredocs.is_empty() => {

@@ -2,75 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
-use std::sync::Arc;
 
 use rable::Node;
 
-use crate::bash::status::Handling;
-use crate::caller::Lines;
-use crate::word::{file_name, is_absolute};
-use crate::{Caller, Place, Word};
-
-/// The state of the shell before the first command.
-#[derive(Clone, Debug)]
-pub struct Start {
-    cwd: String,
-    pub(crate) repository: Option<String>,
-    environment: fn(&str) -> Option<String>,
-    pub(crate) caller: Option<Arc<Caller>>,
-    pub(crate) aliases: fn(&str) -> Option<String>,
-    is_bash: bool,
-}
-
-impl Start {
-    /// `repository` is what `git rev-parse --show-toplevel` would print in `cwd`.
-    /// `environment` looks up a variable that the shell inherits; only paths and `USER` are used.
-    pub fn new(
-        cwd: String,
-        repository: Option<String>,
-        environment: fn(&str) -> Option<String>,
-    ) -> Self {
-        Self { cwd, repository, environment, caller: None, aliases: |_| None, is_bash: false }
-    }
-
-    /// The same in a shell that has the user's aliases. `aliases` gives the text for a name.
-    pub fn with_aliases(self, aliases: fn(&str) -> Option<String>) -> Self {
-        Self { aliases, ..self }
-    }
-
-    /// The state in which `caller` starts a script.
-    pub fn called_by(&self, caller: Caller) -> Self {
-        Self { caller: Some(Arc::new(caller)), ..self.clone() }
-    }
-
-    /// The same where bash runs the line, whatever the user's own shell is.
-    pub fn in_bash(self) -> Self {
-        Self { is_bash: true, ..self }
-    }
-
-    /// Whether zsh runs a typed line. A client falls back on it where the user's shell is fish or the
-    /// like, and macOS always has it.
-    pub(crate) fn is_zsh(&self) -> bool {
-        let named = |variable| (self.environment)(variable).filter(|path| !path.is_empty());
-        let shell = named("CLAUDE_CODE_SHELL").or_else(|| named("SHELL")).unwrap_or_default();
-        let is_fallback = cfg!(target_os = "macos") && !shell.is_empty() && !shell.contains("bash");
-        !self.is_bash && (file_name(&shell) == "zsh" || is_fallback)
-    }
-
-    /// Only paths are taken from the environment: any other value may be a secret.
-    fn inherited(&self, name: &str) -> Option<Word> {
-        let given = |name: &str| (self.environment)(name).filter(|value| !value.is_empty());
-        // Git Bash sets HOME itself, so a hook's own environment may lack it.
-        let value = given(name).or_else(|| given("USERPROFILE").filter(|_| name == "HOME"))?;
-        let is_list = value.chars().skip(2).any(|it| matches!(it, ':' | ';'));
-        let path = if value.starts_with('/') { value.clone() } else { value.replace('\\', "/") };
-        Some(match name {
-            "USER" => Word::new(value),
-            _ if is_absolute(&path) && !is_list => Word::new(path),
-            _ => Word::unknown(),
-        })
-    }
-}
+use super::lines::Lines;
+use super::status::FailureHandling;
+use crate::text::{is_absolute, is_name};
+use crate::{Place, Start, Word, listed};
 
 /// Bash sets these itself, so they are missing from a hook's environment but never empty.
 const SET_BY_THE_SHELL: &str = "RANDOM SECONDS LINENO BASHPID PPID UID EUID HOSTNAME OSTYPE \
@@ -110,7 +48,7 @@ pub(crate) struct Scope {
     pub(crate) exits_on_unset: bool,
     /// A script has sourced a file that we have not read, so any variable may be set.
     pub(crate) has_hidden_variables: bool,
-    pub(crate) handling: Handling,
+    pub(crate) handling: FailureHandling,
     /// `None` in bash.
     pub(crate) zsh: Option<Zsh>,
 }
@@ -122,7 +60,7 @@ impl Scope {
         };
         let mut scope = match caller.place {
             Place::Local => Self { cwd: caller.cwd.clone(), ..Self::default() },
-            place => Self::elsewhere(place),
+            place => Self::fresh_at(place),
         };
         for (name, value) in &caller.env {
             scope.set(name, vec![value.clone()]);
@@ -134,7 +72,7 @@ impl Scope {
     }
 
     /// A fresh shell on another machine or in a container.
-    pub(crate) fn elsewhere(place: Place) -> Self {
+    pub(crate) fn fresh_at(place: Place) -> Self {
         let mut scope = Self { cwd: Word::new("/home/user"), place, ..Self::default() };
         scope.set("HOME", vec![scope.cwd.clone()]);
         scope
@@ -150,6 +88,14 @@ impl Scope {
         }
     }
 
+    /// The exported variables that have a value.
+    pub(crate) fn environment(&self) -> Vec<(String, Word)> {
+        let names = self.exported.iter();
+        names
+            .filter_map(|name| Some((name.clone(), self.variables.get(name)?.first()?.clone())))
+            .collect()
+    }
+
     /// A variable's value: several for an array, and `None` if nothing has set it.
     pub(crate) fn get(&self, name: &str, start: &Start) -> Option<Vec<Word>> {
         if let Some(values) = self.variables.get(name) {
@@ -161,35 +107,44 @@ impl Scope {
             ("@" | "*", _, Some(all)) => return Some(all.to_vec()),
             ("#", _, Some(all)) if start.caller.is_some() => Word::new(all.len().to_string()),
             (_, Ok(number @ 1..), Some(all)) => all.get(number - 1)?.clone(),
-            _ if !crate::word::is_name(name) || !local => Word::unknown(),
+            _ if !is_name(name) || !local => Word::unknown(),
             _ => match start.inherited(name) {
                 Some(value) => value,
                 // Often absent on Linux; whoever names it means the temp folder.
                 None if name == "TMPDIR" => Word::new("/tmp"),
-                None if crate::listed(SET_BY_THE_SHELL, name) => Word::unknown(),
+                None if listed(SET_BY_THE_SHELL, name) => Word::unknown(),
                 None => return None,
             },
         };
         Some(vec![value])
     }
 
+    /// A variable's one value. Of several, it is the last.
+    pub(crate) fn scalar(&self, name: &str, start: &Start) -> Option<Word> {
+        self.get(name, start)?.pop()
+    }
+
     pub(crate) fn change_directory(&mut self, to: &Word) {
         // `cd "$UNSET"` succeeds and stays where it is.
-        let target = match to.if_unset() {
-            Some((_, bare)) if bare.text.is_empty() => {
-                Word::joined([&self.cwd, &Word::new("/"), to], "")
-            }
-            _ => self.cwd.join(to),
+        let target = if to.is_unset() {
+            Word::joined([&self.cwd, &Word::new("/"), to], "")
+        } else {
+            self.cwd.join(to)
         };
         let before = std::mem::replace(&mut self.cwd, without_dots(&target));
         self.set("OLDPWD", vec![before.clone()]);
-        let fallback = self.cwd_if_cd_failed.take().filter(|_| is_absolute(&to.text));
-        self.cwd_before_cd = Some(fallback.unwrap_or(before));
+        self.cwd_before_cd = match self.cwd_if_cd_failed.take() {
+            // If this `cd` fails too, the shell is still where the last failure left it.
+            Some(earlier) if is_absolute(&to.text) => Some(earlier),
+            _ => Some(before),
+        };
     }
 
     /// Called where the line goes on whether or not the last command worked.
     pub(crate) fn go_on_regardless(&mut self) {
-        if let Some(before) = self.cwd_before_cd.take().filter(|_| !self.exits_on_error) {
+        if let Some(before) = self.cwd_before_cd.take()
+            && !self.exits_on_error
+        {
             self.cwd_if_cd_failed = Some(before);
         }
     }
@@ -202,7 +157,9 @@ pub(crate) fn without_dots(path: &Word) -> Word {
     for part in absolute.split('/') {
         match part {
             "" | "." => {}
-            ".." => drop(parts.pop()),
+            ".." => {
+                parts.pop();
+            }
             _ => parts.push(part),
         }
     }

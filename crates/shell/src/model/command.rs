@@ -58,7 +58,7 @@ pub enum RunAs {
     Code,
 }
 
-/// Where a command is written. It is only tracked in a reading with a caller.
+/// Where a command is written. It is only tracked when there is a caller.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Origin {
     /// The index among the caller's sourced files, or `None` for the text that was read.
@@ -136,13 +136,16 @@ impl fmt::Display for Command {
         }
         Word::new(&self.program).fmt(f)?;
         for word in &self.args {
-            match word.text.is_empty() || word.text.contains(char::is_whitespace) {
-                true => write!(f, " '{word}'")?,
-                false => write!(f, " {word}")?,
+            if word.text.is_empty() || word.text.contains(char::is_whitespace) {
+                write!(f, " '{word}'")?;
+            } else {
+                write!(f, " {word}")?;
             }
         }
-        self.redirects.iter().try_for_each(|redirect| {
-            write!(f, " {} {}", if redirect.append { ">>" } else { ">" }, redirect.target)
-        })
+        for redirect in &self.redirects {
+            let operator = if redirect.append { ">>" } else { ">" };
+            write!(f, " {operator} {}", redirect.target)?;
+        }
+        Ok(())
     }
 }

@@ -2,61 +2,18 @@
 //!
 //! Sets of names are written as one string with spaces between them, such as `"-f --force"`.
 
-use crate::Word;
+use crate::{Word, listed};
 
-/// Whether `name` is one of the space-separated `names`.
-pub fn listed(names: &str, name: &str) -> bool {
-    // Most names are in no list. In a long one, a search shows that far quicker than a split.
-    !name.is_empty()
-        && (names.len() < 32 || names.contains(name))
-        && names.as_bytes().split(|b| *b == b' ').any(|known| known == name.as_bytes())
-}
-
-/// Whether the program is a builtin or a text tool that has no subcommands and runs no other.
-///
-/// Most commands of a line or a script are, so a table of programs need not be searched for them.
-pub fn is_basic(program: &str) -> bool {
-    matches!(
-        program,
-        "" | ":"
-            | "["
-            | "test"
-            | "true"
-            | "false"
-            | "cd"
-            | "pwd"
-            | "set"
-            | "shift"
-            | "exit"
-            | "return"
-            | "local"
-            | "export"
-            | "echo"
-            | "printf"
-            | "ls"
-            | "cat"
-            | "head"
-            | "tail"
-            | "grep"
-            | "rg"
-            | "sed"
-            | "sort"
-            | "wc"
-            | "dirname"
-            | "mkdir"
-            | "sleep"
-    )
-}
-
+/// One option as the line gives it.
 #[derive(Debug)]
-struct Given {
+struct ParsedOption {
     name: String,
     value: Option<Word>,
     /// The name is known in full, so it abbreviates no other.
     exact: bool,
 }
 
-impl Given {
+impl ParsedOption {
     fn is(&self, names: &str) -> bool {
         listed(names, &self.name) || (!self.exact && abbreviates(&self.name, names))
     }
@@ -82,7 +39,7 @@ fn abbreviates(given: &str, names: &str) -> bool {
 /// ```
 #[derive(Debug, Default)]
 pub struct Args<'a> {
-    options: Vec<Given>,
+    options: Vec<ParsedOption>,
     /// The words that are neither an option nor its value, in order.
     pub operands: Vec<&'a Word>,
     /// How many operands came before `--`, if there was one.
@@ -95,10 +52,10 @@ impl<'a> Args<'a> {
     /// whole (`-destroy`, or `--force` beside `--force-with-lease`).
     pub fn parse(words: &'a [Word], valued: &str) -> Self {
         let mut args = Self::default();
-        let mut rest = args.take_options(words, valued);
+        let mut rest = args.read_options(words, valued);
         while let Some((operand, others)) = rest.split_first() {
             args.operands.push(operand);
-            rest = if args.dashes.is_some() { others } else { args.take_options(others, valued) };
+            rest = if args.dashes.is_some() { others } else { args.read_options(others, valued) };
         }
         args
     }
@@ -106,11 +63,11 @@ impl<'a> Args<'a> {
     /// Reads options up to the first operand, and returns the words from there on.
     pub fn leading(words: &'a [Word], valued: &str) -> (Self, &'a [Word]) {
         let mut args = Self::default();
-        let rest = args.take_options(words, valued);
+        let rest = args.read_options(words, valued);
         (args, rest)
     }
 
-    pub(crate) fn take_options(&mut self, mut words: &'a [Word], valued: &str) -> &'a [Word] {
+    pub(crate) fn read_options(&mut self, mut words: &'a [Word], valued: &str) -> &'a [Word] {
         while let Some((word, rest)) = words.split_first() {
             if word.text.len() < 2 || !word.text.starts_with('-') {
                 break;
@@ -120,9 +77,10 @@ impl<'a> Args<'a> {
                 self.dashes = Some(self.operands.len());
                 break;
             }
-            if self.take(word, valued)
-                && let (Some(last), Some((value, rest))) =
-                    (self.options.last_mut(), words.split_first())
+            let awaits_value = self.record_options(word, valued);
+            if awaits_value
+                && let Some(last) = self.options.last_mut()
+                && let Some((value, rest)) = words.split_first()
             {
                 last.value = Some(value.clone());
                 words = rest;
@@ -132,28 +90,28 @@ impl<'a> Args<'a> {
     }
 
     /// Records the options in one word, and says whether the next word is the last one's value.
-    fn take(&mut self, word: &Word, valued: &str) -> bool {
-        let marked = |name: &str, mark: char| {
-            valued.split(' ').any(|known| known.strip_suffix(mark) == Some(name))
-        };
+    fn record_options(&mut self, word: &Word, valued: &str) -> bool {
         let (name, value) = match word.text.split_once('=') {
             Some((name, value)) => (name, Some(word.with_text(value))),
             None => (word.as_str(), None),
         };
-        let (takes_value, whole) = (listed(valued, name), marked(name, '!'));
-        if name.starts_with("--") || (name.len() > 2 && (takes_value || whole)) {
-            let wants = takes_value || (!whole && abbreviates_valued(name, valued));
-            let waits = wants && value.is_none();
-            self.options.push(Given { name: name.into(), value, exact: takes_value || whole });
-            return waits;
+        let takes_value = listed(valued, name);
+        let is_flag = is_marked(valued, name, '!');
+        let exact = takes_value || is_flag;
+        if name.starts_with("--") || (name.len() > 2 && exact) {
+            let wants_value = takes_value || (!is_flag && abbreviates_valued(name, valued));
+            let awaits_value = wants_value && value.is_none();
+            self.options.push(ParsedOption { name: name.into(), value, exact });
+            return awaits_value;
         }
+        // A cluster of short options, such as `-rf`.
         for (at, letter) in word.text.char_indices().skip(1) {
             let name = format!("-{letter}");
             let rest = &word.text[at + letter.len_utf8()..];
             let takes_value = listed(valued, &name);
-            let ends = takes_value || marked(&name, '?');
+            let ends = takes_value || is_marked(valued, &name, '?');
             let value = (ends && !rest.is_empty()).then(|| word.with_text(rest));
-            self.options.push(Given { name, value, exact: true });
+            self.options.push(ParsedOption { name, value, exact: true });
             if ends {
                 return takes_value && rest.is_empty();
             }
@@ -182,6 +140,11 @@ impl<'a> Args<'a> {
     }
 }
 
+/// Whether `valued` lists `name` with this `mark` at its end.
+fn is_marked(valued: &str, name: &str, mark: char) -> bool {
+    valued.split(' ').any(|known| known.strip_suffix(mark) == Some(name))
+}
+
 fn abbreviates_valued(given: &str, valued: &str) -> bool {
     valued.split(' ').any(|name| !name.ends_with('!') && abbreviates(given, name))
 }
@@ -198,13 +161,16 @@ pub struct LooseArgs<'a> {
 impl<'a> LooseArgs<'a> {
     /// `+nightly` counts as an option too.
     pub fn parse(words: &'a [Word]) -> Self {
-        let (mut args, mut after_option) = (Self::default(), false);
+        let mut args = Self::default();
+        let mut after_option = false;
         for word in words.iter().map(Word::as_str) {
             let is_option = word.starts_with(['-', '+']);
             match word.split_once('=') {
                 _ if !is_option => args.operands.push((word, after_option)),
                 Some((name, value)) => {
-                    args.options.extend((value != "false").then_some(name));
+                    if value != "false" {
+                        args.options.push(name);
+                    }
                     args.operands.push((value, true));
                 }
                 None => args.options.push(word),
@@ -217,18 +183,20 @@ impl<'a> LooseArgs<'a> {
     /// Whether the option `name` was given, alone or in a cluster such as `-rf`. `is_named` compares
     /// it with a whole word.
     pub fn has(&self, name: &str, is_named: impl Fn(&str, &str) -> bool) -> bool {
-        // A longer word is an option of its own, such as `-destroy`.
-        let is_cluster = |word: &str| {
-            word.starts_with('-')
-                && word.len() <= 5
-                && word[1..].bytes().all(|b| b.is_ascii_alphabetic())
-        };
         let letter = name.strip_prefix('-').filter(|letter| letter.len() == 1);
         self.options.iter().any(|given| {
             is_named(name, given)
                 || letter.is_some_and(|letter| is_cluster(given) && given.contains(letter))
         })
     }
+}
+
+/// Whether `word` is several short options. A longer word is one option, such as `-destroy`.
+fn is_cluster(word: &str) -> bool {
+    const MAX_LETTERS: usize = 4;
+    word.strip_prefix('-').is_some_and(|letters| {
+        letters.len() <= MAX_LETTERS && letters.bytes().all(|b| b.is_ascii_alphabetic())
+    })
 }
 
 #[cfg(test)]

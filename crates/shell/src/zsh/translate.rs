@@ -1,10 +1,10 @@
-//! Spells zsh's compound commands as bash, line for line, so that one parser serves both.
+//! Translates zsh's compound commands to bash, line for line, so that one parser serves both.
 
 use super::cursor::{Cursor, bracketed};
 use crate::Gap;
 use crate::bash::scan;
 use crate::limits::MAX_NESTING;
-use crate::word::is_name;
+use crate::text::is_name;
 
 /// The words that end a list of commands.
 const CLOSERS: &[&str] = &["then", "elif", "else", "fi", "do", "done", "esac", "end", "}"];
@@ -17,10 +17,13 @@ pub(super) fn as_bash(text: &str) -> Option<Result<String, Gap>> {
     if cursor.depth >= MAX_NESTING {
         return Some(Err(Gap::TooDeep));
     }
-    cursor.differs.then(|| match is_read {
-        true => Ok(cursor.bash),
-        false => Err(Gap::Syntax { line: 1 + cursor.bash.matches('\n').count() }),
-    })
+    if !cursor.differs {
+        None
+    } else if is_read {
+        Some(Ok(cursor.bash))
+    } else {
+        Some(Err(Gap::Syntax { line: 1 + cursor.bash.matches('\n').count() }))
+    }
 }
 
 impl Cursor<'_> {
@@ -64,7 +67,7 @@ impl Cursor<'_> {
         self.blanks();
         self.is_ended = false;
         match self.keyword() {
-            "" if self.rest().starts_with("()") => return self.anonymous_function(2),
+            "" if self.rest().starts_with("()") => return self.anonymous_function("()".len()),
             "" if self.rest().starts_with('(') => self.parentheses()?,
             prefix @ ("!" | "time" | "coproc") => {
                 self.copy(prefix.len());
@@ -77,18 +80,7 @@ impl Cursor<'_> {
                 self.loop_body()?;
             }
             keyword @ ("for" | "foreach" | "select") => self.for_loop(keyword)?,
-            "repeat" => {
-                self.expect("repeat", "for _ in")?;
-                self.blanks();
-                match self.keyword().parse::<u8>() {
-                    Ok(count @ 1..) => {
-                        self.replace(self.keyword().len(), &format!("{{1..{count}}}"))
-                    }
-                    // One round stands for all.
-                    _ => self.word()?,
-                }
-                self.loop_body()?;
-            }
+            "repeat" => self.repeat_loop()?,
             "case" => self.case()?,
             "[[" => self.test()?,
             "function" => return self.function(),
@@ -209,6 +201,18 @@ impl Cursor<'_> {
         self.expect("end", "done")
     }
 
+    /// `repeat 3 …` becomes `for _ in {1..3} …`.
+    fn repeat_loop(&mut self) -> Option<()> {
+        self.expect("repeat", "for _ in")?;
+        self.blanks();
+        match self.keyword().parse::<u8>() {
+            Ok(count @ 1..) => self.replace(self.keyword().len(), &format!("{{1..{count}}}")),
+            // One round stands for all.
+            _ => self.word()?,
+        }
+        self.loop_body()
+    }
+
     fn loop_body(&mut self) -> Option<()> {
         self.separators();
         self.end_command();
@@ -233,7 +237,9 @@ impl Cursor<'_> {
         self.word()?;
         self.lines();
         let closer = if self.keyword() == "{" { "}" } else { "esac" };
-        self.replace_any(&[("in", "in"), ("{", "in")]).then_some(())?;
+        if !self.replace_any(&[("in", "in"), ("{", "in")]) {
+            return None;
+        }
         self.lines();
         while self.keyword() != closer {
             self.replace_any(&[("(", "(")]);
