@@ -43,7 +43,11 @@ pub enum Blame {
 impl Change {
     pub(crate) fn new(path: PathBuf, before: Option<Entry>, after: Option<Entry>) -> Self {
         let entry = before.as_ref().or(after.as_ref());
-        let is_metadata = git::is_metadata(&path, entry.is_some_and(Entry::is_folder));
+        let is_metadata = if entry.is_some_and(Entry::is_folder) {
+            git::is_metadata_folder(&path)
+        } else {
+            git::is_metadata_file(&path)
+        };
         Self { path, before, after, blame: Blame::Sole, is_metadata }
     }
 
@@ -57,7 +61,8 @@ impl Change {
         self.after.as_ref()?.file()
     }
 
-    /// Whether the path holds something else afterwards. A database's journal may only come along.
+    /// Whether the path holds something else afterwards. A database and its journals are listed
+    /// together, even if only one of them has changed.
     pub fn is_real(&self) -> bool {
         !are_same(self.before.as_ref(), self.after.as_ref())
     }
@@ -71,14 +76,19 @@ impl Change {
             && size(self.new_file()) > size(self.old_file())
     }
 
+    /// The entries before and after, where there are any.
+    pub(crate) fn entries(&self) -> impl Iterator<Item = &Entry> {
+        self.before.iter().chain(&self.after)
+    }
+
     /// Whether it is known who has made it.
     pub(crate) fn is_sure(&self) -> bool {
         self.blame <= Blame::Sole
     }
 
-    /// Whether it is about nothing but a folder as such.
+    /// Whether there is no file or symlink on either side.
     pub fn is_of_folder(&self) -> bool {
-        self.before.iter().chain(&self.after).all(Entry::is_folder)
+        self.entries().all(Entry::is_folder)
     }
 }
 
@@ -92,12 +102,14 @@ impl Diff {
         let mut by_path: BTreeMap<PathBuf, Change> = BTreeMap::new();
         for mut change in changes {
             match by_path.entry(std::mem::take(&mut change.path)) {
-                Vacant(free) => drop(free.insert(change)),
+                Vacant(free) => {
+                    free.insert(change);
+                }
                 Occupied(earlier) => follow(earlier.into_mut(), change),
             }
         }
         let all = by_path.into_iter().map(|(path, change)| Change { path, ..change });
-        Self(without_idle(all.collect()))
+        Self(without_unchanged(all.collect()))
     }
 
     /// All changes. A folder comes right before what it holds.
@@ -139,8 +151,8 @@ pub(crate) fn add_companions(changes: &mut Vec<Change>, entry_at: impl Fn(&Path)
     }
 }
 
-/// Drops the changes that change nothing, but for a database's whose journal has changed, and the reverse.
-fn without_idle(mut changes: Vec<Change>) -> Vec<Change> {
+/// Drops the changes that change nothing. A database and its journals stay if any of them has changed.
+fn without_unchanged(mut changes: Vec<Change>) -> Vec<Change> {
     let real = changes.iter().filter(|change| change.is_real());
     let databases: BTreeSet<PathBuf> =
         real.filter_map(|change| database::set_of(&change.path)).map(Path::to_owned).collect();
@@ -172,7 +184,7 @@ pub(crate) fn joined(mut changes: Vec<Change>) -> Vec<Change> {
             _ => joined.push(change),
         }
     }
-    without_idle(joined)
+    without_unchanged(joined)
 }
 
 /// Whether nobody has changed the path between the two.
@@ -235,9 +247,11 @@ mod tests {
 
     #[test]
     fn a_folder_holds_no_sibling_whose_name_starts_alike() {
-        let diff =
-            Diff::of(["/p/a", "/p/a.txt", "/p/a/b", "/p/ab"].map(|it| change(it, None, Some(""))));
-        let inside: Vec<_> = diff.within(Path::new("/p/a")).iter().map(|it| &it.path).collect();
+        let diff = Diff::of(
+            ["/p/a", "/p/a.txt", "/p/a/b", "/p/ab"].map(|path| change(path, None, Some(""))),
+        );
+        let inside: Vec<_> =
+            diff.within(Path::new("/p/a")).iter().map(|change| &change.path).collect();
         assert_eq!(inside, [Path::new("/p/a"), Path::new("/p/a/b")]);
     }
 }

@@ -139,6 +139,13 @@ impl Rank {
     pub(crate) const COUNT: usize = 5;
 }
 
+impl Stat {
+    /// Whether its owner may run it, which is the one bit of a mode that git keeps.
+    pub(crate) fn is_executable(&self) -> bool {
+        self.mode & 0o100 != 0
+    }
+}
+
 impl File {
     /// A file of which nothing has been read yet.
     pub(crate) fn unread(stat: Stat) -> Self {
@@ -162,6 +169,11 @@ impl File {
         }
     }
 
+    /// Whether it is most likely a build's or a program's output, going by its name and place.
+    pub(crate) fn is_output(&self) -> bool {
+        self.rank == Rank::Output
+    }
+
     /// Its own copy, or else the last one that there is.
     pub(crate) fn last_copy(&self) -> Option<Older> {
         match &self.content {
@@ -183,8 +195,9 @@ impl File {
         match (self.key(), other.key()) {
             (Some(own), Some(others)) => own == others,
             _ => {
-                let times = |stat: &Stat| (stat.size, stat.modified, stat.changed);
-                times(&self.stat) == times(&other.stat)
+                self.stat.size == other.stat.size
+                    && self.stat.modified == other.stat.modified
+                    && self.stat.changed == other.stat.changed
             }
         }
     }

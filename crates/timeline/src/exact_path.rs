@@ -40,7 +40,7 @@ pub(crate) fn deserialize<'de, D: Deserializer<'de>>(format: D) -> Result<PathBu
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 pub(crate) struct ExactPath(#[serde(with = "self")] pub(crate) PathBuf);
 
-/// The same for a list or a set of paths.
+/// Stores a list or a set of such paths.
 pub(crate) mod list {
     use super::{Deserialize, Deserializer, ExactPath, PathBuf, Serializer};
 

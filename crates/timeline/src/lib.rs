@@ -20,12 +20,17 @@
 //! made it. A step holds each path as it was before and after. It therefore needs no other step, and
 //! only the latest checkpoint of each worktree is kept whole.
 //!
-//! All else reads steps. `owner` says whose work a file or a commit is, `loss` decides which steps are news, `restore` takes them back and checks the
-//! result, and the checks learn from them what a command has edited. Whether a file is saved never
-//! depends on what a command is thought to do.
+//! All else reads steps. `owner` says whose work a file or a commit is, `loss` decides which steps
+//! have destroyed work, `restore` takes steps back and checks the result, and the checks learn from
+//! them what a command has edited. Whether a file is saved never depends on what a command is
+//! thought to do.
 //!
 //! `store` keeps contents and records for all worktrees of a repository, behind one lock. `upkeep`
 //! holds it to its limits, and `migrate` takes in what earlier releases have stored.
+//!
+//! `git` reads a repository as it is now or as it was at a checkpoint, and `database` keeps a SQLite
+//! file together with its journals. The files at the top hold the types that all folders share, such
+//! as [`Entry`] and [`Change`].
 //!
 //! Everything starts from a [`Timeline`]. The crate is internal, and its API may change in any release.
 
@@ -42,6 +47,7 @@ mod limits;
 mod loss;
 mod migrate;
 mod owner;
+mod path_set;
 mod restore;
 mod scan;
 mod steps;
@@ -57,7 +63,9 @@ pub use error::Error;
 pub use git::Ignored;
 pub use id::Id;
 pub use limits::{Exclude, Limits};
-pub use loss::{Audience, Fate, Lost, LostHistory, LostRef, is_in_other_commits};
+pub use loss::{
+    Audience, LossKind, LossKind as Fate, Lost, LostHistory, LostRef, is_in_other_commits,
+};
 pub use migrate::{has_earlier_stores, migrate};
 pub use owner::{Asker, OthersEdit};
 pub use restore::{

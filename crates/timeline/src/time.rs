@@ -17,6 +17,8 @@ pub(crate) const DAY: Duration = Duration::from_secs(24 * 3600);
 pub struct Time(pub i64);
 
 impl Time {
+    /// Earlier than any record.
+    pub(crate) const START: Self = Self(0);
     /// Later than any other.
     pub(crate) const END: Self = Self(i64::MAX);
 
@@ -30,7 +32,7 @@ impl Time {
         !(self..self + pause).contains(&Self::now())
     }
 
-    /// The same as a date.
+    /// As a date and a time of day.
     pub fn to_utc(self) -> DateTime<Utc> {
         DateTime::from_timestamp_nanos(self.0)
     }

@@ -74,7 +74,10 @@ impl Timeline {
         if has_lost_state {
             debug!("the list of open calls is damaged");
         }
-        let mut state = state.map_or_else(|| State::new(home), |state| state.follow_move(home));
+        let mut state = match state {
+            Some(state) => state.follow_move(home),
+            None => State::new(home),
+        };
         state.stop_killed_bisects();
         Ok(Self {
             store,
@@ -115,7 +118,7 @@ impl Timeline {
         Budget { pace, limits: self.state.limits, started: self.started, waited: self.waited }
     }
 
-    /// Has this process work for the session.
+    /// Notes that this process works for the session.
     pub(crate) fn act_for(&mut self, session: &str) {
         self.session = Some(session.to_owned());
         self.touched_sessions.insert(session.to_owned());
@@ -131,7 +134,7 @@ impl Timeline {
 
     /// The record of each root that there is.
     pub(crate) fn roots(&self) -> Vec<Root> {
-        self.store.records(Time::default()).collect()
+        self.store.records(Time::START).collect()
     }
 
     /// Keeps all that has been done, so that a kill cannot lose it.
@@ -142,7 +145,7 @@ impl Timeline {
         self.save_state()
     }
 
-    /// The same, and a power cut cannot lose it either.
+    /// Like [`Timeline::commit`], but the result also survives a power cut.
     pub(crate) fn commit_and_sync(&mut self) -> Result<(), Error> {
         self.store.commit_and_sync()?;
         self.save_state()
@@ -164,13 +167,13 @@ impl Timeline {
         // A mark can be made on a full disk, and has the next hook look even if the rest fails.
         for session in &self.touched_sessions {
             if self.state.waits_for(session) {
-                outcome = outcome.and(location::mark(folder, session, true));
+                outcome = outcome.and(location::mark(folder, session));
             }
         }
         self.state.write(folder).map_err(|error| Error::at(folder, &error))?;
         for session in std::mem::take(&mut self.touched_sessions) {
             if !self.state.waits_for(&session) {
-                outcome = outcome.and(location::mark(folder, &session, false));
+                location::unmark(folder, &session);
             }
         }
         outcome.map_err(|error| Error::at(folder, &error))

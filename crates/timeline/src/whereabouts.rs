@@ -42,7 +42,8 @@ impl<'a> Whereabouts<'a> {
         let mut candidates = vec![repo.map(|repo| repo.top), Some(project.root.clone())];
         // In a home folder that is a repository itself, the project is where the session started.
         if project.repo.is_some() {
-            candidates.push(project.start_folder().filter(|it| project.cwd.starts_with(it)));
+            candidates
+                .push(project.start_folder().filter(|folder| project.cwd.starts_with(folder)));
             candidates.push(Some(project.cwd.clone()));
         }
         let is_narrow = |folder: &PathBuf| unsaved::can_be_project(project.environment(), folder);

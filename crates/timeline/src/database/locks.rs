@@ -5,6 +5,8 @@ use std::ops::Range;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use crate::scan::disk;
+
 /// In a database's file: each reader shares these bytes, and a writer needs them alone.
 pub(super) const DATABASE_READERS: Range<u32> = 0x4000_0002..0x4000_0200;
 /// In its shared memory: while this byte is shared, the log is not moved into the file.
@@ -30,13 +32,16 @@ pub(super) fn user_of(path: &Path) -> Option<u32> {
 
 /// An idle connection holds no lock unless the database is in WAL mode.
 fn opener(path: &Path) -> Option<u32> {
-    let list = |folder: &Path| std::fs::read_dir(folder).into_iter().flatten().flatten();
-    list(Path::new("/proc")).find_map(|process| {
-        let id = process.file_name().to_str()?.parse().ok()?;
-        let mut open = list(&process.path().join("fd"));
-        let is_it = |file: std::fs::DirEntry| file.path().read_link().is_ok_and(|it| it == path);
-        (id != std::process::id() && open.any(is_it)).then_some(id)
-    })
+    for process in disk::entries_in(Path::new("/proc")) {
+        if let Some(id) = process.file_name().to_str().and_then(|name| name.parse().ok())
+            && id != std::process::id()
+            && disk::entries_in(&process.path().join("fd"))
+                .any(|file| file.path().read_link().is_ok_and(|target| target == path))
+        {
+            return Some(id);
+        }
+    }
+    None
 }
 
 #[cfg(unix)]
@@ -47,7 +52,7 @@ mod platform {
 
     use super::{File, Range};
 
-    fn ask(
+    fn fcntl_lock(
         file: &File,
         command: libc::c_int,
         kind: libc::c_short,
@@ -66,15 +71,16 @@ mod platform {
     }
 
     pub(super) fn is_share_refused(file: &File, bytes: &Range<u32>) -> bool {
-        let answer = ask(file, libc::F_SETLK, libc::F_RDLCK as libc::c_short, bytes);
-        answer.is_err_and(|it| matches!(it.raw_os_error(), Some(libc::EAGAIN | libc::EACCES)))
+        let answer = fcntl_lock(file, libc::F_SETLK, libc::F_RDLCK as libc::c_short, bytes);
+        answer.is_err_and(|error| matches!(error.raw_os_error(), Some(libc::EAGAIN | libc::EACCES)))
     }
 
     pub(super) fn lock_holder(file: &File) -> Option<u32> {
         // A length of 0 asks about the whole file.
-        let lock = ask(file, libc::F_GETLK, libc::F_WRLCK as libc::c_short, &(0..0)).ok()?;
+        let lock = fcntl_lock(file, libc::F_GETLK, libc::F_WRLCK as libc::c_short, &(0..0)).ok()?;
         let is_locked = lock.l_type != libc::F_UNLCK as libc::c_short;
-        is_locked.then(|| u32::try_from(lock.l_pid).unwrap_or_default())
+        // A lock that belongs to an open file, and not to a process, has the id -1.
+        is_locked.then(|| u32::try_from(lock.l_pid).unwrap_or(0))
     }
 }
 

@@ -50,6 +50,11 @@ pub(crate) fn database_of(path: &Path) -> Option<&Path> {
         .or_else(|| JOURNALS.iter().find_map(|suffix| without_suffix(path, suffix)))
 }
 
+/// The database if `path` is one of its journals, and otherwise `path` itself.
+pub(crate) fn main_file(path: &Path) -> &Path {
+    database_of(path).unwrap_or(path)
+}
+
 /// Whether `path` is a database by its name, or by the log that lies beside it now.
 pub(crate) fn is_in_use_as_database(path: &Path) -> bool {
     is_database(path) || log_of(path).exists()
@@ -94,15 +99,22 @@ pub(crate) fn user_of(path: &Path) -> Option<u32> {
 
 /// Keeps a database's file still while it is copied, as any reader of it does. In WAL mode no writer
 /// waits for that: only the moving of the log into the file is put off.
-pub(crate) struct Reading {
+pub(crate) struct ReadLock {
     /// Closing any other handle of this file would end the lock.
     pub(crate) file: fs::File,
     path: PathBuf,
     _shared_memory: Option<fs::File>,
-    start: (Option<disk::Stamp>, Vec<u8>),
+    start: Fingerprint,
 }
 
-impl Reading {
+/// Changes when a database's file is written, or its log starts over.
+#[derive(PartialEq)]
+struct Fingerprint {
+    stamp: Option<disk::Stamp>,
+    log_header: Vec<u8>,
+}
+
+impl ReadLock {
     pub(crate) fn begin(path: &Path) -> io::Result<Self> {
         let file = disk::open_file(path)?;
         locks::share(&file, locks::DATABASE_READERS);
@@ -110,19 +122,24 @@ impl Reading {
         if let Some(shared_memory) = &shared_memory {
             locks::share(shared_memory, locks::READER_OF_FILE_ALONE);
         }
-        Ok(Self { file, path: path.to_owned(), _shared_memory: shared_memory, start: state(path) })
+        Ok(Self {
+            file,
+            path: path.to_owned(),
+            _shared_memory: shared_memory,
+            start: fingerprint(path),
+        })
     }
 
     /// Whether what has been read since the beginning fits together. The log may have grown.
     pub(crate) fn is_undisturbed(&self) -> bool {
-        state(&self.path) == self.start
+        fingerprint(&self.path) == self.start
     }
 }
 
-fn state(path: &Path) -> (Option<disk::Stamp>, Vec<u8>) {
-    let mut header = Vec::new();
+fn fingerprint(path: &Path) -> Fingerprint {
+    let mut log_header = Vec::new();
     if let Ok(log) = disk::open_file(&log_of(path)) {
-        let _ = log.take(WAL_HEADER).read_to_end(&mut header);
+        let _ = log.take(WAL_HEADER).read_to_end(&mut log_header);
     }
-    (disk::find(path).ok().map(|found| found.stat.stamp()), header)
+    Fingerprint { stamp: disk::find(path).ok().map(|found| found.stat.stamp()), log_header }
 }

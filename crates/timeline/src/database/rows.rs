@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::io::Read;
+use std::ops::Range;
 
 use harnesskit_base::files;
 
@@ -12,6 +13,18 @@ const MAGIC: &[u8] = b"SQLite format 3\0";
 const FILE_HEADER: usize = 100;
 const LOG_HEADER: usize = 32;
 const FRAME_HEADER: usize = 24;
+/// In the file's header.
+const PAGE_SIZE_AT: usize = 16;
+/// Each frame repeats the salts of the log that it belongs to.
+const LOG_SALTS: Range<usize> = 16..24;
+const FRAME_SALTS: Range<usize> = 8..16;
+/// In a frame's header: the database's size, which only the last frame of a commit has.
+const SIZE_AFTER_COMMIT: Range<usize> = 4..8;
+const LEAF_HEADER: usize = 8;
+const INTERIOR_HEADER: usize = 12;
+/// In a page's header.
+const CELL_COUNT_AT: usize = 3;
+const LAST_CHILD_AT: usize = 8;
 /// The root of the table that lists all others.
 const SCHEMA: u32 = 1;
 /// The first byte of a page. A table `WITHOUT ROWID` is stored as an index.
@@ -58,14 +71,17 @@ impl Rows {
     /// `None` if `file` is no SQLite database, or a damaged one.
     pub(crate) fn count(file: &mut dyn Read, log: &mut dyn Read) -> Option<Self> {
         let mut header = [0; FILE_HEADER];
-        file.read_exact(&mut header).ok().filter(|()| is_sqlite(&header))?;
-        let page_size = match number::<2>(&header, 16)? {
+        if file.read_exact(&mut header).is_err() || !is_sqlite(&header) {
+            return None;
+        }
+        let page_size = match number::<2>(&header, PAGE_SIZE_AT)? {
             1 => 65_536,
             size @ 512.. => size as usize,
             _ => return None,
         };
         let mut pages = HashMap::new();
-        let (mut file, mut bytes) = (header.chain(file), vec![0; page_size]);
+        let mut file = header.chain(file);
+        let mut bytes = vec![0; page_size];
         for page in 1.. {
             if file.read_exact(&mut bytes).is_err() {
                 break;
@@ -77,15 +93,11 @@ impl Rows {
 
         let tables: Vec<(String, u32)> =
             take_tree(&mut pages, SCHEMA)?.into_iter().flat_map(|page| page.tables).collect();
-        // A virtual table has no root, and its module rearranges the tables behind it at will.
-        let is_internal = |name: &str| {
-            let mut virtual_tables = tables.iter().filter(|(_, root)| *root == 0);
-            name.starts_with("sqlite_")
-                || virtual_tables
-                    .any(|(own, _)| name.starts_with(own) && !name.ends_with("_content"))
-        };
+
         let mut rows = Self { has_texts, ..Self::default() };
-        for (name, root) in tables.iter().filter(|(name, root)| *root != 0 && !is_internal(name)) {
+        for (name, root) in
+            tables.iter().filter(|(name, root)| *root != 0 && !is_internal(name, &tables))
+        {
             let table = rows.tables.entry(name.clone()).or_default();
             for page in take_tree(&mut pages, *root)? {
                 table.rows += page.rows;
@@ -104,18 +116,22 @@ impl Rows {
         self.tables.contains_key(name)
     }
 
+    fn has_text(&self, digest: u64) -> bool {
+        self.tables.values().any(|table| table.texts.contains(&digest))
+    }
+
     /// The tables of which `later` lacks most rows, or most of what they say, as after a flush and
     /// a new seed. A migration may have moved them to a new one.
     pub(crate) fn lost_in(&self, later: &Self) -> BTreeSet<String> {
         let new_tables = later.tables.iter().filter(|(name, _)| !self.has_table(name));
         let moved: u64 = new_tables.map(|(_, table)| table.rows).sum();
-        let is_gone = |text: &&u64| later.tables.values().all(|it| !it.texts.contains(text));
+
         let mut lost = BTreeSet::new();
         for (name, table) in &self.tables {
-            let left = later.tables.get(name).map_or(0, |it| it.rows) + moved;
+            let left = later.tables.get(name).map_or(0, |table| table.rows) + moved;
             let rows = table.rows.saturating_sub(left);
             let texts = if self.has_texts && later.has_texts {
-                table.texts.iter().filter(is_gone).count()
+                table.texts.iter().filter(|text| !later.has_text(**text)).count()
             } else {
                 0
             };
@@ -129,17 +145,26 @@ impl Rows {
     }
 }
 
+/// Whether SQLite keeps the table for itself, or for one of the virtual tables among `tables`.
+fn is_internal(name: &str, tables: &[(String, u32)]) -> bool {
+    // A virtual table has no root, and its module rearranges the tables behind it at will.
+    let mut virtual_tables = tables.iter().filter(|(_, root)| *root == 0);
+    name.starts_with("sqlite_")
+        || virtual_tables.any(|(own, _)| name.starts_with(own) && !name.ends_with("_content"))
+}
+
 /// Puts in the pages that the log has committed. Frames with other salts are left from an earlier log.
 fn apply_log(pages: &mut HashMap<u32, Page>, log: &mut dyn Read, page_size: usize) {
     let mut header = [0; LOG_HEADER];
     if log.read_exact(&mut header).is_err() {
         return;
     }
-    let (mut frame, mut pending) = (vec![0; FRAME_HEADER + page_size], Vec::new());
-    while log.read_exact(&mut frame).is_ok() && frame[8..16] == header[16..24] {
+    let mut frame = vec![0; FRAME_HEADER + page_size];
+    let mut pending = Vec::new();
+    while log.read_exact(&mut frame).is_ok() && frame[FRAME_SALTS] == header[LOG_SALTS] {
         let page = number::<4>(&frame, 0).unwrap_or_default();
         pending.push((page, Page::read(page, &frame[FRAME_HEADER..])));
-        let is_commit = frame[4..8] != [0; 4];
+        let is_commit = frame[SIZE_AFTER_COMMIT] != [0; 4];
         if is_commit {
             pages.extend(pending.drain(..));
         }
@@ -148,7 +173,8 @@ fn apply_log(pages: &mut HashMap<u32, Page>, log: &mut dyn Read, page_size: usiz
 
 /// The pages of one tree. Each can be taken once, so a loop in a damaged file ends.
 fn take_tree(pages: &mut HashMap<u32, Page>, root: u32) -> Option<Vec<Page>> {
-    let (mut tree, mut pending) = (Vec::new(), vec![root]);
+    let mut tree = Vec::new();
+    let mut pending = vec![root];
     while let Some(next) = pending.pop() {
         let page = pages.remove(&next)?;
         pending.extend(&page.children);
@@ -166,13 +192,14 @@ impl Page {
     }
 
     fn read_from(bytes: &[u8], start: usize, has_texts: bool) -> Option<Self> {
-        let (kind, count) = (*bytes.get(start)?, number::<2>(bytes, start + 3)?);
+        let kind = *bytes.get(start)?;
+        let count = number::<2>(bytes, start + CELL_COUNT_AT)?;
         let is_leaf = matches!(kind, INDEX_LEAF | TABLE_LEAF);
         if !is_leaf && !matches!(kind, INDEX_INTERIOR | TABLE_INTERIOR) {
             return None;
         }
-        let pointers =
-            bytes.get(start + if is_leaf { 8 } else { 12 }..)?.get(..2 * count as usize)?;
+        let header = if is_leaf { LEAF_HEADER } else { INTERIOR_HEADER };
+        let pointers = bytes.get(start + header..)?.get(..2 * count as usize)?;
         let mut page =
             Self { rows: if kind == TABLE_INTERIOR { 0 } else { count.into() }, ..Self::default() };
         for pointer in pointers.chunks(2) {
@@ -181,14 +208,18 @@ impl Page {
                 page.children.push(number::<4>(cell, 0)?);
                 continue;
             }
-            match schema_row(cell).filter(|_| kind == TABLE_LEAF) {
-                Some(row) => page.tables.extend(row),
-                None if has_texts && kind == TABLE_LEAF => page.texts.extend(texts(cell)),
+            if kind != TABLE_LEAF {
+                break;
+            }
+            match schema_row(cell) {
+                Some(SchemaRow::Table { name, root }) => page.tables.push((name, root)),
+                Some(SchemaRow::Other) => {}
+                None if has_texts => page.texts.extend(texts(cell)),
                 None => break,
             }
         }
         if !is_leaf {
-            page.children.push(number::<4>(bytes, start + 8)?);
+            page.children.push(number::<4>(bytes, start + LAST_CHILD_AT)?);
         }
         Some(page)
     }
@@ -196,7 +227,8 @@ impl Page {
 
 /// The type and the bytes of each value in a table's row, as far as the row lies on its page.
 fn columns(mut cell: &[u8]) -> Option<impl Iterator<Item = (u64, &[u8])>> {
-    let (size, _id) = (varint(&mut cell)?, varint(&mut cell)?);
+    let size = varint(&mut cell)?;
+    let _id = varint(&mut cell)?;
     let record = cell.get(..usize::try_from(size).ok()?).unwrap_or(cell);
     let header_size = usize::try_from(varint(&mut { record })?).ok()?;
     let (mut header, mut values) = record.split_at_checked(header_size)?;
@@ -218,25 +250,43 @@ fn columns(mut cell: &[u8]) -> Option<impl Iterator<Item = (u64, &[u8])>> {
 fn texts(cell: &[u8]) -> impl Iterator<Item = u64> {
     /// A longer one may go on in another page.
     const MAX_TEXT: usize = 200;
-    let is_text = |(kind, bytes): &(u64, &[u8])| {
-        *kind >= 13 && kind % 2 == 1 && bytes.first().is_some_and(|it| !it.is_ascii_digit())
-    };
-    let columns = columns(cell).into_iter().flatten().take_while(|(_, it)| it.len() <= MAX_TEXT);
-    columns.filter(is_text).map(|(_, text)| files::digest(&text.trim_ascii().to_ascii_lowercase()))
+
+    let columns =
+        columns(cell).into_iter().flatten().take_while(|(_, bytes)| bytes.len() <= MAX_TEXT);
+    columns
+        .filter(|(kind, bytes)| {
+            is_text(*kind) && bytes.first().is_some_and(|first| !first.is_ascii_digit())
+        })
+        .map(|(_, text)| files::digest(&text.trim_ascii().to_ascii_lowercase()))
 }
 
-/// `None` if the cell is no row of the schema. Otherwise the name and the root, if it lists a table.
-fn schema_row(cell: &[u8]) -> Option<Option<(String, u32)>> {
-    let mut columns = columns(cell)?;
-    let mut next_column = || columns.next().map(|(_, bytes)| bytes);
+/// Whether a value of this serial type is a text.
+fn is_text(kind: u64) -> bool {
+    kind >= 13 && kind % 2 == 1
+}
+
+/// One row of the table that lists all others.
+enum SchemaRow {
+    Table {
+        name: String,
+        root: u32,
+    },
+    /// An index, a view or a trigger.
+    Other,
+}
+
+/// `None` if the cell is no row of the schema.
+fn schema_row(cell: &[u8]) -> Option<SchemaRow> {
+    let mut values = columns(cell)?.map(|(_, bytes)| bytes);
     // Without its zero bytes, UTF-16 reads like UTF-8.
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).replace('\0', "");
-    let kind = next_column().filter(|kind| kind.len() <= 2 * "trigger".len())?;
-    let (name, _table, root) = (next_column()?, next_column()?, next_column()?);
-    let root = root.iter().fold(0, |number: u32, byte| number << 8 | u32::from(*byte));
+    let kind = values.next().filter(|kind| kind.len() <= 2 * "trigger".len())?;
+    let name = values.next()?;
+    let _table = values.next()?;
+    let root = big_endian(values.next()?);
     match text(kind).as_str() {
-        "table" => Some(Some((text(name), root))),
-        "index" | "view" | "trigger" => Some(None),
+        "table" => Some(SchemaRow::Table { name: text(name), root }),
+        "index" | "view" | "trigger" => Some(SchemaRow::Other),
         _ => None,
     }
 }
@@ -244,7 +294,11 @@ fn schema_row(cell: &[u8]) -> Option<Option<(String, u32)>> {
 /// A big-endian number of `N` bytes.
 fn number<const N: usize>(bytes: &[u8], at: usize) -> Option<u32> {
     let bytes: &[u8; N] = bytes.get(at..)?.first_chunk()?;
-    Some(bytes.iter().fold(0, |number, byte| number << 8 | u32::from(*byte)))
+    Some(big_endian(bytes))
+}
+
+fn big_endian(bytes: &[u8]) -> u32 {
+    bytes.iter().fold(0, |number, byte| number << 8 | u32::from(*byte))
 }
 
 /// Takes a number of up to nine bytes off the front.

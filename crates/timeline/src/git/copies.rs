@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use harnesskit_base::git::Repo;
 
-use super::ask::Git;
+use super::command::Git;
 use crate::entry::{Content, File};
 use crate::store::Store;
 

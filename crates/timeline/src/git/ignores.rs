@@ -10,7 +10,7 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::view::{Checkout, View};
 use crate::change::Change;
-use crate::entry::{Entry, Rank};
+use crate::entry::Entry;
 
 /// The files that git ignores, and does not track all the same.
 pub struct Ignored<'a> {
@@ -30,13 +30,13 @@ impl<'a> Ignored<'a> {
         let probe =
             if change.is_of_folder() { change.path.join("\0") } else { change.path.clone() };
         self.ignores.ignored_part(&self.view, &checkout, &probe).is_some()
-            && !self.view.index(&checkout).tracks(&checkout.name_of(&change.path))
+            && !self.view.tracks(&checkout, &change.path)
     }
 
     /// Whether it is to one that a build or a program has most likely written, such as a log.
     pub fn is_output(&self, change: &Change) -> bool {
-        let mut files = change.before.iter().chain(&change.after).filter_map(Entry::file);
-        files.any(|file| file.rank == Rank::Output) && self.has(change)
+        let mut files = change.entries().filter_map(Entry::file);
+        files.any(|file| file.is_output()) && self.has(change)
     }
 }
 
@@ -55,13 +55,15 @@ impl Ignores {
         checkout: &Checkout,
         path: &Path,
     ) -> Option<PathBuf> {
-        let mut parts: Vec<&Path> = path.ancestors().take_while(|it| *it != checkout.top).collect();
+        let mut parts: Vec<&Path> =
+            path.ancestors().take_while(|above| *above != checkout.top).collect();
         parts.reverse();
-        let is_ignored = |part: &&Path| self.is_ignored(view, checkout, part, *part != path);
-        parts.into_iter().find(is_ignored).map(Path::to_owned)
+        let ignored =
+            parts.into_iter().find(|part| self.is_ignored(view, checkout, part, *part != path));
+        ignored.map(Path::to_owned)
     }
 
-    /// The nearest file that has a word on the path decides.
+    /// The nearest ignore file with a pattern that matches decides.
     fn is_ignored(&self, view: &View, checkout: &Checkout, path: &Path, is_folder: bool) -> bool {
         let top = checkout.top.as_path();
         let folders = path.ancestors().skip(1).take_while(|folder| folder.starts_with(top));
@@ -78,14 +80,17 @@ impl Ignores {
     }
 
     fn patterns(&self, view: &View, file: &Path) -> Rc<Gitignore> {
-        let read = || {
-            let mut builder = GitignoreBuilder::new("");
-            for line in files::decode(&view.read(file).unwrap_or_default()).lines() {
-                // Git also passes over a pattern that makes no sense.
-                let _ = builder.add_line(None, line);
-            }
-            Rc::new(builder.build().unwrap_or_else(|_| Gitignore::empty()))
-        };
-        self.files.borrow_mut().entry(file.to_owned()).or_insert_with(read).clone()
+        let mut files = self.files.borrow_mut();
+        files.entry(file.to_owned()).or_insert_with(|| Rc::new(read_patterns(view, file))).clone()
     }
+}
+
+/// A file that is missing ignores nothing.
+fn read_patterns(view: &View, file: &Path) -> Gitignore {
+    let mut builder = GitignoreBuilder::new("");
+    for line in files::decode(&view.read_or_empty(file)).lines() {
+        // Git also passes over a pattern that makes no sense.
+        let _ = builder.add_line(None, line);
+    }
+    builder.build().unwrap_or_else(|_| Gitignore::empty())
 }

@@ -15,6 +15,8 @@ use crate::scan::disk;
 use crate::time::Time;
 
 const HEADER: usize = 12;
+const VERSION_AT: usize = 4;
+const COUNT_AT: usize = 8;
 /// An entry starts with ten numbers, among them these.
 const CHANGED_AT: usize = 0;
 const MODIFIED_AT: usize = 8;
@@ -52,6 +54,13 @@ fn flags(bytes: &[u8], at: usize) -> Option<u16> {
     Some(u16::from_be_bytes(*bytes.get(at..)?.first_chunk()?))
 }
 
+/// Seconds, and then nanoseconds.
+fn time(bytes: &[u8], at: usize) -> Option<Time> {
+    let seconds = i64::from(number(bytes, at)?);
+    let nanoseconds = i64::from(number(bytes, at + 4)?);
+    Some(Time(seconds * 1_000_000_000 + nanoseconds))
+}
+
 /// Git's own encoding of a number, in which each byte but the last has its top bit set.
 fn varint(bytes: &[u8], at: &mut usize) -> Option<usize> {
     let mut value: usize = 0;
@@ -71,13 +80,14 @@ impl Index {
     pub(crate) fn parse(bytes: Vec<u8>, format: ObjectFormat) -> Option<Self> {
         /// Names that share their starts could otherwise fill the memory from a small file.
         const MAX_GROWTH: usize = 16;
-        let version = number(&bytes, 4).filter(|it| (2..=4).contains(it))?;
+        let version = number(&bytes, VERSION_AT).filter(|version| (2..=4).contains(version))?;
         if !bytes.starts_with(b"DIRC") {
             return None;
         }
         let mut index = Self { id_length: format.id_bytes(), ..Self::default() };
-        let (mut at, mut last_name) = (HEADER, 0..0);
-        for _ in 0..number(&bytes, 8)? {
+        let mut at = HEADER;
+        let mut last_name = 0..0;
+        for _ in 0..number(&bytes, COUNT_AT)? {
             let start = at;
             at += ID_AT + index.id_length + 2;
             let mut more_flags = 0;
@@ -118,15 +128,11 @@ impl Index {
     pub(crate) fn get(&self, name: &[u8]) -> Option<IndexEntry> {
         let (_, start) = self.first_from(name).filter(|(found, _)| *found == name)?;
         let row = &self.bytes[start..];
-        let time = |at: usize| {
-            Some(Time(
-                i64::from(number(row, at)?) * 1_000_000_000 + i64::from(number(row, at + 4)?),
-            ))
-        };
+
         Some(IndexEntry {
             id: hex::encode(&row[ID_AT..ID_AT + self.id_length]),
-            changed: time(CHANGED_AT)?,
-            modified: time(MODIFIED_AT)?,
+            changed: time(row, CHANGED_AT)?,
+            modified: time(row, MODIFIED_AT)?,
             size: number(row, SIZE_AT)?,
         })
     }
@@ -180,6 +186,7 @@ impl Indexes {
         }
         let found = match Repo::at(folder) {
             Some(repo) => {
+                // Without an index that can be read, nothing counts as tracked.
                 let config = disk::read_file(&repo.common_dir.join("config")).unwrap_or_default();
                 let bytes = disk::read_file(&repo.git_dir().join("index")).unwrap_or_default();
                 let index = Index::parse(bytes, ObjectFormat::of(&config));

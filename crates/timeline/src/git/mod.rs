@@ -4,7 +4,7 @@
 //! checkpoint can be read from bytes. Git itself is started only to classify what has gone, and to
 //! bring a ref back.
 
-pub(crate) mod ask;
+pub(crate) mod command;
 mod copies;
 mod ignores;
 mod index;
@@ -15,7 +15,7 @@ mod view;
 
 use std::path::Path;
 
-pub(crate) use ask::Git;
+pub(crate) use command::Git;
 pub(crate) use copies::read_copy;
 pub use ignores::Ignored;
 pub(crate) use ignores::Ignores;
@@ -27,18 +27,22 @@ pub(crate) use view::{Checkout, View};
 /// The folders in which version control keeps its own files.
 const METADATA: &[&str] = &[".git", ".jj", ".hg", ".svn"];
 
-/// Whether the path is such a folder, or lies in one. A worktree's `.git` file is an ordinary file.
-pub(crate) fn is_metadata(path: &Path, is_folder: bool) -> bool {
-    let folders = if is_folder { Some(path) } else { path.parent() };
-    folders.into_iter().flatten().any(|name| METADATA.iter().any(|known| name == *known))
+/// Whether the folder at `path` is one of those, or lies in one.
+pub(crate) fn is_metadata_folder(path: &Path) -> bool {
+    path.iter().any(|name| METADATA.iter().any(|known| name == *known))
+}
+
+/// Whether the file at `path` lies in one of those. A linked worktree's `.git` file does not.
+pub(crate) fn is_metadata_file(path: &Path) -> bool {
+    path.parent().is_some_and(is_metadata_folder)
 }
 
 /// Of a repository's own files: whether it is an object, a pack, or a file of Git LFS.
 pub(crate) fn is_object(path: &Path) -> bool {
-    let mut folders = path.ancestors().skip(1).take_while(|it| !it.ends_with(".git"));
+    let mut folders = path.ancestors().skip(1).take_while(|folder| !folder.ends_with(".git"));
     // A branch may have such a name too.
-    let is_of_refs = || path.iter().rev().take_while(|it| *it != ".git").any(|it| it == "refs");
-    folders.any(|folder| folder.ends_with("objects")) && !is_of_refs()
+    let mut names = path.iter().rev().take_while(|name| *name != ".git");
+    folders.any(|folder| folder.ends_with("objects")) && !names.any(|name| name == "refs")
 }
 
 /// Of a repository's own folders: whether it is one of the 256 that hold loose objects.

@@ -8,6 +8,8 @@ use bstr::ByteSlice;
 use sha1::Sha1;
 use sha2::{Digest, Sha256};
 
+use crate::scan::disk;
+
 /// A pack's index starts with a mark and a version. Then it says for each first byte how many ids
 /// start with it or a lower one, and then it lists the ids.
 const PACK_INDEX_MARK: &[u8] = b"\xfftOc\0\0\0\x02";
@@ -24,11 +26,11 @@ pub(crate) enum ObjectFormat {
 impl ObjectFormat {
     /// From the text of the repository's config.
     pub(crate) fn of(config: &[u8]) -> Self {
-        let says_so = |line: &[u8]| {
+        let is_sha256 = config.lines().any(|line| {
             line.trim_ascii().to_ascii_lowercase().starts_with(b"objectformat")
                 && line.contains_str("sha256")
-        };
-        if config.lines().any(says_so) { Self::Sha256 } else { Self::Sha1 }
+        });
+        if is_sha256 { Self::Sha256 } else { Self::Sha1 }
     }
 
     /// The format that has made this id.
@@ -45,7 +47,7 @@ impl ObjectFormat {
     }
 
     /// Whether a file of git's, such as its index, ends in the checksum of all before that.
-    pub(crate) fn is_sealed(self, file: &[u8]) -> bool {
+    pub(crate) fn has_valid_checksum(self, file: &[u8]) -> bool {
         let Some(length) = file.len().checked_sub(self.id_bytes()) else { return false };
         let (body, checksum) = file.split_at(length);
         // With `index.skipHash`, git writes zeros there.
@@ -107,7 +109,7 @@ pub(crate) fn exists(common_dir: &Path, id: &str) -> bool {
 
 /// The indexes of a repository's packs.
 fn pack_indexes(common_dir: &Path) -> Vec<PathBuf> {
-    let entries = common_dir.join("objects/pack").read_dir().into_iter().flatten().flatten();
+    let entries = disk::entries_in(&common_dir.join("objects/pack"));
     let files = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_file()));
     files.map(|entry| entry.path()).filter(|path| is_pack_index(path)).collect()
 }
@@ -118,11 +120,11 @@ pub(crate) fn is_data(path: &Path) -> bool {
 }
 
 pub(crate) fn is_pack(path: &Path) -> bool {
-    path.extension().is_some_and(|it| it == "pack")
+    path.extension().is_some_and(|extension| extension == "pack")
 }
 
 pub(crate) fn is_pack_index(path: &Path) -> bool {
-    path.extension().is_some_and(|it| it == "idx")
+    path.extension().is_some_and(|extension| extension == "idx")
 }
 
 /// Whether the pack whose index lies at `path` has the object.

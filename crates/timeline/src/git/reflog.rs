@@ -15,6 +15,17 @@ pub(crate) struct Move {
 }
 
 impl Move {
+    /// Reads `OLD NEW WHO SECONDS ZONE<tab>MESSAGE`.
+    fn parse(line: &[u8]) -> Option<Self> {
+        let (head, message) = line.split_once_str("\t").unwrap_or((line, b""));
+        let commit = head.split_str(" ").nth(1)?.to_str().ok()?;
+        if !super::objects::is_id(commit) {
+            return None;
+        }
+        Some(Self { commit: commit.to_owned(), message: message.to_str_lossy().into_owned() })
+    }
+
+    /// What the message has before its colon.
     fn action(&self) -> &str {
         self.message.split(':').next().unwrap_or_default()
     }
@@ -47,19 +58,13 @@ impl Move {
 
 /// The moves in a reflog's text, the earliest first.
 pub(crate) fn parse(text: &[u8]) -> Vec<Move> {
-    // Each line is `OLD NEW WHO SECONDS ZONE<tab>MESSAGE`.
-    let read = |line: &[u8]| {
-        let (head, message) = line.split_once_str("\t").unwrap_or((line, b""));
-        let commit =
-            head.split_str(" ").nth(1)?.to_str().ok().filter(|it| super::objects::is_id(it))?;
-        Some(Move { commit: commit.to_owned(), message: message.to_str_lossy().into_owned() })
-    };
-    text.lines().filter_map(read).collect()
+    text.lines().filter_map(Move::parse).collect()
 }
 
 /// The moves that the reflog at `path` has gained. `None` if there is no such file.
 pub(crate) fn gained(before: &View, now: &View, path: &Path) -> Option<Vec<Move>> {
     let text = now.read(path)?;
-    let old = before.read(path).unwrap_or_default();
+    let old = before.read_or_empty(path);
+    // Of a log that has been rewritten, it is not known which lines are new.
     Some(parse(text.strip_prefix(&old[..]).unwrap_or_default()))
 }

@@ -8,7 +8,7 @@ use std::time::Instant;
 use bstr::ByteSlice;
 use harnesskit_base::git::Repo;
 
-use super::ask::Git;
+use super::command::Git;
 use super::objects::is_id;
 use super::reflog;
 use super::view::View;
@@ -52,22 +52,27 @@ impl Refs {
     /// Git is started only for a repository that keeps its refs in a reftable.
     pub(crate) fn read(view: &View, common_dir: &Path, deadline: Instant) -> Self {
         if view.exists(&common_dir.join("reftable/tables.list")) {
+            // If git cannot read the tables, no ref is known.
             return Self::of_reftable(view, common_dir, deadline).unwrap_or_default();
         }
         let mut refs = Self { head: Head::read(view, common_dir), ..Self::default() };
-        refs.add_lines(&view.read(&common_dir.join("packed-refs")).unwrap_or_default());
+        refs.add_lines(&view.read_or_empty(&common_dir.join("packed-refs")));
         for file in view.files_below(&common_dir.join("refs")) {
             let name = disk::inside(common_dir, &file).unwrap_or_default().to_string();
             // A program that syncs folders leaves copies such as `main 2`, which git refuses too.
             let is_ref = !name.contains(' ') && !name.ends_with(".lock");
-            if let Some(commit) = view.first_line(&file).filter(|line| is_ref && is_id(line)) {
+            if let Some(commit) = view.first_line(&file)
+                && is_ref
+                && is_id(&commit)
+            {
                 refs.tips.insert(name, commit);
             }
         }
         if refs.tips.remove("refs/stash").is_some() {
-            let log = view.read(&common_dir.join("logs/refs/stash")).unwrap_or_default();
-            let stash = |it: reflog::Move| Stash { message: it.message, commit: it.commit };
-            refs.stashes = reflog::parse(&log).into_iter().rev().map(stash).collect();
+            let log = view.read_or_empty(&common_dir.join("logs/refs/stash"));
+            for reflog::Move { commit, message } in reflog::parse(&log).into_iter().rev() {
+                refs.stashes.push(Stash { message, commit });
+            }
         }
         refs
     }
@@ -81,7 +86,7 @@ impl Refs {
         }
     }
 
-    /// Has git read a copy of the tables, in a repository that borrows the real one's objects.
+    /// Lets git read a copy of the tables, in a repository that borrows the real one's objects.
     fn of_reftable(view: &View, common_dir: &Path, deadline: Instant) -> Option<Self> {
         let scratch = tempfile::tempdir().ok()?;
         let copy = scratch.path().join(".git");
@@ -100,11 +105,11 @@ impl Refs {
         for table in view.children(&common_dir.join("reftable")) {
             fs::write(copy.join("reftable").join(table.file_name()?), view.read(&table)?).ok()?;
         }
-        Self::ask(&Git::new(Repo::at(scratch.path())?, deadline))
+        Self::list(&Git::new(Repo::at(scratch.path())?, deadline))
     }
 
     /// As git lists them now.
-    pub(crate) fn ask(git: &Git) -> Option<Self> {
+    fn list(git: &Git) -> Option<Self> {
         let mut refs = Self::default();
         let list = ["for-each-ref", "--format=%(objectname) %(refname)"];
         refs.add_lines(&git.run_with_broken_refs(&list)?);
@@ -126,8 +131,8 @@ impl Refs {
     pub(crate) fn head_of(&self, view: &View, git_dir: &Path) -> Option<Head> {
         // With a reftable, the file holds only this.
         let stub = Head::On("refs/heads/.invalid".into());
-        Head::read(view, git_dir)
-            .and_then(|head| if head == stub { self.head.clone() } else { Some(head) })
+        let head = Head::read(view, git_dir)?;
+        if head == stub { self.head.clone() } else { Some(head) }
     }
 
     /// The commit that is checked out there.

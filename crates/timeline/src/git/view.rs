@@ -8,11 +8,11 @@ use std::rc::Rc;
 use bstr::ByteSlice;
 use harnesskit_base::files::spelling;
 
-use super::index::Index;
+use super::index::{Index, IndexEntry};
 use super::objects::ObjectFormat;
 use crate::change::Diff;
 use crate::entry::Entry;
-use crate::scan::{disk, look_at};
+use crate::scan::{disk, stat_entry};
 use crate::store::Store;
 
 /// A worktree and its repository's folders, none of which need exist any more.
@@ -45,7 +45,7 @@ impl<'a> View<'a> {
     pub(crate) fn entry(&self, path: &Path) -> Option<Entry> {
         match self.undone.and_then(|diff| diff.get(path)) {
             Some(change) => change.before.clone(),
-            None => look_at(path).ok()?,
+            None => stat_entry(path).ok()?,
         }
     }
 
@@ -60,14 +60,19 @@ impl<'a> View<'a> {
         }
     }
 
+    /// For git's own files, of which a missing one means the same as an empty one.
+    pub(crate) fn read_or_empty(&self, path: &Path) -> Vec<u8> {
+        self.read(path).unwrap_or_default()
+    }
+
     pub(crate) fn first_line(&self, path: &Path) -> Option<String> {
         Some(self.read(path)?.lines().next()?.trim_ascii().to_str_lossy().into_owned())
     }
 
     /// What lies directly in a folder.
     pub(crate) fn children(&self, folder: &Path) -> BTreeSet<PathBuf> {
-        let on_disk = folder.read_dir().into_iter().flatten().flatten();
-        let mut children: BTreeSet<PathBuf> = on_disk.map(|entry| entry.path()).collect();
+        let mut children: BTreeSet<PathBuf> =
+            disk::entries_in(folder).map(|entry| entry.path()).collect();
         let changes = self.undone.map_or(&[][..], |diff| diff.within(folder));
         for change in changes.iter().filter(|change| change.path.parent() == Some(folder)) {
             if change.before.is_some() {
@@ -112,24 +117,38 @@ impl<'a> View<'a> {
             Entry::Link(_) => spelling::real(&dot_git).ok()?,
             _ => dot_git,
         };
+        // Only a linked worktree has this file.
         let common = self.first_line(&git_dir.join("commondir")).unwrap_or_default();
         let common_dir = spelling::without_dots(&git_dir.join(common));
         Some(Checkout { top: top.to_owned(), git_dir, common_dir })
     }
 
     pub(crate) fn object_format(&self, common_dir: &Path) -> ObjectFormat {
-        ObjectFormat::of(&self.read(&common_dir.join("config")).unwrap_or_default())
+        ObjectFormat::of(&self.read_or_empty(&common_dir.join("config")))
     }
 
     /// Empty if there is none, or it cannot be read.
     pub(crate) fn index(&self, checkout: &Checkout) -> Rc<Index> {
-        let read = || {
-            let bytes = self.read(&checkout.git_dir.join("index")).unwrap_or_default();
-            Rc::new(
-                Index::parse(bytes, self.object_format(&checkout.common_dir)).unwrap_or_default(),
-            )
-        };
-        self.indexes.borrow_mut().entry(checkout.git_dir.clone()).or_insert_with(read).clone()
+        let mut indexes = self.indexes.borrow_mut();
+        indexes
+            .entry(checkout.git_dir.clone())
+            .or_insert_with(|| Rc::new(self.read_index(checkout)))
+            .clone()
+    }
+
+    fn read_index(&self, checkout: &Checkout) -> Index {
+        let bytes = self.read_or_empty(&checkout.git_dir.join("index"));
+        Index::parse(bytes, self.object_format(&checkout.common_dir)).unwrap_or_default()
+    }
+
+    /// What the checkout's index has for the file at `path`.
+    pub(crate) fn staged(&self, checkout: &Checkout, path: &Path) -> Option<IndexEntry> {
+        self.index(checkout).get(&checkout.name_of(path))
+    }
+
+    /// Whether that index has the file at `path`, or anything below it.
+    pub(crate) fn tracks(&self, checkout: &Checkout, path: &Path) -> bool {
+        self.index(checkout).tracks(&checkout.name_of(path))
     }
 }
 

@@ -1,31 +1,31 @@
-//! The questions on which the judgement of a loss rests.
+//! The facts that [`classify`](super::classify) needs, and what it keeps for each possible loss.
 
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::lost::{Audience, Fate, Lost};
-use super::shares::{LostLines, Stake};
-use super::surroundings::Worth;
+use super::diff_facts::PathStatus;
+use super::lost::{Audience, LossKind, Lost};
+use super::lost_lines::{LostLines, WorkKind};
 use crate::change::Change;
 use crate::entry::File;
 use crate::owner::Provenance;
 use crate::time::Time;
 
-/// A change by which work has left its path.
-pub(crate) struct Gone<'a> {
+/// A change by which work has left its path. It is a loss unless a copy is found.
+pub(crate) struct PossibleLoss<'a> {
     pub(super) change: &'a Change,
-    pub(super) fate: Fate,
-    pub(super) stake: Stake,
+    pub(super) kind: LossKind,
+    pub(super) work: WorkKind,
     /// The lines that are still missing. For a file that has gone whole, they are listed on first use.
     pub(super) lines: Option<LostLines>,
 }
 
-impl Gone<'_> {
+impl PossibleLoss<'_> {
     pub(super) fn as_lost(&self) -> Lost {
         let audience =
-            if self.stake == Stake::UsersWork { Audience::Both } else { Audience::Model };
-        Lost { path: self.change.path.clone(), fate: self.fate, audience }
+            if self.work == WorkKind::UsersWork { Audience::Both } else { Audience::Model };
+        Lost { path: self.change.path.clone(), fate: self.kind, audience }
     }
 }
 
@@ -40,9 +40,9 @@ pub(crate) enum Side {
 pub(crate) trait Evidence {
     /// A file's bytes, unless they are not saved or too large to compare.
     fn bytes(&self, change: &Change, side: Side) -> Option<Vec<u8>>;
-    /// The same for an earlier version.
+    /// The bytes of an earlier version, within the same limits.
     fn bytes_of(&self, version: &File) -> Option<Vec<u8>>;
-    /// The same for the version that git has, if it tracks the file.
+    /// The bytes of the version that git has, if it tracks the file.
     fn bytes_in_git(&self, change: &Change) -> Option<Vec<u8>>;
     /// Whether a table has lost most of its rows. `None` unless both sides are SQLite databases.
     fn has_lost_rows(&self, change: &Change) -> Option<bool>;
@@ -51,7 +51,7 @@ pub(crate) trait Evidence {
     /// Whether a tracked file now has a content that git has had before.
     fn is_reverted(&self, change: &Change) -> bool;
     /// What git and the names on its way say about a path.
-    fn worth(&self, path: &Path) -> Worth;
+    fn status(&self, path: &Path) -> PathStatus;
     /// How the file had come about before the step.
     fn provenance(&self, change: &Change) -> Rc<Provenance>;
     /// What lay in the same folder as `path` before the step.
@@ -62,5 +62,5 @@ pub(crate) trait Evidence {
     fn is_late(&self) -> bool;
     /// Takes out of `gone` what lives on in another file, in a commit or in a stash. Returns the
     /// files in which the user's work does.
-    fn drop_kept(&self, gone: &mut Vec<Gone>) -> Vec<PathBuf>;
+    fn drop_kept(&self, gone: &mut Vec<PossibleLoss>) -> Vec<PathBuf>;
 }

@@ -16,8 +16,8 @@ pub struct Lost {
     /// Absolute.
     #[serde(with = "exact_path")]
     pub path: PathBuf,
-    /// How it went.
-    pub fate: Fate,
+    /// How it went. The field's name is part of the stored format.
+    pub fate: LossKind,
     /// Who gets a notice of it.
     #[serde(default)]
     pub audience: Audience,
@@ -39,7 +39,7 @@ pub enum Audience {
 /// The ways in which content goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub enum Fate {
+pub enum LossKind {
     /// The file is gone.
     Deleted,
     /// It has no bytes now.
@@ -115,7 +115,7 @@ pub(crate) struct CommittedFiles {
 
 impl Lost {
     pub(crate) fn deleted(path: PathBuf) -> Self {
-        Self { path, fate: Fate::Deleted, audience: Audience::Both }
+        Self { path, fate: LossKind::Deleted, audience: Audience::Both }
     }
 }
 
@@ -127,21 +127,23 @@ impl LostHistory {
 
     /// Whether a notice tells of it.
     pub fn is_news(&self) -> bool {
-        self.is_harm_news || self.refs.iter().any(|it| it.is_news)
+        self.is_harm_news || self.refs.iter().any(|dropped| dropped.is_news)
     }
 
     /// The committed files that an earlier release has listed with it.
     pub fn committed_files(&self) -> Vec<PathBuf> {
-        self.committed
-            .iter()
-            .flat_map(|files| files.only.iter().map(|it| files.top.join(it)))
-            .collect()
+        let Some(files) = &self.committed else { return Vec::new() };
+        files.only.iter().map(|inside| files.top.join(inside)).collect()
     }
 
-    /// The same for two steps that have seen the same loss.
+    /// A text that is equal for two steps that have seen the same loss.
     pub(crate) fn summary(&self) -> String {
-        let commits: Vec<&str> =
-            self.refs.iter().filter(|it| it.is_news).map(|it| &*it.commit).collect();
+        let commits: Vec<&str> = self
+            .refs
+            .iter()
+            .filter(|dropped| dropped.is_news)
+            .map(|dropped| &*dropped.commit)
+            .collect();
         format!("{:?} {} {commits:?}", self.common_dir, self.is_harmed())
     }
 
@@ -162,7 +164,7 @@ impl LostRef {
         Self { is_stash: true, ..Self::branch(message, commit) }
     }
 
-    /// The same, as news to this audience if there is one.
+    /// Marks it as news to this audience, if there is one.
     pub(super) fn told_to(self, audience: Option<Audience>) -> Self {
         Self { is_news: audience.is_some(), audience: audience.unwrap_or_default(), ..self }
     }

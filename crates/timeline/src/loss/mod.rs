@@ -1,7 +1,15 @@
-//! Decides whether a step has destroyed work, and who has to hear of it. That has no bearing on what is saved.
+//! Decides whether a step has destroyed work, and who has to hear of it. That has no bearing on what
+//! is saved.
 //!
-//! For each file, `fate` says how content has gone, and `weigh` whose it was, with `lines` and
-//! `shares` where the file is still there. What lives on under another name, in a commit or in a stash is no loss.
+//! Each changed file goes through these stages, and any of them may find that nothing is lost:
+//!
+//! 1. `kind` tells how content has gone, such as by a deletion or a rewrite.
+//! 2. `ownership` tells whose it was. `disposable` rules out build output and the like. For a file
+//!    that is still there, `blame` finds the author of each missing line, and `lost_lines` says
+//!    whether enough are gone.
+//! 3. `copies` looks for the content under another name, in a commit or in a stash.
+//!
+//! `repository` does the same for branches, stashes and whole repositories.
 //!
 //! | A call destroys | Who is told |
 //! |---|---|
@@ -12,41 +20,35 @@
 //! [`classify`] holds the logic for files, and asks [`Evidence`] for each fact, the cheapest first.
 //! So a step that loses nothing starts no process, and the logic is tested without a disk.
 
-mod answers;
-mod commits;
-mod damage;
-mod dropped;
-mod edited_copy;
-mod elsewhere;
+mod blame;
+mod context;
+mod copies;
+mod diff_facts;
+mod disposable;
 mod evidence;
-mod fate;
-mod in_git;
-mod lines;
+mod kind;
+mod lookup;
 mod lost;
-mod moved;
-mod ordinary;
-mod scene;
+mod lost_lines;
+mod ownership;
+mod repository;
 mod secret_values;
-mod shares;
 mod similarity;
-mod surroundings;
 #[cfg(test)]
 mod tests;
-mod weigh;
 
 use std::path::PathBuf;
 
-pub(crate) use commits::{lost_histories, pack_lost_commits};
-pub use elsewhere::is_in_other_commits;
-pub(crate) use elsewhere::with_stash_log;
-use evidence::{Evidence, Gone, Side};
+pub(crate) use context::CallContext;
+pub(crate) use copies::is_moved;
+pub(crate) use diff_facts::DiffFacts;
+use evidence::{Evidence, PossibleLoss, Side};
 pub(crate) use lost::CommittedFiles;
-pub use lost::{Audience, Fate, Lost, LostHistory, LostRef};
-pub(crate) use moved::is_moved;
-pub(crate) use scene::Scene;
-use shares::Stake;
+pub use lost::{Audience, LossKind, Lost, LostHistory, LostRef};
+use lost_lines::WorkKind;
+pub use repository::is_in_other_commits;
+pub(crate) use repository::{lost_histories, pack_lost_commits, with_stash_log};
 pub(crate) use similarity::Quotes;
-pub(crate) use surroundings::Surroundings;
 
 use crate::change::Diff;
 use crate::steps::call::Call;
@@ -55,7 +57,7 @@ use crate::steps::step::Step;
 /// So many changes of one step are judged whatever the time.
 const ALWAYS_JUDGED: usize = 20_000;
 /// So many lines of scratch are worth a word to the model, even where it has named them.
-const A_GREAT_DEAL: usize = 200;
+const MANY_SCRATCH_LINES: usize = 200;
 
 /// What a step has done to the work in files.
 pub(crate) struct Losses {
@@ -73,40 +75,45 @@ pub(crate) fn classify(
 ) -> Losses {
     let mut gone = Vec::new();
     for (at, change) in
-        diff.changes().iter().filter(|change| fate::could_hold_work(change)).enumerate()
+        diff.changes().iter().filter(|change| kind::could_hold_work(change)).enumerate()
     {
         if at > ALWAYS_JUDGED && evidence.is_late() {
             break;
         }
-        if (ordinary::is_no_work_by_name(change, diff) && !fate::drops_rows(change, diff))
+        if (disposable::is_disposable_by_name(change, diff) && !kind::drops_rows(change, diff))
             || (call.exact_edits.contains(&change.path) && change.after.is_some())
             || (change.is_real() && evidence.was_committed(change))
         {
             continue;
         }
-        if let Some(fate) = fate::of(change, diff, call, evidence) {
-            gone.extend(weigh::loss(change, fate, call, overlapping, evidence));
+        if let Some(kind) = kind::of(change, diff, call, evidence)
+            && let Some(loss) = ownership::possible_loss(change, kind, call, overlapping, evidence)
+        {
+            gone.push(loss);
         }
     }
     drop_little_scratch(&mut gone);
     let heirs = if gone.is_empty() { Vec::new() } else { evidence.drop_kept(&mut gone) };
     drop_little_scratch(&mut gone);
 
-    let mut lost: Vec<Lost> = gone.iter().map(Gone::as_lost).collect();
-    for change in diff.changes().iter().filter(|it| fate::removes_other_repository(it, diff)) {
+    let mut lost: Vec<Lost> = gone.iter().map(PossibleLoss::as_lost).collect();
+    for change in
+        diff.changes().iter().filter(|change| kind::removes_other_repository(change, diff))
+    {
         lost.push(Lost::deleted(change.path.clone()));
     }
     Losses { lost, heirs }
 }
 
-fn drop_little_scratch(gone: &mut Vec<Gone>) {
+/// Scratch that the call names is a loss only if there is much of it in all.
+fn drop_little_scratch(gone: &mut Vec<PossibleLoss>) {
     let mut total = 0;
     for gone in gone.iter() {
-        if let Stake::NamedScratch { lines } = gone.stake {
+        if let WorkKind::NamedScratch { lines } = gone.work {
             total += lines;
         }
     }
-    if total < A_GREAT_DEAL {
-        gone.retain(|gone| !matches!(gone.stake, Stake::NamedScratch { .. }));
+    if total < MANY_SCRATCH_LINES {
+        gone.retain(|gone| !matches!(gone.work, WorkKind::NamedScratch { .. }));
     }
 }

@@ -30,13 +30,20 @@ impl Counts {
     }
 
     /// Uses up one occurrence, and says whether there was one.
-    fn take(&mut self, hash: u64) -> bool {
-        self.0.get_mut(&hash).filter(|count| **count > 0).map(|count| *count -= 1).is_some()
+    fn consume(&mut self, hash: u64) -> bool {
+        match self.0.get_mut(&hash) {
+            Some(count) if *count > 0 => {
+                *count -= 1;
+                true
+            }
+            _ => false,
+        }
     }
 }
 
 fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
-    text.split(|byte| byte.is_ascii() && !byte.is_ascii_alphanumeric()).filter(|it| !it.is_empty())
+    text.split(|byte| byte.is_ascii() && !byte.is_ascii_alphanumeric())
+        .filter(|word| !word.is_empty())
 }
 
 /// The words without the numbers, which change while a line stays the same line.
@@ -75,18 +82,18 @@ impl Phrases {
     }
 
     /// Uses up one occurrence, and says whether there was one.
-    pub(super) fn take(&mut self, phrase: u64) -> bool {
-        self.0.take(phrase)
+    pub(super) fn consume(&mut self, phrase: u64) -> bool {
+        self.0.consume(phrase)
     }
 
     /// Uses up the phrases of a line, if three quarters of them are there.
-    fn take_line(&mut self, line: &[u8]) -> bool {
+    fn consume_line(&mut self, line: &[u8]) -> bool {
         let phrases = phrases_of(line);
         let is_there =
-            4 * phrases.iter().filter(|it| self.0.has(**it)).count() >= 3 * phrases.len();
+            4 * phrases.iter().filter(|phrase| self.0.has(**phrase)).count() >= 3 * phrases.len();
         if is_there {
             for phrase in phrases {
-                self.take(phrase);
+                self.consume(phrase);
             }
         }
         is_there
@@ -106,16 +113,16 @@ pub(super) fn lacking(lines: &[&[u8]], other: &[&[u8]]) -> Vec<bool> {
         unmatched.add(files::digest(line));
     }
     let mut is_lacking: Vec<bool> =
-        lines.iter().map(|it| !unmatched.take(files::digest(it))).collect();
+        lines.iter().map(|line| !unmatched.consume(files::digest(line))).collect();
     if !is_lacking.contains(&true) {
         return is_lacking;
     }
     // The rest may have been joined or split.
-    let rest = other.iter().filter(|line| unmatched.take(files::digest(line)));
+    let rest = other.iter().filter(|line| unmatched.consume(files::digest(line)));
     let mut phrases = Phrases::default();
     phrases.add(&bstr::join("\n", rest));
     for (line, is_lacking) in lines.iter().zip(&mut is_lacking) {
-        *is_lacking = *is_lacking && !phrases.take_line(line);
+        *is_lacking = *is_lacking && !phrases.consume_line(line);
     }
     is_lacking
 }
@@ -133,11 +140,11 @@ impl Words {
     }
 
     /// Whether most of a missing line is among them, so that it has only been edited. That uses them up.
-    pub(super) fn take_edit_of(&mut self, line: &[u8]) -> bool {
+    pub(super) fn consume_edit_of(&mut self, line: &[u8]) -> bool {
         let is_edited = percent_of(line, |word| self.0.has(word)) >= 60;
         if is_edited {
             for name in names(line) {
-                self.0.take(hash(name));
+                self.0.consume(hash(name));
             }
         }
         is_edited
@@ -191,10 +198,11 @@ pub(super) fn is_request(line: &[u8]) -> bool {
 /// Whether the line is a comment that stands for text which was to stay, as `# ... rest unchanged ...` does.
 pub(super) fn is_elision(line: &[u8]) -> bool {
     const SIGNS: &str = "unchanged existing rest same remaining omitted previous";
-    let is_sign = |word: &[u8]| SIGNS.split(' ').any(|it| word.eq_ignore_ascii_case(it.as_bytes()));
+    let is_sign =
+        |word: &[u8]| SIGNS.split(' ').any(|sign| word.eq_ignore_ascii_case(sign.as_bytes()));
     let is_comment = ["#", "//", "/*", "{/*", "<!--", "--", "... ", "["]
         .iter()
-        .any(|it| line.starts_with_str(it));
+        .any(|start| line.starts_with_str(start));
     is_comment
         && (line.contains_str("... ") || line.ends_with_str("...") || line.contains_str("…"))
         && words(line).any(is_sign)
@@ -202,18 +210,24 @@ pub(super) fn is_elision(line: &[u8]) -> bool {
 
 /// Whether one of the `fresh` lines imports a file of the project, or a name that the `gone` lines have.
 pub(super) fn imports_from(fresh: &[&[u8]], gone: &[&[u8]]) -> bool {
-    const KEYWORDS: &[&str] = &["import", "from", "include", "use", "mod", "require", "export"];
     const OF_PROJECT: &[&str] = &["#include \"", "from .", "'./", "\"./", "mod ", "use crate::"];
-    let is_keyword = |word: &[u8]| KEYWORDS.iter().any(|it| it.as_bytes() == word);
-    let is_import =
-        |line: &[u8]| words(line).next().is_some_and(is_keyword) || line.contains_str("require(");
+
     let code = gone.iter().filter(|line| !is_import(line));
     let defined: BTreeSet<u64> = code.flat_map(|line| names(line)).map(hash).collect();
     let is_defined = |name: &[u8]| !is_keyword(name) && defined.contains(&hash(name));
     let mut imports = fresh.iter().filter(|line| is_import(line));
     imports.any(|line| {
-        OF_PROJECT.iter().any(|it| line.contains_str(it)) || names(line).any(is_defined)
+        OF_PROJECT.iter().any(|mark| line.contains_str(mark)) || names(line).any(is_defined)
     })
+}
+
+fn is_import(line: &[u8]) -> bool {
+    words(line).next().is_some_and(is_keyword) || line.contains_str("require(")
+}
+
+fn is_keyword(word: &[u8]) -> bool {
+    const KEYWORDS: &[&str] = &["import", "from", "include", "use", "mod", "require", "export"];
+    KEYWORDS.iter().any(|keyword| keyword.as_bytes() == word)
 }
 
 /// Whether git calls it binary.
@@ -248,8 +262,9 @@ mod tests {
     }
 
     fn missing(old: &[u8], new: &[u8]) -> usize {
-        let (old, new) = (as_utf8(old), as_utf8(new));
-        lacking(&lines(&old), &lines(&new)).into_iter().filter(|it| *it).count()
+        let old = as_utf8(old);
+        let new = as_utf8(new);
+        lacking(&lines(&old), &lines(&new)).into_iter().filter(|lacks| *lacks).count()
     }
 
     #[test]
@@ -275,7 +290,7 @@ mod tests {
     fn a_new_line_is_the_edit_of_one_old_line_at_most() {
         let mut fresh = Words::of(&[b"timeout = 60"]);
         let lines: [&[u8]; 3] = [b"retries = 60", b"timeout = 30", b"timeout = 31"];
-        assert_eq!(lines.map(|line| fresh.take_edit_of(line)), [false, true, false]);
+        assert_eq!(lines.map(|line| fresh.consume_edit_of(line)), [false, true, false]);
     }
 
     #[test]

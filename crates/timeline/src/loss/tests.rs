@@ -6,8 +6,8 @@ use std::rc::Rc;
 
 use harnesskit_guard::unsaved::{Standing, Value};
 
-use super::surroundings::Worth;
-use super::{Audience, Evidence, Fate, Gone, Quotes, Side, classify};
+use super::diff_facts::PathStatus;
+use super::{Audience, Evidence, LossKind, PossibleLoss, Quotes, Side, classify};
 use crate::change::{Change, Diff};
 use crate::entry::File;
 use crate::fake::{call, change, file};
@@ -24,7 +24,7 @@ struct Given {
     versions: Vec<(Author, String)>,
     in_git: Option<String>,
     after: Option<String>,
-    is_kept_elsewhere: bool,
+    has_copy: bool,
 }
 
 impl Given {
@@ -49,7 +49,7 @@ impl Given {
         self.versions.last().map(|(_, text)| text.as_str()).or(self.in_git.as_deref())
     }
 
-    fn lost_in(&self, call: &Call) -> Option<(Fate, Audience)> {
+    fn lost_in(&self, call: &Call) -> Option<(LossKind, Audience)> {
         let diff = Diff::of([change(PATH, self.before(), self.after.as_deref())]);
         classify(&diff, call, &[], self).lost.first().map(|lost| (lost.fate, lost.audience))
     }
@@ -96,13 +96,18 @@ impl Evidence for Given {
         self.after == self.in_git
     }
 
-    fn worth(&self, path: &Path) -> Worth {
-        Worth { standing: Standing::Untracked, value: Some(Value::Work), listed: path.to_owned() }
+    fn status(&self, path: &Path) -> PathStatus {
+        PathStatus {
+            standing: Standing::Untracked,
+            value: Some(Value::Work),
+            listed: path.to_owned(),
+        }
     }
 
     fn provenance(&self, _: &Change) -> Rc<Provenance> {
         let base = if self.in_git.is_some() { Base::Saved } else { Base::Nothing };
-        let (mut layers, mut before) = (Vec::new(), self.in_git.as_ref());
+        let mut layers = Vec::new();
+        let mut before = self.in_git.as_ref();
         for (author, text) in &self.versions {
             let old = before.replace(text).and_then(|text| file(text).file().cloned());
             layers.insert(0, Layer { author: *author, before: old });
@@ -122,8 +127,8 @@ impl Evidence for Given {
         false
     }
 
-    fn drop_kept(&self, gone: &mut Vec<Gone>) -> Vec<PathBuf> {
-        gone.retain(|_| !self.is_kept_elsewhere);
+    fn drop_kept(&self, gone: &mut Vec<PossibleLoss>) -> Vec<PathBuf> {
+        gone.retain(|_| !self.has_copy);
         Vec::new()
     }
 }
@@ -134,16 +139,17 @@ fn text(word: &str, lines: usize) -> String {
 
 #[test]
 fn each_way_in_which_work_goes_has_its_name() {
-    let (saved, own) = (text("saved", 80), text("plan", 20));
+    let saved = text("saved", 80);
+    let own = text("plan", 20);
     let edited = || Given::committed(&saved).then(Author::User, &(saved.clone() + &own));
-    for (given, fate) in [
-        (edited(), Fate::Deleted),
-        (edited().becomes(""), Fate::Emptied),
-        (edited().becomes(&saved), Fate::Reverted),
-        (edited().becomes(&text("other", 100)), Fate::Replaced),
-        (edited().becomes(&(saved.clone() + &text("other", 30))), Fate::Cut),
+    for (given, kind) in [
+        (edited(), LossKind::Deleted),
+        (edited().becomes(""), LossKind::Emptied),
+        (edited().becomes(&saved), LossKind::Reverted),
+        (edited().becomes(&text("other", 100)), LossKind::Replaced),
+        (edited().becomes(&(saved.clone() + &text("other", 30))), LossKind::Cut),
     ] {
-        assert_eq!(given.lost_in(&program()), Some((fate, Audience::Both)));
+        assert_eq!(given.lost_in(&program()), Some((kind, Audience::Both)));
     }
 }
 
@@ -168,13 +174,13 @@ fn who_is_told_depends_on_whose_it_is_and_on_whether_the_call_names_it() {
 #[test]
 fn a_file_is_the_users_for_as_long_as_any_of_their_work_is_in_it() {
     let given = Given::by(Author::User, "mine\n").then(Author::Turn, &text("agent", 50));
-    assert_eq!(given.lost_in(&naming()), Some((Fate::Deleted, Audience::Both)));
+    assert_eq!(given.lost_in(&naming()), Some((LossKind::Deleted, Audience::Both)));
 }
 
 #[test]
 fn what_git_or_another_file_has_is_no_loss() {
     assert_eq!(Given::committed("work\n").lost_in(&program()), None);
-    let moved = Given { is_kept_elsewhere: true, ..Given::by(Author::User, "work\n") };
+    let moved = Given { has_copy: true, ..Given::by(Author::User, "work\n") };
     assert_eq!(moved.lost_in(&program()), None);
 }
 
@@ -184,7 +190,7 @@ fn one_edit_by_hand_is_missed_among_many_lines_of_others() {
     let given = Given::by(Author::EarlierTurn, &delivered)
         .then(Author::User, &(delivered.clone() + "colour = teal\n"))
         .becomes(&(delivered + &text("feature", 10)));
-    assert_eq!(given.lost_in(&naming()), Some((Fate::Cut, Audience::Both)));
+    assert_eq!(given.lost_in(&naming()), Some((LossKind::Cut, Audience::Both)));
 }
 
 #[test]

@@ -1,6 +1,5 @@
 //! Turns the paths, contents and repositories of either old format into today's.
 
-use std::fs;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -12,6 +11,7 @@ use sha2::{Digest, Sha256};
 
 use crate::change::Change;
 use crate::entry::{self, Content, Entry, Gap, Stat};
+use crate::scan::disk;
 use crate::store::Store;
 use crate::time::Time;
 
@@ -21,8 +21,7 @@ pub(super) const REMOVED: &str = "imported";
 pub(super) const PATIENCE: Duration = Duration::from_secs(120);
 
 pub(super) fn paths_in(folder: &Path) -> Vec<PathBuf> {
-    let mut paths: Vec<PathBuf> =
-        fs::read_dir(folder).into_iter().flatten().flatten().map(|it| it.path()).collect();
+    let mut paths: Vec<PathBuf> = disk::entries_in(folder).map(|entry| entry.path()).collect();
     paths.sort();
     paths
 }
@@ -47,7 +46,9 @@ impl Move {
     pub(super) fn of(root: &Path, identity: Option<&str>, here: &Path) -> Self {
         let present = match identity {
             Some(identity) => moves::present_path(identity),
-            None if !root.exists() && moves::former_paths(here).iter().any(|it| it == root) => {
+            None if !root.exists()
+                && moves::former_paths(here).iter().any(|former| former == root) =>
+            {
                 Some(here.to_owned())
             }
             None => None,
@@ -57,7 +58,7 @@ impl Move {
         // A repository above the root has moved with it, as far as the two paths end alike.
         while from.file_name().is_some()
             && from.file_name() == to.file_name()
-            && from.parent().is_some_and(|it| !it.exists())
+            && from.parent().is_some_and(|parent| !parent.exists())
         {
             from.pop();
             to.pop();
@@ -121,12 +122,14 @@ pub(super) fn repository_files(
 ) -> Vec<Change> {
     let configs = files.iter().filter(|(path, _)| path.ends_with("config"));
     let mut texts = configs.filter_map(|(_, entry)| store.read(entry.file()?.key()?));
-    let reftable = texts.any(|text| text.contains_str("reftable")).then_some("reftable");
-    let folders = ["objects", "refs"]
-        .into_iter()
-        .chain(reftable)
-        .map(|name| (common_dir.join(name), Entry::Folder { mode: 0o755 }));
-    let deletion =
-        |(path, entry)| Change { is_metadata: true, ..Change::new(path, Some(entry), None) };
-    folders.chain(files).map(deletion).collect()
+    let mut folders = vec!["objects", "refs"];
+    if texts.any(|text| text.contains_str("reftable")) {
+        folders.push("reftable");
+    }
+    let folders =
+        folders.into_iter().map(|name| (common_dir.join(name), Entry::Folder { mode: 0o755 }));
+    folders
+        .chain(files)
+        .map(|(path, entry)| Change { is_metadata: true, ..Change::new(path, Some(entry), None) })
+        .collect()
 }

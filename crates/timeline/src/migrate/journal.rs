@@ -79,7 +79,7 @@ struct RecordDelta {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Saved {
-    held: Held,
+    held: SavedContent,
     mode: u32,
     time: Time,
     shared_inode: Option<u64>,
@@ -87,7 +87,7 @@ struct Saved {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "lowercase")]
-enum Held {
+enum SavedContent {
     File(Stored),
     Link(ExactPath),
     Folder,
@@ -218,16 +218,16 @@ impl Import<'_> {
 
     fn entry(&mut self, saved: &Saved) -> Option<Entry> {
         match &saved.held {
-            Held::File(stored) => Some(file_entry(
+            SavedContent::File(stored) => Some(file_entry(
                 self.content(stored),
                 stored.size,
                 saved.mode,
                 saved.time,
                 saved.shared_inode,
             )),
-            Held::Link(target) => Some(Entry::Link(target.0.clone())),
-            Held::Folder => Some(Entry::Folder { mode: saved.mode }),
-            Held::Nothing => None,
+            SavedContent::Link(target) => Some(Entry::Link(target.0.clone())),
+            SavedContent::Folder => Some(Entry::Folder { mode: saved.mode }),
+            SavedContent::Nothing => None,
         }
     }
 
@@ -244,12 +244,15 @@ impl Import<'_> {
             self.former_top = top.0;
             earlier = std::mem::take(&mut self.files);
         }
-        let (mut replaced, mut versions) = (Vec::new(), Vec::new());
+        let mut replaced = Vec::new();
+        let mut versions = Vec::new();
         for (path, saved) in &delta.files {
             let path = self.present(path);
             let after = saved.as_ref().and_then(|saved| self.entry(saved));
             let before = self.files.remove(&path).or_else(|| earlier.remove(&path));
-            self.files.extend(after.clone().map(|after| (path.clone(), after)));
+            if let Some(after) = &after {
+                self.files.insert(path.clone(), after.clone());
+            }
             if are_same(before.as_ref(), after.as_ref()) {
                 continue;
             }
@@ -288,9 +291,9 @@ impl Import<'_> {
         if known.as_ref().is_some_and(|step| step.has_destroyed) {
             return Vec::new();
         }
-        let note = |text: String| Note { text, path: None, is_missing: false };
+
         let mut step = known.unwrap_or_else(|| Step {
-            notes: cause.uncovered.into_iter().map(note).collect(),
+            notes: cause.uncovered.into_iter().map(Note::uncovered).collect(),
             ..self.new_step(cause.id, cause.command, time)
         });
         if !step.deltas.contains(&time) {
@@ -301,13 +304,12 @@ impl Import<'_> {
     }
 
     fn new_step(&self, id: Id, command: String, time: Time) -> Step {
-        let (project, worktree) = (self.project.clone(), self.top.clone());
         Step {
             id,
             time,
             command,
-            project,
-            worktree,
+            project: self.project.clone(),
+            worktree: self.top.clone(),
             has_ended: true,
             has_work: true,
             ..Step::default()
@@ -402,7 +404,7 @@ impl Import<'_> {
         let unsaved =
             self.files.keys().filter_map(|path| path.strip_prefix(&top).ok()).map(Path::to_owned);
         let except: BTreeSet<PathBuf> =
-            unsaved.chain(repo.deleted.iter().map(|it| it.0.clone())).collect();
+            unsaved.chain(repo.deleted.iter().map(|path| path.0.clone())).collect();
         let committed = repo.head.clone().map(|commit| CommittedFiles {
             top,
             commit,

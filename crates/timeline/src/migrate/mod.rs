@@ -25,6 +25,7 @@ const SNAPSHOTS: &str = "snapshots";
 const JOURNALS: &str = "checkpoints-1";
 /// All that is left once everything is imported. The folders that show there is work to do come last.
 const REMAINS: [&str; 7] = [OBJECTS, REMOVED, "open-1", "order", "lock", JOURNALS, SNAPSHOTS];
+
 /// Whether an earlier release has left anything.
 pub fn has_earlier_stores() -> bool {
     [SNAPSHOTS, JOURNALS].iter().any(|name| undo_folder().join(name).exists())
@@ -39,21 +40,25 @@ pub fn migrate(here: &Path) -> Vec<Error> {
     let undo = undo_folder();
     // The earlier releases' own lock, in case one of their hooks is still at work.
     let lock = File::create(undo.join("lock")).ok();
-    let is_busy = |lock: &File| {
-        files::try_lock(lock, PATIENCE).is_err_and(|it| it.kind() == io::ErrorKind::TimedOut)
-    };
-    if lock.as_ref().is_some_and(is_busy) {
+    if let Some(lock) = &lock
+        && files::try_lock(lock, PATIENCE)
+            .is_err_and(|error| error.kind() == io::ErrorKind::TimedOut)
+    {
         return vec![Error::Busy(undo)];
     }
     moves::note(here);
     let mut errors = Vec::new();
     for file in paths_in(&undo.join(SNAPSHOTS)) {
-        if file.extension().is_some_and(|it| it == "json") {
-            errors.extend(import_snapshot(&file, here).err());
+        if file.extension().is_some_and(|extension| extension == "json")
+            && let Err(error) = import_snapshot(&file, here)
+        {
+            errors.push(error);
         }
     }
     for folder in paths_in(&undo.join(JOURNALS)) {
-        errors.extend(journal::import(&folder, here).err());
+        if let Err(error) = journal::import(&folder, here) {
+            errors.push(error);
+        }
     }
     if errors.is_empty() {
         for path in REMAINS.map(|name| undo.join(name)) {

@@ -18,7 +18,7 @@ use crate::exact_path::{self, ExactPath};
 use crate::id::Id;
 use crate::loss::{CommittedFiles, Lost, LostHistory, LostRef};
 use crate::restore;
-use crate::scan::{disk, look_at, read_entry};
+use crate::scan::{disk, read_entry, stat_entry};
 use crate::steps::step::{Delta, Note, Step, StepKind};
 use crate::store::location::undo_folder;
 use crate::store::{Key, Store};
@@ -30,7 +30,7 @@ const MAX_HASHED: u64 = 32_000_000;
 
 #[derive(Clone, Copy, Default, PartialEq, Deserialize)]
 #[serde(rename_all = "lowercase")]
-enum Origin {
+enum Reason {
     /// Work was found to be gone after the call.
     Loss,
     /// It was predicted, and no work was found to be gone.
@@ -58,7 +58,7 @@ pub(super) struct Snapshot {
     folder_id: Option<String>,
     command: String,
     #[serde(default)]
-    origin: Origin,
+    origin: Reason,
     #[serde(default)]
     sessions: Vec<String>,
     entries: Vec<SavedPath>,
@@ -168,7 +168,7 @@ fn pack(store: &mut Store, (sha256, _): &(String, u64)) -> Option<Key> {
 
 /// What is at `path` now, if it has this fingerprint.
 fn entry_with(path: &Path, fingerprint: &str) -> Option<Entry> {
-    let own = match look_at(path).ok()?? {
+    let own = match stat_entry(path).ok()?? {
         Entry::Link(target) => format!("-> {}", target.display()),
         Entry::File(file) if file.stat.size > MAX_HASHED => {
             format!("{} {:?}", file.stat.size, path.metadata().ok()?.modified().ok()?)
@@ -235,7 +235,7 @@ impl Snapshot {
                 .chain(stashes)
                 .map(|lost| LostRef { is_news: !is_removed, ..lost })
                 .collect(),
-            packs: repo.packs.iter().filter_map(|it| pack(store, it)).collect(),
+            packs: repo.packs.iter().filter_map(|saved| pack(store, saved)).collect(),
             ..LostHistory::default()
         };
         if repo.changed.as_ref().is_none_or(|files| !files.is_empty()) {
@@ -260,31 +260,24 @@ impl Snapshot {
         LostHistory {
             common_dir: repo_around(&top).map_or_else(|| top.join(".git"), |repo| repo.common_dir),
             refs: vec![lost],
-            packs: saved.pack.iter().filter_map(|it| pack(store, it)).collect(),
+            packs: saved.pack.iter().filter_map(|saved| pack(store, saved)).collect(),
             ..LostHistory::default()
         }
     }
 
     fn notes(&self) -> Vec<Note> {
-        let path_of = |text: &String| {
-            self.missing_paths.get(text).map(|it| ExactPath(self.moved.present(&it.0)))
-        };
-        let missing = self.missing.iter().map(|text| Note {
-            text: text.clone(),
-            path: path_of(text),
-            is_missing: true,
-        });
-        let uncovered = self.uncovered.iter().map(|text| Note {
-            text: text.clone(),
-            path: None,
-            is_missing: false,
-        });
-        let mut notes: Vec<Note> = missing.chain(uncovered).collect();
+        let mut notes = Vec::new();
+        for text in &self.missing {
+            let path =
+                self.missing_paths.get(text).map(|old| ExactPath(self.moved.present(&old.0)));
+            notes.push(Note { text: text.clone(), path, is_missing: true });
+        }
+        notes.extend(self.uncovered.iter().cloned().map(Note::uncovered));
         let has_folder =
             self.entries.iter().any(|saved| matches!(saved.content, SavedContent::Folder { .. }));
-        if matches!(self.origin, Origin::Predicted | Origin::Harmless) && has_folder {
+        if matches!(self.origin, Reason::Predicted | Reason::Harmless) && has_folder {
             let text = "committed files, which `git restore` brings back".into();
-            notes.push(Note { text, path: None, is_missing: false });
+            notes.push(Note::uncovered(text));
         }
         notes
     }
@@ -295,7 +288,7 @@ impl Snapshot {
         let mut changes: Vec<Change> =
             self.entries.iter().map(|saved| self.change(store, saved)).collect();
         let mut lost = Vec::new();
-        if matches!(self.origin, Origin::Loss | Origin::Predicted) {
+        if matches!(self.origin, Reason::Loss | Reason::Predicted) {
             let files = changes.iter().filter(|change| change.old_file().is_some());
             lost.extend(files.map(|change| Lost::deleted(change.path.clone())));
         }
@@ -306,7 +299,7 @@ impl Snapshot {
         let step = Step {
             id: self.id.clone(),
             time,
-            kind: if self.origin == Origin::Undo { StepKind::Undo } else { StepKind::Call },
+            kind: if self.origin == Reason::Undo { StepKind::Undo } else { StepKind::Call },
             session: self.sessions.first().cloned(),
             command: self.command.clone(),
             worktree: repo_around(&root).map_or_else(|| root.clone(), |repo| repo.top),
@@ -315,7 +308,7 @@ impl Snapshot {
             deltas: vec![time],
             has_work: true,
             has_destroyed: true,
-            is_loss: self.origin == Origin::Loss,
+            is_loss: self.origin == Reason::Loss,
             lost,
             histories,
             notes: self.notes(),

@@ -40,9 +40,18 @@ pub(crate) enum Author {
     User,
 }
 
+/// How a call comes to destroy a file.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Aim {
+    /// It picks the file, so it knows what it destroys.
+    Deliberate,
+    /// It takes the file along, as `git clean` does.
+    Sweep,
+}
+
 /// What is known of a change beyond its step.
 #[derive(Clone, Copy)]
-pub(super) struct Setting {
+pub(super) struct ChangeFacts {
     /// The step belongs to the present turn.
     pub(super) is_present: bool,
     /// Steps have made the file, and git has no version of it.
@@ -50,7 +59,7 @@ pub(super) struct Setting {
 }
 
 impl Author {
-    pub(super) fn of(change: &Change, step: &Step, setting: Setting) -> Self {
+    pub(super) fn of(change: &Change, step: &Step, facts: ChangeFacts) -> Self {
         let is_program = change.blame != Blame::Named;
         // A call whose end nobody saw may have been refused, and the user has gone on from there.
         let is_agents = step.kind == StepKind::Call && step.has_ended && change.is_sure();
@@ -58,11 +67,11 @@ impl Author {
         let is_test_database = database::is_database(&change.path) && is_for_tests(&change.path);
         if !is_agents || (is_brought(change, step) && !is_test_database) {
             Self::User
-        } else if setting.is_new_file && (is_built || is_test_database) {
+        } else if facts.is_new_file && (is_built || is_test_database) {
             Self::Build
-        } else if setting.is_present {
+        } else if facts.is_present {
             if is_program { Self::Program } else { Self::Turn }
-        } else if !is_program || !setting.is_new_file {
+        } else if !is_program || !facts.is_new_file {
             Self::EarlierTurn
         } else if step.purpose == Purpose::Scaffold {
             Self::Scaffold
@@ -71,9 +80,9 @@ impl Author {
         }
     }
 
-    /// Whether it is the user's work for a call that names it, or that sweeps it away.
-    pub(crate) fn is_users(self, is_sweep: bool) -> bool {
-        self > Self::Scaffold || (self == Self::Scaffold && is_sweep)
+    /// Whether it counts as the user's work. A generator's files do so only for a sweep.
+    pub(crate) fn is_users(self, aim: Aim) -> bool {
+        self > Self::Scaffold || (self == Self::Scaffold && aim == Aim::Sweep)
     }
 
     /// Whether a program has written it.
@@ -101,8 +110,10 @@ pub(crate) fn is_for_tests(path: &Path) -> bool {
 /// Whether a text says at its top that a program has written it.
 pub(crate) fn is_generated(text: &[u8]) -> bool {
     let header = text[..text.len().min(HEADER_BYTES)].to_ascii_lowercase();
-    let is_comment =
-        |line: &&[u8]| line.trim_ascii_start().first().is_some_and(|it| b"#/*-<;".contains(it));
-    let mut comments = header.lines().filter(is_comment);
+    let mut comments = header.lines().filter(|line| is_comment(line));
     comments.any(|line| GENERATOR_MARKS.iter().any(|mark| line.contains_str(mark)))
+}
+
+fn is_comment(line: &[u8]) -> bool {
+    line.trim_ascii_start().first().is_some_and(|first| b"#/*-<;".contains(first))
 }

@@ -7,15 +7,16 @@ use std::rc::Rc;
 use bstr::{BString, ByteVec};
 use harnesskit_base::git::Repo;
 
+use super::author::Aim;
 use super::provenance::Owners;
 use crate::entry::File;
-use crate::git::ask::in_revision;
+use crate::git::command::in_revision;
 use crate::git::{Git, objects};
 use crate::steps::step::Step;
 use crate::store::Key;
 use crate::time::Time;
 
-/// Each commit costs two questions to git.
+/// Each commit costs two queries to git.
 const MAX_COMMITS: usize = 20;
 
 impl Owners<'_> {
@@ -24,7 +25,7 @@ impl Owners<'_> {
         let args = [&["log", "--no-show-signature", "--no-patch", "--format=%H %at"], log, &["--"]];
         let Some(listing) = git.line(&args.concat()) else { return false };
         let commits: Vec<(&str, &str)> =
-            listing.lines().filter_map(|it| it.split_once(' ')).collect();
+            listing.lines().filter_map(|line| line.split_once(' ')).collect();
         (1..=MAX_COMMITS).contains(&commits.len())
             && commits.iter().all(|(commit, written)| self.is_scratch(git, commit, written))
     }
@@ -39,9 +40,11 @@ impl Owners<'_> {
             return false;
         }
         let changed = git.changed_by(&["--no-walk", "--first-parent", "-m", commit], "", &[]);
-        let in_parent =
-            |path: &PathBuf| in_revision(&format!("{commit}^"), &Vec::from_path_lossy(path));
-        let names: Vec<BString> = changed.iter().map(|(path, _)| in_parent(path)).collect();
+        let parent = format!("{commit}^");
+        let names: Vec<BString> = changed
+            .iter()
+            .map(|(path, _)| in_revision(&parent, &Vec::from_path_lossy(path)))
+            .collect();
         let mut parents_keys: BTreeMap<usize, Option<Key>> = BTreeMap::new();
         git.read_blobs(&names, |at, blob| {
             parents_keys.insert(at, blob.key());
@@ -53,7 +56,7 @@ impl Owners<'_> {
             let path = top.join(path);
             // What the step itself has added to that version is the turn's.
             self.version_at(&path, step.time).is_none_or(|file| {
-                !self.provenance(&path, &file, step.time, &is_saved).is_users(false)
+                !self.provenance(&path, &file, step.time, &is_saved).is_users(Aim::Deliberate)
             })
         })
     }
@@ -62,8 +65,10 @@ impl Owners<'_> {
     fn maker_of(&self, git: &Git, commit: &str) -> Option<Rc<Step>> {
         let object = objects::loose_path(&git.repo.common_dir, commit);
         let edit = self.history.last_before(&object, Time::END)?;
-        let is_made = edit.change.before.is_none() && edit.change.is_sure();
-        self.step(edit.step).filter(|step| is_made && self.is_present(step))
+        if edit.change.before.is_some() || !edit.change.is_sure() {
+            return None;
+        }
+        self.step(edit.step).filter(|step| self.is_present(step))
     }
 
     /// The worktree whose HEAD the step has moved.

@@ -30,7 +30,10 @@ pub(super) struct Cut {
 }
 
 pub(super) fn lines_of(store: &Store, file: &File) -> Option<Lines> {
-    let text = store.read(file.key().filter(|_| file.stat.size <= MAX_BYTES)?)?;
+    if file.stat.size > MAX_BYTES {
+        return None;
+    }
+    let text = store.read(file.key()?)?;
     let lines = text.lines().map(<[u8]>::trim_ascii).filter(|line| line.len() >= MIN_LENGTH);
     Some(lines.map(files::digest).collect())
 }
@@ -43,12 +46,17 @@ pub(super) fn holds(holder: &Lines, lines: &Lines) -> bool {
 
 impl Cut {
     pub(super) fn of(store: &Store, change: &Change, time: Time) -> Option<Self> {
-        let before = change.old_file().filter(|_| !change.is_metadata)?;
+        if change.is_metadata {
+            return None;
+        }
+        let before = change.old_file()?;
         let after = lines_of(store, change.new_file()?)?;
         let (kept, gone): (Lines, Lines) =
             lines_of(store, before)?.into_iter().partition(|line| after.contains(line));
-        let (path, before) = (change.path.clone(), before.clone());
-        (gone.len() >= MIN_LINES).then_some(Self { path, before, time, gone, kept })
+        if gone.len() < MIN_LINES {
+            return None;
+        }
+        Some(Self { path: change.path.clone(), before: before.clone(), time, gone, kept })
     }
 
     /// Whether the file at `path`, which has these lines, may have got those that went.

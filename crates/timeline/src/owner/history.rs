@@ -26,11 +26,11 @@ pub(super) struct Edit {
 
 pub(super) struct History<'a> {
     store: &'a Store,
-    reading: RefCell<Reading>,
+    progress: RefCell<Progress>,
 }
 
 #[derive(Default)]
-struct Reading {
+struct Progress {
     /// The keys of the deltas that have not been read, the earliest first. `None` until one is needed.
     rest: Option<Vec<Key>>,
     /// The time of the last one that has.
@@ -42,81 +42,99 @@ struct Reading {
 
 impl<'a> History<'a> {
     pub(super) fn new(store: &'a Store) -> Self {
-        Self { store, reading: RefCell::new(Reading { reached: Time::END, ..Reading::default() }) }
+        Self {
+            store,
+            progress: RefCell::new(Progress { reached: Time::END, ..Progress::default() }),
+        }
     }
 
     /// The last change of `path` before this time.
     pub(super) fn last_before(&self, path: &Path, time: Time) -> Option<Rc<Edit>> {
-        let mut reading = self.reading.borrow_mut();
+        let mut progress = self.progress.borrow_mut();
         loop {
-            let edits = reading.edits_of(path);
+            let edits = progress.edits_of(path);
             if let Some(edit) = edits.get(edits.partition_point(|edit| edit.time >= time)) {
                 return Some(edit.clone());
             }
-            reading.go_on(self.store)?;
+            if !progress.read_next(self.store) {
+                return None;
+            }
         }
     }
 
     /// The changes of `path` from this time on, the latest first.
     pub(super) fn since(&self, path: &Path, time: Time) -> Vec<Rc<Edit>> {
-        let mut reading = self.reading.borrow_mut();
-        while reading.reached >= time && reading.go_on(self.store).is_some() {}
-        reading.edits_of(path).iter().take_while(|edit| edit.time >= time).cloned().collect()
+        let mut progress = self.progress.borrow_mut();
+        while progress.reached >= time && progress.read_next(self.store) {}
+        progress.edits_of(path).iter().take_while(|edit| edit.time >= time).cloned().collect()
     }
 }
 
-impl Reading {
+impl Progress {
     fn edits_of(&self, path: &Path) -> &[Rc<Edit>] {
         self.by_path.get(path).map_or(&[], Vec::as_slice)
     }
 
-    /// Reads one more delta, if there is one.
-    fn go_on(&mut self, store: &Store) -> Option<()> {
+    /// Reads one more delta, and says whether there was one.
+    fn read_next(&mut self, store: &Store) -> bool {
         if self.changes > MAX_CHANGES {
-            return None;
+            return false;
         }
-        let key =
-            self.rest.get_or_insert_with(|| store.keys(Kind::Delta, Time::default())).pop()?;
+        let rest = self.rest.get_or_insert_with(|| store.keys(Kind::Delta, Time::START));
+        let Some(key) = rest.pop() else { return false };
         let delta = store.record(key).filter(|delta: &Delta| !delta.steps.is_empty());
-        let Some(Delta { time, steps, mut changes, .. }) = delta else { return Some(()) };
+        let Some(Delta { time, steps, mut changes, .. }) = delta else { return true };
         changes.retain(|change| !change.is_of_folder());
         self.reached = time;
         self.changes += changes.len();
-        let departures = Departures::among(&changes);
+        let deletions = Deletions::among(&changes);
         for change in changes {
-            let moved_from = departures.origin_of(&change);
+            let moved_from = deletions.renamed_from(&change);
             let edits = self.by_path.entry(change.path.clone()).or_default();
             edits.push(Rc::new(Edit { time, step: steps[0], change, moved_from }));
         }
-        Some(())
+        true
     }
 }
 
 /// The files that one delta has deleted, by what a move keeps.
 #[derive(Default)]
-struct Departures {
-    by_stat: HashMap<(u64, u64, i64), PathBuf>,
+struct Deletions {
+    by_stat: HashMap<LastingStat, PathBuf>,
     by_content: HashMap<Key, PathBuf>,
 }
 
-fn lasting_stat(file: &File) -> (u64, u64, i64) {
-    (file.stat.inode, file.stat.size, file.stat.modified.0)
+/// The part of a file's `stat` that a rename keeps.
+#[derive(Hash, PartialEq, Eq)]
+struct LastingStat {
+    inode: u64,
+    size: u64,
+    modified: i64,
 }
 
-impl Departures {
+fn lasting_stat(file: &File) -> LastingStat {
+    LastingStat { inode: file.stat.inode, size: file.stat.size, modified: file.stat.modified.0 }
+}
+
+impl Deletions {
     fn among(changes: &[Change]) -> Self {
-        let mut departures = Self::default();
+        let mut deletions = Self::default();
         for change in changes.iter().filter(|change| change.after.is_none()) {
             let Some(file) = change.old_file().filter(|file| file.stat.size > 0) else { continue };
-            departures.by_stat.insert(lasting_stat(file), change.path.clone());
-            departures.by_content.extend(file.key().map(|key| (key, change.path.clone())));
+            deletions.by_stat.insert(lasting_stat(file), change.path.clone());
+            if let Some(key) = file.key() {
+                deletions.by_content.insert(key, change.path.clone());
+            }
         }
-        departures
+        deletions
     }
 
-    fn origin_of(&self, change: &Change) -> Option<PathBuf> {
-        let file = change.new_file().filter(|_| change.before.is_none())?;
-        let by_content = || self.by_content.get(&file.key()?);
-        self.by_stat.get(&lasting_stat(file)).or_else(by_content).cloned()
+    /// The path that a file had which the change adds by a rename.
+    fn renamed_from(&self, change: &Change) -> Option<PathBuf> {
+        if change.before.is_some() {
+            return None;
+        }
+        let file = change.new_file()?;
+        self.by_stat.get(&lasting_stat(file)).or_else(|| self.by_content.get(&file.key()?)).cloned()
     }
 }

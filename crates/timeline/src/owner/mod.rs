@@ -6,7 +6,7 @@
 //! [`Owners`] follows a file back through its changes, which `history` finds, until it comes to a
 //! version that git has or to the file's creation. `author` says who made each of those changes,
 //! and `cuts` which lines the turn has only moved.
-//! The result is a [`Provenance`]. `loss` reads it after a call, and `questions` has what the
+//! The result is a [`Provenance`]. `loss` reads it after a call, and `queries` has what the
 //! rules and the checks ask.
 
 mod author;
@@ -14,10 +14,10 @@ mod commits;
 mod cuts;
 mod history;
 mod provenance;
-mod questions;
+mod queries;
 
-pub(crate) use author::{Author, is_for_tests, is_generated};
+pub(crate) use author::{Aim, Author, is_for_tests, is_generated};
 #[cfg(test)]
 pub(crate) use provenance::Layer;
 pub(crate) use provenance::{Base, Owners, Provenance};
-pub use questions::{Asker, OthersEdit};
+pub use queries::{Asker, OthersEdit};

@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use harnesskit_guard::unsaved;
 
-use super::author::{Author, Setting};
+use super::author::{Aim, Author, ChangeFacts};
 use super::cuts::{self, Cut};
 use super::history::{Edit, History};
 use crate::database::{self, Rows};
@@ -69,13 +69,21 @@ impl Provenance {
         self.layers.iter().map(|layer| layer.author).max()
     }
 
-    /// Whether a call that names the file, or that sweeps it away, costs the user any work.
-    pub(crate) fn is_users(&self, is_sweep: bool) -> bool {
-        self.owner().is_some_and(|owner| owner.is_users(is_sweep))
+    /// Whether a call that destroys the file in this way costs the user any work.
+    pub(crate) fn is_users(&self, aim: Aim) -> bool {
+        self.owner().is_some_and(|owner| owner.is_users(aim))
+    }
+
+    /// The earliest layer, if it lies on a version that git has.
+    pub(crate) fn layer_on_saved(&self) -> Option<&Layer> {
+        if self.base == Base::Saved { self.layers.last() } else { None }
     }
 }
 
-/// Answers for one turn of one session.
+/// Says whether git keeps this version of the file at this path.
+type IsSaved<'a> = &'a dyn Fn(&Path, &File) -> bool;
+
+/// Tells whose work a file is, as one turn of one session sees it.
 pub(crate) struct Owners<'a> {
     store: &'a Store,
     pub(super) history: History<'a>,
@@ -106,7 +114,7 @@ impl<'a> Owners<'a> {
     /// The session's latest steps, the latest first.
     pub(crate) fn recent_steps(&self) -> &[Step] {
         self.recent.get_or_init(|| {
-            let latest = self.store.records::<Step>(Time::default()).rev().take(MAX_RECENT);
+            let latest = self.store.records::<Step>(Time::START).rev().take(MAX_RECENT);
             latest.filter(|step| self.is_of_session(step)).collect()
         })
     }
@@ -120,8 +128,8 @@ impl<'a> Owners<'a> {
     }
 
     pub(super) fn step(&self, time: Time) -> Option<Rc<Step>> {
-        let read = || self.store.record_at(time).map(Rc::new);
-        self.steps.borrow_mut().entry(time).or_insert_with(read).clone()
+        let mut steps = self.steps.borrow_mut();
+        steps.entry(time).or_insert_with(|| self.store.record_at(time).map(Rc::new)).clone()
     }
 
     /// How `file` has come about, which `path` held at the time `until`. `is_saved` says whether git
@@ -131,46 +139,43 @@ impl<'a> Owners<'a> {
         path: &Path,
         file: &File,
         until: Time,
-        is_saved: &dyn Fn(&Path, &File) -> bool,
+        is_saved: IsSaved,
     ) -> Provenance {
         let mut provenance = self.by_changes(path, file, until, is_saved);
         if provenance.owner() == Some(Author::Turn)
             && self.has_moved_lines(path, file, &provenance, until, is_saved)
         {
             provenance.is_heir = true;
-            for layer in provenance.layers.iter_mut().filter(|it| it.author == Author::Turn) {
+            for layer in provenance.layers.iter_mut().filter(|layer| layer.author == Author::Turn) {
                 layer.author = Author::EarlierTurn;
             }
         }
         provenance
     }
 
-    /// The same, going by who has made each change, and not by where its lines have come from.
-    fn by_changes(
-        &self,
-        path: &Path,
-        file: &File,
-        until: Time,
-        is_saved: &dyn Fn(&Path, &File) -> bool,
-    ) -> Provenance {
+    /// The provenance by who has made each change, whatever file its lines have come from.
+    fn by_changes(&self, path: &Path, file: &File, until: Time, is_saved: IsSaved) -> Provenance {
         let (edits, base) = self.edits_behind(path, file, until, is_saved);
         let mut provenance = Provenance { base, ..Provenance::default() };
         let mut users_edits = 0;
         for edit in edits {
             let step = self.step(edit.step);
             let mut author =
-                step.as_ref().map_or(Author::User, |it| self.author(&edit, it, base, path));
+                step.as_ref().map_or(Author::User, |step| self.author(&edit, step, base, path));
             if author < Author::EarlierTurn && self.has_inherited(&edit) {
-                (author, provenance.is_heir) = (Author::EarlierTurn, true);
+                author = Author::EarlierTurn;
+                provenance.is_heir = true;
             }
             if author <= Author::Turn
-                && provenance.layers.iter().all(|it| it.author <= Author::Turn)
+                && provenance.layers.iter().all(|layer| layer.author <= Author::Turn)
             {
                 provenance.scratch_since = Some(edit.time);
             }
             provenance.last_step = provenance.last_step.or(step);
             // The user's latest edit is the one that an agent may not have seen, so it stands alone.
-            users_edits += usize::from(author == Author::User);
+            if author == Author::User {
+                users_edits += 1;
+            }
             let stands_apart = author == Author::User && users_edits == 2;
             let before = edit.change.old_file().cloned();
             match provenance.layers.last_mut() {
@@ -188,42 +193,55 @@ impl<'a> Owners<'a> {
         file: &File,
         provenance: &Provenance,
         until: Time,
-        is_saved: &dyn Fn(&Path, &File) -> bool,
+        is_saved: IsSaved,
     ) -> bool {
-        let cuts = self.cuts.get_or_init(|| {
-            let steps = self.recent_steps().iter().filter(|step| self.is_present(step));
-            let times = steps.flat_map(|step| &step.deltas);
-            let deltas = times.filter_map(|time| self.store.record_at::<Delta>(*time));
-            let changes =
-                deltas.flat_map(|it| it.changes.into_iter().zip(std::iter::repeat(it.time)));
-            let edits = changes.filter(|(it, _)| !it.is_metadata && it.before.is_some());
-            edits.take(MAX_CUTS).filter_map(|(it, time)| Cut::of(self.store, &it, time)).collect()
-        });
-        let lines = if cuts.is_empty() { None } else { cuts::lines_of(self.store, file) };
-        let Some(lines) = lines else { return false };
+        let cuts = self.cuts.get_or_init(|| self.recent_cuts());
+        if cuts.is_empty() {
+            return false;
+        }
+        let Some(lines) = cuts::lines_of(self.store, file) else { return false };
         let lines = &lines - &self.saved_lines(provenance);
-        let mut candidates = cuts.iter().filter(|it| it.time < until && it.may_be_in(path, &lines));
-        candidates
-            .any(|cut| self.users_lines(cut, is_saved).is_some_and(|it| cuts::holds(&lines, &it)))
+        let mut candidates =
+            cuts.iter().filter(|cut| cut.time < until && cut.may_be_in(path, &lines));
+        candidates.any(|cut| {
+            self.users_lines(cut, is_saved).is_some_and(|users| cuts::holds(&lines, &users))
+        })
+    }
+
+    /// Those of this turn's latest changes that have taken lines out of a file.
+    fn recent_cuts(&self) -> Vec<Cut> {
+        let steps = self.recent_steps().iter().filter(|step| self.is_present(step));
+        let times = steps.flat_map(|step| &step.deltas);
+        let deltas = times.filter_map(|time| self.store.record_at::<Delta>(*time));
+        let changes = deltas
+            .flat_map(|delta| delta.changes.into_iter().map(move |change| (change, delta.time)));
+        let edits = changes.filter(|(change, _)| !change.is_metadata && change.before.is_some());
+        edits
+            .take(MAX_CUTS)
+            .filter_map(|(change, time)| Cut::of(self.store, &change, time))
+            .collect()
     }
 
     /// Those of a cut's lines that were the user's unsaved work.
-    fn users_lines(
-        &self,
-        cut: &Cut,
-        is_saved: &dyn Fn(&Path, &File) -> bool,
-    ) -> Option<cuts::Lines> {
+    fn users_lines(&self, cut: &Cut, is_saved: IsSaved) -> Option<cuts::Lines> {
         let source = self.by_changes(&cut.path, &cut.before, cut.time, is_saved);
-        let own = source.layers.iter().take_while(|layer| !layer.author.is_users(false)).last();
-        let users = own.map_or(Some(&cut.before), |layer| layer.before.as_ref());
-        let users = cuts::lines_of(self.store, users.filter(|_| source.is_users(false))?)?;
+        if !source.is_users(Aim::Deliberate) {
+            return None;
+        }
+        let own =
+            source.layers.iter().take_while(|layer| !layer.author.is_users(Aim::Deliberate)).last();
+        let users_version = match own {
+            Some(layer) => layer.before.as_ref()?,
+            None => &cut.before,
+        };
+        let users = cuts::lines_of(self.store, users_version)?;
         Some(&(&cut.gone & &users) - &self.saved_lines(&source))
     }
 
     /// The lines of the version that git has, if the changes go back to one.
     fn saved_lines(&self, provenance: &Provenance) -> cuts::Lines {
-        let first = provenance.layers.last().filter(|_| provenance.base == Base::Saved);
-        first.and_then(|it| cuts::lines_of(self.store, it.before.as_ref()?)).unwrap_or_default()
+        let saved = provenance.layer_on_saved().and_then(|layer| layer.before.as_ref());
+        saved.and_then(|file| cuts::lines_of(self.store, file)).unwrap_or_default()
     }
 
     /// Whether a later step has left the user's work in the file that the edit has written.
@@ -238,10 +256,11 @@ impl<'a> Owners<'a> {
         path: &Path,
         file: &File,
         mut until: Time,
-        is_saved: &dyn Fn(&Path, &File) -> bool,
+        is_saved: IsSaved,
     ) -> (Vec<Rc<Edit>>, Base) {
         let mut edits = Vec::new();
-        let (mut place, mut version) = (path.to_owned(), file.clone());
+        let mut place = path.to_owned();
+        let mut version = file.clone();
         for _ in 0..MAX_EDITS {
             if is_saved(&place, &version) || (place != path && is_saved(path, &version)) {
                 return (edits, Base::Saved);
@@ -253,11 +272,12 @@ impl<'a> Owners<'a> {
             until = edit.time;
             // Neither to move a file nor to change its mode is to write it.
             if let Some(origin) = &edit.moved_from {
-                let departure = self.history.last_before(origin, Time(until.0 + 1));
-                let Some(old) = departure.as_ref().and_then(|it| it.change.old_file()) else {
+                let deletion = self.history.last_before(origin, Time(until.0 + 1));
+                let Some(old) = deletion.as_ref().and_then(|edit| edit.change.old_file()) else {
                     break;
                 };
-                (place, version) = (origin.clone(), old.clone());
+                place = origin.clone();
+                version = old.clone();
                 continue;
             }
             let Some(old) = edit.change.old_file().cloned() else {
@@ -277,7 +297,7 @@ impl<'a> Owners<'a> {
         let is_new_file = base == Base::Nothing;
         let is_present = self.is_present(step)
             || (is_new_file && self.is_of_session(step) && is_temporary(path, step));
-        Author::of(&edit.change, step, Setting { is_present, is_new_file })
+        Author::of(&edit.change, step, ChangeFacts { is_present, is_new_file })
     }
 
     /// The version that `path` had before this time, if a change since shows it. Otherwise the disk's.

@@ -9,7 +9,6 @@ use super::plan::{Action, Plan};
 use super::select::Selection;
 use super::{Caveat, Outcome, Problem, Staying, committed, lack_of_copy, refs, write};
 use crate::change::Change;
-use crate::database;
 use crate::entry::Entry;
 use crate::error::Error;
 use crate::git::objects;
@@ -17,11 +16,18 @@ use crate::id::Id;
 use crate::loss::{LostHistory, LostRef};
 use crate::scan::{self, Loose, Pace};
 use crate::steps::call::{Call, Reach};
-use crate::steps::end::Next;
-use crate::steps::record::Occasion;
+use crate::steps::end::Transition;
+use crate::steps::record::ScanOptions;
 use crate::steps::step::{Step, StepKind};
 use crate::time::Time;
 use crate::timeline::Timeline;
+use crate::{database, path_set};
+
+/// Whether neither the repository nor a saved pack has the commit of a dropped ref.
+fn is_commit_missing(history: &LostHistory, lost: &LostRef) -> bool {
+    let is_packed = lost.is_news && !history.packs.is_empty();
+    !is_packed && !objects::exists(&history.common_dir, &lost.commit)
+}
 
 /// Who undoes, and where.
 pub struct Undoing<'a> {
@@ -31,7 +37,7 @@ pub struct Undoing<'a> {
     pub worktree: &'a Path,
     /// What its step is called, such as `harnesskit redo`.
     pub command: &'a str,
-    /// Has the replacement of the file at a path happen, and may do more around it.
+    /// Wraps the replacement of each file.
     pub around_write: write::Around<'a>,
 }
 
@@ -39,6 +45,7 @@ impl Timeline {
     /// What restoring the selection would do to the disk as it is now.
     pub fn plan(&mut self, selection: &Selection) -> Plan {
         let mut selection = selection.clone();
+        // Every path starts with the empty one.
         let only = selection.forced.clone().unwrap_or_default();
         for files in selection.histories.iter().filter_map(|history| history.committed.as_ref()) {
             match files.changes(&mut self.store, &only) {
@@ -46,7 +53,9 @@ impl Timeline {
                 Err(problem) => selection.problems.push(problem),
             }
         }
-        for history in selection.histories.iter().filter(|it| it.common_dir.starts_with(&only)) {
+        for history in
+            selection.histories.iter().filter(|history| history.common_dir.starts_with(&only))
+        {
             selection.changes.append(&mut self.objects_cleared_away(history, selection.time));
         }
         let mut plan = Plan::new(&selection, &RealDisk::new(&self.store));
@@ -57,9 +66,11 @@ impl Timeline {
             // If there is no room for it, writing its file fails and says so.
             let _ = self.store.add_file(&mut &bytes[..]);
         }
-        for history in selection.histories.iter().filter(|it| it.common_dir.starts_with(&only)) {
+        for history in
+            selection.histories.iter().filter(|history| history.common_dir.starts_with(&only))
+        {
             let is_rebuilt = history.is_harmed()
-                && plan.actions.iter().any(|it| it.path.starts_with(&history.common_dir));
+                && plan.actions.iter().any(|action| action.path.starts_with(&history.common_dir));
             let refs =
                 if is_rebuilt { history.refs.clone() } else { refs::absent(&self.store, history) };
             if is_rebuilt || !refs.is_empty() {
@@ -71,27 +82,27 @@ impl Timeline {
 
     /// The objects that git has cleared away since `time`, if a dropped ref needs some of them.
     fn objects_cleared_away(&self, history: &LostHistory, time: Time) -> Vec<Change> {
-        let is_unpacked = |lost: &LostRef| {
-            (!lost.is_news || history.packs.is_empty())
-                && !objects::exists(&history.common_dir, &lost.commit)
-        };
-        if history.is_harmed() || !history.refs.iter().any(is_unpacked) {
+        if history.is_harmed() || !history.refs.iter().any(|lost| is_commit_missing(history, lost))
+        {
             return Vec::new();
         }
         let folder = history.common_dir.join("objects");
-        let changes = self.deltas_since(time).flat_map(|delta| delta.changes);
-        let is_object = |change: &Change| {
-            change.path.starts_with(&folder)
+        let mut cleared = BTreeMap::new();
+        for change in self.deltas_since(time).flat_map(|delta| delta.changes) {
+            if change.after.is_none()
+                && change.path.starts_with(&folder)
                 && (objects::is_data(&change.path) || objects::is_pack_index(&change.path))
-        };
-        let has_copy =
-            |change: &Change| lack_of_copy(change, &|key| self.store.holds(key)).is_none();
-        let cleared = changes.filter(|it| it.after.is_none() && is_object(it) && has_copy(it));
-        cleared
-            .map(|change| (change.path.clone(), change))
-            .collect::<BTreeMap<_, _>>()
-            .into_values()
-            .collect()
+                && self.lack_of_copy(&change).is_none()
+            {
+                cleared.insert(change.path.clone(), change);
+            }
+        }
+        cleared.into_values().collect()
+    }
+
+    /// Why the store cannot bring back what a path held before the change, if it cannot.
+    pub(crate) fn lack_of_copy(&self, change: &Change) -> Option<Problem> {
+        lack_of_copy(change, &|content| self.store.holds(content))
     }
 
     /// Carries out the plan for a selection, and then compares the disk with what was meant.
@@ -101,21 +112,18 @@ impl Timeline {
         mut plan: Plan,
         undoing: &Undoing,
     ) -> Result<Outcome, Error> {
-        let mut outcome = Outcome::default();
+        let mut renamed_first = Vec::new();
         if plan.histories.iter().any(|history| history.is_harmed() && history.committed.is_some()) {
             // Only once the repository is back can git say what its committed files were.
             let first = Plan { histories: plan.histories.clone(), ..plan.take_repositories() };
-            outcome.renamed = self.carry_out(selection, first, undoing)?.renamed;
+            renamed_first = self.carry_out(selection, first, undoing)?.renamed;
             plan = self.plan(selection);
         }
         let mut last = self.carry_out(selection, plan, undoing)?;
-        last.renamed.append(&mut outcome.renamed);
+        last.renamed.append(&mut renamed_first);
 
         // What was never saved cannot come back, so it does not keep the step open.
-        let is_final = |problem: &Problem| {
-            matches!(problem, Problem::NoCopy { .. } | Problem::Noted(_) | Problem::Filtered(_))
-        };
-        if selection.forced.is_none() && last.problems.iter().all(is_final) {
+        if selection.forced.is_none() && last.problems.iter().all(Problem::is_final) {
             self.note_undone(last.step, &selection.steps);
         }
         self.commit()?;
@@ -145,9 +153,11 @@ impl Timeline {
         outcome.problems.extend(self.write(&plan, undoing));
 
         self.started = Instant::now();
-        let occasion =
-            Occasion { ending: Some(step.time), ..Occasion::plain(self.budget(Pace::AfterCall)) };
-        self.settle(occasion, |call| (call.step.time == step.time).then_some(Next::End))?;
+        let options = ScanOptions {
+            ending: Some(step.time),
+            ..ScanOptions::full(self.budget(Pace::AfterCall))
+        };
+        self.settle(options, |call| (call.step.time == step.time).then_some(Transition::End))?;
         if selection.steps.iter().all(|step| step.kind != StepKind::Bisect) {
             self.announce(&step, &selection.steps);
         }
@@ -180,9 +190,7 @@ impl Timeline {
             plan.actions.iter().map(|action| action.path.clone()).collect();
         let mut reach = named.clone();
         reach.extend(plan.histories.iter().map(|history| history.common_dir.clone()));
-        let is_concerned = |root: &PathBuf| {
-            reach.range(root.clone()..).next().is_some_and(|it| it.starts_with(root))
-        };
+
         let earliest = selection.steps.last();
         let mut call = Call {
             step: Step {
@@ -195,29 +203,31 @@ impl Timeline {
                 is_redo: matches!(&selection.steps[..], [only] if only.goes_back()),
                 ..Step::default()
             },
-            roots: self.roots().into_iter().map(|root| root.path).filter(is_concerned).collect(),
+            roots: self
+                .roots()
+                .into_iter()
+                .map(|root| root.path)
+                .filter(|root| path_set::has_any_within(&reach, root))
+                .collect(),
             reach: Reach::Within(reach),
             ..Call::default()
         };
         self.ensure_no_bisect(&call.roots)?;
         self.started = Instant::now();
-        let occasion = Occasion { named: &named, ..Occasion::plain(self.budget(Pace::Undo)) };
+        let options = ScanOptions { named: &named, ..ScanOptions::full(self.budget(Pace::Undo)) };
         self.scanned.clear();
         for root in &call.roots {
-            self.scan(root, occasion)?;
+            self.scan(root, options)?;
         }
         let mut loose = Loose::default();
         for path in named.iter().filter(|path| self.watching_root(&call, path).is_none()) {
             loose.add(path);
         }
-        call.loose = self.save_loose(&mut loose, occasion.budget, &named, &[]);
+        call.loose = self.save_loose(&mut loose, options.budget, &named, &[]);
 
         self.leave_unsaved(plan);
 
-        let overwrites = |action: &Action| {
-            !action.is_metadata && action.now.as_ref().is_some_and(|now| !now.is_folder())
-        };
-        call.step.has_destroyed = plan.actions.iter().any(overwrites);
+        call.step.has_destroyed = plan.actions.iter().any(Action::overwrites_file);
         call.named = named;
         let step = self.open_call(call, None);
         self.commit_and_sync()?;
@@ -226,17 +236,15 @@ impl Timeline {
 
     /// Takes out of the plan what would cost a file of which there is no copy.
     pub(super) fn leave_unsaved(&self, plan: &mut Plan) {
-        let lacks_copy = |action: &&Action| {
-            let file = action.now.as_ref().and_then(Entry::file);
-            !action.keeps_bytes()
-                && file.is_some_and(|file| file.key().is_none_or(|key| !self.store.holds(key)))
-        };
-        let unsaved: BTreeSet<PathBuf> = plan
-            .actions
-            .iter()
-            .filter(lacks_copy)
-            .flat_map(|it| database::members_of(&it.path))
-            .collect();
+        let mut unsaved = BTreeSet::new();
+        for action in &plan.actions {
+            if !action.keeps_bytes()
+                && let Some(Entry::File(now)) = &action.now
+                && now.key().is_none_or(|key| !self.store.holds(key))
+            {
+                unsaved.extend(database::members_of(&action.path));
+            }
+        }
         for action in plan.actions.extract_if(.., |action| unsaved.contains(&action.path)) {
             match action.meant {
                 Some(_) => plan.problems.push(Problem::NotSaved(action.path)),

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use super::apply::Undoing;
 use super::plan::Plan;
 use super::select::{Choice, Selection};
-use super::{Outcome, Problem, committed, lack_of_copy};
+use super::{Outcome, Problem, committed};
 use crate::change::{Blame, Change};
 use crate::entry::Entry;
 use crate::error::Error;
@@ -19,7 +19,7 @@ use crate::git::{Ignored, View};
 use crate::id::Id;
 use crate::scan::Pace;
 use crate::steps::call::{Call, Phase};
-use crate::steps::record::Occasion;
+use crate::steps::record::ScanOptions;
 use crate::steps::step::{Delta, Step, StepKind};
 use crate::store::bisect_mark::{self, Bisecting};
 use crate::time::{CLOCK_LAG, Time};
@@ -81,10 +81,10 @@ impl Timeline {
         self.save_all(&worktree)?;
         let mut suspects = self.suspects(&worktree);
         let changes = suspects.iter().flat_map(|suspect| &suspect.changes);
-        let lacks_copy =
-            |change: &&Change| lack_of_copy(change, &|key| self.store.holds(key)).is_some();
-        let unsaved: BTreeSet<PathBuf> =
-            changes.filter(lacks_copy).map(|change| change.path.clone()).collect();
+        let unsaved: BTreeSet<PathBuf> = changes
+            .filter(|change| self.lack_of_copy(change).is_some())
+            .map(|change| change.path.clone())
+            .collect();
         for suspect in &mut suspects {
             suspect.changes.retain(|change| !unsaved.contains(&change.path));
         }
@@ -105,7 +105,8 @@ impl Timeline {
 
     fn suspects(&self, worktree: &Path) -> Vec<Suspect> {
         let Some(since) = self.complete_since(worktree) else { return Vec::new() };
-        let (is_own, ignored) = (self.files_of_worktree(worktree), self.ignored());
+        let is_own = self.files_of_worktree(worktree);
+        let ignored = self.ignored();
         let mut suspects: Vec<Suspect> = Vec::new();
         for Delta { steps, mut changes, .. } in self.deltas_since(since) {
             changes.retain(|change| is_own(change) && !ignored.has(change));
@@ -113,8 +114,10 @@ impl Timeline {
                 Some(last) if last.step.time == steps[0] => last.changes.append(&mut changes),
                 _ if changes.is_empty() => {}
                 _ => {
-                    let unknown = || Step { kind: StepKind::Outside, ..Step::default() };
-                    let step = self.store.record_at(steps[0]).unwrap_or_else(unknown);
+                    let step = self
+                        .store
+                        .record_at(steps[0])
+                        .unwrap_or_else(|| Step { kind: StepKind::Outside, ..Step::default() });
                     suspects.push(Suspect { step, changes });
                 }
             }
@@ -161,7 +164,9 @@ impl Timeline {
 
     /// Notes which paths the bisect is about to write.
     fn name_for(&mut self, bisection: &Bisection, paths: BTreeSet<PathBuf>) {
-        if let Some(call) = self.state.calls.iter_mut().find(|it| it.step.time == bisection.step) {
+        if let Some(call) =
+            self.state.calls.iter_mut().find(|call| call.step.time == bisection.step)
+        {
             call.named = paths;
         }
     }
@@ -169,14 +174,19 @@ impl Timeline {
     fn save_all(&mut self, worktree: &Path) -> Result<(), Error> {
         self.started = Instant::now();
         self.scanned.clear();
-        self.scan(worktree, Occasion::plain(self.budget(Pace::Undo))).map(drop)
+        self.scan(worktree, ScanOptions::full(self.budget(Pace::Undo)))?;
+        Ok(())
     }
 
     /// How the worktree differs from what it was when the bisect began, but for what git ignored then.
     fn moved_by(&self, step: &Step) -> Vec<Change> {
         let diff = self.diff_of(step);
         let ignored = Ignored::in_view(View::before(&self.store, &diff));
-        diff.changes().iter().filter(|it| !it.is_metadata && !ignored.has(it)).cloned().collect()
+        diff.changes()
+            .iter()
+            .filter(|change| !change.is_metadata && !ignored.has(change))
+            .cloned()
+            .collect()
     }
 
     /// Puts the present back. If some of it is not, the bisect counts as killed.
@@ -196,7 +206,9 @@ impl Timeline {
             let left = self.diff_of(&step);
             for mut delta in self.deltas_of([&step]).collect::<Vec<Delta>>() {
                 // What others have written stays on record, as versions of their files.
-                delta.changes.retain(|it| it.blame != Blame::Named && left.get(&it.path).is_none());
+                delta.changes.retain(|change| {
+                    change.blame != Blame::Named && left.get(&change.path).is_none()
+                });
                 let files = delta.changes.iter().filter(|change| change.new_file().is_some());
                 overwritten.extend(files.map(|change| change.path.clone()));
                 Delta { steps: Vec::new(), ..delta }.write(&mut self.store);
@@ -217,12 +229,12 @@ impl Timeline {
             return Ok(None);
         }
         self.save_all(worktree)?;
-        let is_it = |step: &Step| {
+        let is_killed_bisect = |step: &Step| {
             step.kind == StepKind::Bisect && step.worktree == worktree && !step.has_ended
         };
-        self.state.calls.retain(|call| !is_it(&call.step));
+        self.state.calls.retain(|call| !is_killed_bisect(&call.step));
         let mut reset = None;
-        if let Some(mut step) = self.steps().into_iter().find(is_it) {
+        if let Some(mut step) = self.steps().into_iter().find(is_killed_bisect) {
             let mut selection = self.select(std::slice::from_ref(&step), None, Choice::Step);
             selection.changes = self.moved_by(&step);
             let plan = self.plan(&selection);
@@ -243,7 +255,8 @@ impl Timeline {
 /// Python's bytecode and some build tools take a file for unchanged if it was written in the same
 /// second as its last version.
 fn wait_for_next_second(plan: &Plan) {
-    let replaced = plan.actions.iter().filter_map(|it| it.now.as_ref().and_then(Entry::file));
+    let replaced =
+        plan.actions.iter().filter_map(|action| action.now.as_ref().and_then(Entry::file));
     let Some(latest) = replaced.map(|file| file.stat.modified).max() else { return };
     let next = Time((latest.0 / SECOND + 1) * SECOND) + 2 * CLOCK_LAG;
     // A file may have any time, also one in the future.

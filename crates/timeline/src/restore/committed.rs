@@ -15,9 +15,9 @@ use super::refs::LIMIT;
 use crate::change::Change;
 use crate::entry::{Content, Entry, File, Gap, Stat};
 use crate::git::Git;
-use crate::git::ask::TreeEntry;
+use crate::git::command::TreeEntry;
 use crate::loss::CommittedFiles;
-use crate::scan::{disk, look_at};
+use crate::scan::{disk, stat_entry};
 use crate::store::Store;
 
 const PLAIN: &str = "100644";
@@ -39,16 +39,10 @@ impl CheckedOut {
             lines.extend([format!("{mode} {id}\t").as_bytes(), name, b"\0"].concat());
         }
         // An index of its own leaves the user's as it is.
-        let git = |args: &[&str], input: &[u8]| {
-            let index = scratch.path().join("index");
-            let _ =
-                process::run(repo.command(args).env("GIT_INDEX_FILE", index), Some(input), LIMIT);
-        };
-        git(&["update-index", "-z", "--index-info"], &lines);
-        git(
-            &["checkout-index", "--all", "--force", &format!("--prefix={}/", folder.display())],
-            b"",
-        );
+        let index = scratch.path().join("index");
+        run_with_index(repo, &index, &["update-index", "-z", "--index-info"], &lines);
+        let prefix = format!("--prefix={}/", folder.display());
+        run_with_index(repo, &index, &["checkout-index", "--all", "--force", &prefix], b"");
         Some(Self { folder, _scratch: scratch })
     }
 
@@ -59,16 +53,23 @@ impl CheckedOut {
     /// Stores one of the files. `None` if git has not got it.
     fn save(&self, store: &mut Store, name: &BString) -> Option<Entry> {
         let path = self.path_of(name);
-        let mut entry = look_at(&path).ok()??;
+        let mut entry = stat_entry(&path).ok()??;
         if let Entry::File(file) = &mut entry {
-            file.content =
-                Content::Saved(store.add_file(&mut disk::open_file(&path).ok()?).ok()?.0);
+            let mut source = disk::open_file(&path).ok()?;
+            let (key, _) = store.add_file(&mut source).ok()?;
+            file.content = Content::Saved(key);
         }
         Some(entry)
     }
 }
 
-/// Gives each action whose file only git has its bytes, and says which of those may not be the file's own.
+/// A failure shows later, as a file that is missing.
+fn run_with_index(repo: &Repo, index: &Path, args: &[&str], input: &[u8]) {
+    let _ = process::run(repo.command(args).env("GIT_INDEX_FILE", index), Some(input), LIMIT);
+}
+
+/// Fetches the bytes for the actions whose file only git has. Returns a problem for each file that
+/// a filter may have changed.
 pub(super) fn fetch(store: &mut Store, actions: &mut [Action]) -> Vec<Problem> {
     let mut by_top: BTreeMap<PathBuf, Vec<(TreeEntry, &mut File)>> = BTreeMap::new();
     for action in actions {
@@ -130,10 +131,10 @@ impl CommittedFiles {
         for file in &files {
             let path = self.top.join(inside(file));
             let mut before = checked_out.save(store, &file.name).ok_or_else(on_remote)?;
-            let now = look_at(&path).ok().flatten();
+            let now = stat_entry(&path).ok().flatten();
             // Git keeps only one bit of a mode, so a file that is there keeps the others.
             if let (Entry::File(before), Some(Entry::File(now))) = (&mut before, &now)
-                && (now.stat.mode & 0o100 != 0) == (file.mode == EXECUTABLE)
+                && now.stat.is_executable() == (file.mode == EXECUTABLE)
             {
                 before.stat.mode = now.stat.mode;
             }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::database;
 use crate::entry::{Content, Entry, File, are_same};
-use crate::git::ask::MAX_READ;
+use crate::git::command::MAX_READ;
 use crate::git::objects::ObjectFormat;
 use crate::git::read_copy;
 use crate::scan::disk::{self, FileKind};
@@ -16,7 +16,7 @@ use crate::store::{Key, Store, key_of};
 /// What a plan needs to know of the disk and the store.
 pub(super) trait Disk {
     /// What is at the path, with a file's bytes read. Nothing is behind a symlink.
-    fn look(&self, path: &Path) -> Option<Entry>;
+    fn entry_at(&self, path: &Path) -> Option<Entry>;
     /// Whether the path, which holds `now`, holds what is meant.
     fn has(&self, path: &Path, now: Option<&Entry>, meant: Option<&Entry>) -> bool;
     /// The bytes of a version that the path has or has had, if there are at most `most`.
@@ -45,7 +45,7 @@ impl<'a> RealDisk<'a> {
             return *known;
         }
         let is_real = self.is_real_folder(parent)
-            && disk::find(folder).is_ok_and(|it| it.kind == FileKind::Folder);
+            && disk::find(folder).is_ok_and(|found| found.kind == FileKind::Folder);
         self.real_folders.borrow_mut().insert(folder.to_owned(), is_real);
         is_real
     }
@@ -60,7 +60,7 @@ pub(super) fn is_blob(path: &Path, id: &str) -> Option<bool> {
 }
 
 impl Disk for RealDisk<'_> {
-    fn look(&self, path: &Path) -> Option<Entry> {
+    fn entry_at(&self, path: &Path) -> Option<Entry> {
         if !path.parent().is_none_or(|folder| self.is_real_folder(folder)) {
             return None;
         }
@@ -81,8 +81,10 @@ impl Disk for RealDisk<'_> {
         if file.stat.size > most {
             return None;
         }
-        let is_it = |bytes: &Vec<u8>| key_of(&mut &bytes[..]).ok() == file.key();
-        read_copy(self.store, path, file, most).or_else(|| disk::read_file(path).filter(is_it))
+        read_copy(self.store, path, file, most).or_else(|| {
+            // The store may lack the version that the disk has now.
+            disk::read_file(path).filter(|bytes| key_of(&mut &bytes[..]).ok() == file.key())
+        })
     }
 
     fn is_empty_folder(&self, path: &Path) -> bool {

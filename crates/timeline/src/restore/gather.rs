@@ -7,7 +7,7 @@ use bstr::ByteSlice;
 use harnesskit_base::git::Repo;
 
 use super::disk::{Disk, RealDisk};
-use super::moves;
+use super::renames;
 use crate::change::{Blame, Change, Diff};
 use crate::database;
 use crate::entry::File;
@@ -17,17 +17,20 @@ use crate::time::Time;
 use crate::timeline::Timeline;
 
 impl Timeline {
-    /// The steps' changes to anything but a repository's own files, in order. If it `follows_moves`,
-    /// an edit of a file that someone else has moved since has the new path, and it also returns
-    /// where the files are now that the steps have added and someone else has moved.
+    /// The steps' changes to anything but a repository's own files, in order.
+    ///
+    /// If it `follows_moves`, an edit of a file that someone else has renamed since gets the new
+    /// path. It then also returns the new paths of the files that the steps have added.
     pub(super) fn file_changes(
         &self,
         steps: &[Step],
         follows_moves: bool,
     ) -> (Vec<Change>, BTreeSet<PathBuf>) {
         let own_steps: BTreeSet<Time> = steps.iter().map(|step| step.time).collect();
-        let own_deltas: BTreeSet<Time> = steps.iter().flat_map(|it| &it.deltas).copied().collect();
-        let (mut changes, mut moved_away) = (Vec::new(), BTreeMap::new());
+        let own_deltas: BTreeSet<Time> =
+            steps.iter().flat_map(|step| &step.deltas).copied().collect();
+        let mut changes = Vec::new();
+        let mut moved_away = BTreeMap::new();
         let first = own_deltas.first().copied().unwrap_or(Time::END);
         for delta in self.store.records::<Delta>(first) {
             if own_deltas.contains(&delta.time) {
@@ -60,10 +63,12 @@ impl Timeline {
     pub(super) fn stashes_made_in(&self, diffs: &[Diff]) -> Vec<String> {
         let changes = diffs.iter().flat_map(Diff::changes);
         let mut made = Vec::new();
-        for change in changes.filter(|it| it.is_metadata && it.path.ends_with("logs/refs/stash")) {
+        for change in
+            changes.filter(|change| change.is_metadata && change.path.ends_with("logs/refs/stash"))
+        {
             let old = self.reflog_in(change.old_file());
-            let commits = self.reflog_in(change.new_file()).into_iter().map(|it| it.commit);
-            made.extend(commits.filter(|commit| old.iter().all(|it| it.commit != *commit)));
+            let commits = self.reflog_in(change.new_file()).into_iter().map(|entry| entry.commit);
+            made.extend(commits.filter(|commit| old.iter().all(|entry| entry.commit != *commit)));
         }
         made
     }
@@ -101,9 +106,11 @@ impl Timeline {
 
 /// A delta's changes to files, each with how sure it is that one of `steps` has made it.
 fn own_changes(delta: Delta, steps: &BTreeSet<Time>) -> Vec<Change> {
-    let is_among_them = delta.steps.len() > 1 && delta.steps.iter().all(|it| steps.contains(it));
+    let is_among_them =
+        delta.steps.len() > 1 && delta.steps.iter().all(|step| steps.contains(step));
     let is_anothers = delta.steps.first().is_some_and(|first| !steps.contains(first));
-    let mut changes: Vec<Change> = delta.changes.into_iter().filter(|it| !it.is_metadata).collect();
+    let mut changes: Vec<Change> =
+        delta.changes.into_iter().filter(|change| !change.is_metadata).collect();
     add_absent_journals(&mut changes);
     for change in &mut changes {
         if is_among_them {
@@ -139,19 +146,21 @@ fn follow_moves(
     disk: &dyn Disk,
 ) {
     let mut gone: BTreeMap<&Path, &Change> = BTreeMap::new();
-    for change in later.changes.iter().filter(|it| it.after.is_none() && !it.is_metadata) {
+    for change in
+        later.changes.iter().filter(|change| change.after.is_none() && !change.is_metadata)
+    {
         gone.insert(&change.path, change);
     }
     if gone.is_empty() {
         return;
     }
-    let arrival = |path: &Path| moves::arrival(gone.get(path)?, &later.changes, disk);
+    let new_path = |path: &Path| renames::new_path(gone.get(path)?, &later.changes, disk);
     for place in moved_away.values_mut() {
-        *place = arrival(place).unwrap_or(place).to_owned();
+        *place = new_path(place).unwrap_or(place).to_owned();
     }
     let mut added: BTreeSet<PathBuf> = BTreeSet::new();
     for change in changes.iter_mut().filter(|change| change.after.is_some()) {
-        let Some(to) = arrival(&change.path) else { continue };
+        let Some(to) = new_path(&change.path) else { continue };
         if change.before.is_none() {
             added.insert(change.path.clone());
             moved_away.insert(change.path.clone(), to.to_owned());

@@ -12,10 +12,10 @@ mod bisect;
 mod committed;
 mod disk;
 mod gather;
-mod moves;
 mod net;
 mod plan;
 mod refs;
+mod renames;
 mod reverse;
 mod select;
 #[cfg(test)]
@@ -94,6 +94,13 @@ pub enum Problem {
     Noted(String),
 }
 
+impl Problem {
+    /// Whether no later undo could do better.
+    fn is_final(&self) -> bool {
+        matches!(self, Self::NoCopy { .. } | Self::Noted(_) | Self::Filtered(_))
+    }
+}
+
 /// Something that an undo leaves as it is on purpose, or cannot know of.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Caveat {
@@ -160,12 +167,12 @@ impl Outcome {
 }
 
 /// Why what a path held before a change cannot be brought back, if it cannot.
-pub(crate) fn lack_of_copy(change: &Change, holds: &dyn Fn(Key) -> bool) -> Option<Problem> {
+fn lack_of_copy(change: &Change, holds: &dyn Fn(Key) -> bool) -> Option<Problem> {
     let (gap, has_older) = match change.before.as_ref()? {
         Entry::File(file) => match &file.content {
             Content::Saved(key) if !holds(*key) => (Gap::Gone, false),
             Content::Missing { gap, older } => {
-                (*gap, older.as_ref().is_some_and(|it| holds(it.key)))
+                (*gap, older.as_ref().is_some_and(|older| holds(older.key)))
             }
             Content::Saved(_) | Content::Committed(_) => return None,
         },

@@ -1,7 +1,7 @@
 //! What some steps have done to files in the end, without what others have done between them.
 
 use super::disk::RealDisk;
-use super::reverse::{Merged, Reversed, Reversing};
+use super::reverse::{Merged, Reversed, Reverser};
 use crate::change::{Change, Diff, joined};
 use crate::timeline::Timeline;
 
@@ -13,7 +13,9 @@ impl Timeline {
         let mut net = Vec::new();
         for of_path in joined(changes).chunk_by(|one, other| one.path == other.path) {
             let mut whole = Diff::of(of_path.to_vec()).into_files();
-            if let ([whole], [_, _, ..]) = (&mut whole[..], of_path) {
+            if of_path.len() > 1
+                && let [whole] = &mut whole[..]
+            {
                 self.leave_out_others(whole, of_path);
             }
             net.extend(whole.into_iter().filter(Change::is_real));
@@ -23,10 +25,10 @@ impl Timeline {
 
     fn leave_out_others(&self, whole: &mut Change, parts: &[Change]) {
         let merged: &mut Merged = &mut self.merged.borrow_mut();
-        let mut reversing = Reversing { disk: &RealDisk::new(&self.store), merged };
+        let mut reverser = Reverser { disk: &RealDisk::new(&self.store), merged };
         let parts: Vec<&Change> = parts.iter().collect();
         if let Reversed::Merged(entry) =
-            reversing.all(&parts, whole.after.as_ref(), whole.before.as_ref())
+            reverser.all(&parts, whole.after.as_ref(), whole.before.as_ref())
         {
             whole.before = Some(entry);
         }

@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::disk::Disk;
-use super::reverse::{Merged, Reversed, Reversing};
+use super::reverse::{Merged, Reversed, Reverser};
 use super::select::Selection;
-use super::{Caveat, Outcome, Problem, Staying, lack_of_copy, moves};
+use super::{Caveat, Outcome, Problem, Staying, lack_of_copy, renames};
 use crate::change::Change;
-use crate::entry::{Content, Entry, File, Gap, Rank, Stat, are_same};
+use crate::entry::{Content, Entry, File, Gap, Stat, are_same};
 use crate::loss::LostHistory;
 use crate::{database, git};
 
@@ -59,16 +59,38 @@ enum Remedy {
 impl Action {
     /// Whether only a file's mode is to be set. One that may not be read is known by its times.
     pub(super) fn keeps_bytes(&self) -> bool {
-        let files =
-            self.now.as_ref().and_then(Entry::file).zip(self.meant.as_ref().and_then(Entry::file));
-        let identity = |file: &File| (file.stat.inode, file.stat.size, file.stat.modified);
-        files.is_some_and(|(now, meant)| match now.key() {
+        let (Some(Entry::File(now)), Some(Entry::File(meant))) = (&self.now, &self.meant) else {
+            return false;
+        };
+        match now.key() {
             Some(key) => meant.key() == Some(key),
-            None => identity(now) == identity(meant),
-        })
+            None => {
+                now.stat.inode == meant.stat.inode
+                    && now.stat.size == meant.stat.size
+                    && now.stat.modified == meant.stat.modified
+            }
+        }
     }
 
-    /// Whether it is about nothing but a folder as such.
+    /// Whether it overwrites or removes one of the user's files or symlinks.
+    pub(super) fn overwrites_file(&self) -> bool {
+        !self.is_metadata && self.now.as_ref().is_some_and(|now| !now.is_folder())
+    }
+
+    fn removal(path: PathBuf, now: Option<Entry>) -> Self {
+        Self { path, meant: None, now, is_metadata: false, is_merged: false }
+    }
+
+    /// Whether the disk now differs from what is meant. A folder that is not empty may stay.
+    fn is_unmet(&self, disk: &dyn Disk) -> bool {
+        let now = disk.entry_at(&self.path);
+        let is_filled_folder = self.meant.is_none()
+            && now.as_ref().is_some_and(Entry::is_folder)
+            && !disk.is_empty_folder(&self.path);
+        !is_filled_folder && !disk.has(&self.path, now.as_ref(), self.meant.as_ref())
+    }
+
+    /// Whether there is no file or symlink on either side.
     pub fn is_of_folder(&self) -> bool {
         self.meant.iter().chain(&self.now).all(Entry::is_folder)
     }
@@ -84,9 +106,7 @@ impl Plan {
         // A database and its journals come back together or not at all.
         let mut sets: BTreeMap<&Path, Vec<&Change>> = BTreeMap::new();
         for change in &selection.changes {
-            sets.entry(database::database_of(&change.path).unwrap_or(&change.path))
-                .or_default()
-                .push(change);
+            sets.entry(database::main_file(&change.path)).or_default().push(change);
         }
         let mut replaced: BTreeSet<PathBuf> = BTreeSet::new();
         for (path, changes) in sets {
@@ -95,13 +115,13 @@ impl Plan {
             replaced.extend(
                 plan.actions[first..]
                     .iter()
-                    .filter(|it| it.now.is_some())
-                    .map(|it| it.path.clone()),
+                    .filter(|action| action.now.is_some())
+                    .map(|action| action.path.clone()),
             );
         }
         for caveat in plan.caveats.clone() {
             if let Caveat::Stays(path, Staying::Changed) = &caveat
-                && plan.move_back(path, &selection.changes, disk).is_some()
+                && plan.move_back(path, &selection.changes, disk)
             {
                 plan.caveats.retain(|other| *other != caveat);
             }
@@ -112,7 +132,7 @@ impl Plan {
         plan.actions.sort_by(|one, other| one.path.cmp(&other.path));
         plan.keep_filled_folders(disk);
         plan.is_blocked =
-            !selection.is_rescue && plan.conflicts().any(|path| !git::is_metadata(path, false));
+            !selection.is_rescue && plan.conflicts().any(|path| !git::is_metadata_file(path));
         if plan.is_blocked {
             plan.actions.clear();
             plan.caveats.clear();
@@ -141,14 +161,15 @@ impl Plan {
     /// The actions that a user wants to see: not those on a repository's own files, nor on a folder
     /// that goes without saying.
     pub fn shown_actions(&self) -> impl Iterator<Item = &Action> {
-        let holds_next = |at: usize, action: &Action| {
-            self.actions.get(at + 1).is_some_and(|next| next.path.starts_with(&action.path))
-        };
-        let is_shown = move |(at, action): &(usize, &Action)| {
-            let goes_without_saying = action.is_of_folder() && holds_next(*at, action);
-            !action.is_metadata && !goes_without_saying
-        };
-        self.actions.iter().enumerate().filter(is_shown).map(|(_, action)| action)
+        (0..self.actions.len()).filter(|at| self.is_shown(*at)).map(|at| &self.actions[at])
+    }
+
+    fn is_shown(&self, at: usize) -> bool {
+        let action = &self.actions[at];
+        let holds_next =
+            self.actions.get(at + 1).is_some_and(|next| next.path.starts_with(&action.path));
+        let goes_without_saying = action.is_of_folder() && holds_next;
+        !action.is_metadata && !goes_without_saying
     }
 
     /// The repositories of which it puts back some of their own files.
@@ -156,7 +177,8 @@ impl Plan {
         let harmed = self.histories.iter().filter(|history| history.is_harmed());
         let mut all: BTreeSet<&Path> = harmed.map(|history| history.common_dir.as_path()).collect();
         for action in self.actions.iter().filter(|action| action.is_metadata) {
-            let outermost = action.path.ancestors().filter(|it| git::is_metadata(it, true)).last();
+            let outermost =
+                action.path.ancestors().filter(|folder| git::is_metadata_folder(folder)).last();
             all.extend(outermost);
         }
         all
@@ -186,9 +208,9 @@ impl Plan {
         replaced: &BTreeSet<PathBuf>,
         disk: &dyn Disk,
     ) {
-        let is_named =
-            |only: &PathBuf| path.starts_with(only) || database::database_of(only) == Some(path);
-        let is_forced = selection.forced.as_ref().is_some_and(is_named);
+        let is_forced = selection.forced.as_ref().is_some_and(|only| {
+            path.starts_with(only) || database::database_of(only) == Some(path)
+        });
         let mut due = Vec::new();
         let mut is_worked_on = false;
         for of_path in changes.chunk_by(|one, other| one.path == other.path) {
@@ -197,7 +219,7 @@ impl Plan {
             let mut action = Action {
                 path: earliest.path.clone(),
                 meant: oldest,
-                now: disk.look(&earliest.path),
+                now: disk.entry_at(&earliest.path),
                 is_metadata: earliest.is_metadata,
                 is_merged: false,
             };
@@ -216,7 +238,7 @@ impl Plan {
             // A newer journal would be played into the older database.
             for stray in stray_journals(path, changes, disk) {
                 is_worked_on |=
-                    stray.now.as_ref().and_then(Entry::file).is_some_and(|it| it.stat.size > 0);
+                    stray.now.as_ref().and_then(Entry::file).is_some_and(|file| file.stat.size > 0);
                 due.push(stray);
             }
         }
@@ -232,8 +254,8 @@ impl Plan {
         }
     }
 
-    /// Has the action, which is meant to give its path the oldest version, keep what others have done
-    /// since. Says whether it can.
+    /// Merges what others have done since into the action, which so far is meant to give its path
+    /// the oldest version. Says whether that is possible.
     fn keep_later_work(
         &mut self,
         action: &mut Action,
@@ -241,10 +263,13 @@ impl Plan {
         selection: &Selection,
         disk: &dyn Disk,
     ) -> bool {
-        let mut reversing = Reversing { disk, merged: &mut self.merged };
-        match reversing.all(changes, action.now.as_ref(), action.meant.as_ref()) {
+        let mut reverser = Reverser { disk, merged: &mut self.merged };
+        match reverser.all(changes, action.now.as_ref(), action.meant.as_ref()) {
             Reversed::Exactly => {}
-            Reversed::Merged(entry) => (action.meant, action.is_merged) = (Some(entry), true),
+            Reversed::Merged(entry) => {
+                action.meant = Some(entry);
+                action.is_merged = true;
+            }
             Reversed::Stays(entry) if database::set_of(&action.path).is_none() => {
                 self.caveats.push(Caveat::Stays(action.path.clone(), Staying::Changed));
                 action.meant = Some(entry);
@@ -264,24 +289,32 @@ impl Plan {
     }
 
     /// If the steps have moved a file to `path`, this takes the later edits along to its old place.
-    fn move_back(&mut self, path: &Path, changes: &[Change], disk: &dyn Disk) -> Option<()> {
-        let mut own: Vec<&Change> = changes.iter().filter(|it| it.path == path).collect();
-        let origin = moves::origin(own.first()?, changes, disk)?;
-        let back = self.actions.iter_mut().find(|it| it.path == origin && it.now.is_none())?;
+    /// Says whether it has.
+    fn move_back(&mut self, path: &Path, changes: &[Change], disk: &dyn Disk) -> bool {
+        let mut own: Vec<&Change> = changes.iter().filter(|change| change.path == path).collect();
+        let Some(old_path) = own.first().and_then(|added| renames::old_path(added, changes, disk))
+        else {
+            return false;
+        };
+        let Some(back) =
+            self.actions.iter_mut().find(|action| action.path == old_path && action.now.is_none())
+        else {
+            return false;
+        };
         let as_edit = Change { before: back.meant.clone(), ..own[0].clone() };
         own[0] = &as_edit;
-        let now = disk.look(path);
-        let mut reversing = Reversing { disk, merged: &mut self.merged };
-        let Reversed::Merged(merged) = reversing.all(&own, now.as_ref(), as_edit.before.as_ref())
+        let now = disk.entry_at(path);
+        let mut reverser = Reverser { disk, merged: &mut self.merged };
+        let Reversed::Merged(merged) = reverser.all(&own, now.as_ref(), as_edit.before.as_ref())
         else {
-            return None;
+            return false;
         };
-        (back.meant, back.is_merged) = (Some(merged), true);
+        back.meant = Some(merged);
+        back.is_merged = true;
         self.actions.retain(|action| action.path != path);
         self.in_place.retain(|action| action.path != path);
-        let path = path.to_owned();
-        self.actions.push(Action { path, meant: None, now, is_metadata: false, is_merged: false });
-        Some(())
+        self.actions.push(Action::removal(path.to_owned(), now));
+        true
     }
 
     /// If the path has to be left, or cannot be given what it had, this notes why.
@@ -306,12 +339,10 @@ impl Plan {
             return Remedy::Set(change.before.clone());
         };
         let old = change.old_file();
-        if old.is_some() && are_same(disk.look(&path).as_ref(), change.before.as_ref()) {
+        if old.is_some() && are_same(disk.entry_at(&path).as_ref(), change.before.as_ref()) {
             return Remedy::Leave;
         }
-        if gap == Gap::Excluded
-            || old.is_some_and(|file| file.rank == Rank::Output && gap != Gap::Gone)
-        {
+        if gap == Gap::Excluded || old.is_some_and(|file| file.is_output() && gap != Gap::Gone) {
             self.caveats.push(Caveat::NotSaved(path, gap));
         } else {
             self.problems.push(problem);
@@ -337,7 +368,7 @@ impl Plan {
     }
 
     fn leave(&mut self, path: &Path, due: &[Action]) {
-        let is_output = |entry: &Entry| entry.file().is_some_and(|file| file.rank == Rank::Output);
+        let is_output = |entry: &Entry| entry.file().is_some_and(File::is_output);
         if due.iter().all(|action| action.meant.as_ref().is_none_or(is_output)) {
             self.caveats.push(Caveat::Stays(path.to_owned(), Staying::Changed));
         } else {
@@ -372,10 +403,8 @@ impl Plan {
     fn spare_refs(&mut self, history: &LostHistory) {
         let git_dir = history.common_dir.as_path();
         let objects = git_dir.join("objects");
-        let is_worked_on =
-            |it: &Problem| matches!(it, Problem::WorkedOn(path) if path.starts_with(git_dir));
-        let lacks_object =
-            |it: &Problem| matches!(it, Problem::NoCopy { path, .. } if path.starts_with(&objects));
+        let is_worked_on = |problem: &Problem| matches!(problem, Problem::WorkedOn(path) if path.starts_with(git_dir));
+        let lacks_object = |problem: &Problem| matches!(problem, Problem::NoCopy { path, .. } if path.starts_with(&objects));
         let has_gone_on = history.has_new_commits || self.problems.iter().any(is_worked_on);
         if !has_gone_on && !self.problems.iter().any(lacks_object) {
             return;
@@ -402,29 +431,22 @@ impl Plan {
 
     /// The paths that do not hold what they are meant to. This alone decides whether all is back.
     pub(super) fn differences(&self, disk: &dyn Disk) -> Vec<PathBuf> {
-        let differs = |action: &&Action| {
-            let now = disk.look(&action.path);
-            let is_filled_folder = action.meant.is_none()
-                && now.as_ref().is_some_and(Entry::is_folder)
-                && !disk.is_empty_folder(&action.path);
-            !is_filled_folder && !disk.has(&action.path, now.as_ref(), action.meant.as_ref())
-        };
-        self.actions
-            .iter()
-            .chain(&self.in_place)
-            .filter(differs)
-            .map(|it| it.path.clone())
-            .collect()
+        let all = self.actions.iter().chain(&self.in_place);
+        all.filter(|action| action.is_unmet(disk)).map(|action| action.path.clone()).collect()
     }
 }
 
+/// Removes the journals that lie beside the database, and that none of `changes` is about.
 fn stray_journals(database: &Path, changes: &[&Change], disk: &dyn Disk) -> Vec<Action> {
-    let is_unchanged = |journal: &PathBuf| changes.iter().all(|change| change.path != *journal);
-    let removal = |path: PathBuf| {
-        let now = Some(disk.look(&path)?);
-        Some(Action { path, meant: None, now, is_metadata: false, is_merged: false })
-    };
-    database::journals_of(database).into_iter().filter(is_unchanged).filter_map(removal).collect()
+    let mut removals = Vec::new();
+    for journal in database::journals_of(database) {
+        if changes.iter().all(|change| change.path != journal)
+            && let Some(now) = disk.entry_at(&journal)
+        {
+            removals.push(Action::removal(journal, Some(now)));
+        }
+    }
+    removals
 }
 
 /// What stands where a folder above the path has to be.
@@ -433,7 +455,7 @@ fn obstacle(action: &Action, replaced: &BTreeSet<PathBuf>, disk: &dyn Disk) -> O
         return None;
     }
     let (above, entry) =
-        action.path.ancestors().skip(1).find_map(|above| Some((above, disk.look(above)?)))?;
+        action.path.ancestors().skip(1).find_map(|above| Some((above, disk.entry_at(above)?)))?;
     if entry.is_folder() || replaced.contains(above) {
         return None;
     }

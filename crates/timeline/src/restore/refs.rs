@@ -29,18 +29,21 @@ fn refs_now(store: &Store, common_dir: &Path) -> Refs {
 pub(super) fn absent(store: &Store, history: &LostHistory) -> Vec<LostRef> {
     let git = git_in(&history.common_dir, &[]);
     let now = refs_now(store, &history.common_dir);
-    let is_there = |lost: &LostRef| {
-        if lost.is_stash {
-            return now.has_stash(&lost.commit);
-        }
-        let tip = now.tips.get(&lost.name);
-        let has_moved_on =
-            |tip: &String| git.run(&["merge-base", "--is-ancestor", &lost.commit, tip]).is_ok();
-        tip == Some(&lost.commit)
-            || now.tips.get(&spare(lost).name) == Some(&lost.commit)
-            || tip.is_some_and(has_moved_on)
-    };
-    history.refs.iter().filter(|lost| !is_there(lost) || git.lacks(&lost.commit)).cloned().collect()
+    let absent =
+        history.refs.iter().filter(|lost| !is_there(&git, &now, lost) || git.lacks(&lost.commit));
+    absent.cloned().collect()
+}
+
+/// Whether the ref is back, under its own name or its spare one, or has moved on from its commit.
+fn is_there(git: &Git, now: &Refs, lost: &LostRef) -> bool {
+    if lost.is_stash {
+        return now.has_stash(&lost.commit);
+    }
+    let tip = now.tips.get(&lost.name);
+    tip == Some(&lost.commit)
+        || now.tips.get(&spare(lost).name) == Some(&lost.commit)
+        || tip
+            .is_some_and(|tip| git.run(&["merge-base", "--is-ancestor", &lost.commit, tip]).is_ok())
 }
 
 /// Brings the absent refs back, and then looks whether they are.

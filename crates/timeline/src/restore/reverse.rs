@@ -29,12 +29,12 @@ pub(super) enum Reversed {
     Conflict,
 }
 
-pub(super) struct Reversing<'a> {
+pub(super) struct Reverser<'a> {
     pub(super) disk: &'a dyn Disk,
     pub(super) merged: &'a mut Merged,
 }
 
-impl Reversing<'_> {
+impl Reverser<'_> {
     /// `changes` has the earliest first. The path holds `now`, and held `oldest` before them.
     pub(super) fn all(
         &mut self,
@@ -74,8 +74,11 @@ impl Reversing<'_> {
         if change.is_metadata || database::set_of(&change.path).is_some() {
             return None;
         }
-        let (base, current, before) = (change.new_file()?, current.file()?, before?.file()?);
-        let mode = if current.stat.mode == base.stat.mode { before } else { current }.stat.mode;
+        let base = change.new_file()?;
+        let current = current.file()?;
+        let before = before?.file()?;
+        let mode =
+            if current.stat.mode == base.stat.mode { before.stat.mode } else { current.stat.mode };
         let file = if current.has_same_bytes(base) {
             before.clone()
         } else if before.has_same_bytes(base) {

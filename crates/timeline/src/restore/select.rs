@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::{Caveat, Problem, Staying, lack_of_copy};
+use super::{Caveat, Problem, Staying};
 use crate::change::{Blame, Change, Diff, joined};
 use crate::entry::Entry;
 use crate::loss::LostHistory;
@@ -55,15 +55,11 @@ pub(crate) fn taken_back<'a>(
     choice: Choice,
 ) -> Vec<&'a Change> {
     let lost: BTreeSet<&Path> = steps.iter().flat_map(Step::lost_paths).collect();
-    // To bring back what was deleted or lost costs nobody any work.
-    let is_harmless = |change: &Change| {
-        let path = database::database_of(&change.path).unwrap_or(&change.path);
-        (change.after.is_none() && choice != Choice::Range)
-            || lost.contains(path)
-            || change.is_metadata
-    };
     let chosen = |least_sure: Blame| -> Vec<&Change> {
-        changes.iter().filter(|it| it.blame <= least_sure || is_harmless(it)).collect()
+        changes
+            .iter()
+            .filter(|change| change.blame <= least_sure || is_harmless(change, &lost, choice))
+            .collect()
     };
     // A call whose end nobody saw shares its last changes with whoever came after it.
     if let [step] = steps
@@ -79,6 +75,13 @@ pub(crate) fn taken_back<'a>(
     chosen(Blame::Sole)
 }
 
+/// Whether it costs nobody any work to reverse the change, whoever has made it.
+fn is_harmless(change: &Change, lost: &BTreeSet<&Path>, choice: Choice) -> bool {
+    (change.after.is_none() && choice != Choice::Range)
+        || lost.contains(database::main_file(&change.path))
+        || change.is_metadata
+}
+
 /// Whether the step has destroyed something that its user is now after.
 fn is_rescue(step: &Step) -> bool {
     step.is_loss
@@ -90,17 +93,27 @@ fn is_rescue(step: &Step) -> bool {
 
 /// Whether an undo of `only` concerns the path: it lies in there, or is a folder on the way or a journal.
 fn concerns(only: &Path, path: &Path) -> bool {
-    database::database_of(path).unwrap_or(path).starts_with(only) || only.starts_with(path)
+    database::main_file(path).starts_with(only) || only.starts_with(path)
+}
+
+/// Whether a file that the history holds only by its commit may lie at or below `path`.
+fn has_committed_file_in(history: &LostHistory, path: &Path) -> bool {
+    history.committed.as_ref().is_some_and(|files| files.concerns(path))
 }
 
 /// The folders of repositories and of linked worktrees that have to be put back as they were.
 fn revived_folders<'a>(diff: &'a Diff, histories: &'a [LostHistory]) -> BTreeSet<&'a Path> {
-    let mut revived: BTreeSet<&Path> =
-        histories.iter().filter(|it| it.is_harmed()).map(|it| it.common_dir.as_path()).collect();
-    for change in diff.changes().iter().filter(|it| it.is_metadata && it.after.is_none()) {
+    let mut revived: BTreeSet<&Path> = histories
+        .iter()
+        .filter(|history| history.is_harmed())
+        .map(|history| history.common_dir.as_path())
+        .collect();
+    for change in
+        diff.changes().iter().filter(|change| change.is_metadata && change.after.is_none())
+    {
         if change.path.ends_with("commondir") {
             revived.extend(change.path.parent());
-        } else if !git::is_metadata(&change.path, false) && change.is_of_folder() {
+        } else if !git::is_metadata_file(&change.path) && change.is_of_folder() {
             // Such as `.jj`, which comes back only if all of it went.
             revived.insert(&change.path);
         }
@@ -111,33 +124,39 @@ fn revived_folders<'a>(diff: &'a Diff, histories: &'a [LostHistory]) -> BTreeSet
 /// Leaves a repository's own files alone unless it was harmed, so that no commit is ever dropped.
 fn keep_needed_metadata(changes: &mut Vec<&Change>, diff: &Diff, histories: &[LostHistory]) {
     let revived = revived_folders(diff, histories);
-    let is_setting = |path: &Path| {
-        let git_dir = path.ancestors().find(|folder| folder.ends_with(".git"));
-        git_dir
-            .is_some_and(|git_dir| SETTINGS.iter().any(|name| path.starts_with(git_dir.join(name))))
-    };
-    // Git has cleared the commits away in the same step, so no pack of them could be made.
-    let has_lost_commits = |path: &Path| {
-        histories.iter().any(|it| {
-            it.is_news() && it.packs.is_empty() && path.starts_with(it.common_dir.join("objects"))
-        })
-    };
-    let is_of_lfs = |path: &Path| path.ancestors().any(|folder| folder.ends_with("lfs/objects"));
     changes.retain(|change| {
+        if !change.is_metadata {
+            return true;
+        }
         let path = change.path.as_path();
-        !change.is_metadata
-            || (change.before.is_some()
-                && (path.ancestors().any(|folder| revived.contains(folder))
-                    || (is_setting(path) && change.blame <= Blame::Sole)
-                    || ((has_lost_commits(path) || is_of_lfs(path)) && change.after.is_none())))
+        change.before.is_some()
+            && (path.ancestors().any(|folder| revived.contains(folder))
+                || (is_setting(path) && change.blame <= Blame::Sole)
+                || (change.after.is_none() && is_needed_object(path, histories)))
     });
+}
+
+fn is_setting(path: &Path) -> bool {
+    let git_dir = path.ancestors().find(|folder| folder.ends_with(".git"));
+    git_dir.is_some_and(|git_dir| SETTINGS.iter().any(|name| path.starts_with(git_dir.join(name))))
+}
+
+/// Whether it is a file of Git LFS, or an object that may belong to lost commits.
+fn is_needed_object(path: &Path, histories: &[LostHistory]) -> bool {
+    // Where git has pruned the commits in the same step, no pack of them could be made.
+    let mut unpacked =
+        histories.iter().filter(|history| history.is_news() && history.packs.is_empty());
+    unpacked.any(|history| path.starts_with(history.common_dir.join("objects")))
+        || path.ancestors().any(|folder| folder.ends_with("lfs/objects"))
 }
 
 /// The folders that the step has added with a repository in them, as by a clone. They stay whole.
 fn added_repositories(diff: &Diff) -> Vec<&Path> {
     let is_added = |path: &Path| diff.get(path).is_some_and(|change| change.before.is_none());
-    let dot_gits =
-        diff.changes().iter().filter(|it| it.before.is_none() && it.path.ends_with(".git"));
+    let dot_gits = diff
+        .changes()
+        .iter()
+        .filter(|change| change.before.is_none() && change.path.ends_with(".git"));
     dot_gits.filter_map(|change| change.path.parent()).filter(|top| is_added(top)).collect()
 }
 
@@ -166,7 +185,8 @@ impl Selection {
         }
         selection.changes.append(&mut joined(metadata));
         for top in diffs.iter().flat_map(added_repositories) {
-            let is_there = selection.changes.iter().any(|it| it.path == top && it.after.is_some());
+            let is_there =
+                selection.changes.iter().any(|change| change.path == top && change.after.is_some());
             if is_there {
                 selection.leave_out(top);
                 selection.caveats.push(Caveat::Stays(top.to_owned(), Staying::Repository));
@@ -177,7 +197,8 @@ impl Selection {
 
     fn add_files(&mut self, files: &[Change], choice: Choice) {
         if let Some(only) = &self.forced {
-            self.changes = files.iter().filter(|it| concerns(only, &it.path)).cloned().collect();
+            self.changes =
+                files.iter().filter(|change| concerns(only, &change.path)).cloned().collect();
             return;
         }
         let mut taken = taken_back(&self.steps, files, choice).into_iter().peekable();
@@ -194,17 +215,22 @@ impl Selection {
     /// that have to be reversed. That is decided step by step, so that no other step's commit is dropped.
     fn add_repositories(&mut self, step: &Step, diff: &Diff, choice: Choice) -> Vec<Change> {
         let mut histories = step.histories.clone();
-        let mut changes: Vec<&Change> = diff.changes().iter().filter(|it| it.is_metadata).collect();
+        let mut changes: Vec<&Change> =
+            diff.changes().iter().filter(|change| change.is_metadata).collect();
         if let Some(only) = &self.forced {
             // A worktree is none without its folder in `.git`.
             let is_worktree =
-                diff.get(&only.join(".git")).is_some_and(|it| it.old_file().is_some());
+                diff.get(&only.join(".git")).is_some_and(|change| change.old_file().is_some());
             changes.retain(|change| is_worktree || concerns(only, &change.path));
-            histories.retain(|it| it.common_dir.starts_with(only) || it.committed.is_some());
+            histories.retain(|history| {
+                history.common_dir.starts_with(only) || history.committed.is_some()
+            });
         }
         if choice == Choice::Range {
             // Nobody is after a branch that was merged. What a stash has brought goes with the files.
-            for history in histories.iter_mut().filter(|it| !it.is_news() && !it.is_harmed()) {
+            for history in
+                histories.iter_mut().filter(|history| !history.is_news() && !history.is_harmed())
+            {
                 history.refs.retain(|lost| lost.is_stash);
             }
             histories.retain(|history| !history.refs.is_empty() || history.is_harmed());
@@ -216,19 +242,18 @@ impl Selection {
 
     /// Whether it is about something at or below `path`.
     pub fn reaches(&self, path: &Path) -> bool {
-        let has_it = |history: &LostHistory| {
-            history.common_dir.starts_with(path)
-                || history.committed.as_ref().is_some_and(|files| files.concerns(path))
-        };
-        let is_inside =
-            |other: &Path| other.starts_with(path) || database::database_of(other) == Some(path);
-        self.changes.iter().any(|it| is_inside(&it.path)) || self.histories.iter().any(has_it)
+        let has_change = self.changes.iter().any(|change| {
+            change.path.starts_with(path) || database::database_of(&change.path) == Some(path)
+        });
+        has_change
+            || self.histories.iter().any(|history| {
+                history.common_dir.starts_with(path) || has_committed_file_in(history, path)
+            })
     }
 
-    /// Has it leave all at and below `path` as it is.
+    /// Takes out all that lies at or below `path`.
     pub fn leave_out(&mut self, path: &Path) {
-        let is_inside =
-            |other: &Path| database::database_of(other).unwrap_or(other).starts_with(path);
+        let is_inside = |other: &Path| database::main_file(other).starts_with(path);
         self.changes.retain(|change| !is_inside(&change.path));
         self.histories.retain(|history| !is_inside(&history.common_dir));
     }
@@ -238,23 +263,28 @@ impl Selection {
         let only = self.forced.clone();
         let is_wanted = |path: &Path| only.as_ref().is_none_or(|only| concerns(only, path));
         self.caveats.extend(
-            step.unwatched.iter().filter(|it| is_wanted(it)).cloned().map(Caveat::Unwatched),
+            step.unwatched.iter().filter(|path| is_wanted(path)).cloned().map(Caveat::Unwatched),
         );
-        let unsure = step.unsure.iter().filter(|it| is_wanted(it));
+        let unsure = step.unsure.iter().filter(|path| is_wanted(path));
         self.caveats.extend(unsure.cloned().map(Caveat::Unsure));
         // One saved file needs nothing else, and no gap concerns it.
-        let is_one_file =
-            only.as_ref().and_then(|only| diff.get(only)).is_some_and(|it| it.old_file().is_some());
+        let is_one_file = only
+            .as_ref()
+            .and_then(|only| diff.get(only))
+            .is_some_and(|change| change.old_file().is_some());
         if is_one_file {
             self.histories.clear();
         } else if step.kind == StepKind::Outside && step.has_destroyed {
             self.caveats.push(Caveat::AfterLastCall);
         }
-        for note in step
-            .notes
-            .iter()
-            .filter(|it| it.path.as_ref().map_or(!is_one_file, |path| is_wanted(&path.0)))
-        {
+        for note in &step.notes {
+            let is_relevant = match &note.path {
+                Some(path) => is_wanted(&path.0),
+                None => !is_one_file,
+            };
+            if !is_relevant {
+                continue;
+            }
             if note.is_missing {
                 self.problems.push(Problem::Noted(note.text.clone()));
             } else {
@@ -272,7 +302,7 @@ impl Selection {
             changes.push(wanted(&version.path, &version.entry));
             changes.extend(version.journals.iter().map(|(path, entry)| wanted(path, entry)));
         }
-        let time = versions.first().map(|it| it.time).unwrap_or_default();
+        let time = versions.first().map(|version| version.time).unwrap_or_default();
         Self { time, changes, forced: Some(only.to_owned()), ..Self::default() }
     }
 }
@@ -289,16 +319,19 @@ pub struct Holdings {
 impl Timeline {
     /// What can be had back of the step, whatever the disk holds now.
     pub fn holdings(&self, step: &Step) -> Holdings {
-        let (steps, diff) = (std::slice::from_ref(step), self.diff_of(step));
-        let files = diff.changes().iter().filter(|it| !it.is_metadata).cloned().collect();
+        let steps = std::slice::from_ref(step);
+        let diff = self.diff_of(step);
+        let files = diff.changes().iter().filter(|change| !change.is_metadata).cloned().collect();
         let selection = Selection::of(steps, &[diff], files, None, Choice::Step);
         let mut holdings = Holdings { missing: selection.problems, ..Holdings::default() };
         for history in &selection.histories {
-            holdings.files.extend(history.is_harmed().then(|| history.common_dir.clone()));
+            if history.is_harmed() {
+                holdings.files.push(history.common_dir.clone());
+            }
             holdings.files.append(&mut history.committed_files());
         }
         for change in selection.changes.iter().filter(|change| !change.is_metadata) {
-            match lack_of_copy(change, &|key| self.store.holds(key)) {
+            match self.lack_of_copy(change) {
                 Some(problem) => holdings.missing.push(problem),
                 None if change.before.as_ref().is_none_or(Entry::is_folder) => {}
                 None => holdings.files.push(change.path.clone()),
@@ -319,16 +352,18 @@ impl Timeline {
         let mut selection = Selection::of(steps, &diffs, files, only, choice);
         selection
             .caveats
-            .extend(moved_away.into_iter().map(|it| Caveat::Stays(it, Staying::Moved)));
+            .extend(moved_away.into_iter().map(|path| Caveat::Stays(path, Staying::Moved)));
         if choice == Choice::Range {
             let passing = self.stashes_made_in(&diffs);
-            for history in selection.histories.iter_mut().filter(|it| !it.is_harmed()) {
+            for history in selection.histories.iter_mut().filter(|history| !history.is_harmed()) {
                 history.refs.retain(|lost| lost.is_news || !passing.contains(&lost.commit));
             }
             for path in self.passing_repositories(&diffs) {
                 selection.leave_out(&path);
             }
-        } else if let ([step], [diff], None) = (steps, &diffs[..], only)
+        } else if only.is_none()
+            && let [step] = steps
+            && let [diff] = &diffs[..]
             && !step.histories.iter().any(LostHistory::is_harmed)
         {
             let unstaged = self.unstaged_by(step, diff);
@@ -344,12 +379,11 @@ impl Timeline {
 
     /// Whether the step has changed or deleted something at or below `path`.
     pub fn has_replaced(&self, step: &Step, path: &Path) -> bool {
-        let is_committed =
-            |history: &LostHistory| history.committed.as_ref().is_some_and(|it| it.concerns(path));
         let diff = self.diff_of(step);
         let journals = database::journals_of(path);
         let mut changes =
-            diff.within(path).iter().chain(journals.iter().filter_map(|it| diff.get(it)));
-        changes.any(|change| change.before.is_some()) || step.histories.iter().any(is_committed)
+            diff.within(path).iter().chain(journals.iter().filter_map(|journal| diff.get(journal)));
+        changes.any(|change| change.before.is_some())
+            || step.histories.iter().any(|history| has_committed_file_in(history, path))
     }
 }

@@ -35,7 +35,7 @@ fn disk(files: &[(&str, &str)]) -> Map {
 }
 
 impl Disk for Map {
-    fn look(&self, path: &Path) -> Option<Entry> {
+    fn entry_at(&self, path: &Path) -> Option<Entry> {
         self.entries.get(path).cloned()
     }
 

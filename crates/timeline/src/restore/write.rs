@@ -12,10 +12,13 @@ use crate::entry::{Entry, File};
 use crate::scan::disk::{self, FileKind};
 use crate::store::Store;
 
-/// Has the replacement of the file at a path happen, and may do more around it.
+/// Gets a file's path and the function that replaces the file. It has to call that, and may do more
+/// before and after.
 pub type Around<'a> = &'a dyn Fn(&Path, &dyn Fn() -> io::Result<()>) -> io::Result<()>;
 
 const OWNER_MAY_WRITE: u32 = 0o700;
+/// A file has this mode while it is written, since it may hold secrets.
+const PRIVATE: u32 = 0o600;
 
 /// Carries out a plan's actions, and returns the error of each that has failed. A path that is in
 /// place is written only if a removal has taken it along, as on a disk that ignores case.
@@ -79,7 +82,7 @@ fn open_folders(actions: &[Action]) -> BTreeMap<PathBuf, u32> {
 fn is_reached_directly(folder: &Path) -> bool {
     folder
         .ancestors()
-        .all(|part| disk::find(part).ok().is_none_or(|it| it.kind == FileKind::Folder))
+        .all(|part| disk::find(part).ok().is_none_or(|found| found.kind == FileKind::Folder))
 }
 
 fn ensure_reached_directly(folder: &Path) -> io::Result<()> {
@@ -113,7 +116,7 @@ fn make_folder(path: &Path, mode: u32) -> io::Result<()> {
 fn replace(path: &Path, draft: &dyn Fn(&Path) -> io::Result<()>) -> io::Result<()> {
     ensure_reached_directly(path.parent().unwrap_or(path))?;
     // Windows replaces no file that is marked as read-only.
-    if cfg!(windows) && disk::find(path).is_ok_and(|it| it.kind == FileKind::File) {
+    if cfg!(windows) && disk::find(path).is_ok_and(|found| found.kind == FileKind::File) {
         set_mode(path, 0o644)?;
     }
     files::replace(path, draft)
@@ -123,7 +126,7 @@ fn write_file(store: &Store, action: &Action, file: &File) -> io::Result<()> {
     let key = file.key().ok_or_else(|| io::Error::other("git no longer has it"))?;
     let copy_to = |path: &Path| {
         let mut copy = fs::File::create(path)?;
-        set_mode(path, 0o600)?;
+        set_mode(path, PRIVATE)?;
         store.copy(key, &mut copy)?;
         set_mode(path, file.stat.mode)
     };
@@ -139,8 +142,9 @@ fn write_file(store: &Store, action: &Action, file: &File) -> io::Result<()> {
         Some(now)
             if now.stat.is_shared && file.stat.is_shared && now.stat.inode == file.stat.inode =>
         {
+            // A write in place cannot be taken back, so the copy is checked first.
             store.copy(key, &mut io::sink())?;
-            set_mode(&action.path, 0o600)?;
+            set_mode(&action.path, PRIVATE)?;
             copy_to(&action.path)
         }
         _ => replace(&action.path, &copy_to),

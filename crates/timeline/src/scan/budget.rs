@@ -18,8 +18,8 @@ pub(crate) enum Pace {
     Undo,
 }
 
-/// The times from the start until which it copies many files of one rank. The rest are left to
-/// the background, since git has a copy or a tool can make one.
+/// How long after its start a scan stops copying a large batch of one rank, before a call and after
+/// it. The rest is left to the background, since git has a copy or a tool can make one.
 const BEFORE_COMMITTED: Duration = Duration::from_millis(350);
 const BEFORE_HISTORY: Duration = Duration::from_millis(550);
 const BEFORE_OUTPUT: Duration = Duration::from_millis(1500);
@@ -49,12 +49,12 @@ pub(crate) struct Budget {
 impl Budget {
     /// The time for unsaved source, for what a call names, and for any small batch of files.
     pub(crate) fn deadline(&self) -> Instant {
-        self.started
-            + match self.pace {
-                Pace::BeforeCall => self.limits.time,
-                Pace::AfterCall => self.limits.time.min(AFTER_AT_MOST),
-                Pace::Background | Pace::Undo => FOREVER,
-            }
+        let time = match self.pace {
+            Pace::BeforeCall => self.limits.time,
+            Pace::AfterCall => self.limits.time.min(AFTER_AT_MOST),
+            Pace::Background | Pace::Undo => FOREVER,
+        };
+        self.started + time
     }
 
     /// The time for looking at the disk, and for asking git.
@@ -62,7 +62,7 @@ impl Budget {
         self.deadline().max(self.started + LISTING_AT_LEAST)
     }
 
-    /// The same for git's loose objects, counted from now. The rest are left to the background.
+    /// The time for listing git's loose objects, counted from now. The rest are left to the background.
     pub(super) fn objects_deadline(&self) -> Instant {
         match self.pace {
             Pace::Undo => self.deadline(),

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{fs, io};
 
-use bstr::{BStr, BString, ByteVec};
+use bstr::{BStr, BString, ByteSlice, ByteVec};
 
 use crate::entry::Stat;
 use crate::time::{CLOCK_LAG, Time};
@@ -76,6 +76,11 @@ pub(crate) fn names_in(folder: &Path) -> io::Result<Vec<BString>> {
     Ok(names)
 }
 
+/// What lies in a folder, in no order. What cannot be read is left out.
+pub(crate) fn entries_in(folder: &Path) -> impl Iterator<Item = fs::DirEntry> + use<> {
+    fs::read_dir(folder).into_iter().flatten().flatten()
+}
+
 /// A regular file's bytes. `None` also for a symlink, or for a pipe that would never end.
 pub(crate) fn read_file(path: &Path) -> Option<Vec<u8>> {
     if find(path).ok()?.kind != FileKind::File {
@@ -86,9 +91,10 @@ pub(crate) fn read_file(path: &Path) -> Option<Vec<u8>> {
 
 /// `inside` is a path from `folder`, with `/` between its parts, or empty for the folder itself.
 pub(crate) fn join(folder: &Path, inside: &BStr) -> PathBuf {
-    use bstr::ByteSlice;
     let mut path = folder.to_owned();
-    path.extend(inside.split_str("/").filter(|it| !it.is_empty()).map(|it| it.to_os_str_lossy()));
+    path.extend(
+        inside.split_str("/").filter(|part| !part.is_empty()).map(|part| part.to_os_str_lossy()),
+    );
     path
 }
 
@@ -111,11 +117,12 @@ mod platform {
     const FOLDER_FLAGS: OFlags =
         OFlags::RDONLY.union(OFlags::DIRECTORY).union(OFlags::NOFOLLOW).union(OFlags::CLOEXEC);
 
+    fn time(seconds: i64, nanos: i64) -> Time {
+        Time(seconds.saturating_mul(1_000_000_000).saturating_add(nanos))
+    }
+
     #[allow(clippy::unnecessary_cast, reason = "the fields have other types on other systems")]
     fn found(raw: &rustix::fs::Stat) -> Found {
-        let time = |seconds: i64, nanos: i64| {
-            Time(seconds.saturating_mul(1_000_000_000).saturating_add(nanos))
-        };
         let kind = match FileType::from_raw_mode(raw.st_mode) {
             FileType::RegularFile => FileKind::File,
             FileType::Symlink => FileKind::Link,

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::Path;
 
-use bstr::{BString, ByteSlice};
+use bstr::ByteSlice;
 
 use super::disk::{self, NO_STAMP};
 use super::tree::{Folder, Listing, Summary, Tree};
@@ -25,14 +25,16 @@ pub(super) fn folder(
 ) -> io::Result<bool> {
     let absolute = tree.absolute(&draft.path);
     let mut summary = summarize(&draft);
-    if absolute.ends_with("objects") && tree.root.holds_metadata(&absolute, true) {
-        // Those that wait for their listing are no more worth a word than their files are.
+    if absolute.ends_with("objects") && tree.root.is_metadata_folder(&absolute) {
+        // The user is not told of git's objects that have no copy, nor of their unlisted folders.
         summary.gaps.clear();
     }
     if tree.root.holds_loose_objects(&absolute) {
         let all = std::mem::take(&mut summary.stamps);
         summary.objects = Some(all.iter().fold(0, |sum, (_, stamp)| sum.wrapping_add(stamp)));
-        all.iter().take(1).for_each(|(name, stamp)| summary.stamps.push(name, stamp));
+        if let Some((name, stamp)) = all.iter().next() {
+            summary.stamps.push(name, stamp);
+        }
     }
     let entries = draft.rows.into_iter().map(|row| (row.name, row.entry)).collect();
     let listing = Listing { entries, is_tools: draft.is_tools };
@@ -51,19 +53,22 @@ pub(super) fn folder(
     Ok(replaced.is_none_or(|old| old.listing != key))
 }
 
-/// Whether all that is new is that some files have turned out to be as they were read. The cache
-/// can keep that by itself.
+/// Whether the only difference is that some files are no longer racy. That needs no new listing,
+/// since the cache keeps it.
 fn has_only_settled(old: &Listing, new: &Listing) -> bool {
-    let is_same = |(old, new): (&(BString, Entry), &(BString, Entry))| match (&old.1, &new.1) {
-        _ if old == new => true,
-        (Entry::File(was), Entry::File(is)) => {
-            old.0 == new.0 && File { is_racy: false, ..was.clone() } == *is
-        }
-        _ => false,
-    };
     old.is_tools == new.is_tools
         && old.entries.len() == new.entries.len()
-        && old.entries.iter().zip(&new.entries).all(is_same)
+        && old.entries.iter().zip(&new.entries).all(|((old_name, old), (new_name, new))| {
+            old_name == new_name && is_same_or_settled(old, new)
+        })
+}
+
+fn is_same_or_settled(old: &Entry, new: &Entry) -> bool {
+    match (old, new) {
+        _ if old == new => true,
+        (Entry::File(old), Entry::File(new)) => File { is_racy: false, ..old.clone() } == *new,
+        _ => false,
+    }
 }
 
 fn compare(folder: &Path, old: &Listing, new: &Listing, is_new: bool) -> Vec<Change> {
@@ -115,9 +120,11 @@ fn summarize(draft: &Draft) -> Summary {
                 summary.stamps.push(&row.name, row.stamp);
                 summary.unwatched.push((row.name.clone(), *why));
                 summary.is_unfinished |= *why == Unwatched::Unlisted;
-                summary.gaps.extend(
-                    why.gap().filter(|it| *it != Gap::Excluded).map(|it| (row.name.clone(), it)),
-                );
+                if let Some(gap) = why.gap()
+                    && gap != Gap::Excluded
+                {
+                    summary.gaps.push((row.name.clone(), gap));
+                }
             }
         }
     }
@@ -125,7 +132,8 @@ fn summarize(draft: &Draft) -> Summary {
 }
 
 fn add_file(summary: &mut Summary, row: &Row, file: &File) {
-    let (rank, size) = (file.rank as usize, file.stat.size);
+    let rank = file.rank as usize;
+    let size = file.stat.size;
     summary.files += 1;
     if file.key().is_some() {
         summary.saved[rank] += size;

@@ -20,7 +20,7 @@ use crate::store::{self, Store};
 use crate::time::Time;
 
 /// What is at `path`, without reading a file.
-pub(crate) fn look_at(path: &Path) -> io::Result<Option<Entry>> {
+pub(crate) fn stat_entry(path: &Path) -> io::Result<Option<Entry>> {
     let found = match disk::find(path) {
         Ok(found) => found,
         Err(error) if disk::is_absent(&error) => return Ok(None),
@@ -36,7 +36,7 @@ pub(crate) fn look_at(path: &Path) -> io::Result<Option<Entry>> {
 
 /// What is at `path`, with the key that a file's bytes have. Nothing is stored.
 pub(crate) fn read_entry(path: &Path) -> Option<Entry> {
-    let mut entry = look_at(path).ok()??;
+    let mut entry = stat_entry(path).ok()??;
     if let Entry::File(file) = &mut entry {
         match disk::open_file(path).and_then(|mut open| store::key_of(&mut open)) {
             Ok(key) => file.content = Content::Saved(key),
@@ -54,7 +54,7 @@ impl Loose {
     /// Adds one path, with its journals if it is a database.
     pub(crate) fn add(&mut self, path: &Path) {
         for path in database::journals_of(path).into_iter().chain([path.to_owned()]) {
-            if let Ok(entry) = look_at(&path) {
+            if let Ok(entry) = stat_entry(&path) {
                 self.0.insert(path, entry);
             }
         }
@@ -66,20 +66,19 @@ impl Loose {
         if !matches!(self.0.get(path), Some(Some(Entry::Folder { .. }))) {
             return;
         }
+        // Of a folder that cannot be read, only the folder itself is added.
         let names = disk::names_in(path).unwrap_or_default();
         let name = disk::inside(path.parent().unwrap_or(path), path).unwrap_or_default();
-        let why =
-            if skipped::is_tools_name(name.as_bstr(), false) || skipped::is_marked(path, &names) {
-                Unwatched::Tool
-            } else if self.0.len() + names.len() > MAX_UNTRACKED {
-                Unwatched::Crowded { entries: names.len() as u32 }
-            } else {
-                for name in names {
-                    self.add_all_in(&disk::join(path, name.as_bstr()));
-                }
-                return;
-            };
-        self.0.insert(path.to_owned(), Some(Entry::Unwatched(why)));
+        if skipped::is_tools_name(name.as_bstr()) || skipped::is_marked(path, &names) {
+            self.0.insert(path.to_owned(), Some(Entry::Unwatched(Unwatched::Tool)));
+        } else if self.0.len() + names.len() > MAX_UNTRACKED {
+            let crowded = Unwatched::Crowded { entries: names.len() as u32 };
+            self.0.insert(path.to_owned(), Some(Entry::Unwatched(crowded)));
+        } else {
+            for name in names {
+                self.add_all_in(&disk::join(path, name.as_bstr()));
+            }
+        }
     }
 
     /// Copies the files into the store. Those that are as in `earlier` are not read again.
@@ -97,7 +96,7 @@ impl Loose {
             let old = earlier.0.get(path).and_then(|entry| entry.as_ref()?.file());
             match old {
                 Some(old) if old.stat == file.stat && !old.is_racy => file.clone_from(old),
-                _ if excludes.iter().any(|it| it.covers_file(path)) => {
+                _ if excludes.iter().any(|exclude| exclude.covers_file(path)) => {
                     file.leave_out(Gap::Excluded)
                 }
                 _ => candidates.push(Candidate { path: path.clone(), file, is_fresh: true }),

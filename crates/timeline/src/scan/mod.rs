@@ -22,22 +22,22 @@ use bstr::{BString, ByteSlice};
 pub(crate) use budget::{Budget, Pace, Room};
 use harnesskit_base::files;
 use harnesskit_base::git::Repo;
-pub(crate) use loose::{Loose, look_at, read_entry};
+pub(crate) use loose::{Loose, read_entry, stat_entry};
 pub(crate) use rank::is_document;
 use save::{Candidate, Saver};
 pub(crate) use skipped::is_unlisted;
 use sweep::Skip;
-use tree::child;
 pub(crate) use tree::{Listing, Root, Tree};
+use tree::{Summary, child};
 use walk::{Draft, Walk};
 
 use crate::change::Change;
-use crate::database;
 use crate::entry::{Entry, Rank, Unwatched, are_same};
 use crate::error::Error;
 use crate::git::Indexes;
 use crate::store::Store;
 use crate::time::Time;
+use crate::{database, path_set};
 
 /// How many waiting files the background takes on before it lets go of the lock.
 const FILES_PER_SLICE: usize = 5000;
@@ -166,19 +166,15 @@ fn due_folders(
         let is_still_gone = tree.root.table.is_none() && disk::find(&tree.root.path).is_err();
         return Ok(if is_still_gone { BTreeSet::new() } else { [BString::default()].into() });
     }
-    let named = || request.named.iter().filter_map(|path| Some(tree.nearest_folder(path)?.0));
-    let sweep = |skip: Skip| {
-        sweep::changed_folders(tree, skip, request.budget.listing_deadline())
-            .ok_or_else(|| Error::TooSlow(tree.root.path.clone()))
-    };
+    let named = request.named.iter().filter_map(|path| Some(tree.nearest_folder(path)?.0));
     let mut due = match request.extent {
-        Extent::Named => return Ok(named().collect()),
-        _ if tree.root.is_git_dir => due_in_git_dir(tree, request, &sweep)?,
-        Extent::Quick => sweep(Skip::CommittedFiles)?,
-        Extent::Full => sweep(Skip::Nothing)?,
+        Extent::Named => return Ok(named.collect()),
+        _ if tree.root.is_git_dir => due_in_git_dir(tree, request)?,
+        Extent::Quick => changed_folders(tree, request, Skip::CommittedFiles)?,
+        Extent::Full => changed_folders(tree, request, Skip::Nothing)?,
     };
     if request.extent == Extent::Quick {
-        due.extend(named());
+        due.extend(named);
     }
     due.extend(waiting_folders(tree, request));
     if is_index_new {
@@ -187,22 +183,24 @@ fn due_folders(
     Ok(due)
 }
 
+fn changed_folders(tree: &Tree, request: Request, skip: Skip) -> Result<BTreeSet<BString>, Error> {
+    sweep::changed_folders(tree, skip, request.budget.listing_deadline())
+        .ok_or_else(|| Error::TooSlow(tree.root.path.clone()))
+}
+
 /// A repository may have thousands of loose objects, so each is looked at only when there is cause.
-fn due_in_git_dir(
-    tree: &Tree,
-    request: Request,
-    sweep: &dyn Fn(Skip) -> Result<BTreeSet<BString>, Error>,
-) -> Result<BTreeSet<BString>, Error> {
+fn due_in_git_dir(tree: &Tree, request: Request) -> Result<BTreeSet<BString>, Error> {
     if request.is_call_idle {
         // An object that matters comes with a change of a ref or of the index. Each `git status`
         // changes the top folder's stamp, with a lock file that comes and goes.
-        let due = sweep(Skip::LooseObjects)?;
+        let due = changed_folders(tree, request, Skip::LooseObjects)?;
         if due.iter().all(|folder| folder.is_empty() && sweep::are_top_files_same(tree)) {
             return Ok(due);
         }
     }
     let seeks_damage = matches!(request.budget.pace, Pace::AfterCall | Pace::Undo);
-    sweep(if seeks_damage { Skip::Nothing } else { Skip::CommittedFiles })
+    let skip = if seeks_damage { Skip::Nothing } else { Skip::CommittedFiles };
+    changed_folders(tree, request, skip)
 }
 
 /// The folders with files that an earlier scan has left out, and that this one may be able to save.
@@ -216,11 +214,9 @@ fn waiting_folders(tree: &Tree, request: Request) -> Vec<BString> {
         if !summary.is_unfinished && summary.waiting.iter().all(Option::is_none) {
             continue;
         }
-        let is_retried = |rank: &Rank| {
-            budget.retries(*rank)
-                && summary.waiting[*rank as usize].is_some_and(|size| room.fits(*rank, size))
-        };
-        if RANKS.iter().any(is_retried)
+        if RANKS
+            .into_iter()
+            .any(|rank| budget.retries(rank) && has_file_that_fits(summary, rank, &room))
             || (summary.is_unfinished && budget.retries(Rank::Source))
             || (budget.pace != Pace::AfterCall && is_near(request.named, &tree.absolute(path)))
         {
@@ -234,20 +230,26 @@ fn waiting_folders(tree: &Tree, request: Request) -> Vec<BString> {
     folders
 }
 
+/// Whether a file of this rank waits for its copy in the folder, and there is room for it.
+fn has_file_that_fits(summary: &Summary, rank: Rank, room: &Room) -> bool {
+    summary.waiting[rank as usize].is_some_and(|size| room.fits(rank, size))
+}
+
 /// Whether one of `paths` lies in `folder`, or above it.
 fn is_near(paths: &BTreeSet<PathBuf>, folder: &Path) -> bool {
-    paths.range(folder.to_owned()..).next().is_some_and(|next| next.starts_with(folder))
-        || folder.ancestors().any(|above| paths.contains(above))
+    path_set::has_any_within(paths, folder) || path_set::enclosing(paths, folder).is_some()
 }
 
 /// The folders in which a tool's folder may now hold a file that git tracks.
 fn folders_with_newly_tracked(tree: &Tree, indexes: &Indexes) -> Vec<BString> {
     let mut folders = Vec::new();
     for (path, folder) in &tree.cache.folders {
-        let is_tracked = |(name, why): &(BString, Unwatched)| {
-            *why == Unwatched::Tool && indexes.tracks(&tree.absolute(&child(path.as_bstr(), name)))
-        };
-        if folder.summary.is_tools || folder.summary.unwatched.iter().any(is_tracked) {
+        let mut tools_folders =
+            folder.summary.unwatched.iter().filter(|(_, why)| *why == Unwatched::Tool);
+        if folder.summary.is_tools
+            || tools_folders
+                .any(|(name, _)| indexes.tracks(&tree.absolute(&child(path.as_bstr(), name))))
+        {
             folders.push(path.clone());
         }
     }
@@ -294,16 +296,16 @@ impl Tree {
     pub(crate) fn has_backlog(&self, budget: Budget) -> bool {
         let room = room_with(self, &[], budget);
         self.cache.folders.values().any(|folder| {
-            let fits = |rank: &Rank| {
-                folder.summary.waiting[*rank as usize].is_some_and(|size| room.fits(*rank, size))
-            };
-            RANKS.iter().any(fits)
+            RANKS.into_iter().any(|rank| has_file_that_fits(&folder.summary, rank, &room))
                 || folder.summary.unwatched.iter().any(|(_, why)| *why == Unwatched::Unlisted)
         })
     }
 
     /// Whether some of git's objects have no copy.
     pub(crate) fn lacks_history(&self) -> bool {
-        self.cache.folders.values().any(|it| it.summary.waiting[Rank::History as usize].is_some())
+        self.cache
+            .folders
+            .values()
+            .any(|folder| folder.summary.waiting[Rank::History as usize].is_some())
     }
 }

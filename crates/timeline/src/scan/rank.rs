@@ -16,8 +16,9 @@ const DOCUMENTS: &[&str] = &["md", "docx", "xlsx", "ipynb", "sql", "csv"];
 const MAX_SOURCE_BYTES: u64 = 5_000_000;
 
 pub(crate) fn is_document(path: &Path) -> bool {
-    let is_known = |its: &std::ffi::OsStr| DOCUMENTS.iter().any(|it| its.eq_ignore_ascii_case(it));
-    path.extension().is_some_and(is_known)
+    path.extension().is_some_and(|extension| {
+        DOCUMENTS.iter().any(|known| extension.eq_ignore_ascii_case(known))
+    })
 }
 
 pub(super) fn is_litter(path: &Path) -> bool {
@@ -26,14 +27,14 @@ pub(super) fn is_litter(path: &Path) -> bool {
 
 /// The rank of a file that git is not known to track. Folders above `root` say nothing about it.
 pub(super) fn by_name(root: &Root, path: &Path, size: u64) -> Rank {
-    if root.holds_metadata(path, false) {
+    if root.is_metadata_file(path) {
         return if git::is_object(path) { Rank::History } else { Rank::Source };
     }
     if database::set_of(path).is_some() || may_hold_secrets(path) {
         return Rank::Source;
     }
     let folders = path.parent().and_then(|folder| folder.strip_prefix(&root.path).ok());
-    let mut names = folders.into_iter().flatten().map(|it| it.to_string_lossy().to_lowercase());
+    let mut names = folders.into_iter().flatten().map(|name| name.to_string_lossy().to_lowercase());
     if is_litter(path) || names.any(|name| unsaved::is_build_output(&name)) {
         Rank::Output
     } else if size <= MAX_SOURCE_BYTES && (detect::is_source(path) || is_document(path)) {

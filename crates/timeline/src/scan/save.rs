@@ -8,11 +8,11 @@ use std::time::{Duration, Instant};
 use super::budget::{Budget, Pace, Room};
 use super::tree::Root;
 use super::{disk, rank};
-use crate::database;
 use crate::entry::{Content, File, Gap, Rank};
 use crate::git::Indexes;
 use crate::store::Store;
 use crate::time::Time;
+use crate::{database, path_set};
 
 /// A batch within both of these is copied whole.
 const SMALL_BATCH_FILES: usize = 1000;
@@ -62,6 +62,14 @@ struct Job<'a> {
     blob: Option<Box<str>>,
 }
 
+/// The bytes that one scan may still save beyond the checkpoint's limit.
+struct ExtraRoom {
+    /// For what the call names, since that is the likeliest to be needed.
+    for_named: u64,
+    /// For small files that are new or changed.
+    for_small: u64,
+}
+
 pub(super) struct Saver<'a> {
     pub(super) store: &'a mut Store,
     pub(super) indexes: &'a Indexes,
@@ -100,34 +108,27 @@ impl Saver<'_> {
         jobs.sort_by_key(|job| (job.naming, job.rank, job.bytes));
 
         let limit = self.budget.limits.checkpoint_bytes;
-        // What the call names has room of its own, since it is the likeliest to be needed.
-        let mut named_room = if self.budget.pace == Pace::Undo { u64::MAX } else { limit };
-        let mut small_room = limit / SMALL_FILE_SHARE * SMALL_FILES;
+        let mut extra = ExtraRoom {
+            for_named: if self.budget.pace == Pace::Undo { u64::MAX } else { limit },
+            for_small: limit / SMALL_FILE_SHARE * SMALL_FILES,
+        };
         let mut free = if is_small { u64::MAX } else { self.free_space() };
         let copying_since = Instant::now();
         for mut job in jobs {
             let is_named = job.naming == Naming::Itself;
-            let is_new_and_small = job.files[0].is_fresh && job.bytes <= limit / SMALL_FILE_SHARE;
-            let has_room = self.room.fits(job.rank, job.bytes)
-                || (is_named && take(&mut named_room, job.bytes))
-                || (is_new_and_small
-                    && job.rank != Rank::Output
-                    && take(&mut small_room, job.bytes));
-            let deadline = if is_small
-                || (is_named && job.blob.is_none())
-                || (is_named && self.budget.pace == Pace::Undo)
-            {
+            let is_urgent = is_named && (job.blob.is_none() || self.budget.pace == Pace::Undo);
+            let deadline = if is_small || is_urgent {
                 self.budget.deadline()
             } else {
                 self.budget.bulk_deadline(job.rank, copying_since)
             };
-            let outcome = if !has_room {
+            let outcome = if !self.find_room(&job, &mut extra) {
                 Err(Gap::TooLarge)
             } else if !is_named && is_busy(&job) {
                 Err(Gap::Busy)
             } else if !self.budget.has_time_for(job.bytes, deadline) {
                 Err(Gap::TooSlow)
-            } else if !take(&mut free, job.bytes) {
+            } else if !reserve(&mut free, job.bytes) {
                 Err(Gap::DiskFull)
             } else {
                 self.copy_all(&mut job.files)
@@ -139,10 +140,22 @@ impl Saver<'_> {
         }
     }
 
+    /// Whether the job fits into the checkpoint, or else into `extra`, from which it is then taken.
+    fn find_room(&self, job: &Job, extra: &mut ExtraRoom) -> bool {
+        let is_new_and_small = job.files[0].is_fresh
+            && job.bytes <= self.budget.limits.checkpoint_bytes / SMALL_FILE_SHARE;
+        self.room.fits(job.rank, job.bytes)
+            || (job.naming == Naming::Itself && reserve(&mut extra.for_named, job.bytes))
+            || (is_new_and_small
+                && job.rank != Rank::Output
+                && reserve(&mut extra.for_small, job.bytes))
+    }
+
     fn jobs<'c>(&self, candidates: Vec<Candidate<'c>>) -> Vec<Job<'c>> {
         let mut sets: Vec<Vec<Candidate>> = Vec::new();
         let mut databases: BTreeMap<PathBuf, Vec<Candidate>> = BTreeMap::new();
-        let with_journal = candidates.iter().filter_map(|it| database::database_of(&it.path));
+        let with_journal =
+            candidates.iter().filter_map(|candidate| database::database_of(&candidate.path));
         let with_journal: BTreeSet<PathBuf> = with_journal.map(Path::to_owned).collect();
         for candidate in candidates {
             let by_journal = with_journal.get(&candidate.path).map(PathBuf::as_path);
@@ -153,24 +166,30 @@ impl Saver<'_> {
         }
         let mut jobs = Vec::new();
         for files in sets.into_iter().chain(databases.into_values()) {
-            let naming = files.iter().map(|it| self.naming(&it.path)).min().unwrap_or(Naming::Not);
-            let is_due = |Candidate { file, is_fresh, .. }: &Candidate| {
-                let is_retried = naming != Naming::Not || self.budget.retries(file.rank);
-                *is_fresh || (is_waiting(file) && is_retried)
-            };
-            if files.iter().any(is_due) {
-                let unsaved = files.iter().filter(|it| it.file.key().is_none());
-                let bytes = unsaved.map(|it| it.file.stat.size).sum();
+            let naming = files
+                .iter()
+                .map(|candidate| self.naming(&candidate.path))
+                .min()
+                .unwrap_or(Naming::Not);
+            if files.iter().any(|candidate| self.is_due(candidate, naming)) {
+                let unsaved = files.iter().filter(|candidate| candidate.file.key().is_none());
+                let bytes = unsaved.map(|candidate| candidate.file.stat.size).sum();
                 jobs.push(Job { files, naming, rank: Rank::Source, bytes, blob: None });
             }
         }
         jobs
     }
 
+    /// Whether this scan tries to copy the file.
+    fn is_due(&self, candidate: &Candidate, naming: Naming) -> bool {
+        let is_retried = naming != Naming::Not || self.budget.retries(candidate.file.rank);
+        candidate.is_fresh || (is_waiting(candidate.file) && is_retried)
+    }
+
     fn naming(&self, path: &Path) -> Naming {
         if self.named.contains(path) {
             Naming::Itself
-        } else if !self.named.is_empty() && path.ancestors().any(|it| self.named.contains(it)) {
+        } else if path_set::enclosing(self.named, path).is_some() {
             Naming::FolderAbove
         } else {
             Naming::Not
@@ -179,7 +198,7 @@ impl Saver<'_> {
 
     fn rank(&self, job: &mut Job, asks_index: bool) {
         let Candidate { path, file, .. } = &job.files[0];
-        let may_be_tracked = asks_index && !self.root.holds_metadata(path, false);
+        let may_be_tracked = asks_index && !self.root.is_metadata_file(path);
         let tracked = if may_be_tracked { self.indexes.entry(path) } else { None };
         job.rank = match tracked {
             Some(entry) if entry.matches(&file.stat) && job.files.len() == 1 => {
@@ -200,10 +219,10 @@ impl Saver<'_> {
     }
 
     fn copy_all(&mut self, files: &mut [Candidate]) -> Result<(), Gap> {
-        if files.len() == 1 && !database::is_database(&files[0].path) {
-            for Candidate { path, file, .. } in files {
-                **file = self.copy(&mut open(path)?, file)?;
-            }
+        if let [Candidate { path, file, .. }] = files
+            && !database::is_database(path)
+        {
+            **file = self.copy(&mut open(path)?, file)?;
             return Ok(());
         }
         for _ in 0..ATTEMPTS {
@@ -219,7 +238,7 @@ impl Saver<'_> {
 
     /// Copies that fit together, or `None` if a program has written in between.
     fn copy_database(&mut self, files: &[Candidate]) -> Result<Option<Vec<File>>, Gap> {
-        let mut reading = database::Reading::begin(&files[0].path).map_err(|it| gap_of(&it))?;
+        let mut lock = database::ReadLock::begin(&files[0].path).map_err(|error| gap_of(&error))?;
         let mut copies = Vec::new();
         for Candidate { path, file, .. } in files {
             self.asked = Time::now();
@@ -229,7 +248,7 @@ impl Saver<'_> {
                 Ok(found) => {
                     now.stat = found.stat;
                     now = if copies.is_empty() {
-                        self.copy(&mut reading.file, &now)?
+                        self.copy(&mut lock.file, &now)?
                     } else {
                         self.copy(&mut open(path)?, &now)?
                     };
@@ -239,7 +258,7 @@ impl Saver<'_> {
             }
             copies.push(now);
         }
-        Ok(reading.is_undisturbed().then_some(copies))
+        Ok(lock.is_undisturbed().then_some(copies))
     }
 
     /// `file` as it is once `source` has been stored.
@@ -270,8 +289,9 @@ impl Job<'_> {
 /// Whether a program keeps writing to a large file, of which there is a recent copy.
 fn is_busy(job: &Job) -> bool {
     let main = &job.files[0];
-    let is_being_written =
-        |it: &Candidate| it.is_fresh && !it.file.stat.modified.is_older_than(STILL_WRITING);
+    let is_being_written = |candidate: &Candidate| {
+        candidate.is_fresh && !candidate.file.stat.modified.is_older_than(STILL_WRITING)
+    };
     job.bytes > BUSY_BYTES
         && (job.rank == Rank::Output || database::is_database(&main.path))
         && job.files.iter().any(is_being_written)
@@ -279,7 +299,7 @@ fn is_busy(job: &Job) -> bool {
 }
 
 /// Takes `bytes` from `room`, if it has that many.
-fn take(room: &mut u64, bytes: u64) -> bool {
+fn reserve(room: &mut u64, bytes: u64) -> bool {
     let fits = bytes <= *room;
     if fits {
         *room -= bytes;

@@ -22,10 +22,14 @@ pub(super) fn is_venv(names: &[BString]) -> bool {
     names.iter().any(|name| name == VENV_MARK)
 }
 
-/// Whether a folder is a tool's by its name alone. `is_in_venv` is about its parent.
-pub(super) fn is_tools_name(name: &BStr, is_in_venv: bool) -> bool {
-    let name = name.to_str_lossy().to_lowercase();
-    unsaved::is_surely_generated(&name) || (is_in_venv && VENV_PARTS.contains(&name.as_str()))
+/// Whether a folder is a tool's by its name alone.
+pub(super) fn is_tools_name(name: &BStr) -> bool {
+    unsaved::is_surely_generated(&name.to_str_lossy().to_lowercase())
+}
+
+/// Whether a folder of this name, in a virtual environment, is part of that.
+pub(super) fn is_venv_part(name: &BStr) -> bool {
+    VENV_PARTS.contains(&name.to_str_lossy().to_lowercase().as_str())
 }
 
 /// Whether the folder at `path`, which holds these names, is a tool's.

@@ -57,8 +57,10 @@ pub(super) fn changed_folders(
         Some(changed)
     };
     thread::scope(|scope| {
-        let start = |_| thread::Builder::new().spawn_scoped(scope, work).ok();
-        let helpers: Vec<_> = (1..thread_count(&folders, skip)).filter_map(start).collect();
+        // This thread works too, so a helper that cannot be started only costs time.
+        let helpers: Vec<_> = (1..thread_count(&folders, skip))
+            .filter_map(|_| thread::Builder::new().spawn_scoped(scope, work).ok())
+            .collect();
         let mut changed = BTreeSet::from_iter(work()?);
         for helper in helpers {
             changed.extend(helper.join().ok()??);
@@ -73,22 +75,21 @@ fn parent_of(path: &BString) -> Option<&BStr> {
 
 /// Whether the files that the root is known to hold directly are as they were.
 pub(super) fn are_top_files_same(tree: &Tree) -> bool {
-    let top = tree.cache.folders.get_key_value(b"".as_bstr());
-    let opened = top.zip(OpenFolder::open(&tree.root.path).ok());
-    opened
-        .is_some_and(|((path, top), root)| are_files_same(&root, path, &top.summary, Skip::Nothing))
+    let Some((path, top)) = tree.cache.folders.get_key_value(b"".as_bstr()) else { return false };
+    OpenFolder::open(&tree.root.path)
+        .is_ok_and(|root| are_files_same(&root, path, &top.summary, Skip::Nothing))
 }
 
 fn thread_count(folders: &[(&BString, &Summary)], skip: Skip) -> usize {
     let mut names = folders.len();
     for (_, summary) in folders {
         names += summary.stamps.len();
-        names += if skip == Skip::CommittedFiles { 0 } else { summary.committed.len() };
-        names += if skip == Skip::Nothing && summary.objects.is_some() {
-            summary.files as usize
-        } else {
-            0
-        };
+        if skip != Skip::CommittedFiles {
+            names += summary.committed.len();
+        }
+        if skip == Skip::Nothing && summary.objects.is_some() {
+            names += summary.files as usize;
+        }
     }
     let useful = names / NAMES_PER_THREAD;
     if useful < 2 {
@@ -97,6 +98,7 @@ fn thread_count(folders: &[(&BString, &Summary)], skip: Skip) -> usize {
     thread::available_parallelism().map_or(1, usize::from).min(useful).min(MAX_THREADS)
 }
 
+/// Adds the folder at `path` to `changed` if any of its stamps differs.
 fn check(
     tree: &Tree,
     root: &OpenFolder,

@@ -64,17 +64,23 @@ impl Root {
     }
 
     pub(crate) fn read(store: &Store, path: &Path) -> Self {
-        let new = || Self { path: path.to_owned(), ..Self::default() };
-        store.record(Self::key(store, path)).unwrap_or_else(new)
+        store
+            .record(Self::key(store, path))
+            .unwrap_or_else(|| Self { path: path.to_owned(), ..Self::default() })
     }
 
-    /// Whether the file at `path`, or all in the folder there, is a repository's own.
-    pub(super) fn holds_metadata(&self, path: &Path, is_folder: bool) -> bool {
-        self.is_git_dir || git::is_metadata(path, is_folder)
+    /// Whether the file at `path` is a repository's own.
+    pub(super) fn is_metadata_file(&self, path: &Path) -> bool {
+        self.is_git_dir || git::is_metadata_file(path)
+    }
+
+    /// Whether all in the folder at `path` is a repository's own.
+    pub(super) fn is_metadata_folder(&self, path: &Path) -> bool {
+        self.is_git_dir || git::is_metadata_folder(path)
     }
 
     pub(super) fn holds_loose_objects(&self, folder: &Path) -> bool {
-        git::holds_loose_objects(folder) && self.holds_metadata(folder, true)
+        git::holds_loose_objects(folder) && self.is_metadata_folder(folder)
     }
 
     pub(crate) fn write(&mut self, store: &mut Store) {
@@ -199,17 +205,20 @@ fn digest_of(excludes: &[Exclude]) -> u64 {
 
 impl Tree {
     pub(crate) fn load(store: &Store, root: Root) -> Self {
+        // A cache that is missing or damaged is made again from the table.
         let cached = cache::read(&cache_file(store, &root.path));
         let mut cache: TreeCache =
             cached.and_then(|bytes| postcard::from_bytes(&bytes).ok()).unwrap_or_default();
         let excludes = digest_of(&root.excludes);
         let is_cache_stale = cache.table != root.table || cache.excludes != excludes;
         if is_cache_stale {
+            // If the table is lost, the tree is empty, and the next scan starts over.
             let table = root.table.and_then(|key| store.read(key)).unwrap_or_default();
             let table: Vec<(BString, Key)> = postcard::from_bytes(&table).unwrap_or_default();
             let mut folders = BTreeMap::new();
             for (path, listing) in table {
-                let still_fits = |it: &Folder| it.listing == listing && cache.excludes == excludes;
+                let still_fits =
+                    |cached: &Folder| cached.listing == listing && cache.excludes == excludes;
                 let cached = cache.folders.remove(&path).filter(still_fits);
                 folders.insert(
                     path,
@@ -234,7 +243,7 @@ impl Tree {
         Ok(())
     }
 
-    /// Only for a tree that the store has. Without the cache, the next scan is slower, and no more.
+    /// Call this only once the store has the tree. A failure merely slows the next scan down.
     pub(crate) fn save_cache(&mut self, store: &Store) {
         if store.access() == Access::Read || !std::mem::take(&mut self.is_cache_stale) {
             return;

@@ -43,18 +43,40 @@ pub(super) struct Row {
 }
 
 /// What became of a folder that was read.
-enum Outcome {
+enum FolderRead {
     /// With the number of entries that were read in and below it.
     Listed(usize),
     Skipped(Unwatched),
     Gone,
     /// It may not be read, so all in it is taken to be as it was.
-    Closed,
+    Unreadable,
+}
+
+/// Why a folder leaves the tree.
+#[derive(Clone, Copy, PartialEq)]
+enum Removal {
+    /// It is gone, so all that it held is deleted.
+    Deleted,
+    /// Scans no longer enter it, so only what is missing from the disk is deleted.
+    Unwatched,
+}
+
+/// What the entries of one folder need to know about it.
+struct Parent<'a> {
+    path: &'a BStr,
+    absolute: &'a Path,
+    open: &'a OpenFolder,
+    /// What it held before, if that is known.
+    old: Option<&'a Listing>,
+    /// The store is known to have the copies that `old` names.
+    are_copies_sure: bool,
+    is_tools: bool,
+    is_venv: bool,
 }
 
 /// What a folder takes from the one above it.
 #[derive(Clone, Copy)]
-struct Above {
+struct Inherited {
     /// What was there before is known, so a folder that the tree lacks has been added.
     is_known: bool,
     is_tools: bool,
@@ -92,60 +114,61 @@ impl Walk<'_> {
         // A root that was gone has come back. One whose table is lost is as if never seen.
         let is_known = self.tree.root.watched_since.is_some() && self.tree.root.table.is_none();
         self.has_lost_track |= is_new_root && !is_known;
-        match self.read(path, Above { is_known, is_tools: false }) {
-            Outcome::Listed(_) | Outcome::Closed => {}
-            Outcome::Gone => self.drop_subtree(path, true),
-            Outcome::Skipped(_) => self.read_again_from_above(path),
+        match self.read(path, Inherited { is_known, is_tools: false }) {
+            FolderRead::Listed(_) | FolderRead::Unreadable => {}
+            FolderRead::Gone => self.drop_subtree(path, Removal::Deleted),
+            FolderRead::Skipped(_) => self.read_again_from_above(path),
         }
     }
 
     /// A folder has become a tool's, or crowded. That is for its parent's listing to say.
     fn read_again_from_above(&mut self, path: &BStr) {
-        self.drop_subtree(path, false);
+        self.drop_subtree(path, Removal::Unwatched);
         let Some((parent, name)) = parent_and_name(path) else { return };
         let Some(at) = self.drafts.iter().rposition(|draft| draft.path == parent) else {
-            return self.examine(parent);
+            self.examine(parent);
+            return;
         };
-        let above = Above { is_known: false, is_tools: self.drafts[at].is_tools };
-        let entry = self.new_folder(path, 0, above).map(|(entry, _)| entry);
-        if let Some((row, entry)) =
-            self.drafts[at].rows.iter_mut().find(|row| row.name == name).zip(entry)
+        let inherited = Inherited { is_known: false, is_tools: self.drafts[at].is_tools };
+        if let Some((entry, _)) = self.new_folder(path, 0, inherited)
+            && let Some(row) = self.drafts[at].rows.iter_mut().find(|row| row.name == name)
         {
-            (row.entry, row.stamp) = (entry, NO_STAMP);
+            row.entry = entry;
+            row.stamp = NO_STAMP;
         }
     }
 
-    fn read(&mut self, path: &BStr, above: Above) -> Outcome {
+    fn read(&mut self, path: &BStr, inherited: Inherited) -> FolderRead {
         let absolute = self.tree.absolute(path);
         let opened = OpenFolder::open(&absolute)
             .and_then(|open| Ok((open.find(b"")?, disk::names_in(&absolute)?, open)));
         let (own, mut names, open) = match opened {
             Ok(opened) => opened,
-            Err(error) if disk::is_absent(&error) => return Outcome::Gone,
-            Err(_) => return Outcome::Closed,
+            Err(error) if disk::is_absent(&error) => return FolderRead::Gone,
+            Err(_) => return FolderRead::Unreadable,
         };
         let known = self.tree.cache.folders.get(path);
         let is_new = known.is_none();
         let are_copies_sure = known.is_none_or(|folder| folder.summary.is_known);
         let old = match known {
             Some(folder) => Listing::read(self.store, folder.listing),
-            None => above.is_known.then(Listing::default),
+            None => inherited.is_known.then(Listing::default),
         };
         self.has_lost_track |= !is_new && old.is_none();
 
         let is_root = path.is_empty();
-        let is_tools = above.is_tools
+        let is_tools = inherited.is_tools
             || old.as_ref().is_some_and(|old| old.is_tools)
             || (!is_root && skipped::is_marked(&absolute, &names));
         if is_tools {
             names.retain(|name| self.indexes.tracks(&disk::join(&absolute, name.as_bstr())));
             if names.is_empty() {
-                return Outcome::Skipped(Unwatched::Tool);
+                return FolderRead::Skipped(Unwatched::Tool);
             }
         }
         let is_excluded = self.is_excluded(&absolute);
         let entries = names.len() as u32;
-        let crowded = Outcome::Skipped(if is_excluded {
+        let crowded = FolderRead::Skipped(if is_excluded {
             Unwatched::Excluded
         } else {
             Unwatched::Crowded { entries }
@@ -156,48 +179,19 @@ impl Walk<'_> {
 
         let first_draft = self.drafts.len();
         let mut count = names.len();
-        let is_venv = skipped::is_venv(&names);
+        let parent = Parent {
+            path,
+            absolute: &absolute,
+            open: &open,
+            old: old.as_ref(),
+            are_copies_sure,
+            is_tools,
+            is_venv: skipped::is_venv(&names),
+        };
         let mut rows = Vec::with_capacity(names.len());
         for name in names {
-            let full = disk::join(&absolute, name.as_bstr());
-            if skipped::is_unlisted(&full) {
-                continue;
-            }
-            let was = old.as_ref().and_then(|old| old.get(name.as_bstr()));
-            let mut row =
-                Row { name, entry: Entry::Folder { mode: 0 }, stamp: NO_STAMP, is_fresh: false };
-            match open.find(&row.name) {
-                Ok(Found { kind: FileKind::File, stat }) => {
-                    let (file, is_fresh) = self.file(&full, stat, was, are_copies_sure);
-                    (row.entry, row.is_fresh) = (Entry::File(file), is_fresh);
-                }
-                Ok(Found { kind: FileKind::Link, stat }) => {
-                    let Ok(target) = full.read_link() else { continue };
-                    (row.entry, row.stamp) =
-                        (Entry::Link(target), stat.settled_stamp(self.started));
-                }
-                Ok(Found { kind: FileKind::Folder, .. }) if self.foreign.contains(&full) => {
-                    continue;
-                }
-                Ok(Found { kind: FileKind::Folder, stat }) => {
-                    let is_tools = is_tools
-                        || (skipped::is_tools_name(row.name.as_bstr(), is_venv)
-                            && !self.tree.root.holds_metadata(&full, true));
-                    let above = Above { is_known: old.is_some(), is_tools };
-                    let inner = child(path, &row.name);
-                    let found = self.folder(inner.as_bstr(), stat.mode, was, above);
-                    let Some((entry, entries)) = found else { continue };
-                    (row.entry, row.stamp) = (entry, stat.settled_stamp(self.started));
-                    count += entries;
-                }
-                Ok(Found { kind: FileKind::Other, .. }) => continue,
-                Err(error) if disk::is_absent(&error) => continue,
-                // The disk will not say, which is no deletion.
-                Err(_) => match was {
-                    Some(entry) => row.entry = entry.clone(),
-                    None => continue,
-                },
-            }
+            let Some((row, entries_below)) = self.row(&parent, name) else { continue };
+            count += entries_below;
             rows.push(row);
             if is_new && !is_root && self.is_crowd(&absolute, count, is_excluded) {
                 self.drafts.truncate(first_draft);
@@ -214,7 +208,49 @@ impl Walk<'_> {
             rows,
             old,
         });
-        Outcome::Listed(count)
+        FolderRead::Listed(count)
+    }
+
+    /// The row for one name, and how many entries were read below it. `None` if no listing has it.
+    fn row(&mut self, parent: &Parent, name: BString) -> Option<(Row, usize)> {
+        let full = disk::join(parent.absolute, name.as_bstr());
+        if skipped::is_unlisted(&full) {
+            return None;
+        }
+        let was = parent.old.and_then(|old| old.get(name.as_bstr()));
+        let Found { kind, stat } = match parent.open.find(&name) {
+            Ok(found) => found,
+            Err(error) if disk::is_absent(&error) => return None,
+            // The disk will not say, which is no deletion.
+            Err(_) => {
+                return Some((
+                    Row { name, entry: was?.clone(), stamp: NO_STAMP, is_fresh: false },
+                    0,
+                ));
+            }
+        };
+        let (entry, entries_below) = match kind {
+            FileKind::File => {
+                let (file, is_fresh) = self.file(&full, stat, was, parent.are_copies_sure);
+                return Some((
+                    Row { name, entry: Entry::File(file), stamp: NO_STAMP, is_fresh },
+                    0,
+                ));
+            }
+            FileKind::Link => (Entry::Link(full.read_link().ok()?), 0),
+            FileKind::Folder if self.foreign.contains(&full) => return None,
+            FileKind::Folder => {
+                let has_tools_name = skipped::is_tools_name(name.as_bstr())
+                    || (parent.is_venv && skipped::is_venv_part(name.as_bstr()));
+                let is_tools = parent.is_tools
+                    || (has_tools_name && !self.tree.root.is_metadata_folder(&full));
+                let inherited = Inherited { is_known: parent.old.is_some(), is_tools };
+                self.folder(child(parent.path, &name).as_bstr(), stat.mode, was, inherited)?
+            }
+            FileKind::Other => return None,
+        };
+        let stamp = stat.settled_stamp(self.started);
+        Some((Row { name, entry, stamp, is_fresh: false }, entries_below))
     }
 
     fn is_excluded(&self, folder: &Path) -> bool {
@@ -226,7 +262,7 @@ impl Walk<'_> {
             return entries > MAX_EXCLUDED;
         }
         entries > MAX_UNTRACKED
-            && !self.tree.root.holds_metadata(folder, true)
+            && !self.tree.root.is_metadata_folder(folder)
             && !self.indexes.tracks(folder)
     }
 
@@ -262,42 +298,52 @@ impl Walk<'_> {
         path: &BStr,
         mode: u32,
         was: Option<&Entry>,
-        mut above: Above,
+        mut inherited: Inherited,
     ) -> Option<(Entry, usize)> {
         let absolute = self.tree.absolute(path);
-        if let Some(why) = self.reason_to_skip(&absolute, was, above) {
-            self.drop_subtree(path, false);
+        if let Some(why) = self.reason_to_skip(&absolute, was, inherited) {
+            self.drop_subtree(path, Removal::Unwatched);
             return Some((Entry::Unwatched(why), 0));
         }
         if self.tree.cache.folders.contains_key(path) {
             return Some((Entry::Folder { mode }, 0));
         }
         // It was there before, but what it held is not known.
-        above.is_known &= !was.is_some_and(Entry::is_folder);
-        self.new_folder(path, mode, above)
+        inherited.is_known &= !was.is_some_and(Entry::is_folder);
+        self.new_folder(path, mode, inherited)
     }
 
-    fn new_folder(&mut self, path: &BStr, mode: u32, above: Above) -> Option<(Entry, usize)> {
+    fn new_folder(
+        &mut self,
+        path: &BStr,
+        mode: u32,
+        inherited: Inherited,
+    ) -> Option<(Entry, usize)> {
         let is_of_objects = || self.tree.root.holds_loose_objects(&self.tree.absolute(path));
         let now = Instant::now();
         if now > self.deadline || (now > self.objects_deadline && is_of_objects()) {
             return Some((Entry::Unwatched(Unwatched::Unlisted), 0));
         }
-        match self.read(path, above) {
-            Outcome::Listed(entries) => Some((Entry::Folder { mode }, entries)),
-            Outcome::Closed => Some((Entry::Folder { mode }, 0)),
-            Outcome::Skipped(why) => Some((Entry::Unwatched(why), 0)),
-            Outcome::Gone => None,
+        match self.read(path, inherited) {
+            FolderRead::Listed(entries) => Some((Entry::Folder { mode }, entries)),
+            FolderRead::Unreadable => Some((Entry::Folder { mode }, 0)),
+            FolderRead::Skipped(why) => Some((Entry::Unwatched(why), 0)),
+            FolderRead::Gone => None,
         }
     }
 
     /// What can be told of a folder without reading it.
-    fn reason_to_skip(&self, path: &Path, was: Option<&Entry>, above: Above) -> Option<Unwatched> {
+    fn reason_to_skip(
+        &self,
+        path: &Path,
+        was: Option<&Entry>,
+        inherited: Inherited,
+    ) -> Option<Unwatched> {
         if was == Some(&Entry::Unwatched(Unwatched::Excluded)) && self.is_excluded(path) {
             return Some(Unwatched::Excluded);
         }
         let was_tools = was == Some(&Entry::Unwatched(Unwatched::Tool));
-        if above.is_tools && ((was_tools && !self.is_index_new) || !self.indexes.tracks(path)) {
+        if inherited.is_tools && ((was_tools && !self.is_index_new) || !self.indexes.tracks(path)) {
             return Some(Unwatched::Tool);
         }
         if let Some(Entry::Unwatched(Unwatched::Crowded { entries })) = was {
@@ -320,13 +366,13 @@ impl Walk<'_> {
         for (name, entry) in old.iter().flat_map(|old| &old.entries) {
             let now = rows.binary_search_by(|row| row.name.cmp(name)).map(|at| &rows[at].entry);
             if entry.is_folder() && !now.is_ok_and(Entry::is_folder) {
-                self.drop_subtree(child(path, name).as_bstr(), true);
+                self.drop_subtree(child(path, name).as_bstr(), Removal::Deleted);
             }
         }
     }
 
-    /// Takes a folder out of the tree. Unless it `is_gone`, only what has gone from it is a change.
-    fn drop_subtree(&mut self, path: &BStr, is_gone: bool) {
+    /// Takes a folder out of the tree, with all folders below it.
+    fn drop_subtree(&mut self, path: &BStr, removal: Removal) {
         for inner in self.tree.subtree(path) {
             let Some(folder) = self.tree.cache.folders.remove(&inner) else { continue };
             self.has_dropped_folders = true;
@@ -335,7 +381,7 @@ impl Walk<'_> {
             self.has_lost_track |= listing.is_none();
             for (name, entry) in listing.unwrap_or_default().entries {
                 let full = disk::join(&absolute, name.as_bstr());
-                if is_gone || disk::find(&full).is_err() {
+                if removal == Removal::Deleted || disk::find(&full).is_err() {
                     self.deletions.push(Change::new(full, Some(entry), None));
                 }
             }

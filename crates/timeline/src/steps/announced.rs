@@ -7,8 +7,8 @@ use harnesskit_guard::Finding;
 use serde::{Deserialize, Serialize};
 
 use super::step::Step;
-use crate::exact_path;
-use crate::loss::{Audience, Fate};
+use crate::loss::{Audience, LossKind};
+use crate::{exact_path, path_set};
 
 /// Each hook reads the open calls, so only this many paths are kept in one.
 const MAX_PATHS: usize = 1000;
@@ -42,13 +42,13 @@ impl Announced {
     }
 
     fn covers(&self, path: &Path) -> bool {
-        path.ancestors().any(|above| self.paths.contains(above))
+        path_set::enclosing(&self.paths, path).is_some()
     }
 
     /// Notes in the step which of its losses have been told already.
     pub(super) fn mark(&self, step: &mut Step) {
         for lost in &mut step.lost {
-            if self.covers(&lost.path) || (self.has_rows && lost.fate == Fate::Wiped) {
+            if self.covers(&lost.path) || (self.has_rows && lost.fate == LossKind::Wiped) {
                 lost.audience = Audience::Nobody;
             }
         }

@@ -5,14 +5,14 @@ use std::path::PathBuf;
 
 use harnesskit_base::git::Repo;
 use harnesskit_effects::{self as effects, Footprint};
-use harnesskit_guard::{Finding, Prediction, Worth, unsaved};
+use harnesskit_guard::{Finding, Prediction, Worth};
 use harnesskit_project::moves;
 
 use super::announced::Announced;
 use super::call::{Call, DoomedRef, Phase, Reach};
-use super::end::Next;
+use super::end::Transition;
 use super::loose::Entries;
-use super::record::Occasion;
+use super::record::ScanOptions;
 use super::state::State;
 use super::step::{Step, Turn};
 use crate::entry::{Entry, Gap};
@@ -95,7 +95,7 @@ pub struct Coverage {
 }
 
 impl Timeline {
-    /// Notes where a session works, and has the background take the first copy there.
+    /// Notes where a session works, and leaves the first copy there to the background.
     pub fn begin_session(&mut self, workplace: &Workplace, added: &[Place]) {
         self.set_added_folders(&workplace.session, added);
         self.enter(workplace);
@@ -112,10 +112,10 @@ impl Timeline {
 
     /// The folders that the user has added to the session.
     pub fn added_folders(&self, session: &str) -> Vec<PathBuf> {
-        self.state.sessions.get(session).map(|it| it.added.clone()).unwrap_or_default()
+        self.state.sessions.get(session).map(|session| session.added.clone()).unwrap_or_default()
     }
 
-    /// Notes those folders. The background takes the first copy of one that is new.
+    /// Notes the folders that the user has added. The background takes the first copy of one that is new.
     pub fn set_added_folders(&mut self, session: &str, added: &[Place]) {
         let known = std::mem::take(&mut self.state.session(session).added);
         for place in added {
@@ -158,26 +158,27 @@ impl Timeline {
         let mut named = call.named.clone();
         named.extend(call.swept.iter().chain(new.prediction.paths.keys()).cloned());
 
-        let occasion = Occasion { named: &named, ..Occasion::plain(self.budget(Pace::BeforeCall)) };
+        let options =
+            ScanOptions { named: &named, ..ScanOptions::full(self.budget(Pace::BeforeCall)) };
         let agent = new.agent.as_deref();
-        self.settle(occasion, |open| match open.phase {
+        self.settle(options, |open| match open.phase {
             _ if !open.step.is_by(session, agent) => None,
-            Phase::Running => Some(Next::Sleep),
-            Phase::Background => Some(Next::GoOn),
+            Phase::Running => Some(Transition::Sleep),
+            Phase::Background => Some(Transition::GoOn),
             Phase::Dormant | Phase::Ended => None,
         })?;
         let extent = if call.is_file_tool { Extent::Named } else { Extent::Full };
         for root in &call.roots {
-            self.scan(root, Occasion { extent, ..occasion })?;
+            self.scan(root, ScanOptions { extent, ..options })?;
         }
         if call.reach == Reach::Anywhere {
-            self.scan_nested(&mut call, &new.workplace.place, occasion)?;
+            self.scan_nested(&mut call, &new.workplace.place, options)?;
         }
 
         let mut loose = self.loose_paths(&call, new.prediction);
         let mut excludes = self.excludes();
         excludes.push(new.workplace.place.exclude.clone());
-        call.loose = self.save_loose(&mut loose, occasion.budget, &named, &excludes);
+        call.loose = self.save_loose(&mut loose, options.budget, &named, &excludes);
         let coverage = self.coverage(&call, &loose, new.prediction);
         // What has no copy is asked about, whatever the rules say.
         call.announced.add_paths(coverage.unsaved.iter().map(|(path, _)| path));
@@ -208,10 +209,12 @@ impl Timeline {
     fn unrecorded_files(&self) -> Vec<PathBuf> {
         let since = Time::now() - self.started.elapsed();
         let changes = self.deltas_since(since).flat_map(|delta| delta.changes);
-        let new =
-            changes.filter(|it| it.before.is_none() && it.new_file().is_some() && !it.is_metadata);
-        let mut files: Vec<(Time, PathBuf)> =
-            new.filter_map(|it| Some((it.new_file()?.stat.modified, it.path))).collect();
+        let new = changes.filter(|change| {
+            change.before.is_none() && change.new_file().is_some() && !change.is_metadata
+        });
+        let mut files: Vec<(Time, PathBuf)> = new
+            .filter_map(|change| Some((change.new_file()?.stat.modified, change.path)))
+            .collect();
         files.sort();
         files.into_iter().rev().take(MAX_UNRECORDED).map(|(_, path)| path).collect()
     }
@@ -245,32 +248,11 @@ impl Timeline {
     fn call_of(&mut self, new: &NewCall) -> Call {
         let NewCall { workplace, footprint, .. } = *new;
         let is_file_tool = footprint.reach == effects::Reach::NamedFiles;
-        let mut roots = Vec::new();
-        if !workplace.is_too_wide {
-            roots.push(workplace.place.top.clone());
-        }
-        for place in &new.others {
-            self.watch(place);
-            roots.push(place.top.clone());
-        }
-        if !workplace.is_too_wide {
-            roots.push(self.state.git_dir.clone());
-        }
         let named: BTreeSet<PathBuf> = footprint.named.iter().cloned().collect();
+        let mut roots = self.watch_roots(new);
         if is_file_tool {
-            let innermost =
-                |path: &PathBuf| roots.iter().filter(|it| path.starts_with(it)).max().cloned();
-            roots =
-                named.iter().filter_map(innermost).collect::<BTreeSet<_>>().into_iter().collect();
+            roots = innermost_roots(&roots, &named);
         }
-        let is_outside = |doomed: &&unsaved::DoomedRef| {
-            !roots.iter().any(|root| doomed.common_dir.starts_with(root))
-        };
-        let doomed_refs = new.prediction.refs.iter().filter(is_outside).map(|doomed| DoomedRef {
-            common_dir: doomed.common_dir.clone(),
-            saved: LostRef::predicted(doomed),
-        });
-        let exact = |path: &PathBuf| ExactPath(path.clone());
         let intent = &footprint.intent;
         Call {
             step: Step {
@@ -285,13 +267,17 @@ impl Timeline {
             },
             client_id: new.client_id.clone(),
             client_process: new.client_process,
-            doomed_refs: doomed_refs.collect(),
+            doomed_refs: doomed_refs_outside(&roots, new.prediction),
             roots,
             reach: footprint.bounds.clone().map_or(Reach::Anywhere, Reach::Within),
             named,
             swept: footprint.swept.iter().cloned().collect(),
             predicted: new.prediction.paths.keys().take(MAX_PREDICTED).cloned().collect(),
-            copies: footprint.copies.iter().map(|(from, to)| (exact(from), exact(to))).collect(),
+            copies: footprint
+                .copies
+                .iter()
+                .map(|(from, to)| (ExactPath(from.clone()), ExactPath(to.clone())))
+                .collect(),
             is_file_tool,
             is_sweep: intent.is_sweep,
             captured: intent.captured.iter().cloned().collect(),
@@ -302,12 +288,28 @@ impl Timeline {
         }
     }
 
+    /// The roots in which the call may work. Those beside its own worktree are watched from now on.
+    fn watch_roots(&mut self, new: &NewCall) -> Vec<PathBuf> {
+        let mut roots = Vec::new();
+        if !new.workplace.is_too_wide {
+            roots.push(new.workplace.place.top.clone());
+        }
+        for place in &new.others {
+            self.watch(place);
+            roots.push(place.top.clone());
+        }
+        if !new.workplace.is_too_wide {
+            roots.push(self.state.git_dir.clone());
+        }
+        roots
+    }
+
     /// A program that runs in one worktree may also destroy those that lie inside it.
     fn scan_nested(
         &mut self,
         call: &mut Call,
         own: &Place,
-        occasion: Occasion,
+        options: ScanOptions,
     ) -> Result<(), Error> {
         let nested = self.trees.get(&own.top).map(|tree| tree.worktrees()).unwrap_or_default();
         let mut files = 0;
@@ -323,23 +325,25 @@ impl Timeline {
                 files += self.tree(&top).file_count();
             }
             if is_new || files <= MAX_NESTED_FILES {
-                self.scan(&top, occasion)?;
+                self.scan(&top, options)?;
                 call.nested_roots.push(top);
             }
         }
         Ok(())
     }
 
-    /// A prediction is only more paths: those that no root's scan sees are looked at one by one.
+    /// The paths that the call names or is predicted to destroy, and that no root's scan sees.
     fn loose_paths(&self, call: &Call, prediction: &Prediction) -> Loose {
         let mut loose = Loose::default();
-        let is_loose = |path: &&PathBuf| self.watching_root(call, path).is_none();
-        for path in call.named.iter().chain(prediction.paths.keys()).filter(is_loose) {
-            loose.add(path);
+        for path in call.named.iter().chain(prediction.paths.keys()) {
+            if self.watching_root(call, path).is_none() {
+                loose.add(path);
+            }
         }
-        let is_outside = |path: &&PathBuf| !call.all_roots().any(|root| path.starts_with(root));
-        for folder in call.swept.iter().filter(is_outside) {
-            loose.add_all_in(folder);
+        for folder in &call.swept {
+            if !call.all_roots().any(|root| folder.starts_with(root)) {
+                loose.add_all_in(folder);
+            }
         }
         // A folder may hold one of the roots.
         loose.0.retain(|path, _| self.watching_root(call, path).is_none());
@@ -388,7 +392,7 @@ impl Timeline {
             call.step.turn.clone_from(&session.turn);
         }
         call.files =
-            call.all_roots().filter_map(|it| self.trees.get(it)).map(|it| it.file_count()).sum();
+            call.all_roots().filter_map(|root| self.trees.get(root)).map(Tree::file_count).sum();
         call.step.time = self.store.next_time();
         call.scanned = call.step.time;
         let step = call.step.clone();
@@ -396,4 +400,27 @@ impl Timeline {
         self.scanned.clear();
         step
     }
+}
+
+/// For each of `paths` the innermost of `roots` that it lies in, sorted and each once.
+fn innermost_roots(roots: &[PathBuf], paths: &BTreeSet<PathBuf>) -> Vec<PathBuf> {
+    let innermost: BTreeSet<&PathBuf> = paths
+        .iter()
+        .filter_map(|path| roots.iter().filter(|root| path.starts_with(root)).max())
+        .collect();
+    innermost.into_iter().cloned().collect()
+}
+
+/// The refs that are predicted to go from repositories which no scan of `roots` sees.
+fn doomed_refs_outside(roots: &[PathBuf], prediction: &Prediction) -> Vec<DoomedRef> {
+    let mut refs = Vec::new();
+    for doomed in &prediction.refs {
+        if !roots.iter().any(|root| doomed.common_dir.starts_with(root)) {
+            refs.push(DoomedRef {
+                common_dir: doomed.common_dir.clone(),
+                saved: LostRef::predicted(doomed),
+            });
+        }
+    }
+    refs
 }

@@ -3,7 +3,7 @@
 //! A call's roots were scanned before it began. So whatever a later scan finds there, whichever
 //! hook makes it, has happened while the call was open.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use harnesskit_effects::Purpose;
 use harnesskit_project::detect;
@@ -31,43 +31,21 @@ pub(crate) fn suspects(
     ending: Option<Time>,
 ) -> Suspects {
     let paths = database::members_of(&change.path);
-    let could = |call: &&Call| {
-        call.is_active()
-            && call.all_roots().any(|it| it == root)
-            && paths.iter().any(|path| call.can_change(path))
-    };
-    let did_unseen = |call: &&Call| {
-        call.may_have_missed(root, change)
-            && change.new_file().is_some_and(|file| file.stat.changed <= call.scanned)
-    };
-    let mut calls: Vec<&Call> =
-        open.iter().filter(|call| could(call) || did_unseen(call)).collect();
+    let mut calls: Vec<&Call> = open
+        .iter()
+        .filter(|call| could_change(call, root, &paths) || made_unseen(call, root, change))
+        .collect();
     calls.sort_by_key(|call| {
         let is_ending = Some(call.step.time) == ending;
         std::cmp::Reverse((is_ending, call.phase == Phase::Running, call.step.time))
     });
-    // No call begins during a bisect, so the only other one is that which has started it.
-    narrow(&mut calls, |call| call.step.kind == StepKind::Bisect);
-    let mut blame = if narrow(&mut calls, |call| {
-        call.phase == Phase::Running && paths.iter().any(|path| call.names(path))
-    }) {
-        if calls[0].captured.contains(&change.path) { Blame::Swept } else { Blame::Named }
-    } else if narrow(&mut calls, |call| {
-        call.phase == Phase::Running && paths.iter().any(|path| call.aims_at(path))
-    }) {
-        Blame::Swept
-    } else {
-        narrow(&mut calls, |call| call.roots.iter().any(|it| it == root));
-        if change.is_metadata {
-            narrow(&mut calls, |call| call.step.says("git"));
-        }
-        Blame::Sole
-    };
+    let mut blame = keep_likeliest(&mut calls, change, root, &paths);
     if let Some(first) = calls.first().copied() {
         // A server that the agent has left running must not put each of its calls in doubt.
         if first.phase == Phase::Running {
-            calls
-                .retain(|it| it.phase != Phase::Background || !it.step.has_same_agent(&first.step));
+            calls.retain(|call| {
+                call.phase != Phase::Background || !call.step.has_same_agent(&first.step)
+            });
         }
         let is_shared = calls.iter().any(|call| !call.step.has_same_agent(&first.step));
         if is_shared || (blame == Blame::Sole && may_be_the_users(change, first)) {
@@ -75,6 +53,44 @@ pub(crate) fn suspects(
         }
     }
     Suspects { steps: calls.iter().map(|call| call.step.time).collect(), blame }
+}
+
+fn could_change(call: &Call, root: &Path, paths: &[PathBuf]) -> bool {
+    call.is_active()
+        && call.all_roots().any(|own| own == root)
+        && paths.iter().any(|path| call.can_change(path))
+}
+
+/// Whether the change dates from before the call's last scan, which would not have seen it.
+fn made_unseen(call: &Call, root: &Path, change: &Change) -> bool {
+    call.may_have_missed(root, change)
+        && change.new_file().is_some_and(|file| file.stat.changed <= call.scanned)
+}
+
+/// Keeps the calls that come closest to naming one of `paths`, and says how close that is.
+fn keep_likeliest(
+    calls: &mut Vec<&Call>,
+    change: &Change,
+    root: &Path,
+    paths: &[PathBuf],
+) -> Blame {
+    // No call begins during a bisect, so the only other one is that which has started it.
+    narrow(calls, |call| call.step.kind == StepKind::Bisect);
+    if narrow(calls, |call| {
+        call.phase == Phase::Running && paths.iter().any(|path| call.names(path))
+    }) {
+        return if calls[0].captured.contains(&change.path) { Blame::Swept } else { Blame::Named };
+    }
+    if narrow(calls, |call| {
+        call.phase == Phase::Running && paths.iter().any(|path| call.aims_at(path))
+    }) {
+        return Blame::Swept;
+    }
+    narrow(calls, |call| call.roots.iter().any(|own| own == root));
+    if change.is_metadata {
+        narrow(calls, |call| call.step.says("git"));
+    }
+    Blame::Sole
 }
 
 /// Keeps the calls that `is_likelier` accepts, if there are any, and says whether there are.
@@ -98,10 +114,10 @@ fn may_be_the_users(change: &Change, call: &Call) -> bool {
 fn is_hand_made(change: &Change) -> bool {
     let is_source = change.new_file().is_some_and(|file| file.rank <= Rank::Committed)
         && (detect::is_source(&change.path)
-            || change.path.extension().is_some_and(|it| it == "md"));
+            || change.path.extension().is_some_and(|extension| extension == "md"));
     // A report on coverage brings its own scripts.
-    let may_be_report =
-        change.before.is_none() && change.path.extension().is_some_and(|it| it == "js");
+    let may_be_report = change.before.is_none()
+        && change.path.extension().is_some_and(|extension| extension == "js");
     is_source && !may_be_report && !change.is_metadata
 }
 
@@ -178,7 +194,8 @@ mod tests {
             if let (Some(Entry::File(old)), Some(Entry::File(new))) =
                 (&mut edit.before, &mut edit.after)
             {
-                (old.rank, new.stat.changed) = (Rank::Committed, Time(time));
+                old.rank = Rank::Committed;
+                new.stat.changed = Time(time);
             }
             suspects(&edit, Path::new("/p"), &ended, None).steps
         };

@@ -11,6 +11,7 @@ use crate::change::Change;
 use crate::entry::Rank;
 use crate::exact_path::{self, ExactPath};
 use crate::loss::{LostRef, Quotes};
+use crate::path_set::{enclosing, has_any_within};
 use crate::time::Time;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
@@ -117,14 +118,6 @@ pub(crate) struct Call {
     pub(crate) scanned: Time,
 }
 
-/// The innermost of `paths` that `path` is or lies in.
-fn around<'a>(paths: &BTreeSet<PathBuf>, path: &'a Path) -> Option<&'a Path> {
-    if paths.is_empty() {
-        return None;
-    }
-    path.ancestors().find(|above| paths.contains(*above))
-}
-
 impl Call {
     pub(crate) fn is_active(&self) -> bool {
         matches!(self.phase, Phase::Running | Phase::Background)
@@ -137,7 +130,7 @@ impl Call {
 
     /// Whether it has ended with a scan that would not have seen this change.
     pub(crate) fn may_have_missed(&self, root: &Path, change: &Change) -> bool {
-        self.unswept.iter().any(|it| it == root)
+        self.unswept.iter().any(|unswept| unswept == root)
             && change.old_file().is_some_and(|file| file.rank == Rank::Committed)
             && self.can_change(&change.path)
     }
@@ -153,29 +146,27 @@ impl Call {
 
     /// The folder or the glob's match by which it deletes `path`.
     pub(crate) fn sweep_of<'a>(&self, path: &'a Path) -> Option<&'a Path> {
-        around(&self.swept, path)
+        enclosing(&self.swept, path)
     }
 
     /// Whether it names `path` as a file, by a folder, by a glob or by a search.
     pub(crate) fn picks(&self, path: &Path) -> bool {
         self.names(path)
             || self.sweep_of(path).is_some()
-            || (!self.is_sweep && around(&self.predicted, path).is_some())
+            || (!self.is_sweep && enclosing(&self.predicted, path).is_some())
     }
 
     /// Whether its text shows that it changes `path`, without naming it.
     pub(crate) fn aims_at(&self, path: &Path) -> bool {
         self.predicted.contains(path)
             || self.sweep_of(path).is_some()
-            || around(&self.named, path).is_some()
+            || enclosing(&self.named, path).is_some()
             || (self.reach != Reach::Anywhere && self.can_change(path))
     }
 
     pub(crate) fn can_change(&self, path: &Path) -> bool {
         let Reach::Within(paths) = &self.reach else { return true };
-        let is_above =
-            || paths.range(path.to_owned()..).next().is_some_and(|it| it.starts_with(path));
-        around(paths, path).is_some() || is_above()
+        enclosing(paths, path).is_some() || has_any_within(paths, path)
     }
 
     pub(crate) fn all_roots(&self) -> impl Iterator<Item = &PathBuf> {

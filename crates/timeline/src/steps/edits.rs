@@ -9,12 +9,12 @@ use harnesskit_guard::unsaved::{Standing, Value};
 use super::end::CallRef;
 use super::state::State;
 use super::step::Step;
-use crate::change::{Blame, Change};
+use crate::change::{Blame, Change, Diff};
 use crate::entry::File;
 use crate::error::Error;
-use crate::git::ask::{MAX_READ, in_revision};
+use crate::git::command::{MAX_READ, in_revision};
 use crate::git::{Checkout, objects, reflog};
-use crate::loss::Surroundings;
+use crate::loss::DiffFacts;
 use crate::store::location;
 use crate::time::Time;
 use crate::timeline::Timeline;
@@ -68,13 +68,20 @@ struct Moves {
     committed: Vec<PathBuf>,
 }
 
+/// A change that is the command's own edit, and not one that git has brought.
+struct OwnEdit<'a> {
+    change: &'a Change,
+    /// The worktree and the commit to which HEAD had jumped before the edit, if it had.
+    base: Option<(Checkout, String)>,
+}
+
 /// Whether the session has a call open, or commands that wait for [`Timeline::take_edits`]. It takes no lock.
 pub fn may_have_edits(home: &Path, session: &str) -> bool {
     let folder = location::folder_of(home);
     match State::read(&folder) {
         Some(state) => {
             state.has_call_of(session)
-                || state.sessions.get(session).is_some_and(|it| !it.unchecked.is_empty())
+                || state.sessions.get(session).is_some_and(|session| !session.unchecked.is_empty())
         }
         None => State::exists(&folder),
     }
@@ -90,11 +97,10 @@ impl Timeline {
         most: usize,
         is_source: fn(&Path) -> bool,
     ) -> Result<Vec<CommandEdits>, Error> {
-        self.scan_for_ended(|call| call.step.session.as_deref() == Some(session))?;
-        let times =
-            self.state.sessions.get_mut(session).map(|it| std::mem::take(&mut it.unchecked));
-        let steps =
-            times.into_iter().flatten().filter_map(|time| self.store.record_at::<Step>(time));
+        self.scan_for_ended(|call| call.step.is_in_session(session))?;
+        let Some(session) = self.state.sessions.get_mut(session) else { return Ok(Vec::new()) };
+        let times = std::mem::take(&mut session.unchecked);
+        let steps = times.into_iter().filter_map(|time| self.store.record_at::<Step>(time));
         Ok(steps.filter_map(|step| self.edits_of(&step, most, is_source)).collect())
     }
 
@@ -107,7 +113,7 @@ impl Timeline {
         /// Other calls may have begun since.
         const MAX_LATER: usize = 50;
         self.scan_for_ended(|open| open.step.is_by(call.session, call.agent))?;
-        let mut latest = self.store.records::<Step>(Time::default()).rev().take(MAX_LATER);
+        let mut latest = self.store.records::<Step>(Time::START).rev().take(MAX_LATER);
         let step = latest
             .find(|step| step.is_by(call.session, call.agent) && step.command == call.command);
         Ok(step.map(|step| {
@@ -123,54 +129,60 @@ impl Timeline {
         is_source: fn(&Path) -> bool,
     ) -> Option<CommandEdits> {
         let diff = self.diff_of(step);
-        let around =
-            Surroundings::new(&self.store, &diff, &step.worktree, Instant::now() + GIT_TIME);
-        let may_bring =
-            (step.says("git") || step.says("gh")) && BRINGING_VERBS.iter().any(|it| step.says(it));
-        let mut moves: BTreeMap<Checkout, Moves> = BTreeMap::new();
-        let mut own: Vec<(&Change, Option<(Checkout, String)>)> = Vec::new();
-        for change in diff.changes().iter().filter(|change| is_edit(step, change)) {
-            let worth = around.worth(&change.path);
-            let is_tracked = worth.standing == Standing::Edited;
-            let is_new_source = worth.standing != Standing::Ignored
-                && worth.value == Some(Value::Work)
-                && is_source(&change.path);
-            if !is_tracked && !is_new_source {
-                continue;
-            }
-            let Some(checkout) = around.now.checkout_of(&change.path) else {
-                own.push((change, None));
-                continue;
-            };
-            let moves = moves
-                .entry(Checkout::clone(&checkout))
-                .or_insert_with(|| moves_in(&around, &checkout));
-            let is_gits = (may_bring || moves.jumped_to.is_some())
-                && !moves.committed.contains(&change.path)
-                && is_from_git(&around, &checkout, change);
-            if !is_gits {
-                own.push((
-                    change,
-                    moves.jumped_to.clone().map(|it| (Checkout::clone(&checkout), it)),
-                ));
-            }
-        }
-        own.sort_by_key(|(change, _)| !is_source(&change.path));
-        let has_more = own.get(most).is_some_and(|(change, _)| is_source(&change.path));
+        let facts = DiffFacts::new(&self.store, &diff, &step.worktree, Instant::now() + GIT_TIME);
+        let mut own = own_edits(&facts, step, is_source);
+        own.sort_by_key(|edit| !is_source(&edit.change.path));
+        let has_more = own.get(most).is_some_and(|edit| is_source(&edit.change.path));
         own.truncate(most);
-        let written =
-            |change: &Change| change.new_file().map_or(step.time, |file| file.stat.changed);
-        let last_write = own.iter().map(|(change, _)| written(change)).max()?.max(step.time);
-        let mut files: Vec<Edited> =
-            own.iter().map(|(change, _)| edited(&around, change)).collect();
-        use_bases(&around, &own, &mut files);
-        for ((change, _), file) in own.iter().zip(&mut files) {
-            if self.is_generators(step, change) {
+        let write_times = own
+            .iter()
+            .map(|edit| edit.change.new_file().map_or(step.time, |file| file.stat.changed));
+        let last_write = write_times.max()?.max(step.time);
+        let mut files: Vec<Edited> = own.iter().map(|edit| edited(&facts, edit.change)).collect();
+        use_bases(&facts, &own, &mut files);
+        for (edit, file) in own.iter().zip(&mut files) {
+            if self.is_generators(step, edit.change) {
                 file.before = None;
             }
         }
         Some(CommandEdits { started: step.time, last_write, files, has_more })
     }
+}
+
+/// The step's edits of tracked files and of new source files.
+fn own_edits<'a>(
+    facts: &DiffFacts<'a>,
+    step: &Step,
+    is_source: fn(&Path) -> bool,
+) -> Vec<OwnEdit<'a>> {
+    let may_bring =
+        (step.says("git") || step.says("gh")) && BRINGING_VERBS.iter().any(|verb| step.says(verb));
+    let mut moves: BTreeMap<Checkout, Moves> = BTreeMap::new();
+    let mut own = Vec::new();
+    for change in facts.diff.changes().iter().filter(|change| is_edit(step, change)) {
+        let status = facts.status(&change.path);
+        let is_tracked = status.standing == Standing::Edited;
+        let is_new_source = status.standing != Standing::Ignored
+            && status.value == Some(Value::Work)
+            && is_source(&change.path);
+        if !is_tracked && !is_new_source {
+            continue;
+        }
+        let Some(checkout) = facts.now.checkout_of(&change.path) else {
+            own.push(OwnEdit { change, base: None });
+            continue;
+        };
+        let moves =
+            moves.entry(Checkout::clone(&checkout)).or_insert_with(|| moves_in(facts, &checkout));
+        let is_gits = (may_bring || moves.jumped_to.is_some())
+            && !moves.committed.contains(&change.path)
+            && is_from_git(facts, &checkout, change);
+        if !is_gits {
+            let base = moves.jumped_to.clone().map(|commit| (Checkout::clone(&checkout), commit));
+            own.push(OwnEdit { change, base });
+        }
+    }
+    own
 }
 
 fn is_edit(step: &Step, change: &Change) -> bool {
@@ -183,14 +195,14 @@ fn is_edit(step: &Step, change: &Change) -> bool {
         && !is_only_mode
 }
 
-fn moves_in(around: &Surroundings, checkout: &Checkout) -> Moves {
+fn moves_in(facts: &DiffFacts, checkout: &Checkout) -> Moves {
     let log = checkout.git_dir.join("logs/HEAD");
-    if around.diff.get(&log).is_none() {
+    if facts.diff.get(&log).is_none() {
         return Moves::default();
     }
     let mut moves = Moves::default();
     let mut commits = String::new();
-    for entry in reflog::gained(&around.before, &around.now, &log).unwrap_or_default() {
+    for entry in reflog::gained(&facts.before, &facts.now, &log).unwrap_or_default() {
         if entry.is_plain_commit() {
             commits += &format!("{}\n", entry.commit);
         } else if commits.is_empty() || moves.jumped_to.is_none() {
@@ -198,60 +210,65 @@ fn moves_in(around: &Surroundings, checkout: &Checkout) -> Moves {
         }
     }
     if !commits.is_empty() {
-        let files = around.git(checkout).changed_by(&["--no-walk"], &commits, &[]);
+        let files = facts.git(checkout).changed_by(&["--no-walk"], &commits, &[]);
         moves.committed = files.into_iter().map(|(path, _)| checkout.top.join(path)).collect();
     }
     moves
 }
 
 /// Whether git has what the file holds now: in a commit, in a stash, or as the result of a merge.
-fn is_from_git(around: &Surroundings, checkout: &Checkout, change: &Change) -> bool {
+fn is_from_git(facts: &DiffFacts, checkout: &Checkout, change: &Change) -> bool {
     let Some(file) = change.new_file() else { return true };
-    let staged = around.now.index(checkout).get(&checkout.name_of(&change.path));
-    let format = around.now.object_format(&checkout.common_dir);
-    let ids =
-        || around.bytes_after(change).map(|bytes| format.blob_ids(&bytes)).unwrap_or_default();
-    staged.is_some_and(|staged| staged.matches(&file.stat))
-        || ids().iter().any(|id| objects::exists(&checkout.common_dir, id))
+    let staged = facts.now.staged(checkout, &change.path);
+    let format = facts.now.object_format(&checkout.common_dir);
+    if staged.is_some_and(|staged| staged.matches(&file.stat)) {
+        return true;
+    }
+    let Some(bytes) = facts.bytes_after(change) else { return false };
+    format.blob_ids(&bytes).iter().any(|id| objects::exists(&checkout.common_dir, id))
 }
 
-fn edited(around: &Surroundings, change: &Change) -> Edited {
-    let is_moved_here = |file: &File| {
-        let gone = around.diff.changes().iter().filter(|other| other.after.is_none());
-        gone.filter_map(Change::old_file).any(|old| old.stat.size > 0 && old.has_same_bytes(file))
-    };
+fn edited(facts: &DiffFacts, change: &Change) -> Edited {
     let before = match (&change.before, change.new_file()) {
         (_, None) => None,
-        (None, Some(file)) => (!is_moved_here(file)).then(Vec::new),
+        (None, Some(file)) if is_renamed(facts.diff, file) => None,
+        (None, Some(_)) => Some(Vec::new()),
         (Some(_), Some(file)) if file.stat.size > MAX_READ => None,
-        (Some(_), Some(_)) => around.bytes_before(change),
+        (Some(_), Some(_)) => facts.bytes_before(change),
     };
     let before = before.map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-    let checkout = around.before.checkout_of(&change.path);
-    let was_tracked =
-        checkout.is_some_and(|it| around.before.index(&it).tracks(&it.name_of(&change.path)));
+    let checkout = facts.before.checkout_of(&change.path);
+    let was_tracked = checkout.is_some_and(|checkout| facts.before.tracks(&checkout, &change.path));
     Edited { path: change.path.clone(), before, was_tracked }
 }
 
+/// Whether the diff deletes a file with the bytes of this new one.
+fn is_renamed(diff: &Diff, new: &File) -> bool {
+    let deleted = diff.changes().iter().filter(|change| change.after.is_none());
+    deleted.filter_map(Change::old_file).any(|old| old.stat.size > 0 && old.has_same_bytes(new))
+}
+
 /// After a switch of branches, an edit started from the file on the new branch.
-fn use_bases(
-    around: &Surroundings,
-    own: &[(&Change, Option<(Checkout, String)>)],
-    files: &mut [Edited],
-) {
+fn use_bases(facts: &DiffFacts, own: &[OwnEdit], files: &mut [Edited]) {
     let mut by_base: BTreeMap<&(Checkout, String), Vec<usize>> = BTreeMap::new();
-    for (at, (change, base)) in own.iter().enumerate() {
-        let was_clean = change.before.is_none() || around.staged_id_before(change).is_some();
-        if let Some(base) = base.as_ref().filter(|_| was_clean && change.after.is_some()) {
+    for (at, OwnEdit { change, base }) in own.iter().enumerate() {
+        let was_clean = change.before.is_none() || facts.staged_id_before(change).is_some();
+        if let Some(base) = base
+            && was_clean
+            && change.after.is_some()
+        {
             by_base.entry(base).or_default().push(at);
         }
     }
     for ((checkout, commit), places) in by_base {
-        let git = around.git(checkout);
-        let name = |at: &usize| in_revision(commit, &checkout.name_of(&files[*at].path));
-        git.read_blobs(&places.iter().map(name).collect::<Vec<_>>(), |at, blob| {
+        let git = facts.git(checkout);
+        let names: Vec<_> = places
+            .iter()
+            .map(|at| in_revision(commit, &checkout.name_of(&files[*at].path)))
+            .collect();
+        git.read_blobs(&names, |at, blob| {
             files[places[at]].before =
-                blob.content().map(|it| String::from_utf8_lossy(it).into_owned());
+                blob.content().map(|bytes| String::from_utf8_lossy(bytes).into_owned());
         });
     }
 }

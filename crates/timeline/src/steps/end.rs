@@ -7,9 +7,9 @@ use std::time::Duration;
 use harnesskit_base::process;
 
 use super::call::{Call, Phase, Reach};
-use super::record::Occasion;
+use super::record::ScanOptions;
 use super::step::{Step, StepKind};
-use super::{jobs, late};
+use super::{deferred, jobs};
 use crate::error::Error;
 use crate::id::Id;
 use crate::scan::{Extent, Pace};
@@ -70,7 +70,7 @@ pub enum Interrupt {
 
 /// What becomes of a call once it has been judged.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Next {
+pub(crate) enum Transition {
     /// It is over, and is known to have ended just now.
     End,
     /// It is over, but may have ended long ago.
@@ -86,9 +86,7 @@ pub(crate) enum Next {
 impl CallRef<'_> {
     fn is(&self, call: &Call) -> bool {
         match (&call.client_id, self.client_id) {
-            (Some(known), Some(id)) => {
-                known == id && call.step.session.as_deref() == Some(self.session)
-            }
+            (Some(known), Some(id)) => known == id && call.step.is_in_session(self.session),
             _ => call.step.is_by(self.session, self.agent) && call.step.command == self.command,
         }
     }
@@ -104,10 +102,12 @@ impl Timeline {
     pub fn end_call(&mut self, end: &CallEnd) -> Result<(), Error> {
         let CallRef { session, agent, .. } = end.call;
         self.act_for(session);
-        let is_it = |call: &Call| call.may_return() && end.call.is(call);
-        let known = self.state.calls.iter().rposition(is_it);
+        let known =
+            self.state.calls.iter().rposition(|call| call.may_return() && end.call.is(call));
         let at = known.or_else(|| self.open_in_hindsight(end));
-        let (mut named, mut extent, mut ending) = (BTreeSet::new(), Extent::Full, None);
+        let mut named = BTreeSet::new();
+        let mut extent = Extent::Full;
+        let mut ending = None;
         if let Some(at) = at {
             let call = &mut self.state.calls[at];
             call.phase = Phase::Running;
@@ -122,14 +122,16 @@ impl Timeline {
         let can_wait = |call: &Call| {
             end.only_reads && call.files > MANY_FILES && !call.scanned.is_older_than(JOB_PAUSE)
         };
-        self.settle(Occasion { budget, named: &named, extent, ending }, |call| match call.phase {
-            _ if Some(call.step.time) == ending => {
-                Some(if end.goes_on { Next::GoOn } else { Next::End })
+        self.settle(ScanOptions { budget, named: &named, extent, ending }, |call| {
+            match call.phase {
+                _ if Some(call.step.time) == ending => {
+                    Some(if end.goes_on { Transition::GoOn } else { Transition::End })
+                }
+                _ if !call.step.is_by(session, agent) => None,
+                Phase::Running => Some(Transition::Sleep),
+                Phase::Background if !can_wait(call) => Some(Transition::GoOn),
+                Phase::Background | Phase::Dormant | Phase::Ended => None,
             }
-            _ if !call.step.is_by(session, agent) => None,
-            Phase::Running => Some(Next::Sleep),
-            Phase::Background if !can_wait(call) => Some(Next::GoOn),
-            Phase::Background | Phase::Dormant | Phase::Ended => None,
         })
     }
 
@@ -141,7 +143,7 @@ impl Timeline {
         }
         let roots: Vec<PathBuf> = call.all_roots().cloned().collect();
         let committed: usize = roots.iter().map(|root| self.tree(root).committed_count()).sum();
-        if committed > late::MANY_COMMITTED && !goes_on { Extent::Quick } else { Extent::Full }
+        if committed > deferred::MANY_COMMITTED && !goes_on { Extent::Quick } else { Extent::Full }
     }
 
     /// Opens a call whose beginning is not on record, so that it still gets its changes.
@@ -183,7 +185,9 @@ impl Timeline {
     }
 
     fn is_marked_by(&self, session: &str) -> bool {
-        crate::store::location::stores_waiting_for(session).iter().any(|it| it == self.folder())
+        crate::store::location::stores_waiting_for(session)
+            .iter()
+            .any(|folder| folder == self.folder())
     }
 
     /// A worktree inside the call's own may have been too large to scan with it, and be gone now.
@@ -205,18 +209,18 @@ impl Timeline {
     /// Where the client `has_jobs`, a job and a subagent's call outlast the turn.
     pub fn end_turn(&mut self, session: &str, has_jobs: bool) -> Result<(), Error> {
         self.act_for(session);
-        self.settle(Occasion::plain(self.budget(Pace::AfterCall)), |call| match call.phase {
-            _ if call.step.session.as_deref() != Some(session) => None,
-            Phase::Background if has_jobs => Some(Next::GoOn),
+        self.settle(ScanOptions::full(self.budget(Pace::AfterCall)), |call| match call.phase {
+            _ if !call.step.is_in_session(session) => None,
+            Phase::Background if has_jobs => Some(Transition::GoOn),
             Phase::Running if has_jobs && call.step.agent.is_some() => None,
-            _ => Some(Next::Drop),
+            _ => Some(Transition::Drop),
         })
     }
 
     /// Closes the calls that a prompt or an interrupt shows to be over. Jobs go on.
     pub fn interrupt(&mut self, session: &str, why: Option<Interrupt>) -> Result<(), Error> {
         self.act_for(session);
-        let is_own = |call: &Call| call.step.session.as_deref() == Some(session);
+        let is_own = |call: &Call| call.step.is_in_session(session);
         let is_running = |call: &Call| is_own(call) && call.phase == Phase::Running;
         let is_only_one = self.state.calls.iter().filter(|call| is_running(call)).count() == 1;
         if why == Some(Interrupt::Refused) && is_only_one {
@@ -226,35 +230,38 @@ impl Timeline {
             // What is stopped has been running.
             call.has_returned |= why == Some(Interrupt::Stopped) && call.step.agent.is_none();
         }
-        self.settle(Occasion::plain(self.budget(Pace::AfterCall)), |call| match call.phase {
+        self.settle(ScanOptions::full(self.budget(Pace::AfterCall)), |call| match call.phase {
             _ if !is_own(call) => None,
-            Phase::Background => Some(Next::GoOn),
+            Phase::Background => Some(Transition::GoOn),
             // A subagent may be at work in the background.
-            Phase::Running if call.step.agent.is_some() => why.map(|_| Next::Sleep),
-            Phase::Running if why == Some(Interrupt::Stopped) => Some(Next::End),
-            Phase::Running => Some(Next::Sleep),
+            Phase::Running if call.step.agent.is_some() => why.map(|_| Transition::Sleep),
+            Phase::Running if why == Some(Interrupt::Stopped) => Some(Transition::End),
+            Phase::Running => Some(Transition::Sleep),
             Phase::Dormant | Phase::Ended => None,
         })
     }
 
     /// Scans the roots that `is_wanted` accepts and those of all open calls, which stay open.
     pub fn catch_up(&mut self, is_wanted: impl Fn(&Path) -> bool) -> Result<(), Error> {
-        let occasion = Occasion::plain(self.budget(Pace::AfterCall));
-        self.settle(occasion, |call| call.is_active().then_some(Next::Stay))?;
+        let options = ScanOptions::full(self.budget(Pace::AfterCall));
+        self.settle(options, |call| call.is_active().then_some(Transition::Stay))?;
         self.scan_for_ended(|_| true)?;
         let roots = self.roots().into_iter().filter(|root| root.watched_since.is_some());
         let (git_dirs, worktrees): (Vec<_>, Vec<_>) = roots.partition(|root| root.is_git_dir);
         let mut vanished = None;
         for root in worktrees.iter().filter(|root| is_wanted(&root.path)) {
-            let outside = self.scan(&root.path, occasion)?;
+            let outside = self.scan(&root.path, options)?;
             if root.path == self.home() && !root.path.exists() {
                 vanished = outside;
             }
         }
-        for root in git_dirs.iter().filter(|_| worktrees.iter().any(|root| is_wanted(&root.path))) {
-            let outside = self.scan(&root.path, occasion)?;
-            if let Some((project, repository)) = vanished.as_mut().zip(outside) {
-                project.deltas.extend(repository.deltas);
+        if worktrees.iter().any(|root| is_wanted(&root.path)) {
+            for root in &git_dirs {
+                if let Some(repository) = self.scan(&root.path, options)?
+                    && let Some(project) = &mut vanished
+                {
+                    project.deltas.extend(repository.deltas);
+                }
             }
         }
         if let Some(step) = vanished {
@@ -263,74 +270,68 @@ impl Timeline {
         Ok(())
     }
 
-    /// Scans for the calls to which `next` gives a future, and for those that are overdue, and judges them.
+    /// Scans for the calls for which `next` has a transition, and for those that are overdue. Then
+    /// judges each, and makes its transition.
     pub(crate) fn settle(
         &mut self,
-        occasion: Occasion,
-        next: impl Fn(&Call) -> Option<Next>,
+        options: ScanOptions,
+        next: impl Fn(&Call) -> Option<Transition>,
     ) -> Result<(), Error> {
-        let future = |call: &Call| match overdue(call) {
-            _ if call.phase == Phase::Ended => {
-                call.scanned.is_older_than(DAY).then_some(Next::Drop)
-            }
-            Some(future) if Some(call.step.time) != occasion.ending => Some(future),
-            _ => next(call),
-        };
-        let mut due: Vec<(Time, Next)> = Vec::new();
+        let mut due: Vec<(Time, Transition)> = Vec::new();
         let mut roots: Vec<PathBuf> = Vec::new();
         for call in &self.state.calls {
-            let Some(future) = future(call) else { continue };
-            due.push((call.step.time, future));
+            let Some(transition) = transition_of(call, options.ending, &next) else { continue };
+            due.push((call.step.time, transition));
             if call.is_active() {
                 roots.extend(call.all_roots().cloned());
             }
         }
-        let extent = if due.len() == 1 { occasion.extent } else { Extent::Full };
-        let occasion = Occasion { extent, ..occasion };
+        let extent = if due.len() == 1 { options.extent } else { Extent::Full };
+        let options = ScanOptions { extent, ..options };
         let scanned = Time::now();
         for root in &roots {
-            self.scan(root, occasion)?;
+            self.scan(root, options)?;
         }
         // The call at hand comes first, since a loss is best told as its own.
-        due.sort_by_key(|(time, _)| std::cmp::Reverse((Some(*time) == occasion.ending, *time)));
-        for (time, future) in due {
+        due.sort_by_key(|(time, _)| std::cmp::Reverse((Some(*time) == options.ending, *time)));
+        for (time, transition) in due {
             let Some(at) = self.state.calls.iter().position(|call| call.step.time == time) else {
                 continue;
             };
             if self.state.calls[at].is_active() {
-                self.refresh_loose(at, occasion.budget);
+                self.refresh_loose(at, options.budget);
                 self.state.calls[at].step.has_ended =
-                    future == Next::End || Some(time) == occasion.ending;
-                self.judge(at, occasion.budget);
+                    transition == Transition::End || Some(time) == options.ending;
+                self.judge(at, options.budget);
             }
             self.state.calls[at].scanned = scanned;
-            self.advance(at, future, extent);
+            self.advance(at, transition, extent);
         }
         self.drop_surplus_dormant();
         Ok(())
     }
 
-    fn advance(&mut self, at: usize, next: Next, extent: Extent) {
+    fn advance(&mut self, at: usize, next: Transition, extent: Extent) {
         let call = &mut self.state.calls[at];
         self.touched_sessions.extend(call.step.session.clone());
         match next {
-            Next::End if extent == Extent::Quick => {
-                let has_committed = |root: &&PathBuf| {
+            Transition::End if extent == Extent::Quick => {
+                let unswept = call.all_roots().filter(|root| {
                     self.trees.get(*root).is_some_and(|tree| tree.committed_count() > 0)
-                };
-                call.unswept = call.all_roots().filter(has_committed).cloned().collect();
+                });
+                call.unswept = unswept.cloned().collect();
                 call.phase = Phase::Ended;
                 if call.unswept.is_empty() {
                     self.advance(at, next, Extent::Full);
                 }
             }
-            Next::End | Next::Drop => {
+            Transition::End | Transition::Drop => {
                 let call = self.state.calls.remove(at);
                 self.queue_for_checks(&call);
             }
-            Next::Sleep => call.phase = Phase::Dormant,
-            Next::Stay => {}
-            Next::GoOn => {
+            Transition::Sleep => call.phase = Phase::Dormant,
+            Transition::Stay => {}
+            Transition::GoOn => {
                 if call.phase != Phase::Background {
                     call.phase = Phase::Background;
                     call.processes = jobs::started_since(call.step.time, &call.step.worktree);
@@ -376,19 +377,35 @@ impl Timeline {
     }
 }
 
+/// What `next` says becomes of the call, unless that has ended already or is overdue. The call
+/// that is `ending` has just shown a sign of life.
+fn transition_of(
+    call: &Call,
+    ending: Option<Time>,
+    next: impl Fn(&Call) -> Option<Transition>,
+) -> Option<Transition> {
+    if call.phase == Phase::Ended {
+        return call.scanned.is_older_than(DAY).then_some(Transition::Drop);
+    }
+    match overdue(call) {
+        Some(transition) if Some(call.step.time) != ending => Some(transition),
+        _ => next(call),
+    }
+}
+
 /// What becomes of a call that shows no more sign of life, whoever's it is.
-fn overdue(call: &Call) -> Option<Next> {
+fn overdue(call: &Call) -> Option<Transition> {
     let is_orphan = call.client_process.and_then(process::is_running) == Some(false);
     // An undo holds the lock for all its time, so one that is found open was killed.
     let is_undo = call.step.kind == StepKind::Undo;
     if is_undo || call.scanned.is_older_than(DAY) || jobs::have_ended(&call.processes) || is_orphan
     {
-        Some(Next::Drop)
+        Some(Transition::Drop)
     } else if call.phase == Phase::Running
         && call.step.kind == StepKind::Call
         && call.step.time.is_older_than(LONGEST_CALL)
     {
-        Some(Next::Sleep)
+        Some(Transition::Sleep)
     } else {
         None
     }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::begin::Place;
-use super::record::Occasion;
+use super::record::ScanOptions;
 use super::state::State;
 use super::step::{Delta, Step};
 use crate::change::{Blame, Change, Diff};
@@ -25,7 +25,7 @@ impl Step {
 impl Timeline {
     /// Every step, the one with the latest change first.
     pub fn steps(&self) -> Vec<Step> {
-        let mut steps: Vec<Step> = self.store.records(Time::default()).collect();
+        let mut steps: Vec<Step> = self.store.records(Time::START).collect();
         steps.sort_by_key(|step| std::cmp::Reverse(step.place()));
         steps
     }
@@ -52,6 +52,11 @@ impl Timeline {
         self.store.records(time).filter(|delta: &Delta| !delta.steps.is_empty())
     }
 
+    /// Every change that the store has a record of, in the order of their deltas.
+    pub(crate) fn all_changes(&self) -> impl Iterator<Item = Change> {
+        self.store.records::<Delta>(Time::START).flat_map(|delta| delta.changes)
+    }
+
     /// For each worktree, the session that has made the latest call there.
     pub fn latest_sessions(&self) -> BTreeMap<PathBuf, String> {
         let mut sessions: Vec<_> = self.state.sessions.iter().collect();
@@ -68,7 +73,7 @@ impl Timeline {
     pub fn mark_place(&mut self, place: &Place) -> Result<Option<Time>, Error> {
         let worktree = &place.top;
         self.watch(place);
-        self.scan(worktree, Occasion::plain(self.budget(Pace::AfterCall)))?;
+        self.scan(worktree, ScanOptions::full(self.budget(Pace::AfterCall)))?;
         let is_watched = self.tree(worktree).root.table.is_some();
         Ok(is_watched.then(|| self.store.next_time()))
     }
@@ -80,8 +85,11 @@ impl Timeline {
             return None;
         }
         let changes = self.deltas_since(place).flat_map(|delta| delta.changes);
-        let diff = Diff::of(changes.filter(|it| it.path.starts_with(worktree) && !it.is_metadata));
-        let (ignored, own) = (self.ignored(), self.files_of_worktree(worktree));
+        let diff = Diff::of(
+            changes.filter(|change| change.path.starts_with(worktree) && !change.is_metadata),
+        );
+        let ignored = self.ignored();
+        let own = self.files_of_worktree(worktree);
         let of_files = diff.changes().iter().filter(|change| !change.is_of_folder());
         Some(of_files.filter(|change| own(change) && !ignored.has(change)).cloned().collect())
     }
@@ -127,8 +135,11 @@ impl Timeline {
 
 /// Whether the session has been given this id, in any store.
 pub fn was_told_of(session: &str, id: &str) -> bool {
-    let was_told = |state: State| {
-        state.sessions.get(session).is_some_and(|it| it.told.iter().any(|told| told.as_str() == id))
-    };
-    location::all_stores().iter().filter_map(|folder| State::read(folder)).any(was_told)
+    let stores = location::all_stores();
+    stores.iter().filter_map(|folder| State::read(folder)).any(|state| {
+        state
+            .sessions
+            .get(session)
+            .is_some_and(|session| session.told.iter().any(|told| told.as_str() == id))
+    })
 }

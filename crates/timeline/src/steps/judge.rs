@@ -1,4 +1,4 @@
-//! Has all that a call has changed classified, and notes who has to hear of it.
+//! Classifies all that a call has changed, and notes who has to hear of it.
 
 use std::path::PathBuf;
 
@@ -10,7 +10,7 @@ use super::step::{Step, StepKind};
 use crate::change::{Blame, Change, Diff};
 use crate::database;
 use crate::entry::{Entry, File, Gap, Stat, Unwatched};
-use crate::loss::{self, Scene};
+use crate::loss::{self, CallContext};
 use crate::scan::{Budget, Pace};
 use crate::time::Time;
 use crate::timeline::Timeline;
@@ -32,11 +32,12 @@ impl Timeline {
         let mut step = call.step.clone();
         if step.kind == StepKind::Call {
             let diff = self.diff_of(&step);
-            let scene = Scene::new(self, call, &diff, budget.listing_deadline());
-            let losses = loss::classify(&diff, call, &scene.overlapping, &scene);
-            (step.lost, step.heirs) = (losses.lost, losses.heirs);
-            step.histories = loss::lost_histories(&scene);
-            drop(scene);
+            let context = CallContext::new(self, call, &diff, budget.listing_deadline());
+            let losses = loss::classify(&diff, call, &context.overlapping, &context);
+            step.lost = losses.lost;
+            step.heirs = losses.heirs;
+            step.histories = loss::lost_histories(&context);
+            drop(context);
             call.announced.mark(&mut step);
             step.has_destroyed = !step.histories.is_empty()
                 || diff.changes().iter().any(|change| destroys(call, change));
@@ -57,7 +58,7 @@ impl Timeline {
         let diff = self.diff_of(&step);
         let call = Call { step, ..Call::default() };
         let deadline = self.budget(Pace::AfterCall).listing_deadline();
-        let histories = loss::lost_histories(&Scene::new(self, &call, &diff, deadline));
+        let histories = loss::lost_histories(&CallContext::new(self, &call, &diff, deadline));
         Step { histories, has_destroyed: true, ..call.step }.write(&mut self.store);
     }
 
@@ -90,16 +91,7 @@ impl Timeline {
     /// that may have caused it instead.
     fn tell(&mut self, at: usize, step: &mut Step, diff: &Diff) {
         let call = &self.state.calls[at];
-        // A command that names a path outside its worktrees has been judged by the guard.
-        let is_news = |lost: &&loss::Lost| {
-            call.is_file_tool || call.all_roots().any(|root| lost.path.starts_with(root))
-        };
-        let digest = |text: String| files::digest(text.as_bytes());
-        let untold = step.with_untold_losses();
-        let files = untold.lost.iter().filter(is_news).map(|lost| digest(format!("{lost:?}")));
-        let histories = untold.histories.iter().filter(|history| history.is_news());
-        let losses: Vec<u64> =
-            histories.map(|it| digest(it.summary())).chain(files).take(MAX_HEARD).collect();
+        let losses = untold_digests(call, step);
         let is_new = losses.iter().any(|loss| !call.heard.contains(loss));
         step.is_loss |= is_new || (losses.is_empty() && step.has_loss());
         if !is_new {
@@ -117,12 +109,14 @@ impl Timeline {
                     agent: other.step.agent.clone(),
                     command: other.step.command.clone(),
                 };
-                notices.extend(other.step.session.clone().map(|session| (session, notice)));
+                if let Some(session) = &other.step.session {
+                    notices.push((session.clone(), notice));
+                }
             }
         }
         for (id, notice) in notices {
             let session = self.state.session(&id);
-            session.notices.retain(|it| (it.step, &it.agent) != (notice.step, &notice.agent));
+            session.notices.retain(|old| (old.step, &old.agent) != (notice.step, &notice.agent));
             session.notices.push(notice);
             session.note_told(&step.id);
             // A bare undo is to find the loss that was told last.
@@ -131,7 +125,7 @@ impl Timeline {
         }
     }
 
-    /// Has the checks see the edits of a command whose step is whole.
+    /// Leaves the edits of a command whose step is whole for the checks to take.
     pub(super) fn queue_for_checks(&mut self, call: &Call) {
         let step = &call.step;
         if let Some(session) = &step.session
@@ -156,8 +150,22 @@ impl Step {
         let is_unsure = |change: &Change| change.blame >= Blame::Likely;
         let mut files = self.lost.iter().filter_map(|lost| diff.get(&lost.path));
         let histories = self.histories.iter().filter(|history| history.is_news());
-        files.any(is_unsure) || histories.flat_map(|it| diff.within(&it.common_dir)).any(is_unsure)
+        files.any(is_unsure)
+            || histories.flat_map(|history| diff.within(&history.common_dir)).any(is_unsure)
     }
+}
+
+/// A digest for each of the step's losses that a notice has to tell.
+fn untold_digests(call: &Call, step: &Step) -> Vec<u64> {
+    let untold = step.with_untold_losses();
+    let histories = untold.histories.iter().filter(|history| history.is_news());
+    // A command that names a path outside its worktrees has been judged by the guard.
+    let lost_files = untold.lost.iter().filter(|lost| {
+        call.is_file_tool || call.all_roots().any(|root| lost.path.starts_with(root))
+    });
+    let texts =
+        histories.map(loss::LostHistory::summary).chain(lost_files.map(|lost| format!("{lost:?}")));
+    texts.take(MAX_HEARD).map(|text| files::digest(text.as_bytes())).collect()
 }
 
 /// Whether the change is one that a user may look for in the list, although it is no news.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::call::Call;
 use super::step::Delta;
 use crate::change::{Blame, Change, add_companions};
-use crate::entry::{Entry, File, Unwatched, are_same};
+use crate::entry::{Entry, Unwatched, are_same};
 use crate::limits::Exclude;
 use crate::scan::{self, Budget, Listing, Loose, disk};
 use crate::time::Time;
@@ -41,10 +41,11 @@ impl Timeline {
     }
 
     fn write_loose(&mut self, loose: &Loose) -> Vec<Time> {
-        let held = |(path, entry): (&PathBuf, &Option<_>)| {
-            Change::new(path.clone(), entry.clone(), entry.clone())
-        };
-        self.write_deltas(&[], loose.0.iter().map(held).collect())
+        let unchanged = loose
+            .0
+            .iter()
+            .map(|(path, entry)| Change::new(path.clone(), entry.clone(), entry.clone()));
+        self.write_deltas(&[], unchanged.collect())
     }
 
     /// Looks again at the loose paths of the call at this place in the list, and records their changes.
@@ -80,10 +81,16 @@ impl Timeline {
 
 /// The hooks go on writing their records while a call is open, so only their loss is the call's.
 fn is_hooks_own_doing(path: &Path, old: &Option<Entry>, new: &Option<Entry>) -> bool {
-    let size = |entry: &Option<Entry>| Some(entry.as_ref()?.file()?.stat.size);
-    let is_same_file = |(old, new): (&File, &File)| old.stat.inode == new.stat.inode;
-    let files = old.as_ref().and_then(Entry::file).zip(new.as_ref().and_then(Entry::file));
-    scan::is_unlisted(path) && size(new) >= size(old) && files.is_none_or(is_same_file)
+    let old = old.as_ref().and_then(Entry::file);
+    let new = new.as_ref().and_then(Entry::file);
+    scan::is_unlisted(path)
+        && match (old, new) {
+            (Some(old), Some(new)) => {
+                new.stat.size >= old.stat.size && new.stat.inode == old.stat.inode
+            }
+            (Some(_), None) => false,
+            (None, _) => true,
+        }
 }
 
 /// What the checkpoint before a call has at each path. It is quick for paths that come in order.

@@ -2,8 +2,9 @@
 //!
 //! `begin` opens a call after a scan of the places in which it works, and `end` closes it after
 //! another. In between, any hook may scan: `record` gives each change to the calls that `blame` says
-//! could have made it, or else to a step outside calls. When a call ends, `judge` has all of its
-//! changes classified, and `notice` is what its session then hears. In a large worktree, `late` finishes a step.
+//! could have made it, or else to a step outside calls. When a call ends, `judge` classifies all of
+//! its changes, and `notice` is what its session then hears. In a large worktree, `deferred` finishes
+//! a step at the next full scan. `call` and `state` hold what one hook leaves for the next.
 //!
 //! The rest only reads steps: `history`, `turns`, `versions` and `edits`. `undos` keeps track of which
 //! steps have been taken back.
@@ -12,12 +13,12 @@ mod announced;
 mod begin;
 mod blame;
 pub(crate) mod call;
+mod deferred;
 mod edits;
 pub(crate) mod end;
 mod history;
 mod jobs;
 mod judge;
-mod late;
 pub(crate) mod loose;
 mod notice;
 pub(crate) mod record;

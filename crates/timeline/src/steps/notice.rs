@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::state::PendingNotice;
 use super::step::Step;
-use crate::entry::{Entry, Rank};
+use crate::entry::Entry;
 use crate::loss::{Audience, LostHistory};
 use crate::restore::{self, Choice, Problem};
 use crate::timeline::Timeline;
@@ -33,14 +33,16 @@ impl Timeline {
     pub fn take_notices(&mut self, session: &str, agent: Option<Option<&str>>) -> Vec<Notice> {
         self.touched_sessions.insert(session.to_owned());
         let Some(session) = self.state.sessions.get_mut(session) else { return Vec::new() };
-        let is_due =
-            |notice: &mut PendingNotice| agent.is_none_or(|it| notice.agent.as_deref() == it);
+        let is_due = |notice: &mut PendingNotice| {
+            agent.is_none_or(|wanted| notice.agent.as_deref() == wanted)
+        };
         let due: Vec<PendingNotice> = session.notices.extract_if(.., is_due).collect();
         due.into_iter().filter_map(|pending| self.notice(pending)).collect()
     }
 
     fn notice(&self, pending: PendingNotice) -> Option<Notice> {
-        let step: Step = self.store.record_at(pending.step).filter(|it: &Step| !it.is_undone)?;
+        let step: Step =
+            self.store.record_at(pending.step).filter(|step: &Step| !step.is_undone)?;
         let untold = step.with_untold_losses();
         // It may have been judged again since, with the files back in place.
         if !untold.has_loss() {
@@ -54,7 +56,7 @@ impl Timeline {
             is_scratch: is_scratch(&untold),
             is_shared: !step.overlaps.is_empty() && step.is_shared(&diff),
             is_restorable: !step.histories.is_empty()
-                || step.lost.iter().any(|it| git::is_metadata(&it.path, true)),
+                || step.lost.iter().any(|lost| git::is_metadata_folder(&lost.path)),
             edits: Vec::new(),
             missing: Vec::new(),
             step: Step::default(),
@@ -62,13 +64,13 @@ impl Timeline {
         let lost = step.lost_paths();
         for change in taken_back.into_iter().filter(|change| !change.is_metadata) {
             let is_lost = lost.contains(change.path.as_path());
-            let problem = restore::lack_of_copy(change, &|key| self.store.holds(key));
+            let problem = self.lack_of_copy(change);
             if is_lost {
                 let has_copy = change.old_file().is_some_and(|file| file.last_copy().is_some());
                 notice.is_restorable |= problem.is_none() || has_copy;
                 notice.missing.extend(problem);
             } else if let Some(Entry::File(file)) = &change.after
-                && file.rank != Rank::Output
+                && !file.is_output()
                 && database::database_of(&change.path).is_none()
                 && !scan::is_unlisted(&change.path)
             {
@@ -82,10 +84,11 @@ impl Timeline {
 }
 
 fn is_scratch(step: &Step) -> bool {
-    let is_own = |history: &LostHistory| {
-        let mut news = history.refs.iter().filter(|lost| lost.is_news);
-        !history.is_harm_news && news.all(|lost| lost.audience == Audience::Model)
-    };
     step.lost.iter().all(|lost| lost.audience == Audience::Model)
-        && step.histories.iter().all(is_own)
+        && step.histories.iter().all(is_scratch_history)
+}
+
+fn is_scratch_history(history: &LostHistory) -> bool {
+    let mut news = history.refs.iter().filter(|lost| lost.is_news);
+    !history.is_harm_news && news.all(|lost| lost.audience == Audience::Model)
 }

@@ -9,7 +9,7 @@ use super::blame;
 use super::call::Call;
 use super::step::{Delta, Step, StepKind};
 use crate::change::Change;
-use crate::entry::{Entry, Rank};
+use crate::entry::{Entry, File};
 use crate::error::Error;
 use crate::id::Id;
 use crate::loss;
@@ -20,9 +20,9 @@ use crate::timeline::Timeline;
 /// A reader holds one delta in memory at a time.
 const MAX_CHANGES: usize = 2000;
 
-/// Why a scan is made.
+/// How a scan is made, and for which call.
 #[derive(Clone, Copy)]
-pub(crate) struct Occasion<'a> {
+pub(crate) struct ScanOptions<'a> {
     pub(crate) budget: Budget,
     /// What the call at hand names, or is predicted to destroy.
     pub(crate) named: &'a BTreeSet<PathBuf>,
@@ -31,9 +31,9 @@ pub(crate) struct Occasion<'a> {
     pub(crate) ending: Option<Time>,
 }
 
-impl Occasion<'_> {
+impl ScanOptions<'_> {
     /// A full scan for no call in particular.
-    pub(crate) fn plain(budget: Budget) -> Self {
+    pub(crate) fn full(budget: Budget) -> Self {
         static NOTHING: BTreeSet<PathBuf> = BTreeSet::new();
         Self { budget, named: &NOTHING, extent: Extent::Full, ending: None }
     }
@@ -41,7 +41,11 @@ impl Occasion<'_> {
 
 impl Timeline {
     /// Takes the next checkpoint of a root. Returns the step outside calls, if it has found one.
-    pub(crate) fn scan(&mut self, root: &Path, occasion: Occasion) -> Result<Option<Step>, Error> {
+    pub(crate) fn scan(
+        &mut self,
+        root: &Path,
+        options: ScanOptions,
+    ) -> Result<Option<Step>, Error> {
         if self.scanned.contains(root) {
             return Ok(None);
         }
@@ -54,7 +58,7 @@ impl Timeline {
         }
         let state_folder = Environment::Process.state_folder();
         let foreign = [self.state.git_dir.clone(), self.home().to_owned(), state_folder];
-        let Occasion { budget, named, extent, ending } = occasion;
+        let ScanOptions { budget, named, extent, ending } = options;
         let has_changed_nothing =
             |call: &Call| Some(call.step.time) == ending && call.step.deltas.is_empty();
         let is_call_idle =
@@ -87,11 +91,16 @@ impl Timeline {
 
     fn has_moved(&self, root: &Root) -> bool {
         let calls = self.state.calls.iter().filter(|call| call.is_active());
-        let is_project_moved =
-            || loss::is_moved(&Root::read(&self.store, self.home()), calls.clone());
-        root.table.is_some()
-            && ((root.path.starts_with(self.home()) && !root.path.exists() && is_project_moved())
-                || (!root.is_git_dir && loss::is_moved(root, calls.clone())))
+        if root.table.is_none() {
+            return false;
+        }
+        let is_gone_from_project = root.path.starts_with(self.home()) && !root.path.exists();
+        if is_gone_from_project
+            && loss::is_moved(&Root::read(&self.store, self.home()), calls.clone())
+        {
+            return true;
+        }
+        !root.is_git_dir && loss::is_moved(root, calls)
     }
 
     fn record(&mut self, root: &Root, changes: Vec<Change>, ending: Option<Time>) -> Option<Step> {
@@ -163,12 +172,8 @@ impl Timeline {
 
 /// A step that only leaves a log or a build behind is not what anyone wants to take back.
 fn is_work(change: &Change) -> bool {
-    let is_new_output =
-        change.before.is_none() && change.new_file().is_some_and(|file| file.rank == Rank::Output);
-    let is_of_tools = change
-        .before
-        .iter()
-        .chain(&change.after)
-        .all(|entry| matches!(entry, Entry::Unwatched(why) if why.gap().is_none()));
+    let is_new_output = change.before.is_none() && change.new_file().is_some_and(File::is_output);
+    let is_of_tools =
+        change.entries().all(|entry| matches!(entry, Entry::Unwatched(why) if why.gap().is_none()));
     !change.is_metadata && !is_new_output && !is_of_tools
 }

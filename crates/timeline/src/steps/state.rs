@@ -110,8 +110,13 @@ impl State {
     }
 
     pub(crate) fn new(home: &Path) -> Self {
-        let (home, git_dir) = (home.to_owned(), home.join(".git"));
-        Self { home, git_dir, complete_since: Time::now(), checked: Time::now(), ..Self::default() }
+        Self {
+            home: home.to_owned(),
+            git_dir: home.join(".git"),
+            complete_since: Time::now(),
+            checked: Time::now(),
+            ..Self::default()
+        }
     }
 
     /// After a rename of the project, the calls that were open know nothing of its paths.
@@ -158,13 +163,13 @@ impl State {
     }
 
     pub(crate) fn has_call_of(&self, session: &str) -> bool {
-        self.calls.iter().any(|call| call.step.session.as_deref() == Some(session))
+        self.calls.iter().any(|call| call.step.is_in_session(session))
     }
 
     /// Whether the session's next event has anything to do here.
     pub(crate) fn waits_for(&self, session: &str) -> bool {
         let is_open = |call: &Call| call.phase != Phase::Ended;
-        self.calls.iter().any(|call| is_open(call) && call.step.session.as_deref() == Some(session))
-            || self.sessions.get(session).is_some_and(|it| !it.notices.is_empty())
+        self.calls.iter().any(|call| is_open(call) && call.step.is_in_session(session))
+            || self.sessions.get(session).is_some_and(|session| !session.notices.is_empty())
     }
 }

@@ -150,8 +150,12 @@ impl Step {
         matches!(self.kind, StepKind::Undo | StepKind::Bisect) && !self.is_redo
     }
 
+    pub(crate) fn is_in_session(&self, session: &str) -> bool {
+        self.session.as_deref() == Some(session)
+    }
+
     pub(crate) fn is_by(&self, session: &str, agent: Option<&str>) -> bool {
-        self.session.as_deref() == Some(session) && self.agent.as_deref() == agent
+        self.is_in_session(session) && self.agent.as_deref() == agent
     }
 
     pub(crate) fn has_same_agent(&self, other: &Self) -> bool {
@@ -175,6 +179,13 @@ impl Step {
 
     pub(crate) fn write(&self, store: &mut Store) {
         store.put_record(Key::at(Kind::Step, self.time), self);
+    }
+}
+
+impl Note {
+    /// About something that the checkpoint did not cover.
+    pub(crate) fn uncovered(text: String) -> Self {
+        Self { text, path: None, is_missing: false }
     }
 }
 

@@ -54,7 +54,7 @@ impl Turn {
 impl Timeline {
     /// Every turn with its steps, the earliest first. Each step is in one.
     pub fn turns(&self) -> Vec<Turn> {
-        grouped(self.store.records(Time::default()).collect(), self.steps())
+        grouped(self.store.records(Time::START).collect(), self.steps())
     }
 
     /// The deltas of these steps, each once and in order.
@@ -118,7 +118,7 @@ impl Timeline {
     pub fn turns_of(&self, steps: &[Step]) -> Vec<Turn> {
         let calls = steps.iter().filter(|step| step.kind == StepKind::Call);
         let ids: BTreeSet<&Id> = calls.filter_map(|step| step.turn.as_ref()).collect();
-        self.store.records(Time::default()).filter(|turn: &Turn| ids.contains(&turn.id)).collect()
+        self.store.records(Time::START).filter(|turn: &Turn| ids.contains(&turn.id)).collect()
     }
 }
 
@@ -128,22 +128,21 @@ fn grouped(mut turns: Vec<Turn>, steps: Vec<Step>) -> Vec<Turn> {
         turns.iter().enumerate().map(|(at, turn)| (turn.id.clone(), at)).collect();
     let recorded = turns.len();
     for step in steps.into_iter().rev() {
-        // What the user does belongs to the turn that was the latest there at the time.
-        let latest_there = || {
+        let mut at = step.turn.as_ref().and_then(|id| by_id.get(id).copied());
+        if at.is_none() && step.kind != StepKind::Call {
+            // What the user does belongs to the turn that was the latest there at the time.
             let earlier = turns[..recorded].partition_point(|turn| turn.time < step.time);
-            turns[..earlier].iter().rposition(|turn| turn.is_in(&step.worktree))
-        };
-        let at = match step.kind {
-            StepKind::Call => step.turn.as_ref().and_then(|id| by_id.get(id).copied()),
-            _ => step.turn.as_ref().and_then(|id| by_id.get(id).copied()).or_else(latest_there),
-        };
+            at = turns[..earlier].iter().rposition(|turn| turn.is_in(&step.worktree));
+        }
         match at {
             Some(at) => turns[at].steps.push(step),
             None => add_without_turn(&mut turns, recorded, step),
         }
     }
     for turn in turns.iter_mut().filter(|turn| turn.worktree.as_os_str().is_empty()) {
-        turn.worktree = turn.steps.first().map(|step| step.worktree.clone()).unwrap_or_default();
+        if let Some(first) = turn.steps.first() {
+            turn.worktree = first.worktree.clone();
+        }
     }
     turns.sort_by_key(|turn| turn.time);
     turns
@@ -152,10 +151,11 @@ fn grouped(mut turns: Vec<Turn>, steps: Vec<Step>) -> Vec<Turn> {
 /// Steps whose turn is not on record, such as an earlier release's, make one up for their session.
 fn add_without_turn(turns: &mut Vec<Turn>, recorded: usize, step: Step) {
     let session = step.session.clone().unwrap_or_default();
-    let is_same = |turn: &&mut Turn| turn.session == session && turn.worktree == step.worktree;
-    match turns[recorded..].last_mut().filter(is_same) {
-        Some(turn) => turn.steps.push(step),
-        None => turns.push(Turn {
+    match turns[recorded..].last_mut() {
+        Some(turn) if turn.session == session && turn.worktree == step.worktree => {
+            turn.steps.push(step)
+        }
+        _ => turns.push(Turn {
             id: Id::of(format!("turn of {}", step.id).as_bytes()),
             time: step.time,
             session,

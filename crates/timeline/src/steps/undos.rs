@@ -50,7 +50,7 @@ impl Timeline {
         }
     }
 
-    /// Has the sessions in the undo's worktree hear of it, but for one whose model has run it.
+    /// Queues the undo for the sessions in its worktree to hear of, but for one whose model has run it.
     pub(crate) fn announce(&mut self, undo: &Step, taken_back: &[Step]) {
         for (id, session) in &mut self.state.sessions {
             let is_own = |step: &Step| step.session.as_ref() == Some(id);

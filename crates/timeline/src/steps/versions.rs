@@ -66,7 +66,7 @@ fn content_of(entry: &Entry) -> String {
 
 impl Versions<'_> {
     fn is_wanted(&self, path: &Path) -> bool {
-        database::database_of(path).unwrap_or(path).starts_with(self.wanted) || path == self.wanted
+        database::main_file(path).starts_with(self.wanted) || path == self.wanted
     }
 
     fn set(&mut self, path: &Path, entry: Option<&Entry>) {
@@ -83,38 +83,47 @@ impl Versions<'_> {
         origin: &Origin,
         id: Option<&Id>,
     ) {
-        let owner = |path: &'p Path| {
-            database::database_of(path).filter(|it| self.latest.contains_key(*it)).unwrap_or(path)
-        };
-        for path in paths.map(owner).collect::<BTreeSet<&Path>>() {
+        let paths: BTreeSet<&Path> = paths.map(|path| self.listed_under(path)).collect();
+        for path in paths {
             let Some(entry) = self.latest.get(path).filter(|entry| self.has_copy(entry)) else {
                 continue;
             };
-            let held = |journal: PathBuf| self.latest.get(&journal).map(|it| (journal, it.clone()));
-            let journals: Vec<_> =
-                database::journals_of(path).into_iter().filter_map(held).collect();
-            let contents =
-                journals.iter().map(|(_, journal)| journal).chain([entry]).map(content_of);
-            let own_id = Id::of(
-                format!("{:?} {}", path.file_name(), contents.collect::<String>()).as_bytes(),
-            );
-            if self.last_ids.insert(path.to_owned(), own_id.clone()).as_ref() != Some(&own_id) {
-                let files = journals
-                    .iter()
-                    .map(|(_, journal)| journal)
-                    .chain([entry])
-                    .filter_map(Entry::file);
-                self.all.push(Version {
-                    id: id.cloned().unwrap_or(own_id),
-                    time: files.map(|file| file.stat.modified).max().unwrap_or_else(Time::now),
-                    path: path.to_owned(),
-                    entry: entry.clone(),
-                    origin: origin.clone(),
-                    is_current: false,
-                    journals,
-                });
+            let journals = self.journals_beside(path);
+            let entries = journals.iter().map(|(_, journal)| journal).chain([entry]);
+            let contents: String = entries.clone().map(content_of).collect();
+            let own_id = Id::of(format!("{:?} {contents}", path.file_name()).as_bytes());
+            let last_id = self.last_ids.insert(path.to_owned(), own_id.clone());
+            if last_id.as_ref() == Some(&own_id) {
+                continue;
+            }
+            let written = entries.filter_map(Entry::file).map(|file| file.stat.modified).max();
+            self.all.push(Version {
+                id: id.cloned().unwrap_or(own_id),
+                time: written.unwrap_or_else(Time::now),
+                path: path.to_owned(),
+                entry: entry.clone(),
+                origin: origin.clone(),
+                is_current: false,
+                journals,
+            });
+        }
+    }
+
+    /// A journal's versions are its database's, if that is there.
+    fn listed_under<'p>(&self, path: &'p Path) -> &'p Path {
+        database::database_of(path)
+            .filter(|database| self.latest.contains_key(*database))
+            .unwrap_or(path)
+    }
+
+    fn journals_beside(&self, path: &Path) -> Vec<(PathBuf, Entry)> {
+        let mut journals = Vec::new();
+        for journal in database::journals_of(path) {
+            if let Some(entry) = self.latest.get(&journal) {
+                journals.push((journal, entry.clone()));
             }
         }
+        journals
     }
 
     fn has_copy(&self, entry: &Entry) -> bool {
@@ -129,7 +138,7 @@ impl Versions<'_> {
 
     fn add(&mut self, delta: &Delta) {
         let changes: Vec<&Change> =
-            delta.changes.iter().filter(|it| self.is_wanted(&it.path)).collect();
+            delta.changes.iter().filter(|change| self.is_wanted(&change.path)).collect();
         if changes.is_empty() {
             return;
         }
@@ -155,21 +164,7 @@ impl Versions<'_> {
 impl Timeline {
     /// The saved contents of the files at or below `wanted`, the latest first.
     pub fn versions(&mut self, wanted: &Path) -> Vec<Version> {
-        let mut present = BTreeMap::new();
-        for root in self.roots() {
-            if wanted.starts_with(&root.path) || (root.path.starts_with(wanted) && !root.is_git_dir)
-            {
-                let tree = Tree::load(&self.store, root);
-                for path in
-                    database::journals_of(wanted).iter().map(PathBuf::as_path).chain([wanted])
-                {
-                    tree.for_each_entry(&self.store, path, &mut |path, entry| {
-                        drop(present.insert(path, entry))
-                    });
-                }
-            }
-        }
-        let deltas = || self.store.records::<Delta>(Time::default());
+        let present = self.checkpointed_entries(wanted);
         let mut versions = Versions {
             timeline: self,
             wanted,
@@ -178,34 +173,56 @@ impl Timeline {
             all: Vec::new(),
         };
         // A database that has not changed yet held what it holds now, or before its first change.
-        for change in deltas().rev().flat_map(|delta| delta.changes) {
+        for change in self.store.records::<Delta>(Time::START).rev().flat_map(|delta| delta.changes)
+        {
             if versions.is_wanted(&change.path) {
                 versions.set(&change.path, change.before.as_ref());
             }
         }
-        for delta in deltas() {
+        for delta in self.store.records::<Delta>(Time::START) {
             versions.add(&delta);
         }
         versions.latest = present.clone();
         versions.note(present.keys().map(PathBuf::as_path), &Origin::Unknown, None);
         let mut all = versions.all;
         all.retain(|version| {
-            !git::is_metadata(&version.path, false) || git::is_metadata(wanted, true)
+            !git::is_metadata_file(&version.path) || git::is_metadata_folder(wanted)
         });
         all.reverse();
         let mut seen = BTreeSet::new();
         all.retain(|version| seen.insert((version.path.clone(), version.id.clone())));
-        let known: BTreeSet<Key> = all.iter().filter_map(|it| it.entry.file()?.key()).collect();
+        let known: BTreeSet<Key> =
+            all.iter().filter_map(|version| version.entry.file()?.key()).collect();
         let staged = self.staged_versions(wanted);
-        all.extend(staged.into_iter().filter(|it| {
-            it.entry.file().and_then(File::key).is_some_and(|key| !known.contains(&key))
+        all.extend(staged.into_iter().filter(|version| {
+            version.entry.file().and_then(File::key).is_some_and(|key| !known.contains(&key))
         }));
         mark_current(&mut all);
         // A command that only looks has read the present file, but has not saved it.
         let is_saved =
             |key: Key| self.store.access() == Access::Write || self.store.has_written(key);
-        all.retain(|it| !it.is_current || it.entry.file().and_then(File::key).is_none_or(is_saved));
+        all.retain(|version| {
+            !version.is_current || version.entry.file().and_then(File::key).is_none_or(is_saved)
+        });
         all
+    }
+
+    /// What the latest checkpoints have at or below `wanted`, with its journals.
+    fn checkpointed_entries(&self, wanted: &Path) -> BTreeMap<PathBuf, Entry> {
+        let mut entries = BTreeMap::new();
+        let journals = database::journals_of(wanted);
+        for root in self.roots() {
+            if wanted.starts_with(&root.path) || (root.path.starts_with(wanted) && !root.is_git_dir)
+            {
+                let tree = Tree::load(&self.store, root);
+                for path in journals.iter().map(PathBuf::as_path).chain([wanted]) {
+                    tree.for_each_entry(&self.store, path, &mut |path, entry| {
+                        entries.insert(path, entry);
+                    });
+                }
+            }
+        }
+        entries
     }
 }
 

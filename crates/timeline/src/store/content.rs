@@ -43,7 +43,8 @@ fn split(
         let chunker = FastCDC::new(&buffer, sizes.smallest, sizes.usual, sizes.largest);
         let mut start = 0;
         // A cut must not depend on where a read happened to end.
-        while buffer.len() - start >= if is_at_end { 1 } else { sizes.largest } {
+        let needed = if is_at_end { 1 } else { sizes.largest };
+        while buffer.len() - start >= needed {
             let (_, end) = chunker.cut(start, buffer.len() - start);
             let key = Key::of(Kind::Chunk, &buffer[start..end]);
             keep(key, &buffer[start..end])?;
@@ -166,7 +167,9 @@ mod tests {
     fn chunks_of(mut bytes: &[u8]) -> Vec<Vec<u8>> {
         let mut chunks = Vec::new();
         let keep = |key: Key, chunk: &[u8]| {
-            chunks.extend(key.is(Kind::Chunk).then(|| chunk.to_vec()));
+            if key.is(Kind::Chunk) {
+                chunks.push(chunk.to_vec());
+            }
             Ok(())
         };
         split(&mut bytes, Chunking::FILES, keep).unwrap();
@@ -181,9 +184,12 @@ mod tests {
     fn an_insertion_changes_only_the_chunks_around_it() {
         let old = text(200_000);
         let new = [&old[..1000], b"one more line\n", &old[1000..]].concat();
-        let (before, after) = (chunks_of(&old), chunks_of(&new));
+        let before = chunks_of(&old);
+        let after = chunks_of(&new);
         assert_eq!(after.concat(), new);
-        assert!(before.len() > 50 && after.iter().filter(|it| !before.contains(it)).count() <= 2);
+        assert!(
+            before.len() > 50 && after.iter().filter(|chunk| !before.contains(chunk)).count() <= 2
+        );
     }
 
     /// Stores that exist hold keys which were made so.

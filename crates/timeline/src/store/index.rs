@@ -57,6 +57,21 @@ fn encode(file: &mut impl Write, key: Key, location: Location) -> io::Result<()>
     Ok(())
 }
 
+/// A row of the sorted file, with its number.
+struct Found {
+    row: usize,
+    key: Key,
+    location: Location,
+}
+
+/// The first of `rows` whose key is not below `key`.
+fn search_rows(rows: &[u8], key: Key) -> Option<Found> {
+    let rows = rows.as_chunks::<ROW>().0;
+    let row = rows.partition_point(|row| row[..KEY_BYTES] < key.0[..]);
+    let (key, location) = decode(rows.get(row)?);
+    Some(Found { row, key, location })
+}
+
 impl Index {
     pub(super) fn new(path: PathBuf, head: IndexHead) -> Self {
         Self {
@@ -82,8 +97,8 @@ impl Index {
         if let Some(location) = self.recent.get(&key) {
             return Some(*location);
         }
-        let (found, location) = self.first_from(key)?.1;
-        (found == key).then_some(location)
+        let found = self.first_from(key)?;
+        (found.key == key).then_some(found.location)
     }
 
     /// The keys of one kind from the time `since` on, in order.
@@ -93,7 +108,7 @@ impl Index {
         let recent = self.recent.range(first..).map(|(key, _)| *key);
         let mut keys: Vec<Key> = recent.take_while(is_of_kind).collect();
         // Records sort after all contents, and are far fewer.
-        if let Some((start, _)) = self.first_from(first) {
+        if let Some(Found { row: start, .. }) = self.first_from(first) {
             let rows = self.read_rows(start, self.row_count() - start);
             keys.extend(rows.as_chunks().0.iter().map(|row| decode(row).0).take_while(is_of_kind));
         }
@@ -149,24 +164,21 @@ impl Index {
         self.rows.get_or_init(|| self.read_rows(0, self.row_count()))
     }
 
+    /// Empty if the file cannot be read, so that its keys count as absent.
     fn read_rows(&self, first: usize, count: usize) -> Vec<u8> {
         let file = self.file.get_or_init(|| File::open(&self.path).ok()).as_ref();
         let rows = file.and_then(|file| read_at(file, (first * ROW) as u64, count * ROW).ok());
         rows.unwrap_or_default()
     }
 
-    /// The first row of the sorted file whose key is not below `key`, and its number.
-    fn first_from(&self, key: Key) -> Option<(usize, (Key, Location))> {
-        let search = |first: usize, rows: &[u8]| {
-            let rows = rows.as_chunks::<ROW>().0;
-            let at = rows.partition_point(|row| row[..KEY_BYTES] < key.0[..]);
-            Some((first + at, decode(rows.get(at)?)))
-        };
+    /// The first row of the sorted file whose key is not below `key`.
+    fn first_from(&self, key: Key) -> Option<Found> {
         self.searches.set(self.searches.get() + 1);
         if self.searches.get() * ROWS_PER_SEARCH > self.row_count() {
-            return search(0, self.all_rows());
+            return search_rows(self.all_rows(), key);
         }
-        let (mut low, mut high) = (0, self.row_count());
+        let mut low = 0;
+        let mut high = self.row_count();
         while high - low > BLOCK {
             let middle = low.midpoint(high);
             if self.read_rows(middle, 1).get(..KEY_BYTES)? < &key.0[..] {
@@ -175,7 +187,8 @@ impl Index {
                 high = middle + 1;
             }
         }
-        search(low, &self.read_rows(low, high - low))
+        let found = search_rows(&self.read_rows(low, high - low), key)?;
+        Some(Found { row: low + found.row, ..found })
     }
 }
 
@@ -190,7 +203,9 @@ mod tests {
         let key = |number: u32| Key::of(Kind::Chunk, &number.to_le_bytes());
         let place = |offset| Location { pack: 1, offset, length: 1 };
         let mut index = Index::new(path.clone(), IndexHead::default());
-        (0..3000).for_each(|number| index.insert(key(number), place(number)));
+        for number in 0..3000 {
+            index.insert(key(number), place(number));
+        }
         let stamp = index.head().stamp;
         for number in 0..3100 {
             let fresh = Index::new(path.clone(), IndexHead { stamp, recent: Vec::new() });

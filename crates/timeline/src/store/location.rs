@@ -45,7 +45,8 @@ pub(crate) fn create(home: &Path) -> Result<PathBuf, Error> {
     if home_of(&folder).as_deref() != Some(home) {
         files::create_private(&folder)?;
         let identity = Identity { v: 1, home: home.to_owned() };
-        let json = serde_json::to_vec(&identity).map_err(|it| Error::at(&folder, &it.into()))?;
+        let json =
+            serde_json::to_vec(&identity).map_err(|error| Error::at(&folder, &error.into()))?;
         files::write_synced(&folder.join(IDENTITY), &json)?;
         moves::note(home);
     }
@@ -77,22 +78,28 @@ pub fn stores_waiting_for(session: &str) -> Vec<PathBuf> {
     names_in(&marks_of(session)).map(|name| undo_folder().join(STORES).join(name)).collect()
 }
 
-/// Has the session's next event look at the store of `home`, in which its call could not be opened.
+/// Makes the session's next event look at the store of `home`, in which its call could not be opened.
 pub fn await_end_of_call(home: &Path, session: &str) {
-    let _ = mark(&folder_of(home), session, true);
+    let _ = mark(&folder_of(home), session);
 }
 
-/// Notes whether the store in `folder` waits to hear from the session.
-pub(crate) fn mark(folder: &Path, session: &str, is_waiting: bool) -> io::Result<()> {
-    let marks = marks_of(session);
-    let mark = marks.join(folder.file_name().unwrap_or_default());
-    if !is_waiting {
-        let _ = fs::remove_file(mark);
-    } else if File::create(&mark).is_err() {
-        fs::create_dir_all(marks)?;
+fn mark_file(folder: &Path, session: &str) -> PathBuf {
+    marks_of(session).join(folder.file_name().unwrap_or_default())
+}
+
+/// Notes that the store in `folder` waits to hear from the session.
+pub(crate) fn mark(folder: &Path, session: &str) -> io::Result<()> {
+    let mark = mark_file(folder, session);
+    if File::create(&mark).is_err() {
+        fs::create_dir_all(marks_of(session))?;
         File::create(mark)?;
     }
     Ok(())
+}
+
+/// Notes that it no longer does.
+pub(crate) fn unmark(folder: &Path, session: &str) {
+    let _ = fs::remove_file(mark_file(folder, session));
 }
 
 /// Removes the marks of the sessions that have made no call for this long.

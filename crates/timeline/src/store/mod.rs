@@ -96,8 +96,10 @@ impl Store {
         patience: Duration,
     ) -> Result<Self, Error> {
         let lock = lock(folder, access, patience)?;
+        // Without a head, the packs look touched, and are read again.
         let head = cache::read(&folder.join("cache/head"));
-        let head: Head = head.and_then(|it| postcard::from_bytes(&it).ok()).unwrap_or_default();
+        let head: Head =
+            head.and_then(|bytes| postcard::from_bytes(&bytes).ok()).unwrap_or_default();
         let mut store = Self {
             folder: folder.to_owned(),
             home: home.to_owned(),
@@ -158,8 +160,10 @@ impl Store {
         if let Some(place) = self.unwritten_places.get(&key) {
             return Frame::read(&self.unwritten[place.clone()])?.value();
         }
+        // A pack that cannot be read counts as damage.
         let bytes = self.packs.read(self.index.get(key)?).unwrap_or_default();
-        let value = Frame::read(&bytes).filter(|frame| frame.key == key).and_then(|it| it.value());
+        let value =
+            Frame::read(&bytes).filter(|frame| frame.key == key).and_then(|frame| frame.value());
         if value.is_none() {
             self.has_met_damage.set(true);
         }
@@ -219,7 +223,7 @@ impl Store {
         self.finish()
     }
 
-    /// The same, so that a power cut cannot lose it either, nor anything before it.
+    /// Like [`Store::commit`], but all that the store has also survives a power cut.
     pub(crate) fn commit_and_sync(&mut self) -> Result<(), Error> {
         self.flush();
         if self.access == Access::Write && self.packs.known.values().any(|pack| !pack.is_synced) {
@@ -265,11 +269,12 @@ fn lock(folder: &Path, access: Access, patience: Duration) -> Result<File, Error
     let opened = File::open(&path).or_else(|_| File::create(&path));
     let file = opened.map_err(|error| Error::at(&path, &error))?;
     // On a file system without locks there is nothing to wait for.
-    if files::try_lock(&file, patience).is_err_and(|it| it.kind() == io::ErrorKind::TimedOut) {
+    if files::try_lock(&file, patience).is_err_and(|error| error.kind() == io::ErrorKind::TimedOut)
+    {
         return Err(Error::Busy(folder.to_owned()));
     }
     if access == Access::Write {
-        // Unlike the store's own folder, which may just have been erased on purpose.
+        // Not `create_dir_all`: the store's own folder may just have been erased on purpose.
         let _ = fs::create_dir(folder.join("packs"));
     }
     Ok(file)

@@ -69,6 +69,17 @@ pub(super) fn read_at(file: &File, offset: u64, length: usize) -> io::Result<Vec
     Ok(bytes)
 }
 
+fn number_of(pack: &fs::DirEntry) -> Option<u32> {
+    pack.file_name().to_str()?.strip_suffix(".pack")?.parse().ok()
+}
+
+impl Pack {
+    fn has_room(&self) -> bool {
+        let limit = if self.is_synced { USUAL_BYTES } else { MAX_BYTES };
+        self.stamp.length < limit
+    }
+}
+
 impl Packs {
     pub(super) fn new(folder: PathBuf, known: BTreeMap<u32, Pack>) -> Self {
         Self { folder, known, open: RefCell::default(), is_last_closed: false }
@@ -80,11 +91,10 @@ impl Packs {
 
     /// The packs that are there now.
     pub(super) fn on_disk(&self) -> BTreeMap<u32, FileStamp> {
-        let numbered = |entry: fs::DirEntry| {
-            let number = entry.file_name().to_str()?.strip_suffix(".pack")?.parse().ok()?;
-            Some((number, FileStamp::of(&entry.path())?))
-        };
-        fs::read_dir(&self.folder).into_iter().flatten().flatten().filter_map(numbered).collect()
+        let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
+        entries
+            .filter_map(|entry| Some((number_of(&entry)?, FileStamp::of(&entry.path())?)))
+            .collect()
     }
 
     pub(super) fn bytes(&self) -> u64 {
@@ -103,18 +113,17 @@ impl Packs {
         read_at(file, location.offset.into(), location.length as usize)
     }
 
-    /// Has the next frames go into a new pack, even if there are none, so that every other can be removed.
+    /// Starts a new, empty pack, so that every other can be removed.
     pub(super) fn close_last(&mut self) -> io::Result<()> {
         self.is_last_closed = true;
-        self.append(&[]).map(drop)
+        self.append(&[])?;
+        Ok(())
     }
 
     /// Adds whole frames, and says where they begin. After a failure, none of them is there.
     pub(super) fn append(&mut self, frames: &[u8]) -> io::Result<Location> {
-        let has_room =
-            |pack: &Pack| pack.stamp.length < if pack.is_synced { USUAL_BYTES } else { MAX_BYTES };
         let (number, offset) = match self.known.last_key_value() {
-            Some((last, pack)) if has_room(pack) && !self.is_last_closed => {
+            Some((last, pack)) if pack.has_room() && !self.is_last_closed => {
                 (*last, pack.stamp.length)
             }
             Some((last, _)) => (last + 1, 0),

@@ -40,13 +40,14 @@ impl Store {
     pub(super) fn repair_if_touched(&mut self) -> Result<(), Error> {
         let on_disk = self.packs.on_disk();
         let last_known = self.packs.known.keys().next_back().copied().unwrap_or(0);
-        let is_untouched = |(number, pack): (&u32, &Pack)| {
+        // Only the last pack may have grown.
+        let are_untouched = self.packs.known.iter().all(|(number, pack)| {
             on_disk.get(number).is_some_and(|now| {
                 *now == pack.stamp || (*number == last_known && now.length > pack.stamp.length)
             })
-        };
+        });
         if !self.index.is_intact()
-            || !self.packs.known.iter().all(is_untouched)
+            || !are_untouched
             || on_disk.range(..=last_known).count() != self.packs.known.len()
         {
             return self.repair();
@@ -79,8 +80,9 @@ impl Store {
         if self.access == Access::Write {
             // They may stand for contents that are no longer there.
             self.drop_tree_caches();
-            let name = |number: &u32| format!("packs/{number:08}.pack");
-            self.note_damage(damaged.iter().map(name).collect());
+            self.note_damage(
+                damaged.iter().map(|number| format!("packs/{number:08}.pack")).collect(),
+            );
             self.clear_out(&damaged);
         }
         Ok(())
@@ -100,7 +102,7 @@ impl Store {
         }
     }
 
-    /// Has the next scans check that the store holds each file, and save it again if not.
+    /// Makes the next scans check that the store holds each file, and save it again if not.
     pub(crate) fn drop_tree_caches(&self) {
         let _ = fs::remove_dir_all(self.cache_file("trees"));
     }
@@ -109,7 +111,8 @@ impl Store {
     fn read_pack(&mut self, number: u32, stamp: FileStamp) -> Result<bool, Error> {
         let path = self.packs.path(number);
         let bytes = fs::read(&path).map_err(|error| Error::at(&path, &error))?;
-        let (mut end, mut has_hole) = (0, false);
+        let mut end = 0;
+        let mut has_hole = false;
         for (key, place) in frame::all(&bytes) {
             has_hole |= place.start != end;
             end = place.end;
@@ -124,9 +127,9 @@ impl Store {
         if end < bytes.len() && self.access == Access::Write && !is_cut_short {
             self.packs.cut(number, end as u64).map_err(|error| Error::at(&path, &error))?;
         }
-        if is_cut_short {
+        if is_cut_short && let Some(pack) = known {
             // A second reading must come to the same result.
-            self.packs.known.extend(known.map(|pack| (number, pack)));
+            self.packs.known.insert(number, pack);
         }
         Ok(!has_hole && !is_cut_short)
     }

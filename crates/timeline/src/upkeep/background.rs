@@ -1,15 +1,15 @@
 //! What a process of its own does for a store, in slices between which the hooks get the lock.
 
 use std::fs::{self, File};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::{Duration, Instant};
 
-use harnesskit_base::debug;
+use harnesskit_base::{debug, files};
 
 use crate::error::Error;
 use crate::git::{Git, Refs, View};
 use crate::scan::{Extent, Pace};
-use crate::steps::record::Occasion;
+use crate::steps::record::ScanOptions;
 use crate::steps::state::State;
 use crate::store::{Access, location};
 use crate::time::{DAY, Time};
@@ -19,14 +19,16 @@ use crate::timeline::Timeline;
 const LOCK: &str = "background.lock";
 const PATIENCE: Duration = Duration::from_secs(60);
 /// Longer than a waiting hook sleeps between two tries for the lock.
-const BREATH: Duration = Duration::from_millis(10);
+const PAUSE_BETWEEN_SLICES: Duration = Duration::from_millis(10);
 /// More slices than the largest checkpoint needs. It ends the work if files keep coming.
 const MAX_SLICES: usize = 2000;
 const PACKING_TIME: Duration = Duration::from_secs(3);
 
 /// `None` if another process has it.
 fn lock(folder: &Path) -> Option<File> {
-    File::create(folder.join(LOCK)).ok().filter(|file| file.try_lock().is_ok())
+    let file = File::create(folder.join(LOCK)).ok()?;
+    files::try_lock(&file, Duration::ZERO).ok()?;
+    Some(file)
 }
 
 impl Timeline {
@@ -40,7 +42,7 @@ impl Timeline {
         let Some(root) = self.state.backlog.pop_first() else { return Ok(false) };
         let budget = self.budget(Pace::Background);
         let table = self.tree(&root).root.table;
-        self.scan(&root, Occasion { extent: Extent::Quick, ..Occasion::plain(budget) })?;
+        self.scan(&root, ScanOptions { extent: Extent::Quick, ..ScanOptions::full(budget) })?;
         let tree = self.tree(&root);
         if tree.root.table == table || !tree.has_backlog(budget) {
             self.state.backlog.remove(&root);
@@ -65,12 +67,8 @@ impl Timeline {
             return;
         }
         let most = self.state.limits.checkpoint_bytes;
-        match Git::of(root, &[], deadline).pack(
-            refs.commits(),
-            pushed.into_iter(),
-            &mut self.store,
-            most,
-        ) {
+        let git = Git::of(root, &[], deadline);
+        match git.pack(refs.commits(), pushed.into_iter(), &mut self.store, most) {
             Ok(key) => {
                 let mut record = self.tree(root).root.clone();
                 record.unpushed = Some(key);
@@ -91,11 +89,14 @@ impl Timeline {
 
     /// Reads all packs, and mends the store if one is damaged.
     pub fn check(&mut self) -> Result<(), Error> {
-        self.store.pack_uses().iter().try_for_each(|pack| self.check_pack(pack.number))
+        for pack in self.store.pack_uses() {
+            self.check_pack(pack.number)?;
+        }
+        Ok(())
     }
 }
 
-/// Has `work` done with the store's lock, and then lets the hooks have it.
+/// Does `work` with the store's lock, and then pauses so that a waiting hook can get the lock.
 fn slice<T: Default>(
     folder: &Path,
     work: impl FnOnce(&mut Timeline) -> Result<T, Error>,
@@ -105,7 +106,7 @@ fn slice<T: Default>(
     };
     let outcome = work(&mut timeline);
     drop(timeline);
-    std::thread::sleep(BREATH);
+    std::thread::sleep(PAUSE_BETWEEN_SLICES);
     outcome
 }
 
@@ -139,13 +140,6 @@ pub fn work_in_background(folder: &Path) -> Result<(), Error> {
 
 /// Removes the stores that nothing has used for as long as their losses are kept.
 pub fn remove_expired_stores() {
-    let is_expired = |folder: &PathBuf| {
-        // Where the limits cannot be read, nothing is known to be old enough.
-        State::read(folder).is_some_and(|state| {
-            state.written + state.limits.kept_for <= Time::now()
-                && state.calls.iter().all(|call| call.scanned.is_older_than(DAY))
-        })
-    };
     for folder in location::all_stores().iter().filter(|folder| is_expired(folder)) {
         if let Ok(Some(_held)) = Timeline::open(folder, Access::Read, Duration::ZERO)
             && is_expired(folder)
@@ -154,4 +148,12 @@ pub fn remove_expired_stores() {
         }
     }
     location::remove_marks_older_than(2 * DAY);
+}
+
+fn is_expired(store: &Path) -> bool {
+    // Where the limits cannot be read, nothing is known to be old enough.
+    State::read(store).is_some_and(|state| {
+        state.written + state.limits.kept_for <= Time::now()
+            && state.calls.iter().all(|call| call.scanned.is_older_than(DAY))
+    })
 }

@@ -8,7 +8,7 @@ use std::fs;
 use std::path::Path;
 use std::time::Instant;
 
-use crate::entry::{Entry, File, Rank};
+use crate::entry::{File, Rank};
 use crate::error::Error;
 use crate::scan::{Listing, Room, Root, Tree, disk};
 use crate::steps::step::{Delta, Step, StepKind, Turn};
@@ -25,9 +25,26 @@ const FOR_OTHERS: u64 = 70;
 const MIN_GROWTH: u64 = 5;
 /// A larger file is kept only after all smaller ones.
 const SMALL_BYTES: u64 = 256_000;
+/// A smaller store is cleaned up in no time to speak of.
+const SMALL_STORE_BYTES: u64 = 20_000_000;
 
 fn percent(bytes: u64, share: u64) -> u64 {
     bytes / 100 * share
+}
+
+/// The copy of one file. The most valuable sorts first, and then the smallest.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct SavedCopy {
+    rank: Rank,
+    size: u64,
+    key: Key,
+}
+
+/// Which versions of a changed file are kept.
+#[derive(Clone, Copy, PartialEq)]
+enum Sides {
+    Before,
+    Both,
 }
 
 /// The keys that stay, and the bytes that they take.
@@ -68,22 +85,22 @@ impl<'a> Needed<'a> {
         for key in root.table.into_iter().chain(root.unpushed) {
             self.keep_content(key);
         }
-        let mut copies: Vec<(Rank, u64, Key)> = Vec::new();
+        let mut copies = Vec::new();
         for (folder, key) in Tree::load(self.store, root).listings() {
             self.keep_content(key);
             for (name, entry) in Listing::read(self.store, key).unwrap_or_default().entries {
-                if let Some((file, copy)) =
-                    entry.file().and_then(|file| Some((file, file.last_copy()?)))
+                if let Some(file) = entry.file()
+                    && let Some(copy) = file.last_copy()
                     && is_wanted(&disk::join(&folder, name.as_ref()))
                 {
-                    copies.push((file.rank, copy.size, copy.key));
+                    copies.push(SavedCopy { rank: file.rank, size: copy.size, key: copy.key });
                 }
             }
         }
         copies.sort();
         let mut room = Room::new(limit);
         let mut is_whole = true;
-        for (rank, size, key) in copies {
+        for SavedCopy { rank, size, key } in copies {
             if room.fits(Rank::Output, size) {
                 room.add(rank, size);
                 self.keep_content(key);
@@ -94,18 +111,17 @@ impl<'a> Needed<'a> {
         is_whole
     }
 
-    /// Keeps what the deltas' files held before, and afterwards too if `with_after`.
-    fn keep_files(&mut self, deltas: &[Time], with_after: bool, is_wanted: fn(&File) -> bool) {
+    /// Keeps the copies of those of the deltas' files that `is_wanted` accepts.
+    fn keep_files(&mut self, deltas: &[Time], sides: Sides, is_wanted: fn(&File) -> bool) {
         for delta in deltas.iter().filter_map(|time| self.store.record_at::<Delta>(*time)) {
             for change in &delta.changes {
-                let entries =
-                    change.before.iter().chain(change.after.iter().filter(|_| with_after));
-                for copy in entries
-                    .filter_map(Entry::file)
-                    .filter(|it| is_wanted(it))
-                    .filter_map(File::last_copy)
-                {
-                    self.keep_content(copy.key);
+                let new = if sides == Sides::Both { change.new_file() } else { None };
+                for file in [change.old_file(), new].into_iter().flatten() {
+                    if is_wanted(file)
+                        && let Some(copy) = file.last_copy()
+                    {
+                        self.keep_content(copy.key);
+                    }
                 }
             }
         }
@@ -117,7 +133,7 @@ fn is_small_source(file: &File) -> bool {
 }
 
 fn is_small(file: &File) -> bool {
-    file.rank != Rank::Output && file.stat.size <= SMALL_BYTES
+    !file.is_output() && file.stat.size <= SMALL_BYTES
 }
 
 /// Deltas that stay or go together: a step's, or one that belongs to no step.
@@ -133,8 +149,8 @@ impl Timeline {
     fn bytes_on_disk(&self) -> u64 {
         let folders =
             [self.folder().to_owned(), self.store.cache_file(""), self.store.cache_file("trees")];
-        let files =
-            folders.iter().flat_map(fs::read_dir).flatten().flatten().flat_map(|it| it.metadata());
+        let entries = folders.iter().flat_map(|folder| disk::entries_in(folder));
+        let files = entries.filter_map(|entry| entry.metadata().ok());
         self.store.bytes()
             + files.filter(fs::Metadata::is_file).map(|found| found.len()).sum::<u64>()
     }
@@ -163,7 +179,7 @@ impl Timeline {
 
     /// Whether it is time to look for steps that have outlived their days.
     fn has_expired_steps(&self) -> bool {
-        let oldest = self.store.keys(Kind::Delta, Time::default()).first().map(|key| key.time());
+        let oldest = self.store.keys(Kind::Delta, Time::START).first().map(|key| key.time());
         let kept_for = self.state.limits.kept_for;
         self.state.cleaned.is_older_than(DAY.min(kept_for))
             && oldest.is_some_and(|time| time + kept_for / 2 <= Time::now())
@@ -171,7 +187,7 @@ impl Timeline {
 
     /// Whether cleaning up takes no time to speak of.
     pub fn is_small(&self) -> bool {
-        self.store.bytes() < 20_000_000
+        self.store.bytes() < SMALL_STORE_BYTES
     }
 
     /// Clears away what is too old or does not fit, and repacks until the deadline.
@@ -190,7 +206,8 @@ impl Timeline {
         self.retain(&|_| true)
     }
 
-    /// The same, where only the files that `is_wanted` accepts stay in the latest checkpoints.
+    /// Like [`Timeline::drop_unneeded`], but the latest checkpoints also lose the files that
+    /// `is_wanted` rejects.
     pub(super) fn retain(&mut self, is_wanted: &dyn Fn(&Path) -> bool) -> Result<Vec<u32>, Error> {
         self.commit()?;
         let limits = self.state.limits;
@@ -198,7 +215,7 @@ impl Timeline {
         let mut are_trees_whole = true;
         for root in self.roots() {
             let is_in_use =
-                self.state.calls.iter().any(|call| call.all_roots().any(|it| *it == root.path));
+                self.state.calls.iter().any(|call| call.all_roots().any(|own| *own == root.path));
             if is_in_use {
                 needed.keep_tree(root, u64::MAX, is_wanted);
             } else if root.time + limits.kept_for > Time::now() {
@@ -210,7 +227,7 @@ impl Timeline {
         self.keep_steps(&mut needed);
         let dropped = self
             .store
-            .keys(Kind::Delta, Time::default())
+            .keys(Kind::Delta, Time::START)
             .into_iter()
             .rfind(|key| !needed.keys.contains(key));
         let Needed { keys, bytes, .. } = needed;
@@ -221,8 +238,8 @@ impl Timeline {
             self.trees.clear();
         }
         self.store.retain(&keys)?;
-        self.state.complete_since =
-            self.state.complete_since.max(dropped.map(Key::time).unwrap_or_default());
+        let latest_dropped = dropped.map_or(Time::START, Key::time);
+        self.state.complete_since = self.state.complete_since.max(latest_dropped);
         self.state.cleaned = Time::now();
         self.state.bytes_after_cleaning = bytes;
         if Damage::of(self.folder())
@@ -242,15 +259,15 @@ impl Timeline {
         let open = self.state.calls.iter();
         for deltas in open.flat_map(|call| [&call.loose, &call.step.deltas]) {
             needed.keep(deltas.iter().map(|time| Key::at(Kind::Delta, *time)));
-            needed.keep_files(deltas, true, |_| true);
+            needed.keep_files(deltas, Sides::Both, |_| true);
         }
         let (losses, others): (Vec<Group>, Vec<Group>) =
-            self.unexpired_groups().into_iter().partition(|it| it.is_loss);
+            self.unexpired_groups().into_iter().partition(|group| group.is_loss);
 
         needed.limit = percent(limit, FOR_LOSSES);
-        let losses = keep_groups(needed, losses, false);
+        let losses = keep_groups(needed, losses, Sides::Before);
         needed.limit = percent(limit, FOR_OTHERS);
-        keep_groups(needed, others.into_iter().chain(losses).collect(), true);
+        keep_groups(needed, others.into_iter().chain(losses).collect(), Sides::Both);
 
         needed.limit = u64::MAX;
         let kept_for = self.state.limits.kept_for;
@@ -262,9 +279,9 @@ impl Timeline {
     fn unexpired_groups(&self) -> Vec<Group> {
         let kept_for = self.state.limits.kept_for;
         let mut loose: BTreeSet<Time> =
-            self.store.keys(Kind::Delta, Time::default()).into_iter().map(Key::time).collect();
+            self.store.keys(Kind::Delta, Time::START).into_iter().map(Key::time).collect();
         let mut groups = Vec::new();
-        for step in self.store.records::<Step>(Time::default()) {
+        for step in self.store.records::<Step>(Time::START) {
             for time in &step.deltas {
                 loose.remove(time);
             }
@@ -292,21 +309,23 @@ impl Timeline {
 }
 
 /// Keeps the records of as many groups as fit, and then their files. Returns the groups that stay.
-fn keep_groups(needed: &mut Needed, groups: Vec<Group>, with_after: bool) -> Vec<Group> {
+fn keep_groups(needed: &mut Needed, groups: Vec<Group>, sides: Sides) -> Vec<Group> {
     let mut kept = Vec::new();
     for group in groups {
         let deltas = group.deltas.iter().map(|time| Key::at(Kind::Delta, *time));
         if needed.keep(deltas.chain(group.step.map(|time| Key::at(Kind::Step, time)))) {
-            needed.keep_files(&group.deltas, with_after, is_small_source);
+            needed.keep_files(&group.deltas, sides, is_small_source);
             kept.push(group);
         }
     }
     for group in &kept {
-        group.packs.iter().for_each(|pack| needed.keep_content(*pack));
-        needed.keep_files(&group.deltas, with_after, is_small);
+        for pack in &group.packs {
+            needed.keep_content(*pack);
+        }
+        needed.keep_files(&group.deltas, sides, is_small);
     }
     for group in &kept {
-        needed.keep_files(&group.deltas, with_after, |_| true);
+        needed.keep_files(&group.deltas, sides, |_| true);
     }
     kept
 }

@@ -46,7 +46,7 @@ struct Blobs {
 }
 
 fn copies(change: &Change) -> impl Iterator<Item = Key> {
-    let files = change.before.iter().chain(&change.after).filter_map(Entry::file);
+    let files = change.entries().filter_map(Entry::file);
     files.filter_map(File::last_copy).map(|copy| copy.key)
 }
 
@@ -54,12 +54,10 @@ impl Timeline {
     /// Erases every saved version of the files at or below `path`.
     pub fn forget(&mut self, path: &Path) -> Result<Forgotten, Error> {
         let versions = self.versions(path);
-        let is_named = |other: &Path| {
-            database::database_of(other).unwrap_or(other).starts_with(path) || other == path
-        };
+        let is_named = |other: &Path| database::main_file(other).starts_with(path) || other == path;
         let mut contents: HashSet<Key> =
-            versions.iter().filter_map(|it| it.entry.file()?.key()).collect();
-        for change in self.store.records::<Delta>(Time::default()).flat_map(|delta| delta.changes) {
+            versions.iter().filter_map(|version| version.entry.file()?.key()).collect();
+        for change in self.all_changes() {
             if is_named(&change.path) {
                 contents.extend(copies(&change));
             }
@@ -70,7 +68,9 @@ impl Timeline {
         let blobs = self.blobs_of(path, &contents);
         let loose: BTreeSet<PathBuf> = blobs
             .iter()
-            .flat_map(|it| it.ids.iter().map(|id| objects::loose_path(&it.checkout.common_dir, id)))
+            .flat_map(|blobs| {
+                blobs.ids.iter().map(|id| objects::loose_path(&blobs.checkout.common_dir, id))
+            })
             .collect();
         // An object that git still has is part of the repository, whose copy would be broken without it.
         let is_meant = |other: &Path| is_named(other) || (loose.contains(other) && !other.exists());
@@ -90,13 +90,14 @@ impl Timeline {
 
     fn blobs_of(&self, path: &Path, contents: &HashSet<Key>) -> Option<Blobs> {
         let view = View::now(&self.store);
-        let known = || {
-            let common_dir = self.state.git_dir.clone();
-            Checkout { top: self.home().to_owned(), git_dir: common_dir.clone(), common_dir }
-        };
         let checkout = match view.checkout_of(path) {
             Some(checkout) => Checkout::clone(&checkout),
-            None => Some(known()).filter(|known| path.starts_with(&known.top))?,
+            None if path.starts_with(self.home()) => Checkout {
+                top: self.home().to_owned(),
+                git_dir: self.state.git_dir.clone(),
+                common_dir: self.state.git_dir.clone(),
+            },
+            None => return None,
         };
         let format = view.object_format(&checkout.common_dir);
         let bytes = contents.iter().filter_map(|key| self.store.read(*key));
@@ -117,16 +118,18 @@ impl Timeline {
     fn drop_changes(&mut self, is_meant: &dyn Fn(&Path) -> bool) {
         let mut deltas: Vec<Delta> = self
             .store
-            .records(Time::default())
-            .filter(|it: &Delta| it.changes.iter().any(|change| is_meant(&change.path)))
+            .records(Time::START)
+            .filter(|delta: &Delta| delta.changes.iter().any(|change| is_meant(&change.path)))
             .collect();
         let times: BTreeSet<Time> = deltas.iter().map(|delta| delta.time).collect();
         for delta in &mut deltas {
             delta.changes.retain(|change| !is_meant(&change.path));
             delta.write(&mut self.store);
         }
-        for mut step in
-            self.steps().into_iter().filter(|step| step.deltas.iter().any(|it| times.contains(it)))
+        for mut step in self
+            .steps()
+            .into_iter()
+            .filter(|step| step.deltas.iter().any(|time| times.contains(time)))
         {
             step.lost.retain(|lost| !is_meant(&lost.path));
             if self.diff_of(&step).changes().iter().all(Change::is_of_folder)
@@ -150,13 +153,9 @@ impl Timeline {
         contents: &HashSet<Key>,
         is_meant: &dyn Fn(&Path) -> bool,
     ) -> BTreeSet<Remnant> {
-        let is_left = |key: Key| {
-            contents.contains(&key)
-                && self.store.holds(key)
-                && self.store.chunks(key).is_some_and(|it| !it.is_empty())
-        };
+        let is_left = |key: Key| contents.contains(&key) && self.holds_any_bytes_of(key);
         let mut paths = BTreeSet::new();
-        for change in self.store.records::<Delta>(Time::default()).flat_map(|delta| delta.changes) {
+        for change in self.all_changes() {
             if copies(&change).any(is_left) {
                 paths.insert(change.path);
             }
@@ -175,11 +174,16 @@ impl Timeline {
         paths.into_iter().filter(|path| !is_meant(path)).map(Remnant::OtherFile).collect()
     }
 
+    /// Whether the store has all of this content, and that is not empty.
+    fn holds_any_bytes_of(&self, key: Key) -> bool {
+        self.store.holds(key) && self.store.chunks(key).is_some_and(|chunks| !chunks.is_empty())
+    }
+
     fn commits_with(&self, Blobs { checkout, ids }: &Blobs) -> Vec<Remnant> {
         let lists_one = |index: Vec<u8>| {
             ids.iter().any(|id| objects::lists(&mut Cursor::new(&index), id) == Some(true))
         };
-        let changes = self.store.records::<Delta>(Time::default()).flat_map(|delta| delta.changes);
+        let changes = self.all_changes();
         let mut old_indexes =
             changes.filter(|change| change.is_metadata && objects::is_pack_index(&change.path));
         let mut remnants = Vec::new();

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use super::surroundings::{RefsAround, Surroundings};
+use super::diff_facts::{DiffFacts, RefsBeforeAndNow};
 use crate::change::Diff;
 use crate::owner::{Owners, Provenance};
 use crate::steps::call::Call;
@@ -22,8 +22,8 @@ pub(super) const OPERATIONS: &[&str] =
 const LONGEST_OPERATION: Duration = Duration::from_secs(60);
 
 /// One call's step, with all that can be found out about it. Each fact is fetched on first use.
-pub(crate) struct Scene<'a> {
-    pub(super) around: Surroundings<'a>,
+pub(crate) struct CallContext<'a> {
+    pub(super) facts: DiffFacts<'a>,
     pub(super) timeline: &'a Timeline,
     pub(super) call: &'a Call,
     /// The steps of the other calls that may have made some of its changes.
@@ -36,7 +36,7 @@ pub(crate) struct Scene<'a> {
     pub(super) neighbours: RefCell<(PathBuf, Vec<PathBuf>)>,
 }
 
-impl<'a> Scene<'a> {
+impl<'a> CallContext<'a> {
     pub(crate) fn new(
         timeline: &'a Timeline,
         call: &'a Call,
@@ -46,7 +46,7 @@ impl<'a> Scene<'a> {
         let overlapping =
             call.step.overlaps.iter().filter_map(|time| timeline.store.record_at(*time));
         Self {
-            around: Surroundings::new(&timeline.store, diff, &call.step.worktree, deadline),
+            facts: DiffFacts::new(&timeline.store, diff, &call.step.worktree, deadline),
             timeline,
             call,
             overlapping: overlapping.collect(),
@@ -62,22 +62,29 @@ impl<'a> Scene<'a> {
         self.call.step.deltas.first().copied().unwrap_or(self.call.step.time)
     }
 
-    pub(super) fn refs(&self, common_dir: &Path) -> Rc<RefsAround> {
-        self.around.refs(common_dir)
+    pub(super) fn refs(&self, common_dir: &Path) -> Rc<RefsBeforeAndNow> {
+        self.facts.refs(common_dir)
     }
 
     /// Git notes `ORIG_HEAD` before a merge or the like writes its files, and the operation afterwards.
     pub(super) fn merge_time_in(&self, git_dir: &Path) -> Option<RangeInclusive<Time>> {
-        let before = &self.around.before;
-        let written = |path: &Path| Some(before.entry(path)?.file()?.stat.modified);
-        let noted = |name: &&str| {
-            let files =
-                before.files_below(&git_dir.join(name)).into_iter().chain([git_dir.join(name)]);
-            files.filter_map(|file| written(&file)).max()
-        };
-        let end = OPERATIONS.iter().filter_map(noted).max()?;
+        let end =
+            OPERATIONS.iter().filter_map(|name| self.last_written_in(&git_dir.join(name))).max()?;
         let earliest = end - LONGEST_OPERATION;
-        let start = written(&git_dir.join("ORIG_HEAD")).filter(|it| (earliest..=end).contains(it));
+        let start = self
+            .written_at(&git_dir.join("ORIG_HEAD"))
+            .filter(|time| (earliest..=end).contains(time));
         Some(start.unwrap_or(earliest) - CLOCK_LAG..=end + CLOCK_LAG)
+    }
+
+    /// When the file at `path`, or any in the folder there, was last written before the step.
+    fn last_written_in(&self, path: &Path) -> Option<Time> {
+        let mut files = self.facts.before.files_below(path);
+        files.push(path.to_owned());
+        files.iter().filter_map(|file| self.written_at(file)).max()
+    }
+
+    fn written_at(&self, file: &Path) -> Option<Time> {
+        Some(self.facts.before.entry(file)?.file()?.stat.modified)
     }
 }

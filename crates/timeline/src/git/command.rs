@@ -1,4 +1,4 @@
-//! Asks git itself, within a deadline.
+//! Runs git commands, within a deadline.
 
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
@@ -13,6 +13,7 @@ use crate::store::{self, Key};
 /// A larger content is never held in memory.
 pub(crate) const MAX_READ: u64 = 8_000_000;
 
+/// A repository, and the time by which all commands in it have to be done.
 pub(crate) struct Git {
     pub(crate) repo: Repo,
     deadline: Instant,
@@ -32,6 +33,15 @@ pub(crate) struct TreeEntry {
     /// As git spells it, such as `100644`.
     pub(crate) mode: String,
     pub(crate) id: String,
+}
+
+impl TreeEntry {
+    /// Reads `MODE TYPE ID<tab>NAME`. `None` for anything but a blob.
+    fn parse(line: &[u8]) -> Option<Self> {
+        let (head, name) = line.split_once_str("\t")?;
+        let (mode, id) = head.to_str().ok()?.split_once(" blob ")?;
+        Some(Self { name: name.into(), mode: mode.to_owned(), id: id.to_owned() })
+    }
 }
 
 impl Blob<'_> {
@@ -55,6 +65,11 @@ pub(crate) fn in_revision(revision: &str, name: &[u8]) -> BString {
     [revision.as_bytes(), b":", name].concat().into()
 }
 
+/// The pathspec for exactly this path, whatever wildcards its name has.
+pub(crate) fn literal_pathspec(path: &Path) -> String {
+    format!(":(literal){}", path.display())
+}
+
 impl Git {
     pub(crate) fn new(repo: Repo, deadline: Instant) -> Self {
         Self { repo, deadline }
@@ -63,8 +78,8 @@ impl Git {
     /// For the repository in `common_dir`: in the first of `tops` that is one of its worktrees, or
     /// else in its main checkout.
     pub(crate) fn of(common_dir: &Path, tops: &[&Path], deadline: Instant) -> Self {
-        let candidates = tops.iter().copied().chain(common_dir.parent()).filter_map(Repo::at);
-        let worktree = candidates.into_iter().find(|repo| repo.common_dir == common_dir);
+        let mut candidates = tops.iter().copied().chain(common_dir.parent()).filter_map(Repo::at);
+        let worktree = candidates.find(|repo| repo.common_dir == common_dir);
         Self::new(worktree.unwrap_or_else(|| Repo::bare(common_dir)), deadline)
     }
 
@@ -87,7 +102,7 @@ impl Git {
         self.repo.exchange(args, input, self.time_left())
     }
 
-    /// What a command prints when git does not pass over the refs whose commits are gone.
+    /// Runs a command that is to list broken refs too, which git would otherwise skip.
     pub(crate) fn run_with_broken_refs(&self, args: &[&str]) -> Option<Vec<u8>> {
         let mut git = self.repo.command(args);
         let output = process::run(git.env("GIT_REF_PARANOIA", "1"), None, self.time_left()).ok()?;
@@ -99,7 +114,7 @@ impl Git {
         Some(self.run(args).ok()?.trim_ascii().to_str_lossy().into_owned())
     }
 
-    /// Has `read` take a command's output as it comes.
+    /// Passes a command's output to `read` as it comes.
     pub(crate) fn stream<T>(
         &self,
         args: &[&str],
@@ -120,18 +135,12 @@ impl Git {
 
     /// The files of a commit.
     pub(crate) fn tree(&self, commit: &str) -> Result<Vec<TreeEntry>, GitError> {
-        // Each is `MODE TYPE ID<tab>NAME`.
-        let read = |line: &[u8]| {
-            let (head, name) = line.split_once_str("\t")?;
-            let (mode, id) = head.to_str().ok()?.split_once(" blob ")?;
-            Some(TreeEntry { name: name.into(), mode: mode.to_owned(), id: id.to_owned() })
-        };
         let listing = self.run(&["ls-tree", "-r", "-z", "--full-tree", commit])?;
-        Ok(listing.split_str("\0").filter_map(read).collect())
+        Ok(listing.split_str("\0").filter_map(TreeEntry::parse).collect())
     }
 
     /// What the commits of `git log` change, the latest first: each path, from the top, and its new
-    /// blob's id. `input` may name more commits, and `paths` narrows the answer.
+    /// blob's id. `input` may name more commits, and `paths` narrows the answer. Empty if git fails.
     pub(crate) fn changed_by(
         &self,
         log: &[&str],

@@ -10,15 +10,15 @@ use harnesskit_guard::unsaved::{self, Standing, Value};
 
 use crate::change::{Change, Diff};
 use crate::entry::{Content, File};
-use crate::git::ask::MAX_READ;
+use crate::git::command::MAX_READ;
 use crate::git::objects::ObjectFormat;
 use crate::git::{Checkout, Git, Ignores, Refs, View};
 use crate::scan::disk;
 use crate::store::Store;
 
-/// How likely a path is to be someone's work.
+/// What `git status` says about a path, and how likely it is to be someone's work.
 #[derive(Clone, Debug)]
-pub(crate) struct Worth {
+pub(crate) struct PathStatus {
     pub(crate) standing: Standing,
     /// `None` for what is taken for a tool's output.
     pub(crate) value: Option<Value>,
@@ -27,12 +27,13 @@ pub(crate) struct Worth {
 }
 
 /// A repository's refs before a step and after it.
-pub(super) struct RefsAround {
+pub(super) struct RefsBeforeAndNow {
     pub(super) before: Refs,
     pub(super) now: Refs,
 }
 
-pub(crate) struct Surroundings<'a> {
+/// Reads the files of one diff and git's state, before the diff and now. It remembers what git says.
+pub(crate) struct DiffFacts<'a> {
     pub(crate) store: &'a Store,
     pub(crate) diff: &'a Diff,
     pub(crate) before: View<'a>,
@@ -42,7 +43,7 @@ pub(crate) struct Surroundings<'a> {
     /// Until when git is asked.
     pub(crate) deadline: Instant,
     ignores: Ignores,
-    refs: RefCell<BTreeMap<PathBuf, Rc<RefsAround>>>,
+    refs: RefCell<BTreeMap<PathBuf, Rc<RefsBeforeAndNow>>>,
     /// By worktree, the ids of the blobs in the commit that was checked out. `None` if git does not say.
     committed: RefCell<BTreeMap<PathBuf, Option<BTreeSet<String>>>>,
 }
@@ -61,7 +62,7 @@ fn outermost(top: &Path, path: &Path, is_it: impl Fn(&Path) -> bool) -> PathBuf 
     parts.filter(|part| is_it(part)).last().unwrap_or(path).to_owned()
 }
 
-impl<'a> Surroundings<'a> {
+impl<'a> DiffFacts<'a> {
     pub(crate) fn new(
         store: &'a Store,
         diff: &'a Diff,
@@ -81,53 +82,54 @@ impl<'a> Surroundings<'a> {
         }
     }
 
-    pub(super) fn refs(&self, common_dir: &Path) -> Rc<RefsAround> {
-        let read = || {
-            Rc::new(RefsAround {
+    pub(super) fn refs(&self, common_dir: &Path) -> Rc<RefsBeforeAndNow> {
+        let mut known = self.refs.borrow_mut();
+        let refs = known.entry(common_dir.to_owned()).or_insert_with(|| {
+            Rc::new(RefsBeforeAndNow {
                 before: Refs::read(&self.before, common_dir, self.deadline),
                 now: Refs::read(&self.now, common_dir, self.deadline),
             })
-        };
-        self.refs.borrow_mut().entry(common_dir.to_owned()).or_insert_with(read).clone()
+        });
+        refs.clone()
     }
 
     /// Whether git had this version of the file at `path` before the step, and still has.
     pub(super) fn is_saved(&self, path: &Path, file: &File) -> bool {
         let Some(checkout) = self.before.checkout_of(path) else { return false };
-        let is_index_same = self.diff.get(&checkout.git_dir.join("index")).is_none();
-        let is_still_staged = |id: String| {
-            is_index_same
-                || self
-                    .now
-                    .index(&checkout)
-                    .get(&checkout.name_of(path))
-                    .is_some_and(|it| it.id == id)
-        };
-        self.staged_id_of(path, file).is_some_and(is_still_staged)
-            || (!is_index_same && self.is_in_old_commit(path, file))
+        let staged_id = self.staged_id_of(path, file);
+        if self.diff.get(&checkout.git_dir.join("index")).is_none() {
+            return staged_id.is_some();
+        }
+        let is_still_staged = staged_id
+            .is_some_and(|id| self.now.staged(&checkout, path).is_some_and(|now| now.id == id));
+        is_still_staged || self.is_in_old_commit(path, file)
     }
 
     /// Whether the commit that was checked out has this version of a tracked file. Where git does
     /// not say, what was staged is taken to be committed, as it mostly is.
     pub(crate) fn is_in_old_commit(&self, path: &Path, file: &File) -> bool {
         let Some(checkout) = self.before.checkout_of(path) else { return false };
-        let Some(staged) = self.before.index(&checkout).get(&checkout.name_of(path)) else {
+        let Some(staged) = self.before.staged(&checkout, path) else {
             return false;
         };
-        let list = || {
-            let refs = self.refs(&checkout.common_dir);
-            let Some(head) = refs.before.checked_out(&self.before, &checkout.git_dir) else {
-                return Some(BTreeSet::new());
-            };
-            Some(self.git(&checkout).tree(&head).ok()?.into_iter().map(|file| file.id).collect())
-        };
         let mut committed = self.committed.borrow_mut();
-        let committed = committed.entry(checkout.top.clone()).or_insert_with(list);
+        let committed = committed
+            .entry(checkout.top.clone())
+            .or_insert_with(|| self.blobs_in_old_commit(&checkout));
         if let Some(id) = self.staged_id_of(path, file) {
             return committed.as_ref().is_none_or(|ids| ids.contains(&id));
         }
         let ids = self.saved(file).map(|bytes| ObjectFormat::of_id(&staged.id).blob_ids(&bytes));
         committed.as_ref().is_some_and(|all| ids.iter().flatten().any(|id| all.contains(id)))
+    }
+
+    /// The ids of the blobs in the commit that was checked out. `None` if git does not say.
+    fn blobs_in_old_commit(&self, checkout: &Checkout) -> Option<BTreeSet<String>> {
+        let refs = self.refs(&checkout.common_dir);
+        let Some(head) = refs.before.checked_out(&self.before, &checkout.git_dir) else {
+            return Some(BTreeSet::new());
+        };
+        Some(self.git(checkout).tree(&head).ok()?.into_iter().map(|file| file.id).collect())
     }
 
     /// Git, for a worktree that need not exist any more.
@@ -160,24 +162,21 @@ impl<'a> Surroundings<'a> {
         self.staged_id_of(&change.path, change.old_file()?)
     }
 
-    /// The same for any version of the file at `path`.
+    /// The id of the blob that was staged for `path` before the step, if `file` has its content.
     pub(crate) fn staged_id_of(&self, path: &Path, file: &File) -> Option<String> {
         let checkout = self.before.checkout_of(path)?;
-        let staged = self.before.index(&checkout).get(&checkout.name_of(path))?;
-        let has_its_bytes = || {
-            let format = ObjectFormat::of_id(&staged.id);
-            self.saved(file).is_some_and(|bytes| format.blob_ids(&bytes).contains(&staged.id))
-        };
+        let staged = self.before.staged(&checkout, path)?;
+        let format = ObjectFormat::of_id(&staged.id);
         let is_as_staged = staged.matches(&file.stat)
             || matches!(&file.content, Content::Committed(id) if **id == staged.id)
-            || has_its_bytes();
+            || self.saved(file).is_some_and(|bytes| format.blob_ids(&bytes).contains(&staged.id));
         is_as_staged.then_some(staged.id)
     }
 
-    pub(crate) fn worth(&self, path: &Path) -> Worth {
+    pub(crate) fn status(&self, path: &Path) -> PathStatus {
         let (standing, listed) = self.standing(path);
         let value = unsaved::value_of(&listed, standing, &self.probe(path));
-        Worth { standing, value, listed }
+        PathStatus { standing, value, listed }
     }
 
     /// A file that stands for the path. A folder is worth what a file in it would be.
@@ -194,12 +193,9 @@ impl<'a> Surroundings<'a> {
         let Some(checkout) = self.checkout_of(path) else {
             return (Standing::NoRepository, outermost(self.worktree, path, |_| true));
         };
-        let was_tracked =
-            |part: &Path| self.before.index(&checkout).tracks(&checkout.name_of(part));
+        let was_tracked = |part: &Path| self.before.tracks(&checkout, part);
         let is_added = self.diff.get(path).is_some_and(|change| change.before.is_none());
-        if was_tracked(path)
-            || (is_added && self.now.index(&checkout).tracks(&checkout.name_of(path)))
-        {
+        if was_tracked(path) || (is_added && self.now.tracks(&checkout, path)) {
             return (Standing::Edited, path.to_owned());
         }
         match self.ignores.ignored_part(&self.before, &checkout, &self.probe(path)) {

@@ -7,7 +7,7 @@
 use std::path::Path;
 
 use super::call::{Call, Phase};
-use super::record::Occasion;
+use super::record::ScanOptions;
 use crate::change::{Blame, Change};
 use crate::error::Error;
 use crate::scan::{Budget, Pace};
@@ -26,7 +26,7 @@ impl Timeline {
     ) -> Result<(), Error> {
         let ended = self.state.calls.iter().filter(|call| is_wanted(call));
         for root in ended.flat_map(|call| call.unswept.clone()).collect::<Vec<_>>() {
-            self.scan(&root, Occasion::plain(self.budget(Pace::AfterCall)))?;
+            self.scan(&root, ScanOptions::full(self.budget(Pace::AfterCall)))?;
         }
         Ok(())
     }

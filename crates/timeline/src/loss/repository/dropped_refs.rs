@@ -3,15 +3,17 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::elsewhere::{Places, Whereabouts, with_stash_log};
-use super::scene::OPERATIONS;
-use super::surroundings::RefsAround;
-use super::{A_GREAT_DEAL, Audience, LostRef, Scene};
+use super::cherry::{CherrySearch, Survival, with_stash_log};
 use crate::change::Blame;
 use crate::git::{Git, Head, reflog};
+use crate::loss::context::OPERATIONS;
+use crate::loss::diff_facts::RefsBeforeAndNow;
+use crate::loss::{Audience, CallContext, LostRef, MANY_SCRATCH_LINES};
 
 /// How many dropped refs of one kind are searched for.
 const MAX_REFS: usize = 50;
+/// In how many of the latest stashes their changes are searched for.
+const MAX_STASHES: usize = 3;
 /// The branch on which the commits of a detached HEAD come back.
 const DETACHED: &str = "refs/heads/detached-HEAD";
 /// Where a squash merge puts a branch's work.
@@ -22,20 +24,26 @@ const MAINLINES: &[&str] = &[
     "refs/remotes/origin/master",
 ];
 
+/// Compares one repository's refs before and after a step.
 struct Search<'a> {
-    scene: &'a Scene<'a>,
+    context: &'a CallContext<'a>,
     common_dir: &'a Path,
     git: &'a Git,
-    refs: &'a RefsAround,
+    refs: &'a RefsBeforeAndNow,
     /// The commits that a ref is known to keep.
-    held: BTreeSet<&'a str>,
+    reachable: BTreeSet<&'a str>,
 }
 
-pub(super) fn refs(scene: &Scene, common_dir: &Path, git: &Git) -> Vec<LostRef> {
-    let refs = &*scene.refs(common_dir);
+pub(super) fn find(context: &CallContext, common_dir: &Path, git: &Git) -> Vec<LostRef> {
+    let refs = &*context.refs(common_dir);
     let pushed = refs.before.under("refs/remotes/").map(|(_, commit)| commit);
-    let search =
-        Search { scene, common_dir, git, refs, held: refs.now.commits().chain(pushed).collect() };
+    let search = Search {
+        context,
+        common_dir,
+        git,
+        refs,
+        reachable: refs.now.commits().chain(pushed).collect(),
+    };
     let mut dropped = search.branches();
     let tags =
         refs.before.under("refs/tags/").filter(|(name, _)| !refs.now.tips.contains_key(*name));
@@ -43,41 +51,41 @@ pub(super) fn refs(scene: &Scene, common_dir: &Path, git: &Git) -> Vec<LostRef> 
     dropped.extend(search.left_behind());
     dropped.extend(search.stashes());
     // What another call may have tidied away is not for this one's undo to bring back.
-    if scene.around.diff.within(common_dir).iter().any(|change| change.blame >= Blame::Likely) {
+    if context.facts.diff.within(common_dir).iter().any(|change| change.blame >= Blame::Likely) {
         dropped.retain(|lost| lost.is_news);
     }
     dropped
 }
 
 impl Search<'_> {
-    /// Who has to hear that the commits are gone which `git log` lists from `commit` on, if anyone.
+    /// Who has to hear of the loss of `commit`, if anyone. `log` has `git log` list the commits that went with it.
     fn audience(&self, commit: &str, log: &[&str], new_tip: Option<&String>) -> Option<Audience> {
-        if self.held.contains(commit) {
+        if self.reachable.contains(commit) {
             return None;
         }
         let now = &self.refs.now;
         let tips = MAINLINES.iter().filter_map(|name| now.tips.get(*name)).chain(new_tip);
-        let stashes = now.stashes.iter().take(3).map(|stash| &stash.commit);
-        let changes = self.scene.around.diff.changes().iter();
-        let written = changes.filter(|it| !it.is_metadata && it.new_file().is_some());
-        let places = Places {
+        let stashes = now.stashes.iter().take(MAX_STASHES).map(|stash| &stash.commit);
+        let changes = self.context.facts.diff.changes().iter();
+        let written = changes.filter(|change| !change.is_metadata && change.new_file().is_some());
+        let search = CherrySearch {
             git: self.git,
             worktrees: self.git.repo.worktrees().into_iter().map(|(top, _)| top).collect(),
             revisions: tips.chain(stashes).map(String::as_str).collect(),
             written: written.map(|change| change.path.as_path()).collect(),
             others: &["--all", "--not", commit],
         };
-        match places.find(log) {
-            Whereabouts::Kept => None,
+        match search.find(log) {
+            Survival::Kept => None,
             // Either git has pruned the commit already, or a ref still leads to it.
-            Whereabouts::Untraceable => self.git.lacks(commit).then_some(Audience::Both),
-            Whereabouts::Lost { .. } if !self.scene.owners.are_scratch(self.git, log) => {
+            Survival::Untraceable => self.git.lacks(commit).then_some(Audience::Both),
+            Survival::Lost { .. } if !self.context.owners.are_scratch(self.git, log) => {
                 Some(Audience::Both)
             }
-            Whereabouts::Lost { lines } => {
-                let step = &self.scene.call.step;
+            Survival::Lost { lines } => {
+                let step = &self.context.call.step;
                 let is_named = new_tip.is_none() && step.says("git") && !step.says("clear");
-                (!is_named || lines >= A_GREAT_DEAL).then_some(Audience::Model)
+                (!is_named || lines >= MANY_SCRATCH_LINES).then_some(Audience::Model)
             }
         }
     }
@@ -88,26 +96,30 @@ impl Search<'_> {
 
     /// Those that are deleted, and those that have been moved away from their work.
     fn branches(&self) -> Vec<LostRef> {
-        let RefsAround { before, now } = self.refs;
-        let has_changed =
-            |(name, commit): &(&str, &str)| now.tips.get(*name).is_none_or(|it| it != commit);
+        let RefsBeforeAndNow { before, now } = self.refs;
+        let changed = before
+            .under("refs/heads/")
+            .filter(|(name, commit)| now.tips.get(*name).is_none_or(|tip| tip != commit));
         let mut dropped = Vec::new();
-        for (at, (name, commit)) in before.under("refs/heads/").filter(has_changed).enumerate() {
+        for (at, (name, commit)) in changed.enumerate() {
             let new_tip = now.tips.get(name);
             let is_meant =
                 new_tip.is_some() && self.is_rewritten(&self.common_dir.join("logs").join(name));
             let is_searched = at < MAX_REFS && !is_meant;
             let audience =
                 if is_searched { self.audience_of_branch(commit, new_tip) } else { None };
-            let is_renamed = || {
-                now.under("refs/heads/")
-                    .any(|(other, its)| its == commit && !before.tips.contains_key(other))
-            };
-            if audience.is_some() || (new_tip.is_none() && !is_renamed()) {
+
+            if audience.is_some() || (new_tip.is_none() && !self.is_on_new_branch(commit)) {
                 dropped.push(LostRef::branch(name, commit).told_to(audience));
             }
         }
         dropped
+    }
+
+    /// Whether a branch that the step has made points at the commit, as after a rename.
+    fn is_on_new_branch(&self, commit: &str) -> bool {
+        let RefsBeforeAndNow { before, now } = self.refs;
+        now.under("refs/heads/").any(|(name, tip)| tip == commit && !before.tips.contains_key(name))
     }
 
     fn stashes(&self) -> Vec<LostRef> {
@@ -115,8 +127,11 @@ impl Search<'_> {
             self.refs.before.stashes.iter().filter(|stash| !self.refs.now.has_stash(&stash.commit));
         let mut dropped = Vec::new();
         for (at, stash) in gone.enumerate() {
-            let search = |log: &[&str]| self.audience(&stash.commit, log, None);
-            let audience = if at < MAX_REFS { with_stash_log(&stash.commit, search) } else { None };
+            let audience = if at < MAX_REFS {
+                with_stash_log(&stash.commit, |log| self.audience(&stash.commit, log, None))
+            } else {
+                None
+            };
             dropped.push(LostRef::stash(&stash.message, &stash.commit).told_to(audience));
         }
         dropped
@@ -125,29 +140,29 @@ impl Search<'_> {
     /// Whether a commit, an amend or a rebase has moved the ref whose reflog this is, and so replaced
     /// commits on purpose.
     fn is_rewritten(&self, log: &Path) -> bool {
-        let around = &self.scene.around;
-        let moves = reflog::gained(&around.before, &around.now, log).unwrap_or_default();
-        moves.last().is_some_and(reflog::Move::makes_commit)
+        let facts = &self.context.facts;
+        reflog::gained(&facts.before, &facts.now, log)
+            .is_some_and(|moves| moves.last().is_some_and(reflog::Move::makes_commit))
     }
 
     /// The commits that were made on a detached HEAD which has moved on since.
     fn left_behind(&self) -> Vec<LostRef> {
-        let around = &self.scene.around;
-        let linked = around.before.children(&self.common_dir.join("worktrees"));
+        let facts = &self.context.facts;
+        let linked = facts.before.children(&self.common_dir.join("worktrees"));
         let mut dropped = Vec::new();
         for git_dir in linked.iter().map(PathBuf::as_path).chain([self.common_dir]) {
-            let Some(Head::Detached(commit)) = self.refs.before.head_of(&around.before, git_dir)
+            let Some(Head::Detached(commit)) = self.refs.before.head_of(&facts.before, git_dir)
             else {
                 continue;
             };
             let log = git_dir.join("logs/HEAD");
             // A commit that was only fetched and checked out is nobody's work here.
-            let moves = reflog::parse(&around.before.read(&log).unwrap_or_default());
+            let moves = reflog::parse(&facts.before.read_or_empty(&log));
             let is_made_here = moves.last().is_some_and(reflog::Move::is_plain_commit);
             let mut operations = OPERATIONS.iter().map(|name| git_dir.join(name));
             let is_mid_operation =
-                operations.any(|path| around.before.exists(&path) || path.exists());
-            let new_head = self.refs.now.checked_out(&around.now, git_dir);
+                operations.any(|path| facts.before.exists(&path) || path.exists());
+            let new_head = self.refs.now.checked_out(&facts.now, git_dir);
             if is_made_here
                 && !is_mid_operation
                 && new_head.as_ref() != Some(&commit)

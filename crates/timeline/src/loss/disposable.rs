@@ -1,16 +1,17 @@
-//! What is nobody's work, going by its name and its place, and what git can write again.
+//! The files that nobody misses: build output and the like, going by name and place, and what git
+//! can write again.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use harnesskit_base::files::spelling;
 use harnesskit_effects::Purpose;
 use harnesskit_guard::unsaved::{Standing, Value};
 use harnesskit_project::detect;
 
-use super::{Evidence, Fate};
+use super::{Evidence, LossKind};
 use crate::change::{Change, Diff};
 use crate::database::{database_of, is_database};
-use crate::owner::{Author, is_for_tests};
+use crate::owner::{Aim, Author, is_for_tests};
 use crate::scan::{is_document, is_unlisted};
 use crate::steps::call::Call;
 
@@ -52,7 +53,7 @@ pub(super) fn ends_in(path: &Path, endings: &[&str]) -> bool {
 }
 
 /// Whether the name alone shows that the file is nobody's work, or that its database stands for it.
-pub(super) fn is_no_work_by_name(change: &Change, diff: &Diff) -> bool {
+pub(super) fn is_disposable_by_name(change: &Change, diff: &Diff) -> bool {
     let path = change.path.as_path();
     let is_journal = |database: &Path| is_database(database) || diff.get(database).is_some();
     let size = change.old_file().map_or(0, |file| file.stat.size);
@@ -65,17 +66,17 @@ pub(super) fn is_no_work_by_name(change: &Change, diff: &Diff) -> bool {
 }
 
 /// Whether the change is no news, although content of `owner` has left its path.
-pub(super) fn is_ordinary(
+pub(super) fn is_disposable(
     change: &Change,
-    fate: Fate,
+    kind: LossKind,
     owner: Author,
     call: &Call,
     evidence: &dyn Evidence,
 ) -> bool {
     ends_in(&change.path, &[".bak"])
-        || !is_work(change, fate, owner, evidence)
+        || !is_work(change, kind, owner, evidence)
         || is_part_of_merge(change, call, owner, evidence)
-        || (fate == Fate::Wiped && is_cleared_by_its_tests(&change.path, call))
+        || (kind == LossKind::Wiped && is_cleared_by_its_tests(&change.path, call))
 }
 
 /// Tests fill and clear their own database all the time.
@@ -83,12 +84,12 @@ fn is_cleared_by_its_tests(path: &Path, call: &Call) -> bool {
     (call.step.purpose == Purpose::Tests || call.step.says("test")) && is_for_tests(path)
 }
 
-fn is_work(change: &Change, fate: Fate, owner: Author, evidence: &dyn Evidence) -> bool {
+fn is_work(change: &Change, kind: LossKind, owner: Author, evidence: &dyn Evidence) -> bool {
     let path = change.path.as_path();
-    let worth = evidence.worth(path);
-    let is_output = worth.standing != Standing::Edited && owner.is_program();
+    let status = evidence.status(path);
+    let is_output = status.standing != Standing::Edited && owner.is_program();
     let is_written = matches!(owner, Author::Turn | Author::EarlierTurn);
-    let value = match worth.value {
+    let value = match status.value {
         Some(value) => value,
         None if is_written => Value::Possible,
         // People keep their own documents in a folder for output too.
@@ -102,16 +103,17 @@ fn is_work(change: &Change, fate: Fate, owner: Author, evidence: &dyn Evidence) 
     };
     let Some(file) = change.old_file() else {
         // Tools clear out their own folders all the time.
-        return value == Value::Work || fate == Fate::Deleted;
+        return value == Value::Work || kind == LossKind::Deleted;
     };
     if is_by_product(path, value != Value::Work || is_output, evidence) {
         return false;
     }
-    let is_program = file.stat.mode & 0o100 != 0 && path.extension().is_none_or(|it| it == "out");
-    match (value, worth.standing) {
+    let is_program =
+        file.stat.is_executable() && path.extension().is_none_or(|extension| extension == "out");
+    match (value, status.standing) {
         (Value::Work, _) => !(is_output && is_program),
         (Value::Possible, _) | (Value::Doubtful, Standing::NoRepository) => {
-            is_written || (!is_output && looks_written(path, worth.standing, evidence))
+            is_written || (!is_output && looks_written(path, status.standing, evidence))
         }
         (Value::Doubtful, Standing::Ignored) => !is_program,
         (Value::Doubtful, _) => false,
@@ -140,12 +142,12 @@ fn is_by_product(path: &Path, looks_like_output: bool, evidence: &dyn Evidence) 
     let Some(stem) = BY_PRODUCTS.iter().find_map(|ending| name.strip_suffix(ending)) else {
         return false;
     };
-    let is_namesake = |other: &PathBuf| {
-        spelling::for_shell(other)
-            .strip_prefix(stem)
-            .is_some_and(|ending| COMPILED.contains(&ending))
-    };
-    looks_like_output || evidence.neighbours(path).iter().any(is_namesake)
+    looks_like_output || evidence.neighbours(path).iter().any(|other| is_compiled_from(other, stem))
+}
+
+/// Whether `path` is `stem` with the ending of a compiler's source or output.
+fn is_compiled_from(path: &Path, stem: &str) -> bool {
+    spelling::for_shell(path).strip_prefix(stem).is_some_and(|ending| COMPILED.contains(&ending))
 }
 
 /// Git can write again what a merge or the like has written. A turn may also resolve a conflict, and
@@ -154,8 +156,9 @@ fn is_part_of_merge(change: &Change, call: &Call, owner: Author, evidence: &dyn 
     let Some((file, merge)) = change.old_file().zip(evidence.merge_time(&change.path)) else {
         return false;
     };
-    evidence.worth(&change.path).standing == Standing::Edited
+    evidence.status(&change.path).standing == Standing::Edited
         && (merge.contains(&file.stat.modified)
             || call.is_file_tool
-            || (!owner.is_users(true) && (call.step.says("--abort") || call.step.says("--skip"))))
+            || (!owner.is_users(Aim::Sweep)
+                && (call.step.says("--abort") || call.step.says("--skip"))))
 }

@@ -1,4 +1,4 @@
-//! Finds where a file has gone that one change deletes and another adds, also with edits on the way.
+//! Detects renames: a file that one change deletes and another adds, perhaps with edits.
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -13,25 +13,27 @@ use crate::entry::File;
 const MAX_COMPARED: usize = 50;
 const MAX_BYTES: u64 = 1 << 20;
 
-/// The path among `changes` at which the file is that `gone` deletes.
-pub(super) fn arrival<'a>(
+/// The new path of the file that `gone` deletes, if one of `changes` adds it.
+pub(super) fn new_path<'a>(
     gone: &Change,
     changes: &'a [Change],
     disk: &dyn Disk,
 ) -> Option<&'a Path> {
-    let added = changes.iter().filter(|it| it.before.is_none() && !it.is_metadata);
-    let added = added.filter_map(|it| Some((it.path.as_path(), it.new_file()?))).collect();
+    let added = changes.iter().filter(|change| change.before.is_none() && !change.is_metadata);
+    let added =
+        added.filter_map(|change| Some((change.path.as_path(), change.new_file()?))).collect();
     same_file((&gone.path, gone.old_file()?), added, disk)
 }
 
-/// The path among `changes` that the file had which `added` adds.
-pub(super) fn origin<'a>(
+/// The old path of the file that `added` adds, if one of `changes` deletes it.
+pub(super) fn old_path<'a>(
     added: &Change,
     changes: &'a [Change],
     disk: &dyn Disk,
 ) -> Option<&'a Path> {
-    let gone = changes.iter().filter(|it| it.after.is_none() && !it.is_metadata);
-    let gone = gone.filter_map(|it| Some((it.path.as_path(), it.old_file()?))).collect();
+    let gone = changes.iter().filter(|change| change.after.is_none() && !change.is_metadata);
+    let gone =
+        gone.filter_map(|change| Some((change.path.as_path(), change.old_file()?))).collect();
     same_file((&added.path, added.new_file()?), gone, disk)
 }
 
@@ -59,7 +61,7 @@ fn same_file<'a>(
 }
 
 fn share_most_lines(one: &[u8], other: &[u8]) -> bool {
-    let (one, other): (HashSet<&[u8]>, HashSet<&[u8]>) =
-        (one.lines().collect(), other.lines().collect());
+    let one: HashSet<&[u8]> = one.lines().collect();
+    let other: HashSet<&[u8]> = other.lines().collect();
     2 * one.intersection(&other).count() > one.len().max(other.len())
 }

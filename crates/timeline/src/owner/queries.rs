@@ -8,16 +8,16 @@ use harnesskit_base::files;
 use harnesskit_base::git::Repo;
 use harnesskit_effects::facts::{Dropped, Removal, UsersPart};
 
-use super::author::is_generated;
+use super::author::{Aim, is_generated};
 use super::provenance::Owners;
 use crate::change::{Blame, Change, Diff};
 use crate::database;
 use crate::entry::{Entry, File};
 use crate::error::Error;
 use crate::git::Git;
-use crate::git::ask::MAX_READ;
-use crate::loss::{self, Surroundings};
-use crate::scan::{look_at, read_entry};
+use crate::git::command::MAX_READ;
+use crate::loss::{self, DiffFacts};
+use crate::scan::{read_entry, stat_entry};
 use crate::steps::step::{Step, StepKind};
 use crate::time::Time;
 use crate::timeline::Timeline;
@@ -42,7 +42,7 @@ pub struct OthersEdit {
     pub path: PathBuf,
     /// Empty if there was no file, or its text is not known.
     pub before: String,
-    /// The same.
+    /// Empty in the same cases.
     pub after: String,
 }
 
@@ -56,37 +56,35 @@ impl Timeline {
     /// Takes out of `files` those that hold no work of the user's, as they are on disk now.
     pub fn keep_users_work(&mut self, asker: Asker, files: &mut Vec<PathBuf>, removal: Removal) {
         // In a large worktree, the last command's edits may not have been looked for yet.
-        if self.scan_for_ended(|call| call.step.session.as_deref() == Some(asker.session)).is_err()
-        {
+        if self.scan_for_ended(|call| call.step.is_in_session(asker.session)).is_err() {
             return;
         }
-        let (owners, nothing) = (self.owners_for(asker), Diff::default());
-        let around = Surroundings::new(&self.store, &nothing, self.home(), asker.deadline);
+        let owners = self.owners_for(asker);
+        let nothing = Diff::default();
+        let facts = DiffFacts::new(&self.store, &nothing, self.home(), asker.deadline);
         let is_saved = |path: &Path, file: &File| {
             if removal.takes_staged {
-                around.is_in_old_commit(path, file)
+                facts.is_in_old_commit(path, file)
             } else {
-                around.staged_id_of(path, file).is_some()
+                facts.staged_id_of(path, file).is_some()
             }
         };
-        let is_users = |path: &Path| match owners.recorded_version(path) {
-            Some(file) => {
-                owners.provenance(path, &file, Time::END, &is_saved).is_users(removal.is_sweep)
-            }
-            None => true,
+        let aim = if removal.is_sweep { Aim::Sweep } else { Aim::Deliberate };
+        let is_users = |path: &Path| {
+            let version = owners.recorded_version(path);
+            version.is_none_or(|file| {
+                owners.provenance(path, &file, Time::END, &is_saved).is_users(aim)
+            })
         };
         files.retain(|path| {
-            let has_rows = |journal: &&PathBuf| journal.metadata().is_ok_and(|it| it.len() > 0);
             let log = database::log_of(path);
-            Instant::now() > asker.deadline
-                || is_users(path)
-                || [log].iter().filter(has_rows).any(|log| is_users(log))
+            Instant::now() > asker.deadline || is_users(path) || (has_bytes(&log) && is_users(&log))
         });
     }
 
     /// What the user has in a file that the asking turn has changed last. `None` for any other file.
     pub fn users_part(&mut self, asker: Asker, path: &Path) -> Option<UsersPart> {
-        self.scan_for_ended(|call| call.step.session.as_deref() == Some(asker.session)).ok()?;
+        self.scan_for_ended(|call| call.step.is_in_session(asker.session)).ok()?;
         let owners = self.owners_for(asker);
         let file = owners.recorded_version(path)?;
         let since = owners.provenance(path, &file, Time::END, &|_, _| false).scratch_since?;
@@ -95,11 +93,13 @@ impl Timeline {
             return Some(UsersPart::Text(files::decode(&text)));
         };
         let log = database::log_of(path);
-        let is_log_known = log.metadata().map_or(true, |it| it.len() == 0)
-            || owners.recorded_version(&log).is_some();
-        let now = owners.rows_at(path, Time::END).filter(|_| is_log_known)?;
+        if has_bytes(&log) && owners.recorded_version(&log).is_none() {
+            return None;
+        }
+        let now = owners.rows_at(path, Time::END)?;
         // Rows may have moved to a table of another name.
-        let is_kept = then.lost_in(&now).is_empty() && then.filled().all(|it| now.has_table(it));
+        let is_kept =
+            then.lost_in(&now).is_empty() && then.filled().all(|table| now.has_table(table));
         is_kept.then(|| UsersPart::Tables(then.filled().cloned().collect()))
     }
 
@@ -128,17 +128,17 @@ impl Timeline {
         for delta in self.deltas_since(since).rev() {
             let step =
                 steps.entry(delta.steps[0]).or_insert_with_key(|at| self.store.record_at(*at));
-            let own = step.as_ref().filter(|step| {
-                step.kind == StepKind::Call && step.session.as_deref() == Some(session)
-            });
+            let own = step
+                .as_ref()
+                .filter(|step| step.kind == StepKind::Call && step.is_in_session(session));
             for change in &delta.changes {
                 let is_in = change.path.starts_with(folder) && !change.is_metadata;
                 if !is_in || !is_wanted(&change.path) || edits.len() >= MAX_OTHERS {
                     continue;
                 }
                 if own.is_none_or(|step| self.is_generators(step, change)) {
-                    let (before, after) =
-                        (self.text_of(change.old_file()), self.text_of(change.new_file()));
+                    let before = self.text_of(change.old_file());
+                    let after = self.text_of(change.new_file());
                     edits.push(OthersEdit { path: change.path.clone(), before, after });
                 }
             }
@@ -148,14 +148,17 @@ impl Timeline {
 
     /// Whether a generator that the step has run has written the file, so that nobody should edit it.
     pub(crate) fn is_generators(&self, step: &Step, change: &Change) -> bool {
-        let is_marked = || {
-            let start = change.new_file().and_then(|file| self.store.read_start(file.key()?));
-            start.is_some_and(|start| is_generated(&start))
-        };
-        change.blame != Blame::Named
-            && ((change.before.is_none() && step.generates()) || is_marked())
+        if change.blame == Blame::Named {
+            return false;
+        }
+        if change.before.is_none() && step.generates() {
+            return true;
+        }
+        let start = change.new_file().and_then(|file| self.store.read_start(file.key()?));
+        start.is_some_and(|start| is_generated(&start))
     }
 
+    /// Empty if there is no file, no copy, or too large a one.
     fn text_of(&self, file: Option<&File>) -> String {
         let file = file.filter(|file| file.stat.size <= MAX_READ);
         let bytes = file.and_then(|file| self.store.read(file.key()?)).unwrap_or_default();
@@ -163,21 +166,20 @@ impl Timeline {
     }
 }
 
+fn has_bytes(path: &Path) -> bool {
+    path.metadata().is_ok_and(|found| found.len() > 0)
+}
+
 impl Owners<'_> {
     /// The file as the last step has left it, if that is what the disk still holds.
     fn recorded_version(&self, path: &Path) -> Option<File> {
         let edit = self.history.last_before(path, Time::END)?;
         let left = edit.change.new_file()?;
-        let found = look_at(path).ok()??;
+        let found = stat_entry(path).ok()??;
         let stat = found.file()?.stat;
-        let has_its_bytes = || {
-            read_entry(path)
-                .as_ref()
-                .and_then(Entry::file)
-                .is_some_and(|now| now.has_same_bytes(left))
-        };
         let is_same = (stat == left.stat && !left.is_racy)
-            || (stat.size == left.stat.size && has_its_bytes());
+            || (stat.size == left.stat.size
+                && matches!(read_entry(path), Some(Entry::File(now)) if now.has_same_bytes(left)));
         is_same.then(|| left.clone())
     }
 }

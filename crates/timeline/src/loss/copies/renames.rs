@@ -1,4 +1,4 @@
-//! Finds content that has gone from its path, but lives on elsewhere.
+//! Finds the files that have been renamed, copied, archived or built again.
 
 use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
@@ -9,11 +9,12 @@ use harnesskit_base::files::identity;
 use harnesskit_guard::unsaved::Value;
 use harnesskit_project::moves;
 
-use super::ordinary::ends_in;
-use super::surroundings::on_disk;
-use super::{Evidence, Fate, Gone, Scene, Stake, edited_copy};
+use super::moved_lines;
 use crate::change::{Blame, Change};
 use crate::entry::{Entry, File, Unwatched};
+use crate::loss::diff_facts::on_disk;
+use crate::loss::disposable::ends_in;
+use crate::loss::{CallContext, Evidence, LossKind, PossibleLoss, WorkKind};
 use crate::scan::Root;
 use crate::scan::disk::{self, FileKind};
 use crate::steps::call::Call;
@@ -27,7 +28,7 @@ const MAX_NEARBY: usize = 500;
 const MANY: usize = 1000;
 
 fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    folder.read_dir().into_iter().flatten().flatten().take(MAX_NEARBY).map(|entry| entry.path())
+    disk::entries_in(folder).take(MAX_NEARBY).map(|entry| entry.path())
 }
 
 /// Where something may have been moved to: the folders beside `top` and in the home folder that have
@@ -35,11 +36,14 @@ fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
 fn nearby_folders(top: &Path, since: Time) -> Vec<PathBuf> {
     let roots: BTreeSet<PathBuf> =
         top.parent().map(Path::to_owned).into_iter().chain(Environment::Process.home()).collect();
-    let is_newer = |found: disk::Found| {
+    let candidates = roots.into_iter().flat_map(|root| entries(&root).chain([root]));
+    candidates.filter(|folder| folder != top && is_folder_changed_since(folder, since)).collect()
+}
+
+fn is_folder_changed_since(path: &Path, since: Time) -> bool {
+    disk::find(path).is_ok_and(|found| {
         found.kind == FileKind::Folder && found.stat.modified >= since - CLOCK_LAG
-    };
-    let has_changed = |folder: &PathBuf| folder != top && disk::find(folder).is_ok_and(is_newer);
-    roots.into_iter().flat_map(|root| entries(&root).chain([root])).filter(has_changed).collect()
+    })
 }
 
 /// Whether a root that is no longer at its path has another name now. `calls` may have moved it.
@@ -58,21 +62,21 @@ pub(crate) fn is_moved<'a>(root: &Root, calls: impl Iterator<Item = &'a Call>) -
 
 /// Keeps those of `gone` that are not under another name now, and that no build has made again.
 /// Returns the files in which the user's work lives on, but for those that a plain move has made.
-pub(super) fn drop_moved(gone: &mut Vec<Gone>, scene: &Scene) -> Vec<PathBuf> {
+pub(super) fn drop_moved(gone: &mut Vec<PossibleLoss>, context: &CallContext) -> Vec<PathBuf> {
     let count = gone.len();
-    let search = Search::new(scene);
-    let present = LazyCell::new(|| present_contents(scene));
-    let nearby = LazyCell::new(|| nearby_folders(scene.around.worktree, scene.call.step.time));
+    let search = Search::new(context);
+    let present = LazyCell::new(|| present_contents(context));
+    let nearby = LazyCell::new(|| nearby_folders(context.facts.worktree, context.call.step.time));
     let mut heirs = BTreeSet::new();
     gone.retain(|gone| {
         let change = gone.change;
         let Some(file) = change.old_file() else { return !search.is_crowd_moved(gone) };
         // Its file may be as it was, with the rows gone in its log.
-        if gone.fate == Fate::Wiped && !change.is_real() {
+        if gone.kind == LossKind::Wiped && !change.is_real() {
             return true;
         }
         let is_renamed = search.is_renamed(file);
-        if (is_renamed && change.after.is_none()) || (count > MANY && scene.is_late()) {
+        if (is_renamed && change.after.is_none()) || (count > MANY && context.is_late()) {
             return !is_renamed;
         }
         let heir = search.copy_of(change).or_else(|| search.packed_or_unpacked(&change.path));
@@ -80,25 +84,28 @@ pub(super) fn drop_moved(gone: &mut Vec<Gone>, scene: &Scene) -> Vec<PathBuf> {
         let is_kept = is_renamed
             || heir.is_some()
             || search.is_rebuilt(gone)
-            || (gone.fate == Fate::Deleted && is_moved_out(change, scene.around.worktree, &nearby));
+            || (gone.kind == LossKind::Deleted
+                && is_moved_out(change, context.facts.worktree, &nearby));
         // A copy that is made before an edit is only a way back.
-        if gone.stake == Stake::UsersWork && gone.fate != Fate::Cut {
+        if gone.work == WorkKind::UsersWork && gone.kind != LossKind::Cut {
             heirs.extend(heir);
         }
         !is_kept
     });
-    if !gone.is_empty() && count <= edited_copy::MAX_COMPARED {
-        heirs.extend(edited_copy::drop_found(gone, scene));
+    if !gone.is_empty() && count <= moved_lines::MAX_COMPARED {
+        heirs.extend(moved_lines::drop_found(gone, context));
     }
     heirs.into_iter().take(MANY).collect()
 }
 
 /// The files in the worktrees that this process has scanned, by their keys.
-fn present_contents(scene: &Scene) -> HashMap<Key, PathBuf> {
+fn present_contents(context: &CallContext) -> HashMap<Key, PathBuf> {
     let mut files = HashMap::new();
-    for (root, tree) in scene.timeline.trees.iter().filter(|(_, tree)| !tree.root.is_git_dir) {
-        tree.for_each_entry(scene.around.store, root, &mut |path, entry| {
-            files.extend(entry.file().and_then(File::key).map(|key| (key, path)));
+    for (root, tree) in context.timeline.trees.iter().filter(|(_, tree)| !tree.root.is_git_dir) {
+        tree.for_each_entry(context.facts.store, root, &mut |path, entry| {
+            if let Some(key) = entry.file().and_then(File::key) {
+                files.insert(key, path);
+            }
         });
     }
     files
@@ -107,17 +114,21 @@ fn present_contents(scene: &Scene) -> HashMap<Key, PathBuf> {
 /// It may have moved alone, or with any of the folders above it.
 fn is_moved_out(change: &Change, top: &Path, nearby: &[PathBuf]) -> bool {
     let Some(old) = change.old_file().map(|file| file.stat) else { return false };
-    let is_it = |target: PathBuf| {
-        disk::find(&target)
-            .is_ok_and(|now| (now.stat.size, now.stat.modified) == (old.size, old.modified))
-    };
-    let mut folders = change.path.ancestors().skip(1).take_while(|above| above.starts_with(top));
-    folders
-        .any(|above| nearby.iter().any(|folder| is_it(moves::rebased(&change.path, above, folder))))
+    for above in change.path.ancestors().skip(1).take_while(|above| above.starts_with(top)) {
+        for folder in nearby {
+            if let Ok(now) = disk::find(&moves::rebased(&change.path, above, folder))
+                && now.stat.size == old.size
+                && now.stat.modified == old.modified
+            {
+                return true;
+            }
+        }
+    }
+    false
 }
 
 struct Search<'a> {
-    scene: &'a Scene<'a>,
+    context: &'a CallContext<'a>,
     added: Vec<&'a Change>,
     /// The contents of the files that the step has added.
     written: HashSet<Key>,
@@ -130,28 +141,31 @@ struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    fn new(scene: &'a Scene) -> Self {
-        let changes = || scene.around.diff.changes().iter().filter(|change| !change.is_metadata);
+    fn new(context: &'a CallContext) -> Self {
         let mut copies = Vec::new();
-        for (from, to) in &scene.call.copies {
+        for (from, to) in &context.call.copies {
             // A target that did not exist before the call may have become a folder to move into.
-            copies.extend(from.0.file_name().map(|name| (from.0.clone(), to.0.join(name))));
+            if let Some(name) = from.0.file_name() {
+                copies.push((from.0.clone(), to.0.join(name)));
+            }
             copies.push((from.0.clone(), to.0.clone()));
         }
         // A worktree often starts with copies of the main checkout's ignored files.
-        let home = scene.timeline.home();
-        copies.extend(scene.call.all_roots().map(|root| (root.clone(), home.to_owned())));
-        let added: Vec<&Change> = changes().filter(|change| change.before.is_none()).collect();
-        let files =
-            || added.iter().filter_map(|change| Some((&change.path, change.new_file()?.stat)));
-        Self {
-            scene,
-            written: added.iter().filter_map(|change| change.new_file()?.key()).collect(),
-            added_times: files().map(|(_, stat)| (stat.size, stat.modified)).collect(),
-            filled: files().flat_map(|(path, _)| path.ancestors().skip(1)).collect(),
-            added,
-            copies,
+        let home = context.timeline.home();
+        copies.extend(context.call.all_roots().map(|root| (root.clone(), home.to_owned())));
+        let changes = context.facts.diff.changes().iter();
+        let added: Vec<&Change> =
+            changes.filter(|change| !change.is_metadata && change.before.is_none()).collect();
+        let mut written = HashSet::new();
+        let mut added_times = BTreeSet::new();
+        let mut filled = BTreeSet::new();
+        for change in &added {
+            let Some(file) = change.new_file() else { continue };
+            written.extend(file.key());
+            added_times.insert((file.stat.size, file.stat.modified));
+            filled.extend(change.path.ancestors().skip(1));
         }
+        Self { context, added, written, added_times, filled, copies }
     }
 
     fn is_renamed(&self, file: &File) -> bool {
@@ -161,7 +175,7 @@ impl<'a> Search<'a> {
 
     /// Where the call has copied, moved or packed the file to.
     fn copy_of(&self, change: &Change) -> Option<PathBuf> {
-        let old = LazyCell::new(|| self.scene.around.bytes_before(change));
+        let old = LazyCell::new(|| self.context.facts.bytes_before(change));
         for (from, to) in &self.copies {
             let target = moves::rebased(&change.path, from, to);
             if target == change.path {
@@ -185,24 +199,26 @@ impl<'a> Search<'a> {
         }
         let packed = ARCHIVES.iter().map(|ending| path.with_added_extension(&ending[1..]));
         let unpacked = ends_in(path, ARCHIVES).then(|| path.with_extension(""));
-        let diff = self.scene.around.diff;
-        packed.chain(unpacked).find(|other| diff.get(other).is_some_and(|it| it.before.is_none()))
+        let diff = self.context.facts.diff;
+        packed
+            .chain(unpacked)
+            .find(|other| diff.get(other).is_some_and(|change| change.before.is_none()))
     }
 
-    fn is_rebuilt(&self, gone: &Gone) -> bool {
-        let worth = self.scene.around.worth(&gone.change.path);
+    fn is_rebuilt(&self, gone: &PossibleLoss) -> bool {
+        let status = self.context.facts.status(&gone.change.path);
         let is_spelt_out = gone.change.blame == Blame::Named;
-        let is_rewritten = matches!(gone.fate, Fate::Replaced | Fate::Cut) && !is_spelt_out;
-        worth.value == Some(Value::Doubtful)
-            && (is_rewritten || self.filled.contains(worth.listed.as_path()))
+        let is_rewritten = matches!(gone.kind, LossKind::Replaced | LossKind::Cut) && !is_spelt_out;
+        status.value == Some(Value::Doubtful)
+            && (is_rewritten || self.filled.contains(status.listed.as_path()))
     }
 
     /// What has left a crowded folder is not known, so anything new may be it.
-    fn is_crowd_moved(&self, gone: &Gone) -> bool {
-        let is_crowd = |change: &Change| {
-            matches!(change.after, Some(Entry::Unwatched(Unwatched::Crowded { .. })))
-        };
-        self.scene.call.copies.iter().any(|(from, _)| from.0.starts_with(&gone.change.path))
-            || self.added.iter().any(|change| gone.fate == Fate::Thinned || is_crowd(change))
+    fn is_crowd_moved(&self, gone: &PossibleLoss) -> bool {
+        self.context.call.copies.iter().any(|(from, _)| from.0.starts_with(&gone.change.path))
+            || self.added.iter().any(|change| {
+                gone.kind == LossKind::Thinned
+                    || matches!(change.after, Some(Entry::Unwatched(Unwatched::Crowded { .. })))
+            })
     }
 }

@@ -6,12 +6,12 @@ use std::rc::Rc;
 
 use bstr::{BString, ByteSlice};
 
-use super::surroundings::RefsAround;
-use super::{Gone, Scene, similarity};
 use crate::change::Change;
 use crate::entry::File;
-use crate::git::ask::{Blob, in_revision};
+use crate::git::command::{Blob, in_revision};
 use crate::git::{Checkout, Git, objects, reflog};
+use crate::loss::diff_facts::RefsBeforeAndNow;
+use crate::loss::{CallContext, PossibleLoss, similarity};
 
 /// How many files of how many revisions are looked up in all.
 const MAX_LOOKUPS: usize = 20_000;
@@ -24,16 +24,16 @@ const AUTOSTASHES: [&str; 3] =
 const LFS_POINTER: &[u8] = b"version https://git-lfs";
 
 /// Keeps those of `gone` that git has not got.
-pub(super) fn drop_those_in_git(gone: &mut Vec<Gone>, scene: &Scene) {
-    drop_snapshotted(gone, scene);
+pub(super) fn drop_those_in_git(gone: &mut Vec<PossibleLoss>, context: &CallContext) {
+    drop_snapshotted(gone, context);
     let checkouts: BTreeSet<Rc<Checkout>> =
-        gone.iter().filter_map(|gone| scene.around.checkout_of(&gone.change.path)).collect();
+        gone.iter().filter_map(|gone| context.facts.checkout_of(&gone.change.path)).collect();
     for checkout in checkouts.iter().filter(|checkout| checkout.common_dir.join("HEAD").exists()) {
         let search = Search {
-            scene,
+            context,
             checkout,
-            git: scene.around.git(checkout),
-            refs: scene.refs(&checkout.common_dir),
+            git: context.facts.git(checkout),
+            refs: context.refs(&checkout.common_dir),
         };
         search.drop_committed(gone);
         search.drop_known(gone);
@@ -41,26 +41,26 @@ pub(super) fn drop_those_in_git(gone: &mut Vec<Gone>, scene: &Scene) {
 }
 
 /// jj commits the files before each of its commands, and its own log keeps those commits.
-fn drop_snapshotted(gone: &mut Vec<Gone>, scene: &Scene) {
-    let around = &scene.around;
-    let jj = around.worktree.join(".jj");
-    if around.diff.within(&jj).is_empty() {
+fn drop_snapshotted(gone: &mut Vec<PossibleLoss>, context: &CallContext) {
+    let facts = &context.facts;
+    let jj = facts.worktree.join(".jj");
+    if facts.diff.within(&jj).is_empty() {
         return;
     }
-    for common_dir in [around.worktree.join(".git"), jj.join("repo/store/git")] {
-        let format = around.now.object_format(&common_dir);
+    for common_dir in [facts.worktree.join(".git"), jj.join("repo/store/git")] {
+        let format = facts.now.object_format(&common_dir);
         gone.retain(|gone| {
-            let id = around.bytes_before(gone.change).map(|old| format.blob_id(&old));
+            let id = facts.bytes_before(gone.change).map(|old| format.blob_id(&old));
             id.is_none_or(|id| !objects::exists(&common_dir, &id))
         });
     }
 }
 
 struct Search<'a> {
-    scene: &'a Scene<'a>,
+    context: &'a CallContext<'a>,
     checkout: &'a Checkout,
     git: Git,
-    refs: Rc<RefsAround>,
+    refs: Rc<RefsBeforeAndNow>,
 }
 
 /// A stash's untracked files are in a commit of their own.
@@ -71,46 +71,52 @@ fn with_untracked(stash: &str) -> [String; 2] {
 impl Search<'_> {
     /// The commits that were checked out before the step and after it.
     fn heads(&self) -> [Option<String>; 2] {
-        let (around, git_dir) = (&self.scene.around, &self.checkout.git_dir);
+        let facts = &self.context.facts;
+        let git_dir = &self.checkout.git_dir;
         [
-            self.refs.before.checked_out(&around.before, git_dir),
-            self.refs.now.checked_out(&around.now, git_dir),
+            self.refs.before.checked_out(&facts.before, git_dir),
+            self.refs.now.checked_out(&facts.now, git_dir),
         ]
     }
 
     /// The commits and stashes that the step has made, and that can still be reached.
     fn commits_made(&self) -> Vec<String> {
-        let (around, git_dir) = (&self.scene.around, &self.checkout.git_dir);
+        let facts = &self.context.facts;
+        let git_dir = &self.checkout.git_dir;
         let mut made: Vec<String> =
-            match reflog::gained(&around.before, &around.now, &git_dir.join("logs/HEAD")) {
+            match reflog::gained(&facts.before, &facts.now, &git_dir.join("logs/HEAD")) {
                 Some(moves) => moves
                     .into_iter()
                     .filter(reflog::Move::makes_commit)
-                    .map(|it| it.commit)
+                    .map(|entry| entry.commit)
                     .collect(),
                 None => {
                     let [old, new] = self.heads();
-                    new.filter(|new| Some(new) != old.as_ref()).into_iter().collect()
+                    match new {
+                        Some(new) if Some(&new) != old.as_ref() => vec![new],
+                        _ => Vec::new(),
+                    }
                 }
             };
         if !made.is_empty() {
             // A commit that the call has made and then reset away keeps nothing.
             let args = ["rev-list", "--ignore-missing", "--stdin", "--not", "--all"];
             let unreachable = self.git.exchange(&args, Some((made.join("\n") + "\n").as_bytes()));
-            let unreachable = unreachable.unwrap_or_default();
-            made.retain(|commit| !unreachable.contains_str(commit));
+            if let Ok(unreachable) = unreachable {
+                made.retain(|commit| !unreachable.contains_str(commit));
+            }
         }
         let new_stashes =
-            self.refs.now.stashes.iter().filter(|it| !self.refs.before.has_stash(&it.commit));
+            self.refs.now.stashes.iter().filter(|stash| !self.refs.before.has_stash(&stash.commit));
         made.extend(new_stashes.flat_map(|stash| with_untracked(&stash.commit)));
         made.extend(
-            AUTOSTASHES.iter().filter_map(|name| around.now.first_line(&git_dir.join(name))),
+            AUTOSTASHES.iter().filter_map(|name| facts.now.first_line(&git_dir.join(name))),
         );
         made
     }
 
     /// What the call itself has committed or stashed may have been renamed or formatted on the way.
-    fn drop_committed(&self, gone: &mut Vec<Gone>) {
+    fn drop_committed(&self, gone: &mut Vec<PossibleLoss>) {
         let made = if gone.is_empty() { Vec::new() } else { self.commits_made() };
         if made.is_empty() {
             return;
@@ -122,17 +128,19 @@ impl Search<'_> {
         let (paths, ids): (Vec<PathBuf>, Vec<BString>) =
             files.into_iter().map(|(path, id)| (path, id.into())).unzip();
         let mut by_name: BTreeMap<_, Vec<usize>> = BTreeMap::new();
-        for (at, Gone { change, .. }) in gone.iter().enumerate() {
+        for (at, PossibleLoss { change, .. }) in gone.iter().enumerate() {
             by_name.entry(change.path.file_name()).or_default().push(at);
         }
-        let old_index = self.scene.around.before.index(self.checkout);
+        let old_index = self.context.facts.before.index(self.checkout);
         let mut keys = HashSet::new();
-        let mut held: BTreeSet<PathBuf> = BTreeSet::new();
+        let mut kept: BTreeSet<PathBuf> = BTreeSet::new();
         self.git.read_blobs(&ids, |at, blob| {
             let key = blob.key();
             keys.extend(key);
             // That is the file without the changes that had not been staged.
-            if old_index.get(&self.checkout.name_of(&paths[at])).is_some_and(|it| ids[at] == it.id)
+            if old_index
+                .get(&self.checkout.name_of(&paths[at]))
+                .is_some_and(|staged| ids[at] == staged.id)
             {
                 return;
             }
@@ -142,21 +150,22 @@ impl Search<'_> {
                 let gone = &mut gone[*namesake];
                 let is_same = gone.change.old_file().and_then(File::key) == key;
                 if !is_same && self.is_committed_as(gone, &paths[at], &blob) {
-                    held.insert(gone.change.path.clone());
+                    kept.insert(gone.change.path.clone());
                 }
             }
         });
-        gone.retain(|Gone { change, .. }| {
-            !held.contains(&change.path)
+        gone.retain(|PossibleLoss { change, .. }| {
+            !kept.contains(&change.path)
                 && change.old_file().and_then(File::key).is_none_or(|key| !keys.contains(&key))
         });
     }
 
-    fn is_committed_as(&self, gone: &mut Gone, path: &Path, blob: &Blob) -> bool {
-        let is_text =
-            |content: &&[u8]| !content.starts_with(LFS_POINTER) && !similarity::is_binary(content);
-        if let Some(content) = blob.content().filter(is_text) {
-            gone.find_in(&similarity::lines(&similarity::as_utf8(content)), self.scene);
+    fn is_committed_as(&self, gone: &mut PossibleLoss, path: &Path, blob: &Blob) -> bool {
+        if let Some(content) = blob.content()
+            && !content.starts_with(LFS_POINTER)
+            && !similarity::is_binary(content)
+        {
+            gone.find_in(&similarity::lines(&similarity::as_utf8(content)), self.context);
             if gone.lines.is_some() {
                 return gone.is_found();
             }
@@ -164,43 +173,43 @@ impl Search<'_> {
         gone.change.path == path
     }
 
-    /// Drops what HEAD, a stash or a branch has at the same path.
-    fn drop_known(&self, gone: &mut Vec<Gone>) {
-        let is_inside = |change: &&Change| change.path.starts_with(&self.checkout.top);
-        let inside: Vec<&Change> = gone.iter().map(|gone| gone.change).filter(is_inside).collect();
+    /// HEAD before and after the step, then the stashes, then the branches.
+    fn known_revisions(&self) -> Vec<String> {
         let refs = &self.refs.now;
-        let stashes = refs.stashes.iter().flat_map(|stash| with_untracked(&stash.commit));
+        let mut revisions: Vec<String> = self.heads().into_iter().flatten().collect();
+        revisions.extend(refs.stashes.iter().flat_map(|stash| with_untracked(&stash.commit)));
         let branches = refs.under("refs/heads/").chain(refs.under("refs/remotes/"));
+        revisions.extend(branches.map(|(_, commit)| commit.to_owned()));
+        revisions
+    }
+
+    /// Drops what HEAD, a stash or a branch has at the same path.
+    fn drop_known(&self, gone: &mut Vec<PossibleLoss>) {
+        let changes = gone.iter().map(|gone| gone.change);
+        let inside: Vec<&Change> =
+            changes.filter(|change| change.path.starts_with(&self.checkout.top)).collect();
         let mut seen = BTreeSet::new();
         let mut names = Vec::new();
-        for revision in self
-            .heads()
-            .into_iter()
-            .flatten()
-            .chain(stashes)
-            .chain(branches.map(|(_, it)| it.to_owned()))
-        {
+        for revision in self.known_revisions() {
             if names.len() < MAX_LOOKUPS && seen.insert(revision.clone()) {
-                names.extend(
-                    inside
-                        .iter()
-                        .map(|it| in_revision(&revision, &self.checkout.name_of(&it.path))),
-                );
+                for change in &inside {
+                    names.push(in_revision(&revision, &self.checkout.name_of(&change.path)));
+                }
             }
         }
-        let mut held = BTreeSet::new();
+        let mut kept = BTreeSet::new();
         self.git.read_blobs(&names, |at, blob| {
             let change = inside[at % inside.len()];
-            let is_held = match blob.content().zip(self.scene.around.bytes_before(change)) {
+            let is_kept = match blob.content().zip(self.context.facts.bytes_before(change)) {
                 Some((content, old)) => !similarity::differ(&old, content),
                 None => {
                     blob.key().is_some_and(|key| change.old_file().and_then(File::key) == Some(key))
                 }
             };
-            if is_held {
-                held.insert(&change.path);
+            if is_kept {
+                kept.insert(&change.path);
             }
         });
-        gone.retain(|gone| !held.contains(&gone.change.path));
+        gone.retain(|gone| !kept.contains(&gone.change.path));
     }
 }

@@ -1,5 +1,5 @@
-//! Whether the work of dropped commits is still somewhere. After a cherry-pick, a squash merge or a
-//! `stash pop` it is, although the commits are gone.
+//! Whether the changes of dropped commits have been applied somewhere else, much as `git cherry`
+//! asks. After a cherry-pick, a squash merge or a `stash pop` they have, although the commits are gone.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Read;
@@ -10,10 +10,11 @@ use bstr::{BString, ByteSlice, ByteVec};
 use harnesskit_base::git::Repo;
 use harnesskit_effects::facts::Dropped;
 
-use super::similarity::{Phrases, has_nul, phrases_of};
-use super::surroundings::on_disk;
+use crate::entry::Entry;
 use crate::git::Git;
-use crate::git::ask::{MAX_READ, in_revision};
+use crate::git::command::{MAX_READ, in_revision, literal_pathspec};
+use crate::loss::diff_facts::on_disk;
+use crate::loss::similarity::{Phrases, has_nul, phrases_of};
 use crate::scan::read_entry;
 use crate::store::Key;
 
@@ -29,20 +30,20 @@ const MAX_PATHS: usize = 100;
 const NEXT_COMMIT: &str = "commit";
 
 /// Where the work may be.
-pub(super) struct Places<'a> {
+pub(super) struct CherrySearch<'a> {
     pub(super) git: &'a Git,
     /// The tops of the repository's worktrees.
     pub(super) worktrees: Vec<PathBuf>,
     pub(super) revisions: Vec<&'a str>,
     /// The files that the call has made or changed. It may have renamed or edited what it popped.
     pub(super) written: BTreeSet<&'a Path>,
-    /// Has `git log` list the commits that stay, from where the dropped ones have branched off.
+    /// The arguments for which `git log` lists the commits that stay, from where the dropped ones have branched off.
     pub(super) others: &'a [&'a str],
 }
 
 /// What has become of the work of some commits.
 #[derive(Debug, PartialEq)]
-pub(super) enum Whereabouts {
+pub(super) enum Survival {
     Kept,
     /// Most of what one of them adds is nowhere. They have this many lines in all.
     Lost {
@@ -61,32 +62,34 @@ pub(crate) fn with_stash_log<T>(commit: &str, ask: impl FnOnce(&[&str]) -> T) ->
 /// Whether what a call is about to drop is in commits that stay or, for a stash, in the worktree.
 pub fn is_in_other_commits(repo: &Repo, dropped: Dropped, deadline: Instant) -> bool {
     let git = &Git::new(repo.clone(), deadline);
-    let places = |worktrees, others| Places {
-        git,
-        worktrees,
-        revisions: Vec::new(),
-        written: BTreeSet::new(),
-        others,
-    };
     let found = match dropped {
-        Dropped::Commits { commits, others } => places(Vec::new(), others).find(commits),
-        Dropped::Stash(commit) => with_stash_log(commit, |log| {
+        Dropped::Commits { commits, others } => CherrySearch::new(git, others).find(commits),
+        Dropped::Stash(commit) => {
             let others = ["--branches", "--not", commit];
-            Places { others: &others, ..places(vec![repo.top.clone()], &[]) }.find(log)
-        }),
+            let search = CherrySearch {
+                worktrees: vec![repo.top.clone()],
+                ..CherrySearch::new(git, &others)
+            };
+            with_stash_log(commit, |log| search.find(log))
+        }
     };
-    found == Whereabouts::Kept && !git.time_left().is_zero()
+    found == Survival::Kept && !git.time_left().is_zero()
 }
 
-impl Places<'_> {
+impl<'a> CherrySearch<'a> {
+    /// Only the commits that stay.
+    fn new(git: &'a Git, others: &'a [&'a str]) -> Self {
+        Self { git, worktrees: Vec::new(), revisions: Vec::new(), written: BTreeSet::new(), others }
+    }
+
     /// Looks for what the commits add that `git log` lists for `log`.
-    pub(super) fn find(&self, log: &[&str]) -> Whereabouts {
+    pub(super) fn find(&self, log: &[&str]) -> Survival {
         let is_deleted = |id: &str| id.bytes().all(|digit| digit == b'0');
         let mut changed = self.git.changed_by(log, "", &[]);
         changed.retain(|(path, id)| path.is_relative() && !is_deleted(id));
         changed.truncate(MAX_FILES);
         if changed.is_empty() {
-            return Whereabouts::Untraceable;
+            return Survival::Untraceable;
         }
         // The first entry of a path has its latest blob.
         let files: BTreeMap<PathBuf, String> = changed.into_iter().rev().collect();
@@ -97,16 +100,12 @@ impl Places<'_> {
             binaries = self.binaries_among(&files);
         }
         if additions.is_empty() && binaries.is_empty() {
-            return Whereabouts::Untraceable;
+            return Survival::Untraceable;
         }
-        let lacks_binary =
-            |(path, key): &(&PathBuf, _)| !self.have_binary(path, &files[*path], *key);
-        if self.have_text(&mut additions, &files)
-            && 2 * binaries.iter().filter(|it| lacks_binary(it)).count() <= binaries.len()
-        {
-            return Whereabouts::Kept;
+        if self.have_text(&mut additions, &files) && self.have_binaries(&binaries, &files) {
+            return Survival::Kept;
         }
-        Whereabouts::Lost { lines: patch.lines().filter(|line| added_text(line).is_some()).count() }
+        Survival::Lost { lines: patch.lines().filter(|line| added_text(line).is_some()).count() }
     }
 
     fn patch(&self, log: &[&str], paths: &[String]) -> Vec<u8> {
@@ -129,7 +128,7 @@ impl Places<'_> {
             }
             let mut present = search(self, files);
             for addition in additions.iter_mut() {
-                addition.missing.retain(|phrase| !present.take(*phrase));
+                addition.missing.retain(|phrase| !present.consume(*phrase));
             }
             additions.retain(|addition| 2 * addition.missing.len() > addition.total);
         }
@@ -141,7 +140,8 @@ impl Places<'_> {
             self.worktrees.iter().flat_map(|top| files.keys().map(|path| top.join(path)));
         let paths: BTreeSet<PathBuf> =
             in_worktrees.chain(self.written.iter().map(PathBuf::from)).collect();
-        let (mut present, mut searched) = (Phrases::default(), 0);
+        let mut present = Phrases::default();
+        let mut searched = 0;
         for content in paths.iter().filter_map(|path| on_disk(path)) {
             present.add(&content);
             searched += content.len();
@@ -165,7 +165,7 @@ impl Places<'_> {
     }
 
     fn in_other_commits(&self, files: &BTreeMap<PathBuf, String>) -> Phrases {
-        let mut paths: Vec<String> = files.keys().map(|path| literal(path)).collect();
+        let mut paths: Vec<String> = files.keys().map(|path| literal_pathspec(path)).collect();
         if paths.len() > MAX_PATHS {
             paths.clear();
         }
@@ -190,23 +190,33 @@ impl Places<'_> {
         binaries
     }
 
-    fn have_binary(&self, path: &Path, id: &str, key: Option<Key>) -> bool {
-        let is_on_disk = |top: &PathBuf| {
-            let file = top.join(path);
+    /// Whether half of the binary files are somewhere.
+    fn have_binaries(
+        &self,
+        binaries: &[(&PathBuf, Option<Key>)],
+        files: &BTreeMap<PathBuf, String>,
+    ) -> bool {
+        let missing = binaries.iter().filter(|(path, key)| {
+            !self.is_binary_on_disk(path, *key) && !self.is_in_other_commit(path, &files[*path])
+        });
+        2 * missing.count() <= binaries.len()
+    }
+
+    fn is_binary_on_disk(&self, path: &Path, key: Option<Key>) -> bool {
+        self.worktrees.iter().map(|top| top.join(path)).any(|file| {
             self.written.contains(file.as_path())
-                || read_entry(&file)
-                    .is_some_and(|entry| entry.file().is_some_and(|it| it.key() == key))
-        };
-        let (object, path) = (format!("--find-object={id}"), literal(path));
+                || matches!(read_entry(&file), Some(Entry::File(found)) if found.key() == key)
+        })
+    }
+
+    /// Whether a commit that stays has this blob at `path`.
+    fn is_in_other_commit(&self, path: &Path, id: &str) -> bool {
+        let object = format!("--find-object={id}");
+        let path = literal_pathspec(path);
         let search = [&["log", "-1", "--format=%H", &object], self.others, &["--", &path]].concat();
         // Without an answer, nothing is called lost.
-        self.worktrees.iter().any(is_on_disk)
-            || self.git.line(&search).is_none_or(|it| !it.is_empty())
+        self.git.line(&search).is_none_or(|commit| !commit.is_empty())
     }
-}
-
-fn literal(path: &Path) -> String {
-    format!(":(literal){}", path.display())
 }
 
 /// What one commit adds, and neither merely moves nor loses again to a later one.
@@ -222,16 +232,19 @@ fn added_text(line: &[u8]) -> Option<&[u8]> {
 
 /// `patch` has the latest commit first.
 fn additions(patch: &[u8]) -> Vec<Addition> {
-    let (mut all, mut removed) = (Vec::new(), Phrases::default());
+    let mut all = Vec::new();
+    let mut removed = Phrases::default();
     for commit in patch.split_str(&format!("\n{NEXT_COMMIT}\n")) {
         let mut added = Vec::new();
         for line in commit.lines() {
-            added.extend(added_text(line).map(phrases_of).unwrap_or_default());
+            if let Some(text) = added_text(line) {
+                added.extend(phrases_of(text));
+            }
             if let Some(text) = line.strip_prefix(b"-").filter(|text| !text.starts_with(b"-- ")) {
                 removed.add(text);
             }
         }
-        added.retain(|phrase| !removed.take(*phrase));
+        added.retain(|phrase| !removed.consume(*phrase));
         if !added.is_empty() {
             all.push(Addition { total: added.len(), missing: added });
         }

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use bstr::BString;
 
-use super::shares::{LostLines, Share, Sign};
+use super::lost_lines::{AuthorLines, Hint, LostLines};
 use super::similarity::{self, Words, lacking};
-use super::{Evidence, Fate, Gone, Side};
+use super::{Evidence, LossKind, PossibleLoss, Side};
 use crate::change::Change;
 use crate::entry::File;
-use crate::owner::{Author, Base, Provenance};
+use crate::owner::{Author, Provenance};
 use crate::steps::call::Call;
 
 /// A program that takes fewer lines out of a file is at its job, as a linter's fix is.
@@ -24,27 +24,32 @@ struct Tally<'a> {
     gone: Vec<&'a [u8]>,
 }
 
-/// The items whose flag is `wanted`.
-fn flagged<T: Copy>(items: &[T], flags: &[bool], wanted: bool) -> Vec<T> {
-    items.iter().zip(flags).filter(|(_, flag)| **flag == wanted).map(|(item, _)| *item).collect()
+/// The items whose flag is set.
+fn flagged<T: Copy>(items: &[T], flags: &[bool]) -> Vec<T> {
+    items.iter().zip(flags).filter(|(_, flag)| **flag).map(|(item, _)| *item).collect()
 }
 
 /// The lines of `lines` that `other` lacks.
 fn missing_from<'a>(other: &[&[u8]], lines: &[&'a [u8]]) -> Vec<&'a [u8]> {
-    flagged(lines, &lacking(lines, other), true)
+    flagged(lines, &lacking(lines, other))
 }
 
 /// Whether it is worth finding out whose the lines are that `new` lacks.
 pub(super) fn may_be_lost(change: &Change, call: &Call, old: &[u8], new: &[u8]) -> bool {
-    let (old, new) = (similarity::as_utf8(old), similarity::as_utf8(new));
-    let (old, new) = (similarity::lines(&old), similarity::lines(&new));
+    let old = similarity::as_utf8(old);
+    let new = similarity::as_utf8(new);
+    let old = similarity::lines(&old);
+    let new = similarity::lines(&new);
     let mut missing = missing_from(&new, &old);
     missing.retain(|line| !call.quotes.names(line));
-    if missing.is_empty() || call.names(&change.path) {
-        return !missing.is_empty();
+    if missing.is_empty() {
+        return false;
+    }
+    if call.names(&change.path) {
+        return true;
     }
     let mut fresh = Words::of(&missing_from(&old, &new));
-    missing.iter().filter(|line| !fresh.take_edit_of(line)).count() >= MIN_BY_PROGRAM
+    missing.iter().filter(|line| !fresh.consume_edit_of(line)).count() >= MIN_BY_PROGRAM
 }
 
 /// Whether lines have gone, and the call names each of them.
@@ -67,7 +72,9 @@ pub(super) fn count_unsaved(
 }
 
 fn text(bytes: Option<Vec<u8>>) -> Option<Vec<u8>> {
-    bytes.filter(|it| !similarity::is_binary(it)).map(|it| similarity::as_utf8(&it).into_owned())
+    bytes
+        .filter(|bytes| !similarity::is_binary(bytes))
+        .map(|bytes| similarity::as_utf8(&bytes).into_owned())
 }
 
 fn texts(change: &Change, evidence: &dyn Evidence) -> Option<(Vec<u8>, Vec<u8>)> {
@@ -81,8 +88,8 @@ fn earlier_text(version: Option<&File>, evidence: &dyn Evidence) -> Option<Vec<u
 
 /// The version that git has. Empty if there is none.
 fn saved_text(change: &Change, provenance: &Provenance, evidence: &dyn Evidence) -> Vec<u8> {
-    let base = provenance.layers.last().filter(|_| provenance.base == Base::Saved);
-    let stored = base.and_then(|layer| earlier_text(layer.before.as_ref(), evidence));
+    let stored =
+        provenance.layer_on_saved().and_then(|layer| earlier_text(layer.before.as_ref(), evidence));
     stored.or_else(|| text(evidence.bytes_in_git(change))).unwrap_or_default()
 }
 
@@ -98,10 +105,10 @@ fn layers_of(
         let Some(before) = earlier_text(layer.before.as_ref(), evidence) else { break };
         let open_lines: Vec<&[u8]> = open.iter().map(|at| lines[*at]).collect();
         let is_new = lacking(&open_lines, &similarity::lines(&before));
-        for at in flagged(&open, &is_new, true) {
+        for at in flagged(&open, &is_new) {
             places[at] = Some(place);
         }
-        open = flagged(&open, &is_new, false);
+        open.retain(|at| places[*at].is_none());
     }
     places
 }
@@ -117,86 +124,92 @@ impl LostLines {
         let (old, new) = texts(change, evidence)?;
         let saved = saved_text(change, provenance, evidence);
         let [old, new, saved] = [&old, &new, &saved].map(|text| similarity::lines(text));
-        let (is_missing, is_unsaved) = (lacking(&old, &new), lacking(&old, &saved));
+        let is_missing = lacking(&old, &new);
+        let is_unsaved = lacking(&old, &saved);
         // A line that is back as git has it is no edit of the line that it has displaced.
         let fresh = missing_from(&saved, &missing_from(&old, &new));
-        let (mut fresh_words, mut edited) = (Words::of(&fresh), 0);
+        let mut fresh_words = Words::of(&fresh);
+        let mut edited = 0;
 
         // The lines of one edit by hand are judged together, and so are all of earlier turns.
-        let mut by_author: BTreeMap<(Author, Option<usize>), Tally> = BTreeMap::new();
+        let mut tallies: BTreeMap<(Author, Option<usize>), Tally> = BTreeMap::new();
         for (at, place) in layers_of(&old, provenance, evidence).into_iter().enumerate() {
-            let is_gone =
-                is_missing[at] && !call.quotes.names(old[at]) && !similarity::is_request(old[at]);
             if !is_unsaved[at] {
                 continue;
             }
+            let is_gone =
+                is_missing[at] && !call.quotes.names(old[at]) && !similarity::is_request(old[at]);
             let author = place.map_or(Author::User, |place| provenance.layers[place].author);
-            let Tally { total, gone } =
-                by_author.entry((author, place.filter(|_| author == Author::User))).or_default();
+            let users_edit = if author == Author::User { place } else { None };
+            let Tally { total, gone } = tallies.entry((author, users_edit)).or_default();
             *total += 1;
-            if is_gone && fresh_words.take_edit_of(old[at]) {
+            if is_gone && fresh_words.consume_edit_of(old[at]) {
                 edited += 1;
             } else if is_gone {
                 gone.push(old[at]);
             }
         }
-        let gone = flagged(&old, &is_missing, true);
-        let sign = if fresh.iter().any(|line| similarity::is_elision(line)) {
-            Sign::Elision
+        let gone = flagged(&old, &is_missing);
+        let hint = if fresh.iter().any(|line| similarity::is_elision(line)) {
+            Hint::Elision
         } else if call.is_file_tool && similarity::imports_from(&fresh, &gone) {
-            Sign::Import
+            Hint::Import
         } else {
-            Sign::None
+            Hint::None
         };
-        let shares = by_author
+        let by_author = tallies
             .iter()
-            .map(|((author, _), Tally { total, gone })| Share::new(*author, *total, gone));
+            .map(|((author, _), Tally { total, gone })| AuthorLines::new(*author, *total, gone));
         Some(Self {
-            shares: shares.collect(),
+            by_author: by_author.collect(),
             fresh: fresh.len().saturating_sub(edited),
-            sign,
+            hint,
             is_whole: false,
             are_most_of_file: 5 * gone.len() > 4 * old.len(),
         })
     }
 
     /// For a file that has gone whole. `None` if it has no lines to look for.
-    fn of_whole(gone: &Gone, evidence: &dyn Evidence) -> Option<Self> {
+    fn of_whole(gone: &PossibleLoss, evidence: &dyn Evidence) -> Option<Self> {
         let old = text(evidence.bytes(gone.change, Side::Before))?;
-        let saved = match gone.fate {
-            Fate::Reverted => text(evidence.bytes(gone.change, Side::After)).unwrap_or_default(),
+        let saved = match gone.kind {
+            LossKind::Reverted => {
+                text(evidence.bytes(gone.change, Side::After)).unwrap_or_default()
+            }
             _ => saved_text(gone.change, &evidence.provenance(gone.change), evidence),
         };
         let old = similarity::lines(&old);
         let mut unsaved = missing_from(&similarity::lines(&saved), &old);
-        // Its unsaved change was in signs alone, so the file has to be found as a whole.
+        // Its unsaved change was in punctuation alone, so the file has to be found as a whole.
         if unsaved.is_empty() {
             unsaved = old;
         }
-        let shares = vec![Share::new(Author::User, unsaved.len(), &unsaved)];
-        (!unsaved.is_empty()).then_some(Self {
-            shares,
+        if unsaved.is_empty() {
+            return None;
+        }
+        Some(Self {
+            by_author: vec![AuthorLines::new(Author::User, unsaved.len(), &unsaved)],
             fresh: 0,
-            sign: Sign::None,
+            hint: Hint::None,
             is_whole: true,
             are_most_of_file: true,
         })
     }
 }
 
-impl Gone<'_> {
+impl PossibleLoss<'_> {
     /// Strikes off the missing lines that `other` has, and returns their number.
     pub(super) fn find_in(&mut self, other: &[&[u8]], evidence: &dyn Evidence) -> usize {
         if self.lines.is_none() {
             self.lines = LostLines::of_whole(self, evidence);
         }
         let mut found = 0;
-        for share in self.lines.iter_mut().flat_map(|lines| &mut lines.shares) {
-            let gone: Vec<&[u8]> = share.gone.iter().map(|line| line.as_slice()).collect();
+        for lines in self.lines.iter_mut().flat_map(|lines| &mut lines.by_author) {
+            let gone: Vec<&[u8]> = lines.gone.iter().map(|line| line.as_slice()).collect();
             let left: Vec<BString> =
                 missing_from(other, &gone).into_iter().map(BString::from).collect();
-            found += share.gone.len() - left.len();
-            share.gone = left;
+            found += lines.gone.len() - left.len();
+            lines.gone = left;
         }
         found
     }

@@ -1,8 +1,9 @@
-//! Whether the lines that have gone from a file make a loss or an edit. Each author's share is judged by itself.
+//! Whether the lines that have gone from a file make a loss or an edit. Each author's lines are
+//! judged by themselves.
 
 use bstr::BString;
 
-use crate::owner::Author;
+use crate::owner::{Aim, Author};
 
 /// So many of the user's own lines are a loss, however many are left.
 const MANY_OF_USER: usize = 10;
@@ -17,7 +18,7 @@ const MAX_LISTED: usize = 2000;
 
 /// Whose work has gone, and how.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Stake {
+pub(super) enum WorkKind {
     UsersWork,
     /// The call may not have meant it.
     SweptScratch,
@@ -28,7 +29,7 @@ pub(super) enum Stake {
 
 /// What the new lines of a file say about those that have gone.
 #[derive(Clone, Copy, Default)]
-pub(super) enum Sign {
+pub(super) enum Hint {
     #[default]
     None,
     /// They are said to be there, as by `# ... rest unchanged ...`.
@@ -39,17 +40,17 @@ pub(super) enum Sign {
 
 /// The unsaved lines that have gone from one file.
 pub(super) struct LostLines {
-    pub(super) shares: Vec<Share>,
+    pub(super) by_author: Vec<AuthorLines>,
     /// How many new lines the file has got, beyond edits of old ones.
     pub(super) fresh: usize,
-    pub(super) sign: Sign,
+    pub(super) hint: Hint,
     /// The file is deleted, emptied or reverted.
     pub(super) is_whole: bool,
     pub(super) are_most_of_file: bool,
 }
 
 /// The unsaved lines of one author.
-pub(super) struct Share {
+pub(super) struct AuthorLines {
     author: Author,
     total: usize,
     /// Each stands for `stride` lines.
@@ -57,7 +58,7 @@ pub(super) struct Share {
     stride: usize,
 }
 
-impl Share {
+impl AuthorLines {
     pub(super) fn new(author: Author, total: usize, gone: &[&[u8]]) -> Self {
         let stride = gone.len() / MAX_LISTED + 1;
         Self {
@@ -72,18 +73,19 @@ impl Share {
         self.gone.len() * self.stride
     }
 
-    fn is_lost(&self, fresh: usize, sign: Sign) -> bool {
-        let (gone, total) = (self.count(), self.total);
+    fn is_lost(&self, fresh: usize, hint: Hint) -> bool {
+        let gone = self.count();
+        let total = self.total;
         let cut = gone.saturating_sub(fresh);
         if self.author == Author::User {
             return (gone > 0 && 2 * gone >= total) || cut >= MANY_OF_USER;
         }
-        match sign {
-            Sign::Elision => return gone >= FEW_OF_AGENT,
-            Sign::Import => return false,
-            Sign::None => {}
+        match hint {
+            Hint::Elision => return gone >= FEW_OF_AGENT,
+            Hint::Import => return false,
+            Hint::None => {}
         }
-        // A program's output is other each time.
+        // A program's output differs each time.
         let is_replaced =
             !self.author.is_program() && total >= MIN_REPLACED && 10 * gone >= 9 * total;
         is_replaced || (cut >= FEW_OF_AGENT && 2 * cut > total) || cut >= MANY_OF_AGENT
@@ -91,28 +93,27 @@ impl Share {
 }
 
 impl LostLines {
-    /// Keeps only the shares of which somebody has to hear, and says whose they are.
-    pub(super) fn keep_what_counts(&mut self, is_meant: bool) -> Option<Stake> {
-        let (fresh, sign) = (self.fresh, self.sign);
-        self.shares.retain(|share| share.is_lost(fresh, sign));
-        if self.shares.iter().any(|share| share.author.is_users(!is_meant)) {
-            self.shares.retain(|share| share.author.is_users(!is_meant));
-            return Some(Stake::UsersWork);
+    /// Keeps only the lines of which somebody has to hear, and says whose they are.
+    pub(super) fn keep_what_counts(&mut self, aim: Aim) -> Option<WorkKind> {
+        self.by_author.retain(|lines| lines.is_lost(self.fresh, self.hint));
+        if self.by_author.iter().any(|lines| lines.author.is_users(aim)) {
+            self.by_author.retain(|lines| lines.author.is_users(aim));
+            return Some(WorkKind::UsersWork);
         }
-        self.shares.retain(|share| share.author == Author::Turn);
-        let lines = self.shares.first()?.count().saturating_sub(fresh);
-        Some(if is_meant { Stake::NamedScratch { lines } } else { Stake::SweptScratch })
+        self.by_author.retain(|lines| lines.author == Author::Turn);
+        let lines = self.by_author.first()?.count().saturating_sub(self.fresh);
+        Some(match aim {
+            Aim::Deliberate => WorkKind::NamedScratch { lines },
+            Aim::Sweep => WorkKind::SweptScratch,
+        })
     }
 
     pub(super) fn is_loss(&self) -> bool {
-        // A move often changes a few lines on the way.
-        let is_lost = |share: &Share| {
-            if self.is_whole {
-                5 * share.count() > share.total
-            } else {
-                share.is_lost(self.fresh, self.sign)
-            }
-        };
-        self.shares.iter().any(is_lost)
+        if self.is_whole {
+            // A move often changes a few lines on the way.
+            self.by_author.iter().any(|lines| 5 * lines.count() > lines.total)
+        } else {
+            self.by_author.iter().any(|lines| lines.is_lost(self.fresh, self.hint))
+        }
     }
 }
