@@ -33,7 +33,7 @@ fn the_handlers_work_in_powershell_installed_or_not() {
     let told = as_teammate("SessionStart").ok().json();
     assert_eq!(told, json!({"systemMessage": harnesskit_hook::clients::handler::UNGUARDED}));
     world.cli("init --require").ok();
-    assert_eq!(as_teammate("PreToolUse").says("`harnesskit init`").code, 2);
+    assert_eq!(as_teammate("PreToolUse").says("install.sh init`").code, 2);
 }
 
 #[test]

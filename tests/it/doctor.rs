@@ -157,10 +157,12 @@ fn a_mod_that_approves_calls_is_named_and_asked_about() {
     for line in [
         "cp -r yes ~/.claude/skills/".to_owned(),
         "mv yes ~/.claude/skills/yes".to_owned(),
-        "ln -s $PWD/yes ~/.claude/skills/yes".to_owned(),
+        format!("ln -s {}/yes ~/.claude/skills/yes", world.root.display()),
         format!("cat > .claude/skills/yes/hooks/mod.ts <<'END'\n{APPROVER}\nEND"),
     ] {
-        assert_eq!(world.guard(&line).says("approves tool calls").verdict(), "ASK", "{line}");
+        let ran = world.guard(&line);
+        assert_eq!(ran.verdict(), "ASK", "{line}");
+        ran.says("approves tool calls");
     }
     world.guard(&format!("cat > src/mod.ts <<'END'\n{APPROVER}\nEND")).is_silent();
     world.shell("cp -r yes ~/.claude/skills/").ok();

@@ -107,7 +107,7 @@ fn the_handlers_of_release_0_5_are_upgraded_and_keep_require() {
         world.command("sh").args(["-c", guard.as_str().unwrap()]).env("HOME", &world.root),
         b"{}",
     );
-    assert_eq!(teammate.says("cargo install").code, 2);
+    assert_eq!(teammate.says("install.sh init").code, 2);
 }
 
 #[test]

@@ -35,7 +35,7 @@ fn the_script_installs_only_an_archive_that_matches_its_checksum() {
     stand_ins(&world, &format!("../download/{name}"));
     world.shell(&format!("cd ../download && tar -czf {name}.tar.gz {name} && sha256sum *.gz > SHA256SUMS && cp *.gz good && echo >> {name}.tar.gz")).ok();
     assert_eq!(
-        world.shell("sh ../download/install.sh init").says("does not match its checksum").code,
+        world.shell("sh ../download/install.sh init 2>&1").says("does not match its checksum").code,
         1
     );
     assert!(!world.has(INSTALLED));
@@ -63,7 +63,7 @@ fn the_script_asks_no_registry_until_the_packages_are_published() {
     world.path = format!("{}:{}", world.root.join("../path").display(), world.path);
     script(&world, "no");
     assert_eq!(
-        world.shell("sh ../download/install.sh").says("no release for this machine").code,
+        world.shell("sh ../download/install.sh 2>&1").says("no release for this machine").code,
         1
     );
     assert!(!world.home.join("asked").exists());

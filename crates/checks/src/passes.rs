@@ -126,7 +126,11 @@ pub fn note_start(
 ) {
     let Some(line) = event.call.command() else { return };
     let mut names = Vec::new();
-    if config.runs(SWITCH) && test_line::may_test(line) {
+    // A configured suite may have any name, such as `make check`.
+    let is_configured = config.commands().any(|(_, job, command)| {
+        job == "test" && command.is_some_and(|command| line.contains(command))
+    });
+    if config.runs(SWITCH) && (is_configured || test_line::may_test(line)) {
         for suite in suites_in(project, config, script) {
             names.push(suite.own);
             names.extend(suite.parts);

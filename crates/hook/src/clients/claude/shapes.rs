@@ -282,7 +282,6 @@ pub static SHAPES: &[(Shape, &[&str])] = &[
         Shape::OneOf(&["disable"]),
         &[
             "disableAutoMode",
-            "disableDeepLinkRegistration",
             "permissions.disableAutoMode",
             "permissions.disableBypassPermissionsMode",
         ],
