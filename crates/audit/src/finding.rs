@@ -168,6 +168,7 @@ pub struct Finding {
 }
 
 impl Finding {
+    /// One about a key, a hook or a whole file. Secrets in `entry` are masked.
     pub(crate) fn new(
         kind: FindingKind,
         file: &str,
@@ -178,7 +179,7 @@ impl Finding {
         Self::masked(kind, file, text::one_line(entry, 300), message, fix)
     }
 
-    /// One about a permission rule.
+    /// One about the permission rule at this index of [`Settings::entries`].
     pub(crate) fn about(
         settings: &Settings,
         at: usize,

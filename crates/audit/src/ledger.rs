@@ -2,8 +2,8 @@
 //!
 //! What the hooks observe stays out of git. Reasons that concern shared files are kept apart, for git.
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 
 use chrono::{DateTime, SubsecRound, Utc};
 use harnesskit_base::files::FileError;
@@ -14,8 +14,8 @@ use serde::{Deserialize, Serialize};
 pub use super::reason::Reason;
 use crate::finding::Finding;
 use crate::id::short_id;
-use crate::matcher::Matcher;
-use crate::request::PermissionRequest;
+use crate::permissions::matcher::Matcher;
+use crate::permissions::request::PermissionRequest;
 use crate::settings::{Entry, Settings};
 
 const VERSION: u32 = 1;
@@ -56,18 +56,32 @@ struct LedgerFile {
 
 /// What the audit remembers between runs, from the private file and the shared one.
 pub struct AuditLedger {
-    own: LedgerFile,
+    private: LedgerFile,
+    /// `private` as it was read, which tells whether it has to be written.
     as_read: LedgerFile,
     shared: LedgerFile,
 }
 
 /// The file for private reasons and all observations, or the one for shared reasons.
 pub fn file(project: &Project, is_shared: bool) -> PathBuf {
-    match (is_shared, project.is_set_up()) {
-        (true, _) => project.root.join(".claude/settings.reasons.json"),
-        (false, true) => project.data("audit/ledger.json"),
-        (false, false) => project.state().join("audit/ledger.json"),
-    }
+    if is_shared { shared_file(project) } else { private_file(project) }
+}
+
+fn shared_file(project: &Project) -> PathBuf {
+    project.root.join(".claude/settings.reasons.json")
+}
+
+fn private_file(project: &Project) -> PathBuf {
+    if project.is_set_up() { project.data("audit/ledger.json") } else { file_before_init(project) }
+}
+
+/// Until `init` has run, the ledger is kept outside the project.
+fn file_before_init(project: &Project) -> PathBuf {
+    project.state().join("audit/ledger.json")
+}
+
+fn read_file(path: &Path) -> Result<Option<LedgerFile>, FileError> {
+    files::read_versioned(path, VERSION)
 }
 
 /// The id by which the ledger and `--accept` know a rule.
@@ -75,31 +89,56 @@ pub fn rule_id(settings: &Settings, entry: &Entry) -> String {
     short_id(&[&settings.source(entry).name, entry.list.name(), &entry.shown()])
 }
 
+/// The logged call that a rule was probably saved for.
+struct FirstUse {
+    session: String,
+    command: String,
+}
+
+/// By the index of each rule: a call since the ledger was last written that matches it.
+fn first_uses(project: &Project, settings: &Settings) -> BTreeMap<usize, FirstUse> {
+    let matcher = Matcher::new(settings, &project.root);
+    let last_update = files::modified(&private_file(project)).map(|time| time.trunc_subsecs(0));
+    let logs = log::all(project).into_iter().rev().take(RECENT_LOGS);
+    let records = logs.flat_map(|(_, log)| log::records(&log));
+    let mut uses = BTreeMap::new();
+    for record in records.filter(|record| Some(record.time) >= last_update) {
+        let Some(request) = PermissionRequest::from_record(project, &record) else {
+            continue;
+        };
+        for (at, _) in matcher.matching_entries(&request) {
+            uses.entry(at).or_insert_with(|| FirstUse {
+                session: record.session_id.clone(),
+                command: text::one_line(&request.subject, 200),
+            });
+        }
+    }
+    uses
+}
+
 impl AuditLedger {
     /// Reads both files. One that is missing counts as empty.
     pub fn read(project: &Project) -> Result<Self, FileError> {
-        let read = |path: &PathBuf| files::read_versioned::<LedgerFile>(path, VERSION);
-        // An audit from before `init` kept its ledger outside the project.
-        let earlier = || read(&project.state().join("audit/ledger.json")).ok().flatten();
-        let own = read(&file(project, false))?.or_else(earlier).unwrap_or_default();
-        Ok(Self {
-            as_read: own.clone(),
-            own,
-            shared: read(&file(project, true))?.unwrap_or_default(),
-        })
+        let private = match read_file(&private_file(project))? {
+            Some(private) => private,
+            // An audit from before `init` may have left one. If that is unusable, start afresh.
+            None => read_file(&file_before_init(project)).ok().flatten().unwrap_or_default(),
+        };
+        let shared = read_file(&shared_file(project))?.unwrap_or_default();
+        Ok(Self { as_read: private.clone(), private, shared })
     }
 
     /// Where a rule came from, if the ledger has seen it.
     pub fn origin(&self, settings: &Settings, entry: &Entry) -> Option<&Origin> {
-        self.own.rules.get(&rule_id(settings, entry))
+        self.private.rules.get(&rule_id(settings, entry))
     }
 
     /// The reason given for the rule or finding with this id. A private one comes first.
     pub fn reason(&self, id: &str) -> Option<&Reason> {
-        self.own.reasons.get(id).or(self.shared.reasons.get(id))
+        self.private.reasons.get(id).or(self.shared.reasons.get(id))
     }
 
-    /// Notes the rules that are new since the last look, and forgets those that have gone.
+    /// Notes the rules that are new since the last time, and forgets those that have gone.
     pub(crate) fn observe(
         &mut self,
         project: &Project,
@@ -108,55 +147,55 @@ impl AuditLedger {
     ) {
         let ids: Vec<String> =
             settings.entries.iter().map(|entry| rule_id(settings, entry)).collect();
-        let is_first = std::mem::replace(&mut self.own.v, VERSION) == 0;
-        let has_new_rules = !is_first && ids.iter().any(|id| !self.own.rules.contains_key(id));
+        // The rules of a first run are older than the ledger, so nothing is known of their origin.
+        let is_first_run = self.private.v == 0;
+        self.private.v = VERSION;
+        let has_new_rules =
+            !is_first_run && ids.iter().any(|id| !self.private.rules.contains_key(id));
         let by = has_new_rules.then(|| project.author());
-        let mut calls = BTreeMap::new();
-        if has_new_rules {
-            let matcher = Matcher::new(settings, &project.root);
-            let last_update = files::modified(&file(project, false));
-            let logs = log::all(project).into_iter().rev().take(RECENT_LOGS);
-            for record in logs
-                .flat_map(|(_, log)| log::records(&log))
-                .filter(|record| Some(record.time) >= last_update.map(|time| time.trunc_subsecs(0)))
-            {
-                let Some(request) = PermissionRequest::from_record(project, &record) else {
-                    continue;
-                };
-                for (at, _) in matcher.matching_entries(&request) {
-                    calls.entry(at).or_insert_with(|| {
-                        (record.session_id.clone(), text::one_line(&request.subject, 200))
-                    });
-                }
+        let mut uses = if has_new_rules { first_uses(project, settings) } else { BTreeMap::new() };
+        self.forget_removed_rules(project, settings, &ids);
+        for (at, (entry, id)) in settings.entries.iter().zip(ids).enumerate() {
+            if self.private.rules.contains_key(&id) {
+                continue;
             }
-        }
-        // A file that cannot be read for now, or that another worktree loads, still has its rules.
-        let present: std::collections::BTreeSet<&String> = ids.iter().collect();
-        let is_read = |name: &String| {
-            project.root == project.main_root()
-                && settings.sources.iter().any(|source| source.name == *name)
-        };
-        self.own.rules.retain(|id, origin| present.contains(id) || !is_read(&origin.file));
-        for (at, (entry, id)) in settings.entries.iter().zip(&ids).enumerate() {
-            let (in_session, command) = calls.remove(&at).unzip();
-            self.own.rules.entry(id.clone()).or_insert_with(|| Origin {
+            let mut origin = Origin {
                 entry: text::clip(&entry.shown(), 200),
                 file: settings.source(entry).name.clone(),
-                since: has_new_rules.then(|| Utc::now().trunc_subsecs(0)),
-                session: in_session.or(session.filter(|_| has_new_rules).map(str::to_owned)),
-                command,
-                by: by.clone(),
-            });
+                ..Origin::default()
+            };
+            if has_new_rules {
+                origin.since = Some(Utc::now().trunc_subsecs(0));
+                origin.session = session.map(str::to_owned);
+                origin.by.clone_from(&by);
+            }
+            if let Some(first_use) = uses.remove(&at) {
+                origin.session = Some(first_use.session);
+                origin.command = Some(first_use.command);
+            }
+            self.private.rules.insert(id, origin);
         }
+    }
+
+    /// A file that cannot be read for now, or that another worktree loads, still has its rules.
+    fn forget_removed_rules(&mut self, project: &Project, settings: &Settings, ids: &[String]) {
+        if project.root != project.main_root() {
+            return;
+        }
+        let present: BTreeSet<&String> = ids.iter().collect();
+        self.private.rules.retain(|id, origin| {
+            present.contains(id)
+                || !settings.sources.iter().any(|source| source.name == origin.file)
+        });
     }
 
     /// Gives each finding its age and its reason, and forgets those that are mended.
     pub(crate) fn track(&mut self, findings: &mut [Finding]) {
-        let before = std::mem::take(&mut self.own.open_since);
+        let before = std::mem::take(&mut self.private.open_since);
         for finding in findings {
             finding.open_since = before.get(&finding.id).copied().unwrap_or(finding.open_since);
             finding.accepted = self.reason(&finding.id).cloned();
-            self.own.open_since.insert(finding.id.clone(), finding.open_since);
+            self.private.open_since.insert(finding.id.clone(), finding.open_since);
         }
     }
 
@@ -169,36 +208,41 @@ impl AuditLedger {
         about: &str,
         why: &str,
     ) -> String {
-        let mut content = LedgerFile {
-            v: VERSION,
-            ..if is_shared { self.shared.clone() } else { self.own.clone() }
+        let mut content = if is_shared { self.shared.clone() } else { self.private.clone() };
+        content.v = VERSION;
+        let reason = Reason {
+            about: text::one_line(about, 200),
+            why: text::one_line(why, 400),
+            by: project.author(),
+            date: Utc::now().date_naive(),
         };
-        let (about, why) = (text::one_line(about, 200), text::one_line(why, 400));
-        content.reasons.insert(
-            id.into(),
-            Reason { about, why, by: project.author(), date: Utc::now().date_naive() },
-        );
+        content.reasons.insert(id.into(), reason);
         format!("{:#}\n", serde_json::json!(content))
     }
 
     /// Writes the private file, if it has changed or is missing.
     pub fn write(&self, project: &Project) -> Result<(), FileError> {
-        let path = file(project, false);
-        if self.own == self.as_read && path.exists() {
+        if self.private == self.as_read && private_file(project).exists() {
             return Ok(());
         }
-        match project.is_set_up() {
-            true => project.private_folder("audit").map(drop)?,
-            false => files::create_private(path.parent().unwrap_or(&path))?,
+        self.write_anyway(project)
+    }
+
+    fn write_anyway(&self, project: &Project) -> Result<(), FileError> {
+        let path = private_file(project);
+        if project.is_set_up() {
+            project.private_folder("audit")?;
+        } else {
+            files::create_private(path.parent().unwrap_or(&path))?;
         }
-        files::write_json(&path, &self.own)
+        files::write_json(&path, &self.private)
     }
 }
 
 /// Notes the rules that have appeared, as from `session`. Hooks call it, so it reads no settings
 /// file unless one has changed since the last time.
 pub fn update(project: &Project, session: Option<&str>) -> Result<(), FileError> {
-    let path = file(project, false);
+    let path = private_file(project);
     let files = harnesskit_project::client_settings::paths(project);
     let last_update = files::modified(&path);
     if last_update.is_some() && files.iter().all(|(_, file)| files::modified(file) < last_update) {
@@ -206,7 +250,6 @@ pub fn update(project: &Project, session: Option<&str>) -> Result<(), FileError>
     }
     let mut ledger = AuditLedger::read(project)?;
     ledger.observe(project, &Settings::load(project), session);
-    // Written even if it is the same, since its time is that of the last look.
-    ledger.as_read.v = 0;
-    ledger.write(project)
+    // Written even if it is the same, since its time says when the settings were last read.
+    ledger.write_anyway(project)
 }

@@ -3,17 +3,28 @@
 use std::collections::{BTreeMap, HashSet};
 
 use harnesskit_project::Project;
-use harnesskit_project::config::{Config, Limit, Loosened};
+use harnesskit_project::config::{Config, Limit};
 
-use crate::broad_rules::runs_anything;
+use crate::checks::ledger_findings::{neglected, unexplained};
+use crate::checks::rule_findings::{self, Conflict};
+use crate::checks::{config_findings, instruction_files, key_findings};
 use crate::finding::{Axis, Finding, FindingKind, Severity};
+use crate::hooks;
 use crate::ledger::{self, AuditLedger};
-use crate::ledger_findings::{neglected, unexplained};
-use crate::matcher::Matcher;
-use crate::rule_findings::{self, Conflict};
+use crate::permissions::allowed;
+use crate::permissions::broad_rules::runs_anything;
+use crate::permissions::matcher::Matcher;
+use crate::permissions::usage::Usage;
 use crate::settings::{Entry, List, Scope, Settings};
-use crate::usage::Usage;
-use crate::{allowed, hooks, instruction_files, key_findings};
+
+/// An allow rule with such a finding allows nothing that will be called.
+const VOIDING_KINDS: &[FindingKind] = &[
+    FindingKind::DeadRule,
+    FindingKind::Shadowed,
+    FindingKind::Fragment,
+    FindingKind::OneOff,
+    FindingKind::Secret,
+];
 
 /// The result of auditing one project.
 pub struct Audit {
@@ -53,20 +64,16 @@ impl Audit {
         let settings = Settings::load(project);
         ledger.observe(project, &settings, None);
         let matcher = Matcher::new(&settings, &project.root);
-        let usage = match settings.entries.iter().any(needs_usage) {
-            true => {
-                Usage::read(project, &settings, &matcher, &ledger, config.limit(Limit::UnusedDays))
-            }
-            false => Usage::default(),
+        let usage = if settings.entries.iter().any(needs_usage) {
+            Usage::read(project, &settings, &matcher, &ledger, config.limit(Limit::UnusedDays))
+        } else {
+            Usage::default()
         };
         let mut findings = rule_findings::examine(&settings, &matcher, &usage, conflict);
         let mut others = instruction_files::examine(project);
         for source in &settings.sources {
-            others.extend(
-                key_findings::examine(&settings, source)
-                    .into_iter()
-                    .chain(hooks::examine(project, source)),
-            );
+            others.extend(key_findings::examine(&settings, source));
+            others.extend(hooks::examine(project, source));
         }
         for error in settings.unread.iter().chain(config.faults().iter().map(|fault| &fault.error))
         {
@@ -79,36 +86,9 @@ impl Audit {
                 "Mend it.",
             ));
         }
-        for Loosened { rule, file, how } in config.loosened() {
-            others.push(Finding::new(
-                FindingKind::LoosenedRule,
-                &project.name(file),
-                rule,
-                format!("This private file {how}."),
-                "If the team needs the rule, add it to `locked` in the shared config.",
-            ));
-        }
-        for (exception, file) in
-            config.exceptions().filter(|(exception, _)| exception.has_expired())
-        {
-            let message = format!(
-                "This exception to {} ended on {}.",
-                exception.rule,
-                exception.until.unwrap_or_default()
-            );
-            let fix = "Renew it with `harnesskit allow`; otherwise `harnesskit audit --prune` removes it.";
-            others.push(
-                Finding::new(
-                    FindingKind::ExpiredException,
-                    &project.name(file),
-                    &exception.command,
-                    message,
-                    fix,
-                )
-                .mark_prunable(),
-            );
-        }
+        others.extend(config_findings::examine(project, config));
         others.extend(unexplained(&settings, &ledger, &findings));
+        // The same key or hook may stand in a file twice, and is reported once.
         let mut seen = HashSet::new();
         findings.extend(others.into_iter().filter(|finding| seen.insert(finding.id.clone())));
         ledger.track(&mut findings);
@@ -122,7 +102,7 @@ impl Audit {
         self.findings.iter().filter(|finding| finding.accepted.is_none())
     }
 
-    /// Whether the entry at this place is managed, or has a reason in the ledger.
+    /// Whether the entry at this index is managed, or has a reason in the ledger.
     pub fn is_protected(&self, at: usize) -> bool {
         let entry = &self.settings.entries[at];
         self.settings.source(entry).scope == Scope::Managed
@@ -131,11 +111,7 @@ impl Audit {
 
     /// `A`, `B`, `C`, `D` or `F`, by the number and severity of the axis's open findings.
     pub fn grade(&self, axis: Axis) -> char {
-        let count = |severity| {
-            self.open()
-                .filter(|finding| finding.axis == axis && finding.severity == severity)
-                .count()
-        };
+        let count = |severity| self.count_open(axis, severity);
         match (count(Severity::Serious), count(Severity::Warning), count(Severity::Note)) {
             (3.., _, _) => 'F',
             (1.., _, _) => 'D',
@@ -145,18 +121,13 @@ impl Audit {
         }
     }
 
+    fn count_open(&self, axis: Axis, severity: Severity) -> usize {
+        self.open().filter(|finding| finding.axis == axis && finding.severity == severity).count()
+    }
+
     /// What is in effect allowed: by tool, its programs, hosts or paths, those with most rules first.
     pub fn allowed(&self) -> BTreeMap<String, Vec<String>> {
-        let is_void = |finding: &&Finding| {
-            matches!(
-                finding.kind,
-                FindingKind::DeadRule
-                    | FindingKind::Shadowed
-                    | FindingKind::Fragment
-                    | FindingKind::OneOff
-                    | FindingKind::Secret
-            )
-        };
+        let is_void = |finding: &&Finding| VOIDING_KINDS.contains(&finding.kind);
         let void: HashSet<usize> =
             self.findings.iter().filter(is_void).filter_map(|finding| finding.at).collect();
         let entries = self.settings.entries.iter().enumerate();

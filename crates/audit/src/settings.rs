@@ -1,6 +1,6 @@
 //! The settings files that a session would load, and the permission rules in them.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use harnesskit_base::files::FileError;
 use harnesskit_base::{redact, text};
@@ -10,8 +10,8 @@ use harnesskit_project::client_settings::{ClientSettings, SettingsFile};
 use serde::Serialize;
 use serde_json::Value;
 
+use crate::permissions::rule::{Effect, PathBases, Pattern, Rule, specifier};
 use crate::private_data::holds_secret;
-use crate::rule::{PathBases, Pattern, Rule, tool_and_specifier};
 
 /// Whose settings a file holds, the highest precedence first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -28,6 +28,15 @@ pub enum Scope {
 }
 
 impl Scope {
+    fn of(owner: Owner) -> Self {
+        match owner {
+            Owner::Managed => Self::Managed,
+            Owner::Local => Self::Local,
+            Owner::Project => Self::Project,
+            Owner::User => Self::User,
+        }
+    }
+
     /// Whether a rule here holds for everyone and everywhere that one in `other` does.
     pub(crate) fn includes(self, other: Self) -> bool {
         self == other || other == Self::Local || (self, other) == (Self::Managed, Self::User)
@@ -49,7 +58,18 @@ pub enum List {
 impl List {
     /// The list's key in a settings file.
     pub fn name(self) -> &'static str {
-        ["deny", "ask", "allow"][self as usize]
+        match self {
+            Self::Deny => "deny",
+            Self::Ask => "ask",
+            Self::Allow => "allow",
+        }
+    }
+
+    pub(crate) fn effect(self) -> Effect {
+        match self {
+            Self::Deny | Self::Ask => Effect::Restrict,
+            Self::Allow => Effect::Allow,
+        }
     }
 }
 
@@ -62,6 +82,17 @@ pub struct Source {
     /// Whose it is.
     pub scope: Scope,
     pub(crate) json: Value,
+}
+
+impl Source {
+    /// In the user's own file, a path with one `/` starts at that file's folder.
+    fn path_bases<'a>(&'a self, root: &'a Path) -> PathBases<'a> {
+        let slash = match self.path.parent() {
+            Some(folder) if self.scope == Scope::User => folder,
+            _ => root,
+        };
+        PathBases { slash, cwd: root }
+    }
 }
 
 /// One permission rule, and where it stands.
@@ -80,14 +111,15 @@ pub struct Entry {
 impl Entry {
     /// The text with any secret masked.
     pub fn shown(&self) -> String {
-        let body = tool_and_specifier(&self.text).and_then(|(_, body)| body);
-        let masked = body
-            .filter(|body| holds_secret(body))
-            .map(|body| format!("{}({})", self.rule.tool, redact(&body)));
-        let is_plain = self.rule.pattern != Pattern::Broken;
-        text::printable(&masked.unwrap_or_else(|| {
-            if is_plain { self.text.clone() } else { redact(&self.text).into_owned() }
-        }))
+        if let Some(body) = specifier(&self.text)
+            && holds_secret(&body)
+        {
+            text::printable(&format!("{}({})", self.rule.tool, redact(&body)))
+        } else if self.rule.pattern == Pattern::Broken {
+            text::printable(&redact(&self.text))
+        } else {
+            text::printable(&self.text)
+        }
     }
 }
 
@@ -105,40 +137,26 @@ impl Settings {
     /// Reads the files that a session in this project would load.
     pub fn load(project: &Project) -> Self {
         let ClientSettings { files, unread } = ClientSettings::load(project);
-        let source = |SettingsFile { owner, path, json }| {
-            let scope = match owner {
-                Owner::Managed => Scope::Managed,
-                Owner::Local => Scope::Local,
-                Owner::Project => Scope::Project,
-                Owner::User => Scope::User,
-            };
-            Source { name: project.name(&path), path, scope, json }
-        };
-        let sources: Vec<Source> = files.into_iter().map(source).collect();
+        let mut sources = Vec::new();
+        for SettingsFile { owner, path, json } in files {
+            sources.push(Source { name: project.name(&path), path, scope: Scope::of(owner), json });
+        }
         let is_managed_only = sources.iter().any(|source| {
             source.scope == Scope::Managed && source.json["allowManagedPermissionRulesOnly"] == true
         });
         let mut entries = Vec::new();
         for list in [List::Deny, List::Ask, List::Allow] {
-            for (source, file) in sources
-                .iter()
-                .enumerate()
-                .filter(|(_, file)| !is_managed_only || file.scope == Scope::Managed)
-            {
-                let slash = file
-                    .path
-                    .parent()
-                    .filter(|_| file.scope == Scope::User)
-                    .unwrap_or(&project.root);
-                let bases = PathBases { slash, cwd: &project.root };
-                let texts = file.json["permissions"][list.name()]
-                    .as_array()
-                    .into_iter()
-                    .flatten()
-                    .enumerate();
-                for (index, text) in texts.filter_map(|(index, item)| Some((index, item.as_str()?)))
-                {
-                    let rule = Rule::parse(text, &bases, list == List::Allow);
+            for (source, file) in sources.iter().enumerate() {
+                if is_managed_only && file.scope != Scope::Managed {
+                    continue;
+                }
+                let Some(items) = file.json["permissions"][list.name()].as_array() else {
+                    continue;
+                };
+                let bases = file.path_bases(&project.root);
+                for (index, item) in items.iter().enumerate() {
+                    let Some(text) = item.as_str() else { continue };
+                    let rule = Rule::parse(text, &bases, list.effect());
                     entries.push(Entry { source, list, index, text: text.to_owned(), rule });
                 }
             }
@@ -151,22 +169,23 @@ impl Settings {
         &self.sources[entry.source]
     }
 
-    /// The single value that counts at this JSON pointer, and its file.
-    pub(crate) fn value(&self, pointer: &str) -> Option<(&Value, &Source)> {
-        self.sources.iter().find_map(|source| Some((source.json.pointer(pointer)?, source)))
+    /// The single value that counts at this JSON pointer.
+    pub(crate) fn value(&self, pointer: &str) -> Option<&Value> {
+        self.sources.iter().find_map(|source| source.json.pointer(pointer))
     }
 
     /// The permission mode that the files set.
     pub fn mode(&self) -> Option<&str> {
-        self.value("/permissions/defaultMode")?.0.as_str()
+        self.value("/permissions/defaultMode")?.as_str()
     }
 }
 
 /// The value at a key such as `sandbox.enabled`.
-pub(crate) fn at<'a>(json: &'a Value, key: &str) -> Option<&'a Value> {
+pub(crate) fn value_at<'a>(json: &'a Value, key: &str) -> Option<&'a Value> {
     key.split('.').try_fold(json, |json, name| json.get(name))
 }
 
+/// The strings in a JSON list.
 pub(crate) fn items(list: Option<&Value>) -> impl Iterator<Item = &str> {
     list.and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str)
 }

@@ -2,20 +2,21 @@
 
 use std::path::Path;
 
-use crate::matcher::Matcher;
-use crate::request::PermissionRequest;
-use crate::rule::{PathBases, Rule};
+use super::matcher::{Matcher, Verdict};
+use super::request::PermissionRequest;
+use super::rule::{Effect, PathBases, Rule};
+use super::{broad_rules, rule_lints};
 use crate::settings::Settings;
-use crate::{broad_rules, rule_lints};
 
 /// The rule that allows commands with this start, if the client asks about them today, no rule
 /// says that it should, and the audit would find no fault with it.
 pub fn allowing(settings: &Settings, root: &Path, start: &str) -> Option<String> {
     let text = format!("Bash({start} *)");
-    let rule = Rule::parse(&text, &PathBases { slash: root, cwd: root }, true);
+    let rule = Rule::parse(&text, &PathBases { slash: root, cwd: root }, Effect::Allow);
     let request = PermissionRequest { tool: rule.tool.clone(), subject: start.to_owned() };
     let is_sound = !broad_rules::runs_anything(&rule)
         && !rule_lints::is_fragment(&rule)
         && rule_lints::why_one_off(&rule, &text).is_none();
-    (is_sound && Matcher::new(settings, root).decide(&request).0 == "prompt").then_some(text)
+    (is_sound && Matcher::new(settings, root).evaluate(&request).verdict == Verdict::Prompt)
+        .then_some(text)
 }

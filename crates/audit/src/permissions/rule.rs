@@ -35,9 +35,19 @@ pub(crate) enum Pattern {
     Broken,
 }
 
+/// What a rule does to the calls that it matches. The client reads a rule that restricts more widely.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Effect {
+    Allow,
+    /// Deny or ask.
+    Restrict,
+}
+
 /// What the paths in one file's rules start from.
 pub(crate) struct PathBases<'a> {
+    /// For a path that starts with one `/`.
     pub(crate) slash: &'a Path,
+    /// For a relative path.
     pub(crate) cwd: &'a Path,
 }
 
@@ -51,15 +61,20 @@ pub(crate) fn tool_and_specifier(text: &str) -> Option<(&str, Option<String>)> {
     Some((tool, Some(body)))
 }
 
+/// What is in a rule's brackets, if it has any.
+pub(crate) fn specifier(text: &str) -> Option<String> {
+    tool_and_specifier(text)?.1
+}
+
 impl Rule {
-    pub(crate) fn parse(text: &str, bases: &PathBases, is_allow: bool) -> Self {
+    pub(crate) fn parse(text: &str, bases: &PathBases, effect: Effect) -> Self {
         let Some((tool, body)) = tool_and_specifier(text) else {
             return Self { tool: String::new(), pattern: Pattern::Broken };
         };
         let pattern = match body.as_deref() {
             None | Some("" | "*") => Pattern::Any,
             Some("domain:*") if tool == "WebFetch" => Pattern::Any,
-            Some(path) if PATH_TOOLS.contains(&tool) => Pattern::Path(glob(path, bases, is_allow)),
+            Some(path) if PATH_TOOLS.contains(&tool) => Pattern::Path(glob(path, bases, effect)),
             Some(host) if tool == "WebFetch" => {
                 text_pattern(host.trim_end_matches('.').to_lowercase().as_str())
             }
@@ -113,24 +128,21 @@ impl Rule {
     }
 
     pub(crate) fn matches(&self, tool: &str, subject: &str) -> bool {
-        self.names(tool)
-            && match &self.pattern {
-                Pattern::Any => true,
-                Pattern::Broken => false,
-                Pattern::Exact(text) => text == subject,
-                Pattern::Prefix(text) => subject
-                    .strip_prefix(text)
-                    .is_some_and(|rest| rest.is_empty() || rest.starts_with(' ')),
-                Pattern::Wild(pieces) => {
-                    // In a host, only a leading `*.` crosses a dot.
-                    let dots = |text: &str| text.matches('.').count();
-                    let keeps_labels = tool != "WebFetch"
-                        || (pieces[0] == "domain:" && pieces[1].starts_with('.'))
-                        || dots(&pieces.concat()) == dots(subject);
-                    fits(pieces, subject) && keeps_labels
-                }
-                Pattern::Path(glob) => patterns::covers(glob, subject.trim_start_matches('/')),
+        if !self.names(tool) {
+            return false;
+        }
+        match &self.pattern {
+            Pattern::Any => true,
+            Pattern::Broken => false,
+            Pattern::Exact(text) => text == subject,
+            Pattern::Prefix(text) => subject
+                .strip_prefix(text)
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with(' ')),
+            Pattern::Wild(pieces) => {
+                fits(pieces, subject) && (tool != "WebFetch" || fits_host_labels(pieces, subject))
             }
+            Pattern::Path(glob) => patterns::covers(glob, subject.trim_start_matches('/')),
+        }
     }
 
     /// Whether it is sure to match all that `other` matches.
@@ -170,33 +182,45 @@ fn text_pattern(body: &str) -> Pattern {
     }
 }
 
+/// Whether `text` is these pieces with anything between them.
 fn fits(pieces: &[String], text: &str) -> bool {
     let [first, middle @ .., last] = pieces else { return false };
     let inner = text.strip_prefix(first).and_then(|rest| rest.strip_suffix(last));
-    inner
-        .and_then(|inner| {
-            middle.iter().try_fold(inner, |rest, piece| Some(rest.split_once(piece)?.1))
-        })
-        .is_some()
+    let Some(mut rest) = inner else { return false };
+    for piece in middle {
+        let Some((_, after)) = rest.split_once(piece) else { return false };
+        rest = after;
+    }
+    true
 }
 
-fn glob(path: &str, bases: &PathBases, is_allow: bool) -> String {
-    let under = |base: &Path, rest: &str| {
-        // A bracket in the project's own path is no wildcard.
-        format!("{}/{rest}", spelling::for_shell(base).trim_end_matches('/').replace('[', BRACKET))
-    };
+/// In a host, only a leading `*.` crosses a dot.
+fn fits_host_labels(pieces: &[String], host: &str) -> bool {
+    (pieces[0] == "domain:" && pieces[1].starts_with('.'))
+        || pieces.concat().matches('.').count() == host.matches('.').count()
+}
+
+fn under(base: &Path, rest: &str) -> String {
+    // A bracket in the project's own path is no wildcard.
+    format!("{}/{rest}", spelling::for_shell(base).trim_end_matches('/').replace('[', BRACKET))
+}
+
+/// The absolute glob for a rule's path.
+fn glob(path: &str, bases: &PathBases, effect: Effect) -> String {
     let bare = path.strip_prefix("./").unwrap_or(path);
+    // A lone name matches at any depth. In a rule that restricts, so does `name/**`.
+    let name = match effect {
+        Effect::Allow => bare.trim_end_matches('/'),
+        Effect::Restrict => bare.trim_end_matches("/**"),
+    };
     let glob = match path.as_bytes() {
         [b'/', b'/', ..] => path[1..].into(),
         [b'/', ..] => under(bases.slash, &path[1..]),
         [b'~', b'/', ..] => {
+            // With no home folder, it starts at the root of the file system.
             under(&harnesskit_base::Environment::Process.home().unwrap_or_default(), &path[2..])
         }
-        _ if !bare.trim_end_matches(if is_allow { "/" } else { "/**" }).contains('/')
-            && bare != "**" =>
-        {
-            under(bases.cwd, &format!("**/{bare}"))
-        }
+        _ if !name.contains('/') && bare != "**" => under(bases.cwd, &format!("**/{bare}")),
         _ => under(bases.cwd, bare),
     };
     if glob.ends_with('/') { glob + "**" } else { glob }

@@ -2,7 +2,7 @@
 
 use harnesskit_shell::words;
 
-use crate::rule::{Pattern, Rule};
+use super::rule::{Pattern, Rule};
 
 /// They run whatever code they are given.
 const INTERPRETERS: &[&str] = &[
@@ -61,20 +61,39 @@ const RUNNERS: &[&str] =
 /// The same, with a name or a setting in between.
 const REMOTE_RUNNERS: &[&str] = &["kubectl run", "git -c"];
 
+/// Values of PowerShell's `-ExecutionPolicy`, which stand among its options.
+const EXECUTION_POLICIES: &[&str] = &["bypass", "unrestricted", "remotesigned"];
+
+/// What stands between a launcher and the command that it runs, apart from options.
+#[derive(Clone, Copy, PartialEq)]
+enum Between {
+    Nothing,
+    /// A host, a container or a setting.
+    Operand,
+}
+
+/// Whether the rule, as an allow rule, lets any program run.
 pub(crate) fn runs_anything(rule: &Rule) -> bool {
-    let is_open = match &rule.pattern {
+    rule.is_shell()
+        && is_open_ended(&rule.pattern)
+        && can_run_any_program(&words(&rule.start().to_lowercase()))
+}
+
+/// Whether the caller is free to choose what follows the pattern's start.
+fn is_open_ended(pattern: &Pattern) -> bool {
+    match pattern {
         Pattern::Any | Pattern::Prefix(_) => true,
         Pattern::Wild(pieces) => {
+            // A closing quote after the wildcard does not close it off, as in `node -e "*"`.
+            let is_quoted_code = pieces[0].ends_with([' ', '"', '\''])
+                && pieces[1..].concat().trim_matches(['"', '\'']).is_empty();
             pieces[0].is_empty()
                 || pieces.last().is_some_and(String::is_empty)
                 || words(&pieces[0]).len() == 1
+                || is_quoted_code
         }
         _ => false,
-    };
-    // A closing quote after the wildcard does not close it off, as in `node -e "*"`.
-    let is_code = matches!(&rule.pattern, Pattern::Wild(pieces) if pieces[0].ends_with([' ', '"', '\'']) && pieces[1..].concat().trim_matches(['"', '\'']).is_empty());
-    let start = rule.start().to_lowercase();
-    rule.is_shell() && (is_open || is_code) && can_run_any_program(&words(&start))
+    }
 }
 
 /// Whether any program can run by adding words to these.
@@ -86,47 +105,73 @@ pub(crate) fn can_run_any_program(given: &[&str]) -> bool {
     let program = program.rsplit(['/', '\\']).next().unwrap_or(program).trim_end_matches(".exe");
     let language = program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
     let rest = &without_valued_options(language, rest)[..];
-    let after = |runner: &str| -> Option<&[&str]> {
-        let own: Vec<&str> = runner.split(' ').collect();
-        let shared = rest.len().min(own.len() - 1);
-        (own[0] == program && rest[..shared] == own[1..=shared]).then(|| &rest[shared..])
-    };
-    // `{` starts the placeholder of `xargs -I {}`.
-    let is_option =
-        |word: &&&str| word.starts_with(|c: char| "-{".contains(c) || c.is_ascii_digit());
     let is_harmless = rest.first().is_some_and(|first| {
         HARMLESS_OPTIONS.contains(first) || SYNTAX_CHECKS.contains(&(language, first))
     });
-    let after_launcher = |with_operand: bool, others: &[&str]| {
-        let own = harnesskit_shell::launches(program).filter(|it| it.1 == with_operand);
-        let own = own.map(|(subcommand, _)| format!("{program} {subcommand}"));
-        own.chain(others.iter().map(ToString::to_string)).find_map(|it| after(it.trim_end()))
-    };
-    if let Some(more) = after_launcher(false, RUNNERS) {
-        let command = &more[more.iter().take_while(is_option).count()..];
+    if is_harmless {
+        return false;
+    }
+    if let Some(more) = after_launcher(program, rest, Between::Nothing) {
+        let command = &more[more.iter().take_while(|word| is_launcher_option(word)).count()..];
         // In `go run .`, the dot is the project itself.
-        return !is_harmless && command.first() != Some(&".") && can_run_any_program(command);
+        return command.first() != Some(&".") && can_run_any_program(command);
     }
-    if let Some(more) = after_launcher(true, REMOTE_RUNNERS) {
-        let operands: Vec<&str> = more.iter().filter(|word| !is_option(word)).copied().collect();
-        return !is_harmless && can_run_any_program(operands.get(1..).unwrap_or_default());
+    if let Some(more) = after_launcher(program, rest, Between::Operand) {
+        let command: Vec<&str> =
+            more.iter().copied().filter(|word| !is_launcher_option(word)).skip(1).collect();
+        return can_run_any_program(&command);
     }
-    let mut options = rest.iter().take_while(|word| {
-        word.starts_with('-')
-            || CODE_OPTIONS.contains(word)
-            || ["bypass", "unrestricted", "remotesigned"].contains(word)
+    (INTERPRETERS.contains(&language) || program == ".") && leaves_code_open(rest)
+}
+
+/// The arguments that follow the launcher's own subcommand, if `program` is such a launcher.
+fn after_launcher<'a>(
+    program: &str,
+    arguments: &'a [&'a str],
+    between: Between,
+) -> Option<&'a [&'a str]> {
+    let others = match between {
+        Between::Nothing => RUNNERS,
+        Between::Operand => REMOTE_RUNNERS,
+    };
+    harnesskit_shell::launches(program)
+        .filter(|(_, takes_operand)| *takes_operand == (between == Between::Operand))
+        .map(|(subcommand, _)| format!("{program} {subcommand}"))
+        .chain(others.iter().map(ToString::to_string))
+        .find_map(|launcher| after_words(launcher.trim_end(), program, arguments))
+}
+
+/// The arguments past the words of `launcher`. They may stop short of its last words.
+fn after_words<'a>(
+    launcher: &str,
+    program: &str,
+    arguments: &'a [&'a str],
+) -> Option<&'a [&'a str]> {
+    let own: Vec<&str> = launcher.split(' ').collect();
+    let shared = arguments.len().min(own.len() - 1);
+    (own[0] == program && arguments[..shared] == own[1..=shared]).then(|| &arguments[shared..])
+}
+
+/// An option, a number, or the placeholder of `xargs -I {}`.
+fn is_launcher_option(word: &str) -> bool {
+    word.starts_with(|c: char| "-{".contains(c) || c.is_ascii_digit())
+}
+
+/// Whether an interpreter with these arguments has no script yet, or is about to be given code.
+fn leaves_code_open(arguments: &[&str]) -> bool {
+    let mut options = arguments.iter().take_while(|word| {
+        word.starts_with('-') || CODE_OPTIONS.contains(word) || EXECUTION_POLICIES.contains(word)
     });
-    (INTERPRETERS.contains(&language) || program == ".")
-        && !is_harmless
-        && (options.clone().count() == rest.len()
-            || options.any(|option| CODE_OPTIONS.contains(option)))
+    options.clone().count() == arguments.len()
+        || options.any(|option| CODE_OPTIONS.contains(option))
 }
 
 /// `words` without the program's own options that take a value, up to its first operand.
 fn without_valued_options<'a>(program: &str, words: &[&'a str]) -> Vec<&'a str> {
     let row = VALUED_OPTIONS.iter().find(|(programs, _)| programs.contains(&program));
     let valued = row.map_or(&[][..], |(_, options)| options);
-    let (mut kept, mut words) = (Vec::new(), words.iter().copied());
+    let mut kept = Vec::new();
+    let mut words = words.iter().copied();
     while let Some(word) = words.next() {
         if valued.contains(&word) {
             words.next();

@@ -1,5 +1,6 @@
 //! Whether a skill tells the model to push, publish or deploy.
 
+/// They are looked for in prose, which cannot be parsed into commands for the `effects` crate.
 const SHIPPING_COMMANDS: &[&str] = &[
     "git push",
     "npm publish",
@@ -33,18 +34,25 @@ fn forbids(sentence: &str) -> bool {
 
 /// The "no" of "If there are no failures, …" forbids nothing.
 fn without_condition(sentence: &str) -> &str {
-    let is_condition = |start: &str| {
-        let first = start.split(|c: char| !c.is_alphabetic()).find(|word| !word.is_empty());
-        first.is_some_and(|word| ["if", "when", "once"].contains(&&*word.to_lowercase()))
-    };
-    sentence
-        .split_once(", ")
-        .filter(|(start, _)| is_condition(start))
-        .map_or(sentence, |(_, rest)| rest)
+    match sentence.split_once(", ") {
+        Some((clause, rest)) if is_condition(clause) => rest,
+        _ => sentence,
+    }
 }
 
-/// The first such command that `text` calls for.
-pub(crate) fn command_in(text: &str) -> Option<&'static str> {
+fn is_condition(clause: &str) -> bool {
+    let first = clause.split(|c: char| !c.is_alphabetic()).find(|word| !word.is_empty());
+    first.is_some_and(|word| ["if", "when", "once"].contains(&&*word.to_lowercase()))
+}
+
+/// The verb of a skill whose name says that it ships, such as `deploy-web`.
+pub(super) fn verb_in_name(skill: &str) -> Option<&str> {
+    let verb = skill.split('-').next()?;
+    (["deploy", "publish"].contains(&verb) || skill == "push").then_some(verb)
+}
+
+/// The first shipping command that `text` calls for.
+pub(super) fn command_in(text: &str) -> Option<&'static str> {
     let mut is_under_ban = false;
     for line in text.lines().map(str::trim).filter(|line| !line.is_empty()) {
         // A heading such as "Never do this:" holds for the list below it.
@@ -54,13 +62,14 @@ pub(crate) fn command_in(text: &str) -> Option<&'static str> {
             let is_heading = line.starts_with('#') || line.trim_end_matches('*').ends_with(':');
             is_under_ban = is_heading && forbids(line);
         }
+        if is_under_ban {
+            continue;
+        }
         let sentences = line.split(". ").flat_map(|sentence| sentence.split([';', '(']));
-        let mut orders =
-            sentences.map(without_condition).filter(|sentence| !is_under_ban && !forbids(sentence));
-        let named =
-            |sentence: &str| SHIPPING_COMMANDS.iter().find(|command| names(sentence, command));
-        if let Some(command) = orders.find_map(named) {
-            return Some(command);
+        for order in sentences.map(without_condition).filter(|sentence| !forbids(sentence)) {
+            if let Some(command) = SHIPPING_COMMANDS.iter().find(|command| names(order, command)) {
+                return Some(command);
+            }
         }
     }
     None
