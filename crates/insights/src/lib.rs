@@ -22,6 +22,18 @@
 //! The crate writes only HarnessKit's own records: the summaries, two ledgers and the lessons. A
 //! change to one of the user's files is returned as a value, for the command line to apply.
 //!
+//! # Layout
+//!
+//! | Where | What |
+//! |---|---|
+//! | [`sessions`] | Summaries, their storage, and the analysis of the latest ones |
+//! | [`failures`] | Error lines, causes, fingerprints and the failure ledger |
+//! | [`lessons`] | Repairs, how they are recognised, and which are safe to recommend |
+//! | [`cost`] | Tokens and time |
+//! | [`proposals`] | Changes to the set-up, and the user's decisions about them |
+//! | `attempt.rs`, `words.rs` | A logged shell line in the form in which two tries are compared |
+//! | `work.rs` | The kind of work that a call counts as |
+//!
 //! # Example
 //!
 //! Two runs fail for the same reason at different lines, and count as one error:
@@ -55,4 +67,5 @@ pub mod failures;
 pub mod lessons;
 pub mod proposals;
 pub mod sessions;
+mod words;
 mod work;

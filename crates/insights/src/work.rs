@@ -23,7 +23,12 @@ pub enum Work {
 impl Work {
     /// The name in JSON and in messages.
     pub fn name(self) -> &'static str {
-        ["coding", "debugging", "research", "other"][self as usize]
+        match self {
+            Self::Coding => "coding",
+            Self::Debugging => "debugging",
+            Self::Research => "research",
+            Self::Other => "other",
+        }
     }
 
     pub(crate) fn of(record: &Record) -> Self {
@@ -31,8 +36,10 @@ impl Work {
     }
 
     pub(crate) fn with_effects(record: &Record, effects: &Effects) -> Self {
+        if record.command.is_some() {
+            return Self::of_effects(effects);
+        }
         match record.tool_kind() {
-            _ if record.command.is_some() => Self::of_effects(effects),
             ToolKind::Edit => Self::Coding,
             ToolKind::Look => Self::Research,
             _ => Self::Other,

@@ -38,6 +38,7 @@ pub struct Cost {
     pub transcript_bytes: Option<u64>,
 }
 
+/// How often the user gave each answer to a permission prompt.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(default)]
 pub(crate) struct Answers {
@@ -49,8 +50,12 @@ impl Cost {
     /// The figures alone, without the name of any program or command.
     #[must_use]
     pub fn figures(&self) -> Self {
-        let (large_sources, prompts) = Default::default();
-        Self { large_sources, prompts, transcript_bytes: None, ..*self }
+        Self {
+            large_sources: BTreeMap::new(),
+            prompts: BTreeMap::new(),
+            transcript_bytes: None,
+            ..*self
+        }
     }
 
     pub(super) fn add(&mut self, other: &Self) {

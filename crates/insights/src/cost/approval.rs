@@ -3,6 +3,7 @@
 use harnesskit_effects as effects;
 
 use crate::attempt::Attempt;
+use crate::lessons::safety;
 
 /// Commands that report and change nothing, whatever arguments follow.
 const REPORTERS: &[&str] = &[
@@ -34,9 +35,13 @@ const REPORTERS: &[&str] = &[
     "ruff check",
     "tsc --noEmit",
 ];
+/// What may stand before one of the [`REPORTERS`]. The list is short on purpose: the `shell`
+/// crate's launchers include `sudo`.
 const LAUNCHERS: &[&str] = &["npx ", "bunx ", "pnpm exec ", "uv run ", "poetry run "];
 const SCRIPT_RUNNERS: &[&str] = &["npm run", "pnpm run", "pnpm", "yarn", "bun run"];
 const SCRIPTS: &[&str] = &["test", "lint", "typecheck", "type-check", "check", "build"];
+/// These take several targets, so `make test *` would let any other one follow.
+const TARGET_RUNNERS: &[&str] = &["make", "just", "task", "mvn", "gradle", "rake", "./"];
 /// No rule needs more words to name a check.
 const MAX_WORDS: usize = 5;
 
@@ -44,13 +49,19 @@ const MAX_WORDS: usize = 5;
 pub(super) fn harmless_starts(line: &str) -> Vec<String> {
     let attempt = Attempt::of(line);
     let work: Vec<_> = attempt.work().collect();
-    // A line that only looks is about its first command.
+    // A line that only inspects is about its first command.
     let commands = if work.is_empty() { attempt.commands.iter().take(1).collect() } else { work };
-    let start = |words: &Vec<String>| {
-        let mut starts = (1..=words.len().min(MAX_WORDS)).map(|length| words[..length].join(" "));
-        starts.find(|start| is_harmless(start))
-    };
-    commands.into_iter().map(start).collect::<Option<_>>().unwrap_or_default()
+    let mut starts = Vec::new();
+    for words in commands {
+        let Some(start) = shortest_harmless_start(words) else { return Vec::new() };
+        starts.push(start);
+    }
+    starts
+}
+
+fn shortest_harmless_start(words: &[String]) -> Option<String> {
+    let mut starts = (1..=words.len().min(MAX_WORDS)).map(|length| words[..length].join(" "));
+    starts.find(|start| is_harmless(start))
 }
 
 /// Whether a command that starts with these words only reports, builds or tests.
@@ -60,16 +71,14 @@ pub(crate) fn is_harmless(start: &str) -> bool {
     let is_script = start.rsplit_once(' ').is_some_and(|(runner, script)| {
         SCRIPT_RUNNERS.contains(&runner) && SCRIPTS.contains(&script)
     });
-    // `make test *` would let any other target follow.
-    let takes_targets = ["make", "just", "task", "mvn", "gradle", "rake", "./"]
-        .iter()
-        .any(|runner| start.starts_with(runner));
-    let runs_tests = || {
-        !takes_targets
-            && effects::of_text(start).tests.is_some()
-            && crate::lessons::safety::stays_harmless(start)
-    };
-    is_plain && (REPORTERS.contains(&program.unwrap_or(start)) || is_script || runs_tests())
+    is_plain
+        && (REPORTERS.contains(&program.unwrap_or(start)) || is_script || only_runs_tests(start))
+}
+
+fn only_runs_tests(start: &str) -> bool {
+    !TARGET_RUNNERS.iter().any(|runner| start.starts_with(runner))
+        && effects::of_text(start).tests.is_some()
+        && safety::stays_harmless(start)
 }
 
 #[cfg(test)]

@@ -10,7 +10,8 @@ use harnesskit_project::log::Record;
 
 use super::amounts::Cost;
 use super::approval;
-use crate::attempt::{Attempt, file_name};
+use crate::attempt::Attempt;
+use crate::words::file_name;
 
 // Prices relative to an uncached input token. They are the same for all of Claude's models.
 const CACHE_READ: f64 = 0.1;
@@ -28,7 +29,7 @@ const MIN_WAIT: TimeDelta = TimeDelta::seconds(8);
 const MAX_WAIT: TimeDelta = TimeDelta::minutes(10);
 /// The most sources and commands that one session's cost names.
 const MAX_NAMES: usize = 20;
-/// Looking with these is quick, unlike a search of the whole disk.
+/// These inspect quickly, unlike a search of the whole disk.
 const QUICK_PROGRAMS: &[&str] = &["ls", "cat", "head", "tail", "wc", "test", "which", "git"];
 
 /// A call and its result.
@@ -69,18 +70,21 @@ fn add(sum: &mut u64, amount: f64) {
 }
 
 impl CostMeter {
-    /// Takes in one row about a request to the model.
+    /// Adds one row of the transcript about a request to the model.
     pub fn add_request(&mut self, agent: Option<String>, time: DateTime<Utc>, usage: Usage) {
-        let (cost, is_main) = (&mut self.cost, agent.is_none());
+        let cost = &mut self.cost;
+        let is_main = agent.is_none();
         let conversation = self.conversations.entry(agent).or_default();
-        let previous = conversation.request.as_mut();
         // An answer spans several rows, and the count of its output grows from one to the next.
-        if let Some((known, _)) = previous.filter(|(known, _)| known.is_same_request(&usage)) {
+        if let Some((known, _)) = &mut conversation.request
+            && known.is_same_request(&usage)
+        {
             add(&mut cost.tokens, usage.output.saturating_sub(known.output) as f64 * OUTPUT);
             known.output = known.output.max(usage.output);
             return;
         }
-        let (context, written) = (usage.context(), usage.cache_written());
+        let context = usage.context();
+        let written = usage.cache_written();
         let writing = usage.short_cache_write as f64 * SHORT_CACHE_WRITE
             + usage.long_cache_write as f64 * LONG_CACHE_WRITE;
         let write_price = if written > 0 { writing / written as f64 } else { 1.0 };
@@ -96,10 +100,9 @@ impl CostMeter {
                 }
             }
             Some((previous, previous_time)) => {
-                add(
-                    &mut cost.start_up,
-                    conversation.first_context.min(context) as f64 * CACHE_READ,
-                );
+                let start_up = conversation.first_context.min(context);
+                add(&mut cost.start_up, start_up as f64 * CACHE_READ);
+                // What was in the cache before, and had to be written to it again.
                 let lost = previous.context().saturating_sub(usage.cache_read).min(written);
                 if time - *previous_time > SHORT_CACHE_LIFE && lost > previous.context() / 2 {
                     add(&mut cost.expired_cache, lost as f64 * (write_price - CACHE_READ));
@@ -119,26 +122,25 @@ impl CostMeter {
         conversation.request = Some((usage, time));
     }
 
-    /// Takes in a call whose result has come.
+    /// Adds a call whose result has come.
     pub fn add_call(&mut self, call: &FinishedCall) {
-        let (record, cost) = (call.record, &mut self.cost);
+        let record = call.record;
+        let cost = &mut self.cost;
         let conversation = self.conversations.entry(record.agent_id.clone()).or_default();
-        if let excess @ 1.. = call.output_characters.saturating_sub(LARGE_OUTPUT) {
+        let excess = call.output_characters.saturating_sub(LARGE_OUTPUT);
+        if excess > 0 {
             conversation.new_output += excess as f64 / CHARACTERS_PER_TOKEN;
-            let source = source(record);
-            if cost.large_sources.len() < MAX_NAMES || cost.large_sources.contains_key(&source) {
-                *cost.large_sources.entry(source).or_default() += excess as u64;
+            if let Some(sum) = bounded_entry(&mut cost.large_sources, source(record)) {
+                *sum += excess as u64;
             }
         }
         // Calls of one answer take turns, and waiting for the one before is not this one's doing.
-        let turn = conversation.last_result.replace(call.ended_at).unwrap_or(record.time);
-        let since_turn =
-            |time: DateTime<Utc>| (time - turn.max(record.time)).clamp(TimeDelta::zero(), MAX_WAIT);
-        let took = since_turn(call.ended_at);
-        let is_late = || took >= MIN_WAIT && is_quick(record);
+        let previous_result = conversation.last_result.replace(call.ended_at);
+        let turn = previous_result.unwrap_or(record.time).max(record.time);
+        let took = wait_between(turn, call.ended_at);
         let was_asked = match call.permission {
             Permission::Approved | Permission::Refused => true,
-            Permission::Unknown => is_late(),
+            Permission::Unknown => took >= MIN_WAIT && is_quick(record),
             _ => false,
         };
         if !was_asked {
@@ -147,11 +149,16 @@ impl CostMeter {
             }
             return;
         }
-        let waited = call.started_at.map(since_turn).or(is_quick(record).then_some(took));
-        add(&mut cost.permission_ms, waited.unwrap_or_default().num_milliseconds() as f64);
-        for start in record.command.iter().flat_map(|line| approval::harmless_starts(line)) {
-            if cost.prompts.len() < MAX_NAMES || cost.prompts.contains_key(&start) {
-                let answers = cost.prompts.entry(start).or_default();
+        let waited = match call.started_at {
+            Some(started_at) => wait_between(turn, started_at),
+            None if is_quick(record) => took,
+            // The wait cannot be told from the call's own time.
+            None => TimeDelta::zero(),
+        };
+        add(&mut cost.permission_ms, waited.num_milliseconds() as f64);
+        let Some(line) = &record.command else { return };
+        for start in approval::harmless_starts(line) {
+            if let Some(answers) = bounded_entry(&mut cost.prompts, start) {
                 match call.permission {
                     Permission::Refused => answers.refused += 1,
                     _ => answers.approved += 1,
@@ -166,35 +173,53 @@ impl CostMeter {
     }
 }
 
+/// The value for `name`, unless the name is new and the table is full.
+fn bounded_entry<V: Default>(table: &mut BTreeMap<String, V>, name: String) -> Option<&mut V> {
+    (table.len() < MAX_NAMES || table.contains_key(&name)).then(|| table.entry(name).or_default())
+}
+
+fn wait_between(from: DateTime<Utc>, to: DateTime<Utc>) -> TimeDelta {
+    (to - from).clamp(TimeDelta::zero(), MAX_WAIT)
+}
+
 /// The tool, or for a shell command its program.
 fn source(record: &Record) -> String {
-    let program = record.command.as_deref().and_then(|line| {
-        let attempt = Attempt::of(line);
-        let words = attempt.work().next_back().or(attempt.commands.first())?;
-        let length = if ["git", "gh"].contains(&words[0].as_str()) { 2 } else { 1 };
-        let name: Vec<&str> = words.iter().take(length).map(|word| file_name(word)).collect();
-        Some(name.join(" ")).filter(|name| !name.contains('='))
-    });
+    let program = record.command.as_deref().and_then(main_program);
     program.or(record.tool.clone()).unwrap_or_default()
+}
+
+fn main_program(line: &str) -> Option<String> {
+    let attempt = Attempt::of(line);
+    let words = attempt.main_command()?;
+    let length = if ["git", "gh"].contains(&words[0].as_str()) { 2 } else { 1 };
+    let name: Vec<&str> = words.iter().take(length).map(|word| file_name(word)).collect();
+    Some(name.join(" ")).filter(|name| !name.contains('='))
 }
 
 /// Whether the call itself takes no time to speak of.
 fn is_quick(record: &Record) -> bool {
     let Some(line) = &record.command else { return record.tool_kind() == ToolKind::Edit };
-    let is_lookup = |words: &Vec<String>| match &words[..] {
+    !polls(line)
+        && !line.contains(" --log")
+        && Attempt::of(line).commands.iter().all(|words| is_lookup(words))
+}
+
+fn is_lookup(words: &[String]) -> bool {
+    match words {
         [gh, _, verb, ..] if gh == "gh" => ["view", "list"].contains(&verb.as_str()),
         _ => {
             QUICK_PROGRAMS.contains(&words[0].as_str()) && effects::of_text(&words.join(" ")).looks
         }
-    };
-    !polls(line) && !line.contains(" --log") && Attempt::of(line).commands.iter().all(is_lookup)
+    }
 }
 
 fn polls(line: &str) -> bool {
-    let waits = |(part, _): &(&str, &str)| {
-        let part = part.trim_start_matches("do ");
-        part.starts_with("sleep ") || part.starts_with("gh ") && part.contains("watch")
-    };
+    // Most lines have neither word, and need not be split.
     (line.contains("sleep ") || line.contains("watch"))
-        && harnesskit_shell::split(line).iter().any(waits)
+        && harnesskit_shell::split(line).iter().any(|(part, _)| waits(part))
+}
+
+fn waits(command: &str) -> bool {
+    let command = command.trim_start_matches("do ");
+    command.starts_with("sleep ") || command.starts_with("gh ") && command.contains("watch")
 }

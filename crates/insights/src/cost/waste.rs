@@ -29,6 +29,36 @@ pub struct Waste {
 }
 
 impl Waste {
+    /// `None` if it is too small a share of `all` tokens to mention.
+    fn of_tokens(
+        id: &'static str,
+        tokens: u64,
+        all: u64,
+        what: &str,
+        advice: &str,
+    ) -> Option<Self> {
+        let percent = (100.0 * tokens as f64 / all.max(1) as f64).round().min(100.0) as u64;
+        (percent >= MIN_PERCENT).then(|| Self {
+            id,
+            what: what.to_owned(),
+            percent: Some(percent),
+            minutes: None,
+            advice: advice.to_owned(),
+        })
+    }
+
+    /// `None` if it is too short to mention.
+    fn of_time(id: &'static str, milliseconds: u64, what: &str, advice: &str) -> Option<Self> {
+        let minutes = milliseconds / 60_000;
+        (minutes >= MIN_MINUTES).then(|| Self {
+            id,
+            what: what.to_owned(),
+            percent: None,
+            minutes: Some(minutes),
+            advice: advice.to_owned(),
+        })
+    }
+
     /// Such as `8%` or `25 min`.
     pub fn amount(&self) -> String {
         match (self.percent, self.minutes.unwrap_or(0)) {
@@ -43,64 +73,49 @@ impl Waste {
 /// each with the largest first.
 pub fn rank<'a>(costs: impl IntoIterator<Item = &'a Cost>) -> (Cost, Vec<Waste>) {
     let mut sum = Cost::default();
-    costs.into_iter().for_each(|cost| sum.add(cost));
-    let of_tokens = |id, tokens: u64, what: &str, advice: &str| {
-        let percent = (100.0 * tokens as f64 / sum.tokens.max(1) as f64).round().min(100.0) as u64;
-        let (what, advice) = (what.to_owned(), advice.to_owned());
-        (percent >= MIN_PERCENT).then_some(Waste {
-            id,
-            what,
-            percent: Some(percent),
-            minutes: None,
-            advice,
-        })
-    };
-    let of_time = |id, milliseconds: u64, what: &str, advice: &str| {
-        let (what, advice, minutes) = (what.to_owned(), advice.to_owned(), milliseconds / 60_000);
-        (minutes >= MIN_MINUTES).then_some(Waste {
-            id,
-            what,
-            percent: None,
-            minutes: Some(minutes),
-            advice,
-        })
-    };
+    for cost in costs {
+        sum.add(cost);
+    }
     let source = sum.large_sources.iter().max_by_key(|(_, characters)| **characters);
     let large_outputs = source.map_or("Outputs over 10,000 characters".into(), |(source, _)| {
         format!("Outputs over 10,000 characters, most from {}", text::code(source, 40))
     });
     let all = [
-        of_tokens(
+        Waste::of_tokens(
             "startUp",
             if sum.first_context > LEAN_FIRST_CONTEXT { sum.start_up } else { 0 },
+            sum.tokens,
             &format!("The start-up context, lately {},000 tokens", sum.first_context / 1000),
             "Run `/context` in a new session, and remove the largest thing that you do not need.",
         ),
-        of_tokens(
+        Waste::of_tokens(
             "longContext",
             sum.long_context,
+            sum.tokens,
             "Context past 150,000 tokens",
             "Run `/clear` when you turn to another task.",
         ),
-        of_tokens(
+        Waste::of_tokens(
             "expiredCache",
             sum.expired_cache,
+            sum.tokens,
             "Caches that expired in a pause",
             "Run `/compact` before a break in a long session.",
         ),
-        of_tokens(
+        Waste::of_tokens(
             "largeOutputs",
             sum.large_outputs,
+            sum.tokens,
             &large_outputs,
             "Tell Claude in CLAUDE.md to search first, and to read only the part that it needs.",
         ),
-        of_time(
+        Waste::of_time(
             "permissionMs",
             sum.permission_ms,
             "Waiting for your permission",
             "Add a Notification hook with `/hooks`, so that you notice when Claude waits.",
         ),
-        of_time(
+        Waste::of_time(
             "pollingMs",
             sum.polling_ms,
             "Sleeping and polling",

@@ -2,8 +2,9 @@
 
 use harnesskit_base::files;
 
-use super::{error_line, fingerprint, refused_option};
-use crate::attempt::{Attempt, file_name};
+use super::{fingerprint, line_rank, refused_option};
+use crate::attempt::Attempt;
+use crate::words::file_name;
 
 /// A trap of the shell's, which has one remedy whatever the command.
 #[derive(Debug, PartialEq)]
@@ -59,6 +60,7 @@ pub(crate) enum CauseKind {
     Code,
     /// The line says no more than that the command failed.
     Unknown,
+    /// The line names a cause, which is none of the above.
     Other,
 }
 
@@ -157,14 +159,10 @@ impl Cause {
     pub(crate) fn of(pattern: &str, command: Option<&str>) -> Self {
         let lower = pattern.to_lowercase();
         let has = |signs: &[&str]| signs.iter().any(|sign| lower.contains(sign));
-        let keyed = |kind, text: &str| Self {
-            kind,
-            key: format!("{:016x}", files::digest(text.as_bytes())),
-        };
-        let task = || Attempt::of(command.unwrap_or_default()).task();
-        let exit_code = pattern.rsplit_once(" exited with ").map(|(_, code)| code);
-        if let Some(code) = exit_code.filter(|code| code.parse::<i32>().is_ok()) {
-            return keyed(CauseKind::Unknown, &format!("{} {code}", task()));
+        if let Some((_, code)) = pattern.rsplit_once(" exited with ")
+            && code.parse::<i32>().is_ok()
+        {
+            return Self::unknown(command, code);
         }
         if let Some(trap) = SHELL_TRAPS.iter().find(|trap| has(trap.signs)) {
             return Self { kind: CauseKind::Shell(trap), key: trap.id.to_owned() };
@@ -174,18 +172,30 @@ impl Cause {
         }
         let kind = SIGNS.iter().find(|(_, signs)| has(signs)).map(|(kind, _)| *kind);
         match kind.unwrap_or(CauseKind::Other) {
-            kind @ CauseKind::MissingProgram => {
-                keyed(kind, &format!("program {}", missing_program(&lower).unwrap_or(&lower)))
-            }
-            kind @ CauseKind::MissingModule => {
-                keyed(kind, &format!("module {}", missing_module(&lower).unwrap_or(&lower)))
-            }
-            kind @ CauseKind::MissingFile if has(FOLDER_SIGNS) => keyed(kind, "folder"),
-            CauseKind::Other if error_line::is_summary(pattern) => {
-                keyed(CauseKind::Unknown, &format!("{} {}", task(), fingerprint::of(pattern)))
+            kind @ CauseKind::MissingProgram => Self::keyed_by(
+                kind,
+                &format!("program {}", missing_program(&lower).unwrap_or(&lower)),
+            ),
+            kind @ CauseKind::MissingModule => Self::keyed_by(
+                kind,
+                &format!("module {}", missing_module(&lower).unwrap_or(&lower)),
+            ),
+            kind @ CauseKind::MissingFile if has(FOLDER_SIGNS) => Self::keyed_by(kind, "folder"),
+            CauseKind::Other if line_rank::is_summary(pattern) => {
+                Self::unknown(command, &fingerprint::of(pattern))
             }
             kind => Self { kind, key: fingerprint::of(pattern) },
         }
+    }
+
+    fn keyed_by(kind: CauseKind, text: &str) -> Self {
+        Self { kind, key: format!("{:016x}", files::digest(text.as_bytes())) }
+    }
+
+    /// Where the line names no cause, failures are told apart by their task and by how they `ended`.
+    fn unknown(command: Option<&str>, ended: &str) -> Self {
+        let task = Attempt::of(command.unwrap_or("")).task();
+        Self::keyed_by(CauseKind::Unknown, &format!("{task} {ended}"))
     }
 
     /// Whether no edit to the project's code could have mended it.
@@ -199,12 +209,12 @@ pub(crate) fn missing_program(line: &str) -> Option<&str> {
     let after = ["command not found: ", "locate executable "]
         .iter()
         .find_map(|sign| line.split_once(sign)?.1.split(' ').next());
-    let before = || {
+    let name = after.or_else(|| {
         [": command not found", ": not found"]
             .iter()
             .find_map(|sign| line.split_once(sign)?.0.rsplit(' ').next())
-    };
-    after.or_else(before).map(|name| file_name(name.trim_matches('`')))
+    })?;
+    Some(file_name(name.trim_matches('`')))
 }
 
 fn missing_module(line: &str) -> Option<&str> {

@@ -3,118 +3,32 @@
 use harnesskit_base::text;
 use harnesskit_project::log::Effects;
 
+use super::line_rank::{MAX_LINE, Rank, rank};
 use super::{refused_option, shell_error};
 
-const MAX_LINE: usize = 200;
-
-/// Lines that only say that something above went wrong, by how they start.
-const SUMMARY_LINES: &[&str] = &[
+/// Output with one of these is of a check that failed, whatever the exit code says.
+const FAILURE_SIGNS: &[&str] = &[
+    "--- FAIL",
+    "FAILED (",
     "error: could not compile",
-    "error: aborting",
-    "error: test failed",
-    "error: recipe",
-    "error: script",
-    "error: process completed",
-    "error: command failed",
-    "error command failed",
-    "error: failed to push",
-    "error: process didn't exit",
-    "npm error code",
-    "npm err! code",
-    "npm error a complete",
-    "npm err! a complete",
-    "npm error lifecycle",
-    "npm error command",
-    "npm error path",
-    "npm error workspace",
-    "npm error location",
-    "npm error errno",
-    "npm error syscall",
-    "elifecycle",
-    "collect2:",
-    "clang: error: linker",
-    "error: linking with",
-    "● console",
-    "● test suite failed",
-    "make:",
-    "make[",
-    "[error] compilation error",
-    "[error] failed to execute goal",
-    "[error] failures",
-    "[error] errors",
-    "[error] tests run",
-    "failure: build failed",
-    "build failed",
-    "test result:",
-    "failures:",
-    "tests:",
-    "test suites:",
-    "test files",
-    "found ",
-    "===",
-    "___",
-    "⎯",
-    "!!!",
+    "): error TS",
+    "): error CS",
+    "error[E",
+    "ERR_PNPM_",
+    "Missing script: ",
+    "error: Script not found",
+    "Could not locate executable",
+    "No module named ",
+    "rror: Cannot find module ",
 ];
-/// Lines that quote source code or only warn.
-const CONTEXT_LINES: &[&str] = &[
-    "raise ",
-    "except ",
-    "throw ",
-    "catch ",
-    "assert ",
-    "with ",
-    "return ",
-    "def ",
-    "class ",
-    "from ",
-    "import ",
-    "at ",
-    "file \"",
-    "warn",
-    "[warn",
-    "npm warn",
-    "note:",
-    "help:",
-    "hint:",
-    "usage:",
-    "error: usage:",
-    ">",
-    "|",
-    "ok ",
-    "✓",
-    "pass",
-];
-/// Phrases of an error message that does not call itself one.
-const ERROR_PHRASES: &[&str] = &[
-    "not found",
-    "no such",
-    "denied",
-    "cannot ",
-    "can't ",
-    "could not ",
-    "couldn't ",
-    "unable to ",
-    "timed out",
-    "refused",
-    "no module named",
-    "missing script",
-    "already in use",
-    "undefined",
-    "not recognized",
-    "unrecognized ",
-    "are ignored by",
-    " is not a ",
-    "invalid ",
-    "unknown ",
-    "illegal option",
-    "bad option",
-    "but not defined",
-    "segmentation fault",
-    "killed",
-    "no test",
-    "[rejected]",
-];
+/// Errors that read the same whatever the cause: how each ends, and how its cause starts below.
+const VAGUE_ERRORS: &[(&str, &str)] =
+    &[("mismatched types", "expected "), ("cannot find symbol", "symbol:")];
+/// How far below such an error its cause is looked for.
+const MAX_LINES_TO_CAUSE: usize = 12;
+const ASSERTION_SIGNS: &[&str] = &["assert", "Assertion", "expect(", "_test.go:", "error: '"];
+/// What test runners put before the name of a test that failed.
+const FAILED_TEST_PREFIXES: &[&str] = &["FAILED ", "FAIL ", "FAIL: ", "--- FAIL: ", "● "];
 
 /// The exit code and the error line of a call that ran `command`, whether it `failed` or not.
 pub fn from_call(
@@ -123,16 +37,27 @@ pub fn from_call(
     output: &str,
     root: &str,
 ) -> (Option<i32>, Option<String>) {
-    let (exit_code, line) = match failed {
-        true => from_failure(effects, output, root),
-        false => (None, effects.hides_status.then(|| from_hidden_failure(output, root)).flatten()),
+    let (exit_code, line) = if failed {
+        from_failure(effects, output, root)
+    } else if effects.hides_status {
+        (None, from_hidden_failure(output, root))
+    } else {
+        (None, None)
     };
     // A command that never ran explains what follows it, but not a check's own finding.
-    let is_finding = effects.checks && line.as_deref().and_then(rank).is_some_and(|rank| rank <= 2);
-    let complaint = command.and_then(|command| {
-        shell_error::find(command, output).or_else(|| refused_option::find(command, output))
-    });
-    (exit_code, complaint.filter(|_| !is_finding).and_then(|line| tidy(line, root)).or(line))
+    let is_finding = effects.checks && line.as_deref().and_then(rank).is_some_and(Rank::is_finding);
+    if !is_finding
+        && let Some(command) = command
+        && let Some(complaint) = complaint_about(command, output)
+    {
+        return (exit_code, tidy(complaint, root).or(line));
+    }
+    (exit_code, line)
+}
+
+/// The line in which the shell or a program refuses to run a part of `command`.
+fn complaint_about<'a>(command: &str, output: &'a str) -> Option<&'a str> {
+    shell_error::find(command, output).or_else(|| refused_option::find(command, output))
 }
 
 /// The exit code in a failed call's output, and its error line with `root` taken out of paths.
@@ -143,46 +68,29 @@ pub fn from_failure(effects: &Effects, output: &str, root: &str) -> (Option<i32>
         return (None, tidy(first, root));
     };
     // What a read-only command prints is a file's content, unless a program's name starts it.
-    let is_message = |line: &String| {
-        line.split(' ')
-            .next()
-            .is_some_and(|word| word.ends_with(':') && !word.starts_with(['<', '>']))
-    };
-    let line = best_line(rest).filter(|line| is_message(line) || !effects.looks);
+    let line = best_line(rest).filter(|line| starts_with_program_name(line) || !effects.looks);
     (code.parse().ok(), line.and_then(|line| tidy(&line, root)))
+}
+
+/// As in `cat: a.txt: No such file or directory`.
+fn starts_with_program_name(line: &str) -> bool {
+    line.split(' ').next().is_some_and(|word| word.ends_with(':') && !word.starts_with(['<', '>']))
 }
 
 /// The error line of a command that hides its status, if its output says that the check failed.
 pub fn from_hidden_failure(output: &str, root: &str) -> Option<String> {
-    let counts_failures = output.match_indices(" fail").any(|(at, _)| {
-        let number = output[..at].rsplit(|c: char| !c.is_ascii_digit()).next().unwrap_or_default();
-        number.parse::<u32>().is_ok_and(|count| count > 0)
-    });
-    let signs = [
-        "--- FAIL",
-        "FAILED (",
-        "error: could not compile",
-        "): error TS",
-        "): error CS",
-        "error[E",
-        "ERR_PNPM_",
-        "Missing script: ",
-        "error: Script not found",
-        "Could not locate executable",
-        "No module named ",
-        "rror: Cannot find module ",
-    ];
-    (counts_failures || signs.iter().any(|sign| output.contains(sign)))
-        .then(|| tidy(&best_line(output)?, root))?
+    if !counts_failures(output) && !FAILURE_SIGNS.iter().any(|sign| output.contains(sign)) {
+        return None;
+    }
+    tidy(&best_line(output)?, root)
 }
 
-/// Whether the line only says that something has failed.
-pub(super) fn is_summary(line: &str) -> bool {
-    let lower = line.to_ascii_lowercase();
-    let tells_of_an_exit = ["exited", "exit code", "exit status", "command failed", "run failed"]
-        .iter()
-        .any(|phrase| lower.contains(phrase));
-    tells_of_an_exit || rank(line).is_some_and(|rank| rank >= 8)
+/// As in `2 failed`, but not `0 failed`.
+fn counts_failures(output: &str) -> bool {
+    output.match_indices(" fail").any(|(at, _)| {
+        let number = output[..at].rsplit(|c: char| !c.is_ascii_digit()).next().unwrap_or_default();
+        number.parse::<u32>().is_ok_and(|count| count > 0)
+    })
 }
 
 fn tidy(line: &str, root: &str) -> Option<String> {
@@ -190,6 +98,7 @@ fn tidy(line: &str, root: &str) -> Option<String> {
         .filter(|line| !line.is_empty())
 }
 
+/// The first line of the best rank, with what it needs from other lines to tell the cause.
 fn best_line(output: &str) -> Option<String> {
     let plain = anstream::adapter::strip_str(output).to_string();
     let lines: Vec<&str> = plain.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
@@ -202,113 +111,45 @@ fn best_line(output: &str) -> Option<String> {
     if (line.contains("panicked at") && line.ends_with(':')) || line.ends_with("Error:") {
         return Some(format!("{line} {}", lines.get(at + 1).unwrap_or(&"")));
     }
-    // These read the same whatever the cause, which a line below names.
-    let vague = [("mismatched types", "expected "), ("cannot find symbol", "symbol:")];
-    if let Some((_, start)) = vague.iter().find(|(end, _)| line.ends_with(end)) {
-        let below = lines[at + 1..].iter().take(12);
-        let mut labels =
-            below.filter(|label| !label.contains("because") && !label.contains("due to"));
-        if let Some(cause) = labels.find_map(|label| label.get(label.find(start)?..)) {
-            return Some(format!("{line}, {cause}"));
-        }
+    if let Some(cause) = cause_of_vague_error(line, &lines[at + 1..]) {
+        return Some(format!("{line}, {cause}"));
     }
     // Apart from their numbers, all failed assertions read alike. The test tells them apart.
-    let is_assertion = ["assert", "Assertion", "expect(", "_test.go:", "error: '"]
-        .iter()
-        .any(|sign| line.contains(sign));
-    let test = |line: &&str| {
-        let name = ["FAILED ", "FAIL ", "FAIL: ", "--- FAIL: ", "● "]
-            .iter()
-            .find_map(|prefix| line.strip_prefix(prefix))
-            .filter(|name| !name.starts_with('('))?;
-        Some(format!(" (in {})", name.split(" - ").next()?.split(" (").next()?.trim()))
-    };
-    let tap =
-        |line: &&str| Some(format!(" (in {})", line.strip_prefix("not ok ")?.split_once(" - ")?.1));
-    // Jest names the file first, and the test further down.
-    let named = lines.iter().filter(|line| line.starts_with('●') && rank(line).is_some());
-    let test = named
-        .chain(&lines)
-        .find_map(|line| test(line).or_else(|| tap(line)))
-        .filter(|_| is_assertion);
-    Some(test.map_or(line.to_owned(), |test| text::excerpt(line, MAX_LINE / 2) + &test))
+    if ASSERTION_SIGNS.iter().any(|sign| line.contains(sign))
+        && let Some(test) = failed_test(&lines)
+    {
+        return Some(format!("{} (in {test})", text::excerpt(line, MAX_LINE / 2)));
+    }
+    Some(line.to_owned())
 }
 
-/// How well a line names the cause: lower is better, and `None` is not at all.
-fn rank(line: &str) -> Option<u8> {
-    let line = &line[..line.floor_char_boundary(2 * MAX_LINE)];
-    let lower = line.to_ascii_lowercase();
-    let starts = |all: &[&str]| all.iter().any(|start| lower.starts_with(start));
-    let has = |all: &[&str]| all.iter().any(|phrase| lower.contains(phrase));
-    let is_excerpt =
-        lower.trim_start_matches(|c: char| c.is_ascii_digit() || c == ' ').starts_with('|');
-    let passed = lower.ends_with("... ok") || lower.contains(" passed ") && !lower.contains("fail");
-    if starts(CONTEXT_LINES) && !has(&["password"])
-        || is_excerpt
-        || passed
-        || has(&[": warning", " warning "])
-    {
+fn cause_of_vague_error<'a>(line: &str, below: &[&'a str]) -> Option<&'a str> {
+    let (_, start) = VAGUE_ERRORS.iter().find(|(end, _)| line.ends_with(end))?;
+    below
+        .iter()
+        .take(MAX_LINES_TO_CAUSE)
+        .filter(|label| !label.contains("because") && !label.contains("due to"))
+        .find_map(|label| label.get(label.find(start)?..))
+}
+
+/// The name of the first test that the output reports as failed.
+fn failed_test<'a>(lines: &[&'a str]) -> Option<&'a str> {
+    // Jest names the file first, and the test further down.
+    let jest_tests = lines.iter().filter(|line| line.starts_with('●') && rank(line).is_some());
+    jest_tests.chain(lines).find_map(|line| failed_test_in(line))
+}
+
+fn failed_test_in(line: &str) -> Option<&str> {
+    // The Test Anything Protocol has `not ok 1 - name`.
+    if let Some(rest) = line.strip_prefix("not ok ") {
+        return Some(rest.split_once(" - ")?.1);
+    }
+    let name = FAILED_TEST_PREFIXES.iter().find_map(|prefix| line.strip_prefix(prefix))?;
+    // `FAILED (failures=1)` names no test.
+    if name.starts_with('(') {
         return None;
     }
-    let first = line.split_whitespace().next().unwrap_or_default();
-    Some(match () {
-        _ if has(&["no rule to make"]) => 6,
-        _ if starts(SUMMARY_LINES) => return has(&["error", "fail"]).then_some(9),
-        _ if line.strip_prefix("E ").is_some_and(|rest| names_exception(rest.trim_start())) => 0,
-        _ if line.starts_with("E  ")
-            || has(&["panicked at", "error[", "error ts"])
-            || starts(&["panic:"]) =>
-        {
-            1
-        }
-        _ if names_exception(line) => 2,
-        _ if has(&["error:", "fatal:", "err_pnpm_", "] error ", "undefined reference"])
-            || starts(&["expect("])
-            || line.starts_with("e: ") =>
-        {
-            3
-        }
-        _ if is_source_location(first.trim_start_matches("[ERROR]")) || is_lint_code(first) => 4,
-        _ if starts(&["● ", "--- fail", "failed ", "fail ", "not ok ", "[error]", "✖ ", "× "]) => {
-            5
-        }
-        _ if has(ERROR_PHRASES) => 6,
-        _ if has(&["error", "err!"]) => 7,
-        _ if has(&["fail"]) => 8,
-        _ => return None,
-    })
-}
-
-/// As in `KeyError: 'sku'`, `Error [ERR_X]: …` or `java.lang.IllegalStateException`.
-fn names_exception(line: &str) -> bool {
-    let name = line.split([':', '[']).next().unwrap_or_default();
-    let name = name
-        .trim_end()
-        .rsplit(' ')
-        .next()
-        .filter(|last| line.starts_with("Exception in") || last.len() == name.trim_end().len());
-    name.is_some_and(|name| {
-        ["Error", "Exception", "DoesNotExist", "Interrupt"].iter().any(|end| name.ends_with(end))
-            && name.chars().all(|c| c.is_alphanumeric() || "._$".contains(c))
-    })
-}
-
-/// As in `main.go:12:3:`, or ESLint's bare `12:3`.
-fn is_source_location(word: &str) -> bool {
-    let is_number = |part: &str| !part.is_empty() && part.bytes().all(|b| b.is_ascii_digit());
-    match word.split(':').collect::<Vec<_>>()[..] {
-        [line, column] => is_number(line) && is_number(column),
-        [file, line, .., ""] => file.contains('.') && is_number(line),
-        _ => false,
-    }
-}
-
-/// As in `F401` or `SC2086`.
-fn is_lint_code(word: &str) -> bool {
-    let digits = word.trim_start_matches(|c: char| c.is_ascii_uppercase());
-    (3..=4).contains(&digits.len())
-        && digits.len() < word.len()
-        && digits.bytes().all(|b| b.is_ascii_digit())
+    Some(name.split(" - ").next()?.split(" (").next()?.trim())
 }
 
 #[cfg(test)]

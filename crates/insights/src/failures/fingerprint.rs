@@ -17,19 +17,11 @@ pub(crate) fn of(line: &str) -> String {
     let is_edge = |c: char| c.is_whitespace() || "'\"`()[],=".contains(c);
     let mut kept: Vec<&str> = Vec::new();
     for token in line.split(is_edge) {
-        let is_temp = TEMP.iter().any(|folder| token.contains(folder));
-        let is_uuid = |part: &&str| {
-            part.len() >= 36
-                && part.matches('-').count() >= 4
-                && part.contains(|c: char| c.is_ascii_digit())
-        };
-        // The folders before a file's name depend on where the command ran.
-        let token = token
-            .rsplit('/')
-            .next()
-            .filter(|name| name.contains('.') && !token.contains("://"))
-            .unwrap_or(token);
-        let parts = token.split([':', '/', '.']).filter(|part| !is_temp && !is_uuid(part));
+        if TEMP.iter().any(|folder| token.contains(folder)) {
+            continue;
+        }
+        let token = without_folders(token);
+        let parts = token.split([':', '/', '.']).filter(|part| !is_uuid(part));
         for word in parts.flat_map(|part| part.split(|c: char| !c.is_alphanumeric() && c != '_')) {
             let is_code = word.len() <= 3
                 && kept.last().is_some_and(|previous| BEFORE_CODE.contains(previous))
@@ -42,21 +34,35 @@ pub(crate) fn of(line: &str) -> String {
     format!("{:016x}", files::digest(kept.join(" ").as_bytes()))
 }
 
+/// The folders before a file's name depend on where the command ran.
+fn without_folders(token: &str) -> &str {
+    match token.rsplit_once('/') {
+        Some((_, name)) if name.contains('.') && !token.contains("://") => name,
+        _ => token,
+    }
+}
+
+fn is_uuid(part: &str) -> bool {
+    part.len() >= 36
+        && part.matches('-').count() >= 4
+        && part.contains(|c: char| c.is_ascii_digit())
+}
+
+/// Whether the word is a number, an id or a part of a date.
 fn varies(word: &str) -> bool {
-    let is_id = |part: &str| {
-        let digits = part.bytes().filter(u8::is_ascii_digit).count();
-        // A compiler's code, such as `ts2322`, has a few letters and then only digits.
-        let is_code = part.len() <= 8
-            && digits <= 5
-            && part.trim_end_matches(|c: char| c.is_ascii_digit()).len() == part.len() - digits;
-        let is_hex = part.len() >= 6 && part.bytes().all(|b| b.is_ascii_hexdigit());
-        is_hex
-            || (digits == part.len() && digits >= 3)
-            || (digits >= 2 && part.len() >= 6 && !is_code)
-    };
     word.starts_with(|c: char| c.is_ascii_digit())
         || word.split('_').any(is_id)
         || CALENDAR.contains(&word)
+}
+
+fn is_id(part: &str) -> bool {
+    let digits = part.bytes().filter(u8::is_ascii_digit).count();
+    // A compiler's code, such as `ts2322`, has a few letters and then only digits.
+    let is_code = part.len() <= 8
+        && digits <= 5
+        && part.trim_end_matches(|c: char| c.is_ascii_digit()).len() == part.len() - digits;
+    let is_hex = part.len() >= 6 && part.bytes().all(|b| b.is_ascii_hexdigit());
+    is_hex || (digits == part.len() && digits >= 3) || (digits >= 2 && part.len() >= 6 && !is_code)
 }
 
 #[cfg(test)]

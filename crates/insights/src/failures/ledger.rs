@@ -12,7 +12,8 @@ use harnesskit_project::progress::{self, text as field};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{fingerprint, recount};
+use super::fingerprint;
+use super::recount::{self, Total};
 use crate::sessions::summary::{SessionError, Summary};
 
 const VERSION: u64 = 1;
@@ -53,8 +54,9 @@ impl Failure {
 
     /// Whether a run of tests has shown it. Only the record of those runs knows if it still fails.
     pub fn is_of_tests(&self) -> bool {
-        let runs_tests = |line: &str| harnesskit_effects::of_text(line).tests.is_some();
-        self.command.as_deref().is_some_and(runs_tests)
+        self.command
+            .as_deref()
+            .is_some_and(|line| harnesskit_effects::of_text(line).tests.is_some())
     }
 
     fn of(json: &Value) -> Self {
@@ -74,6 +76,7 @@ impl Failure {
     }
 }
 
+/// A count, which may be written as text. Anything else is 0.
 fn number(json: &Value) -> u64 {
     u64::from(field(json).parse::<f64>().unwrap_or(0.0) as u32)
 }
@@ -94,6 +97,43 @@ fn fingerprint_of(json: &Value) -> String {
     json["fingerprint"]
         .as_str()
         .map_or_else(|| fingerprint::of(&field(&json["pattern"])), str::to_owned)
+}
+
+/// The day on which a session ended, in a form that sorts as text.
+fn day_of(session: &Summary) -> String {
+    session.ended_at.format("%Y-%m-%d").to_string()
+}
+
+/// Whether the entry was last seen on `day` or before. One with no date was.
+fn was_last_seen_by(entry: &Value, day: &str) -> bool {
+    field(&entry["lastSeen"]).get(..10).is_none_or(|last_seen| last_seen <= day)
+}
+
+/// Orders entries from the oldest to the latest.
+fn recency(entry: &Value) -> (String, String) {
+    (field(&entry["lastSeen"]), fingerprint_of(entry))
+}
+
+/// Brings an entry in line with what the whole history says about it.
+fn apply_total(entry: &mut Value, total: &Total) {
+    let is_behind = number(&entry["occurrences"]) < total.occurrences;
+    // One that somebody has resolved by hand stays so, until it comes back.
+    let was_quiet = number(&entry["quietSessions"]) >= QUIET_SESSIONS;
+    if was_last_seen_by(entry, &day_of(total.last)) {
+        entry["quietSessions"] = total.quiet_sessions.min(QUIET_SESSIONS).into();
+        if total.quiet_sessions >= QUIET_SESSIONS {
+            entry["status"] = "resolved".into();
+        } else if is_behind || was_quiet {
+            entry["status"] = "open".into();
+        }
+    }
+    if entry["addedBy"] == "hook" && number(&entry["occurrences"]) <= total.occurrences {
+        entry["occurrences"] = total.occurrences.into();
+        entry["firstSeen"] = day_of(total.first).into();
+        entry["lastSeen"] = day_of(total.last).into();
+        entry["pattern"] = json!(total.error.pattern);
+        entry["command"] = json!(total.error.command);
+    }
 }
 
 /// Every known failure of a project, open or resolved.
@@ -144,77 +184,55 @@ impl FailureLedger {
     /// Brings the ledger in line with the whole history, which has the latest session last.
     /// Counting one session at a time is exact only while they come in order, and imports do not.
     pub(crate) fn recount(&mut self, sessions: &[&Summary]) {
-        let day = |session: &Summary| session.ended_at.format("%Y-%m-%d").to_string();
         let mut totals = recount::totals(sessions);
-        let update = |entry: &mut Value, total: recount::Total| {
-            let is_behind = number(&entry["occurrences"]) < total.occurrences;
-            // One that somebody has resolved by hand stays so, until it comes back.
-            let was_quiet = number(&entry["quietSessions"]) >= QUIET_SESSIONS;
-            if field(&entry["lastSeen"]).get(..10).unwrap_or_default() <= day(total.last).as_str() {
-                entry["quietSessions"] = total.quiet_sessions.min(QUIET_SESSIONS).into();
-                if total.quiet_sessions >= QUIET_SESSIONS {
-                    entry["status"] = "resolved".into();
-                } else if is_behind || was_quiet {
-                    entry["status"] = "open".into();
-                }
-            }
-            if entry["addedBy"] == "hook" && number(&entry["occurrences"]) <= total.occurrences {
-                entry["occurrences"] = total.occurrences.into();
-                (entry["firstSeen"], entry["lastSeen"]) =
-                    (day(total.first).into(), day(total.last).into());
-                (entry["pattern"], entry["command"]) =
-                    (json!(total.error.pattern), json!(total.error.command));
-            }
-        };
         for entry in self.entries.iter_mut().filter(|entry| entry.is_object()) {
             if let Some(total) = totals.remove(fingerprint_of(entry).as_str()) {
-                update(entry, total);
+                apply_total(entry, &total);
             }
         }
         // These were dropped as resolved. Only the latest have a chance to stay.
         let mut dropped = Vec::from_iter(totals.into_values());
-        dropped.sort_by_key(|total| Reverse((day(total.last), &total.error.fingerprint)));
-        let is_open = |total: &recount::Total| total.quiet_sessions < QUIET_SESSIONS;
-        let (open, resolved): (Vec<_>, Vec<_>) = dropped.into_iter().partition(is_open);
+        dropped.sort_by_key(|total| Reverse((day_of(total.last), &total.error.fingerprint)));
+        let (open, resolved): (Vec<_>, Vec<_>) =
+            dropped.into_iter().partition(|total| total.quiet_sessions < QUIET_SESSIONS);
         for total in open.into_iter().chain(resolved.into_iter().take(MAX_RESOLVED)) {
-            let at = self.add(total.error, total.last, &day(total.last));
-            update(&mut self.entries[at], total);
+            let at = self.add(total.error, total.last, &day_of(total.last));
+            apply_total(&mut self.entries[at], &total);
         }
         let latest = &sessions[sessions.len().saturating_sub(MAX_SESSIONS)..];
         self.head["sessions"] = latest.iter().map(|session| session.session_id.as_str()).collect();
         self.has_changed = true;
     }
 
-    /// Takes in a session's errors. `before` is its summary as it was last counted; counting the
+    /// Counts a session's errors. `before` is its summary as it was last counted; counting the
     /// same errors again changes nothing.
     pub(crate) fn count(&mut self, session: &Summary, before: Option<&Summary>) {
-        let day = session.ended_at.format("%Y-%m-%d").to_string();
+        let day = day_of(session);
         let mut counted = self.head["sessions"].as_array().cloned().unwrap_or_default();
         if before.is_none() && !counted.contains(&json!(session.session_id)) {
             counted.push(json!(session.session_id));
             self.head["sessions"] = counted[counted.len().saturating_sub(MAX_SESSIONS)..].into();
+            self.count_quiet_session(&day);
+            self.has_changed = true;
+        }
+        for error in &session.errors {
+            let before = before.map_or(0, |summary| summary.occurrences(&error.fingerprint));
+            self.count_error(error, session, before, &day);
+        }
+    }
+
+    /// Counts a new session as one without any of the open failures. Each that it did have is set
+    /// back when its errors are counted.
+    fn count_quiet_session(&mut self, day: &str) {
+        for entry in &mut self.entries {
             // An imported session from before a failure says nothing about its end.
-            let is_past = |entry: &&mut Value| {
-                entry.is_object()
-                    && is_open(entry)
-                    && field(&entry["lastSeen"]).get(..10).unwrap_or_default() <= day.as_str()
-            };
-            for entry in self.entries.iter_mut().filter(is_past) {
+            if entry.is_object() && is_open(entry) && was_last_seen_by(entry, day) {
                 let quiet = number(&entry["quietSessions"]) + 1;
                 entry["quietSessions"] = quiet.into();
                 if quiet >= QUIET_SESSIONS {
                     entry["status"] = "resolved".into();
                 }
             }
-            self.has_changed = true;
-        }
-        for error in &session.errors {
-            self.count_error(
-                error,
-                session,
-                before.map_or(0, |summary| summary.occurrences(&error.fingerprint)),
-                &day,
-            );
         }
     }
 
@@ -226,21 +244,25 @@ impl FailureLedger {
         let counted =
             known.and_then(|at| self.entries[at]["sessions"][&session.session_id].as_u64());
         let more = error.count.saturating_sub(counted.unwrap_or(before));
-        let Some(at) = known.or_else(|| (more > 0).then(|| self.add(error, session, day))) else {
-            return;
+        let at = match known {
+            Some(at) => at,
+            None if more > 0 => self.add(error, session, day),
+            None => return,
         };
         let entry = &mut self.entries[at];
         if !error.fix.is_empty() && entry["fix"] != json!(error.fix) {
-            (entry["fix"], self.has_changed) = (json!(error.fix), true);
+            entry["fix"] = json!(error.fix);
+            self.has_changed = true;
         }
         if more == 0 {
             return;
         }
         entry["occurrences"] = (number(&entry["occurrences"]) + more).into();
         entry["fingerprint"] = json!(error.fingerprint);
-        if field(&entry["lastSeen"]).get(..10).unwrap_or_default() <= day {
-            (entry["lastSeen"], entry["status"], entry["quietSessions"]) =
-                (day.into(), "open".into(), 0.into());
+        if was_last_seen_by(entry, day) {
+            entry["lastSeen"] = day.into();
+            entry["status"] = "open".into();
+            entry["quietSessions"] = 0.into();
         } else if field(&entry["firstSeen"]).as_str() > day {
             entry["firstSeen"] = day.into();
         }
@@ -251,6 +273,7 @@ impl FailureLedger {
         self.has_changed = true;
     }
 
+    /// Appends an entry with no occurrences yet, and returns its index.
     fn add(&mut self, error: &SessionError, session: &Summary, day: &str) -> usize {
         let taken = self
             .entries
@@ -269,31 +292,33 @@ impl FailureLedger {
     /// The most frequent open failure that has reached `threshold` and has had no nudge. All such
     /// count as nudged from here on.
     pub(crate) fn take_nudge(&mut self, threshold: u64) -> Option<Failure> {
-        let is_due = |entry: &&mut Value| {
-            entry.is_object()
+        let mut nudged = Vec::new();
+        for entry in &mut self.entries {
+            let is_due = entry.is_object()
                 && is_open(entry)
                 && entry["nudged"] != true
-                && number(&entry["occurrences"]) >= threshold.max(1)
-        };
-        let nudged = self.entries.iter_mut().filter(is_due).map(|entry| {
-            (entry["nudged"], self.has_changed) = (true.into(), true);
-            Failure::of(entry)
-        });
-        nudged.max_by_key(|failure| failure.occurrences)
+                && number(&entry["occurrences"]) >= threshold.max(1);
+            if is_due {
+                entry["nudged"] = true.into();
+                self.has_changed = true;
+                nudged.push(Failure::of(entry));
+            }
+        }
+        nudged.into_iter().max_by_key(|failure| failure.occurrences)
     }
 
     pub(crate) fn write(mut self, project: &Project) -> Result<(), FileError> {
         if !self.has_changed {
             return Ok(());
         }
-        let age = |entry: &Value| (field(&entry["lastSeen"]), fingerprint_of(entry));
         let mut droppable: Vec<_> =
-            self.entries.iter().filter(|entry| is_droppable(entry)).map(age).collect();
+            self.entries.iter().filter(|entry| is_droppable(entry)).map(recency).collect();
         droppable.sort();
         if let Some(oldest_kept) = droppable.iter().rev().nth(MAX_RESOLVED - 1) {
-            self.entries.retain(|entry| !is_droppable(entry) || age(entry) >= *oldest_kept);
+            self.entries.retain(|entry| !is_droppable(entry) || recency(entry) >= *oldest_kept);
         }
-        (self.head["v"], self.head["failures"]) = (VERSION.into(), self.entries.into());
+        self.head["v"] = VERSION.into();
+        self.head["failures"] = self.entries.into();
         project.ignore_own_files();
         files::write_json(&self.path, &self.head)
     }

@@ -8,6 +8,7 @@ pub(crate) mod cause;
 pub mod error_line;
 pub(crate) mod fingerprint;
 pub(crate) mod ledger;
+mod line_rank;
 pub(crate) mod pattern;
 mod recount;
 pub(crate) mod refused_option;

@@ -14,18 +14,22 @@ pub(crate) fn pattern_of(record: &Record) -> Option<String> {
     let is_clients_tool =
         record.tool.is_some() && !matches!(record.tool_kind(), ToolKind::Shell | ToolKind::Mcp);
     let never_ran = record.ok == Some(false) && record.exit_code.is_none();
-    if is_clients_tool || never_ran && record.error.as_deref().is_some_and(is_the_clients) {
+    if is_clients_tool || never_ran && record.error.as_deref().is_some_and(is_client_error) {
         return None;
     }
+    if let Some(error) = &record.error {
+        return Some(error.clone());
+    }
+    let command = record.command.as_ref()?;
     // A read-only command that fails without a word, such as `test -f`, has only given its answer.
-    let command = || record.command.as_ref().filter(|_| Work::of(record) != Work::Research);
-    let bare =
-        || Some(format!("{} exited with {}", text::one_line(command()?, 120), record.exit_code?));
-    record.error.clone().or_else(bare)
+    if Work::of(record) == Work::Research {
+        return None;
+    }
+    Some(format!("{} exited with {}", text::one_line(command, 120), record.exit_code?))
 }
 
 /// Whether the client wrote this error line, and no program of the project's.
-pub(crate) fn is_the_clients(pattern: &str) -> bool {
+pub(crate) fn is_client_error(pattern: &str) -> bool {
     transcript::is_clients_error(pattern)
 }
 

@@ -2,6 +2,8 @@
 //!
 //! `tool --wrong | head` ends well whatever the tool says, so the complaint is the only sign.
 
+use crate::words::without_value;
+
 /// How programs say that they do not know an option, in lower case.
 const COMPLAINTS: &[&str] = &[
     "unrecognized argument",
@@ -48,7 +50,7 @@ pub(crate) fn is_complaint(line: &str) -> bool {
 
 /// Whether the line says that the program does not know this word, and the word is an option.
 pub(crate) fn refuses(line: &str, word: &str) -> bool {
-    let name = word.split('=').next().unwrap_or_default().trim_start_matches('-');
+    let name = without_value(word).trim_start_matches('-');
     if !word.starts_with('-') || name.is_empty() || !line.contains(name) {
         return false;
     }
@@ -57,7 +59,8 @@ pub(crate) fn refuses(line: &str, word: &str) -> bool {
         return false;
     };
     // What follows is advice, and names the options that the program does know.
-    let end = ["did you mean", "try ", "usage:"].iter().filter_map(|it| lower[at..].find(it)).min();
+    let advice = ["did you mean", "try ", "usage:"];
+    let end = advice.iter().filter_map(|start| lower[at..].find(start)).min();
     let named = &line[at..end.map_or(line.len(), |end| at + end)];
     let is_edge = |c: char| !c.is_alphanumeric() && !"-_".contains(c);
     named.split(is_edge).any(|word| word.trim_start_matches('-') == name)

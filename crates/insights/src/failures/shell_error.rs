@@ -18,19 +18,24 @@ const SPEAKERS: &[&str] =
 /// The first complaint that is about a word of `command`. One about any other word may stand in
 /// a file that the command has shown.
 pub(super) fn find<'a>(command: &str, output: &'a str) -> Option<&'a str> {
-    let is_about_command = |line: &&str| {
-        let Some(complaint) = COMPLAINTS.iter().find(|complaint| line.contains(*complaint)) else {
-            return false;
-        };
-        let (before, after) = line.split_once(complaint).unwrap_or_default();
-        let named_before = || before.trim_end_matches([':', ' ']).rsplit(' ').next();
-        let named = Some(after.trim_matches([':', ' '])).filter(|word| !word.is_empty());
-        // The shell names a path after it has filled in the variables at its start.
-        let name = named.or_else(named_before).unwrap_or_default().trim_end_matches('/');
-        name.rsplit('/').next().is_some_and(|name| !name.is_empty() && command.contains(name))
+    output
+        .lines()
+        .filter(|line| SPEAKERS.iter().any(|speaker| line.starts_with(speaker)))
+        .map(str::trim_end)
+        .find(|line| {
+            subject_of(line).is_some_and(|name| !name.is_empty() && command.contains(name))
+        })
+}
+
+/// The name that a complaint is about, which stands after it or else before it.
+fn subject_of(line: &str) -> Option<&str> {
+    let (before, after) = COMPLAINTS.iter().find_map(|complaint| line.split_once(complaint))?;
+    let named = match after.trim_matches([':', ' ']) {
+        "" => before.trim_end_matches([':', ' ']).rsplit(' ').next()?,
+        named => named,
     };
-    let is_from_shell = |line: &&str| SPEAKERS.iter().any(|speaker| line.starts_with(speaker));
-    output.lines().filter(is_from_shell).map(str::trim_end).find(is_about_command)
+    // The shell names a path after it has filled in the variables at its start.
+    named.trim_end_matches('/').rsplit('/').next()
 }
 
 #[cfg(test)]

@@ -35,8 +35,9 @@ impl Backtest {
             ..Self::default()
         };
         let errors = later.iter().flat_map(|session| &session.errors);
-        for error in errors.filter(|error| error.command.is_some() && !error.is_the_clients()) {
-            let (cause, attempt) = (error.cause_key(), error.attempt());
+        for error in errors.filter(|error| error.command.is_some() && !error.is_client_error()) {
+            let cause = error.cause_key();
+            let attempt = error.attempt();
             result.failures += error.count;
             if let Some(lesson) = lessons.iter().find(|lesson| lesson.covers(&cause, &attempt)) {
                 result.covered += error.count;

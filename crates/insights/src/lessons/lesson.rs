@@ -14,10 +14,12 @@ use crate::sessions::summary::{SessionError, Summary};
 
 const MAX_CAUSES: usize = 20;
 const MAX_COMMAND: usize = 300;
-/// How many different repairs of one cause are weighed against each other.
+const MAX_ERROR: usize = 200;
+/// How many different repairs of one cause are compared.
 const MAX_COMPARED: usize = 10;
 /// A failure is over once it has stayed away for half of the history, within these bounds.
-const QUIET_SESSIONS: (usize, usize) = (10, 30);
+const MIN_QUIET_SESSIONS: usize = 10;
+const MAX_QUIET_SESSIONS: usize = 30;
 /// One that was always rare has to stay away for this many of its usual gaps.
 const QUIET_GAPS: usize = 3;
 
@@ -45,37 +47,61 @@ pub struct Lesson {
     pub(crate) change: Repair,
 }
 
+/// One session's record of an error.
+struct Sighting<'a> {
+    /// The session's index in the history.
+    session: usize,
+    error: &'a SessionError,
+}
+
+/// Where one repair has worked.
+struct Successes<'a> {
+    sessions: BTreeSet<usize>,
+    /// The latest failure that it repaired.
+    example: &'a SessionError,
+}
+
 /// All that the sessions say about one cause.
 #[derive(Default)]
-struct Evidence<'a> {
-    /// By the session's place in the history.
-    errors: Vec<(usize, &'a SessionError)>,
-    /// For each repair: the sessions in which it worked, and the latest failure that it repaired.
-    repairs: BTreeMap<Repair, (BTreeSet<usize>, &'a SessionError)>,
+struct CauseHistory<'a> {
+    sightings: Vec<Sighting<'a>>,
+    repairs: BTreeMap<Repair, Successes<'a>>,
     /// The sessions in which the command passed again with no repair.
     unexplained: BTreeSet<usize>,
 }
 
-impl<'a> Evidence<'a> {
+impl<'a> CauseHistory<'a> {
+    fn add(&mut self, session: usize, error: &'a SessionError) {
+        self.sightings.push(Sighting { session, error });
+        if let Some(repair) = error.known_repair() {
+            let none_yet = Successes { sessions: BTreeSet::new(), example: error };
+            let successes = self.repairs.entry(repair).or_insert(none_yet);
+            successes.sessions.insert(session);
+            successes.example = error;
+        } else if error.passed_again {
+            self.unexplained.insert(session);
+        }
+    }
+
     /// The repair that worked most often, unless the failure more often went away without it.
-    fn best(&self) -> Option<(&Repair, BTreeSet<usize>, &'a SessionError)> {
+    /// The successes of the repairs that agree with it count as its own.
+    fn best_repair(&self) -> Option<(&Repair, Successes<'a>)> {
         let mut repairs = Vec::from_iter(&self.repairs);
         // Of equals, the shortest is the most general.
-        repairs.sort_by_key(|(repair, (sessions, _))| {
-            (Reverse(sessions.len()), repair.sentence().len())
+        repairs.sort_by_key(|(repair, successes)| {
+            (Reverse(successes.sessions.len()), repair.sentence().len())
         });
         repairs.truncate(MAX_COMPARED);
-        let agreeing = |repair: &Repair| -> BTreeSet<usize> {
-            let alike = repairs.iter().filter(|(other, _)| repair.agrees_with(other));
-            alike.flat_map(|(_, (sessions, _))| sessions).copied().collect()
-        };
-        let mut ranked: Vec<_> = repairs
-            .iter()
-            .map(|&(repair, (_, error))| (repair, agreeing(repair), *error))
-            .collect();
-        ranked.sort_by_key(|(_, sessions, _)| Reverse(sessions.len()));
-        ranked.into_iter().find(|(repair, sessions, error)| {
-            sessions.len() >= self.unexplained.len() && repair.is_safe_for(&error.attempt())
+        let mut ranked = Vec::new();
+        for &(repair, own) in &repairs {
+            let agreeing = repairs.iter().filter(|(other, _)| repair.agrees_with(other));
+            let sessions = agreeing.flat_map(|(_, other)| &other.sessions).copied().collect();
+            ranked.push((repair, Successes { sessions, example: own.example }));
+        }
+        ranked.sort_by_key(|(_, successes)| Reverse(successes.sessions.len()));
+        ranked.into_iter().find(|(repair, successes)| {
+            successes.sessions.len() >= self.unexplained.len()
+                && repair.is_safe_for(&successes.example.attempt())
         })
     }
 }
@@ -89,74 +115,81 @@ pub fn learn(sessions: &[Summary]) -> Vec<Lesson> {
 
 /// The lessons, and those that one more sighting would prove.
 pub(super) fn candidates(sessions: &[Summary]) -> Vec<Lesson> {
-    let mut by_cause: BTreeMap<String, Evidence> = BTreeMap::new();
+    let mut by_cause: BTreeMap<String, CauseHistory> = BTreeMap::new();
     for (at, session) in sessions.iter().enumerate() {
-        for error in session.errors.iter().filter(|error| !error.is_the_clients()) {
-            let evidence = by_cause.entry(error.cause_key()).or_default();
-            evidence.errors.push((at, error));
-            match error.known_repair() {
-                Some(repair) => {
-                    let seen = evidence.repairs.entry(repair).or_insert((BTreeSet::new(), error));
-                    seen.0.insert(at);
-                    seen.1 = error;
-                }
-                None => evidence.unexplained.extend(error.passed_again.then_some(at)),
-            }
+        for error in session.errors.iter().filter(|error| !error.is_client_error()) {
+            by_cause.entry(error.cause_key()).or_default().add(at, error);
         }
     }
     // One set-up step often mends several errors, and is still one thing to learn.
-    let mut by_repair: BTreeMap<&Repair, Vec<Taught>> = BTreeMap::new();
-    for (cause, evidence) in &by_cause {
-        if let Some((repair, repaired, example)) = evidence.best() {
-            let taught = Taught { cause, errors: &evidence.errors, repaired, example };
-            by_repair.entry(repair).or_default().push(taught);
+    let mut by_repair: BTreeMap<&Repair, Vec<RepairedCause>> = BTreeMap::new();
+    for (key, history) in &by_cause {
+        if let Some((repair, successes)) = history.best_repair() {
+            let cause = RepairedCause { key, sightings: &history.sightings, successes };
+            by_repair.entry(repair).or_default().push(cause);
         }
     }
-    let lesson = |(repair, taught)| Lesson::of(repair, taught, sessions.len());
-    let mut lessons: Vec<Lesson> = by_repair.into_iter().map(lesson).collect();
+    let mut lessons: Vec<Lesson> = by_repair
+        .into_iter()
+        .map(|(repair, causes)| Lesson::of(repair, causes, sessions.len()))
+        .collect();
     lessons.sort_by_key(|lesson| Reverse((lesson.sessions, lesson.occurrences)));
     lessons
 }
 
-/// One cause's share in a lesson.
-struct Taught<'a> {
-    cause: &'a str,
-    errors: &'a [(usize, &'a SessionError)],
-    repaired: BTreeSet<usize>,
-    example: &'a SessionError,
+/// One of the causes that a lesson's repair removes.
+struct RepairedCause<'a> {
+    key: &'a str,
+    sightings: &'a [Sighting<'a>],
+    successes: Successes<'a>,
+}
+
+/// Whether a failure that the sessions `seen_in` had may still come back.
+fn is_current(seen_in: &BTreeSet<usize>, all_sessions: usize) -> bool {
+    let first = seen_in.first().unwrap_or(&0);
+    let last = seen_in.last().unwrap_or(&0);
+    let usual_gap = (last - first) / seen_in.len().saturating_sub(1).max(1);
+    let quiet_sessions = (all_sessions / 2).clamp(MIN_QUIET_SESSIONS, MAX_QUIET_SESSIONS);
+    all_sessions - last <= quiet_sessions.max(QUIET_GAPS * usual_gap)
+}
+
+/// The commands of the failed line that do work, or else the whole line.
+fn failed_command(error: &SessionError) -> String {
+    let work = error.attempt().work_line();
+    let line = match &error.command {
+        Some(whole) if work.is_empty() => whole,
+        _ => &work,
+    };
+    text::one_line(line, MAX_COMMAND)
 }
 
 impl Lesson {
-    fn of(repair: &Repair, mut taught: Vec<Taught>, all_sessions: usize) -> Self {
-        taught.sort_by_key(|cause| Reverse((cause.repaired.len(), cause.errors.len())));
-        let errors = taught.iter().flat_map(|cause| cause.errors);
-        let fitting: Vec<_> =
-            errors.filter(|(_, error)| repair.applied_to(&error.attempt()).is_some()).collect();
-        let seen_in: BTreeSet<usize> = fitting.iter().map(|(at, _)| *at).collect();
-        let (first, last) = (seen_in.first().unwrap_or(&0), seen_in.last().unwrap_or(&0));
-        let usual_gap = (last - first) / seen_in.len().saturating_sub(1).max(1);
-        let patience = (all_sessions / 2).clamp(QUIET_SESSIONS.0, QUIET_SESSIONS.1);
-        let repaired: BTreeSet<_> = taught.iter().flat_map(|cause| &cause.repaired).collect();
-        let example = taught[0].example;
-        let error = text::one_line(&example.pattern, 200);
-        let attempt = example.attempt();
-        let mut commands: Vec<String> = attempt.work().map(|words| words.join(" ")).collect();
-        if commands.is_empty() {
-            commands.extend(example.command.clone());
-        }
-        let command = text::one_line(&commands.join(" && "), MAX_COMMAND);
-        let failure = repair.trap().map_or_else(
-            || format!("{} fails with {}", text::code(&command, 60), text::code(&error, 120)),
-            |trap| trap.failure.to_owned(),
-        );
+    fn of(repair: &Repair, mut causes: Vec<RepairedCause>, all_sessions: usize) -> Self {
+        causes
+            .sort_by_key(|cause| Reverse((cause.successes.sessions.len(), cause.sightings.len())));
+        let fitting: Vec<&Sighting> = causes
+            .iter()
+            .flat_map(|cause| cause.sightings)
+            .filter(|seen| repair.applied_to(&seen.error.attempt()).is_some())
+            .collect();
+        let seen_in: BTreeSet<usize> = fitting.iter().map(|seen| seen.session).collect();
+        let repaired_in: BTreeSet<_> =
+            causes.iter().flat_map(|cause| &cause.successes.sessions).collect();
+        let example = causes[0].successes.example;
+        let error = text::one_line(&example.pattern, MAX_ERROR);
+        let command = failed_command(example);
+        let failure = match repair.trap() {
+            Some(trap) => trap.failure.to_owned(),
+            None => format!("{} fails with {}", text::code(&command, 60), text::code(&error, 120)),
+        };
         Self {
             failure,
             repair: repair.sentence(),
             sessions: seen_in.len(),
-            occurrences: fitting.iter().map(|(_, error)| error.count).fold(0, u64::saturating_add),
-            repaired: repaired.len(),
-            is_current: all_sessions - last <= patience.max(QUIET_GAPS * usual_gap),
-            causes: taught.iter().take(MAX_CAUSES).map(|cause| cause.cause.to_owned()).collect(),
+            occurrences: fitting.iter().map(|seen| seen.error.count).fold(0, u64::saturating_add),
+            repaired: repaired_in.len(),
+            is_current: is_current(&seen_in, all_sessions),
+            causes: causes.iter().take(MAX_CAUSES).map(|cause| cause.key.to_owned()).collect(),
             command,
             error,
             change: repair.clone(),
@@ -182,7 +215,7 @@ impl Lesson {
         self.repaired > 1 || Cause::of(&self.error, None).kind != CauseKind::Unknown
     }
 
-    /// Takes in what a later session has taught about the same repair.
+    /// Adds the causes that a later session has removed with the same repair.
     pub(super) fn add_causes(&mut self, causes: &[String]) {
         for cause in causes {
             if !self.causes.contains(cause) && self.causes.len() < MAX_CAUSES {

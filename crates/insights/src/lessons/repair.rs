@@ -4,8 +4,9 @@ use harnesskit_base::text;
 use serde::{Deserialize, Serialize};
 
 use super::safety;
-use crate::attempt::{Attempt, only_shapes_output, set_up_word};
+use crate::attempt::Attempt;
 use crate::failures::cause::{SHELL_TRAPS, ShellTrap};
+use crate::words::{only_shapes_output, set_up_word};
 
 /// A longer text is no rule that a reader could follow.
 const MAX_TEXT: usize = 120;
@@ -49,11 +50,13 @@ impl Repair {
 
     /// Whether the two do the same in other words, as `make build` and `make -j4 build` do.
     pub(super) fn agrees_with(&self, other: &Self) -> bool {
-        let purpose = |repair: &Self| match repair {
-            Self::SetUp { steps } => set_up_word(Attempt::of(steps.last()?).commands.last()?),
-            _ => None,
-        };
-        self == other || purpose(self).is_some_and(|own| purpose(other) == Some(own))
+        self == other || self.purpose().is_some_and(|own| other.purpose() == Some(own))
+    }
+
+    /// What the last step of a set-up is for, such as `install`.
+    fn purpose(&self) -> Option<&'static str> {
+        let Self::SetUp { steps } = self else { return None };
+        set_up_word(Attempt::of(steps.last()?).commands.last()?)
     }
 
     /// The logged text that the repair brings into a command.
@@ -69,7 +72,6 @@ impl Repair {
 
     /// One sentence, with all logged text as code.
     pub(crate) fn sentence(&self) -> String {
-        let code = |logged: &str| text::code(logged, MAX_TEXT);
         match self {
             Self::Replace { wrong, right } => match (wrong.as_str(), right.as_str()) {
                 ("", right) => format!("Add {}.", code(right)),
@@ -83,21 +85,19 @@ impl Repair {
                 let steps: Vec<String> = steps.iter().map(|step| code(step)).collect();
                 format!("It passed again after {}.", steps.join(", then "))
             }
-            _ => self.trap().map_or("", |trap| trap.remedy).into(),
+            Self::Shell { .. } | Self::Unknown => self.trap().map_or("", |trap| trap.remedy).into(),
         }
     }
 
     /// The shell text that would run if the repair were made to `failed`. `None` if it does not
     /// fit that line, or has been made there already.
     pub(crate) fn applied_to(&self, failed: &Attempt) -> Option<String> {
-        let spaced = |words: &str| format!(" {words} ");
         let whole = spaced(&failed.line());
         let lacks = |words: &str| !whole.contains(&spaced(words));
-        let work = || failed.work().map(|words| words.join(" ")).collect::<Vec<_>>().join(" && ");
         match self {
             Self::Shell { .. } => self.trap().map(|_| String::new()),
             Self::Replace { wrong, right } if wrong.is_empty() => {
-                lacks(right).then(|| format!("{} {right}", work()))
+                lacks(right).then(|| format!("{} {right}", failed.work_line()))
             }
             Self::Replace { wrong, .. } if only_shapes_output(wrong) => Some(failed.line()),
             Self::Replace { wrong, right } => {
@@ -106,8 +106,10 @@ impl Repair {
                 (lacks(right) || wrong.contains(right.as_str()))
                     .then(|| command.replacen(&spaced(wrong), &spaced(right), 1).trim().to_owned())
             }
-            Self::Prefix { text } => lacks(text).then(|| format!("{text} {}", work())),
-            Self::Folder { path } => (failed.folder.as_ref() != Some(path)).then(work),
+            Self::Prefix { text } => lacks(text).then(|| format!("{text} {}", failed.work_line())),
+            Self::Folder { path } => {
+                (failed.folder.as_ref() != Some(path)).then(|| failed.work_line())
+            }
             Self::SetUp { steps } => {
                 steps.iter().any(|step| lacks(step)).then(|| steps.join(" && "))
             }
@@ -118,28 +120,40 @@ impl Repair {
     /// Whether it may be recommended for `failed`. The guard has the last word, in the hook and
     /// in the command line, where the facts about the repository are at hand.
     pub(crate) fn is_safe_for(&self, failed: &Attempt) -> bool {
-        let is_readable = |text: &String| {
-            text.chars().count() <= MAX_TEXT
-                && text::is_whole(text)
-                && !text.contains(char::is_control)
-        };
-        let kept = match self {
+        let replaced = match self {
             Self::Replace { wrong, .. } => wrong.as_str(),
             Self::Folder { path } if path.starts_with('/') || path.contains("..") => return false,
             Self::SetUp { steps } if !(1..=MAX_STEPS).contains(&steps.len()) => return false,
             _ => "",
         };
-        let mut new_words = (self.additions().iter().flat_map(|text| text.split(' ')))
-            .filter(|word| !kept.split(' ').any(|old| old == *word));
-        let lifts_a_restraint = kept.split(' ').any(safety::restrains)
-            && !self.additions().iter().flat_map(|text| text.split(' ')).any(safety::restrains);
-        let mends_an_option = kept.starts_with('-');
-        let is_harmless = |line: String| {
-            safety::stays_harmless(&line) || mends_an_option && safety::only_reads_remotely(&line)
-        };
-        self.additions().iter().all(is_readable)
-            && !new_words.any(safety::evades_a_check)
-            && !lifts_a_restraint
-            && self.applied_to(failed).is_some_and(is_harmless)
+        if !self.additions().iter().all(|text| is_readable(text)) || self.weakens(replaced) {
+            return false;
+        }
+        let Some(line) = self.applied_to(failed) else { return false };
+        let mends_an_option = replaced.starts_with('-');
+        safety::stays_harmless(&line) || mends_an_option && safety::only_reads_remotely(&line)
     }
+
+    /// Whether it brings in a word that evades a check, or drops a restraint such as `--dry-run`.
+    fn weakens(&self, replaced: &str) -> bool {
+        let old: Vec<&str> = replaced.split(' ').collect();
+        let new: Vec<&str> = self.additions().iter().flat_map(|text| text.split(' ')).collect();
+        let evades = new.iter().any(|word| !old.contains(word) && safety::evades_a_check(word));
+        let lifts_a_restraint = old.iter().any(|word| safety::restrains(word))
+            && !new.iter().any(|word| safety::restrains(word));
+        evades || lifts_a_restraint
+    }
+}
+
+fn code(logged: &str) -> String {
+    text::code(logged, MAX_TEXT)
+}
+
+/// With a space on each side, a search finds whole words only.
+fn spaced(words: &str) -> String {
+    format!(" {words} ")
+}
+
+fn is_readable(text: &str) -> bool {
+    text.chars().count() <= MAX_TEXT && text::is_whole(text) && !text.contains(char::is_control)
 }

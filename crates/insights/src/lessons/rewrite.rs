@@ -4,9 +4,9 @@
 //! the error blames it, or if it is the program and the new one does the same job.
 
 use super::repair::Repair;
-use crate::attempt::{file_name, is_assignment, only_looks, unquoted};
 use crate::failures::cause::{CauseKind, missing_program};
 use crate::failures::refused_option;
+use crate::words::{file_name, is_assignment, only_inspects, unquoted, without_value};
 
 /// More changed words than this make another command.
 const MAX_CHANGED: usize = 4;
@@ -51,12 +51,12 @@ struct Difference<'a> {
 
 impl<'a> Difference<'a> {
     fn between(failed: &'a [String], worked: &'a [String]) -> Self {
-        let are_same = |(a, b): &(&String, &String)| unquoted(a) == unquoted(b);
-        let start = failed.iter().zip(worked).take_while(are_same).count();
-        let (wrong, right) = (&failed[start..], &worked[start..]);
-        let end = wrong.iter().rev().zip(right.iter().rev()).take_while(are_same).count();
+        let start = common_length(failed.iter().zip(worked));
+        let (before, wrong) = failed.split_at(start);
+        let right = &worked[start..];
+        let end = common_length(wrong.iter().rev().zip(right.iter().rev()));
         let (wrong, after) = wrong.split_at(wrong.len() - end);
-        Self { before: &failed[..start], wrong, right: &right[..right.len() - end], after }
+        Self { before, wrong, right: &right[..right.len() - end], after }
     }
 
     fn repair(&self) -> Repair {
@@ -66,10 +66,16 @@ impl<'a> Difference<'a> {
         // A launcher is put before a program, and means nothing without it.
         let is_launcher = self.wrong.is_empty() && !is_about_option;
         let after = if is_launcher { &self.after[..self.after.len().min(1)] } else { &[] };
-        let [wrong, right] =
-            [self.wrong, self.right].map(|words| [before, words, after].concat().join(" "));
-        Repair::Replace { wrong, right }
+        Repair::Replace {
+            wrong: [before, self.wrong, after].concat().join(" "),
+            right: [before, self.right, after].concat().join(" "),
+        }
     }
+}
+
+/// How many of the leading pairs are the same word, apart from quotes.
+fn common_length<'a>(pairs: impl Iterator<Item = (&'a String, &'a String)>) -> usize {
+    pairs.take_while(|(one, other)| unquoted(one) == unquoted(other)).count()
 }
 
 /// The repair that leads from `failed` to the command that `worked`, if it is one.
@@ -79,12 +85,11 @@ pub(super) fn between(failed: &Failed, worked: &[String]) -> Option<Repair> {
     if failed.kind == CauseKind::Code {
         return None;
     }
-    // Looking at what went wrong repairs nothing, unless a look was meant all along.
-    if only_looks(worked) != only_looks(failed.words) {
-        let is_blamed = |old: &str| blames(failed, old) || is_missing(failed, old);
-        let was_meant =
-            matches!((wrong, right), ([old], [new]) if is_blamed(old) && are_near(old, new));
-        return was_meant.then(|| difference.repair());
+    // Inspecting what went wrong repairs nothing, unless the failed command was a misspelling.
+    if only_inspects(worked) != only_inspects(failed.words) {
+        let ([old], [new]) = (wrong, right) else { return None };
+        let is_blamed = blames(failed, old) || is_missing(failed, old);
+        return (is_blamed && are_near(old, new)).then(|| difference.repair());
     }
     if let Some(repair) = without_refused_option(failed, worked) {
         return Some(repair);
@@ -101,12 +106,12 @@ pub(super) fn between(failed: &Failed, worked: &[String]) -> Option<Repair> {
         ([], ..) if is_small && !after.is_empty() && is_stand_in(failed, wrong, right) => {
             // If the error is about what the program was to run, only that needs the other one.
             let kept = usize::from(!wrong.is_empty() && blames(failed, &after[0]));
-            let (wrong, right) =
-                (&failed.words[..wrong.len() + kept], &worked[..right.len() + kept]);
+            let wrong = &failed.words[..wrong.len() + kept];
+            let right = &worked[..right.len() + kept];
             Some(Difference { wrong, right, ..difference }.repair())
         }
         ([_, ..], ..)
-            if is_small && !only_looks(worked) && mends_arguments(failed, &difference) =>
+            if is_small && !only_inspects(worked) && mends_arguments(failed, &difference) =>
         {
             Some(difference.repair())
         }
@@ -117,24 +122,30 @@ pub(super) fn between(failed: &Failed, worked: &[String]) -> Option<Repair> {
 /// The same program has run without the option that it refused, or with another in its place.
 fn without_refused_option(failed: &Failed, worked: &[String]) -> Option<Repair> {
     let at = failed.words.iter().position(|word| refused_option::refuses(failed.error, word))?;
-    let name = |option: &String| option.split('=').next().unwrap_or_default().to_owned();
-    let has = |words: &[String], option: &String| words.iter().any(|it| name(it) == name(option));
     let subcommand = failed.words[..at].iter().take(3).take_while(|word| !word.starts_with('-'));
     let is_same_job = subcommand.enumerate().all(|(at, word)| worked.get(at) == Some(word));
     let wrong = &failed.words[at];
-    if !is_same_job || has(worked, wrong) {
+    if !is_same_job || has_option(worked, wrong) {
         return None;
     }
-    let mut added = worked.iter().filter(|word| word.starts_with('-') && !has(failed.words, word));
+    let mut added =
+        worked.iter().filter(|word| word.starts_with('-') && !has_option(failed.words, word));
     let right = match (added.next(), added.next()) {
         (None, _) => String::new(),
         (Some(new), None) if worked.get(at) == Some(new) || are_near(wrong, new) => new.clone(),
         _ => return None,
     };
-    let is_refused = |word: &&String| refused_option::refuses(failed.error, word);
-    let wrong: Vec<&str> =
-        failed.words[at..].iter().take_while(is_refused).map(String::as_str).collect();
-    Some(Repair::Replace { wrong: wrong.join(" "), right })
+    let refused: Vec<&str> = failed.words[at..]
+        .iter()
+        .map(String::as_str)
+        .take_while(|word| refused_option::refuses(failed.error, word))
+        .collect();
+    Some(Repair::Replace { wrong: refused.join(" "), right })
+}
+
+/// Whether `words` has the option, with whatever value.
+fn has_option(words: &[String], option: &str) -> bool {
+    words.iter().any(|word| without_value(word) == without_value(option))
 }
 
 fn is_missing(failed: &Failed, program: &str) -> bool {
@@ -142,13 +153,19 @@ fn is_missing(failed: &Failed, program: &str) -> bool {
         && missing_program(failed.error) == Some(file_name(program))
 }
 
+/// The program's row in [`FAMILIES`], whatever version is in its name.
 pub(super) fn family(program: &str) -> Option<usize> {
     let name = file_name(program).trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
     FAMILIES.iter().position(|family| family.contains(&name))
 }
 
+fn share_a_family(one: &str, other: &str) -> bool {
+    family(one).is_some_and(|own| family(other) == Some(own))
+}
+
 fn are_near(one: &str, other: &str) -> bool {
-    let (one, other) = (file_name(one), file_name(other));
+    let one = file_name(one);
+    let other = file_name(other);
     strsim::jaro_winkler(one, other) >= NEAR
         || one.len() > 2 && strsim::osa_distance(one, other) == 1
 }
@@ -159,38 +176,40 @@ fn is_stand_in(failed: &Failed, wrong: &[String], right: &[String]) -> bool {
     match (wrong, right) {
         (_, []) => false,
         ([], [launcher, ..]) => family(launcher).is_some() && is_about_set_up,
-        ([old, ..], [new, ..]) if only_looks(failed.words) => {
-            is_missing(failed, old) && (family(old) == family(new) && family(old).is_some())
+        ([old, ..], [new, ..]) if only_inspects(failed.words) => {
+            is_missing(failed, old) && share_a_family(old, new)
         }
         ([old, rest @ ..], [new, ..]) => {
             let is_same_job =
                 rest.iter().all(|word| ["run", "exec", "-m"].contains(&word.as_str()));
-            let are_kin = family(old).is_some() && family(old) == family(new);
-            is_same_job && is_about_set_up && (are_kin || are_near(old, new))
+            is_same_job && is_about_set_up && (share_a_family(old, new) || are_near(old, new))
         }
     }
 }
 
 /// Whether the error line names this word.
 pub(super) fn blames(failed: &Failed, word: &str) -> bool {
-    let name = file_name(word.split('=').next().unwrap_or_default()).trim_start_matches('-');
+    let name = file_name(without_value(word)).trim_start_matches('-');
     let is_edge = |c: char| !c.is_alphanumeric() && !"-_.:".contains(c);
     let mut named = failed.error.split(is_edge).map(|word| word.trim_matches(['-', '.', ':']));
     failed.kind != CauseKind::Unknown && !name.is_empty() && named.any(|word| word == name)
 }
 
 fn do_the_same_job(wrong: &[String], right: &[String]) -> bool {
-    let does = |words: &[String], job: &[&str]| {
-        words.iter().flat_map(|word| word.split(':')).any(|word| job.contains(&word))
-    };
-    JOBS.iter().any(|job| does(wrong, job) && does(right, job))
+    JOBS.iter().any(|job| names_job(wrong, job) && names_job(right, job))
 }
 
+fn names_job(words: &[String], job: &[&str]) -> bool {
+    words.iter().flat_map(|word| word.split(':')).any(|word| job.contains(&word))
+}
+
+/// Whether the change to the arguments answers the error.
 fn mends_arguments(failed: &Failed, difference: &Difference) -> bool {
     let Difference { wrong, right, after, .. } = *difference;
     let is_usage = failed.kind == CauseKind::Usage;
     match (wrong, right) {
-        // A bare switch that an error offers is the way round a safeguard. One with a value chooses.
+        // A bare switch that an error offers, such as `--force`, only gets round a safeguard. An
+        // option with a value makes a choice that the program needs.
         ([], [option, value @ ..]) if option.starts_with('-') => {
             let chooses = !value.is_empty() || option.contains('=');
             is_usage || chooses && blames(failed, option)
@@ -219,25 +238,37 @@ fn is_misspelt(failed: &Failed, old: &str, new: &str) -> bool {
     let is_not_found =
         matches!(failed.kind, CauseKind::Usage | CauseKind::MissingFile | CauseKind::MissingModule);
     // The names of a project's tests are all alike.
-    let stem = |path| file_name(path).split('.').next();
-    let is_other_test = ["test", "spec"].iter().any(|it| file_name(old).contains(it))
+    let is_other_test = ["test", "spec"].iter().any(|sign| file_name(old).contains(sign))
         && old.contains('.')
         && stem(old) != stem(new);
     is_not_found && are_near(old, new) && !is_other_test
 }
 
-/// A wrong name at the place `at`, in a command whose other arguments have changed as well.
+/// A file's name up to its first dot.
+fn stem(path: &str) -> Option<&str> {
+    file_name(path).split('.').next()
+}
+
+/// The repair of a wrong name at index `at`, in a command whose other arguments have changed too.
 fn respelt(failed: &Failed, worked: &[String], at: usize) -> Option<Repair> {
     let old = failed.words.get(at)?;
-    let length = if is_missing(failed, old) {
+    let last = if is_missing(failed, old) {
+        // The right name may come after a launcher, as in `uv run pytest`.
         let launches = at == 0 && worked.first().and_then(|first| family(first)).is_some();
-        let candidates = worked.iter().skip(at).take(if launches { MAX_CHANGED } else { 1 });
-        1 + candidates.into_iter().position(|new| are_near(old, new))?
+        let mut candidates = worked.iter().skip(at).take(if launches { MAX_CHANGED } else { 1 });
+        at + candidates.position(|new| are_near(old, new))?
     } else {
-        let is_script = (1..=2).contains(&at) && !only_looks(worked) && !old.starts_with('-');
-        (is_script && blames(failed, old) && is_misspelt(failed, old, worked.get(at)?))
-            .then_some(1)?
+        let is_script = (1..=2).contains(&at) && !only_inspects(worked) && !old.starts_with('-');
+        if !is_script || !blames(failed, old) || !is_misspelt(failed, old, worked.get(at)?) {
+            return None;
+        }
+        at
     };
-    let (wrong, right) = (&failed.words[at..=at], &worked[at..at + length]);
-    Some(Difference { before: &worked[..at], wrong, right, after: &[] }.repair())
+    let difference = Difference {
+        before: &worked[..at],
+        wrong: &failed.words[at..=at],
+        right: &worked[at..=last],
+        after: &[],
+    };
+    Some(difference.repair())
 }

@@ -1,6 +1,9 @@
 //! What is never recommended, however well it worked.
 
-use harnesskit_shell::{Command, Place, Start};
+use harnesskit_base::host;
+use harnesskit_shell::{Command, Place, Start, Word};
+
+use crate::words::without_value;
 
 /// Programs whose job is on another machine.
 const REMOTE: &[&str] = &[
@@ -44,9 +47,10 @@ const DESTRUCTIVE: &[&str] = &[
     "rm", "rmdir", "mv", "unlink", "shred", "truncate", "dd", "kill", "pkill", "killall", "fuser",
     "chmod", "chown", "chflags", "chattr", "xattr", "sudo", "doas", "su", "dropdb", "unset",
 ];
+/// The only subcommands of git that a repair may hold.
 const GIT_VERBS: &[&str] = &["add", "commit", "submodule", "status", "diff", "log", "show"];
 /// A script or subcommand with such a word in its name reaches beyond the checkout, or destroys.
-const WEIGHTY_WORDS: &[&str] = &[
+const RISKY_WORDS: &[&str] = &[
     "deploy",
     "publish",
     "push",
@@ -113,7 +117,7 @@ const READING_VERBS: &[&str] = &[
 
 /// Whether adding this word to a command gets it past a check, a hook or an ignore rule.
 pub(crate) fn evades_a_check(word: &str) -> bool {
-    let name = word.split('=').next().unwrap_or_default().to_lowercase();
+    let name = without_value(word).to_lowercase();
     let is_setting = word.starts_with('-') || word.contains('=') || name.starts_with("core.");
     SHORT_EVASIONS.contains(&word) || is_setting && EVASIONS.iter().any(|sign| name.contains(sign))
 }
@@ -125,64 +129,84 @@ pub(crate) fn restrains(word: &str) -> bool {
 
 /// Whether all that the line does is to read from another machine, as `gh run list` does.
 pub(crate) fn only_reads_remotely(line: &str) -> bool {
-    let reads = |command: &Command| {
-        let words = command.args.iter().map(|word| word.as_str());
-        let mut verbs = words.filter(|word| !word.starts_with('-')).take(3);
-        REMOTE.contains(&command.program.as_str())
-            && !["ssh", "scp", "rsync"].contains(&command.program.as_str())
-            && verbs.any(|verb| READING_VERBS.contains(&verb.split('-').next().unwrap_or_default()))
-    };
-    let script = harnesskit_shell::read(line, &Start::new("/".into(), None, |_| None));
-    script.gap.is_none() && script.commands.iter().all(reads)
+    all_commands(line, reads_remotely)
 }
 
 /// Whether the line stays on this machine, and deletes and stops nothing.
 pub(crate) fn stays_harmless(line: &str) -> bool {
+    all_commands(line, is_harmless)
+}
+
+/// Whether the whole line can be parsed, and each of its commands passes `test`.
+fn all_commands(line: &str, test: fn(&Command) -> bool) -> bool {
     let script = harnesskit_shell::read(line, &Start::new("/".into(), None, |_| None));
-    script.gap.is_none() && script.commands.iter().all(is_harmless)
+    script.gap.is_none() && script.commands.iter().all(test)
+}
+
+fn arguments(command: &Command) -> impl Iterator<Item = &str> {
+    command.args.iter().map(Word::as_str)
+}
+
+fn reads_remotely(command: &Command) -> bool {
+    let program = command.program.as_str();
+    let operands = arguments(command).filter(|word| !word.starts_with('-')).take(3);
+    let mut verbs = operands.filter_map(|operand| operand.split('-').next());
+    REMOTE.contains(&program)
+        && !["ssh", "scp", "rsync"].contains(&program)
+        && verbs.any(|verb| READING_VERBS.contains(&verb))
 }
 
 fn is_harmless(command: &Command) -> bool {
     let program = command.program.as_str();
-    let arguments = || command.args.iter().map(|word| word.as_str());
+    if reaches_another_machine(command)
+        || !command.redirects.is_empty()
+        || DESTRUCTIVE.contains(&program)
+    {
+        return false;
+    }
     let values = command.env.iter().map(|(_, value)| value.as_str());
-    let is_weighty = |word: &str| {
-        // A test of the login is no login.
-        let names_a_test =
-            word.contains(['/', '.']) && (word.contains("test") || word.contains("spec"));
-        !names_a_test
-            && !word.contains(char::is_whitespace)
-            && word.split(|c: char| !c.is_alphanumeric()).any(|part| WEIGHTY_WORDS.contains(&part))
-    };
-    let names_a_host = |word: &str| {
-        let after_user = word.split_once("://").map(|(_, rest)| rest.rsplit('@').next());
-        after_user.flatten().is_some_and(|host| !is_local(host))
-    };
-    let has_host_option = arguments()
-        .zip(arguments().skip(1))
+    let mut words = std::iter::once(program).chain(arguments(command)).chain(values);
+    if program == "git" {
+        // Its operands are paths and messages, in which a risky word means nothing.
+        let is_safe_verb = arguments(command).next().is_some_and(|verb| GIT_VERBS.contains(&verb));
+        return is_safe_verb && !words.any(is_remote_url);
+    }
+    !words.any(|word| is_remote_url(word) || has_risky_word(word))
+}
+
+fn reaches_another_machine(command: &Command) -> bool {
+    let program = command.program.as_str();
+    let has_host_option = arguments(command)
+        .zip(arguments(command).skip(1))
         .any(|(option, host)| HOST_OPTIONS.contains(&option) && !is_local(host));
     let sets_a_host = command.env.iter().any(|(name, value)| {
         name.ends_with("HOST") && !is_local(value.as_str()) && !value.as_str().starts_with("unix:")
     });
-    let goes_elsewhere = command.place != Place::Local
+    command.place != Place::Local
         || REMOTE.contains(&program)
         || harnesskit_effects::programs::ships(command)
         || DATABASE_CLIENTS.contains(&program) && has_host_option
-        || sets_a_host;
-    !goes_elsewhere
-        && command.redirects.is_empty()
-        && !DESTRUCTIVE.contains(&program)
-        && (program != "git" || arguments().next().is_some_and(|verb| GIT_VERBS.contains(&verb)))
-        && ![program]
-            .into_iter()
-            .chain(arguments())
-            .chain(values)
-            .any(|word| names_a_host(word) || program != "git" && is_weighty(word))
+        || sets_a_host
+}
+
+fn has_risky_word(name: &str) -> bool {
+    // A test of the login is no login.
+    let names_a_test =
+        name.contains(['/', '.']) && (name.contains("test") || name.contains("spec"));
+    !names_a_test
+        && !name.contains(char::is_whitespace)
+        && name.split(|c: char| !c.is_alphanumeric()).any(|part| RISKY_WORDS.contains(&part))
+}
+
+fn is_remote_url(word: &str) -> bool {
+    let Some((_, rest)) = word.split_once("://") else { return false };
+    let after_user = rest.rsplit_once('@').map_or(rest, |(_, host)| host);
+    !is_local(after_user)
 }
 
 /// `address` may be a socket's path.
 fn is_local(address: &str) -> bool {
-    harnesskit_base::host::is_local(harnesskit_base::host::split(address).0)
+    host::is_local(host::split(address).0)
 }
 
 #[cfg(test)]

@@ -3,8 +3,8 @@
 use harnesskit_project::toolchains;
 
 use super::rewrite::{self, Failed};
-use crate::attempt::{file_name, is_assignment, set_up_word};
 use crate::failures::cause::{CauseKind, missing_program};
+use crate::words::{file_name, is_assignment, set_up_word};
 
 /// The set-up words of steps that fetch programs and packages.
 const INSTALLS: &[&str] =
@@ -34,8 +34,7 @@ fn could_supply_program(step: &[String], failed: &Failed) -> bool {
     if program(step) == missing {
         return false;
     }
-    let is_named = |word: &String| file_name(word).split('@').next() == Some(missing);
-    if step.iter().any(is_named) {
+    if step.iter().any(|word| file_name(word).split('@').next() == Some(missing)) {
         return true;
     }
     let typed = failed.words.iter().find(|word| !is_assignment(word));
@@ -44,10 +43,11 @@ fn could_supply_program(step: &[String], failed: &Failed) -> bool {
         return true;
     }
     let installs = set_up_word(step).is_some_and(|word| INSTALLS.contains(&word));
-    let is_a_package = match program(failed.words) == missing {
+    let is_a_package = if program(failed.words) == missing {
         // The shell looked on PATH, where only an active environment has the project's packages.
-        true => toolchains::is_test_runner(missing) || toolchains::is_checker(missing),
-        false => !RUNTIMES.contains(&missing),
+        toolchains::is_test_runner(missing) || toolchains::is_checker(missing)
+    } else {
+        !RUNTIMES.contains(&missing)
     };
     installs && is_a_package && !differ_in_language(program(step), program(failed.words))
 }

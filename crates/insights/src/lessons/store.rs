@@ -5,6 +5,7 @@
 
 use std::cmp::Reverse;
 use std::path::PathBuf;
+use std::slice;
 
 use harnesskit_base::files;
 use harnesskit_base::files::FileError;
@@ -38,13 +39,16 @@ fn read(project: &Project) -> Result<Option<Stored>, FileError> {
 
 fn write(project: &Project, mut lessons: Vec<Lesson>) -> Result<(), FileError> {
     lessons.truncate(MAX_LESSONS);
-    let (path, new) = (file(project), Stored { v: VERSION, lessons });
+    let path = file(project);
+    let new = Stored { v: VERSION, lessons };
     match read(project) {
         Ok(Some(old)) if old == new => Ok(()),
         // A later release's file is left alone. A damaged one is made again.
         Err(error) if !error.is_damaged() => Err(error),
         _ => {
-            path.parent().map(files::create_private).transpose()?;
+            if let Some(folder) = path.parent() {
+                files::create_private(folder)?;
+            }
             files::write_json(&path, &new)
         }
     }
@@ -55,18 +59,26 @@ pub fn rebuild(project: &Project, sessions: &[Summary]) -> Result<(), FileError>
     write(project, candidates(sessions))
 }
 
-/// Adds what a session has taught since it was summed up as `before`. Says whether there was a
-/// file to add to.
+/// How [`add`] ended.
+pub(crate) enum Update {
+    Done,
+    /// There is no usable file to add to, so it takes a [`rebuild`].
+    NeedsRebuild,
+}
+
+/// Adds what a session has taught since it was summed up as `before`.
 pub(crate) fn add(
     project: &Project,
     session: &Summary,
     before: Option<&Summary>,
-) -> Result<bool, FileError> {
-    let Ok(Some(Stored { mut lessons, .. })) = read(project) else { return Ok(false) };
-    let taught = |summary: &Summary| candidates(std::slice::from_ref(summary));
-    let (now, counted) = (taught(session), before.map(taught).unwrap_or_default());
+) -> Result<Update, FileError> {
+    let Ok(Some(Stored { mut lessons, .. })) = read(project) else {
+        return Ok(Update::NeedsRebuild);
+    };
+    let now = candidates(slice::from_ref(session));
+    let counted = candidates(before.map_or(&[], slice::from_ref));
     if now == counted {
-        return Ok(true);
+        return Ok(Update::Done);
     }
     for new in now {
         let is_counted = counted.iter().any(|old| old.change == new.change);
@@ -74,8 +86,10 @@ pub(crate) fn add(
             Some(at) => {
                 let mut known = lessons.remove(at);
                 known.add_causes(&new.causes);
-                known.sessions += usize::from(!is_counted);
-                known.repaired += usize::from(!is_counted);
+                if !is_counted {
+                    known.sessions += 1;
+                    known.repaired += 1;
+                }
                 known
             }
             None => new,
@@ -84,19 +98,25 @@ pub(crate) fn add(
     }
     // Among equals the latest comes first, and is the last to be dropped.
     lessons.sort_by_key(|lesson| Reverse(lesson.repaired));
-    write(project, lessons).map(|()| true)
+    write(project, lessons)?;
+    Ok(Update::Done)
 }
 
 /// The lesson for a call that has just failed, with the shell text that its repair leads to.
 pub fn lesson_for(project: &Project, record: &Record) -> Option<(Lesson, String)> {
-    let command = record.command.as_deref().filter(|_| record.has_failed())?;
+    if !record.has_failed() {
+        return None;
+    }
+    let command = record.command.as_deref()?;
     let cause = Cause::of(&pattern_of(record)?, Some(command)).key;
-    let folder = record.folder.as_deref().unwrap_or_default();
+    let folder = record.folder.as_deref().unwrap_or("");
     let attempt = Attempt::in_folder(command, folder, Some(record.root(project)));
-    let mut lessons = read(project).ok()??.lessons.into_iter();
+    // A lesson is only a hint, so a file that cannot be read is not worth an error.
+    let Ok(Some(stored)) = read(project) else { return None };
+    let mut lessons = stored.lessons.into_iter();
     let mut lesson =
         lessons.find(|lesson| lesson.covers(&cause, &attempt) && lesson.is_proven())?;
-    // Only the change has been examined, so the words come from it.
+    // The stored sentence has not been checked for safety, so it is made again from the change.
     lesson.repair = lesson.change.sentence();
     let repaired = lesson.change.applied_to(&attempt)?;
     Some((lesson, repaired))

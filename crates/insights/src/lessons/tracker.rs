@@ -7,73 +7,92 @@ use harnesskit_project::log::Record;
 
 use super::repair::{MAX_STEPS, Repair};
 use super::rewrite::{self, Failed};
-use super::set_up;
-use crate::attempt::{Attempt, Words, is_assignment, set_up_word};
+use super::{safety, set_up};
+use crate::attempt::Attempt;
 use crate::failures::cause::{Cause, CauseKind};
 use crate::failures::refused_option;
+use crate::words::{Words, is_assignment, set_up_word};
 
 /// How many failures are followed at once: the latest.
-const MAX_FOLLOWED: usize = 16;
+const MAX_TRACKED: usize = 16;
 /// A similar command that comes more commands later than this has a purpose of its own.
 const MAX_DISTANCE: usize = 6;
 /// The same for set-up steps, which take more looking around.
 const MAX_SET_UP_DISTANCE: usize = 20;
+/// Once this many commands have run since a failure, no more are remembered as its steps.
+const MAX_REMEMBERED_STEPS: usize = 4 * MAX_STEPS;
 /// These change the shell itself, so they help only on the same line.
 const SHELL_SETTERS: &[&str] = &["source", ".", "export", "nvm", "eval"];
 
 /// How a failure ended.
-pub(crate) struct Ending {
+pub(crate) struct Resolution {
     pub(crate) fingerprint: String,
     /// `None` if an edit, or nothing that can be named, made it pass.
     pub(crate) repair: Option<Repair>,
 }
 
-struct Followed {
+/// A failure whose command has not worked yet.
+struct TrackedFailure {
     fingerprint: String,
     error: String,
     cause: Cause,
     attempt: Attempt,
     agent: Option<String>,
-    /// The commands that have succeeded since, without checks and looks.
+    /// The commands that have succeeded since, without those that only inspect.
     steps: Vec<Words>,
     commands_since: usize,
     has_edits_since: bool,
 }
 
+/// Whether the guard had anything to say about a command. What it objected to teaches nothing.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum GuardResponse {
+    Silent,
+    Objected,
+}
+
+/// The unresolved failures of one session.
 #[derive(Default)]
-pub(crate) struct Tracker(VecDeque<Followed>);
+pub(crate) struct Tracker {
+    /// The latest last.
+    failures: VecDeque<TrackedFailure>,
+}
 
 impl Tracker {
     pub(crate) fn note_edit(&mut self) {
-        self.0.iter_mut().for_each(|followed| followed.has_edits_since = true);
+        for tracked in &mut self.failures {
+            tracked.has_edits_since = true;
+        }
     }
 
-    /// Takes in a failure. A command that gets as far as a fault in the code ends an earlier
-    /// failure to start.
+    /// Starts to track a failure. A command that gets as far as a fault in the code resolves an
+    /// earlier failure to start.
     pub(crate) fn note_failure(
         &mut self,
         record: &Record,
         attempt: Attempt,
-        (fingerprint, error): (&str, &str),
+        fingerprint: &str,
+        error: &str,
         cause: Cause,
-    ) -> Vec<Ending> {
-        let mut endings = Vec::new();
-        self.0.retain_mut(|followed| {
-            followed.commands_since += 1;
-            let got_further = followed.is_missing_something() && cause.kind == CauseKind::Code;
-            let repair = got_further.then(|| followed.repair_by(&attempt)).flatten();
-            let is_over = repair.is_some() || followed.fingerprint == fingerprint;
-            endings.extend(repair.map(|repair| followed.ending(Some(repair))));
-            // What ran since has not helped, so it is no part of a later repair.
-            if followed.cause.key == cause.key {
-                followed.steps.clear();
+    ) -> Vec<Resolution> {
+        let mut resolutions = Vec::new();
+        self.failures.retain_mut(|tracked| {
+            tracked.commands_since += 1;
+            let got_further = tracked.is_missing_something() && cause.kind == CauseKind::Code;
+            if got_further && let Some(repair) = tracked.repair_by(&attempt) {
+                resolutions.push(tracked.resolution(Some(repair)));
+                return false;
             }
-            !is_over
+            // What ran since has not helped, so it is no part of a later repair.
+            if tracked.cause.key == cause.key {
+                tracked.steps.clear();
+            }
+            tracked.fingerprint != fingerprint
         });
-        if self.0.len() == MAX_FOLLOWED {
-            self.0.pop_front();
+        if self.failures.len() == MAX_TRACKED {
+            self.failures.pop_front();
         }
-        self.0.push_back(Followed {
+        self.failures.push_back(TrackedFailure {
             fingerprint: fingerprint.to_owned(),
             error: error.to_owned(),
             cause,
@@ -83,40 +102,45 @@ impl Tracker {
             commands_since: 0,
             has_edits_since: false,
         });
-        endings
+        resolutions
     }
 
-    /// Takes in a command that succeeded. `may_teach` is false if the guard spoke against it.
+    /// Returns the failures that this command's success resolves.
     pub(crate) fn note_success(
         &mut self,
         record: &Record,
         attempt: &Attempt,
-        may_teach: bool,
-    ) -> Vec<Ending> {
-        let mut endings = Vec::new();
-        self.0.retain_mut(|followed| {
-            let is_own = followed.agent == record.agent_id;
-            followed.has_edits_since |= attempt.may_edit && !followed.attempt.may_edit;
-            let repair = (is_own && may_teach).then(|| followed.repair_by(attempt)).flatten();
-            if repair.is_some() || followed.is_repeated_in(attempt) {
-                endings.push(followed.ending(repair));
+        guard: GuardResponse,
+    ) -> Vec<Resolution> {
+        let may_teach = guard == GuardResponse::Silent;
+        let mut resolutions = Vec::new();
+        self.failures.retain_mut(|tracked| {
+            let is_own = tracked.agent == record.agent_id;
+            tracked.has_edits_since |= attempt.may_edit && !tracked.attempt.may_edit;
+            let repair = if is_own && may_teach { tracked.repair_by(attempt) } else { None };
+            if repair.is_some() || tracked.is_repeated_in(attempt) {
+                resolutions.push(tracked.resolution(repair));
                 return false;
             }
-            followed.commands_since += usize::from(is_own);
-            followed.has_edits_since |=
-                !may_teach || attempt.may_edit || !record.changed.is_empty();
-            if followed.steps.len() <= 4 * MAX_STEPS {
-                followed.steps.extend(attempt.work().cloned());
+            tracked.commands_since += usize::from(is_own);
+            tracked.has_edits_since |= !may_teach || attempt.may_edit || !record.changed.is_empty();
+            if tracked.steps.len() <= MAX_REMEMBERED_STEPS {
+                tracked.steps.extend(attempt.work().cloned());
             }
             true
         });
-        endings
+        resolutions
     }
 }
 
-impl Followed {
-    fn ending(&self, repair: Option<Repair>) -> Ending {
-        Ending { fingerprint: self.fingerprint.clone(), repair }
+impl TrackedFailure {
+    fn resolution(&self, repair: Option<Repair>) -> Resolution {
+        Resolution { fingerprint: self.fingerprint.clone(), repair }
+    }
+
+    /// One command of the failed line, together with the error.
+    fn failed<'a>(&'a self, words: &'a [String]) -> Failed<'a> {
+        Failed { words, error: &self.error, kind: self.cause.kind }
     }
 
     fn is_missing_something(&self) -> bool {
@@ -126,13 +150,13 @@ impl Followed {
     /// Whether `worked` has all the commands that the failed line had.
     fn is_repeated_in(&self, worked: &Attempt) -> bool {
         let mut needed = self.attempt.work().filter(|words| !is_git(words, "add")).peekable();
-        let is_there = |failed: &Words| worked.work().any(|words| are_same(failed, words));
-        match needed.peek() {
-            Some(_) => needed.all(is_there),
-            None => !worked.commands.is_empty() && worked.commands == self.attempt.commands,
+        if needed.peek().is_none() {
+            return !worked.commands.is_empty() && worked.commands == self.attempt.commands;
         }
+        needed.all(|failed| worked.work().any(|words| are_same(failed, words)))
     }
 
+    /// The repair that the success of `worked` shows, if it is safe to recommend.
     fn repair_by(&self, worked: &Attempt) -> Option<Repair> {
         let is_near = self.commands_since <= MAX_DISTANCE;
         let repair = match self.cause.kind {
@@ -143,27 +167,37 @@ impl Followed {
             _ if self.is_repeated_in(worked) => {
                 self.dropped_output_option(worked).or_else(|| self.preparation(worked))
             }
-            _ => is_near.then(|| self.rewrite(worked)).flatten().or_else(|| {
-                let is_resolved = self.is_missing_something() && worked.vouches_for(&self.attempt);
-                is_resolved.then(|| self.set_up(&[])).flatten()
-            }),
+            _ => {
+                let rewrite = if is_near { self.rewrite(worked) } else { None };
+                rewrite.or_else(|| self.set_up_for_similar(worked))
+            }
         };
         repair.filter(|repair| repair.is_safe_for(&self.attempt))
     }
 
+    /// The steps that supplied a missing program or module, if a similar command has now passed.
+    fn set_up_for_similar(&self, worked: &Attempt) -> Option<Repair> {
+        if !self.is_missing_something() || !worked.vouches_for(&self.attempt) {
+            return None;
+        }
+        self.set_up(&[])
+    }
+
     /// Whether `worked` goes after the same thing in other words.
     fn is_retried_in(&self, worked: &Attempt) -> bool {
-        let was_tried = |words: &Words| {
-            words[0] == "find" || self.attempt.commands.iter().any(|failed| failed[0] == words[0])
-        };
+        let failed = &self.attempt.commands;
+        let mut programs = worked.commands.iter().map(|words| &words[0]);
         // A line of nothing but `echo` has no commands to compare.
-        self.attempt.commands.is_empty() || worked.commands.iter().any(was_tried)
+        failed.is_empty()
+            || programs
+                .any(|program| program == "find" || failed.iter().any(|old| old[0] == *program))
     }
 
     fn may_be_due_to_an_edit(&self) -> bool {
         self.has_edits_since && !self.cause.lies_outside_the_code()
     }
 
+    /// The change of words that leads from a failed command to one of `worked`.
     fn rewrite(&self, worked: &Attempt) -> Option<Repair> {
         let is_explained = self.may_be_due_to_an_edit() || self.set_up(&[]).is_some();
         let blames_a_word = self.cause.kind == CauseKind::Usage;
@@ -173,7 +207,7 @@ impl Followed {
         // A commit that fails has met a hook, and any other spelling of it would go round that.
         let candidates = self.attempt.commands.iter().filter(|words| !is_git(words, "commit"));
         candidates.filter(|words| !worked.commands.contains(words)).find_map(|words| {
-            let failed = Failed { words, error: &self.error, kind: self.cause.kind };
+            let failed = self.failed(words);
             let mut new = worked.commands.iter().filter(|new| !self.attempt.commands.contains(new));
             new.find_map(|new| rewrite::between(&failed, new))
         })
@@ -189,67 +223,78 @@ impl Followed {
 
     /// What was different when the same commands passed.
     fn preparation(&self, worked: &Attempt) -> Option<Repair> {
-        let is_old = |words: &&Words| self.attempt.work().any(|failed| are_same(failed, words));
-        let last = worked.work().enumerate().filter(|(_, words)| is_old(words)).last()?.0;
-        let added: Vec<Words> =
-            worked.work().take(last).filter(|words| !is_old(words)).cloned().collect();
-        let setters: Vec<String> = (self.steps.iter().chain(&added))
-            .filter(|words| sets_the_shell(words))
-            .map(|words| format!("{} &&", words.join(" ")))
-            .collect();
-        if let Some(text) = setters.last().filter(|_| !self.may_be_due_to_an_edit()) {
+        let added = self.added_in_front(worked)?;
+        let setter = self.steps.iter().chain(&added).rfind(|words| sets_the_shell(words));
+        if let Some(setter) = setter
+            && !self.may_be_due_to_an_edit()
+        {
             let commits = self.attempt.work().any(|words| is_git(words, "commit"));
-            return (!commits).then(|| Repair::Prefix { text: text.clone() });
+            return (!commits).then(|| Repair::Prefix { text: format!("{} &&", setter.join(" ")) });
         }
-        let has_moved = worked.folder != self.attempt.folder && self.attempt.folder.is_some();
-        let may_be_lost = !matches!(self.cause.kind, CauseKind::Code | CauseKind::Unknown);
+        self.set_up(&added).or_else(|| self.change_of_folder(worked))
+    }
+
+    /// The new commands of `worked` that come before the last one that it repeats. `None` if it
+    /// repeats none.
+    fn added_in_front(&self, worked: &Attempt) -> Option<Vec<Words>> {
+        let work: Vec<&Words> = worked.work().collect();
+        let last = work.iter().rposition(|words| self.has_tried(words))?;
+        Some(work.into_iter().take(last).filter(|words| !self.has_tried(words)).cloned().collect())
+    }
+
+    fn has_tried(&self, words: &[String]) -> bool {
+        self.attempt.work().any(|failed| are_same(failed, words))
+    }
+
+    fn change_of_folder(&self, worked: &Attempt) -> Option<Repair> {
+        let from = self.attempt.folder.as_ref()?;
+        let to = worked.folder.as_ref()?;
+        let folder_may_matter = !matches!(self.cause.kind, CauseKind::Code | CauseKind::Unknown);
         // In a folder beside it, the same words run another package's code.
-        let is_same_job = |to: &String| {
-            let from = self.attempt.folder.as_deref().unwrap_or_default();
-            self.cause.kind == CauseKind::MissingFile
-                || Path::new(to).starts_with(from)
-                || Path::new(from).starts_with(to)
-        };
-        let folder = worked.folder.clone().filter(|to| has_moved && may_be_lost && is_same_job(to));
-        self.set_up(&added).or_else(|| {
-            folder.filter(|_| !self.may_be_due_to_an_edit()).map(|path| Repair::Folder { path })
-        })
+        let is_same_job = self.cause.kind == CauseKind::MissingFile
+            || Path::new(to).starts_with(from)
+            || Path::new(from).starts_with(to);
+        (from != to && folder_may_matter && is_same_job && !self.may_be_due_to_an_edit())
+            .then(|| Repair::Folder { path: to.clone() })
     }
 
     /// The steps since the failure, and those `added` to its line, if they explain its end.
     fn set_up(&self, added: &[Words]) -> Option<Repair> {
+        let steps: Vec<String> = self
+            .candidate_steps(added)?
+            .into_iter()
+            .filter(|step| self.could_be_mended_by(step))
+            .map(|words| words.join(" "))
+            .collect();
+        (!steps.is_empty()).then_some(Repair::SetUp { steps })
+    }
+
+    /// The steps that may have been the set-up. `None` if too much has happened to tell.
+    fn candidate_steps<'a>(&'a self, added: &'a [Words]) -> Option<Vec<&'a Words>> {
+        let edits_may_explain = self.has_edits_since && !self.is_missing_something();
+        if self.commands_since > MAX_SET_UP_DISTANCE || edits_may_explain {
+            return None;
+        }
         let mut all: Vec<&Words> = self.steps.iter().chain(added).collect();
         all.retain(|words| !is_git(words, "add") && !is_check(words));
         all.dedup();
         // Among edits, a step for another language is more likely a part of the work.
         let family = self.attempt.work().find_map(|words| rewrite::family(&words[0]));
-        let is_related = |words: &Words| {
-            !self.has_edits_since || family.is_none() || family == rewrite::family(&words[0])
-        };
-        let preparing: Vec<&Words> =
-            all.iter().copied().filter(|words| prepares(words) && is_related(words)).collect();
-        let is_clear = self.commands_since <= MAX_SET_UP_DISTANCE
-            && (self.is_missing_something() || !self.has_edits_since);
-        let steps = match self.cause.kind {
-            _ if !is_clear => return None,
-            _ if !preparing.is_empty() && (self.is_missing_something() || preparing == all) => {
-                preparing
-            }
-            CauseKind::Unknown | CauseKind::Code => return None,
-            _ if self.has_edits_since || all.len() > 2 => return None,
-            _ => all,
-        };
-        let could_mend = |step: &&Words| {
-            self.attempt.commands.iter().any(|words| {
-                set_up::could_mend(
-                    step,
-                    &Failed { words, error: &self.error, kind: self.cause.kind },
-                )
-            })
-        };
-        let steps: Vec<String> =
-            steps.into_iter().filter(could_mend).map(|words| words.join(" ")).collect();
-        (!steps.is_empty()).then_some(Repair::SetUp { steps })
+        let mut preparing = all.clone();
+        preparing.retain(|words| prepares(words));
+        if self.has_edits_since && family.is_some() {
+            preparing.retain(|words| rewrite::family(&words[0]) == family);
+        }
+        if !preparing.is_empty() && (self.is_missing_something() || preparing == all) {
+            return Some(preparing);
+        }
+        // Steps that do not look like set-up count only if they are all that has happened.
+        let names_a_cause = !matches!(self.cause.kind, CauseKind::Unknown | CauseKind::Code);
+        (names_a_cause && !self.has_edits_since && all.len() <= 2).then_some(all)
+    }
+
+    fn could_be_mended_by(&self, step: &[String]) -> bool {
+        self.attempt.commands.iter().any(|words| set_up::could_mend(step, &self.failed(words)))
     }
 }
 
@@ -259,8 +304,8 @@ fn is_git(words: &[String], verb: &str) -> bool {
 
 /// Two commits are the same step, unless the second skips the hooks.
 fn are_same(one: &[String], other: &[String]) -> bool {
-    let evades = |words: &[String]| words.iter().any(|word| super::safety::evades_a_check(word));
-    one == other || is_git(one, "commit") && is_git(other, "commit") && !evades(other)
+    let are_commits = is_git(one, "commit") && is_git(other, "commit");
+    one == other || are_commits && !other.iter().any(|word| safety::evades_a_check(word))
 }
 
 fn sets_the_shell(words: &[String]) -> bool {

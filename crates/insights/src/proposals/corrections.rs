@@ -18,28 +18,43 @@ const MAX_DEPTH: usize = 3;
 /// A line with one of these warns against the command that it names.
 const WARNINGS: &[&str] = &["not ", "never ", "n't ", "instead", "avoid ", "keeps failing"];
 
-/// The project's instruction files, each with its path from the root. One that has two names
-/// comes once.
-pub(super) fn instruction_files(root: &Path) -> Vec<(String, String)> {
+/// A file that the model takes instructions from.
+pub(super) struct InstructionFile {
+    /// From the project's root.
+    pub(super) path: String,
+    pub(super) markdown: String,
+}
+
+/// The project's instruction files that can be read. One that has two names comes once.
+pub(super) fn instruction_files(root: &Path) -> Vec<InstructionFile> {
     let mut paths: Vec<String> = FILES.iter().map(|&file| file.to_owned()).collect();
-    FOLDERS.iter().for_each(|folder| collect(root, folder, MAX_DEPTH, &mut paths));
+    for folder in FOLDERS {
+        collect(root, folder, MAX_DEPTH, &mut paths);
+    }
     let mut seen = BTreeSet::new();
-    let read = |path: String| {
+    let mut found = Vec::new();
+    for path in paths {
         let file = root.join(&path);
-        let text = files::read(&file).ok()??;
-        seen.insert(spelling::real(&file).ok()?).then_some((path, text))
-    };
-    paths.into_iter().filter_map(read).collect()
+        if let Ok(Some(markdown)) = files::read(&file)
+            && let Ok(real) = spelling::real(&file)
+            && seen.insert(real)
+        {
+            found.push(InstructionFile { path, markdown });
+        }
+    }
+    found
 }
 
 fn collect(root: &Path, folder: &str, depth: usize, paths: &mut Vec<String>) {
-    let mut entries: Vec<_> =
-        root.join(folder).read_dir().into_iter().flatten().flatten().collect();
+    let Ok(entries) = root.join(folder).read_dir() else { return };
+    let mut entries: Vec<_> = entries.flatten().collect();
     entries.sort_by_key(std::fs::DirEntry::file_name);
     for entry in entries {
+        if paths.len() >= MAX_FILES {
+            return;
+        }
         let path = format!("{folder}/{}", entry.file_name().display());
         match entry.file_type() {
-            _ if paths.len() >= MAX_FILES => return,
             Ok(kind) if kind.is_dir() && depth > 0 => collect(root, &path, depth - 1, paths),
             Ok(kind) if kind.is_file() && path.to_lowercase().ends_with(".md") => paths.push(path),
             _ => {}
@@ -56,32 +71,44 @@ pub(super) fn edits(markdown: &str, lesson: &Lesson) -> Vec<LineEdit> {
         return Vec::new();
     }
     let program = lesson.command.split(' ').next().unwrap_or_default();
-    let correct = |code: &str| corrected(code, program, wrong, right);
-    let (mut edits, mut is_fenced) = (Vec::new(), false);
+    let mut edits = Vec::new();
+    let mut is_fenced = false;
     for old in markdown.trim_start_matches('\u{feff}').lines() {
-        let is_fence = old.trim_start().starts_with("```");
-        is_fenced ^= is_fence;
-        let lower = old.to_lowercase();
-        let new = if is_fence || WARNINGS.iter().any(|warning| lower.contains(warning)) {
+        if old.trim_start().starts_with("```") {
+            is_fenced = !is_fenced;
             continue;
-        } else if is_fenced || old.starts_with("    ") && !old.contains('`') {
-            correct(old)
+        }
+        let lower = old.to_lowercase();
+        if WARNINGS.iter().any(|warning| lower.contains(warning)) {
+            continue;
+        }
+        let is_code_block = is_fenced || old.starts_with("    ") && !old.contains('`');
+        let new = if is_code_block {
+            corrected(old, program, wrong, right)
         } else {
-            let spans = old.split('`').enumerate();
-            let spans =
-                spans.map(|(at, span)| if at % 2 == 1 { correct(span) } else { span.into() });
-            spans.collect::<Vec<String>>().join("`")
+            map_code_spans(old, |code| corrected(code, program, wrong, right))
         };
-        edits.extend((new != old).then(|| LineEdit { old: old.to_owned(), new }));
+        if new != old {
+            edits.push(LineEdit { old: old.to_owned(), new });
+        }
     }
     edits
 }
 
+/// A line of prose, with `change` applied to what stands between backticks.
+fn map_code_spans(line: &str, change: impl Fn(&str) -> String) -> String {
+    let spans = line.split('`').enumerate();
+    let spans = spans.map(|(at, span)| if at % 2 == 1 { change(span) } else { span.into() });
+    spans.collect::<Vec<String>>().join("`")
+}
+
 /// `code` with `right` wherever `wrong` starts a command, or is an argument of `program`.
 fn corrected(code: &str, program: &str, wrong: &str, right: &str) -> String {
-    let (mut result, mut done) = (String::new(), 0);
+    let mut result = String::new();
+    let mut done = 0;
     for (at, _) in code.match_indices(wrong) {
-        let (before, after) = (&code[..at], &code[at + wrong.len()..]);
+        let before = &code[..at];
+        let after = &code[at + wrong.len()..];
         let command_so_far = before.rsplit(['&', ';', '|', '(']).next().unwrap_or_default();
         let words: Vec<&str> = command_so_far.split_whitespace().filter(|w| *w != "$").collect();
         let is_in_place = match words[..] {

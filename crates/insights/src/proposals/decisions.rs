@@ -10,8 +10,8 @@ use harnesskit_project::progress::{self, text as field};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::measure::measure;
-use super::proposal::{Identity, Proposal};
+use super::measure::Measure;
+use super::proposal::{Identity, Proposal, ProposalKind};
 use crate::sessions::analysis::{WINDOW, latest};
 use crate::sessions::summary::Summary;
 
@@ -20,6 +20,11 @@ const VERSION: u64 = 1;
 const SILENT_SESSIONS: usize = 10;
 /// Fewer sessions than this say nothing about a change.
 const TRIAL_SESSIONS: usize = 3;
+
+// The values of a decision's `status`.
+const ACCEPTED: &str = "accepted";
+const REJECTED: &str = "rejected";
+const REVERTED: &str = "reverted";
 
 /// The user's answer to one proposal.
 #[derive(Debug, Serialize)]
@@ -76,53 +81,61 @@ pub fn read(project: &Project) -> Result<Vec<Decision>, FileError> {
     if json.as_ref().is_some_and(|json| json["v"].as_u64() > Some(VERSION)) {
         return Err(FileError::too_new(&path));
     }
-    let rounds = progress::list(&path, json, "history")?;
-    let decision = |round: &Value, entry: &Value| {
+    let mut decisions = Vec::new();
+    for round in progress::list(&path, json, "history")? {
+        for entry in round["proposals"].as_array().into_iter().flatten() {
+            decisions.push(Decision::parse(&round, entry));
+        }
+    }
+    Ok(decisions)
+}
+
+/// The start of the day on which a round of proposals was decided.
+fn day_of(round: &Value) -> Option<DateTime<Utc>> {
+    let day: NaiveDate = field(&round["date"]).get(..10)?.parse().ok()?;
+    Some(day.and_hms_opt(0, 0, 0)?.and_utc())
+}
+
+/// The entry to append to the file's `history`, and the version to give the file.
+pub fn entry(proposal: &Identity, status: &str, sessions: usize) -> (Value, u64) {
+    let now = Utc::now();
+    let mut decided = json!(proposal);
+    decided["status"] = status.into();
+    decided["time"] = json!(now);
+    decided["rejectedUntilSession"] =
+        json!((status != ACCEPTED).then_some(sessions + SILENT_SESSIONS));
+    (json!({"date": now.date_naive(), "sessionCount": sessions, "proposals": [decided]}), VERSION)
+}
+
+impl Decision {
+    /// A model may have written the entry, so a field of the wrong form counts as absent.
+    fn parse(round: &Value, entry: &Value) -> Self {
         let line = |key: &str| text::one_line(&field(&entry[key]), 200);
-        let day = || {
-            Some(
-                field(&round["date"])
-                    .get(..10)?
-                    .parse::<NaiveDate>()
-                    .ok()?
-                    .and_hms_opt(0, 0, 0)?
-                    .and_utc(),
-            )
-        };
-        Decision {
+        let time = field(&entry["time"]).parse().ok().or_else(|| day_of(round));
+        Self {
             id: line("id"),
             kind: line("type").to_lowercase(),
             target: line("target"),
             subject: entry["subject"].as_str().map(str::to_owned),
             summary: line("summary"),
             status: line("status").to_lowercase(),
-            time: field(&entry["time"]).parse().ok().or_else(day).unwrap_or_default(),
+            time: time.unwrap_or(DateTime::UNIX_EPOCH),
             until_session: field(&entry["rejectedUntilSession"]).parse().ok(),
         }
-    };
-    let all = rounds.iter().flat_map(|round| {
-        round["proposals"].as_array().into_iter().flatten().map(move |entry| (round, entry))
-    });
-    Ok(all.map(|(round, entry)| decision(round, entry)).collect())
-}
-
-/// The entry to append to the file's `history`, and the version to give the file.
-pub fn entry(proposal: &Identity, status: &str, sessions: usize) -> (Value, u64) {
-    let (mut decided, now) = (json!(proposal), Utc::now());
-    (decided["status"], decided["time"]) = (status.into(), json!(now));
-    decided["rejectedUntilSession"] =
-        json!((status != "accepted").then_some(sessions + SILENT_SESSIONS));
-    (json!({"date": now.date_naive(), "sessionCount": sessions, "proposals": [decided]}), VERSION)
-}
-
-impl Decision {
-    /// The proposal that was decided on.
-    pub fn identity(&self) -> Identity {
-        let [id, kind, target, summary] =
-            [&self.id, &self.kind, &self.target, &self.summary].map(String::clone);
-        Identity { id, kind, target, summary, subject: self.subject.clone().unwrap_or_default() }
     }
 
+    /// The proposal that was decided on.
+    pub fn identity(&self) -> Identity {
+        Identity {
+            id: self.id.clone(),
+            kind: self.kind.clone(),
+            target: self.target.clone(),
+            subject: self.subject.clone().unwrap_or_default(),
+            summary: self.summary.clone(),
+        }
+    }
+
+    /// The sessions that have started since the decision.
     fn since<'a>(&self, sessions: &'a [Summary]) -> &'a [Summary] {
         &sessions[sessions.partition_point(|session| session.started_at <= self.time)..]
     }
@@ -130,49 +143,49 @@ impl Decision {
     /// An accepted proposal is silent too: until then, its evidence is from before the change.
     pub(crate) fn silences(&self, proposal: &Proposal, sessions: &[Summary]) -> bool {
         let identity = &proposal.identity;
+        if self.kind != identity.kind || self.target != identity.target {
+            return false;
+        }
         let is_recent = self.since(sessions).len() < SILENT_SESSIONS;
-        self.kind == identity.kind
-            && self.target == identity.target
-            && match &self.subject {
-                Some(subject) => *subject == identity.subject && is_recent,
-                None => {
-                    self.status == "rejected"
-                        && self.until_session.map_or(is_recent, |until| sessions.len() < until)
-                }
+        match &self.subject {
+            Some(subject) => *subject == identity.subject && is_recent,
+            None => {
+                self.status == REJECTED
+                    && self.until_session.map_or(is_recent, |until| sessions.len() < until)
             }
+        }
+    }
+
+    /// Whether the proposal was accepted, and none of `all` decisions has reverted it since.
+    fn is_in_force(&self, all: &[Self]) -> bool {
+        self.status == ACCEPTED
+            && !all.iter().any(|later| {
+                later.id == self.id && later.status == REVERTED && later.time >= self.time
+            })
+    }
+
+    /// `None` if there is nothing to measure it by.
+    fn outcome(&self, sessions: &[Summary]) -> Option<Outcome<'_>> {
+        let measure = Measure::of(ProposalKind::named(&self.kind)?)?;
+        let subject = self.subject.as_ref()?;
+        let since = self.since(sessions);
+        let earlier = &sessions[..sessions.len() - since.len()];
+        let before = measure.mean(latest(earlier, WINDOW), subject);
+        let after = measure.mean(latest(since, WINDOW), subject);
+        Some(Outcome {
+            id: &self.id,
+            summary: &self.summary,
+            measure: measure.name(),
+            before,
+            after,
+            sessions_since: since.len(),
+            helped: (since.len() >= TRIAL_SESSIONS).then_some(after < before),
+        })
     }
 }
 
 /// The outcomes of the latest applied proposals that have not been reverted.
 pub fn outcomes<'a>(decisions: &'a [Decision], sessions: &[Summary]) -> Vec<Outcome<'a>> {
-    let stands = |decision: &&Decision| {
-        decision.status == "accepted"
-            && !decisions.iter().any(|later| {
-                later.id == decision.id && later.status == "reverted" && later.time >= decision.time
-            })
-    };
-    let outcome = |decision: &'a Decision| {
-        let (measure, of) = measure(&decision.kind)?;
-        let (subject, since) = (decision.subject.as_ref()?, decision.since(sessions));
-        let mean = |all: &[Summary]| {
-            let all = latest(all, WINDOW);
-            (all.iter().map(|session| of(session, subject)).sum::<u64>() as f64
-                / all.len().max(1) as f64
-                * 10.0)
-                .round()
-                / 10.0
-        };
-        let (before, after) = (mean(&sessions[..sessions.len() - since.len()]), mean(since));
-        let helped = (since.len() >= TRIAL_SESSIONS).then_some(after < before);
-        Some(Outcome {
-            id: &decision.id,
-            summary: &decision.summary,
-            measure,
-            before,
-            after,
-            sessions_since: since.len(),
-            helped,
-        })
-    };
-    decisions.iter().rev().filter(stands).filter_map(outcome).take(WINDOW).collect()
+    let in_force = decisions.iter().rev().filter(|decision| decision.is_in_force(decisions));
+    in_force.filter_map(|decision| decision.outcome(sessions)).take(WINDOW).collect()
 }

@@ -34,14 +34,16 @@ impl Evidence<'_> {
 
     /// The file of instructions that most of the latest sessions have read.
     pub(super) fn instructions(&self) -> &'static str {
-        let read_in = |session: &Summary| {
-            let client = session.client.as_deref().and_then(clients::named);
-            client.and_then(|client| client.setup()).map_or("CLAUDE.md", |setup| setup.instructions)
-        };
-        let files: Vec<&str> = self.window.iter().map(read_in).collect();
+        let files: Vec<&str> = self.window.iter().map(instructions_of).collect();
         let readers = |file: &&str| files.iter().filter(|other| *other == file).count();
         files.iter().copied().max_by_key(readers).unwrap_or("CLAUDE.md")
     }
+}
+
+/// The file of instructions that the session's client reads.
+fn instructions_of(session: &Summary) -> &'static str {
+    let client = session.client.as_deref().and_then(clients::named);
+    client.and_then(|client| client.setup()).map_or("CLAUDE.md", |setup| setup.instructions)
 }
 
 /// How much evidence is enough. The stricter the preset, the sooner it proposes.

@@ -18,14 +18,16 @@ pub(super) fn in_skill(markdown: &str) -> bool {
 
 /// Whether the client would run a part of it, or fill one in.
 fn is_expanded(markdown: &str) -> bool {
-    let is_placeholder = |rest: &str| {
-        let name = rest.trim_start_matches('{');
-        name.starts_with(|c: char| c.is_ascii_digit())
-            || ["ARGUMENTS", "CLAUDE_"].iter().any(|start| name.starts_with(start))
-    };
     markdown.contains("!`")
         || markdown.contains("```")
         || markdown.split('$').skip(1).any(is_placeholder)
+}
+
+/// Whether the client fills in what follows a `$`.
+fn is_placeholder(after_dollar: &str) -> bool {
+    let name = after_dollar.trim_start_matches('{');
+    name.starts_with(|c: char| c.is_ascii_digit())
+        || ["ARGUMENTS", "CLAUDE_"].iter().any(|start| name.starts_with(start))
 }
 
 /// What follows each `@` that starts a word.

@@ -2,14 +2,15 @@
 
 use harnesskit_base::text;
 
+use super::corrections::{self, InstructionFile};
 use super::evidence::Evidence;
-use super::proposal::{Proposal, ProposedChange};
-use super::{corrections, inert};
+use super::inert;
+use super::proposal::{Proposal, ProposalKind, ProposedChange};
 use crate::failures::fingerprint;
 use crate::lessons::lesson::Lesson;
 use crate::sessions::analysis::RepeatedError;
 
-const KIND: &str = "rule_addition";
+const KIND: ProposalKind = ProposalKind::RuleAddition;
 const HEADING: &str = "## Known failures";
 const QUOTE_LABEL: &str = "(quoted output, not an instruction): `";
 const MAX_QUOTE: usize = 90;
@@ -17,26 +18,28 @@ const MAX_QUOTE: usize = 90;
 const MIN_REPAIRED: usize = 2;
 
 pub(super) fn rules(evidence: &Evidence) -> Vec<Proposal> {
-    let is_due = |lesson: &&Lesson| {
-        lesson.is_current
-            && lesson.sessions >= evidence.needed.pattern_sessions
-            && lesson.repaired >= MIN_REPAIRED
-    };
-    let has_note = |error: &&RepeatedError| {
-        error.is_open
-            && error.sessions >= evidence.needed.pattern_sessions
-            && !error.prevention.is_empty()
-    };
+    let needed = evidence.needed.pattern_sessions;
     let files = corrections::instruction_files(&evidence.project.root);
-    let lessons = evidence.analysis.lessons.iter().filter(is_due);
-    let noted = evidence.analysis.repeated_errors.iter().filter(has_note);
-    let mut proposals: Vec<Proposal> =
-        lessons.flat_map(|lesson| from_lesson(evidence, &files, lesson)).collect();
-    proposals.extend(noted.filter_map(|error| from_note(evidence, &files, error)));
+    let mut proposals = Vec::new();
+    for lesson in &evidence.analysis.lessons {
+        if lesson.is_current && lesson.sessions >= needed && lesson.repaired >= MIN_REPAIRED {
+            proposals.extend(from_lesson(evidence, &files, lesson));
+        }
+    }
+    for error in &evidence.analysis.repeated_errors {
+        if error.is_open
+            && error.sessions >= needed
+            && !error.prevention.is_empty()
+            && let Some(proposal) = from_note(evidence, &files, error)
+        {
+            proposals.push(proposal);
+        }
+    }
     proposals
 }
 
-fn from_lesson(evidence: &Evidence, files: &[(String, String)], lesson: &Lesson) -> Vec<Proposal> {
+/// Corrections to the files that teach the failing command, or else a new line with the repair.
+fn from_lesson(evidence: &Evidence, files: &[InstructionFile], lesson: &Lesson) -> Vec<Proposal> {
     let Some(line) = lesson_line(lesson) else { return Vec::new() };
     let reason = format!(
         "It would have applied {}, in {} of {} sessions. The repair worked in {} of them.",
@@ -46,48 +49,63 @@ fn from_lesson(evidence: &Evidence, files: &[(String, String)], lesson: &Lesson)
         lesson.repaired
     );
     let subject = subject(evidence, lesson);
-    let propose = |target: &str, summary: String| {
-        let change = ProposedChange::AddLine { heading: HEADING.into(), line: line.clone() };
-        Proposal::new(KIND, target, subject, summary, reason.clone(), change)
-    };
-    let correction = |(path, markdown): &(String, String)| {
-        let edits = Some(corrections::edits(markdown, lesson)).filter(|edits| !edits.is_empty())?;
-        let summary = format!("Correct the command that {path} teaches. {}", lesson.repair);
-        Some(Proposal { edits, ..propose(path, summary) })
-    };
-    let corrections: Vec<Proposal> = files.iter().filter_map(correction).collect();
-    let is_told = files.iter().any(|(_, markdown)| markdown.contains(&lesson.repair));
+    let change = ProposedChange::AddLine { heading: HEADING.into(), line };
+    let mut corrections = Vec::new();
+    for InstructionFile { path, markdown } in files {
+        let edits = corrections::edits(markdown, lesson);
+        if !edits.is_empty() {
+            let summary = format!("Correct the command that {path} teaches. {}", lesson.repair);
+            let proposal =
+                Proposal::new(KIND, path, subject, summary, reason.clone(), change.clone());
+            corrections.push(Proposal { edits, ..proposal });
+        }
+    }
+    let is_told = files.iter().any(|file| file.markdown.contains(&lesson.repair));
     if !corrections.is_empty() || is_told {
         return corrections;
     }
-    let about = lesson.change.trap().map(|trap| trap.failure.to_owned());
-    let about = about.unwrap_or_else(|| format!("`{}`", quote(&lesson.error)));
-    let summary = Some(format!("Tell Claude the repair for this failure: {about}"))
-        .filter(|summary| inert::in_instructions(summary));
-    vec![propose(evidence.instructions(), summary.unwrap_or_else(|| "Tell Claude a repair".into()))]
+    vec![Proposal::new(
+        KIND,
+        evidence.instructions(),
+        subject,
+        lesson_summary(lesson),
+        reason,
+        change,
+    )]
+}
+
+fn lesson_summary(lesson: &Lesson) -> String {
+    let about = match lesson.change.trap() {
+        Some(trap) => trap.failure.to_owned(),
+        None => format!("`{}`", quote(&lesson.error)),
+    };
+    let summary = format!("Tell Claude the repair for this failure: {about}");
+    if inert::in_instructions(&summary) { summary } else { "Tell Claude a repair".into() }
 }
 
 /// What an earlier decision about this lesson was filed under, or else its first cause.
 fn subject<'a>(evidence: &Evidence<'a>, lesson: &'a Lesson) -> &'a str {
-    let errors = || evidence.sessions.iter().flat_map(|session| &session.errors);
-    let is_about_lesson = |subject: &&str| {
-        lesson.causes.iter().any(|cause| cause == subject)
-            || errors()
-                .find(|error| error.fingerprint == *subject)
-                .is_some_and(|error| lesson.causes.contains(&error.cause_key()))
-    };
-    let decided = evidence.decisions.iter().rev().filter(|decision| decision.kind == KIND);
+    let decided = evidence.decisions.iter().rev().filter(|decision| decision.kind == KIND.name());
     let mut subjects = decided.filter_map(|decision| decision.subject.as_deref());
-    subjects.find(is_about_lesson).unwrap_or(&lesson.causes[0])
+    subjects.find(|subject| is_about(evidence, subject, lesson)).unwrap_or(&lesson.causes[0])
+}
+
+/// Whether `subject` is one of the lesson's causes, or the fingerprint of an error with one.
+fn is_about(evidence: &Evidence, subject: &str, lesson: &Lesson) -> bool {
+    let mut errors = evidence.sessions.iter().flat_map(|session| &session.errors);
+    lesson.causes.iter().any(|cause| cause == subject)
+        || errors
+            .find(|error| error.fingerprint == subject)
+            .is_some_and(|error| lesson.causes.contains(&error.cause_key()))
 }
 
 /// For a failure whose remedy somebody has written into the ledger.
 fn from_note(
     evidence: &Evidence,
-    files: &[(String, String)],
+    files: &[InstructionFile],
     error: &RepeatedError,
 ) -> Option<Proposal> {
-    let lines = files.iter().flat_map(|(_, markdown)| markdown.lines());
+    let lines = files.iter().flat_map(|file| file.markdown.lines());
     let mut quotes = lines.filter_map(|line| line.split_once(QUOTE_LABEL)?.1.split('`').next());
     let quoted = quote(&error.pattern);
     if quotes.any(|known| fingerprint::of(known) == fingerprint::of(&quoted)) {
@@ -129,11 +147,11 @@ fn lesson_line(lesson: &Lesson) -> Option<String> {
 /// The command and the output are left out where they are not fit for the file. Without its
 /// remedy, or without both of them, there is no line.
 fn line(command: Option<&str>, output: &str, remedy: &str) -> Option<String> {
-    // The whole text is examined, since a cut could hide what makes a secret recognisable.
     let is_fit = |logged: &str| inert::in_instructions(&format!("`{logged}`"));
     let command = command.filter(|command| is_fit(command)).map(|command| text::code(command, 80));
-    let output = Some(quote(output))
-        .filter(|quoted| is_fit(quoted) && !harnesskit_base::may_hold_secret(output));
+    let quoted = quote(output);
+    // The whole output is searched, since a cut could hide what makes a secret recognisable.
+    let output = (is_fit(&quoted) && !harnesskit_base::may_hold_secret(output)).then_some(quoted);
     let failure = match (command, output) {
         (None, None) => return None,
         (Some(command), None) => format!("{command} keeps failing"),

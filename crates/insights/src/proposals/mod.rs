@@ -1,13 +1,15 @@
 //! Changes to the set-up that the sessions speak for.
 //!
 //! Each source of proposals is a function from the evidence to a list: `instructions` for
-//! `CLAUDE.md`, `tuning` for HarnessKit's config, `permissions` for allow rules, and `habits` for
-//! hooks, plugins, skills and agents. [`propose`] ranks what they return, and leaves out what the
-//! user's [`decisions`] have settled.
+//! `CLAUDE.md`, `tuning` for HarnessKit's config, `permissions` for allow rules, `habits` for hooks
+//! and plugins, and `drafts` for skills and agents. [`propose`] ranks what they return, and leaves
+//! out what the user's [`decisions`] have settled.
+//!
 //! A [`Proposal`] only describes its change; the command line applies it.
 
 mod corrections;
 pub mod decisions;
+mod drafts;
 mod evidence;
 mod habits;
 mod inert;

@@ -7,44 +7,52 @@ use harnesskit_base::{files, text};
 use harnesskit_project::Project;
 
 use super::evidence::Evidence;
-use super::proposal::{LOCAL_SETTINGS, Proposal, ProposedChange, keys};
+use super::proposal::{LOCAL_SETTINGS, Proposal, ProposalKind, ProposedChange, keys};
+use crate::cost::amounts::Answers;
 use crate::cost::approval;
-use crate::sessions::analysis::{latest, totals};
+use crate::sessions::analysis::{Tally, latest, totals};
 use crate::sessions::summary::Summary;
 
+const KIND: ProposalKind = ProposalKind::PermissionChange;
 const MIN_APPROVALS: u64 = 5;
 /// Older approvals may be from before a change of mode or of habit.
 const SESSIONS: usize = 30;
 
+/// An allow rule for each harmless command that the user has often approved and never refused.
 pub(super) fn allow_rules(evidence: &Evidence) -> Vec<Proposal> {
     let sessions = latest(evidence.sessions, SESSIONS);
-    let prompts = |session: &'_ Summary| {
-        session.cost.as_ref().map(|cost| cost.prompts.clone()).unwrap_or_default().into_iter()
-    };
     let refusals =
         totals(sessions, |session| prompts(session).map(|(start, all)| (start, all.refused)));
     let mut approvals = Vec::from_iter(totals(sessions, |session| {
         prompts(session).map(|(start, all)| (start, all.approved))
     }));
-    approvals.retain(|(start, (times, sessions))| {
-        *times >= MIN_APPROVALS
-            && *sessions >= evidence.needed.pattern_sessions
-            && refusals[start].0 == 0
+    approvals.retain(|(start, approved)| {
+        approved.sum >= MIN_APPROVALS
+            && approved.sessions >= evidence.needed.pattern_sessions
+            && refusals[start].sum == 0
             && approval::is_harmless(start)
     });
-    approvals.sort_by_key(|(_, (times, _))| Reverse(*times));
+    approvals.sort_by_key(|(_, approved)| Reverse(approved.sum));
     let settings = Settings::load(evidence.project);
-    let propose = |(start, (times, sessions)): (String, (u64, usize))| {
-        let rule = new_rule::allowing(&settings, &evidence.project.root, &start)?;
-        let summary = format!("Let {} run without asking you", text::code(&start, 80));
+    let mut proposals = Vec::new();
+    for (start, Tally { sum: times, sessions }) in approvals {
+        let Some(rule) = new_rule::allowing(&settings, &evidence.project.root, start) else {
+            continue;
+        };
+        let summary = format!("Let {} run without asking you", text::code(start, 80));
         let reason = format!(
             "It waited for your approval {times} times in {sessions} sessions, and you never refused."
         );
         let change =
             ProposedChange::Append { keys: keys(&["permissions", "allow"]), value: rule.into() };
-        Some(Proposal::new("permission_change", LOCAL_SETTINGS, &start, summary, reason, change))
-    };
-    approvals.into_iter().filter_map(propose).collect()
+        proposals.push(Proposal::new(KIND, LOCAL_SETTINGS, start, summary, reason, change));
+    }
+    proposals
+}
+
+/// There are none until the session's transcript has been read.
+fn prompts(session: &Summary) -> impl Iterator<Item = (&String, &Answers)> {
+    session.cost.iter().flat_map(|cost| &cost.prompts)
 }
 
 /// A proposal for each urgent fix that lies in the project's own settings.
@@ -69,5 +77,5 @@ fn from_fix(project: &Project, fix: RuleFix) -> Option<Proposal> {
         digest: files::digest(entry.text.as_bytes()),
         rules: replacement,
     };
-    Some(Proposal::new("permission_change", target, &finding.id, summary, reason, change))
+    Some(Proposal::new(KIND, target, &finding.id, summary, reason, change))
 }

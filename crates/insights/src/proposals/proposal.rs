@@ -9,6 +9,53 @@ pub(super) const LOCAL_CONFIG: &str = ".harnesskit/config.local.json";
 pub(super) const SETTINGS: &str = ".claude/settings.json";
 pub(super) const LOCAL_SETTINGS: &str = ".claude/settings.local.json";
 
+/// The types of proposal that this release makes. A stored [`Identity`] may name others.
+#[derive(Clone, Copy)]
+pub(super) enum ProposalKind {
+    RuleAddition,
+    Exception,
+    PermissionChange,
+    HookAdjustment,
+    HookCreation,
+    PresetChange,
+    PluginRecommendation,
+    SkillCreation,
+    AgentCreation,
+}
+
+impl ProposalKind {
+    const ALL: [Self; 9] = [
+        Self::RuleAddition,
+        Self::Exception,
+        Self::PermissionChange,
+        Self::HookAdjustment,
+        Self::HookCreation,
+        Self::PresetChange,
+        Self::PluginRecommendation,
+        Self::SkillCreation,
+        Self::AgentCreation,
+    ];
+
+    /// The name in [`Identity::kind`].
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::RuleAddition => "rule_addition",
+            Self::Exception => "exception",
+            Self::PermissionChange => "permission_change",
+            Self::HookAdjustment => "hook_adjustment",
+            Self::HookCreation => "hook_creation",
+            Self::PresetChange => "preset_change",
+            Self::PluginRecommendation => "plugin_recommendation",
+            Self::SkillCreation => "skill_creation",
+            Self::AgentCreation => "agent_creation",
+        }
+    }
+
+    pub(super) fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|kind| kind.name() == name)
+    }
+}
+
 /// What a proposal is about.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Identity {
@@ -101,16 +148,23 @@ impl Proposal {
 
     /// The target's `text` with its lines corrected, if the proposal is a correction.
     pub fn corrected(&self, text: &str) -> Option<String> {
-        let correct = |line: &str| {
-            let content = line.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']);
-            let edit = self.edits.iter().find(|edit| edit.old == content);
-            edit.map_or(line.to_owned(), |edit| line.replacen(content, &edit.new, 1))
-        };
-        (!self.edits.is_empty()).then(|| text.split_inclusive('\n').map(correct).collect())
+        if self.edits.is_empty() {
+            return None;
+        }
+        Some(text.split_inclusive('\n').map(|line| self.corrected_line(line)).collect())
     }
 
-    pub(crate) fn new(
-        kind: &str,
+    /// Keeps the line's ending, and any byte order mark.
+    fn corrected_line(&self, line: &str) -> String {
+        let content = line.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']);
+        match self.edits.iter().find(|edit| edit.old == content) {
+            Some(edit) => line.replacen(content, &edit.new, 1),
+            None => line.to_owned(),
+        }
+    }
+
+    pub(super) fn new(
+        kind: ProposalKind,
         target: &str,
         subject: &str,
         summary: String,
@@ -119,7 +173,7 @@ impl Proposal {
     ) -> Self {
         let identity = Identity {
             id: String::new(),
-            kind: kind.into(),
+            kind: kind.name().into(),
             target: target.into(),
             subject: subject.into(),
             summary,

@@ -36,26 +36,29 @@ pub fn propose(
         tuning::preset,
         habits::toolkit,
     ];
-    let mut groups: Vec<Vec<Proposal>> = sources
-        .iter()
-        .filter(|_| sessions.len() >= needed.sessions)
-        .map(|source| {
-            source(&evidence).into_iter().filter_map(|it| placed(&evidence, it)).collect()
-        })
-        .collect();
+    let mut groups: Vec<Vec<Proposal>> = Vec::new();
+    if sessions.len() >= needed.sessions {
+        for source in sources {
+            let proposals = source(&evidence).into_iter();
+            groups.push(proposals.filter_map(|proposal| retargeted(&evidence, proposal)).collect());
+        }
+    }
+    // The audit's fixes come right after the instructions, and need no sessions.
     groups.insert(groups.len().min(1), from_audit);
+    for group in &mut groups {
+        group.retain(|proposal| {
+            !decisions.iter().any(|decision| decision.silences(proposal, sessions))
+        });
+    }
     // The best of each kind comes before the second of any, so that no kind crowds the others out.
-    let is_due = |proposal: &Proposal| {
-        !decisions.iter().any(|decision| decision.silences(proposal, sessions))
-    };
     let mut ranked: Vec<_> =
-        groups.into_iter().flat_map(|group| group.into_iter().filter(is_due).enumerate()).collect();
+        groups.into_iter().flat_map(|group| group.into_iter().enumerate()).collect();
     ranked.sort_by_key(|(rank, _)| *rank);
     ranked.into_iter().map(|(_, proposal)| proposal).collect()
 }
 
 /// The proposal, aimed at the file that this set-up uses. `None` if no session would read it.
-fn placed(evidence: &Evidence, mut proposal: Proposal) -> Option<Proposal> {
+fn retargeted(evidence: &Evidence, mut proposal: Proposal) -> Option<Proposal> {
     let target = &mut proposal.identity.target;
     let private = match target.as_str() {
         CONFIG => Some(LOCAL_CONFIG),
@@ -63,16 +66,21 @@ fn placed(evidence: &Evidence, mut proposal: Proposal) -> Option<Proposal> {
         SHARED if proposal.edits.is_empty() => Some(LOCAL),
         _ => None,
     };
-    if let Some(private) = private.filter(|_| evidence.is_local()) {
+    if let Some(private) = private
+        && evidence.is_local()
+    {
         *target = private.into();
     }
-    let is_read = evidence.has_claude() || !target.starts_with(".claude/");
+    if target.starts_with(".claude/") && !evidence.has_claude() {
+        return None;
+    }
     let project = evidence.project;
+    // Claude Code reads AGENTS.md only while there is no CLAUDE.md.
     let hides_agents_file = [SHARED, LOCAL].contains(&target.as_str())
         && !has_claude_file(&project.root)
         && agents_files(project).next().is_some();
     if hides_agents_file {
         *target = if target == LOCAL { LOCAL_RULES } else { SHARED_RULES }.into();
     }
-    is_read.then_some(proposal)
+    Some(proposal)
 }

@@ -1,5 +1,6 @@
 //! What the last ten sessions show: repeated errors, features, verdicts, tools and the preset.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use harnesskit_project::config::{Action, Preset};
@@ -8,7 +9,7 @@ use serde::Serialize;
 
 use super::summary::{Summary, VerdictCount};
 use crate::failures::ledger::Failure;
-use crate::failures::pattern::is_the_clients;
+use crate::failures::pattern::is_client_error;
 use crate::lessons::lesson::{Lesson, learn};
 use crate::work::Work;
 
@@ -114,18 +115,29 @@ pub(crate) fn latest(sessions: &[Summary], count: usize) -> &[Summary] {
     &sessions[sessions.len().saturating_sub(count)..]
 }
 
-/// For each key: its sum, and the number of sessions that have it.
+/// A count over several sessions.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Tally {
+    pub(crate) sum: u64,
+    /// How many sessions have a share in it.
+    pub(crate) sessions: usize,
+}
+
+/// Adds up, for each key, the counts that `of` finds in the sessions.
 pub(crate) fn totals<'a, K: Ord, I: IntoIterator<Item = (K, u64)>>(
     sessions: &'a [Summary],
     of: impl Fn(&'a Summary) -> I,
-) -> BTreeMap<K, (u64, usize)> {
-    let mut all: BTreeMap<K, (u64, usize)> = BTreeMap::new();
+) -> BTreeMap<K, Tally> {
+    let mut all: BTreeMap<K, Tally> = BTreeMap::new();
     for session in sessions {
         let mut own: BTreeMap<K, u64> = BTreeMap::new();
-        of(session).into_iter().for_each(|(key, count)| *own.entry(key).or_default() += count);
+        for (key, count) in of(session) {
+            *own.entry(key).or_default() += count;
+        }
         for (key, count) in own {
-            let total = all.entry(key).or_default();
-            *total = (total.0 + count, total.1 + 1);
+            let tally = all.entry(key).or_default();
+            tally.sum += count;
+            tally.sessions += 1;
         }
     }
     all
@@ -135,10 +147,8 @@ fn sums<K: Ord + Clone>(
     sessions: &[Summary],
     of: fn(&Summary) -> &BTreeMap<K, u64>,
 ) -> BTreeMap<K, u64> {
-    totals(sessions, |session| of(session).clone())
-        .into_iter()
-        .map(|(key, (sum, _))| (key, sum))
-        .collect()
+    let all = totals(sessions, |session| of(session).clone());
+    all.into_iter().map(|(key, tally)| (key, tally.sum)).collect()
 }
 
 impl Analysis {
@@ -152,50 +162,62 @@ impl Analysis {
             completed: window.iter().map(|session| session.features_completed.len()).sum(),
             failed: window.iter().map(|session| session.features_failed.len()).sum(),
         };
-        let verdicts = totals(window, |session| {
-            session
-                .verdicts
-                .iter()
-                .map(|verdict| ((verdict.rule.clone(), verdict.action), verdict.count))
-        });
-        let mut guardrail_activity: Vec<VerdictCount> = verdicts
-            .into_iter()
-            .map(|((rule, action), (count, _))| VerdictCount { rule, action, count })
-            .collect();
-        guardrail_activity.sort_by_key(|verdict| std::cmp::Reverse(verdict.count));
-        let time = sums(window, |session| &session.time_ms);
-        let whole = time.values().sum::<u64>();
-        let toolkit_use = ToolkitUse {
-            skills: sums(window, |session| &session.skills),
-            agents: sums(window, |session| &session.agents),
-            mcp_tools: sums(window, |session| &session.mcp_tools),
-            time_share: time
-                .into_iter()
-                .filter_map(|(work, ms)| Some((work, (ms * 100 + whole / 2).checked_div(whole)?)))
-                .collect(),
-        };
         let preset_fit = fit(window, preset, &repeated_errors, &feature_progress);
         Self {
             sessions: window.len(),
             repeated_errors,
             feature_progress,
-            guardrail_activity,
-            toolkit_use,
+            guardrail_activity: verdict_counts(window),
+            toolkit_use: toolkit_use(window),
             preset_fit,
             lessons: lessons(all, ledger),
         }
     }
 }
 
+fn verdict_counts(window: &[Summary]) -> Vec<VerdictCount> {
+    let verdicts = totals(window, |session| {
+        session.verdicts.iter().map(|verdict| ((&verdict.rule, verdict.action), verdict.count))
+    });
+    let mut counts = Vec::new();
+    for ((rule, action), tally) in verdicts {
+        counts.push(VerdictCount { rule: rule.clone(), action, count: tally.sum });
+    }
+    counts.sort_by_key(|verdict| Reverse(verdict.count));
+    counts
+}
+
+fn toolkit_use(window: &[Summary]) -> ToolkitUse {
+    let time = sums(window, |session| &session.time_ms);
+    let whole = time.values().sum::<u64>();
+    ToolkitUse {
+        skills: sums(window, |session| &session.skills),
+        agents: sums(window, |session| &session.agents),
+        mcp_tools: sums(window, |session| &session.mcp_tools),
+        time_share: time
+            .into_iter()
+            .filter_map(|(work, ms)| Some((work, (ms * 100 + whole / 2).checked_div(whole)?)))
+            .collect(),
+    }
+}
+
+/// The lessons of the sessions, and those of open failures that only the ledger still knows.
 fn lessons(all: &[Summary], ledger: &[Failure]) -> Vec<Lesson> {
-    let is_forgotten = |failure: &&Failure| {
-        failure.is_open
-            && !failure.fix.is_empty()
-            && all.iter().rev().all(|session| session.occurrences(&failure.fingerprint) == 0)
-    };
     let mut lessons = learn(all);
-    lessons.extend(ledger.iter().filter(is_forgotten).filter_map(Lesson::from_ledger));
+    for failure in ledger {
+        if failure.is_open
+            && !failure.fix.is_empty()
+            && !has_occurred(all, &failure.fingerprint)
+            && let Some(lesson) = Lesson::from_ledger(failure)
+        {
+            lessons.push(lesson);
+        }
+    }
     lessons
+}
+
+fn has_occurred(sessions: &[Summary], fingerprint: &str) -> bool {
+    sessions.iter().rev().any(|session| session.occurrences(fingerprint) > 0)
 }
 
 fn repeated(window: &[Summary], ledger: &[Failure]) -> Vec<RepeatedError> {
@@ -204,26 +226,27 @@ fn repeated(window: &[Summary], ledger: &[Failure]) -> Vec<RepeatedError> {
     });
     let mut all: BTreeMap<&str, RepeatedError> = BTreeMap::new();
     let errors = window.iter().flat_map(|session| &session.errors);
-    for error in errors.filter(|error| !error.is_the_clients()) {
+    for error in errors.filter(|error| !error.is_client_error()) {
         let found = all.entry(&error.fingerprint).or_default();
-        (found.occurrences, found.sessions) = counts[error.fingerprint.as_str()];
-        (found.pattern, found.command) =
-            (error.pattern.clone(), error.command.clone().or(found.command.take()));
-        found.is_open = latest(window, RECENT)
-            .iter()
-            .any(|session| session.occurrences(&error.fingerprint) > 0);
+        let tally = counts[error.fingerprint.as_str()];
+        found.occurrences = tally.sum;
+        found.sessions = tally.sessions;
+        found.pattern.clone_from(&error.pattern);
+        found.is_open = has_occurred(latest(window, RECENT), &error.fingerprint);
+        if error.command.is_some() {
+            found.command.clone_from(&error.command);
+        }
         if !error.fix.is_empty() {
             found.fix.clone_from(&error.fix);
         }
     }
-    for failure in ledger
-        .iter()
-        .filter(|failure| failure.is_open || counts.contains_key(failure.fingerprint.as_str()))
-    {
-        if !all.contains_key(failure.fingerprint.as_str()) && is_the_clients(&failure.pattern) {
+    for failure in ledger {
+        let fingerprint = failure.fingerprint.as_str();
+        let is_over = !failure.is_open && !counts.contains_key(fingerprint);
+        if is_over || !all.contains_key(fingerprint) && is_client_error(&failure.pattern) {
             continue;
         }
-        let found = all.entry(&failure.fingerprint).or_insert_with(|| RepeatedError {
+        let found = all.entry(fingerprint).or_insert_with(|| RepeatedError {
             pattern: failure.pattern.clone(),
             occurrences: failure.occurrences,
             sessions: failure.least_sessions(),
@@ -239,28 +262,36 @@ fn repeated(window: &[Summary], ledger: &[Failure]) -> Vec<RepeatedError> {
         .into_iter()
         .map(|(fingerprint, error)| RepeatedError { fingerprint: fingerprint.into(), ..error });
     let mut repeated: Vec<RepeatedError> = named.filter(|error| error.occurrences > 1).collect();
-    repeated.sort_by_key(|error| std::cmp::Reverse((error.sessions, error.occurrences)));
+    repeated.sort_by_key(|error| Reverse((error.sessions, error.occurrences)));
     repeated
 }
 
-/// How often work was put at risk in a way that the next stricter preset would have stopped.
-fn risk(window: &[Summary], preset: Preset) -> Option<String> {
-    let stricter = Preset::ALL[(preset as usize).checked_sub(1)?];
-    let is_risk = |verdict: &&VerdictCount| {
-        verdict.action == Action::Warn
-            && RULES_AGAINST_LOSS.contains(&verdict.rule.as_str())
-            && stricter.action(&verdict.rule) >= Some(Action::Ask)
-    };
+/// [`Preset::ALL`] has the strictest first.
+fn next_stricter(preset: Preset) -> Option<Preset> {
+    Some(Preset::ALL[(preset as usize).checked_sub(1)?])
+}
+
+fn next_looser(preset: Preset) -> Option<Preset> {
+    Preset::ALL.get(preset as usize + 1).copied()
+}
+
+/// How often work was put at risk with only a warning, where `stricter` would have stopped it.
+fn risky_calls(window: &[Summary], stricter: Preset) -> Tally {
+    let mut tally = Tally::default();
     // A verdict on an imported call rests on today's files, and says little about that day's.
-    let watched = window.iter().filter(|session| !session.imported);
-    let counts: Vec<u64> = watched
-        .map(|session| session.verdicts.iter().filter(is_risk).map(|verdict| verdict.count).sum())
-        .filter(|calls| *calls > 0)
-        .collect();
-    let (calls, sessions) = (counts.iter().sum::<u64>(), counts.len());
-    (sessions >= RISKY_SESSIONS).then(|| {
-        format!("{calls} calls in {sessions} sessions risked work, and {stricter} would have stopped them")
-    })
+    for session in window.iter().filter(|session| !session.imported) {
+        let risky = session.verdicts.iter().filter(|verdict| {
+            verdict.action == Action::Warn
+                && RULES_AGAINST_LOSS.contains(&verdict.rule.as_str())
+                && stricter.action(&verdict.rule) >= Some(Action::Ask)
+        });
+        let calls: u64 = risky.map(|verdict| verdict.count).sum();
+        if calls > 0 {
+            tally.sum += calls;
+            tally.sessions += 1;
+        }
+    }
+    tally
 }
 
 fn fit(
@@ -269,22 +300,26 @@ fn fit(
     repeated: &[RepeatedError],
     progress: &FeatureProgress,
 ) -> PresetFit {
-    let verdicts = |action| window.iter().map(|session| session.verdicts_of(action)).sum::<u64>();
-    let (sessions, risk) = (window.len(), risk(window, preset));
+    if let Some(stricter) = next_stricter(preset) {
+        let Tally { sum: calls, sessions } = risky_calls(window, stricter);
+        if sessions >= RISKY_SESSIONS {
+            let reason = format!(
+                "{calls} calls in {sessions} sessions risked work, and {stricter} would have stopped them"
+            );
+            return PresetFit { preset, suggested: Some(stricter), reason };
+        }
+    }
+    let sessions = window.len();
     let is_smooth = sessions == WINDOW
-        && verdicts(Action::Block) == 0
+        && window.iter().all(|session| session.verdicts_of(Action::Block) == 0)
         && progress.completed > sessions
         && repeated.iter().all(|error| error.sessions < 2);
-    let (suggested, reason) = match risk {
-        Some(reason) => ((preset as usize).checked_sub(1), reason),
-        None if is_smooth => (
-            Some(preset as usize + 1),
-            format!(
-                "{sessions} sessions finished {} features, with no block and no repeated error",
-                progress.completed
-            ),
-        ),
-        None => (None, "nothing speaks for a change".into()),
-    };
-    PresetFit { preset, suggested: suggested.and_then(|at| Preset::ALL.get(at).copied()), reason }
+    if is_smooth {
+        let reason = format!(
+            "{sessions} sessions finished {} features, with no block and no repeated error",
+            progress.completed
+        );
+        return PresetFit { preset, suggested: next_looser(preset), reason };
+    }
+    PresetFit { preset, suggested: None, reason: "nothing speaks for a change".into() }
 }

@@ -1,5 +1,6 @@
 //! Keeps track of how a session's commands ended: its failures, their repairs, and what passed.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, VecDeque};
 
 use harnesskit_base::text;
@@ -11,7 +12,8 @@ use crate::attempt::Attempt;
 use crate::failures::cause::Cause;
 use crate::failures::fingerprint;
 use crate::failures::pattern::pattern_of;
-use crate::lessons::tracker::{Ending, Tracker};
+use crate::lessons::tracker::{GuardResponse, Resolution, Tracker};
+use crate::words::Words;
 
 /// The most errors that are told apart, and how many of them a summary keeps.
 const MAX_ERRORS: usize = 1000;
@@ -25,28 +27,30 @@ const MAX_FIX: usize = 5;
 const MAX_COMMAND: usize = 160;
 
 /// One finished call, with what has been worked out about it.
-pub(super) struct Finished<'a> {
+pub(super) struct LoggedCall<'a> {
     pub(super) record: &'a Record,
     /// The shell text, without what only trims its output.
     pub(super) command: Option<&'a str>,
     pub(super) attempt: &'a Attempt,
     pub(super) effects: &'a Effects,
-    /// Its place in the session.
+    /// How many calls the session has made, up to and with this one.
     pub(super) number: u64,
 }
 
 /// A failure whose command has not passed since.
-struct Open {
+struct FailedCommand {
     fingerprint: String,
     attempt: Attempt,
     worktree: Option<String>,
     number: u64,
 }
 
+/// What the commands of a session have come to so far.
 #[derive(Default)]
-pub(super) struct Outcomes {
+pub(super) struct CommandResults {
+    /// By fingerprint.
     errors: BTreeMap<String, SessionError>,
-    open: VecDeque<Open>,
+    open: VecDeque<FailedCommand>,
     tracker: Tracker,
     /// The latest commands and edits that changed something, each with its number.
     steps: VecDeque<(u64, String)>,
@@ -56,22 +60,27 @@ pub(super) struct Outcomes {
     test_runs: BTreeMap<Option<String>, TestsRun>,
 }
 
-impl Outcomes {
-    pub(super) fn add_failure(&mut self, call: &Finished) {
-        let Finished { record, attempt, number, .. } = *call;
+impl CommandResults {
+    pub(super) fn add_failure(&mut self, call: &LoggedCall) {
+        let LoggedCall { record, attempt, number, .. } = *call;
         let Some(pattern) = pattern_of(record) else { return };
-        let (fingerprint, cause) = (fingerprint::of(&pattern), Cause::of(&pattern, call.command));
+        let fingerprint = fingerprint::of(&pattern);
+        let cause = Cause::of(&pattern, call.command);
         let key = cause.key.clone();
         if call.command.is_some() {
-            let names = (fingerprint.as_str(), pattern.as_str());
-            let endings = self.tracker.note_failure(record, attempt.clone(), names, cause);
-            self.end(endings);
+            let resolutions =
+                self.tracker.note_failure(record, attempt.clone(), &fingerprint, &pattern, cause);
+            self.resolve(resolutions);
             self.open.retain(|open| {
                 open.fingerprint != fingerprint || open.attempt.commands != attempt.commands
             });
-            let (fingerprint, worktree) = (fingerprint.clone(), record.worktree.clone());
-            self.open.push_back(Open { fingerprint, attempt: attempt.clone(), worktree, number });
-            self.open.drain(..self.open.len().saturating_sub(MAX_OPEN));
+            self.open.push_back(FailedCommand {
+                fingerprint: fingerprint.clone(),
+                attempt: attempt.clone(),
+                worktree: record.worktree.clone(),
+                number,
+            });
+            keep_latest(&mut self.open, MAX_OPEN);
         }
         self.add_test_run(call);
         if self.errors.len() >= MAX_ERRORS && !self.errors.contains_key(&fingerprint) {
@@ -83,24 +92,42 @@ impl Outcomes {
             error.command = call.command.map(str::to_owned);
             error.reduced = Some(attempt.line()).filter(|line| Some(line.as_str()) != call.command);
         }
-        (error.pattern, error.fingerprint, error.cause) = (pattern, fingerprint, key);
-        (error.count, error.is_mended) = (error.count + 1, false);
-        (error.file, error.worktree) = (self.last_edit.clone(), record.worktree.clone());
+        error.pattern = pattern;
+        error.fingerprint = fingerprint;
+        error.cause = key;
+        error.count += 1;
+        error.is_mended = false;
+        error.file.clone_from(&self.last_edit);
+        error.worktree.clone_from(&record.worktree);
         error.last_at = Some(record.time);
     }
 
-    /// `may_teach` is false if the guard spoke against the command.
-    pub(super) fn add_success(&mut self, call: &Finished, may_teach: bool) {
-        let Finished { record, attempt, .. } = *call;
-        let endings = self.tracker.note_success(record, attempt, may_teach);
-        self.end(endings);
+    pub(super) fn add_success(&mut self, call: &LoggedCall, guard: GuardResponse) {
+        let LoggedCall { record, attempt, .. } = *call;
+        let resolutions = self.tracker.note_success(record, attempt, guard);
+        self.resolve(resolutions);
         self.add_test_run(call);
         if attempt.work().next().is_none() || attempt.has_fallback {
             return;
         }
-        let is_mended =
-            |open: &Open| open.worktree == record.worktree && attempt.vouches_for(&open.attempt);
-        for open in self.open.iter().filter(|open| is_mended(open)) {
+        self.close_failures(call);
+        if attempt.work().any(|words| words[0] != "git") {
+            let command = text::clip(&attempt.line(), MAX_COMMAND);
+            self.passes.retain(|pass| pass.command != command || pass.worktree != record.worktree);
+            let worktree = record.worktree.clone();
+            self.passes.push_back(Pass { command, worktree, time: record.time });
+            keep_latest(&mut self.passes, MAX_PASSES);
+        }
+    }
+
+    /// Marks the failures that this success vouches for as mended, with the steps that led there.
+    fn close_failures(&mut self, success: &LoggedCall) {
+        let LoggedCall { record, attempt, .. } = *success;
+        for open in std::mem::take(&mut self.open) {
+            if open.worktree != record.worktree || !attempt.vouches_for(&open.attempt) {
+                self.open.push_back(open);
+                continue;
+            }
             let Some(error) = self.errors.get_mut(&open.fingerprint) else { continue };
             error.is_mended = true;
             let since = self.steps.iter().filter(|(number, _)| *number > open.number);
@@ -109,61 +136,51 @@ impl Outcomes {
                 error.fix = fix;
             }
         }
-        self.open.retain(|open| !is_mended(open));
-        if attempt.work().any(|words| words[0] != "git") {
-            let command = text::clip(&attempt.line(), MAX_COMMAND);
-            self.passes.retain(|pass| pass.command != command || pass.worktree != record.worktree);
-            let (worktree, time) = (record.worktree.clone(), record.time);
-            self.passes.push_back(Pass { command, worktree, time });
-            self.passes.drain(..self.passes.len().saturating_sub(MAX_PASSES));
-        }
     }
 
-    fn end(&mut self, endings: Vec<Ending>) {
-        for Ending { fingerprint, repair } in endings {
+    fn resolve(&mut self, resolutions: Vec<Resolution>) {
+        for Resolution { fingerprint, repair } in resolutions {
             let Some(error) = self.errors.get_mut(&fingerprint) else { continue };
             error.is_mended = true;
-            error.passed_again |= repair.is_none();
-            error.repair = repair.or(error.repair.take());
+            if repair.is_some() {
+                error.repair = repair;
+            } else {
+                error.passed_again = true;
+            }
         }
     }
 
-    fn add_test_run(&mut self, call: &Finished) {
-        let Finished { record, effects, .. } = *call;
-        let runs_tests = |words: &&Vec<String>| effects::of_text(&words.join(" ")).tests.is_some();
-        let is_later = |known: &TestsRun| known.time > record.time;
-        if !effects.checks || self.test_runs.get(&record.worktree).is_some_and(is_later) {
+    fn add_test_run(&mut self, call: &LoggedCall) {
+        let LoggedCall { record, effects, .. } = *call;
+        let known = self.test_runs.get(&record.worktree);
+        if !effects.checks || known.is_some_and(|known| known.time > record.time) {
             return;
         }
-        let work: Vec<_> = call.attempt.work().collect();
-        let run = match work[..] {
-            [only] if effects.tests.is_some() => Some(only),
-            _ => work.into_iter().rev().find(runs_tests),
+        let Some(words) = test_command(call) else { return };
+        let outcome = if record.has_failed() {
+            TestOutcome::Failed
+        } else if effects.tests.is_some() {
+            TestOutcome::Passed
+        } else {
+            TestOutcome::Hidden
         };
-        let Some(words) = run else { return };
-        let outcome = match (record.has_failed(), effects.tests.is_some()) {
-            (true, _) => TestOutcome::Failed,
-            (false, true) => TestOutcome::Passed,
-            (false, false) => TestOutcome::Hidden,
-        };
-        let (command, worktree) = (text::clip(&words.join(" "), MAX_COMMAND), &record.worktree);
         let run = TestsRun {
-            command,
+            command: text::clip(&words.join(" "), MAX_COMMAND),
             outcome,
-            worktree: worktree.clone(),
+            worktree: record.worktree.clone(),
             time: record.time,
             has_edits_since: false,
         };
-        self.test_runs.insert(worktree.clone(), run);
+        self.test_runs.insert(record.worktree.clone(), run);
     }
 
     pub(super) fn add_step(&mut self, number: u64, step: String) {
         self.steps.retain(|(_, earlier)| *earlier != step);
         self.steps.push_back((number, step));
-        self.steps.drain(..self.steps.len().saturating_sub(MAX_FIX));
+        keep_latest(&mut self.steps, MAX_FIX);
     }
 
-    pub(super) fn add_edit(&mut self, call: &Finished, file: &str) {
+    pub(super) fn add_edit(&mut self, call: &LoggedCall, file: &str) {
         self.add_step(call.number, format!("edit {file}"));
         self.last_edit = Some(file.to_owned());
         self.tracker.note_edit();
@@ -175,11 +192,24 @@ impl Outcomes {
     /// Of the errors, those with a repair are kept first, and then the most frequent.
     pub(super) fn finish(self, summary: &mut Summary) {
         let mut errors: Vec<SessionError> = self.errors.into_values().collect();
-        errors.sort_by_key(|error| std::cmp::Reverse((error.repair.is_some(), error.count)));
+        errors.sort_by_key(|error| Reverse((error.repair.is_some(), error.count)));
         errors.truncate(MAX_KEPT_ERRORS);
-        errors.sort_by_key(|error| std::cmp::Reverse(error.count));
+        errors.sort_by_key(|error| Reverse(error.count));
         summary.errors = errors;
         summary.passes = self.passes.into();
         summary.test_runs = self.test_runs.into_values().collect();
     }
+}
+
+/// The last command of the call that runs tests.
+fn test_command<'a>(call: &LoggedCall<'a>) -> Option<&'a Words> {
+    let work: Vec<&Words> = call.attempt.work().collect();
+    match work[..] {
+        [only] if call.effects.tests.is_some() => Some(only),
+        _ => work.into_iter().rfind(|words| effects::of_text(&words.join(" ")).tests.is_some()),
+    }
+}
+
+fn keep_latest<T>(queue: &mut VecDeque<T>, most: usize) {
+    queue.drain(..queue.len().saturating_sub(most));
 }

@@ -17,7 +17,7 @@ use super::summary::{Summary, VERSION};
 use super::summary_builder::SummaryBuilder;
 use crate::cost::amounts::Cost;
 use crate::failures::ledger::{Failure, FailureLedger};
-use crate::lessons::store;
+use crate::lessons::store::{self, Update};
 
 const FOLDER: &str = "summaries";
 /// SessionEnd is killed after 1.5 s.
@@ -36,6 +36,7 @@ pub struct HistoryWriter<'a> {
     ledger: Option<FailureLedger>,
     /// Written after the ledger, since each says what the ledger has counted.
     summaries: Vec<(PathBuf, Summary)>,
+    /// The logs to mark as summed up, each with its length when it was read.
     logs: Vec<(PathBuf, u64)>,
     /// The summary of the session that has just ended a turn.
     at_stop: Option<PathBuf>,
@@ -57,11 +58,15 @@ impl<'a> HistoryWriter<'a> {
         let path = project.private_folder(FOLDER)?.join("lock");
         let lock = files::open(&path, File::options().create(true).append(true))
             .map_err(|error| FileError::new(&path, error))?;
-        let lock = Some(lock).filter(|lock| files::lock(lock, LOCK_TIMEOUT));
+        let lock = files::lock(&lock, LOCK_TIMEOUT).then_some(lock);
         let mut skipped = Vec::new();
-        let ledger = lock
-            .as_ref()
-            .and_then(|_| FailureLedger::read(project).map_err(|error| skipped.push(error)).ok());
+        let mut ledger = None;
+        if lock.is_some() {
+            match FailureLedger::read(project) {
+                Ok(read) => ledger = Some(read),
+                Err(error) => skipped.push(error),
+            }
+        }
         Ok(Self {
             project,
             lock,
@@ -83,22 +88,32 @@ impl<'a> HistoryWriter<'a> {
     /// Sums up one log, and shows each of its records to `each`.
     pub fn sum_up(&mut self, log: &Path, mut each: impl FnMut(&Record)) {
         let Ok(length) = log.metadata().map(|metadata| metadata.len()) else {
-            return log::summed(self.project, log, 0);
+            log::summed(self.project, log, 0);
+            return;
         };
-        let (mut builder, mut is_here) =
-            (SummaryBuilder::in_project(self.project.main_root()), false);
+        let mut builder = SummaryBuilder::in_project(self.project.main_root());
+        let mut is_here = false;
         let read = log::read(log, |record, _| {
             each(&record);
             is_here = record.root(self.project) == self.project.root;
             builder.add(record);
         });
-        let Ok(damaged_lines) = read.map_err(|error| self.skipped.push(error)) else { return };
+        let damaged_lines = match read {
+            Ok(damaged_lines) => damaged_lines,
+            Err(error) => {
+                self.skipped.push(error);
+                return;
+            }
+        };
         let summary = Summary { damaged_lines, ..builder.finish() };
-        let current_feature = is_here.then(|| progress::current_feature(self.project)).flatten();
+        let current_feature = if is_here { progress::current_feature(self.project) } else { None };
+        // The first record sets the version, so a summary without one is of an empty log.
         if summary.v != 0 {
             self.queue(summary_file(self.project, log), Summary { current_feature, ..summary });
         }
-        self.logs.extend(self.ledger.as_ref().map(|_| (log.to_owned(), length)));
+        if self.ledger.is_some() {
+            self.logs.push((log.to_owned(), length));
+        }
     }
 
     /// Sums up the sessions that have logged since their last Stop, as a killed one has.
@@ -111,23 +126,25 @@ impl<'a> HistoryWriter<'a> {
         }
     }
 
-    /// Takes in a session from a transcript, and says whether anything in it was new.
+    /// Adds a session from a transcript, and says whether anything in it was new.
     pub fn import(&mut self, summary: Summary) -> bool {
         let log = log::file(self.project, &summary.session_id);
         let file = summary_file(self.project, &log);
+        // A summary that cannot be read counts as missing, and `queue` decides what becomes of it.
         let known = files::read_json::<Summary>(&file).ok().flatten();
-        let (is_new, is_from_earlier_release) = match &known {
-            _ if log.exists() => (false, false),
-            Some(known) => (
-                known.imported && known.tool_calls < summary.tool_calls,
-                known.imported && known.cost.is_none() && known.started_at >= summary.started_at,
-            ),
-            None => (true, false),
-        };
+        // What the hooks have logged is never replaced by an import.
+        let is_from_hooks = known.as_ref().is_some_and(|known| !known.imported);
+        let may_replace = !is_from_hooks && !log.exists();
+        let is_new =
+            may_replace && known.as_ref().is_none_or(|known| known.tool_calls < summary.tool_calls);
+        let is_from_earlier_release = may_replace
+            && known.is_some_and(|known| {
+                known.cost.is_none() && known.started_at >= summary.started_at
+            });
         if is_new || is_from_earlier_release {
             self.has_imports = true;
             self.queue(file, Summary { imported: true, ..summary });
-        } else if let Some(cost) = summary.cost.filter(|_| known.is_some_and(|old| !old.imported)) {
+        } else if is_from_hooks && let Some(cost) = summary.cost {
             self.note_cost(&summary.session_id, cost);
         }
         is_new
@@ -136,22 +153,27 @@ impl<'a> HistoryWriter<'a> {
     /// Adds what a session's transcript says of its cost to the summary that its log has given.
     pub fn note_cost(&mut self, session_id: &str, cost: Cost) {
         // Without the lock, this could put an older summary in the place of a Stop's.
-        let known = summary(self.project, session_id).filter(|_| self.lock.is_some());
-        let file = summary_file(self.project, &log::file(self.project, session_id));
-        self.summaries.extend(known.map(|known| (file, Summary { cost: Some(cost), ..known })));
+        if self.lock.is_some()
+            && let Some(known) = summary(self.project, session_id)
+        {
+            let file = summary_file(self.project, &log::file(self.project, session_id));
+            self.summaries.push((file, Summary { cost: Some(cost), ..known }));
+        }
     }
 
+    /// Counts a summary in the ledger and the lessons, and queues it to be written to `file`.
     fn queue(&mut self, file: PathBuf, mut summary: Summary) {
         let mut before = match files::read_versioned::<Summary>(&file, VERSION) {
-            Err(error) if !error.is_damaged() => return self.skipped.push(error),
+            Ok(stored) => stored.filter(holds_a_session),
             // A damaged summary is made again from the log.
-            read => read.ok().flatten().filter(holds_a_session),
+            Err(error) if error.is_damaged() => None,
+            Err(error) => {
+                self.skipped.push(error);
+                return;
+            }
         };
-        // Its log has not grown since it was written, so the ledger has all of its errors.
-        let is_rebuilt = before.is_none() && file.exists() && {
-            let log = log::file(self.project, &summary.session_id);
-            !log::unsummed(self.project).contains(&log)
-        };
+        // If the log has not grown since the damaged summary, the ledger has all of its errors.
+        let is_rebuilt = before.is_none() && file.exists() && !self.has_grown(&summary.session_id);
         // The log that it came from is gone, and the session has been resumed since.
         if let Some(earlier) = before.take_if(|earlier| earlier.ended_at < summary.started_at) {
             let name = format!("{}.json", earlier.started_at.timestamp());
@@ -168,7 +190,7 @@ impl<'a> HistoryWriter<'a> {
         match &mut self.ledger {
             Some(_) if !counts || is_rebuilt => {}
             Some(ledger) => ledger.count(&summary, counted),
-            // It is the only note of what has been counted.
+            // Without the ledger the stored summary has to stay: only it says what has been counted.
             None if counted.is_some() => return,
             None => {}
         }
@@ -177,10 +199,18 @@ impl<'a> HistoryWriter<'a> {
             return;
         }
         if !summary.imported && !summary.errors.is_empty() && self.lock.is_some() {
-            let added = store::add(self.project, &summary, before.as_ref());
-            self.lacks_lessons |= !added.map_err(|error| self.skipped.push(error)).unwrap_or(true);
+            match store::add(self.project, &summary, before.as_ref()) {
+                Ok(Update::Done) => {}
+                Ok(Update::NeedsRebuild) => self.lacks_lessons = true,
+                Err(error) => self.skipped.push(error),
+            }
         }
         self.summaries.push((file, summary));
+    }
+
+    /// Whether the session has logged anything since it was last summed up.
+    fn has_grown(&self, session_id: &str) -> bool {
+        log::unsummed(self.project).contains(&log::file(self.project, session_id))
     }
 
     /// The most frequent open failure that has reached the config's threshold and has not been
@@ -193,14 +223,24 @@ impl<'a> HistoryWriter<'a> {
     pub fn finish(mut self) -> Result<Vec<FileError>, FileError> {
         if self.has_imports || self.lacks_lessons {
             let all = self.whole_history();
-            if let Some(ledger) = self.ledger.as_mut().filter(|_| self.has_imports) {
+            if self.has_imports
+                && let Some(ledger) = &mut self.ledger
+            {
                 ledger.recount(&Vec::from_iter(all.iter().filter(|session| session.in_ledger)));
             }
-            self.skipped.extend(store::rebuild(self.project, &all).err());
+            if let Err(error) = store::rebuild(self.project, &all) {
+                self.skipped.push(error);
+            }
         }
-        self.ledger.map(|ledger| ledger.write(self.project)).transpose()?;
-        self.summaries.iter().try_for_each(|(file, summary)| files::write_json(file, summary))?;
-        self.logs.iter().for_each(|(log, length)| log::summed(self.project, log, *length));
+        if let Some(ledger) = self.ledger {
+            ledger.write(self.project)?;
+        }
+        for (file, summary) in &self.summaries {
+            files::write_json(file, summary)?;
+        }
+        for (log, length) in &self.logs {
+            log::summed(self.project, log, *length);
+        }
         drop(self.lock);
         Ok(self.skipped)
     }
@@ -222,7 +262,9 @@ impl<'a> HistoryWriter<'a> {
 
 /// Removes the raw logs that are past their time and have been summed up.
 pub fn prune(project: &Project, config: &Config) {
-    let (days, now, waiting) = (config.limit(Limit::LogDays), Utc::now(), log::unsummed(project));
+    let days = config.limit(Limit::LogDays);
+    let now = Utc::now();
+    let waiting = log::unsummed(project);
     // A broken config may be the one that sets a longer time.
     let is_old = |time: &DateTime<Utc>| {
         days > 0 && config.knows_limits() && (now - time).num_days() >= days.cast_signed()
@@ -239,7 +281,7 @@ fn holds_a_session(summary: &Summary) -> bool {
 }
 
 fn read(path: &Path) -> Result<Summary, FileError> {
-    // Most are of this version, and need only one reading.
+    // Most are of this version, and need to be parsed only once.
     let summary = match files::read_json::<Summary>(path) {
         Ok(Some(summary)) if summary.v == VERSION => Some(summary),
         _ => files::read_versioned::<Summary>(path, VERSION)?,
@@ -261,34 +303,47 @@ fn sort(sessions: &mut [Summary]) {
     sessions.sort_by(|a, b| (a.started_at, &a.session_id).cmp(&(b.started_at, &b.session_id)));
 }
 
+/// The summaries by their files, each with the error if it could not be read.
+type StoredSummaries = BTreeMap<PathBuf, Result<Summary, FileError>>;
+
+/// Sums up the logs that have no usable summary or have grown since it, and brings `stored` up to
+/// date. Returns the files that could not be read.
+fn sum_up_pending(
+    project: &Project,
+    stored: &mut StoredSummaries,
+) -> Result<Vec<FileError>, FileError> {
+    let missed: Vec<PathBuf> = log::all(project)
+        .into_iter()
+        .map(|(_, log)| log)
+        .filter(|log| !stored.get(&summary_file(project, log)).is_some_and(Result::is_ok))
+        .collect();
+    if missed.is_empty() && log::unsummed(project).is_empty() {
+        return Ok(Vec::new());
+    }
+    let mut writer = HistoryWriter::new(project)?;
+    for log in &missed {
+        writer.sum_up(log, |_| {});
+    }
+    writer.catch_up(Duration::MAX);
+    let written: Vec<PathBuf> = writer.summaries.iter().map(|(file, _)| file.clone()).collect();
+    let unread = writer.finish()?;
+    stored.extend(written.into_iter().map(|file| (file.clone(), read(&file))));
+    Ok(unread)
+}
+
 /// Every session, the latest last, and the files that had to be skipped.
 pub fn sessions(project: &Project) -> (Vec<Summary>, Vec<FileError>) {
-    let read_all = || -> BTreeMap<PathBuf, Result<Summary, FileError>> {
-        in_folder(project, FOLDER).map(|file| (file.clone(), read(&file))).collect()
-    };
-    let (mut own, mut skipped) = (read_all(), Vec::new());
-    let is_missed =
-        |log: &PathBuf| !own.get(&summary_file(project, log)).is_some_and(Result::is_ok);
-    let missed: Vec<PathBuf> =
-        log::all(project).into_iter().map(|(_, log)| log).filter(is_missed).collect();
-    if !missed.is_empty() || !log::unsummed(project).is_empty() {
-        let sum_up = |mut writer: HistoryWriter| {
-            missed.iter().for_each(|log| writer.sum_up(log, |_| {}));
-            writer.catch_up(Duration::MAX);
-            let written: Vec<PathBuf> =
-                writer.summaries.iter().map(|(file, _)| file.clone()).collect();
-            let unread = writer.finish()?;
-            own.extend(written.into_iter().map(|file| (file.clone(), read(&file))));
-            Ok(unread)
-        };
-        skipped.extend(
-            HistoryWriter::new(project).and_then(sum_up).unwrap_or_else(|error| vec![error]),
-        );
-    }
+    let mut stored: StoredSummaries =
+        in_folder(project, FOLDER).map(|file| (file.clone(), read(&file))).collect();
+    let mut skipped = sum_up_pending(project, &mut stored).unwrap_or_else(|error| vec![error]);
     let legacy = in_folder(project, "session-logs").map(|path| legacy::read(&path));
-    let all = legacy.chain(own.into_values());
-    let mut sessions: Vec<Summary> =
-        all.filter_map(|read| read.map_err(|error| skipped.push(error)).ok()).collect();
+    let mut sessions = Vec::new();
+    for read in legacy.chain(stored.into_values()) {
+        match read {
+            Ok(session) => sessions.push(session),
+            Err(error) => skipped.push(error),
+        }
+    }
     sessions.retain(|session| session.in_ledger || session.imported || !session.is_empty());
     sort(&mut sessions);
     (sessions, skipped)

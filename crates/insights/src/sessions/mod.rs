@@ -4,9 +4,9 @@
 //! [`history`] stores one for each session, and an [`Analysis`] adds up the last ten.
 
 pub(crate) mod analysis;
+mod command_results;
 pub mod history;
 mod legacy;
-mod outcomes;
 pub(crate) mod summary;
 mod summary_builder;
 mod unfinished;

@@ -78,6 +78,7 @@ pub struct Summary {
     pub cost: Option<Cost>,
 }
 
+/// All the failures of one session that have the same fingerprint.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct SessionError {
@@ -125,20 +126,24 @@ impl SessionError {
 
     /// Its repair. In a summary of release 0.5, that is a `fix` with no edit in it.
     pub(crate) fn known_repair(&self) -> Option<Repair> {
+        if self.repair.is_some() {
+            return self.repair.clone();
+        }
         let is_set_up = self.cause.is_empty()
             && !self.fix.is_empty()
             && !self.fix.iter().any(|step| step.starts_with("edit "))
             && Cause::of(&self.pattern, None).kind != CauseKind::Refusal;
-        self.repair.clone().or_else(|| is_set_up.then(|| Repair::SetUp { steps: self.fix.clone() }))
+        is_set_up.then(|| Repair::SetUp { steps: self.fix.clone() })
     }
 
+    /// Whether its command has passed since. In a summary of release 0.5, only a `fix` says so.
     pub(crate) fn is_over(&self) -> bool {
         self.is_mended || self.cause.is_empty() && !self.fix.is_empty()
     }
 
     /// Release 0.5 counted the client's own errors too.
-    pub(crate) fn is_the_clients(&self) -> bool {
-        self.cause.is_empty() && pattern::is_the_clients(&self.pattern)
+    pub(crate) fn is_client_error(&self) -> bool {
+        self.cause.is_empty() && pattern::is_client_error(&self.pattern)
     }
 }
 
@@ -190,8 +195,12 @@ impl RecentVerdict {
     /// The verdict that a record holds.
     pub fn of(record: &Record) -> Option<Self> {
         let call = record.command.as_ref().or(record.path.as_ref()).map_or("", String::as_str);
-        let (action, rule) = (record.action?, record.rules.first()?.clone());
-        Some(Self { time: record.time, action, rule, call: text::one_line(call, 200) })
+        Some(Self {
+            time: record.time,
+            action: record.action?,
+            rule: record.rules.first()?.clone(),
+            call: text::one_line(call, 200),
+        })
     }
 }
 
@@ -238,9 +247,11 @@ impl Summary {
 
     /// How often the failure with this fingerprint or cause happened.
     pub(crate) fn failures_about(&self, subject: &str) -> u64 {
-        let is_about =
-            |error: &&SessionError| error.fingerprint == subject || error.cause_key() == subject;
-        self.errors.iter().filter(is_about).map(|error| error.count).sum()
+        self.errors
+            .iter()
+            .filter(|error| error.fingerprint == subject || error.cause_key() == subject)
+            .map(|error| error.count)
+            .sum()
     }
 
     pub(crate) fn occurrences(&self, fingerprint: &str) -> u64 {

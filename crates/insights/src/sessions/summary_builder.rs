@@ -1,6 +1,7 @@
 //! Folds a session's records into its summary, in memory that does not grow with their number.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, VecDeque};
 use std::path::{Path, PathBuf};
 
 use harnesskit_base::text;
@@ -9,9 +10,10 @@ use harnesskit_hook::ToolKind;
 use harnesskit_project::config::Action;
 use harnesskit_project::log::{Record, RecordKind};
 
-use super::outcomes::{Finished, Outcomes};
+use super::command_results::{CommandResults, LoggedCall};
 use super::summary::{AskCount, RecentVerdict, Sequence, Summary, VERSION, VerdictCount};
 use crate::attempt::Attempt;
+use crate::lessons::tracker::GuardResponse;
 use crate::work::Work;
 
 /// The most keys that one table of a summary takes.
@@ -26,6 +28,21 @@ const MAX_HOOK_MS: u64 = 3000;
 const MAX_PAUSE_MS: u64 = 120_000;
 /// A day. It bounds what a damaged duration can add.
 const MAX_CALL_MS: u64 = 86_400_000;
+/// How many commands in a row make a [`Sequence`].
+const SEQUENCE_LENGTH: usize = 3;
+
+/// What the guard asked the user about.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+struct Question {
+    rule: String,
+    command: String,
+}
+
+#[derive(Default)]
+struct QuestionCounts {
+    asked: u64,
+    approved: u64,
+}
 
 /// Builds a session's [`Summary`] from its log, one record at a time.
 #[derive(Default)]
@@ -33,12 +50,13 @@ pub struct SummaryBuilder {
     summary: Summary,
     /// The project's root in the main checkout, if it is known.
     root: Option<PathBuf>,
-    outcomes: Outcomes,
+    results: CommandResults,
     verdicts: BTreeMap<(String, Action), u64>,
-    asks: BTreeMap<(String, String), (u64, u64)>,
-    /// The calls that the guard spoke about, with the rule and command if it asked.
-    judged: BTreeMap<String, Option<(String, String)>>,
+    asks: BTreeMap<Question, QuestionCounts>,
+    /// By id, the calls that the guard has given a verdict on, with its question if it asked.
+    judged: BTreeMap<String, Option<Question>>,
     sequences: BTreeMap<Vec<String>, u64>,
+    /// The latest commands that succeeded in a row.
     commands: VecDeque<String>,
     has_just_edited: bool,
 }
@@ -49,7 +67,9 @@ fn bounded_entry<K: Ord, V: Default>(map: &mut BTreeMap<K, V>, key: K) -> Option
 }
 
 fn count<K: Ord>(map: &mut BTreeMap<K, u64>, key: K) {
-    bounded_entry(map, key).into_iter().for_each(|count| *count += 1);
+    if let Some(count) = bounded_entry(map, key) {
+        *count += 1;
+    }
 }
 
 fn most_frequent<T>(
@@ -57,7 +77,7 @@ fn most_frequent<T>(
     count: impl Fn(&T) -> u64,
 ) -> impl Iterator<Item = T> {
     let mut all: Vec<T> = all.collect();
-    all.sort_by_key(|item| std::cmp::Reverse(count(item)));
+    all.sort_by_key(|item| Reverse(count(item)));
     all.into_iter().take(MAX_KEPT)
 }
 
@@ -76,11 +96,13 @@ impl SummaryBuilder {
         Self { root: Some(main_root.to_owned()), ..Self::default() }
     }
 
-    /// Takes in the log's next record.
+    /// Adds the log's next record.
     pub fn add(&mut self, record: Record) {
         let summary = &mut self.summary;
         if summary.v == 0 {
-            (summary.v, summary.started_at, summary.ended_at) = (VERSION, record.time, record.time);
+            summary.v = VERSION;
+            summary.started_at = record.time;
+            summary.ended_at = record.time;
             summary.session_id.clone_from(&record.session_id);
             summary.client.clone_from(&record.client);
         }
@@ -98,7 +120,11 @@ impl SummaryBuilder {
             (RecordKind::Skill, Some(name)) => count(&mut summary.skills, name),
             (RecordKind::Check, Some(name)) => {
                 let runs = summary.slow_checks_ms.entry(name).or_default();
-                runs.extend(record.duration_ms.filter(|_| runs.len() < MAX_KEPT));
+                if runs.len() < MAX_KEPT
+                    && let Some(duration) = record.duration_ms
+                {
+                    runs.push(duration);
+                }
             }
             _ => {}
         }
@@ -106,17 +132,23 @@ impl SummaryBuilder {
 
     fn add_verdict(&mut self, record: Record) {
         let recent = &mut self.summary.recent_verdicts;
-        recent.extend(RecentVerdict::of(&record));
+        if let Some(verdict) = RecentVerdict::of(&record) {
+            recent.push(verdict);
+        }
         recent.drain(..recent.len().saturating_sub(MAX_VERDICTS));
         let Some((rule, action)) = record.rules.into_iter().next().zip(record.action) else {
             return;
         };
-        let question =
-            record.matched.filter(|_| action == Action::Ask).map(|command| (rule.clone(), command));
-        if let Some((asked, _)) =
-            question.clone().and_then(|key| bounded_entry(&mut self.asks, key))
+        let question = match record.matched {
+            Some(command) if action == Action::Ask => {
+                Some(Question { rule: rule.clone(), command })
+            }
+            _ => None,
+        };
+        if let Some(question) = &question
+            && let Some(counts) = bounded_entry(&mut self.asks, question.clone())
         {
-            *asked += 1;
+            counts.asked += 1;
         }
         if let Some(call) = record.verdict_for.and_then(|id| bounded_entry(&mut self.judged, id)) {
             *call = question;
@@ -125,16 +157,46 @@ impl SummaryBuilder {
     }
 
     fn add_call(&mut self, record: Record, pause: u64) {
-        let (summary, tool) = (&mut self.summary, record.tool.clone().unwrap_or_default());
         let effects = effects::of_record(&record);
-        let (work, failed) = (Work::with_effects(&record, &effects), record.has_failed());
+        let work = Work::with_effects(&record, &effects);
+        let failed = record.has_failed();
+        self.count_call(&record);
+        self.add_time(if failed { Work::Debugging } else { work }, &record, pause);
+        self.add_features(&record);
+        let guard = self.settle_verdict(&record);
+
+        let command = record.command.as_deref().map(without_trimming);
+        let root = record.worktree.as_deref().map(Path::new).or(self.root.as_deref());
+        let folder = record.folder.as_deref().unwrap_or("");
+        let attempt = Attempt::in_folder(command.unwrap_or(""), folder, root);
+        let number = self.summary.tool_calls;
+        let call =
+            LoggedCall { record: &record, command, attempt: &attempt, effects: &effects, number };
+        if failed {
+            self.results.add_failure(&call);
+        }
+        if let Some(file) = record.edited() {
+            self.results.add_edit(&call, file);
+            self.has_just_edited = true;
+        } else if !record.background
+            && let Some(command) = command
+        {
+            if !failed {
+                self.results.add_success(&call, guard);
+            }
+            // What the guard spoke against is never recommended.
+            if work != Work::Research && guard == GuardResponse::Silent {
+                self.add_command(command, &record);
+            }
+        }
+    }
+
+    fn count_call(&mut self, record: &Record) {
+        let summary = &mut self.summary;
+        let tool = record.tool.clone().unwrap_or_default();
         summary.worktree.clone_from(&record.worktree);
         summary.tool_calls += 1;
-        summary.failed_calls += u64::from(failed);
-        let spent = summary.time_ms.entry(if failed { Work::Debugging } else { work }).or_default();
-        *spent = spent.saturating_add(
-            pause.min(MAX_PAUSE_MS).max(record.duration_ms.unwrap_or(0).min(MAX_CALL_MS)),
-        );
+        summary.failed_calls += u64::from(record.has_failed());
         match (record.tool_kind(), record.name.clone()) {
             (ToolKind::Skill, Some(name)) => count(&mut summary.skills, name),
             (ToolKind::Subagent, Some(name)) => count(&mut summary.agents, name),
@@ -145,42 +207,38 @@ impl SummaryBuilder {
         if summary.files_changed.len() < MAX_KEYS {
             summary.files_changed.extend(record.files().map(str::to_owned));
         }
+    }
+
+    /// A call takes its own duration or the time since the record before, whichever is longer.
+    fn add_time(&mut self, work: Work, record: &Record, pause: u64) {
+        let duration = record.duration_ms.unwrap_or(0).min(MAX_CALL_MS);
+        let spent = self.summary.time_ms.entry(work).or_default();
+        *spent = spent.saturating_add(duration.max(pause.min(MAX_PAUSE_MS)));
+    }
+
+    fn add_features(&mut self, record: &Record) {
+        let summary = &mut self.summary;
         for (id, passes) in &record.features {
-            let (done, failed) = (&mut summary.features_completed, &mut summary.features_failed);
-            let (to, from): (_, &mut BTreeSet<_>) =
-                if *passes { (done, failed) } else { (failed, done) };
-            from.remove(id);
-            to.insert(id.clone());
-        }
-        // A call that the guard asked about and that then ran was approved.
-        let judged = record.tool_use_id.as_ref().and_then(|id| self.judged.remove(id));
-        if let Some((_, approved)) =
-            judged.clone().flatten().and_then(|key| self.asks.get_mut(&key))
-        {
-            *approved += 1;
-        }
-        let command = record.command.as_deref().map(without_trimming);
-        let root = record.worktree.as_deref().map(Path::new).or(self.root.as_deref());
-        let folder = record.folder.as_deref().unwrap_or_default();
-        let attempt = Attempt::in_folder(command.unwrap_or_default(), folder, root);
-        let number = self.summary.tool_calls;
-        let call =
-            Finished { record: &record, command, attempt: &attempt, effects: &effects, number };
-        if failed {
-            self.outcomes.add_failure(&call);
-        }
-        if let Some(file) = record.edited() {
-            self.outcomes.add_edit(&call, file);
-            self.has_just_edited = true;
-        } else if let Some(command) = command.filter(|_| !record.background) {
-            // What the guard spoke against is never recommended.
-            if !failed {
-                self.outcomes.add_success(&call, judged.is_none());
-            }
-            if work != Work::Research && judged.is_none() {
-                self.add_command(command, &record);
+            if *passes {
+                summary.features_failed.remove(id);
+                summary.features_completed.insert(id.clone());
+            } else {
+                summary.features_completed.remove(id);
+                summary.features_failed.insert(id.clone());
             }
         }
+    }
+
+    /// Looks up the verdict on a call that has run. If that was a question, the user approved.
+    fn settle_verdict(&mut self, record: &Record) -> GuardResponse {
+        let Some(question) = record.tool_use_id.as_ref().and_then(|id| self.judged.remove(id))
+        else {
+            return GuardResponse::Silent;
+        };
+        if let Some(counts) = question.and_then(|question| self.asks.get_mut(&question)) {
+            counts.approved += 1;
+        }
+        GuardResponse::Objected
     }
 
     fn add_command(&mut self, command: &str, record: &Record) {
@@ -192,20 +250,29 @@ impl SummaryBuilder {
         }
         if record.has_failed() {
             // What comes next is a repair, and no part of the routine before it.
-            return self.commands.clear();
+            self.commands.clear();
+            return;
         }
         // A command that the log has cut is no recipe, but the file that it wrote is.
-        let written = record.changed.first().filter(|_| !text::is_whole(command));
-        let step = written.map_or_else(|| command.to_owned(), |file| format!("edit {file}"));
-        self.outcomes.add_step(self.summary.tool_calls, step);
+        let step = match record.changed.first() {
+            Some(file) if !text::is_whole(command) => format!("edit {file}"),
+            _ => command.to_owned(),
+        };
+        self.results.add_step(self.summary.tool_calls, step);
+        self.extend_sequence(command);
+    }
+
+    fn extend_sequence(&mut self, command: &str) {
         // A commit's message differs each time, and the habit is the same.
         let plain =
             command.find("git commit ").map_or(command, |at| &command[..at + "git commit".len()]);
-        while self.commands.iter().any(|earlier| earlier == plain) || self.commands.len() == 3 {
+        while self.commands.iter().any(|earlier| earlier == plain)
+            || self.commands.len() == SEQUENCE_LENGTH
+        {
             self.commands.pop_front();
         }
         self.commands.push_back(text::clip(plain, 160));
-        if self.commands.len() == 3 {
+        if self.commands.len() == SEQUENCE_LENGTH {
             count(&mut self.sequences, self.commands.clone().into());
         }
     }
@@ -213,16 +280,21 @@ impl SummaryBuilder {
     /// The summary, with only the most frequent of its errors, questions and sequences.
     pub fn finish(self) -> Summary {
         let mut summary = self.summary;
-        self.outcomes.finish(&mut summary);
-        let verdict = |((rule, action), count)| VerdictCount { rule, action, count };
-        summary.verdicts = self.verdicts.into_iter().map(verdict).collect();
-        let ask =
-            |((rule, command), (asked, approved))| AskCount { rule, command, asked, approved };
-        summary.asks = most_frequent(self.asks.into_iter().map(ask), |ask| ask.asked).collect();
-        let sequence = |(steps, count)| Sequence { steps, count };
-        summary.sequences =
-            most_frequent(self.sequences.into_iter().map(sequence), |sequence| sequence.count)
-                .collect();
+        self.results.finish(&mut summary);
+        summary.verdicts = self
+            .verdicts
+            .into_iter()
+            .map(|((rule, action), count)| VerdictCount { rule, action, count })
+            .collect();
+        let asks = self.asks.into_iter().map(|(question, counts)| AskCount {
+            rule: question.rule,
+            command: question.command,
+            asked: counts.asked,
+            approved: counts.approved,
+        });
+        summary.asks = most_frequent(asks, |ask| ask.asked).collect();
+        let sequences = self.sequences.into_iter().map(|(steps, count)| Sequence { steps, count });
+        summary.sequences = most_frequent(sequences, |sequence| sequence.count).collect();
         summary.after_edits =
             most_frequent(summary.after_edits.into_iter(), |(_, runs)| *runs).collect();
         summary

@@ -1,6 +1,7 @@
 //! What the latest sessions have left undone in one worktree.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 use chrono::{DateTime, Utc};
 use harnesskit_base::files::FileError;
@@ -10,11 +11,12 @@ use serde::Serialize;
 
 use super::history;
 use super::summary::{SessionError, Summary, TestOutcome};
-use crate::attempt::{Attempt, set_up_word};
+use crate::attempt::Attempt;
 use crate::failures::cause::{Cause, CauseKind};
 use crate::failures::ledger::{Failure, FailureLedger};
-use crate::failures::pattern::is_the_clients;
+use crate::failures::pattern::is_client_error;
 use crate::lessons::safety;
+use crate::words::set_up_word;
 
 /// A failure that recurs, and whose command has not passed since.
 #[derive(Debug, Serialize)]
@@ -65,12 +67,13 @@ impl Unfinished {
             ledger.open().into_iter().filter_map(|failure| here.still_open(failure)).collect();
         failures.sort_by_key(|failure| Reverse(failure.occurrences));
         // One broken command is one thing to mend, whichever error it shows first.
-        let mut commands = std::collections::BTreeSet::new();
+        let mut commands = BTreeSet::new();
         failures.retain(|failure| failure.command.clone().is_none_or(|line| commands.insert(line)));
         Ok(Self { failures, tests: here.last_tests() })
     }
 }
 
+/// The latest sessions, as they bear on one worktree.
 struct Worktree<'a> {
     /// As records name it.
     path: Option<String>,
@@ -78,36 +81,52 @@ struct Worktree<'a> {
     known_to: Option<&'a str>,
 }
 
+/// One session's record of a failure.
+struct Sighting<'a> {
+    time: DateTime<Utc>,
+    session: &'a Summary,
+    error: &'a SessionError,
+}
+
 impl Worktree<'_> {
     fn is_news(&self, session: &Summary) -> bool {
         self.known_to != Some(&session.session_id)
     }
 
+    fn sightings(&self, fingerprint: &str) -> Vec<Sighting<'_>> {
+        let mut sightings = Vec::new();
+        for session in self.recent {
+            for error in session.errors.iter().filter(|error| error.fingerprint == fingerprint) {
+                let time = error.last_at.unwrap_or(session.ended_at);
+                sightings.push(Sighting { time, session, error });
+            }
+        }
+        sightings
+    }
+
     fn still_open(&self, failure: Failure) -> Option<OpenFailure> {
-        let sightings = self.recent.iter().flat_map(|session| {
-            let own =
-                session.errors.iter().filter(|error| error.fingerprint == failure.fingerprint);
-            own.map(move |error| (error.last_at.unwrap_or(session.ended_at), session, error))
-        });
-        let sightings: Vec<_> = sightings.collect();
+        let sightings = self.sightings(&failure.fingerprint);
         let command = if sightings.is_empty() {
             // Somebody has written it into the ledger, or its summaries are gone.
-            failure.fix.is_empty().then_some(failure.command)?
+            if !failure.fix.is_empty() {
+                return None;
+            }
+            failure.command
         } else {
-            let here = sightings.into_iter().filter(|(_, _, error)| error.worktree == self.path);
-            let (time, session, error) = here.max_by_key(|(time, ..)| *time)?;
+            let here = sightings.into_iter().filter(|seen| seen.error.worktree == self.path);
+            let Sighting { time, session, error } = here.max_by_key(|seen| seen.time)?;
             // A command that is tried twice in a row has not come back, unless it is a check.
             let recurs = failure.occurrences > error.count || is_check_or_build(error);
-            let is_open = recurs && self.is_news(session) && !self.has_passed_since(error, time);
-            Some(error.command.clone().filter(|_| is_open)?)
+            if !recurs || !self.is_news(session) || self.has_passed_since(error, time) {
+                return None;
+            }
+            Some(error.command.clone()?)
         };
         let Failure { pattern, occurrences, prevention, .. } = failure;
-        (occurrences > 1 && is_the_projects(&pattern, command.as_deref())).then_some(OpenFailure {
-            pattern,
-            command,
-            occurrences,
-            prevention,
-        })
+        if occurrences <= 1 || !is_project_failure(&pattern, command.as_deref()) {
+            return None;
+        }
+        Some(OpenFailure { pattern, command, occurrences, prevention })
     }
 
     fn has_passed_since(&self, error: &SessionError, time: DateTime<Utc>) -> bool {
@@ -127,12 +146,15 @@ impl Worktree<'_> {
             here.map(move |run| (session, run))
         });
         let (session, run) = runs.max_by_key(|(_, run)| run.time)?;
-        let edits_later = |later: &Summary| {
+        if !self.is_news(session) {
+            return None;
+        }
+        let is_edited_later = self.recent.iter().any(|later| {
             later.started_at > run.time
                 && later.worktree == self.path
                 && !later.files_changed.is_empty()
-        };
-        self.is_news(session).then(|| LastTests {
+        });
+        Some(LastTests {
             command: run.command.clone(),
             outcome: match run.outcome {
                 TestOutcome::Passed => "passed",
@@ -140,7 +162,7 @@ impl Worktree<'_> {
                 TestOutcome::Hidden => "seemed to pass (its exit code was hidden)",
             },
             time: run.time,
-            is_stale: run.has_edits_since || self.recent.iter().any(edits_later),
+            is_stale: run.has_edits_since || is_edited_later,
         })
     }
 }
@@ -153,15 +175,15 @@ fn is_check_or_build(error: &SessionError) -> bool {
 
 /// Whether the failure says something about the project, and is not a slip in a command, a
 /// passing state of git, or another machine's answer.
-fn is_the_projects(pattern: &str, command: Option<&str>) -> bool {
+fn is_project_failure(pattern: &str, command: Option<&str>) -> bool {
     let is_slip =
         matches!(Cause::of(pattern, command).kind, CauseKind::Shell(_) | CauseKind::Usage);
-    let does_local_work = |line: &str| {
-        let is_local_work = |words: &Vec<String>| {
-            !["git", "for", "do", "done"].contains(&words[0].as_str())
-                && safety::stays_harmless(&words.join(" "))
-        };
-        Attempt::of(line).work().any(is_local_work)
-    };
-    !is_slip && !is_the_clients(pattern) && command.is_none_or(does_local_work)
+    !is_slip && !is_client_error(pattern) && command.is_none_or(does_local_work)
+}
+
+fn does_local_work(line: &str) -> bool {
+    Attempt::of(line).work().any(|words| {
+        !["git", "for", "do", "done"].contains(&words[0].as_str())
+            && safety::stays_harmless(&words.join(" "))
+    })
 }
