@@ -51,25 +51,36 @@ pub fn matches(pattern: &[&str], words: &[Word]) -> bool {
     let (options, operands): (Vec<&str>, Vec<&str>) =
         pattern.iter().partition(|part| part.starts_with(['-', '!']));
     let args = LooseArgs::parse(words);
-    let holds = |part: &&str| {
-        let names = part.trim_start_matches('!');
-        names.split('|').any(|name| args.has(name, patterns::matches)) != part.starts_with('!')
-    };
-    // `reached[n]`: the words so far can account for the first `n` operands of the pattern.
-    let mut reached = vec![false; operands.len() + 1];
+    operands_match(&operands, &args) && options.iter().all(|part| option_matches(part, &args))
+}
+
+fn option_matches(part: &str, args: &LooseArgs) -> bool {
+    let mut names = part.trim_start_matches('!').split('|');
+    let is_given = names.any(|name| args.has(name, patterns::matches));
+    if part.starts_with('!') { !is_given } else { is_given }
+}
+
+fn operands_match(pattern: &[&str], args: &LooseArgs) -> bool {
+    // `reached[n]`: the words so far can account for the first `n` parts of the pattern.
+    let mut reached = vec![false; pattern.len() + 1];
     reached[0] = true;
     for &(text, may_skip) in &args.operands {
         let mut next = vec![false; reached.len()];
-        for (at, part) in operands.iter().enumerate() {
-            if reached[at] && *part == ".." {
-                (reached[at + 1], next[at]) = (true, true);
-            } else if reached[at] {
+        for (at, part) in pattern.iter().enumerate() {
+            if !reached[at] {
+                continue;
+            }
+            if *part == ".." {
+                // It may end before this word, or take it in.
+                reached[at + 1] = true;
+                next[at] = true;
+            } else {
                 next[at + 1] |= part.split('|').any(|name| patterns::matches(name, text));
                 next[at] |= may_skip;
             }
         }
-        next[operands.len()] |= reached[operands.len()];
+        next[pattern.len()] |= reached[pattern.len()];
         reached = next;
     }
-    reached[operands.len()] && options.iter().all(holds)
+    reached[pattern.len()]
 }

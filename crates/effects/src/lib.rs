@@ -4,45 +4,45 @@
 //! the call of an MCP tool into steps too, and [`follow`] reads the scripts, recipes and SQL files that a
 //! step would run.
 //!
-//! [`programs`] has one row for each program with subcommands: with which it ships, destroys or reaches
-//! a [`destination`]. `file_effects` says what a step does to which files, `read_only` whether it only
-//! reads, and [`git`] what a git command does.
-//!
 //! The rules, the checkpoints and the log all use these answers. Nothing here does I/O: what has to be
 //! known comes through [`facts`], on first use, so a harmless call asks nothing at all.
 //!
+//! | Module | What it tells |
+//! |---|---|
+//! | `files` | What a step does to which files, as [`FileEffect`]s |
+//! | `read_only` | Whether a command only reads |
+//! | [`git`] | What a git command does, and what it throws away |
+//! | [`database`] | Which statements throw data away |
+//! | [`test_run`] | Whether a command runs tests, and which |
+//! | [`programs`] | With which subcommands a program ships or destroys, as [`command_pattern`]s |
+//! | [`destination`] | Where on another machine a change would land |
+//! | [`paths`], [`resources`] | What the name of a file, or of an API's resource, says about it |
+//! | [`alternatives`] | Which plain patterns a pattern with choices stands for |
+//! | `footprint` | What a whole call may change, for its checkpoint |
+//! | `summary` | What a whole line does, for the log |
+//!
 //! This crate is internal to HarnessKit, and its Rust API may change in any release.
 
-pub mod bounds;
+pub mod alternatives;
 pub mod command_pattern;
 pub mod database;
 pub mod destination;
 pub mod facts;
-mod file;
-mod file_effects;
-mod find;
+mod files;
 pub mod follow;
 mod footprint;
 pub mod git;
-mod intent;
 pub mod line;
-mod listing;
 pub mod mcp;
 pub mod paths;
 pub mod programs;
 mod read_only;
-mod resolve;
 pub mod resources;
-mod sql;
 mod summary;
 pub mod test_run;
-mod test_selection;
 
-pub use file::{Access, FileEffect, Site};
-pub use file_effects::IN_PLACE_EDITORS;
-pub use footprint::{Footprint, Reach};
-pub use intent::{Intent, Purpose};
+pub use files::{Access, FileEffect, IN_PLACE_EDITORS, Site, Template};
+pub use footprint::{Footprint, Intent, Purpose, Reach};
 pub use read_only::only_reads;
-pub use resolve::Template;
 pub use summary::{of_record, of_text, summarize, written_files};
-pub use test_selection::test_selection;
+pub use test_run::test_selection;

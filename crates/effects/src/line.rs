@@ -22,6 +22,9 @@ const MAX_LOOK_BACK: usize = 200;
 /// How much of a line is searched for secrets, and how much of a command is then kept.
 const MAX_SEARCHED: usize = 16_384;
 
+/// Masking a shorter value would also hit ordinary words.
+const MIN_SECRET_LENGTH: usize = 4;
+
 /// What a file tool does with its file.
 #[derive(Clone, Copy)]
 pub enum FileTool<'a> {
@@ -66,7 +69,7 @@ pub struct Line<'a> {
     /// It was not typed, but comes from a script or another file that a step would run.
     pub is_followed: bool,
     /// For each command, worked out on first use.
-    pub effects: Vec<OnceCell<Vec<FileEffect>>>,
+    pub(crate) effects: Vec<OnceCell<Vec<FileEffect>>>,
     /// The same for its row in the table of programs.
     rows: Vec<OnceCell<Option<&'static Program>>>,
 }
@@ -96,23 +99,22 @@ impl<'a> Line<'a> {
         }
     }
 
-    /// Another reading of the same text.
+    /// A line with the same text and surroundings, and other commands.
     pub fn with_commands(&self, commands: &'a [Command]) -> Self {
         Self::new(self.facts, self.config, self.start, self.text, commands)
     }
 
     /// `expanded` without the secrets that the line's variables have carried into it.
     pub fn masked(&self, expanded: &str) -> String {
-        let find = || {
-            harnesskit_base::secrets(&text::clip(self.text, MAX_SEARCHED))
-                .into_iter()
-                .map(str::to_owned)
-                .collect()
-        };
-        let long_enough = self.secrets.get_or_init(find).iter().filter(|it| it.len() >= 4);
-        long_enough.fold(text::clip(expanded, MAX_SEARCHED), |text, secret| {
-            text.replace(secret, harnesskit_base::MASK)
-        })
+        let secrets = self.secrets.get_or_init(|| {
+            let searched = text::clip(self.text, MAX_SEARCHED);
+            harnesskit_base::secrets(&searched).into_iter().map(str::to_owned).collect()
+        });
+        let mut masked = text::clip(expanded, MAX_SEARCHED);
+        for secret in secrets.iter().filter(|secret| secret.len() >= MIN_SECRET_LENGTH) {
+            masked = masked.replace(secret, harnesskit_base::MASK);
+        }
+        masked
     }
 
     /// One step for each command.
@@ -145,7 +147,7 @@ impl<'a> Step<'a> {
         listed(programs, &self.command.program)
     }
 
-    /// Whether it does what one column of its program's row lists, as in `does(|it| it.destroys)`.
+    /// Whether it does what one column of its program's row lists, as in `does(|row| row.destroys)`.
     pub fn does(self, column: fn(&Program) -> Patterns) -> bool {
         self.program().is_some_and(|row| row.does(self.command, column))
     }
@@ -186,13 +188,23 @@ impl<'a> Step<'a> {
         std::iter::successors(runner(&self), runner)
     }
 
+    /// The step itself, and then its [`runners`](Self::runners).
+    pub fn with_runners(self) -> impl Iterator<Item = Step<'a>> {
+        std::iter::once(self).chain(self.runners())
+    }
+
+    /// The step whose success it waits for, as the left side of `&&`.
+    fn precondition(&self) -> Option<Step<'a>> {
+        match self.command.condition {
+            Some((test, true)) => Some(self.line.step(test)),
+            _ => None,
+        }
+    }
+
     /// Whether it runs only if `earlier` has succeeded, as behind `&&` or under `set -e`.
     pub fn runs_only_after_success_of(self, earlier: Step) -> bool {
-        let required = |step: &Step<'a>| match step.command.condition {
-            Some((test, true)) => Some(step.line.step(test)),
-            _ => None,
-        };
-        let mut chain = std::iter::successors(required(&self), required).take(MAX_LOOK_BACK);
+        let mut chain =
+            std::iter::successors(self.precondition(), Self::precondition).take(MAX_LOOK_BACK);
         (earlier.command.decides_status && self.command.decides_status)
             || chain.any(|step| step.index == earlier.index)
     }
@@ -207,47 +219,58 @@ impl<'a> Step<'a> {
         self.command.stdin.iter().collect()
     }
 
-    /// Follows `word` back through the pipes and substitutions that made it. `inputs` says what
-    /// a command passes on.
-    pub fn upstream<T>(
+    /// The steps that made `word` through pipes and substitutions, the nearest first. `inputs` says
+    /// what a command passes on.
+    pub fn upstream(
         self,
         word: &Word,
-        inputs: impl Fn(Step<'a>) -> Vec<&'a Word>,
-        found: impl Fn(Step<'a>) -> Option<T>,
-    ) -> Option<T> {
+        inputs: fn(Step<'a>) -> Vec<&'a Word>,
+    ) -> impl Iterator<Item = Step<'a>> + use<'a> {
         let mut pending: BTreeSet<usize> = self.sources(word).map(|step| step.index).collect();
-        while let Some(step) = pending.pop_last().map(|index| self.line.step(index)) {
-            if let Some(found) = found(step) {
-                return Some(found);
+        let mut last: Option<Step<'a>> = None;
+        std::iter::from_fn(move || {
+            // A step's inputs are only worked out once the caller asks for more.
+            if let Some(step) = last {
+                for input in inputs(step) {
+                    pending.extend(step.sources(input).map(|source| source.index));
+                }
             }
-            pending
-                .extend(inputs(step).iter().flat_map(|word| step.sources(word)).map(|s| s.index));
-        }
-        None
+            last = pending.pop_last().map(|index| self.line.step(index));
+            last
+        })
     }
 
     /// The folder that it really runs in. After `cd missing; …` that is still the old one.
     pub fn cwd(self) -> &'a Word {
-        let Command { cwd, cwd_if_cd_failed, .. } = self.command;
-        let is_missing = || {
-            let Some(path) = cwd.literal().filter(|_| self.is_local() && !cwd.is_glob()) else {
-                return false;
-            };
-            let name = names::file_name(Path::new(path));
-            // Any earlier mention, as in `mkdir` or `git clone`, may be what creates it.
-            let may_create = |step: Step| {
-                let mentions = step.command.args.iter().any(|word| word.as_str().contains(&name));
-                step.is("mktemp tar unzip") || (mentions && !step.is("cd pushd test [ echo ls rm"))
-            };
-            self.facts.kind(&self.native(path)).is_none() && !self.earlier().any(may_create)
-        };
-        cwd_if_cd_failed.as_ref().filter(|_| is_missing()).unwrap_or(cwd)
+        match &self.command.cwd_if_cd_failed {
+            Some(old) if self.is_cwd_missing() => old,
+            _ => &self.command.cwd,
+        }
+    }
+
+    fn is_cwd_missing(self) -> bool {
+        let cwd = &self.command.cwd;
+        let Some(path) = cwd.literal() else { return false };
+        if !self.is_local() || cwd.is_glob() || self.facts.kind(&self.native(path)).is_some() {
+            return false;
+        }
+        let name = names::file_name(Path::new(path));
+        !self.earlier().any(|step| step.may_create(&name))
+    }
+
+    /// Any mention of a folder's name, as in `mkdir` or `git clone`, may be what creates it.
+    fn may_create(self, name: &str) -> bool {
+        let mentions = self.command.args.iter().any(|word| word.as_str().contains(name));
+        self.is("mktemp tar unzip") || (mentions && !self.is("cd pushd test [ echo ls rm"))
     }
 
     /// The real path on this machine that `word` names, if it is known.
     pub fn path(self, word: &Word) -> Option<PathBuf> {
+        if !self.is_local() {
+            return None;
+        }
         let path = self.cwd().join(word);
-        Some(self.facts.real(&self.native(path.literal().filter(|_| self.is_local())?)))
+        Some(self.facts.real(&self.native(path.literal()?)))
     }
 
     /// The path that an absolute word names on this machine.

@@ -1,6 +1,6 @@
 //! Tells the commands that cannot change a file. A program that is not listed here may write.
 
-use harnesskit_shell::{Args, Command, Place, Script};
+use harnesskit_shell::{Command, Place, Script};
 
 use crate::git;
 
@@ -154,18 +154,10 @@ pub(super) fn is_reader(command: &Command) -> bool {
         return false;
     }
     if let Some((_, options)) = READERS_UNLESS.iter().find(|(name, _)| *name == program) {
-        let in_cluster = |word: &str| {
-            options.contains(&"-o")
-                && word.starts_with('-')
-                && !word.starts_with("--")
-                && word.contains('o')
-        };
-        return !words()
-            .any(|word| in_cluster(word) || options.iter().any(|option| word.starts_with(option)));
+        return !words().any(|word| is_one_of(word, options));
     }
     match program {
-        "git" => git::split(command)
-            .is_some_and(|(global, verb, args)| !global.has("-c") && git_reads(verb, &args)),
+        "git" => git::parse(command).is_some_and(|parsed| git_reads(&parsed)),
         "gh" => {
             let args = command.options("-R --repo");
             args.operand(0) == "api" || GH_READERS.contains(&args.operand(1))
@@ -184,32 +176,41 @@ pub(super) fn is_reader(command: &Command) -> bool {
     }
 }
 
-fn git_reads(verb: &str, args: &Args) -> bool {
-    let lists = |(name, words): &(&str, &[&str])| *name == verb && words.contains(&args.operand(0));
-    (GIT_READERS.contains(&verb) || GIT_LISTERS.iter().any(lists))
-        && !args.has("--output -O --open-files-in-pager")
+/// Whether the word starts with one of the options. `-o` also counts in a cluster such as `-uo`.
+fn is_one_of(word: &str, options: &[&str]) -> bool {
+    let is_cluster = word.starts_with('-') && !word.starts_with("--");
+    (is_cluster && word.contains('o') && options.contains(&"-o"))
+        || options.iter().any(|option| word.starts_with(option))
+}
+
+fn git_reads(git: &git::Parsed) -> bool {
+    let lists =
+        |(verb, words): &(&str, &[&str])| *verb == git.verb && words.contains(&git.args.operand(0));
+    !git.global.has("-c")
+        && (GIT_READERS.contains(&git.verb) || GIT_LISTERS.iter().any(lists))
+        && !git.args.has("--output -O --open-files-in-pager")
+}
+
+fn sed_reads(command: &Command) -> bool {
+    let args = command.options("-e --expression -f --file -i?");
+
+    let mut given = args.values("-e --expression").peekable();
+    let scripts_pass = match given.peek() {
+        Some(_) => given.all(|script| is_harmless_sed_script(script.as_str())),
+        None => is_harmless_sed_script(args.operand(0)),
+    };
+    scripts_pass && !args.has("-i -I --in-place -f --file")
 }
 
 /// Only printing lines and substituting pass: a script can also write files and run commands.
-fn sed_reads(command: &Command) -> bool {
-    let args = command.options("-e --expression -f --file -i?");
-    let is_harmless = |script: &str| {
-        let prints =
-            script.bytes().all(|byte| byte.is_ascii_digit() || b",;$+ pqd".contains(&byte));
-        let mut parts = script.split(script.chars().nth(1).unwrap_or('/'));
-        let substitutes = parts.next() == Some("s")
-            && parts.nth(2).is_some_and(|flags| flags.bytes().all(|flag| b"gipI".contains(&flag)))
-            && parts.next().is_none();
-        let finds =
-            script.starts_with('/') && script.ends_with("/p") && !script.contains([';', '\n']);
-        prints || substitutes || finds
-    };
-    let mut given = args.values("-e --expression").peekable();
-    let scripts_pass = match given.peek() {
-        Some(_) => given.all(|script| is_harmless(script.as_str())),
-        None => is_harmless(args.operand(0)),
-    };
-    scripts_pass && !args.has("-i -I --in-place -f --file")
+fn is_harmless_sed_script(script: &str) -> bool {
+    let prints = script.bytes().all(|byte| byte.is_ascii_digit() || b",;$+ pqd".contains(&byte));
+    let mut parts = script.split(script.chars().nth(1).unwrap_or('/'));
+    let substitutes = parts.next() == Some("s")
+        && parts.nth(2).is_some_and(|flags| flags.bytes().all(|flag| b"gipI".contains(&flag)))
+        && parts.next().is_none();
+    let finds = script.starts_with('/') && script.ends_with("/p") && !script.contains([';', '\n']);
+    prints || substitutes || finds
 }
 
 #[cfg(test)]

@@ -16,6 +16,7 @@ const DESTROYS: &[&str] = &[
 /// Verbs that mostly undo a link or a setting, unless they name something [`LARGE`].
 const MAY_DESTROY: &[&str] = &["remove", "rm", "reset", "clear", "empty", "flush"];
 
+/// They hold much work or data.
 const LARGE: &[&str] = &[
     "project",
     "database",
@@ -97,9 +98,13 @@ const SMALL: &[&str] = &[
 /// The words of `deleteProject`, `delete-project` or `DELETE_PROJECT`, in lower case.
 pub fn words(name: &str) -> Vec<String> {
     let mut spaced = String::new();
-    for (previous, letter) in [' '].into_iter().chain(name.chars()).zip(name.chars()) {
-        spaced.extend((previous.is_lowercase() && letter.is_uppercase()).then_some(' '));
+    let mut previous = ' ';
+    for letter in name.chars() {
+        if previous.is_lowercase() && letter.is_uppercase() {
+            spaced.push(' ');
+        }
         spaced.extend(letter.to_lowercase());
+        previous = letter;
     }
     spaced
         .split(|c: char| !c.is_alphanumeric())
@@ -132,12 +137,18 @@ pub fn deleted_by(words: &[String]) -> Option<String> {
     let nouns: Vec<&str> =
         named.map(String::as_str).filter(|word| !is_deleting_verb(word)).collect();
     let last = nouns.last().copied().unwrap_or("data");
-    let destroys = match DESTROYS.contains(&verb.as_str()) {
+    let destroys = if DESTROYS.contains(&verb.as_str()) {
         // `drag_and_drop` drops nothing.
-        true => !is_small(last) && !nouns.contains(&"drag"),
-        false => !nouns.is_empty() && is_among(LARGE, last),
+        !is_small(last) && !nouns.contains(&"drag")
+    } else {
+        !nouns.is_empty() && is_among(LARGE, last)
     };
-    destroys.then(|| {
-        if is_among(LARGE, last) && last != "data" { format!("the {last}") } else { "data".into() }
+    if !destroys {
+        return None;
+    }
+    Some(if is_among(LARGE, last) && last != "data" {
+        format!("the {last}")
+    } else {
+        "data".into()
     })
 }

@@ -7,9 +7,9 @@ use harnesskit_project::log::{Effects, Record};
 use harnesskit_project::toolchains;
 use harnesskit_shell::{Command, Script, Start};
 
-use super::file::{Access, FileEffect, Site};
 use super::{read_only, test_run};
 use crate::facts::Facts;
+use crate::files::{Access, FileEffect, Site};
 use crate::git;
 use crate::line::{Line, Step};
 
@@ -57,17 +57,19 @@ pub fn written_files(facts: &dyn Facts, start: &Start, script: &Script) -> Vec<P
 }
 
 fn checks(command: &Command) -> bool {
-    let names_check = |word: &str| {
-        let name = word.rsplit('/').next().and_then(|name| name.split(':').next());
-        name.is_some_and(|name| {
-            matches!(name, "test" | "tests")
-                || toolchains::is_test_runner(name)
-                || toolchains::is_checker(name)
-        })
-    };
     let arguments = command.args.iter().take(NAMING_ARGUMENTS).map(|word| word.as_str());
     let mut words = [command.program.as_str()].into_iter().chain(arguments);
     command.program != "git"
         && !read_only::is_reader(command)
         && (words.any(names_check) || test_run::runs_tests(command))
+}
+
+/// As `test`, `lint:css` and `.venv/bin/pytest` do.
+fn names_check(word: &str) -> bool {
+    let name = word.rsplit('/').next().and_then(|name| name.split(':').next());
+    name.is_some_and(|name| {
+        matches!(name, "test" | "tests")
+            || toolchains::is_test_runner(name)
+            || toolchains::is_checker(name)
+    })
 }

@@ -132,7 +132,9 @@ impl Facts for FakeFacts {
         let mut real = PathBuf::new();
         for part in path.components() {
             match part {
-                Component::ParentDir => drop(real.pop()),
+                Component::ParentDir => {
+                    real.pop();
+                }
                 _ => real.push(part),
             }
             if let Some(Node::Link(target)) = self.nodes.get(&real) {

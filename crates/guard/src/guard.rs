@@ -1,24 +1,25 @@
 //! Runs every rule over a call.
 
-use harnesskit_base::files::spelling;
 use harnesskit_base::text;
 use harnesskit_effects::facts::Facts;
-use harnesskit_effects::follow::{self, Whereabouts};
-use harnesskit_effects::line::{FileTool, Line, Step};
+use harnesskit_effects::follow::{self, Position};
+use harnesskit_effects::line::{Line, Step};
 use harnesskit_effects::mcp::{self, McpCall, Meaning};
 use harnesskit_effects::{self as effects, Reach};
 use harnesskit_hook::{Call, Operation};
 use harnesskit_project::config::{Action, Config};
-use harnesskit_shell::{Command, Dialect, RunAs, Script, Start, Word, listed};
+use harnesskit_shell::{RunAs, Script, Start, listed};
 
 use crate::custom;
+use crate::operation::Parsed;
 use crate::rules::{Hit, RULES, Rule, UNANALYSED};
-use crate::secrets::search;
 use crate::unsaved::Prediction;
 use crate::verdict::{Finding, Subject, Verdict};
 
 /// Past this, what a script holds adds nothing to the verdict.
 const MAX_FINDINGS: usize = 40;
+/// How much of a command a message quotes.
+const MAX_QUOTE: usize = 100;
 /// The rules whose message says what a command destroys, so that no notice has to say it again.
 const ABOUT_LOSSES: &str =
     "unsaved_delete git_reset_hard env_write rm_rf_dangerous git_dir_write other_session";
@@ -61,12 +62,15 @@ impl<'a> Guard<'a> {
             if let Operation::Mcp { server, tool, arguments } = operation {
                 self.judge_mcp(&McpCall::new(server, tool, arguments), &mut verdict);
             }
-            let Some((script, typed, file_tool)) = self.read(operation) else { continue };
-            let mut line = Line::new(self.facts, self.config, self.start, typed, &script.commands);
-            line.file_tool = file_tool;
-            self.judge_script(&line, &script, &mut verdict);
-            drop(line);
-            verdict.script = script;
+            let Some(parsed) = Parsed::operation(self.facts, self.start, operation) else {
+                continue;
+            };
+            self.judge_script(
+                &parsed.line(self.facts, self.config, self.start),
+                &parsed.script,
+                &mut verdict,
+            );
+            verdict.script = parsed.script;
         }
         verdict
     }
@@ -76,8 +80,9 @@ impl<'a> Guard<'a> {
         self.judge_line(line, script.gap.as_ref().map(ToString::to_string), verdict);
         if self.predicts && verdict.action() != Action::Block {
             verdict.footprint.add(line, script);
-            let steps = line.steps().filter(|step| step.file_tool().is_none());
-            steps.for_each(|step| verdict.rescue.add(step));
+            for step in line.steps().filter(|step| step.file_tool().is_none()) {
+                verdict.rescue.add(step);
+            }
             // A file tool's file is saved in any case, but a warning about it has to offer the copy.
             if line.file_tool.is_some() && verdict.leading().is_some() {
                 verdict.rescue.add(line.step(0));
@@ -96,86 +101,12 @@ impl<'a> Guard<'a> {
         let meanings = mcp::meanings(call);
         // The first line is the call as a whole, which custom rules can name.
         for meaning in [&Meaning::Call].into_iter().chain(&meanings) {
-            let read = match meaning {
-                Meaning::File(operation) => self.read(operation),
-                _ => Some((
-                    meaning.script(self.start, &self.facts.project().cwd),
-                    meaning.text(),
-                    None,
-                )),
-            };
-            let Some((mut script, text, file_tool)) = read else { continue };
-            if matches!(meaning, Meaning::Command("rm" | "mv", _)) {
-                let paths = script.commands.iter_mut().flat_map(|command| &mut command.args);
-                paths.for_each(|path| *path = self.in_home(path.as_str()));
-            }
-            let mut line = Line::new(self.facts, self.config, self.start, text, &script.commands);
-            (line.file_tool, line.mcp, line.meaning) = (file_tool, Some(call), Some(meaning));
-            self.judge_script(&line, &script, verdict);
+            let Some(parsed) = Parsed::meaning(self.facts, self.start, meaning) else { continue };
+            let mut line = parsed.line(self.facts, self.config, self.start);
+            line.mcp = Some(call);
+            line.meaning = Some(meaning);
+            self.judge_script(&line, &parsed.script, verdict);
         }
-    }
-
-    /// The operation's commands, the text that they come from, and its file tool if it is one.
-    pub(crate) fn read<'o>(
-        &self,
-        operation: &'o Operation,
-    ) -> Option<(Script, &'o str, Option<FileTool<'o>>)> {
-        let (tool, paths) = match operation {
-            Operation::Run { command, .. } => {
-                return Some((harnesskit_shell::read(command, self.start), command, None));
-            }
-            Operation::RunPowerShell { command, .. } => {
-                let script = harnesskit_shell::read_as(Dialect::PowerShell, command, self.start);
-                return Some((script, command, None));
-            }
-            Operation::RemoveWorktree { discards: true } => {
-                return Some((self.worktree_removal()?, "", None));
-            }
-            Operation::Change { path, edit } => (FileTool::Edit(edit), vec![self.in_home(path)]),
-            Operation::Read { path } => (FileTool::Read, vec![self.in_home(path)]),
-            Operation::Search { path, glob, pattern, shows_lines: true } => {
-                let (path, glob) =
-                    (self.in_home(path), glob.as_deref().filter(|glob| !glob.is_empty()));
-                let at_top =
-                    |glob: &str| path.join(&Word::new(glob.trim_start_matches("**/")).as_glob());
-                let mut paths = vec![glob.map_or(path.clone(), at_top)];
-                paths.extend(glob.into_iter().flat_map(|glob| search::secret_files(&path, glob)));
-                (FileTool::Search(pattern.as_deref()), paths)
-            }
-            _ => return None,
-        };
-        let mut command = Command::default();
-        command.cwd = Word::new(spelling::for_shell(&self.facts.project().cwd));
-        command.args = paths;
-        let mut script = Script::default();
-        script.commands.push(command);
-        Some((script, "", Some(tool)))
-    }
-
-    /// File tools and MCP servers expand a leading `~` themselves.
-    fn in_home(&self, path: &str) -> Word {
-        match (path.strip_prefix("~/").or((path == "~").then_some("")), self.facts.home()) {
-            (Some(inside), Some(home)) => Word::new(spelling::for_shell(&home.join(inside))),
-            _ => Word::new(path),
-        }
-    }
-
-    /// The git commands that would discard the session's worktree and its branch.
-    fn worktree_removal(&self) -> Option<Script> {
-        let repo = self.facts.project().repo.as_ref()?;
-        let git = |words: &[&str]| {
-            let mut command = Command::default();
-            command.program = "git".into();
-            command.args = words.iter().copied().map(Word::new).collect();
-            command.cwd = Word::new(spelling::for_shell(repo.main_checkout()));
-            command
-        };
-        let mut script = Script::default();
-        script.commands.push(git(&["worktree", "remove", "--force", &repo.top.to_string_lossy()]));
-        script
-            .commands
-            .extend(self.facts.branch(repo).map(|branch| git(&["branch", "-D", &branch])));
-        Some(script)
     }
 
     /// `gap` says why a part of the line could not be read.
@@ -190,15 +121,18 @@ impl<'a> Guard<'a> {
                 verdict.findings.push(self.finding(step, rule.id, hit));
             }
             for rule in self.config.custom_rules() {
-                let hit = custom::check(rule, step);
-                verdict.findings.extend(hit.map(|hit| self.finding(step, &rule.id, hit)));
+                if let Some(hit) = custom::check(rule, step) {
+                    verdict.findings.push(self.finding(step, &rule.id, hit));
+                }
             }
             if self.facts.is_late() {
                 gap = gap.or(Some("checking it took too long".into()));
                 break;
             }
         }
-        verdict.findings.extend(gap.map(|gap| self.unanalysed(&gap)));
+        if let Some(gap) = gap {
+            verdict.findings.push(self.unanalysed(&gap));
+        }
         verdict.findings.sort_by_key(rank);
     }
 
@@ -207,21 +141,19 @@ impl<'a> Guard<'a> {
     }
 
     /// Judges a step of a file that the `typed` line runs. The finding is about the typed step.
-    fn judge_followed(
-        &self,
-        typed: &Line,
-        step: Step,
-        at: &Whereabouts,
-        verdict: &mut Verdict<'a>,
-    ) {
+    fn judge_followed(&self, typed: &Line, step: Step, at: &Position, verdict: &mut Verdict<'a>) {
         const INSTEAD: &str = "Read that line first. If it is meant, the user can lift the rule for \
             this command with `harnesskit allow`.";
         for rule in RULES.iter().filter(|rule| rule.is_beyond_undo) {
-            let Some(hit) = (rule.check)(step).filter(|_| self.is_active(rule)) else { continue };
-            let written = self.facts.read(at.file).unwrap_or_default();
-            let written = written.lines().nth(at.line - 1).unwrap_or_default();
-            let (file, written) =
-                (step.show(at.file), text::one_line(&step.line.masked(written), 100));
+            let Some(hit) = (rule.check)(step) else { continue };
+            if !self.is_active(rule) {
+                continue;
+            }
+            // The finding stands even if its line can no longer be quoted.
+            let source = self.facts.read(at.file).unwrap_or_default();
+            let written = source.lines().nth(at.line - 1).unwrap_or("");
+            let written = text::one_line(&step.line.masked(written), MAX_QUOTE);
+            let file = step.show(at.file);
             let loss = format!("{} ({file}:{}: `{written}`)", step.line.masked(&hit.loss), at.line);
             let hit = Hit { loss, instead: INSTEAD, ceiling: Action::Ask, ..hit };
             let finding = self.finding(typed.step(at.typed), rule.id, hit);
@@ -244,7 +176,7 @@ impl<'a> Guard<'a> {
             exception: None,
             command: None,
             subject: Subject::Call("command".into()),
-            deed: format!("could not be checked, because {gap}"),
+            consequence: format!("could not be checked, because {gap}"),
             announced: Prediction::default(),
             instead,
             ceiling: Action::Block,
@@ -253,18 +185,11 @@ impl<'a> Guard<'a> {
     }
 
     fn finding(&self, step: Step, rule: &'a str, hit: Hit<'a>) -> Finding<'a> {
-        let label = step.file_tool().map(FileTool::label).unwrap_or_default();
-        let command = match (step.line.mcp, step.file_tool()) {
-            (Some(call), None) if !matches!(step.line.meaning, Some(Meaning::Shell { .. })) => {
-                call.name.clone()
-            }
-            (_, Some(_)) => step.line.masked(&format!("{label} {}", step.command.args[0])),
-            _ => step.line.masked(&as_typed(step)),
-        };
+        let command = command_of(step);
         let subject = match (step.file_tool(), &step.command.in_code) {
-            (Some(_), _) => Subject::Call(label.to_lowercase()),
-            (_, Some(code)) => Subject::Quoted(text::code(&step.line.masked(code), 100)),
-            _ => Subject::Quoted(format!("`{}`", text::one_line(&command, 100))),
+            (Some(tool), _) => Subject::Call(tool.label().to_lowercase()),
+            (None, Some(code)) => Subject::Quoted(text::code(&step.line.masked(code), MAX_QUOTE)),
+            (None, None) => Subject::Quoted(format!("`{}`", text::one_line(&command, MAX_QUOTE))),
         };
         let (action, source) = self.config.action(rule);
         let mut exceptions = self.config.exceptions();
@@ -282,7 +207,7 @@ impl<'a> Guard<'a> {
             exception,
             command: Some(command),
             subject,
-            deed: step.line.masked(loss.trim_end_matches('.')),
+            consequence: step.line.masked(loss.trim_end_matches('.')),
             announced,
             instead,
             ceiling,
@@ -296,15 +221,28 @@ fn rank(finding: &Finding) -> (std::cmp::Reverse<Action>, bool) {
     (std::cmp::Reverse(finding.effect()), finding.destination.is_some())
 }
 
+/// The step as an exception would name it, without its secrets.
+fn command_of(step: Step) -> String {
+    if let Some(tool) = step.file_tool() {
+        return step.line.masked(&format!("{} {}", tool.label(), step.command.args[0]));
+    }
+    match step.line.mcp {
+        Some(call) if !matches!(step.line.meaning, Some(Meaning::Shell { .. })) => {
+            call.name.clone()
+        }
+        _ => step.line.masked(&as_typed(step)),
+    }
+}
+
 /// The command as it would run. A script keeps its path, which tells it from others of its name.
 fn as_typed(step: Step) -> String {
     // Nobody has typed the command that stands for a call in inline code.
-    let mut chain = [step].into_iter().chain(step.runners());
-    let mut command = chain.find(|it| it.command.in_code.is_none()).unwrap_or(step).command.clone();
-    if let Some(script) = command.script.take().filter(|script| {
-        script.run_as != RunAs::Sourced
-            && script.path.as_str().to_lowercase().ends_with(&command.program)
-    }) {
+    let typed = step.with_runners().find(|step| step.command.in_code.is_none());
+    let mut command = typed.unwrap_or(step).command.clone();
+    if let Some(script) = command.script.take()
+        && script.run_as != RunAs::Sourced
+        && script.path.as_str().to_lowercase().ends_with(&command.program)
+    {
         command.program = script.path.as_str().to_owned();
     }
     command.to_string()

@@ -6,12 +6,14 @@ use harnesskit_project::toolchains::{Marker, SkipMarkers};
 
 /// The marker of an unconditional skip, if `after` has more of those than `before`.
 pub fn added_skip(language: &SkipMarkers, before: &str, after: &str) -> Option<&'static str> {
-    let counts = |text: &str| -> Vec<usize> {
-        language.markers.iter().map(|marker| count_skips(text, *marker, language.comment)).collect()
-    };
-    let after = Some(counts(after)).filter(|counts| counts.iter().any(|count| *count > 0))?;
-    let before = counts(before);
-    (after.iter().sum::<usize>() > before.iter().sum()).then_some(())?;
+    let after = skip_counts(language, after);
+    if after.iter().all(|count| *count == 0) {
+        return None;
+    }
+    let before = skip_counts(language, before);
+    if after.iter().sum::<usize>() <= before.iter().sum() {
+        return None;
+    }
     let grown = after.iter().zip(before).position(|(now, then)| *now > then)?;
     Some(language.markers[grown].text())
 }
@@ -34,12 +36,13 @@ pub fn removed_tests<'a>(language: &SkipMarkers, before: &'a str, after: &str) -
 }
 
 fn tests<'a>(language: &SkipMarkers, text: &'a str) -> Vec<&'a str> {
-    let is_attribute = |line: &&str| line.starts_with(['#', '@', '[']) && !line.contains('{');
-    let (mut found, mut is_marked) = (Vec::new(), false);
+    let mut found = Vec::new();
+    let mut is_marked = false;
     for line in text.lines().map(str::trim) {
         is_marked |= language.tests.iter().any(|start| line.starts_with(start));
         // After `#[test]` or `@Test`, the name is on a later line.
-        if is_marked && !is_attribute(&line) {
+        let is_attribute = line.starts_with(['#', '@', '[']) && !line.contains('{');
+        if is_marked && !is_attribute {
             found.push(line);
             is_marked = false;
         }
@@ -47,34 +50,48 @@ fn tests<'a>(language: &SkipMarkers, text: &'a str) -> Vec<&'a str> {
     found
 }
 
+/// How many unconditional skips the text has, for each of the language's markers.
+fn skip_counts(language: &SkipMarkers, text: &str) -> Vec<usize> {
+    language.markers.iter().map(|marker| count_skips(text, *marker, language.comment)).collect()
+}
+
 fn count_skips(text: &str, marker: Marker, comment: &str) -> usize {
     let needle = marker.text();
     if !text.contains(needle) {
         return 0;
     }
-    let continues = |c: char| {
-        (c.is_alphanumeric() || "_.$".contains(c)) && needle.starts_with(char::is_alphabetic)
-    };
     let lines: Vec<&str> = text.lines().collect();
-    let in_line = |(index, line): (usize, &&str)| {
+    let mut count = 0;
+    for (index, line) in lines.iter().enumerate().filter(|(_, line)| line.contains(needle)) {
         let code = without_strings(line);
-        let code = code.split(comment).next().unwrap_or_default().trim_start();
-        let is_marker = |(at, _): &(usize, &str)| match marker {
-            Marker::LineStart(_) => *at == 0,
-            Marker::Anywhere(_) => !code[..*at].ends_with(continues),
-        };
-        let always_skips = |(at, _): &(usize, &str)| {
-            let next = lines.get(index + 1).map_or("", |next| next.trim());
-            !takes_condition(&code[at + needle.len()..], next)
-                && !is_guarded(code, &lines[..=index])
-        };
+        let code = code.split(comment).next().unwrap_or(&code).trim_start();
+        // It is a line of a block comment.
         if code.starts_with(['*', '/']) {
-            0
-        } else {
-            code.match_indices(needle).filter(is_marker).filter(always_skips).count()
+            continue;
         }
-    };
-    lines.iter().enumerate().filter(|(_, line)| line.contains(needle)).map(in_line).sum()
+        let next_line = lines.get(index + 1).map_or("", |next| next.trim());
+        for (at, _) in code.match_indices(needle) {
+            if can_follow(marker, &code[..at])
+                && !takes_condition(&code[at + needle.len()..], next_line)
+                && !is_guarded(code, &lines[..=index])
+            {
+                count += 1;
+            }
+        }
+    }
+    count
+}
+
+/// Whether the marker's text is a marker after this code. In `exit(`, `xit(` is none.
+fn can_follow(marker: Marker, before: &str) -> bool {
+    match marker {
+        Marker::LineStart(_) => before.is_empty(),
+        Marker::Anywhere(_) => {
+            let continues_name = marker.text().starts_with(char::is_alphabetic)
+                && before.ends_with(|c: char| c.is_alphanumeric() || "_.$".contains(c));
+            !continues_name
+        }
+    }
 }
 
 /// As in `skipif(on_windows)`, `@DisabledOnOs(…)` and `test.skip(isMobile, "…")`. `rest` follows
@@ -105,34 +122,41 @@ fn takes_condition(rest: &str, next_line: &str) -> bool {
 fn is_guarded(code: &str, lines: &[&str]) -> bool {
     /// A guard stands right above the skip, perhaps with a line or two between them.
     const MAX_DISTANCE: usize = 4;
-    const OPENERS: &[&str] =
-        &["if ", "if(", "elif ", "else", "unless ", "except", "catch", "guard ", "case "];
-    let opens = |line: &str| {
-        OPENERS.iter().any(|opener| line.trim_start_matches(['}', ' ', '\t']).starts_with(opener))
-    };
-    let indentation = |line: &str| line.len() - line.trim_start().len();
+
     let mut upwards = lines.iter().rev().filter(|line| !line.trim().is_empty());
     let depth = upwards.next().map_or(0, |line| indentation(line));
-    opens(code)
+    opens_branch(code)
         || [" if ", " unless ", " ? "].iter().any(|word| code.contains(word))
         || upwards
             .take(MAX_DISTANCE)
             .find(|line| indentation(line) < depth)
-            .is_some_and(|line| opens(line))
+            .is_some_and(|line| opens_branch(line))
+}
+
+fn opens_branch(line: &str) -> bool {
+    const OPENERS: &[&str] =
+        &["if ", "if(", "elif ", "else", "unless ", "except", "catch", "guard ", "case "];
+    let code = line.trim_start_matches(['}', ' ', '\t']);
+    OPENERS.iter().any(|opener| code.starts_with(opener))
+}
+
+fn indentation(line: &str) -> usize {
+    line.len() - line.trim_start().len()
 }
 
 /// A line of code without what stands between its quotes.
 pub fn without_strings(line: &str) -> String {
-    let mut open = None;
-    let outside = |c: &char| match open {
-        Some(quote) => {
-            open = open.filter(|_| *c != quote);
-            false
+    let mut code = String::new();
+    let mut open_quote = None;
+    for c in line.chars() {
+        if open_quote.is_none() {
+            code.push(c);
+            if "'\"`".contains(c) {
+                open_quote = Some(c);
+            }
+        } else if open_quote == Some(c) {
+            open_quote = None;
         }
-        None => {
-            open = Some(*c).filter(|c| "'\"`".contains(*c));
-            true
-        }
-    };
-    line.chars().filter(outside).collect()
+    }
+    code
 }

@@ -9,6 +9,9 @@ use crate::rules::RULES;
 use crate::unsaved::Prediction;
 
 const MAX_MESSAGE: usize = 600;
+const MAX_ADVICE: usize = 200;
+/// The client shows less of a question than of a message.
+const MAX_QUESTION_CONSEQUENCE: usize = 300;
 
 /// What a message is about.
 #[derive(Debug)]
@@ -35,7 +38,7 @@ pub struct Finding<'a> {
     /// How a message names that command.
     pub(crate) subject: Subject,
     /// What it would do, as the rest of a sentence.
-    pub(crate) deed: String,
+    pub(crate) consequence: String,
     /// The work that its message is about, if the guard was [predicting](crate::Guard::predicting).
     pub announced: Prediction,
     /// The safer route.
@@ -50,10 +53,10 @@ impl Finding<'_> {
     /// A sentence that says what the command would do.
     pub fn loss(&self) -> String {
         // Each part is masked by itself, or the sentence would be read as the rest of its command.
-        let deed = text::one_line(&self.deed, MAX_MESSAGE);
+        let consequence = text::one_line(&self.consequence, MAX_MESSAGE);
         match &self.subject {
-            Subject::Quoted(command) => format!("{command} {deed}."),
-            Subject::Call(kind) => format!("This {kind} {deed}."),
+            Subject::Quoted(command) => format!("{command} {consequence}."),
+            Subject::Call(kind) => format!("This {kind} {consequence}."),
         }
     }
 
@@ -122,7 +125,7 @@ impl<'a> Verdict<'a> {
         }
         match self.leading()?.instead {
             "" => Some("Ask the user how to go on.".into()),
-            instead => Some(text::one_line(instead, 200)),
+            instead => Some(text::one_line(instead, MAX_ADVICE)),
         }
     }
 
@@ -130,8 +133,9 @@ impl<'a> Verdict<'a> {
     /// at stake comes first, and then `way_on`.
     pub fn question(&self, way_on: &str) -> Option<String> {
         let first = self.leading()?;
-        let (rules, deed) = (text::few(&self.rules()), text::one_line(&first.deed, 300));
-        let mut parts = vec![format!("HarnessKit asks ({rules}): this {deed}.")];
+        let rules = text::few(&self.rules());
+        let consequence = text::one_line(&first.consequence, MAX_QUESTION_CONSEQUENCE);
+        let mut parts = vec![format!("HarnessKit asks ({rules}): this {consequence}.")];
         if !way_on.is_empty() {
             parts.push(way_on.to_owned());
         }
@@ -150,7 +154,7 @@ impl<'a> Verdict<'a> {
 
     /// A warning for a reader who sees it after the call, when advice on avoiding it is too late.
     pub fn warning_in_hindsight(&self, remedy: &str) -> Option<String> {
-        Some(self.compose("warning", &as_done(&self.leading()?.loss()), remedy))
+        Some(self.compose("warning", &in_past_tense(&self.leading()?.loss()), remedy))
     }
 
     fn compose(&self, opening: &str, loss: &str, advice: &str) -> String {
@@ -162,7 +166,7 @@ impl<'a> Verdict<'a> {
 
 /// Puts a sentence of the form "`command` would delete …" into the past. It is written before the
 /// command runs, so it cannot be sure.
-fn as_done(loss: &str) -> String {
+fn in_past_tense(loss: &str) -> String {
     const IRREGULAR: &[(&str, &str)] = &[
         ("commit", "committed"),
         ("drop", "dropped"),

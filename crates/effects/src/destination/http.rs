@@ -30,14 +30,16 @@ pub struct Request {
 impl Request {
     /// `None` if the step is no such client.
     pub fn of(step: Step) -> Option<Self> {
-        step.is("curl wget http https xh xhs curlie gh glab az").then_some(())?;
+        if !step.is("curl wget http https xh xhs curlie gh glab az") {
+            return None;
+        }
         // For curl, `-f` and `-q` are flags.
         let (body, query) =
             if step.is("gh glab") { (format!("{BODY} -f"), "-q") } else { (BODY.into(), "") };
         let args = step.command.options(&format!("{METHOD} {body} {OTHER_VALUED} {query}"));
         let (method, url) = method_and_url(step, &args)?;
         let has_items =
-            step.is("http https xh xhs") && args.operands.iter().any(|it| is_item(it, url));
+            step.is("http https xh xhs") && args.operands.iter().any(|word| is_item(word, url));
         let sends = (args.has(&body) || has_items) && !args.has("-G --get");
         let usual = if sends { "POST" } else { "GET" };
         let bodies =
@@ -51,8 +53,8 @@ impl Request {
 
     /// Whether it changes anything, as far as its method, path and body show.
     pub(super) fn writes(&self, path: &str) -> bool {
-        let words =
-            resources::words(path.rsplit('/').find(|it| !it.is_empty()).unwrap_or_default());
+        let last_segment = path.rsplit('/').find(|segment| !segment.is_empty());
+        let words = resources::words(last_segment.unwrap_or(""));
         let says = |text: &str| self.bodies.iter().any(|body| body.as_str().contains(text));
         match self.method.as_str() {
             "POST" if path.contains("graphql") || says("\"query\"") => says("mutation"),
@@ -69,10 +71,12 @@ fn is_item(word: &Word, url: &Word) -> bool {
 }
 
 fn method_and_url<'w>(step: Step, args: &'w Args) -> Option<(Option<&'w Word>, &'w Word)> {
-    let method = args.value(METHOD).or(args.value("-m").filter(|_| step.is("az")));
+    let method = args.value(METHOD);
     match (step.command.program.as_str(), &args.operands[..]) {
         ("gh" | "glab", [api, url, ..]) if *api == "api" => Some((method, *url)),
-        ("az", [rest, ..]) if *rest == "rest" => Some((method, args.value("--url -u")?)),
+        ("az", [rest, ..]) if *rest == "rest" => {
+            Some((method.or(args.value("-m")), args.value("--url -u")?))
+        }
         ("gh" | "glab" | "az", _) => None,
         (_, [first, url, ..])
             if listed("GET DELETE POST PUT PATCH", &first.as_str().to_uppercase()) =>
@@ -90,9 +94,11 @@ pub(super) fn of(step: Step) -> Option<Destination> {
     let request = Request::of(step)?;
     if step.is("gh glab") && !request.url.as_str().contains("://") {
         let path = request.url.as_str().trim_start_matches('/');
-        return request.writes(path).then(|| repository::of_api(step, path))?;
+        return if request.writes(path) { repository::of_api(step, path) } else { None };
     }
-    request.writes(host::split(request.url.as_str()).1).then_some(())?;
+    if !request.writes(host::split(request.url.as_str()).1) {
+        return None;
+    }
     let address = variables::address(step, &request.url)?;
     match host::split(&address) {
         ("api.github.com" | "uploads.github.com", path) => repository::of_api(step, path),

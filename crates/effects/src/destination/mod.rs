@@ -13,15 +13,19 @@ mod vendor;
 
 use harnesskit_shell::{Place, is_basic};
 pub use name::Destination;
+use repository::Write;
 
+use crate::files::FileEffect;
 use crate::line::Step;
 use crate::mcp::Meaning;
 
-/// What the step would change elsewhere.
+/// What the step would change on another machine.
 pub fn of(step: Step) -> Option<Destination> {
     if let (Some(call), Some(Meaning::Changes)) = (step.line.mcp, step.line.meaning) {
         return match call.repository() {
-            Some(named) => repository::if_foreign(step, &named, call.tool.contains("issue")),
+            Some(named) => {
+                repository::if_foreign(step, &named, Write::issue_if(call.tool.contains("issue")))
+            }
             None => Some(Destination::new("change or send something through", &call.name)),
         };
     }
@@ -32,28 +36,26 @@ pub fn of(step: Step) -> Option<Destination> {
     kinds.iter().find_map(|kind| kind(step))
 }
 
+/// A change that the step makes behind `ssh`, `kubectl exec` or their kin.
 fn on_server(step: Step) -> Option<Destination> {
-    let platform = step.runners().find(|runner| runner.is("heroku fly flyctl kubectl oc"));
-    let server = ssh::server(step);
-    (platform.is_some() || server.is_some()).then_some(())?;
-    // A script on another machine cannot be read, so its name has to tell.
-    let is_deploy = ["deploy", "release", "restart", "migrate"]
-        .iter()
-        .any(|it| step.command.program.contains(it));
-    let is_lasting = |effect: &crate::FileEffect| {
-        effect.changes_content()
-            && !effect.path.starts_with("/tmp")
-            && !effect.path.starts_with("/dev")
-    };
-    let changes = is_deploy
-        || step.does(|it| it.administers)
-        || step.does(|it| it.migrates)
-        || step.does(|it| it.writes)
-        || database::writes(step)
-        || step.effects().iter().any(is_lasting);
-    changes.then_some(())?;
-    match server {
-        Some(server) => Some(Destination::new("change the server", server)),
-        None => vendor::named(platform?),
+    if let Some(server) = ssh::server(step) {
+        return changes_server(step).then(|| Destination::new("change the server", server));
     }
+    let platform = step.runners().find(|runner| runner.is("heroku fly flyctl kubectl oc"))?;
+    if changes_server(step) { vendor::named(platform) } else { None }
+}
+
+fn changes_server(step: Step) -> bool {
+    // A script on another machine cannot be read, so its name has to tell.
+    const DEPLOY_WORDS: &[&str] = &["deploy", "release", "restart", "migrate"];
+    DEPLOY_WORDS.iter().any(|word| step.command.program.contains(word))
+        || step.does(|row| row.administers)
+        || step.does(|row| row.migrates)
+        || step.does(|row| row.writes)
+        || database::writes(step)
+        || step.effects().iter().any(is_lasting)
+}
+
+fn is_lasting(effect: &FileEffect) -> bool {
+    effect.changes_content() && !effect.path.starts_with("/tmp") && !effect.path.starts_with("/dev")
 }

@@ -20,13 +20,27 @@ static WRITES: &Table = &[(
     ],
 )];
 static SHARES: &Table = &[("gh glab", &["gist|snippet create|new", "repo create --public --push"])];
-const DEED: &str = "write to another project's repository,";
+const FOREIGN_WRITE: &str = "write to another project's repository,";
+
+/// What is written to a repository. It matters only in a project that has no hosted remote.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Write {
+    PushOrIssue,
+    /// Such as a comment on a pull request, whose code the project most likely is.
+    Other,
+}
+
+impl Write {
+    pub(super) fn issue_if(is_issue: bool) -> Self {
+        if is_issue { Self::PushOrIssue } else { Self::Other }
+    }
+}
 
 pub(super) fn of(step: Step) -> Option<Destination> {
     if let Some(git) = Git::of(step).filter(|git| git.is("push") && !git.args.has("-n --dry-run")) {
         let remote = git.args.operands.first().copied().or(git.args.value("--repo"));
         return match remote.map_or("origin", Word::as_str) {
-            url if url.contains(':') => if_foreign(step, &name_of(url)?, true),
+            url if url.contains(':') => if_foreign(step, &name_of(url)?, Write::PushOrIssue),
             name => of_other_clone(step, &git.repo()?, name),
         };
     }
@@ -38,7 +52,9 @@ pub(super) fn of(step: Step) -> Option<Destination> {
         };
         return Some(Destination::new("publish text or code at", site));
     }
-    command_pattern::any(WRITES, step.command).then_some(())?;
+    if !command_pattern::any(WRITES, step.command) {
+        return None;
+    }
     let args = step.command.options("-R --repo -b --body -t --title -m --message -c --comment");
     let given = args.value("-R --repo").map(Word::as_str).or(step.command.variable("GH_REPO"));
     let site = if step.is("gh") { "github.com" } else { "gitlab.com" };
@@ -53,7 +69,7 @@ pub(super) fn of(step: Step) -> Option<Destination> {
         }
         _ => return of_other_clone(step, &step.facts.repo(&step.path(step.cwd())?)?, "origin"),
     };
-    if_foreign(step, &name, args.operand(0) == "issue")
+    if_foreign(step, &name, Write::issue_if(args.operand(0) == "issue"))
 }
 
 /// What a writing request to this path of GitHub's API changes.
@@ -61,9 +77,11 @@ pub(super) fn of_api(step: Step, path: &str) -> Option<Destination> {
     match path.split(['/', '?']).collect::<Vec<_>>()[..] {
         // `gh` fills these in with the repository that it runs in.
         ["repos", owner, ..] if owner.starts_with(['{', ':']) => None,
-        ["repos", owner, name, ref rest @ ..] => {
-            if_foreign(step, &format!("github.com/{owner}/{name}"), rest == ["issues"])
-        }
+        ["repos", owner, name, ref rest @ ..] => if_foreign(
+            step,
+            &format!("github.com/{owner}/{name}"),
+            Write::issue_if(rest == ["issues"]),
+        ),
         ["orgs", name, ..] => Some(Destination::new("change", &format!("github.com/{name}"))),
         ["gists", ..] => Some(Destination::new("upload text to", "gist.github.com")),
         _ => None,
@@ -72,9 +90,11 @@ pub(super) fn of_api(step: Step, path: &str) -> Option<Destination> {
 
 /// `host/owner/name`, for a remote that is on another machine.
 fn name_of(url: &str) -> Option<String> {
-    let (site, path) = match url.contains("://") {
-        true => host::split(url),
-        false => url.split_once(':').map(|(login, path)| (host::split(login).0, path))?,
+    let (site, path) = if url.contains("://") {
+        host::split(url)
+    } else {
+        let (login, path) = url.split_once(':')?;
+        (host::split(login).0, path)
     };
     // One letter is a drive.
     (site.len() > 1 && !host::is_local(site) && !url.starts_with(['/', '.']))
@@ -83,28 +103,34 @@ fn name_of(url: &str) -> Option<String> {
 
 /// Each remote's name with its `host/owner/name`.
 fn remotes(step: Step, repo: &Repo) -> Vec<(String, String)> {
-    let listed = step.facts.git(repo, &["config", "--get-regexp", r"^remote\..*url$"]);
-    let remote = |line: &str| {
-        let (key, url) = line.strip_prefix("remote.")?.split_once(' ')?;
-        Some((key.rsplit_once('.')?.0.to_owned(), name_of(url)?))
-    };
-    listed.unwrap_or_default().lines().filter_map(remote).collect()
+    // Git also fails where there is no remote.
+    let settings =
+        step.facts.git(repo, &["config", "--get-regexp", r"^remote\..*url$"]).unwrap_or_default();
+    settings.lines().filter_map(parse_remote).collect()
+}
+
+/// Reads a line such as `remote.origin.url git@github.com:acme/app.git`.
+fn parse_remote(setting: &str) -> Option<(String, String)> {
+    let (key, url) = setting.strip_prefix("remote.")?.split_once(' ')?;
+    Some((key.rsplit_once('.')?.0.to_owned(), name_of(url)?))
 }
 
 /// A clone inside the project, or a worktree of it, is the project's own.
 fn of_other_clone(step: Step, clone: &Repo, remote: &str) -> Option<Destination> {
     let root = &step.facts.project().root;
     let is_own = step.facts.repo(root).is_some_and(|own| own.common_dir == clone.common_dir);
-    (!is_own && !clone.top.starts_with(root)).then_some(())?;
+    if is_own || clone.top.starts_with(root) {
+        return None;
+    }
     let (_, name) = remotes(step, clone).into_iter().find(|(name, _)| name == remote)?;
-    if_foreign(step, &name, true)
+    if_foreign(step, &name, Write::PushOrIssue)
 }
 
 /// `name` is `host/owner/name`. A name that only a run could tell is most likely the project's.
 ///
 /// A project with no hosted remote has nothing to compare it with. There, only a push or an issue
-/// counts, which is what `is_push_or_issue` says: whoever works on a pull request has its code.
-pub(super) fn if_foreign(step: Step, name: &str, is_push_or_issue: bool) -> Option<Destination> {
+/// counts.
+pub(super) fn if_foreign(step: Step, name: &str, write: Write) -> Option<Destination> {
     let name = Word::new(name).literal()?.to_lowercase();
     // An ssh config may give the host another name.
     let (_, path) = name.split_once('/')?;
@@ -112,10 +138,14 @@ pub(super) fn if_foreign(step: Step, name: &str, is_push_or_issue: bool) -> Opti
     let here = step.path(step.cwd()).filter(|folder| folder.starts_with(root));
     let repos = here.iter().chain([root]).filter_map(|folder| step.facts.repo(folder));
     let own: Vec<(String, String)> = repos.flat_map(|repo| remotes(step, &repo)).collect();
-    let is_same = |own: &str| own.split_once('/').is_some_and(|it| it.1.eq_ignore_ascii_case(path));
-    let is_foreign = match own.is_empty() {
-        true => is_push_or_issue,
-        false => !own.iter().any(|(_, own)| is_same(own)),
+    let mut own_paths = own.iter().filter_map(|(_, name)| Some(name.split_once('/')?.1));
+    let is_foreign = if own.is_empty() {
+        write == Write::PushOrIssue
+    } else {
+        !own_paths.any(|own_path| own_path.eq_ignore_ascii_case(path))
     };
-    is_foreign.then(|| Destination { in_rules: path.to_owned(), ..Destination::new(DEED, &name) })
+    is_foreign.then(|| Destination {
+        in_rules: path.to_owned(),
+        ..Destination::new(FOREIGN_WRITE, &name)
+    })
 }

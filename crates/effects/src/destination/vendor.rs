@@ -1,7 +1,7 @@
 //! Deploys, uploads and other changes by a vendor's own program.
 
 use harnesskit_base::host;
-use harnesskit_shell::{LooseArgs, Word, listed};
+use harnesskit_shell::{Args, LooseArgs, Word, listed};
 
 use super::name::Destination;
 use crate::line::Step;
@@ -26,12 +26,12 @@ const LOCAL_CLUSTERS: &[&str] = &[
 
 pub(super) fn of(step: Step) -> Option<Destination> {
     let row = step.program()?;
-    if step.does(|it| it.copies) && !is_pointed_here(step) {
+    if step.does(|row| row.copies) && !is_pointed_here(step) {
         return upload(step);
     }
     // With no subcommand, it deploys.
     let is_bare =
-        step.is("vercel") && step.command.args.iter().all(|it| listed("-y --yes", it.as_str()));
+        step.is("vercel") && step.command.args.iter().all(|word| listed("-y --yes", word.as_str()));
     let writes = is_bare || row.writes_at_vendor(step.command);
     if !writes || is_pointed_here(step) {
         return None;
@@ -43,35 +43,27 @@ pub(super) fn of(step: Step) -> Option<Destination> {
 pub(super) fn named(step: Step) -> Option<Destination> {
     let row = step.program()?;
     let args = step.command.options(row.at);
-    let mut parts: Vec<String> = Vec::new();
-    for selector in row.at.split(' ').filter(|it| !it.is_empty()) {
-        let value = match selector.starts_with('-') {
-            true => args.value(selector).map(|word| word.as_str().to_owned()),
-            false => variable(step, selector),
-        };
-        // An address may have a key in its path.
-        let named =
-            |it: String| if it.contains("://") { host::split(&it).0.to_owned() } else { it };
-        parts.extend(value.map(named).filter(|it| Word::new(it).literal().is_some()));
-    }
+    let mut parts: Vec<String> =
+        row.at.split_whitespace().filter_map(|selector| selected(step, &args, selector)).collect();
     if step.is("kubectl oc k helm helmfile") {
         let context = parts.pop().or_else(|| current_context(step))?;
         let is_local = LOCAL_CLUSTERS.iter().any(|start| context.starts_with(start));
         return (!is_local).then(|| Destination::new("change the cluster", &context));
     }
     if args.has(PRODUCTION)
-        || args.operands.iter().any(|it| listed("production promote", it.as_str()))
+        || args.operands.iter().any(|word| listed("production promote", word.as_str()))
     {
         parts.push("prod".into());
     }
     // Without an option, the project's own files say which app is meant.
-    let folder = step.path(step.cwd()).filter(|it| *it != step.facts.project().root);
+    let folder = step.path(step.cwd()).filter(|folder| *folder != step.facts.project().root);
     parts.extend(folder.map(|folder| names::file_name(&folder)));
     let program = step.command.program.as_str();
-    let vendor = [("flyctl", "fly"), ("ntl", "netlify")]
-        .iter()
-        .find(|it| it.0 == program)
-        .map_or(program, |it| it.1);
+    let vendor = match program {
+        "flyctl" => "fly",
+        "ntl" => "netlify",
+        _ => program,
+    };
     let name =
         if parts.is_empty() { vendor.to_owned() } else { format!("{vendor}:{}", parts.join("/")) };
     let in_rules = format!("{program} {}", args.operand(0)).trim_end().to_owned();
@@ -79,6 +71,20 @@ pub(super) fn named(step: Step) -> Option<Destination> {
         in_rules,
         ..Destination::new("deploy, send or change something through", &name)
     })
+}
+
+/// The value of an option or a variable that picks the vendor's project, if it is known.
+fn selected(step: Step, args: &Args, selector: &str) -> Option<String> {
+    let mut value = if selector.starts_with('-') {
+        args.value(selector)?.as_str().to_owned()
+    } else {
+        variable(step, selector)?
+    };
+    // An address may have a key in its path.
+    if value.contains("://") {
+        value = host::split(&value).0.to_owned();
+    }
+    Word::new(&value).literal().is_some().then_some(value)
 }
 
 fn variable(step: Step, name: &str) -> Option<String> {
@@ -91,7 +97,9 @@ fn is_pointed_here(step: Step) -> bool {
     let given = args.values(ENDPOINTS).map(|word| word.as_str().to_owned());
     let set = ENDPOINT_VARIABLES.iter().filter_map(|name| variable(step, name));
     args.has("--local")
-        || given.chain(set).any(|it| !it.is_empty() && host::is_local(host::split(&it).0))
+        || given
+            .chain(set)
+            .any(|address| !address.is_empty() && host::is_local(host::split(&address).0))
 }
 
 fn current_context(step: Step) -> Option<String> {
@@ -106,17 +114,13 @@ fn current_context(step: Step) -> Option<String> {
     let context = context.trim().trim_matches(['"', '\'']);
     let is_here = |line: &str| host::is_local(host::split(line.trim()).0);
     let mut servers = text.lines().filter_map(|line| line.trim().strip_prefix("server:"));
-    (!context.is_empty() && servers.any(|it| !is_here(it))).then(|| context.to_owned())
+    (!context.is_empty() && servers.any(|server| !is_here(server))).then(|| context.to_owned())
 }
 
 /// The host or the bucket that a copy goes to.
 fn upload(step: Step) -> Option<Destination> {
     let operands = LooseArgs::parse(&step.command.args).operands;
-    let is_remote = |text: &str| {
-        // One letter is a drive.
-        text.split_once(':')
-            .is_some_and(|(start, _)| start.len() > 1 && !start.contains(['/', '=', ' ']))
-    };
+
     let at = operands.iter().rposition(|(text, _)| is_remote(text)).filter(|at| *at > 0)?;
     let is_last = operands[at + 1..].iter().all(|(_, may_be_value)| *may_be_value);
     let is_rehearsal = step.is("rsync") && step.command.options("-e").has("-n --list-only");
@@ -130,4 +134,12 @@ fn upload(step: Step) -> Option<Destination> {
         _ => place.to_lowercase(),
     };
     Some(Destination::new("upload files to", &name))
+}
+
+/// As `web1:/srv` and `s3://assets` are.
+fn is_remote(operand: &str) -> bool {
+    // One letter is a drive.
+    operand
+        .split_once(':')
+        .is_some_and(|(start, _)| start.len() > 1 && !start.contains(['/', '=', ' ']))
 }

@@ -15,44 +15,49 @@ const EXTENSIONS: &[&str] = &["py", "js", "mjs", "cjs", "ts", "mts", "cts", "rb"
 const INTERPRETERS: &[&str] = &["python", "node", "tsx", "bun", "deno", "ruby", "uv"];
 
 pub(super) fn pieces(step: Step, files: &mut Files) -> Option<Vec<Piece>> {
-    let piece = |file: PathBuf, code: String| Piece {
-        file,
-        first_line: 1,
-        content: Content::Code(code),
-        caller: Caller::of(step.command),
-    };
-    if let Some(importer) = step.command.code.as_ref().map(Word::as_str) {
-        let module = |path: PathBuf| {
-            let text = files.read(step.facts, &path)?;
-            Some(piece(path, reachable::when_imported(&text, importer)))
-        };
-        let mut pieces: Vec<Piece> =
-            imports(step, importer).into_iter().filter_map(module).collect();
-        // As in `python < job.py`.
-        if step.command.code == step.command.stdin && !step.is("ssh") {
-            let piped = |path: PathBuf| {
-                Some(piece(
-                    path.clone(),
-                    reachable::when_run(&files.read(step.facts, &path)?, step.command),
-                ))
-            };
-            pieces.extend(
-                step.piped_files().into_iter().filter(|path| is_code(path)).filter_map(piped),
-            );
-        }
-        return Some(pieces);
+    if let Some(code) = &step.command.code {
+        return Some(of_inline_code(step, files, code.as_str()));
     }
-    let script = step
-        .command
-        .script
-        .as_ref()
-        .filter(|script| matches!(script.run_as, RunAs::Code | RunAs::Program))?;
+    let script = step.command.script.as_ref()?;
+    if !matches!(script.run_as, RunAs::Code | RunAs::Program) {
+        return None;
+    }
     let path = step.path(&script.path).filter(|path| !files::is_installed(step.facts, path))?;
     let text = files.read(step.facts, &path)?;
-    let names_interpreter = |name: &str| INTERPRETERS.iter().any(|known| name.starts_with(known));
-    let is_code = is_code(&path) || interpreter(&text).is_some_and(names_interpreter);
-    (is_code && !is_rehearsed(step, &text))
-        .then(|| vec![piece(path, reachable::when_run(&text, step.command))])
+    let is_code = is_code(&path) || interpreter(&text).is_some_and(is_interpreter);
+    if !is_code || is_rehearsed(step, &text) {
+        return None;
+    }
+    Some(vec![piece(step, path, reachable::when_run(&text, step.command))])
+}
+
+/// The modules that `code` imports, and the file that it is piped in from.
+fn of_inline_code(step: Step, files: &mut Files, code: &str) -> Vec<Piece> {
+    let mut pieces = Vec::new();
+    for path in imports(step, code) {
+        if let Some(text) = files.read(step.facts, &path) {
+            pieces.push(piece(step, path, reachable::when_imported(&text, code)));
+        }
+    }
+    // As in `python < job.py`.
+    if step.command.code == step.command.stdin && !step.is("ssh") {
+        for path in step.piped_files() {
+            if is_code(&path)
+                && let Some(text) = files.read(step.facts, &path)
+            {
+                pieces.push(piece(step, path, reachable::when_run(&text, step.command)));
+            }
+        }
+    }
+    pieces
+}
+
+fn piece(step: Step, file: PathBuf, code: String) -> Piece {
+    Piece { file, first_line: 1, content: Content::Code(code), caller: Caller::of(step.command) }
+}
+
+fn is_interpreter(program: &str) -> bool {
+    INTERPRETERS.iter().any(|known| program.starts_with(known))
 }
 
 fn is_code(path: &Path) -> bool {
@@ -66,11 +71,9 @@ fn imports(step: Step, code: &str) -> Vec<PathBuf> {
     let mut names = Vec::new();
     if step.command.program.starts_with("py") {
         for statement in code.split(['\n', ';']) {
-            if let ["from" | "import", module, ..] = statement
-                .split([' ', ','])
-                .filter(|word| !word.is_empty())
-                .take(2)
-                .collect::<Vec<_>>()[..]
+            let mut words = statement.split([' ', ',']).filter(|word| !word.is_empty());
+            if let Some("from" | "import") = words.next()
+                && let Some(module) = words.next()
             {
                 names.push(format!("{}.py", module.replace('.', "/")));
             }

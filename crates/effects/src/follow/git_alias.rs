@@ -18,7 +18,8 @@ const MAX_INCLUDE_DEPTH: usize = 2;
 
 pub(super) fn pieces(step: Step, files: &mut Files) -> Option<Vec<Piece>> {
     let git = Git::of(step).filter(|git| step.is_local() && !git.is(BUILT_IN))?;
-    let (repo, home) = (git.repo(), step.facts.home());
+    let repo = git.repo();
+    let home = step.facts.home();
     let config_home =
         step.facts.folder_in("XDG_CONFIG_HOME").or(home.map(|home| home.join(".config")));
     // The one that wins comes first.
@@ -27,7 +28,7 @@ pub(super) fn pieces(step: Step, files: &mut Files) -> Option<Vec<Piece>> {
         home.map(|home| home.join(".gitconfig")),
         config_home.map(|folder| folder.join("git/config")),
     ];
-    let (file, line, value) =
+    let Definition { file, line, value } =
         configs.iter().flatten().find_map(|path| find(step, files, path, git.verb, 0))?;
     let at = step.command.args.iter().position(|word| std::ptr::eq(word.as_str(), git.verb))?;
     let mut caller = Caller {
@@ -46,6 +47,13 @@ pub(super) fn pieces(step: Step, files: &mut Files) -> Option<Vec<Piece>> {
     Some(vec![Piece::shell(&file, line, text, caller)])
 }
 
+/// Where an alias is defined, and as what.
+struct Definition {
+    file: PathBuf,
+    line: usize,
+    value: String,
+}
+
 /// The last definition of the alias in a config file or in those that it includes.
 fn find(
     step: Step,
@@ -53,17 +61,20 @@ fn find(
     path: &Path,
     alias: &str,
     depth: usize,
-) -> Option<(PathBuf, usize, String)> {
+) -> Option<Definition> {
     let text = files.read(step.facts, path)?;
-    let (mut section, mut found) = (String::new(), None);
+    let mut section = String::new();
+    let mut found = None;
     for (number, line) in logical_lines(&text) {
         let mut line = line.trim();
         if let Some((name, rest)) = line.strip_prefix('[').and_then(|rest| rest.split_once(']')) {
-            (section, line) = (name.trim().to_lowercase(), rest);
+            section = name.trim().to_lowercase();
+            line = rest;
         }
         let Some((key, value)) = line.split_once('=') else { continue };
         if section == "alias" && key.trim().eq_ignore_ascii_case(alias) {
-            found = Some((path.to_owned(), number, unquoted(value)));
+            found =
+                Some(Definition { file: path.to_owned(), line: number, value: unquoted(value) });
         } else if section == "include" && key.trim() == "path" && depth < MAX_INCLUDE_DEPTH {
             let name = unquoted(value);
             let included = match name.strip_prefix("~/").zip(step.facts.home()) {
@@ -78,15 +89,19 @@ fn find(
 
 /// A value without its quotes, escapes and comment.
 fn unquoted(value: &str) -> String {
-    let (mut text, mut is_quoted) = (String::new(), false);
+    let mut text = String::new();
+    let mut is_quoted = false;
     let mut chars = value.trim().chars();
     while let Some(c) = chars.next() {
         match c {
             '"' => is_quoted = !is_quoted,
             '#' | ';' if !is_quoted => break,
-            '\\' => {
-                text.extend(chars.next().map(|escaped| if escaped == 'n' { ';' } else { escaped }))
-            }
+            '\\' => match chars.next() {
+                // A line break ends a command, as `;` does, which keeps the alias on one line.
+                Some('n') => text.push(';'),
+                Some(escaped) => text.push(escaped),
+                None => {}
+            },
             _ => text.push(c),
         }
     }

@@ -42,7 +42,9 @@ struct Justfile {
 }
 
 pub(super) fn pieces(step: Step, files: &mut Files) -> Option<Vec<Piece>> {
-    step.is("just").then_some(())?;
+    if !step.is("just") {
+        return None;
+    }
     let (options, mut words) = Args::leading(
         &step.command.args,
         "-f --justfile -d --working-directory --dotenv-path --shell",
@@ -65,8 +67,11 @@ pub(super) fn pieces(step: Step, files: &mut Files) -> Option<Vec<Piece>> {
         cwd: piece::word(folder.as_deref().or(path.parent())?),
         ..Caller::of(step.command)
     };
-    let exported = |name: &String| Some((name.clone(), Word::new(justfile.variables.get(name)?)));
-    caller.env.extend(justfile.exported.iter().filter_map(exported));
+    for name in &justfile.exported {
+        if let Some(value) = justfile.variables.get(name) {
+            caller.env.push((name.clone(), Word::new(value)));
+        }
+    }
     let mut plan = Plan { justfile: &justfile, caller, seen: BTreeSet::new(), pieces: Vec::new() };
     if words.is_empty() {
         plan.add(justfile.recipes.first()?, &[]);
@@ -84,13 +89,17 @@ pub(super) fn pieces(step: Step, files: &mut Files) -> Option<Vec<Piece>> {
 
 impl Justfile {
     fn read(&mut self, facts: &dyn Facts, files: &mut Files, path: &Path, depth: usize) {
-        let Some(text) = files.read(facts, path).filter(|_| depth <= MAX_IMPORT_DEPTH) else {
+        let Some(text) = files.read(facts, path) else { return };
+        if depth > MAX_IMPORT_DEPTH {
             return;
-        };
+        }
+        // The index of the recipe that indented lines belong to.
         let mut open: Option<usize> = None;
         for (number, line) in logical_lines(&text) {
             if line.starts_with([' ', '\t']) || line.is_empty() {
-                if let Some(recipe) = open.filter(|_| !line.trim().is_empty()) {
+                if let Some(recipe) = open
+                    && !line.trim().is_empty()
+                {
                     self.recipes[recipe].body.push((number, line));
                 }
                 continue;
@@ -99,7 +108,7 @@ impl Justfile {
             let words = words(&line);
             match words[..] {
                 ["alias", name, ":", "=", target] => {
-                    drop(self.aliases.insert(name.into(), target.into()))
+                    self.aliases.insert(name.into(), target.into());
                 }
                 ["import" | "import?", file] => {
                     let file = path.with_file_name(value(&[file], &self.variables));
@@ -112,7 +121,9 @@ impl Justfile {
                         name.into(),
                         given.unwrap_or_else(|| value(expression, &self.variables)),
                     );
-                    self.exported.extend((words[0] == "export").then(|| name.to_owned()));
+                    if words[0] == "export" {
+                        self.exported.push(name.to_owned());
+                    }
                 }
                 ["set", _, ":", "=", ..] => {}
                 [name, ref rest @ ..] => {
@@ -161,7 +172,9 @@ impl Plan<'_> {
             let text =
                 if given.is_empty() { value(&[default], &variables) } else { given.join(" ") };
             let bare = name.trim_start_matches(['*', '+', '$']).to_owned();
-            caller.env.extend(name.contains('$').then(|| (bare.clone(), Word::new(&text))));
+            if name.contains('$') {
+                caller.env.push((bare.clone(), Word::new(&text)));
+            }
             variables.insert(bare, text);
         }
         for dependency in &recipe.dependencies {
@@ -174,21 +187,25 @@ impl Plan<'_> {
                 self.add(needed, &given);
             }
         }
+        self.add_body(recipe, &variables, caller);
+    }
+
+    fn add_body(&mut self, recipe: &Recipe, variables: &Variables, caller: Caller) {
         let indent =
             recipe.body.first().map_or(0, |(_, line)| line.len() - line.trim_start().len());
-        let fill = |(number, line): &(usize, String)| {
-            (*number, interpolated(line.get(indent..).unwrap_or(line), &variables))
+        let mut body = Vec::new();
+        for (number, line) in &recipe.body {
+            body.push((*number, interpolated(line.get(indent..).unwrap_or(line), variables)));
+        }
+        let Some(interpreter) = body.first().and_then(|(_, line)| interpreter(line)) else {
+            for (number, line) in &body {
+                let command = without_prefixes(line).to_owned();
+                self.pieces.push(Piece::shell(&recipe.file, *number, command, caller.clone()));
+            }
+            return;
         };
-        let body: Vec<(usize, String)> = recipe.body.iter().map(fill).collect();
         // With a first line such as `#!/bin/bash`, the body is one script.
-        let Some(is_shell) =
-            body.first().and_then(|(_, line)| interpreter(line)).map(|name| name.ends_with("sh"))
-        else {
-            let piece = |(number, line): &(usize, String)| {
-                Piece::shell(&recipe.file, *number, without_prefixes(line).into(), caller.clone())
-            };
-            return self.pieces.extend(body.iter().map(piece));
-        };
+        let is_shell = interpreter.ends_with("sh");
         if let Some((first_line, text)) = as_one_script(body) {
             let content = if is_shell { Content::Shell(text) } else { Content::Code(text) };
             self.pieces.push(Piece { file: recipe.file.clone(), first_line, content, caller });
@@ -208,27 +225,36 @@ fn interpolated(line: &str, variables: &Variables) -> String {
 
 /// Strings and variables, joined by `+` or `/`. Anything else is unknown.
 fn value(expression: &[&str], variables: &Variables) -> String {
-    let term = |word: &&str| match *word {
-        "+" => Some(String::new()),
-        "/" => Some("/".into()),
-        _ if word.starts_with(['"', '\'']) => Some(word.get(1..word.len() - 1)?.to_owned()),
-        _ if word.starts_with("env") && word.contains(',') => {
-            Some(word.rsplit(',').next()?.trim_matches([' ', ')', '"', '\'']).to_owned())
-        }
-        name => variables.get(name).cloned(),
-    };
-    let text: Option<String> = expression.iter().map(term).collect();
+    let text: Option<String> = expression.iter().map(|word| term(word, variables)).collect();
     text.filter(|text| text.len() <= MAX_VALUE_BYTES)
         .unwrap_or_else(|| Word::unknown().as_str().to_owned())
 }
 
+/// The text that one word of an expression adds to its value.
+fn term(word: &str, variables: &Variables) -> Option<String> {
+    match word {
+        "+" => Some(String::new()),
+        "/" => Some("/".into()),
+        _ if word.starts_with(['"', '\'']) => Some(word.get(1..word.len() - 1)?.to_owned()),
+        // `env("NAME", "default")` is taken to be its default.
+        _ if word.starts_with("env") && word.contains(',') => {
+            Some(word.rsplit(',').next()?.trim_matches([' ', ')', '"', '\'']).to_owned())
+        }
+        name => variables.get(name).cloned(),
+    }
+}
+
 /// Splits at spaces outside quotes and brackets, up to a comment. `:` is a word of its own.
 fn words(line: &str) -> Vec<&str> {
-    let (mut words, mut start, mut depth, mut quote) = (Vec::new(), 0, 0_usize, None);
+    let mut words = Vec::new();
+    let mut depth = 0_usize;
+    let mut quote = None;
+    let mut start = 0;
     let mut end = line.len();
     for (at, c) in line.char_indices() {
         match c {
-            _ if quote.is_some() => quote = quote.filter(|open| *open != c),
+            _ if quote == Some(c) => quote = None,
+            _ if quote.is_some() => {}
             '"' | '\'' | '`' => quote = Some(c),
             '(' | '[' => depth += 1,
             ')' | ']' => depth = depth.saturating_sub(1),

@@ -6,9 +6,11 @@ pub(super) fn logical_lines(text: &str) -> Vec<(usize, String)> {
     let mut continues = false;
     for (line, number) in text.lines().zip(1..) {
         let content = line.strip_suffix('\\');
-        match lines.last_mut().filter(|_| continues) {
-            Some((_, last)) => last.extend([" ", content.unwrap_or(line).trim_start()]),
-            None => lines.push((number, content.unwrap_or(line).to_owned())),
+        match lines.last_mut() {
+            Some((_, last)) if continues => {
+                last.extend([" ", content.unwrap_or(line).trim_start()])
+            }
+            _ => lines.push((number, content.unwrap_or(line).to_owned())),
         }
         continues = content.is_some();
     }
@@ -23,7 +25,8 @@ pub(super) fn without_prefixes(command: &str) -> &str {
 /// The commands as one text, in which each keeps its distance from the first line.
 pub(super) fn as_one_script(commands: Vec<(usize, String)>) -> Option<(usize, String)> {
     let first = commands.first()?.0;
-    let (mut text, mut reached) = (String::new(), first);
+    let mut text = String::new();
+    let mut reached = first;
     for (line, command) in commands {
         text += &"\n".repeat(line - reached);
         text += &command;

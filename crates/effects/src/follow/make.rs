@@ -1,6 +1,6 @@
 //! The recipes that `make` would run for its goals and their prerequisites.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use harnesskit_shell::{Caller, Word};
 
@@ -15,7 +15,10 @@ const VALUED: &str = "-C --directory -f --file --makefile -I -o -W -j? -l?";
 const MAX_TARGETS: usize = 64;
 
 pub(super) fn pieces(step: Step, files: &mut Files) -> Option<Vec<Piece>> {
-    let args = step.is("make gmake").then(|| step.command.options(VALUED))?;
+    if !step.is("make gmake") {
+        return None;
+    }
+    let args = step.command.options(VALUED);
     if args.has("-n --just-print --dry-run --recon -q --question -t --touch -v --version -h --help")
     {
         return None;
@@ -25,21 +28,7 @@ pub(super) fn pieces(step: Step, files: &mut Files) -> Option<Vec<Piece>> {
     let mut makefile = Makefile::default();
     makefile.folder = step.path(&folder)?;
     let mut caller = Caller { cwd: piece::word(&makefile.folder), ..Caller::of(step.command) };
-    let inherited =
-        caller.env.iter().map(|(name, value)| (name.clone(), value.as_str().replace('$', "$$")));
-    let built_in = [
-        ("MAKE", "make"),
-        ("RM", "rm -f"),
-        ("HOME", "$$HOME"),
-        ("CURDIR", caller.cwd.as_str()),
-        ("PWD", caller.cwd.as_str()),
-    ];
-    makefile.variables.extend(
-        built_in
-            .map(|(name, value)| (name.to_owned(), value.to_owned()))
-            .into_iter()
-            .chain(inherited),
-    );
+    makefile.variables = starting_variables(&caller);
     let mut goals = Vec::new();
     for operand in args.operands.iter().map(|word| word.as_str()) {
         match operand.split_once('=') {
@@ -59,9 +48,10 @@ pub(super) fn pieces(step: Step, files: &mut Files) -> Option<Vec<Piece>> {
         None => usual.find(|path| step.facts.kind(path).is_some())?,
     };
     makefile.read(step.facts, files, &path, 0);
-    let exported =
-        |name: &String| (name.clone(), Word::new(makefile.expand(&format!("$({name})"), &[])));
-    caller.env.extend(makefile.exported.iter().map(exported));
+    for name in &makefile.exported {
+        let value = makefile.expand(&format!("$({name})"), &[]);
+        caller.env.push((name.clone(), Word::new(value)));
+    }
     if goals.is_empty() {
         goals.extend(default_goal(&makefile));
     }
@@ -73,8 +63,25 @@ pub(super) fn pieces(step: Step, files: &mut Files) -> Option<Vec<Piece>> {
         pieces: Vec::new(),
         has_failed: false,
     };
-    goals.iter().for_each(|goal| plan.add(goal, &[]));
+    for goal in &goals {
+        plan.add(goal, &[]);
+    }
     Some(plan.pieces)
+}
+
+/// Make's built-in variables, and those that it inherits.
+fn starting_variables(caller: &Caller) -> BTreeMap<String, String> {
+    let cwd = caller.cwd.as_str();
+    let built_in =
+        [("MAKE", "make"), ("RM", "rm -f"), ("HOME", "$$HOME"), ("CURDIR", cwd), ("PWD", cwd)];
+    let mut variables = BTreeMap::new();
+    for (name, value) in built_in {
+        variables.insert(name.to_owned(), value.to_owned());
+    }
+    for (name, value) in &caller.env {
+        variables.insert(name.clone(), value.as_str().replace('$', "$$"));
+    }
+    variables
 }
 
 fn default_goal(makefile: &Makefile) -> Option<String> {
@@ -102,12 +109,10 @@ impl Plan<'_> {
             return;
         }
         let makefile = self.makefile;
-        let own = makefile.by_target.iter().filter(|(name, ..)| name == target);
-        let variables: Vec<_> = inherited
-            .iter()
-            .cloned()
-            .chain(own.map(|(_, name, value)| (name.clone(), value.clone())))
-            .collect();
+        let mut variables = inherited.to_vec();
+        if let Some(own) = makefile.by_target.get(target) {
+            variables.extend_from_slice(own);
+        }
         let named =
             makefile.rules.iter().filter(|rule| rule.targets.iter().any(|name| name == target));
         let mut rules: Vec<(&Rule, &str)> = named.map(|rule| (rule, "")).collect();
@@ -116,22 +121,24 @@ impl Plan<'_> {
             rules.extend(makefile.rules.iter().find_map(|rule| Some((rule, stem(rule, target)?))));
         }
         for (rule, stem) in &rules {
-            rule.prerequisites
-                .iter()
-                .for_each(|name| self.add(&name.replace('%', stem), &variables));
+            for name in &rule.prerequisites {
+                self.add(&name.replace('%', stem), &variables);
+            }
         }
         // Without prerequisites, a target that exists as a file is up to date.
-        let is_made = || {
-            let is_phony = |rule: &Rule| {
-                rule.targets == [".PHONY"] && rule.prerequisites.iter().any(|name| name == target)
-            };
-            rules.iter().all(|(rule, _)| rule.prerequisites.is_empty())
-                && self.step.facts.kind(&makefile.folder.join(target)).is_some()
-                && !makefile.rules.iter().any(is_phony)
-        };
-        if !rules.is_empty() && !is_made() {
-            rules.iter().for_each(|(rule, stem)| self.add_recipe(rule, target, stem, &variables));
+        let has_prerequisites = rules.iter().any(|(rule, _)| !rule.prerequisites.is_empty());
+        if rules.is_empty() || (!has_prerequisites && self.is_existing_file(target)) {
+            return;
         }
+        for (rule, stem) in &rules {
+            self.add_recipe(rule, target, stem, &variables);
+        }
+    }
+
+    fn is_existing_file(&self, target: &str) -> bool {
+        let phony_rules = self.makefile.rules.iter().filter(|rule| rule.targets == [".PHONY"]);
+        self.step.facts.kind(&self.makefile.folder.join(target)).is_some()
+            && !phony_rules.flat_map(|rule| &rule.prerequisites).any(|name| name == target)
     }
 
     fn add_recipe(

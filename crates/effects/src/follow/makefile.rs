@@ -34,31 +34,40 @@ pub(super) struct Makefile {
     pub(super) overrides: BTreeMap<String, String>,
     pub(super) exported: Vec<String>,
     /// Assignments that hold for one target, as in `test: ENV = test`.
-    pub(super) by_target: Vec<(String, String, String)>,
+    pub(super) by_target: BTreeMap<String, Vec<(String, String)>>,
     /// An included file was not read, so any variable may be set.
     is_incomplete: bool,
+    /// The bytes that have been charged against [`MAX_EXPANDED_BYTES`].
     expanded: Cell<usize>,
 }
 
 /// An open `ifeq` or one of its kin. Where the test is unknown, both of its branches count.
 struct Conditional {
     is_active: bool,
+    /// No later `else` can be taken.
     is_settled: bool,
 }
 
 impl Makefile {
     pub(super) fn read(&mut self, facts: &dyn Facts, files: &mut Files, path: &Path, depth: usize) {
-        let Some(text) = files.read(facts, path).filter(|_| depth <= MAX_INCLUDE_DEPTH) else {
-            self.is_incomplete = true;
-            return;
+        let text = match files.read(facts, path) {
+            Some(text) if depth <= MAX_INCLUDE_DEPTH => text,
+            _ => {
+                self.is_incomplete = true;
+                return;
+            }
         };
-        let (file, mut open, mut rule): (Rc<Path>, Vec<Conditional>, Option<usize>) =
-            (path.into(), Vec::new(), None);
+        let file: Rc<Path> = path.into();
+        let mut open: Vec<Conditional> = Vec::new();
+        // The index of the rule that lines with a tab belong to.
+        let mut rule: Option<usize> = None;
         let mut lines = logical_lines(&text).into_iter();
         while let Some((number, line)) = lines.next() {
             let is_active = open.last().is_none_or(|conditional| conditional.is_active);
             if let Some((command, rule)) = line.strip_prefix('\t').zip(rule) {
-                self.rules[rule].recipe.extend(is_active.then(|| (number, command.to_owned())));
+                if is_active {
+                    self.rules[rule].recipe.push((number, command.to_owned()));
+                }
                 continue;
             }
             let line = line.split('#').next().unwrap_or_default().trim();
@@ -79,7 +88,9 @@ impl Makefile {
                         last.is_settled |= holds == Some(true);
                     }
                 }
-                "endif" => drop(open.pop()),
+                "endif" => {
+                    open.pop();
+                }
                 "define" => {
                     let body = lines
                         .by_ref()
@@ -87,9 +98,9 @@ impl Makefile {
                         .take_while(|line| line.trim() != "endef");
                     let body: Vec<String> =
                         body.map(|line| without_prefixes(&line).to_owned()).collect();
-                    self.variables.extend(
-                        is_active.then(|| (first_word(rest).0.to_owned(), body.join("\n"))),
-                    );
+                    if is_active {
+                        self.variables.insert(first_word(rest).0.to_owned(), body.join("\n"));
+                    }
                 }
                 _ if !is_active => {}
                 "include" | "-include" | "sinclude" => {
@@ -118,9 +129,10 @@ impl Makefile {
         if let Some(at) = outside_references(needs, &['=']) {
             let name =
                 needs[..at].trim_end_matches([':', '?', '+', ' ']).split_whitespace().last()?;
-            let entry =
-                |target: String| (target, name.to_owned(), needs[at + 1..].trim().to_owned());
-            self.by_target.extend(targets.into_iter().map(entry));
+            let value = needs[at + 1..].trim();
+            for target in targets {
+                self.by_target.entry(target).or_default().push((name.to_owned(), value.to_owned()));
+            }
             return None;
         }
         let prerequisites = self.expand(needs, &[]).split_whitespace().map(str::to_owned).collect();
@@ -147,34 +159,37 @@ impl Makefile {
             _ if is_immediate => self.expand(value, &[]).replace('$', "$$"),
             _ => value.to_owned(),
         };
-        self.exported.extend(left.starts_with("export ").then(|| name.to_owned()));
+        if left.starts_with("export ") {
+            self.exported.push(name.to_owned());
+        }
         self.variables.insert(name.to_owned(), value);
     }
 
+    /// The result of a test such as `ifeq (a, b)`. `None` if it is unknown.
     fn holds(&self, test: &str) -> Option<bool> {
         let (keyword, rest) = first_word(test);
-        let known = |text: &str| {
-            Some(
-                Word::new(self.expand(text, &[]))
-                    .literal()?
-                    .trim()
-                    .trim_matches(['"', '\''])
-                    .to_owned(),
-            )
-        };
         let holds = match keyword {
-            "ifdef" | "ifndef" => !known(&format!("$({rest})"))?.is_empty(),
+            "ifdef" | "ifndef" => !self.known_value(&format!("$({rest})"))?.is_empty(),
             _ => {
                 let inside = rest.strip_prefix('(')?.strip_suffix(')')?;
                 let comma = outside_references(inside, &[','])?;
-                known(&inside[..comma])? == known(&inside[comma + 1..])?
+                self.known_value(&inside[..comma])? == self.known_value(&inside[comma + 1..])?
             }
         };
-        Some(holds != keyword.starts_with("ifn"))
+        Some(if keyword.starts_with("ifn") { !holds } else { holds })
     }
 
+    /// `text` expanded and without its quotes, unless a part of it is unknown.
+    fn known_value(&self, text: &str) -> Option<String> {
+        let value = Word::new(self.expand(text, &[]));
+        Some(value.literal()?.trim().trim_matches(['"', '\'']).to_owned())
+    }
+
+    /// Charges one expansion against the limit, and says whether it is still within it.
     fn spend(&self, bytes: usize) -> bool {
-        self.expanded.set(self.expanded.get() + bytes + 16);
+        /// Even an empty text takes time.
+        const BASE_COST: usize = 16;
+        self.expanded.set(self.expanded.get() + bytes + BASE_COST);
         self.expanded.get() <= MAX_EXPANDED_BYTES
     }
 
@@ -198,11 +213,21 @@ impl Makefile {
                 Some(letter) => (&after[..letter.len_utf8()], letter.len_utf8()),
                 None => ("$", 0),
             };
-            done +=
-                &if inside == "$" { "$".into() } else { self.reference(inside, locals, room - 1) };
+            if inside == "$" {
+                done.push('$');
+            } else {
+                done += &self.reference(inside, locals, room - 1);
+            }
             text = &after[length..];
         }
         done + text
+    }
+
+    fn variable<'a>(&'a self, name: &str, locals: &'a [(String, String)]) -> Option<&'a String> {
+        self.overrides
+            .get(name)
+            .or_else(|| locals.iter().rfind(|(known, _)| known == name).map(|(_, value)| value))
+            .or_else(|| self.variables.get(name))
     }
 
     /// The value of `$(inside)`. Of the functions, only those that choose a command are worked out.
@@ -211,17 +236,11 @@ impl Makefile {
         let (function, mut rest) = first_word(inside);
         if rest.is_empty() {
             let name = expand(inside);
-            let local =
-                || locals.iter().rev().find(|(known, _)| *known == name).map(|(_, value)| value);
-            return match self.overrides.get(&name).or_else(local).or(self.variables.get(&name)) {
-                Some(value) => expand(value),
-                None if self.is_incomplete
-                    || !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') =>
-                {
-                    unknown()
-                }
-                None => String::new(),
-            };
+            if let Some(value) = self.variable(&name, locals) {
+                return expand(value);
+            }
+            let is_plain_name = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+            return if is_plain_name && !self.is_incomplete { String::new() } else { unknown() };
         }
         let mut args = Vec::new();
         while let Some(comma) = outside_references(rest, &[',']) {
@@ -241,14 +260,11 @@ impl Makefile {
                 }
             }
             ("call", [name, values @ ..]) if room > 0 => {
-                let numbered = values.iter().zip(1..).map(|(value, at): (_, u32)| {
-                    (at.to_string(), expand(value).replace('$', "$$"))
-                });
-                self.reference(
-                    name.trim(),
-                    &locals.iter().cloned().chain(numbered).collect::<Vec<_>>(),
-                    room - 1,
-                )
+                let mut locals = locals.to_vec();
+                for (index, value) in values.iter().enumerate() {
+                    locals.push(((index + 1).to_string(), expand(value).replace('$', "$$")));
+                }
+                self.reference(name.trim(), &locals, room - 1)
             }
             _ => unknown(),
         }
@@ -266,11 +282,13 @@ fn first_word(line: &str) -> (&str, &str) {
 /// The first of `marks` that stands in no brackets.
 fn outside_references(text: &str, marks: &[char]) -> Option<usize> {
     let mut depth = 0_usize;
-    let is_mark = |(_, c): &(usize, char)| {
-        let is_mark = depth == 0 && marks.contains(c);
-        depth = (depth + usize::from(matches!(c, '(' | '{')))
-            .saturating_sub(usize::from(matches!(c, ')' | '}')));
-        is_mark
-    };
-    text.char_indices().find(is_mark).map(|(at, _)| at)
+    for (at, c) in text.char_indices() {
+        match c {
+            _ if depth == 0 && marks.contains(&c) => return Some(at),
+            '(' | '{' => depth += 1,
+            ')' | '}' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+    }
+    None
 }

@@ -25,8 +25,8 @@ use files::Files;
 use harnesskit_shell::{Caller, Script};
 use piece::{Content, Piece};
 use shell_script::Sourced;
-use throwaway::Made;
-pub use throwaway::has_sign as is_named_throwaway;
+use throwaway::Created;
+pub use throwaway::is_named_throwaway;
 
 use crate::line::{Line, Step};
 
@@ -36,7 +36,7 @@ const MAX_DEPTH: usize = 6;
 const MAX_COMMANDS: usize = 5000;
 
 /// Where a step that was reached by following is written.
-pub struct Whereabouts<'a> {
+pub struct Position<'a> {
     /// The index of the step, in the line as typed, that leads there.
     pub typed: usize,
     /// The script, recipe or manifest.
@@ -46,11 +46,16 @@ pub struct Whereabouts<'a> {
 }
 
 /// Calls `visit` for each step that `line` reaches through files.
-pub fn all(line: &Line, visit: &mut dyn FnMut(Step, &Whereabouts)) {
-    let mut follower =
-        Follower { files: Files::default(), made: Made::default(), commands: 0, depth: 0, visit };
+pub fn all(line: &Line, visit: &mut dyn FnMut(Step, &Position)) {
+    let mut follower = Follower {
+        files: Files::default(),
+        created: Created::default(),
+        commands: 0,
+        depth: 0,
+        visit,
+    };
     for step in line.steps() {
-        follower.made.note(step);
+        follower.created.note(step);
         follower.follow(step, step.index);
     }
     // What `source` defines matters to the rest of the line, so the line is read again with it.
@@ -77,11 +82,11 @@ type Kind = fn(Step, &mut Files) -> Option<Vec<Piece>>;
 
 struct Follower<'v> {
     files: Files,
-    made: Made,
+    created: Created,
     commands: usize,
     /// How many pieces lead to the current one.
     depth: usize,
-    visit: &'v mut dyn FnMut(Step, &Whereabouts),
+    visit: &'v mut dyn FnMut(Step, &Position),
 }
 
 impl Follower<'_> {
@@ -112,24 +117,26 @@ impl Follower<'_> {
             return;
         }
         let Piece { file, first_line, content, caller } = piece;
-        let (text, script, sourced) = match content {
+        let mut sourced = Sourced::new();
+        let (text, script) = match content {
             Content::Shell(text) => {
-                let (script, sourced) = shell_script::read(outer, &text, caller, &mut self.files);
-                (text, script, sourced)
+                let script =
+                    shell_script::read(outer, &text, caller, &mut self.files, &mut sourced);
+                (text, script)
             }
             Content::Windows(dialect, text) => {
                 let script = windows_script::read(outer, dialect, &text, caller);
-                (text, script, Sourced::new())
+                (text, script)
             }
             Content::Code(code) => {
                 let script =
                     harnesskit_shell::read_code(&code, &outer.line.start.called_by(caller));
-                (code, script, Sourced::new())
+                (code, script)
             }
             Content::Command(command) => {
                 let mut script = Script::default();
                 script.commands.push(*command);
-                (String::new(), script, Sourced::new())
+                (String::new(), script)
             }
         };
         // After one text that is too heavy, the others get no time.
@@ -142,17 +149,17 @@ impl Follower<'_> {
         for step in line.steps().take(MAX_COMMANDS).take_while(|step| !step.facts.is_late()) {
             let origin = step.command.origin;
             let at = match origin.sourced {
-                Some(index) => Whereabouts { typed, file: &sourced[index], line: origin.line },
+                Some(index) => Position { typed, file: &sourced[index], line: origin.line },
                 // The typed line's own steps have been judged.
                 None if file.as_os_str().is_empty() => continue,
-                None => Whereabouts {
+                None => Position {
                     typed,
                     file: &file,
                     line: first_line + origin.line.saturating_sub(1),
                 },
             };
-            self.made.note(step);
-            if !self.made.is_throwaway(step) {
+            self.created.note(step);
+            if !self.created.is_throwaway(step) {
                 (self.visit)(step, &at);
                 self.follow(step, typed);
             }

@@ -1,14 +1,16 @@
 //! The scripts of a `package.json`, with their pre and post steps, and their kin in Deno and Composer.
 
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use harnesskit_base::files::spelling;
 use harnesskit_base::patterns;
 use harnesskit_shell::{Args, Caller, Word};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::files::Files;
 use super::piece::{self, Piece};
+use crate::alternatives;
 use crate::line::Step;
 
 /// How many scripts one glob stands for.
@@ -31,10 +33,44 @@ struct Request<'a> {
     workspaces: Vec<&'a str>,
 }
 
+impl<'a> Request<'a> {
+    /// These scripts of the nearest package, with no arguments.
+    fn plain(scripts: &[&'a str]) -> Self {
+        Self { scripts: scripts.to_vec(), args: &[], workspaces: Vec::new() }
+    }
+}
+
 struct Manifest {
     path: PathBuf,
-    text: std::rc::Rc<str>,
+    text: Rc<str>,
     json: Value,
+}
+
+impl Manifest {
+    /// `None` if the text is no JSON.
+    fn parse(path: PathBuf, text: Rc<str>) -> Option<Self> {
+        Some(Self { json: serde_json::from_str(&text).ok()?, path, text })
+    }
+
+    /// Its table of scripts or tasks.
+    fn script_table(&self) -> Option<&Map<String, Value>> {
+        ["scripts", "tasks"].iter().find_map(|key| self.json[key].as_object())
+    }
+
+    /// Whether a selector names the package, or its folder below `top`.
+    fn is_selected(&self, top: &Path, selectors: &[&str]) -> bool {
+        let Some(Ok(folder)) = self.path.parent().map(|folder| folder.strip_prefix(top)) else {
+            return false;
+        };
+        let name = self.json["name"].as_str().unwrap_or("");
+        let without_scope = name.rsplit('/').next().unwrap_or(name);
+        let spellings = [name, without_scope, &spelling::for_shell(folder)];
+        selectors.iter().any(|selector| {
+            let selector =
+                selector.trim_end_matches("...").trim_start_matches("./").trim_end_matches('/');
+            spellings.iter().any(|spelling| patterns::matches(selector, spelling))
+        })
+    }
 }
 
 pub(super) fn pieces(step: Step, files: &mut Files) -> Option<Vec<Piece>> {
@@ -62,10 +98,11 @@ pub(super) fn pieces(step: Step, files: &mut Files) -> Option<Vec<Piece>> {
     }
     let folder = step.path(args.value(FOLDER_OPTIONS).unwrap_or(&Word::new(".")))?;
     let (path, text) = files.nearest(step.facts, &folder, manifests)?;
-    let nearest = Manifest { json: serde_json::from_str(&text).ok()?, path, text };
-    let packages = match request.workspaces.is_empty() {
-        true => vec![nearest],
-        false => workspaces(step, files, &nearest, &request.workspaces),
+    let nearest = Manifest::parse(path, text)?;
+    let packages = if request.workspaces.is_empty() {
+        vec![nearest]
+    } else {
+        workspaces(step, files, &nearest, &request.workspaces)
     };
     let has_hooks = !args.has("--ignore-scripts");
     Some(packages.iter().flat_map(|package| scripts(step, package, &request, has_hooks)).collect())
@@ -73,33 +110,39 @@ pub(super) fn pieces(step: Step, files: &mut Files) -> Option<Vec<Piece>> {
 
 fn request<'a>(step: Step<'a>, args: &Args<'a>) -> Option<Request<'a>> {
     let operands: Vec<&str> = args.operands.iter().map(|word| word.as_str()).collect();
-    let plain = |scripts: &[&'a str]| {
-        Some(Request { scripts: scripts.to_vec(), args: &[], workspaces: Vec::new() })
-    };
     if step.is("node") {
+        // The name is looked up among the step's own words, which live long enough.
         let name = args.value("--run")?.as_str();
-        let typed = step.command.args.iter().map(Word::as_str);
-        return plain(&[typed.map(|it| it.trim_start_matches("--run=")).find(|it| *it == name)?]);
+        let mut typed =
+            step.command.args.iter().map(|word| word.as_str().trim_start_matches("--run="));
+        return Some(Request::plain(&[typed.find(|word| *word == name)?]));
     }
     if step.is("run-s run-p npm-run-all turbo lerna") {
-        let names = operands.strip_prefix(&["run"]).or((!step.is("lerna")).then_some(&operands))?;
-        return plain(names).filter(|_| !args.has("--dry --dry-run"));
+        return match &operands[..] {
+            _ if args.has("--dry --dry-run") => None,
+            ["run", names @ ..] => Some(Request::plain(names)),
+            _ if step.is("lerna") => None,
+            names => Some(Request::plain(names)),
+        };
     }
     let (workspaces, operands) = match &operands[..] {
         ["workspace", name, rest @ ..] => (vec![*name], rest),
         ["workspaces", "foreach", rest @ ..] => (vec!["*"], rest),
         all => (Vec::new(), all),
     };
+    // The script, and how many operands it takes to name it.
     let (name, used) = match operands {
         ["run" | "run-script" | "task", name, ..] => (*name, 2),
         _ if step.is("deno") => return None,
         [] if step.is("yarn") && step.command.args.is_empty() => {
-            return plain(&["install", "prepare"]);
+            return Some(Request::plain(&["install", "prepare"]));
         }
         ["install" | "i" | "ci"] if !args.has("--ignore-scripts --dry-run") => {
-            return plain(&["install", "prepare"]);
+            return Some(Request::plain(&["install", "prepare"]));
         }
-        ["version", _, ..] if !args.has("--ignore-scripts") => return plain(&["version"]),
+        ["version", _, ..] if !args.has("--ignore-scripts") => {
+            return Some(Request::plain(&["version"]));
+        }
         ["test" | "build", ..] if step.is("bun") => return None,
         ["t" | "tst", ..] => ("test", 1),
         [name @ ("test" | "start" | "stop" | "restart"), ..] => (*name, 1),
@@ -120,69 +163,78 @@ fn request<'a>(step: Step<'a>, args: &Args<'a>) -> Option<Request<'a>> {
     Some(Request { scripts: vec![name], args: passed, workspaces })
 }
 
+/// The package's scripts that the request names. With `has_hooks`, their pre and post steps too.
 fn scripts(step: Step, package: &Manifest, request: &Request, has_hooks: bool) -> Vec<Piece> {
-    let Some(all) = ["scripts", "tasks"].iter().find_map(|key| package.json[key].as_object())
-    else {
-        return Vec::new();
-    };
-    let piece = |name: &str, args: &[Word]| {
-        let mut text = match all.get(name)? {
-            Value::String(text) => text.clone(),
-            Value::Array(lines) => {
-                lines.iter().filter_map(Value::as_str).collect::<Vec<_>>().join("; ")
-            }
-            task => task["command"].as_str()?.to_owned(),
-        };
-        if step.is("composer") {
-            text = text
-                .replace("@php ", "php ")
-                .replace("@composer ", "composer ")
-                .replace("; @", "; composer ");
-        }
-        text += if args.is_empty() { "" } else { " \"$@\"" };
-        let mut caller = Caller {
-            cwd: piece::word(package.path.parent()?),
-            args: args.to_vec(),
-            ..Caller::of(step.command)
-        };
-        // This is how npm hands its own `--dry-run` on to an `npm publish` in the script.
-        if step.is("npm") && step.command.args.iter().any(|word| word == "--dry-run") {
-            caller.env.push(("npm_config_dry_run".into(), Word::new("true")));
-        }
-        Some(Piece::shell(&package.path, line_of(&package.text, name), text, caller))
-    };
+    let Some(all) = package.script_table() else { return Vec::new() };
     let mut pieces = Vec::new();
     for wanted in &request.scripts {
-        let globs = globs_for(wanted);
-        let is_wanted = |name: &&str| globs.iter().any(|glob| patterns::matches(glob, name));
-        let names = all.keys().map(String::as_str).filter(is_wanted);
-        // A script's pre and post steps run even where it has no line itself.
-        let names = names.chain(globs.is_empty().then_some(*wanted));
-        for name in names.take(MAX_MATCHES) {
-            let hook = |prefix: &str| has_hooks.then(|| piece(&format!("{prefix}{name}"), &[]))?;
-            pieces.extend(
-                [hook("pre"), piece(name, request.args), hook("post")].into_iter().flatten(),
-            );
+        for name in matching_names(all, wanted) {
+            if has_hooks {
+                pieces.extend(script_piece(step, package, &format!("pre{name}"), &[]));
+            }
+            pieces.extend(script_piece(step, package, name, request.args));
+            if has_hooks {
+                pieces.extend(script_piece(step, package, &format!("post{name}"), &[]));
+            }
         }
     }
     pieces
 }
 
-/// The globs that a script's name stands for. pnpm takes a regular expression between slashes.
-fn globs_for(wanted: &str) -> Vec<String> {
-    let Some(regex) = wanted.strip_prefix('/').and_then(|it| it.strip_suffix('/')) else {
-        return Vec::from_iter(wanted.contains('*').then(|| wanted.to_owned()));
-    };
-    let choices: Vec<String> = match regex
-        .split_once('(')
-        .and_then(|(start, rest)| Some((start, rest.split_once(')')?)))
-    {
-        Some((start, (choices, end))) => {
-            choices.split('|').map(|it| format!("{start}{it}{end}")).collect()
+fn matching_names<'a>(scripts: &'a Map<String, Value>, wanted: &'a str) -> Vec<&'a str> {
+    let globs = globs_for(wanted);
+    if globs.is_empty() {
+        // A script's pre and post steps run even where it has no line itself.
+        return vec![wanted];
+    }
+    let names = scripts.keys().map(String::as_str);
+    names
+        .filter(|name| globs.iter().any(|glob| patterns::matches(glob, name)))
+        .take(MAX_MATCHES)
+        .collect()
+}
+
+/// `None` if the package has no script of this name.
+fn script_piece(step: Step, package: &Manifest, name: &str, args: &[Word]) -> Option<Piece> {
+    let mut text = match package.script_table()?.get(name)? {
+        Value::String(text) => text.clone(),
+        Value::Array(lines) => {
+            lines.iter().filter_map(Value::as_str).collect::<Vec<_>>().join("; ")
         }
-        None => regex.split('|').map(str::to_owned).collect(),
+        task => task["command"].as_str()?.to_owned(),
     };
-    choices.iter().map(|it| harnesskit_shell::glob_for_regex(it).unwrap_or("*".into())).collect()
+    if step.is("composer") {
+        text = text
+            .replace("@php ", "php ")
+            .replace("@composer ", "composer ")
+            .replace("; @", "; composer ");
+    }
+    if !args.is_empty() {
+        text += " \"$@\"";
+    }
+    let mut caller = Caller {
+        cwd: piece::word(package.path.parent()?),
+        args: args.to_vec(),
+        ..Caller::of(step.command)
+    };
+    // This is how npm hands its own `--dry-run` on to an `npm publish` in the script.
+    if step.is("npm") && step.command.args.iter().any(|word| word == "--dry-run") {
+        caller.env.push(("npm_config_dry_run".into(), Word::new("true")));
+    }
+    Some(Piece::shell(&package.path, line_of(&package.text, name), text, caller))
+}
+
+/// The globs that a script's name stands for: none if it is a plain name. pnpm takes a regular
+/// expression between slashes.
+fn globs_for(wanted: &str) -> Vec<String> {
+    let Some(regex) = wanted.strip_prefix('/').and_then(|rest| rest.strip_suffix('/')) else {
+        return if wanted.contains('*') { vec![wanted.to_owned()] } else { Vec::new() };
+    };
+    let mut globs = Vec::new();
+    for choice in alternatives::of_regex(regex) {
+        globs.push(harnesskit_shell::glob_for_regex(&choice).unwrap_or("*".into()));
+    }
+    globs
 }
 
 fn line_of(manifest: &str, script: &str) -> usize {
@@ -203,23 +255,18 @@ fn workspaces(step: Step, files: &mut Files, root: &Manifest, selectors: &[&str]
     let in_yaml = pnpm
         .lines()
         .filter_map(|line| Some(line.trim().strip_prefix("- ")?.trim_matches(['\'', '"'])));
-    let manifest = |folder: &str| {
-        piece::word(top).join(&Word::new(format!("{folder}/package.json")).as_glob())
-    };
-    let globs: Vec<Word> = listed.filter_map(Value::as_str).chain(in_yaml).map(manifest).collect();
-    let selected = |path: PathBuf| {
-        let text = files.read(step.facts, &path)?;
-        let json: Value = serde_json::from_str(&text).ok()?;
-        let name = json["name"].as_str().unwrap_or_default();
-        let folder = spelling::for_shell(path.parent()?.strip_prefix(top).ok()?);
-        let spellings = [name, name.rsplit('/').next()?, &folder];
-        let selects = |selector: &&str| {
-            let selector =
-                selector.trim_end_matches("...").trim_start_matches("./").trim_end_matches('/');
-            spellings.iter().any(|spelling| patterns::matches(selector, spelling))
-        };
-        selectors.iter().any(selects).then_some(())?;
-        Some(Manifest { path, text, json })
-    };
-    step.existing(&globs).into_iter().filter_map(selected).collect()
+    let mut globs = Vec::new();
+    for folder in listed.filter_map(Value::as_str).chain(in_yaml) {
+        globs.push(piece::word(top).join(&Word::new(format!("{folder}/package.json")).as_glob()));
+    }
+    let mut packages = Vec::new();
+    for path in step.existing(&globs) {
+        if let Some(text) = files.read(step.facts, &path)
+            && let Some(package) = Manifest::parse(path, text)
+            && package.is_selected(top, selectors)
+        {
+            packages.push(package);
+        }
+    }
+    packages
 }

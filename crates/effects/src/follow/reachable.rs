@@ -75,36 +75,41 @@ enum Gate<'a> {
     Function(&'a str),
 }
 
+impl<'a> Gate<'a> {
+    fn function(self) -> Option<&'a str> {
+        match self {
+            Self::Function(name) => Some(name),
+            Self::Open | Self::Closed => None,
+        }
+    }
+}
+
 impl<'a> Program<'a> {
     fn reachable(&self) -> String {
         let lines: Vec<&str> = self.code.lines().collect();
-        let (gates, in_string) = (self.gates(&lines), in_long_string(&lines));
+        let gates = self.gates(&lines);
+        let in_string = in_long_string(&lines);
+        let defined: BTreeSet<&str> = gates.iter().filter_map(|gate| gate.function()).collect();
         let mut used: BTreeSet<&str> = self.importer.into_iter().flat_map(identifiers).collect();
-        let defined: BTreeSet<&str> = gates
-            .iter()
-            .filter_map(|gate| match gate {
-                Gate::Function(name) => Some(*name),
-                _ => None,
-            })
-            .collect();
         let mut runs = vec![false; lines.len()];
         for _ in 0..MAX_ROUNDS {
-            let known = used.len();
+            let used_before = used.len();
             let mut at = 0;
             while at < lines.len() {
-                let is_open = match gates[at] {
-                    Gate::Function(name) => {
-                        used.contains(name) || self.given.contains(&plain(name))
-                    }
-                    gate => matches!(gate, Gate::Open),
-                };
-                if is_open && !std::mem::replace(&mut runs[at], true) && uses_names(lines[at]) {
-                    let code = lines[at].split(['"', '\'']).step_by(2).filter(|_| !in_string[at]);
-                    used.extend(code.flat_map(identifiers).filter(|name| defined.contains(name)));
+                if !self.is_open(gates[at], &used) {
+                    at = block_end(&lines, &in_string, at);
+                    continue;
                 }
-                at = if is_open { at + 1 } else { block_end(&lines, &in_string, at) };
+                if !runs[at] && !in_string[at] && uses_names(lines[at]) {
+                    let outside_strings = lines[at].split(['"', '\'']).step_by(2);
+                    used.extend(
+                        outside_strings.flat_map(identifiers).filter(|name| defined.contains(name)),
+                    );
+                }
+                runs[at] = true;
+                at += 1;
             }
-            if used.len() == known {
+            if used.len() == used_before {
                 break;
             }
         }
@@ -112,62 +117,80 @@ impl<'a> Program<'a> {
         kept.collect::<Vec<_>>().join("\n")
     }
 
+    fn is_open(&self, gate: Gate, used: &BTreeSet<&str>) -> bool {
+        match gate {
+            Gate::Open => true,
+            Gate::Closed => false,
+            Gate::Function(name) => used.contains(name) || self.is_given(name),
+        }
+    }
+
+    fn is_given(&self, word: &str) -> bool {
+        self.given.contains(&plain(word))
+    }
+
+    /// Whether there are words, and the command gives none of them.
+    fn lacks_all(&self, words: &[&str]) -> bool {
+        !words.is_empty() && !words.iter().any(|word| self.is_given(word))
+    }
+
     fn gates(&self, lines: &[&'a str]) -> Vec<Gate<'a>> {
         // The head of the function that the line is in.
         let mut function = "";
         let texts = [self.code].into_iter().chain(self.importer);
         let with_arguments: BTreeSet<&str> = texts.flat_map(called_with_arguments).collect();
-        let gate = |line: &&'a str| {
-            let line = line.trim();
+        let mut gates = Vec::new();
+        for line in lines.iter().map(|line| line.trim()) {
             if let Some(name) = defined_function(line) {
                 function = line;
-                return Gate::Function(name);
-            }
-            let is_closed = is_handler(line)
+                gates.push(Gate::Function(name));
+            } else if is_handler(line)
                 || self.is_for_other_arguments(line)
-                || self.is_off_by_default(line, function, &with_arguments);
-            if is_closed { Gate::Closed } else { Gate::Open }
-        };
-        lines.iter().map(gate).collect()
+                || self.is_off_by_default(line, function, &with_arguments)
+            {
+                gates.push(Gate::Closed);
+            } else {
+                gates.push(Gate::Open);
+            }
+        }
+        gates
     }
 
     fn is_for_other_arguments(&self, line: &str) -> bool {
         let line = line.trim_start_matches(['}', ' ']).trim_start_matches("else ");
-        let is_given = |word: &str| self.given.contains(&plain(word));
-        let keyword = identifiers(line).next().filter(|keyword| line.starts_with(keyword));
-        let lacks_all = |words: Vec<&str>| !words.is_empty() && !words.into_iter().any(is_given);
         // A subcommand, as Commander and yargs declare one.
         if line.contains(".command(") {
-            return !line.starts_with('@')
-                && lacks_all(
-                    strings(line).take(1).filter_map(|name| name.split(' ').next()).collect(),
-                );
+            let name = strings(line).next().and_then(|usage| usage.split(' ').next());
+            return !line.starts_with('@') && name.is_some_and(|name| !self.is_given(name));
         }
-        match keyword {
-            Some("case" | "when") => lacks_all(strings(line).collect()),
-            Some("if" | "elif" | "elsif")
-                if line.contains("__main__") || line.contains("require.main") =>
-            {
-                self.importer.is_some() && !line.contains("!=")
-            }
-            Some("if" | "elif" | "elsif") => {
-                let is_negated = line.contains(" not ")
-                    || line.contains('!')
-                    || line.contains(" or ")
-                    || line.contains("||");
-                let test = line.split(['{', ':']).next().unwrap_or(line);
-                let mut names = identifiers(test).skip_while(|name| !ARGUMENT_NAMES.contains(name));
-                if is_negated || names.next().is_none() {
-                    return false;
-                }
-                let words: Vec<&str> = strings(test).collect();
-                let option = names.next().filter(|name| {
-                    !matches!(*name, "length" | "size") && name.parse::<u32>().is_err()
-                });
-                lacks_all(if words.is_empty() { option.into_iter().collect() } else { words })
-            }
+        match identifiers(line).next().filter(|keyword| line.starts_with(keyword)) {
+            Some("case" | "when") => self.lacks_all(&strings(line).collect::<Vec<_>>()),
+            Some("if" | "elif" | "elsif") => self.is_false_condition(line),
             _ => false,
         }
+    }
+
+    /// Whether the `if` on this line asks for a way of being started that is not the command's.
+    fn is_false_condition(&self, line: &str) -> bool {
+        if line.contains("__main__") || line.contains("require.main") {
+            return self.importer.is_some() && !line.contains("!=");
+        }
+        let may_hold_without = [" not ", "!", " or ", "||"].iter().any(|sign| line.contains(sign));
+        let test = line.split(['{', ':']).next().unwrap_or(line);
+        let mut names = identifiers(test).skip_while(|name| !ARGUMENT_NAMES.contains(name));
+        if may_hold_without || names.next().is_none() {
+            return false;
+        }
+        let words: Vec<&str> = strings(test).collect();
+        if !words.is_empty() {
+            return self.lacks_all(&words);
+        }
+        // As in `if args.force:`.
+        names.next().is_some_and(|option| {
+            !matches!(option, "length" | "size")
+                && option.parse::<u32>().is_err()
+                && !self.is_given(option)
+        })
     }
 
     /// `if drop:` in `def setup(drop=False)`, when no call of `setup` has arguments.
@@ -177,19 +200,21 @@ impl<'a> Program<'a> {
         let Some((parameter, name)) = test.zip(defined_function(head)) else { return false };
         let head = head.replace(' ', "").replace(":bool", "").to_lowercase();
         head.contains(&format!("{}=false", parameter.to_lowercase()))
-            && !self.given.contains(&plain(parameter))
+            && !self.is_given(parameter)
             && !with_arguments.contains(name)
     }
 }
 
+/// The names of the functions that some call hands an argument.
 fn called_with_arguments(code: &str) -> impl Iterator<Item = &str> {
-    code.match_indices('(').filter(|(at, _)| !code[at + 1..].starts_with(')')).filter_map(
-        |(at, _)| {
-            let before = code[..at].trim_end_matches(|c: char| c.is_alphanumeric() || c == '_');
-            (!before.ends_with("def ") && !before.ends_with("function "))
-                .then(|| &code[before.len()..at])
-        },
-    )
+    code.match_indices('(').filter_map(|(at, _)| {
+        if code[at + 1..].starts_with(')') {
+            return None;
+        }
+        let before = code[..at].trim_end_matches(|c: char| c.is_alphanumeric() || c == '_');
+        let is_definition = before.ends_with("def ") || before.ends_with("function ");
+        (!is_definition).then(|| &code[before.len()..at])
+    })
 }
 
 /// Whether the functions that the line names are thereby run. An export or a table of subcommands
@@ -223,7 +248,7 @@ fn defined_function(line: &str) -> Option<&str> {
                 && !value.starts_with("((")
                 && !value.starts_with("(async")
                 && value.contains("=>");
-            words.next().filter(|_| is_arrow || value.starts_with("function"))
+            if is_arrow || value.starts_with("function") { words.next() } else { None }
         }
         // A method, as in `async reset() {`.
         name => {
@@ -247,32 +272,33 @@ fn is_handler(line: &str) -> bool {
 
 /// For each line, whether it starts inside a string that an earlier line has opened.
 fn in_long_string(lines: &[&str]) -> Vec<bool> {
+    let mut starts_inside = Vec::new();
     let mut open: Option<&str> = None;
-    let starts_inside = |line: &&str| {
-        let was_open = open.is_some();
-        let is_unpaired = |quote: &&str| line.matches(quote).count() % 2 == 1;
+    for line in lines {
+        starts_inside.push(open.is_some());
+        let is_unpaired = |quote: &str| line.matches(quote).count() % 2 == 1;
         let is_comment = ["#", "//", "*"].iter().any(|start| line.trim_start().starts_with(start));
-        open = match open {
-            Some(quote) => Some(quote).filter(|quote| !is_unpaired(quote)),
-            None => {
-                ["\"\"\"", "'''", "`"].into_iter().find(|quote| !is_comment && is_unpaired(quote))
+        match open {
+            Some(quote) if is_unpaired(quote) => open = None,
+            None if !is_comment => {
+                open = ["\"\"\"", "'''", "`"].into_iter().find(|quote| is_unpaired(quote))
             }
-        };
-        was_open
-    };
-    lines.iter().map(starts_inside).collect()
+            _ => {}
+        }
+    }
+    starts_inside
 }
 
 /// The index of the first line after the block that starts at `start`.
 fn block_end(lines: &[&str], in_string: &[bool], start: usize) -> usize {
     let depth = indentation(lines[start]);
-    // The lines of a long string, and the end of a long head, are indented as they please.
-    let is_inside = |at: &usize| {
-        let text = lines[*at].trim_start();
-        in_string[*at]
-            || text.is_empty()
-            || indentation(lines[*at]) > depth
-            || text.starts_with([')', '#'])
-    };
-    (start + 1..lines.len()).find(|at| !is_inside(at)).unwrap_or(lines.len())
+    for at in start + 1..lines.len() {
+        let text = lines[at].trim_start();
+        // The lines of a long string, and the end of a long head, are indented as they please.
+        let has_free_indentation = in_string[at] || text.is_empty() || text.starts_with([')', '#']);
+        if !has_free_indentation && indentation(lines[at]) <= depth {
+            return at;
+        }
+    }
+    lines.len()
 }

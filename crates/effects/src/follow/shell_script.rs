@@ -19,36 +19,50 @@ const MAX_SOURCE_LEVELS: usize = 3;
 pub(super) type Sourced = Vec<PathBuf>;
 
 pub(super) fn pieces(step: Step, files: &mut Files) -> Option<Vec<Piece>> {
-    let mut caller = Caller::of(step.command);
-    let (path, is_shell) = match &step.command.script {
+    let command = step.command;
+    let mut caller = Caller::of(command);
+    // Only a file that is run as a program has to show that it is a shell script.
+    let mut is_run_by_shell = true;
+    let path = match &command.script {
         Some(script) if matches!(script.run_as, RunAs::Shell | RunAs::Program) => {
-            (caller.name, caller.args) = (script.path.clone(), step.command.args.clone());
-            (step.path(&script.path)?, script.run_as == RunAs::Shell)
+            is_run_by_shell = script.run_as == RunAs::Shell;
+            caller.name = script.path.clone();
+            caller.args = command.args.clone();
+            step.path(&script.path)?
         }
         // As in `bash < setup.sh`, also on another machine.
-        _ if SHELLS.contains(&step.command.program.as_str()) || step.is("ssh") => {
-            step.command.code.as_ref().filter(|code| code.starts_unknown())?;
-            caller.args = step.command.options("").operands.into_iter().cloned().collect();
-            if step.is("ssh") {
-                (caller.place, caller.args) = (Place::Remote, Vec::new());
+        _ if SHELLS.contains(&command.program.as_str()) || step.is("ssh") => {
+            if !command.code.as_ref().is_some_and(Word::starts_unknown) {
+                return None;
             }
-            (step.piped_files().into_iter().next()?, true)
+            if step.is("ssh") {
+                caller.place = Place::Remote;
+                caller.args = Vec::new();
+            } else {
+                caller.args = command.options("").operands.into_iter().cloned().collect();
+            }
+            step.piped_files().into_iter().next()?
         }
         _ => return None,
     };
-    let text = Some(&path)
-        .filter(|path| !files::is_installed(step.facts, path))
-        .and_then(|path| files.read(step.facts, path))?;
-    let is_shell = is_shell
-        || match interpreter(&text) {
-            Some(name) => SHELLS.contains(&name),
-            None => matches!(names::extension(&names::file_name(&path)), "" | "sh" | "bash"),
-        };
-    is_shell.then_some(())?;
-    Some(match is_rehearsed(step, &text) {
-        true => Vec::new(),
-        false => vec![Piece::shell(&path, 1, text.to_string(), caller)],
-    })
+    if files::is_installed(step.facts, &path) {
+        return None;
+    }
+    let text = files.read(step.facts, &path)?;
+    if !is_run_by_shell && !is_shell_script(&path, &text) {
+        return None;
+    }
+    if is_rehearsed(step, &text) {
+        return Some(Vec::new());
+    }
+    Some(vec![Piece::shell(&path, 1, text.to_string(), caller)])
+}
+
+fn is_shell_script(path: &Path, text: &str) -> bool {
+    match interpreter(text) {
+        Some(name) => SHELLS.contains(&name),
+        None => matches!(names::extension(&names::file_name(path)), "" | "sh" | "bash"),
+    }
 }
 
 /// The program that a first line such as `#!/usr/bin/env bash` names.
@@ -60,32 +74,29 @@ pub(super) fn interpreter(text: &str) -> Option<&str> {
 
 /// Whether the step asks for a dry run or for help, in a way that the script knows.
 pub(super) fn is_rehearsed(step: Step, text: &str) -> bool {
-    let is_known = |word: &Word| {
-        let option = word.as_str().split('=').next().unwrap_or_default();
-        command_pattern::rehearses(word) && text.contains(option.trim_start_matches('-'))
-    };
-    step.command.args.iter().any(is_known)
+    let options = step.command.args.iter().filter(|word| command_pattern::rehearses(word));
+    let mut names = options.filter_map(|option| option.as_str().split('=').next());
+    names.any(|name| text.contains(name.trim_start_matches('-')))
 }
 
 /// The project's own file that the step sources. A shell's start-up files only set things up.
 pub(super) fn sourced_file<'a>(step: Step<'a>) -> Option<(&'a Word, PathBuf)> {
     let script = step.command.script.as_ref().filter(|script| script.run_as == RunAs::Sourced)?;
-    let is_own = |path: &Path| {
-        !files::is_installed(step.facts, path)
-            && !names::may_hold_secrets(path)
-            && location::of(step.facts, path) != Location::Outside
-    };
-    step.path(&script.path).filter(|path| is_own(path)).map(|path| (&script.path, path))
+    let path = step.path(&script.path)?;
+    let is_own = !files::is_installed(step.facts, &path)
+        && !names::may_hold_secrets(&path)
+        && location::of(step.facts, &path) != Location::Outside;
+    is_own.then_some((&script.path, path))
 }
 
-/// Reads shell text together with the files that it sources.
+/// Reads shell text together with the files that it sources, and adds those to `paths`.
 pub(super) fn read(
     outer: Step,
     text: &str,
     mut caller: Caller,
     files: &mut Files,
-) -> (Script, Sourced) {
-    let mut paths = Sourced::new();
+    paths: &mut Sourced,
+) -> Script {
     let read =
         |caller: &Caller| harnesskit_shell::read(text, &outer.line.start.called_by(caller.clone()));
     let mut script = read(&caller);
@@ -105,5 +116,5 @@ pub(super) fn read(
         }
         script = read(&caller);
     }
-    (script, paths)
+    script
 }

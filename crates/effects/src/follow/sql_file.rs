@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use harnesskit_shell::{Caller, Word};
+use harnesskit_shell::{Caller, Command, Word};
 
 use super::files::Files;
 use super::piece::{Content, Piece};
@@ -22,28 +22,34 @@ const INCLUDES: &[&str] =
     &["\\i ", "\\ir ", "\\include ", ".read ", "source ", "SOURCE ", "\\. ", "@"];
 
 pub(super) fn pieces(step: Step, files: &mut Files) -> Option<Vec<Piece>> {
-    database::is_client(step.command).then_some(())?;
-    let piece = |file: PathBuf| {
-        let text = files.read(step.facts, &file)?;
+    if !database::is_client(step.command) {
+        return None;
+    }
+    let mut pieces = Vec::new();
+    for file in named_files(step) {
+        let Some(text) = files.read(step.facts, &file) else { continue };
         let first_line = database::destructive(step.command, &text).map_or(1, |found| found.line);
-        let mut command = Box::new(step.command.clone());
-        // Only the file is new. The rest has been judged, and must not be followed again.
-        let is_spent = |word: &Word| {
-            included(word.as_str()).next().is_some()
-                || database::destructive(step.command, word.as_str()).is_some()
-        };
-        command.args.retain(|word| !is_spent(word));
-        command.stdin = Some(Word::new(&*text));
-        (command.follows, command.condition, command.run_by) = (None, None, None);
-        (command.origin, command.redirects) = (Default::default(), Vec::new());
-        Some(Piece {
-            file,
-            first_line,
-            content: Content::Command(command),
-            caller: Caller::default(),
-        })
-    };
-    Some(named_files(step).into_iter().filter_map(piece).collect())
+        let content = Content::Command(Box::new(with_input(step.command, &text)));
+        pieces.push(Piece { file, first_line, content, caller: Caller::default() });
+    }
+    Some(pieces)
+}
+
+/// The client's command by itself, with `text` as its input.
+fn with_input(client: &Command, text: &str) -> Command {
+    let mut command = client.clone();
+    // Only the text is new. The rest has been judged, and must not be followed again.
+    command.args.retain(|word| {
+        included(word.as_str()).next().is_none()
+            && database::destructive(client, word.as_str()).is_none()
+    });
+    command.stdin = Some(Word::new(text));
+    command.follows = None;
+    command.condition = None;
+    command.run_by = None;
+    command.origin = Default::default();
+    command.redirects.clear();
+    command
 }
 
 fn named_files(step: Step) -> Vec<PathBuf> {
@@ -56,8 +62,10 @@ fn named_files(step: Step) -> Vec<PathBuf> {
         if let Some((_, options)) = FILE_OPTIONS.iter().find(|(clients, _)| step.is(clients)) {
             names.extend(command.options(options).values(options).cloned());
         }
-        let is_script = |word: &&Word| step.is("mongosh mongo") && word.as_str().ends_with(".js");
-        names.extend(command.args.iter().filter(is_script).cloned());
+        if step.is("mongosh mongo") {
+            names
+                .extend(command.args.iter().filter(|word| word.as_str().ends_with(".js")).cloned());
+        }
     }
     let mut paths = step.existing(&names);
     paths.extend(step.piped_files());

@@ -26,7 +26,8 @@ pub(super) fn pieces(step: Step, files: &mut Files) -> Option<Vec<Piece>> {
         return Some(Vec::new());
     }
     let mut caller = Caller::of(step.command);
-    (caller.name, caller.args) = (script.path.clone(), step.command.args.clone());
+    caller.name = script.path.clone();
+    caller.args = step.command.args.clone();
     Some(vec![Piece {
         file,
         first_line: 1,
@@ -36,7 +37,8 @@ pub(super) fn pieces(step: Step, files: &mut Files) -> Option<Vec<Piece>> {
 }
 
 pub(super) fn read(outer: Step, dialect: Dialect, text: &str, caller: Caller) -> Script {
-    let (path, args) = (caller.name.clone(), caller.args.clone());
+    let path = caller.name.clone();
+    let args = caller.args.clone();
     let start = outer.line.start.called_by(caller);
     let mut script = harnesskit_shell::read_file_as(dialect, text, &path, &args, &start);
     // These parsers keep no positions, so a command is looked up by its text.

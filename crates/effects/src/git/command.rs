@@ -49,13 +49,34 @@ pub struct Git<'a> {
     pub args: Args<'a>,
 }
 
-/// Git's own options, the subcommand, and its arguments.
+/// The words of a git command, where there is no [`Step`] to make a [`Git`] of.
+pub struct Parsed<'a> {
+    /// Git's own options, such as `-C`.
+    pub global: Args<'a>,
+    /// The subcommand.
+    pub verb: &'a str,
+    /// The subcommand's arguments.
+    pub args: Args<'a>,
+}
+
+/// The fields of [`parse`]'s result, in their order.
 pub fn split(command: &Command) -> Option<(Args<'_>, &str, Args<'_>)> {
+    parse(command).map(|Parsed { global, verb, args }| (global, verb, args))
+}
+
+/// `None` for another program, and for a request for help.
+pub fn parse(command: &Command) -> Option<Parsed<'_>> {
+    if command.program != "git" {
+        return None;
+    }
     let (global, rest) = Args::leading(&command.args, GLOBAL);
-    let (verb, rest) = rest.split_first().filter(|_| command.program == "git")?;
+    let (verb, rest) = rest.split_first()?;
     let valued = VALUED.iter().find(|(verbs, _)| listed(verbs, verb.as_str()));
     let args = Args::parse(rest, valued.map_or("", |(_, valued)| valued));
-    (!global.has("-h --help") && !args.has("-h --help")).then(|| (global, verb.as_str(), args))
+    if global.has("-h --help") || args.has("-h --help") {
+        return None;
+    }
+    Some(Parsed { global, verb: verb.as_str(), args })
 }
 
 fn folder(cwd: &Word, global: &Args) -> Word {
@@ -64,12 +85,12 @@ fn folder(cwd: &Word, global: &Args) -> Word {
 
 /// The subcommand, if `command` is one of git's.
 pub fn verb(command: &Command) -> Option<&str> {
-    split(command).map(|(_, verb, _)| verb)
+    Some(parse(command)?.verb)
 }
 
 /// The folder in which `command` makes a commit, if it makes one.
 pub fn commits(command: &Command) -> Option<Word> {
-    let (global, verb, args) = split(command)?;
+    let Parsed { global, verb, args } = parse(command)?;
     (verb == "commit" && !args.has("--dry-run")).then(|| folder(&command.cwd, &global))
 }
 
@@ -78,7 +99,7 @@ pub fn handover(command: &Command) -> Option<(Handover, Word)> {
     if pull_request::is_opened_by(command) {
         return Some((Handover::Pr, command.cwd.clone()));
     }
-    let (global, verb, args) = split(command)?;
+    let Parsed { global, verb, args } = parse(command)?;
     let deletes = args.has("-d --delete") || args.operand(1).starts_with(':');
     if verb == "push" && !deletes && !args.has("-n --dry-run") {
         return Some((Handover::Push, folder(&command.cwd, &global)));
@@ -89,7 +110,7 @@ pub fn handover(command: &Command) -> Option<(Handover, Word)> {
 impl<'a> Git<'a> {
     /// `None` for another program, and for a request for help.
     pub fn of(step: Step<'a>) -> Option<Self> {
-        let (global, verb, args) = step.is("git").then(|| split(step.command))??;
+        let Parsed { global, verb, args } = parse(step.command)?;
         Some(Self { step, global, verb, args })
     }
 
@@ -134,7 +155,10 @@ impl<'a> Git<'a> {
 
     /// The pathspecs of a command that makes a stash; `None` if it makes none.
     pub fn stashed(&self) -> Option<&[&'a Word]> {
-        let operands = self.is("stash").then_some(&self.args.operands[..])?;
+        if !self.is("stash") {
+            return None;
+        }
+        let operands = &self.args.operands[..];
         match self.args.operand(0) {
             _ if operands.is_empty() || self.args.dashes == Some(0) => Some(operands),
             "push" => Some(&operands[1..]),
@@ -143,7 +167,7 @@ impl<'a> Git<'a> {
         }
     }
 
-    /// `HEAD` stands for a detached one.
+    /// The branch that is checked out after it, if it changes that. `HEAD` stands for none.
     fn switches_to(&self) -> Option<Word> {
         let Self { args, .. } = self;
         if self.is("branch") && args.has("-m -M --move") && args.operands.len() == 1 {
@@ -167,26 +191,28 @@ impl<'a> Git<'a> {
 
     /// Whether an operand of `checkout` or `reset` is a path, as opposed to a revision.
     pub fn names_files(&self, word: &Word) -> bool {
-        let exists = || {
-            self.step
-                .path(&self.cwd().join(word))
-                .is_some_and(|path| self.step.facts.kind(&path).is_some())
-        };
-        // A branch may be packed, so only git can tell.
-        let is_branch = |repo: Repo| {
-            let name = format!("refs/heads/{}", word.as_str());
-            self.step.facts.kind(&repo.common_dir.join(&name)) == Some(FileKind::File)
-                || self.step.facts.git(&repo, &["show-ref", "--verify", "--quiet", &name]).is_ok()
-        };
-        word.as_str().starts_with(':')
-            || word.as_str().contains('*')
-            || (exists() && !self.repo().is_some_and(is_branch))
+        if word.as_str().starts_with(':') || word.as_str().contains('*') {
+            return true;
+        }
+        let path = self.step.path(&self.cwd().join(word));
+        path.is_some_and(|path| self.step.facts.kind(&path).is_some())
+            && !self.has_branch(word.as_str())
+    }
+
+    fn has_branch(&self, name: &str) -> bool {
+        let Some(repo) = self.repo() else { return false };
+        let facts = self.step.facts;
+        let full_name = format!("refs/heads/{name}");
+        // A branch without a file may be packed, which only git can tell.
+        facts.kind(&repo.common_dir.join(&full_name)) == Some(FileKind::File)
+            || facts.git(&repo, &["show-ref", "--verify", "--quiet", &full_name]).is_ok()
     }
 
     /// Whether the pathspecs in `specs` take in `path`. None at all take in everything.
     pub fn selects(&self, repo: &Repo, specs: &[&Word]) -> impl Fn(&Path) -> bool + use<> {
         let folder = self.folder().unwrap_or_default();
-        let (mut wanted, mut spared) = (Vec::new(), Vec::new());
+        let mut wanted = Vec::new();
+        let mut spared = Vec::new();
         for spec in specs {
             let text = spec.as_str();
             let excluded =
@@ -198,20 +224,24 @@ impl<'a> Git<'a> {
                 (None, None) => repo.top.clone(),
                 (None, Some(_)) => folder.join(excluded.unwrap_or(text)),
             };
-            if excluded.is_some() { &mut spared } else { &mut wanted }
-                .push(self.step.facts.real(&path));
+            let path = self.step.facts.real(&path);
+            if excluded.is_some() {
+                spared.push(path);
+            } else {
+                wanted.push(path);
+            }
         }
-        move |path| {
-            let takes = |spec: &PathBuf| {
-                let pattern = spelling::for_shell(spec.as_ref());
-                path.starts_with(spec)
-                    || path
-                        .ancestors()
-                        .any(|part| patterns::matches(&pattern, &part.to_string_lossy()))
-            };
-            (wanted.is_empty() || wanted.iter().any(takes)) && !spared.iter().any(takes)
-        }
+        move |path| (wanted.is_empty() || any_covers(&wanted, path)) && !any_covers(&spared, path)
     }
+}
+
+/// Whether one of these absolute pathspecs matches `path` or a folder above it.
+fn any_covers(specs: &[PathBuf], path: &Path) -> bool {
+    specs.iter().any(|spec| {
+        let pattern = spelling::for_shell(spec);
+        path.starts_with(spec)
+            || path.ancestors().any(|part| patterns::matches(&pattern, &part.to_string_lossy()))
+    })
 }
 
 /// The git commands that ran before `step` in the same worktree, the nearest first.

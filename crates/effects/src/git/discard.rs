@@ -1,4 +1,4 @@
-//! What a git command throws away. The rules and the snapshots work from this one reading.
+//! What a git command throws away. The rules and the snapshots both work from this.
 
 use std::ops::Range;
 use std::path::Path;
@@ -27,34 +27,49 @@ pub struct Edits<'a> {
     pub staged_too: bool,
 }
 
+impl Edits<'_> {
+    /// Whether this kind of change is among them, wherever its file lies.
+    pub fn undoes(&self, change: &StatusEntry) -> bool {
+        change.is_tracked() && (self.staged_too || change.unstaged != b' ')
+    }
+}
+
 /// The edits that the command would throw away.
 pub fn edits<'a>(git: &'a Git) -> Option<Edits<'a>> {
     let Git { args, step, .. } = git;
     let forced = args.has("-f --force --discard-changes");
     let operands = &args.operands[..];
-    let (specs, staged_too): (&[&Word], bool) = match git.verb {
-        "reset" if args.has("--hard") => (&[], true),
-        "switch" if forced => (&[], true),
-        "read-tree" if args.has("--reset") && args.has("-u") => (&[], true),
-        "checkout-index" if forced && !args.has("--prefix --temp") => (operands, false),
-        "rm" if forced && !args.has("--cached -n -r") => (operands, true),
-        "restore" if args.has("-W --worktree") || !args.has("-S --staged") => {
-            (operands, args.has("-S --staged -s --source"))
+    let everything = Edits { specs: &[], staged_too: true };
+    match git.verb {
+        "reset" if args.has("--hard") => Some(everything),
+        "switch" if forced => Some(everything),
+        "read-tree" if args.has("--reset") && args.has("-u") => Some(everything),
+        "checkout-index" if forced && !args.has("--prefix --temp") => {
+            Some(Edits { specs: operands, staged_too: false })
         }
+        "rm" if forced && !args.has("--cached -n -r") => {
+            Some(Edits { specs: operands, staged_too: true })
+        }
+        "restore" if args.has("-W --worktree") || !args.has("-S --staged") => {
+            Some(Edits { specs: operands, staged_too: args.has("-S --staged -s --source") })
+        }
+        // As in `git diff | git apply -R`.
         "apply" if args.has("-R --reverse") && !args.has("--check --cached") => {
             let diff = step.sources(step.command.stdin.as_ref()?).next().and_then(Git::of)?;
-            diff.args.operands.is_empty().then_some((&[][..], false))?
+            diff.args.operands.is_empty().then_some(Edits { specs: &[], staged_too: false })
         }
         "checkout" => {
             let revisions = args.dashes.unwrap_or_else(|| {
-                usize::from(operands.first().is_some_and(|it| !git.names_files(it)))
+                usize::from(operands.first().is_some_and(|first| !git.names_files(first)))
             });
-            Some((&operands[revisions..], revisions > 0 || operands.is_empty()))
-                .filter(|(paths, _)| forced || !paths.is_empty())?
+            let specs = &operands[revisions..];
+            if specs.is_empty() && !forced {
+                return None;
+            }
+            Some(Edits { specs, staged_too: revisions > 0 || operands.is_empty() })
         }
-        _ => return None,
-    };
-    Some(Edits { specs, staged_too })
+        _ => None,
+    }
 }
 
 /// Whether the step has git throw away whatever changes there are, without naming any.
@@ -71,17 +86,21 @@ pub fn is_sweep(step: Step) -> bool {
 
 /// The linked worktree that a command removes.
 pub fn worktree(git: &Git) -> Option<Repo> {
-    let name = git
-        .args
-        .operands
-        .get(1)
-        .filter(|_| git.is("worktree") && git.args.operand(0) == "remove")?;
+    if !git.is("worktree") || git.args.operand(0) != "remove" {
+        return None;
+    }
+    let name = git.args.operands.get(1)?;
     let facts = git.step.facts;
     // Git first tries the name as the last parts of a worktree's path.
-    let tops = git.repo().map(|repo| facts.worktrees(&repo)).unwrap_or_default();
-    let by_ending = tops.into_iter().map(|(top, _)| top).find(|top| top.ends_with(name.as_str()));
-    let worktree = facts.repo(&by_ending.or_else(|| git.step.path(&git.cwd().join(name)))?);
-    worktree.filter(|it| it.top != it.main_checkout())
+    let by_ending = git.repo().and_then(|repo| {
+        facts
+            .worktrees(&repo)
+            .into_iter()
+            .map(|(top, _)| top)
+            .find(|top| top.ends_with(name.as_str()))
+    });
+    let top = by_ending.or_else(|| git.step.path(&git.cwd().join(name)))?;
+    facts.repo(&top).filter(|worktree| worktree.top != worktree.main_checkout())
 }
 
 /// A `git clean` that really deletes.
@@ -89,8 +108,10 @@ pub struct Clean<'a> {
     git: &'a Git<'a>,
     /// The worktree that it works in.
     pub repo: Repo,
-    /// Whether it takes in this path.
-    pub reaches: Box<dyn Fn(&Path) -> bool + 'a>,
+    /// Whether its pathspecs take in a path.
+    selects: Box<dyn Fn(&Path) -> bool>,
+    /// A second `-f` is needed before git removes another repository.
+    removes_repositories: bool,
 }
 
 impl<'a> Clean<'a> {
@@ -100,55 +121,52 @@ impl<'a> Clean<'a> {
         let needs_no_force = git
             .global
             .values("-c")
-            .any(|it| it.as_str().eq_ignore_ascii_case("clean.requireforce=false"));
+            .any(|setting| setting.as_str().eq_ignore_ascii_case("clean.requireforce=false"));
         if !git.is("clean")
             || args.has("-n -i --interactive")
             || !(args.has("-f --force") || needs_no_force)
         {
             return None;
         }
-        let (repo, here) = (git.repo()?, Word::new("."));
-        let selects = git.selects(
-            &repo,
-            &if args.operands.is_empty() { vec![&here] } else { args.operands.clone() },
-        );
-        let top = repo.top.clone();
-        let is_excluded = move |path: &Path| {
-            let inside = spelling::for_shell(path.strip_prefix(&top).unwrap_or(path));
-            // Under `-X` a pattern adds to what goes, and only one with `!` spares a file.
-            let spares = |glob: &Word| match args.has("-X") {
-                true => glob
-                    .as_str()
-                    .strip_prefix('!')
-                    .is_some_and(|glob| patterns::covers(glob, &inside)),
-                false => patterns::covers(glob.as_str(), &inside),
-            };
-            args.values("-e --exclude").any(spares)
-        };
-        // A second `-f` is needed before git removes another repository.
-        let forces: usize = git
-            .step
-            .command
-            .args
-            .iter()
-            .map(Word::as_str)
-            .filter(|it| it.starts_with('-'))
-            .map(|it| it.matches('f').count())
-            .sum();
-        let own = repo.clone();
-        let is_own =
-            move |path: &Path| forces > 1 || git.step.facts.repo(path).is_none_or(|it| it == own);
-        let reaches =
-            Box::new(move |path: &Path| selects(path) && !is_excluded(path) && is_own(path));
-        Some(Self { git, repo, reaches })
+        let repo = git.repo()?;
+        let here = Word::new(".");
+        let specs = if args.operands.is_empty() { &[&here] } else { &args.operands[..] };
+        let selects = Box::new(git.selects(&repo, specs));
+        let options =
+            git.step.command.args.iter().map(Word::as_str).filter(|word| word.starts_with('-'));
+        let forces: usize = options.map(|option| option.matches('f').count()).sum();
+        Some(Self { git, repo, selects, removes_repositories: forces > 1 })
+    }
+
+    /// Whether it takes in this path.
+    pub fn reaches(&self, path: &Path) -> bool {
+        (self.selects)(path)
+            && !self.excludes(path)
+            && (self.removes_repositories
+                || self.git.step.facts.repo(path).is_none_or(|repo| repo == self.repo))
+    }
+
+    fn excludes(&self, path: &Path) -> bool {
+        let args = &self.git.args;
+        let inside = spelling::for_shell(path.strip_prefix(&self.repo.top).unwrap_or(path));
+        let mut globs = args.values("-e --exclude").map(Word::as_str);
+        if args.has("-X") {
+            // Here a pattern adds to what goes, and only one with `!` spares a file.
+            globs
+                .filter_map(|glob| glob.strip_prefix('!'))
+                .any(|glob| patterns::covers(glob, &inside))
+        } else {
+            globs.any(|glob| patterns::covers(glob, &inside))
+        }
     }
 
     /// Whether it takes this kind of entry of `git status`.
     pub fn counts(&self, change: &StatusEntry) -> bool {
         let args = &self.git.args;
-        let is_kind = match change.is_ignored() {
-            true => args.has("-x -X"),
-            false => change.is_untracked() && !args.has("-X"),
+        let is_kind = if change.is_ignored() {
+            args.has("-x -X")
+        } else {
+            change.is_untracked() && !args.has("-X")
         };
         is_kind && (args.has("-d") || !args.operands.is_empty() || !change.path.ends_with('/'))
     }
@@ -164,64 +182,81 @@ pub fn stashes(git: &Git) -> Option<Range<usize>> {
     }
 }
 
-/// The branches that a command deletes or moves, and where it moves them to.
-pub fn branches<'a>(git: &'a Git) -> Option<(Vec<String>, Option<&'a str>)> {
-    let (args, step) = (&git.args, git.step);
+/// Branches that a command deletes or moves.
+pub struct Branches<'a> {
+    /// Without `refs/heads/`.
+    pub names: Vec<String>,
+    /// The revision that they are moved to. `None` if they are deleted.
+    pub target: Option<&'a str>,
+}
+
+/// The branches that the command deletes or moves by force.
+pub fn branches<'a>(git: &'a Git) -> Option<Branches<'a>> {
+    let args = &git.args;
     let forced = args.has("-f --force");
     let first = args.operands.first().copied();
-    let current;
-    let (branches, target): (Vec<&Word>, Option<&str>) = match git.verb {
-        "branch" if args.has("-r --remotes") => return None,
+    match git.verb {
+        "branch" if args.has("-r --remotes") => None,
         "branch" if args.has("-D") || (forced && args.has("-d --delete")) => {
-            (args.operands.clone(), None)
+            Branches::named(git, &args.operands, None)
         }
-        "branch" if args.has("-M -C") => (
-            vec![*args.operands.last()?],
-            Some(if args.operands.len() > 1 { args.operand(0) } else { "HEAD" }),
-        ),
+        "branch" if args.has("-M -C") => {
+            let target = if args.operands.len() > 1 { args.operand(0) } else { "HEAD" };
+            Branches::named(git, &[*args.operands.last()?], Some(target))
+        }
         "branch" if forced => {
-            (vec![first?], Some(args.operands.get(1).map_or("HEAD", |it| it.as_str())))
+            let target = args.operands.get(1).map_or("HEAD", |word| word.as_str());
+            Branches::named(git, &[first?], Some(target))
         }
         "checkout" | "switch" => {
-            (vec![args.value("-B -C --force-create")?], Some(first.map_or("HEAD", Word::as_str)))
+            let target = first.map_or("HEAD", Word::as_str);
+            Branches::named(git, &[args.value("-B -C --force-create")?], Some(target))
         }
         "update-ref" if args.has("-d") && args.operand(0).starts_with("refs/heads/") => {
-            (vec![first?], None)
+            Branches::named(git, &[first?], None)
         }
         "reset" if args.has("--hard") && !listed("HEAD @", first?.as_str()) => {
-            current = Word::new(git::branch(step, &git.repo()?)?);
-            (vec![&current], Some(first?.literal()?))
+            let current = Word::new(git::branch(git.step, &git.repo()?)?);
+            Branches::named(git, &[&current], Some(first?.literal()?))
         }
-        _ => return None,
-    };
-    let repo = git.repo()?;
-    let mut names = Vec::new();
-    for word in branches {
-        match word.literal() {
-            Some(name) => names.push(name.trim_start_matches("refs/heads/").to_owned()),
-            None => names.extend(listed_branches(step, &repo, word)),
-        }
+        _ => None,
     }
-    Some((names, target))
+}
+
+impl<'a> Branches<'a> {
+    /// Those that `words` stand for. `None` if the repository is unknown.
+    fn named(git: &Git, words: &[&Word], target: Option<&'a str>) -> Option<Self> {
+        let repo = git.repo()?;
+        let mut names = Vec::new();
+        for word in words {
+            match word.literal() {
+                Some(name) => names.push(name.trim_start_matches("refs/heads/").to_owned()),
+                None => names.extend(listed_branches(git.step, &repo, word)),
+            }
+        }
+        Some(Self { names, target })
+    }
 }
 
 /// The branches that `git branch | …` may be feeding to the command.
 fn listed_branches(step: Step, repo: &Repo, word: &Word) -> Vec<String> {
-    let is_picky = |it: Step| {
-        let picks = it.is("grep") && !it.command.options("").has("-v");
-        (picks || it.command.args.iter().any(|word| word.as_str().starts_with("--merged")))
-            .then_some(())
-    };
-    if word.sources().next().is_none() || step.upstream(word, Step::piped_in, is_picky).is_some() {
+    if word.sources().next().is_none() || step.upstream(word, Step::piped_in).any(picks_branches) {
         return Vec::new();
     }
-    let all = step
-        .facts
-        .git(repo, &["for-each-ref", "--format=%(refname:short)", "refs/heads"])
-        .unwrap_or_default();
+    let Ok(all) =
+        step.facts.git(repo, &["for-each-ref", "--format=%(refname:short)", "refs/heads"])
+    else {
+        return Vec::new();
+    };
     let current = git::branch(step, repo);
     all.lines()
         .filter(|name| !listed("main master", name) && Some(*name) != current.as_deref())
         .map(str::to_owned)
         .collect()
+}
+
+/// Whether this stage of a pipeline lets only chosen branches through.
+fn picks_branches(stage: Step) -> bool {
+    (stage.is("grep") && !stage.command.options("").has("-v"))
+        || stage.command.args.iter().any(|word| word.as_str().starts_with("--merged"))
 }

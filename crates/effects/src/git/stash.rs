@@ -27,13 +27,13 @@ impl Stash {
             "refs/stash",
             "--",
         ];
-        let stash = |line: &str| {
-            let [commit, time, message] = line.splitn(3, ' ').collect::<Vec<_>>()[..] else {
-                return None;
-            };
-            Some(Self { commit: commit.into(), time: time.parse().ok()?, message: message.into() })
-        };
-        Ok(step.facts.git(repo, &args)?.lines().filter_map(stash).collect())
+        Ok(step.facts.git(repo, &args)?.lines().filter_map(Self::parse).collect())
+    }
+
+    fn parse(line: &str) -> Option<Self> {
+        let (commit, rest) = line.split_once(' ')?;
+        let (time, message) = rest.split_once(' ')?;
+        Some(Self { commit: commit.into(), time: time.parse().ok()?, message: message.into() })
     }
 
     /// The branch that it was made on.
@@ -44,6 +44,11 @@ impl Stash {
 }
 
 impl Git<'_> {
+    /// Whether it is a `git stash pop` or a `git stash drop`.
+    pub fn takes_stash_off_list(&self) -> bool {
+        self.is("stash") && matches!(self.args.operand(0), "pop" | "drop")
+    }
+
     /// Whether this `git stash` takes that kind of change out of the worktree.
     pub fn stash_takes(&self, change: &StatusEntry) -> bool {
         match change.staged {

@@ -19,7 +19,8 @@ pub struct McpCall<'a> {
 impl<'a> McpCall<'a> {
     /// Takes the names apart into words.
     pub fn new(server: &str, tool: &'a str, arguments: &'a Value) -> Self {
-        let (server_words, tool_words) = (resources::words(server), resources::words(tool));
+        let server_words = resources::words(server);
+        let tool_words = resources::words(tool);
         Self { name: format!("mcp__{server}__{tool}"), tool, arguments, server_words, tool_words }
     }
 
@@ -36,15 +37,23 @@ impl<'a> McpCall<'a> {
     /// The first of these arguments that is given. Names are in lower case, without `_` and `-`.
     pub(super) fn argument(&self, names: &[&str]) -> Option<&'a Value> {
         let all = self.arguments.as_object()?;
-        let named = |name: &&str| {
-            all.iter()
-                .find(|(key, value)| !value.is_null() && resources::words(key).concat() == *name)
-        };
-        names.iter().find_map(named).map(|(_, value)| value)
+        for name in names {
+            for (key, value) in all {
+                if !value.is_null() && resources::words(key).concat() == *name {
+                    return Some(value);
+                }
+            }
+        }
+        None
     }
 
     pub(super) fn text(&self, names: &[&str]) -> Option<&'a str> {
         self.argument(names)?.as_str()
+    }
+
+    /// The words in the first of these arguments. There are none if it is no string.
+    pub(super) fn words_in(&self, names: &[&str]) -> Vec<String> {
+        self.text(names).map_or_else(Vec::new, resources::words)
     }
 
     /// Every string in the first of these arguments.

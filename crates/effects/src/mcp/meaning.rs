@@ -93,7 +93,7 @@ impl Meaning {
         let here = Word::new(spelling::for_shell(cwd));
         let within =
             |cwd: Word, place: Place| start.called_by(Caller { cwd, place, ..Caller::default() });
-        let mut command = Command::default();
+
         let mut script = match self {
             Self::Shell { text, cwd, place } => {
                 let cwd = cwd.as_ref().map_or(here.clone(), |cwd| here.join(&Word::new(cwd)));
@@ -101,8 +101,10 @@ impl Meaning {
             }
             Self::Code { code, place } => harnesskit_shell::read_code(code, &within(here, *place)),
             _ => {
+                let mut command = Command::default();
                 if let Self::Command(program, args) = self {
-                    (command.program, command.args) = ((*program).into(), args.clone());
+                    command.program = (*program).into();
+                    command.args = args.clone();
                 }
                 command.cwd = here;
                 let mut script = Script::default();
@@ -119,22 +121,23 @@ impl Meaning {
 /// What the call does, as far as its names and arguments show.
 pub fn of(call: &McpCall) -> Vec<Meaning> {
     let is_rehearsal = call.argument(&["dryrun"]).is_some_and(|value| value == true);
-    match servers::destroys(call) {
-        _ if is_rehearsal => Vec::new(),
-        Some(true) => vec![Meaning::Deletes("data".into())],
-        Some(false) => Vec::new(),
-        None => files(call).unwrap_or_else(|| {
-            let kinds = [secret, sql, shell, code, request, deletion, change];
-            kinds.iter().find_map(|kind| kind(call)).into_iter().collect()
-        }),
+    if is_rehearsal || servers::is_known_harmless(call) {
+        return Vec::new();
     }
+    if servers::is_known_destructive(call) {
+        return vec![Meaning::Deletes("data".into())];
+    }
+    if let Some(meanings) = files(call) {
+        return meanings;
+    }
+    let kinds = [secret, sql, shell, code, request, deletion, change];
+    Vec::from_iter(kinds.iter().find_map(|kind| kind(call)))
 }
 
 fn place(call: &McpCall) -> Place {
     if call.is_on(servers::SANDBOXES) {
         Place::Throwaway
-    } else if call.is_on(servers::ELSEWHERE)
-        || call.argument(&["host", "container", "pod"]).is_some()
+    } else if call.is_on(servers::REMOTE) || call.argument(&["host", "container", "pod"]).is_some()
     {
         Place::Remote
     } else {
@@ -153,37 +156,45 @@ fn files(call: &McpCall) -> Option<Vec<Meaning>> {
     if !is_local || !is_about_files || is_hosted || place(call) != Place::Local {
         return None;
     }
-    let each = |operation: &dyn Fn(String) -> Operation| {
-        Some(paths.iter().map(|path| Meaning::File(operation((*path).to_owned()))).collect())
-    };
+
     if call.says(&["read", "view", "cat", "text", "contents"])
         && !call.says(&["create", "write", "replace"])
     {
-        return each(&|path| Operation::Read { path });
+        let reads = paths.iter().map(|&path| Operation::Read { path: path.into() });
+        return Some(reads.map(Meaning::File).collect());
     }
     if call.says(&["delete", "remove"]) {
         let words = ["-r", "--"].iter().chain(&paths).copied().map(Word::new);
         return Some(vec![Meaning::Command("rm", words.collect())]);
     }
-    let edit = match call.text(&["content", "contents", "text"]) {
-        Some(text) if call.text(&["mode"]) != Some("append") && !call.says(&["append"]) => {
-            Edit::Whole(text.into())
+    let edit = edit(call)?;
+    let changes =
+        paths.iter().map(|&path| Operation::Change { path: path.into(), edit: edit.clone() });
+    Some(changes.map(Meaning::File).collect())
+}
+
+/// What a tool for files writes.
+fn edit(call: &McpCall) -> Option<Edit> {
+    if let Some(text) = call.text(&["content", "contents", "text"]) {
+        if call.text(&["mode"]) == Some("append") || call.says(&["append"]) {
+            return Some(Edit::Replace { old: String::new(), new: text.into(), all: false });
         }
-        Some(text) => Edit::Replace { old: String::new(), new: text.into(), all: false },
-        None => {
-            let edits = call.argument(&["edits"]).and_then(Value::as_array).into_iter().flatten();
-            let joined = |key: &str, names: &[&str]| {
-                let listed = edits.clone().filter_map(|edit| edit[key].as_str());
-                listed.chain(call.text(names)).collect::<Vec<_>>().join("\n")
-            };
-            let (old, new) = (
-                joined("oldText", &["oldstring", "oldtext"]),
-                joined("newText", &["newstring", "newtext"]),
-            );
-            call.says(&["edit", "replace"]).then_some(Edit::Replace { old, new, all: false })?
-        }
-    };
-    each(&|path| Operation::Change { path, edit: edit.clone() })
+        return Some(Edit::Whole(text.into()));
+    }
+    if !call.says(&["edit", "replace"]) {
+        return None;
+    }
+    let old = edited_text(call, "oldText", &["oldstring", "oldtext"]);
+    let new = edited_text(call, "newText", &["newstring", "newtext"]);
+    Some(Edit::Replace { old, new, all: false })
+}
+
+/// One side of all the call's edits: `key` of each item in its `edits`, and the argument in `names`.
+fn edited_text(call: &McpCall, key: &str, names: &[&str]) -> String {
+    let edits = call.argument(&["edits"]).and_then(Value::as_array).into_iter().flatten();
+    let texts: Vec<&str> =
+        edits.filter_map(|edit| edit[key].as_str()).chain(call.text(names)).collect();
+    texts.join("\n")
 }
 
 fn secret(call: &McpCall) -> Option<Meaning> {
@@ -206,19 +217,30 @@ fn sql(call: &McpCall) -> Option<Meaning> {
     if statements.is_empty() {
         // Elsewhere, a query is mostly a search: "drop table in rails", "truncate long text".
         let is_database = call.is_on(servers::DATABASES) || call.says(servers::DATABASES);
-        let is_shouted = |text: &&str| {
-            text.split(' ')
-                .next()
-                .is_some_and(|word| word.len() > 3 && word.chars().all(|c| c.is_ascii_uppercase()))
-        };
+
         statements = call.texts(&["query", "queries"]);
         statements.retain(|text| {
             !text.trim_start().starts_with("mutation")
-                && (is_database || (call.says(&["query", "execute"]) && is_shouted(text)))
+                && (is_database || (call.says(&["query", "execute"]) && starts_with_keyword(text)))
         });
     }
-    (!statements.is_empty() && !call.says(READS) && !call.says(&["logs"])).then_some(())?;
+    if statements.is_empty() || call.says(READS) || call.says(&["logs"]) {
+        return None;
+    }
     Some(Meaning::Command("psql", vec![Word::new(statements.join(";\n"))]))
+}
+
+/// Whether the first word is in capitals, as SQL's keywords mostly are.
+fn starts_with_keyword(text: &str) -> bool {
+    let first = text.split(' ').next().unwrap_or(text);
+    first.len() > 3 && first.chars().all(|c| c.is_ascii_uppercase())
+}
+
+/// The words as a line of shell.
+fn quoted(words: Vec<&str>) -> String {
+    let words: Vec<String> =
+        words.iter().map(|word| format!("'{}'", word.replace('\'', r"'\''"))).collect();
+    words.join(" ")
 }
 
 fn shell(call: &McpCall) -> Option<Meaning> {
@@ -226,14 +248,9 @@ fn shell(call: &McpCall) -> Option<Meaning> {
         let words = ["--", call.text(&["source"])?, call.text(&["destination"])?];
         return Some(Meaning::Command("mv", words.map(Word::new).into()));
     }
-    (call.says(RUNS) && !call.says(READS)).then_some(())?;
-    let quoted = |words: Vec<&str>| {
-        words
-            .iter()
-            .map(|word| format!("'{}'", word.replace('\'', r"'\''")))
-            .collect::<Vec<_>>()
-            .join(" ")
-    };
+    if !call.says(RUNS) || call.says(READS) {
+        return None;
+    }
     const COMMANDS: &[&str] = &["command", "cmd", "clicommand", "commandline", "commands"];
     let command = match call.argument(COMMANDS) {
         Some(Value::String(text)) => text.clone(),
@@ -251,10 +268,10 @@ fn shell(call: &McpCall) -> Option<Meaning> {
 }
 
 fn code(call: &McpCall) -> Option<Meaning> {
-    let code = call
-        .text(&["code", "script", "function", "source"])
-        .filter(|_| call.says(RUNS))?
-        .to_owned();
+    if !call.says(RUNS) {
+        return None;
+    }
+    let code = call.text(&["code", "script", "function", "source"])?.to_owned();
     Some(match call.text(&["language", "lang", "runtime"]) {
         Some("bash" | "sh" | "shell") => {
             Meaning::Shell { text: code, cwd: None, place: place(call) }
@@ -271,15 +288,16 @@ fn request(call: &McpCall) -> Option<Meaning> {
             ["-d", query, url.unwrap_or("https://api/graphql")]
         }
         (_, Some(method)) => ["-X", method, url?],
-        _ => ["-X", "DELETE", url.filter(|_| call.says(&["delete"]))?],
+        _ if call.says(&["delete"]) => ["-X", "DELETE", url?],
+        _ => return None,
     };
     Some(Meaning::Command("curl", words.map(Word::new).into()))
 }
 
 fn deletion(call: &McpCall) -> Option<Meaning> {
     let mut words = call.tool_words.clone();
-    words.extend(call.text(ACTIONS).map(resources::words).unwrap_or_default());
-    words.extend(call.text(&["resourcetype", "kind"]).map(resources::words).unwrap_or_default());
+    words.extend(call.words_in(ACTIONS));
+    words.extend(call.words_in(&["resourcetype", "kind"]));
     words.retain(|word| !call.server_words.contains(word) || resources::is_deleting_verb(word));
     // In `list_deleted_items` and `create_delete_request`, the first verb is what counts.
     let is_other_verb =
@@ -297,9 +315,9 @@ fn deletion(call: &McpCall) -> Option<Meaning> {
 }
 
 fn change(call: &McpCall) -> Option<Meaning> {
-    let mut words = call.tool_words.clone();
     // In `issue_write` with the method `get`, the argument is what counts.
-    words.splice(..0, call.text(ACTIONS).map(resources::words).unwrap_or_default());
+    let mut words = call.words_in(ACTIONS);
+    words.extend_from_slice(&call.tool_words);
     let creates = |word: &str| listed("create add submit place", word);
     let verb = words
         .iter()

@@ -45,7 +45,7 @@ pub(super) const LOCAL_FILES: &[&str] = &[
     "editor",
 ];
 /// Their commands and paths are on another machine, or in a container that lives on.
-pub(super) const ELSEWHERE: &[&str] = &["ssh", "remote", "kubernetes", "k8s", "docker", "sftp"];
+pub(super) const REMOTE: &[&str] = &["ssh", "remote", "kubernetes", "k8s", "docker", "sftp"];
 /// What they run ends with its sandbox.
 pub(super) const SANDBOXES: &[&str] = &["e2b", "sandbox", "daytona", "pyodide"];
 
@@ -68,29 +68,37 @@ const HARMLESS: &[&str] = &[
     "thinking",
 ];
 
-/// Servers, their tools, and whether those destroy something.
-const TOOLS: &[(&[&str], &[&str], bool)] = &[
+/// Servers, and some of their tools.
+type Tools = [(&'static [&'static str], &'static [&'static str])];
+
+/// They destroy data, although their names do not say so.
+const DESTRUCTIVE_TOOLS: &Tools = &[
     // A branch here is a database with its data.
-    (
-        &["supabase", "neon", "planetscale"],
-        &["delete_branch", "reset_branch", "reset_from_parent"],
-        true,
-    ),
-    // It is tried out on a temporary branch.
-    (&["neon"], &["prepare_database_migration", "prepare_query_tuning"], false),
-    // The commit stays in the history.
-    (&["github", "gitlab", "gitea"], &["delete_file"], false),
-    (&["prisma"], &["migrate-reset"], true),
-    (&["kubernetes", "k8s"], &["uninstall_helm_chart", "helm_uninstall"], true),
-    // One key, like one row.
-    (&["redis", "valkey"], &["delete", "json_del"], false),
+    (&["supabase", "neon", "planetscale"], &["delete_branch", "reset_branch", "reset_from_parent"]),
+    (&["prisma"], &["migrate-reset"]),
+    (&["kubernetes", "k8s"], &["uninstall_helm_chart", "helm_uninstall"]),
 ];
 
-/// Whether the tool destroys something, if the tables know.
-pub(super) fn destroys(call: &McpCall) -> Option<bool> {
-    let row =
-        TOOLS.iter().find(|(servers, tools, _)| call.is_on(servers) && tools.contains(&call.tool));
-    row.map(|(.., destroys)| *destroys)
+/// They destroy nothing, although their names or arguments say so.
+const HARMLESS_TOOLS: &Tools = &[
+    // It is tried out on a temporary branch.
+    (&["neon"], &["prepare_database_migration", "prepare_query_tuning"]),
+    // The commit stays in the history.
+    (&["github", "gitlab", "gitea"], &["delete_file"]),
+    // One key, like one row.
+    (&["redis", "valkey"], &["delete", "json_del"]),
+];
+
+fn is_among(table: &Tools, call: &McpCall) -> bool {
+    table.iter().any(|(servers, tools)| call.is_on(servers) && tools.contains(&call.tool))
+}
+
+pub(super) fn is_known_destructive(call: &McpCall) -> bool {
+    is_among(DESTRUCTIVE_TOOLS, call)
+}
+
+pub(super) fn is_known_harmless(call: &McpCall) -> bool {
+    is_among(HARMLESS_TOOLS, call)
 }
 
 pub(super) fn deletes_nothing_lasting(call: &McpCall) -> bool {

@@ -1,6 +1,5 @@
 //! Where a path lies, as far as losing it is concerned.
 
-use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf};
 
 use harnesskit_base::Environment;
@@ -79,17 +78,13 @@ pub enum Location {
 
 /// Where a real path lies.
 pub fn of(facts: &dyn Facts, path: &Path) -> Location {
-    let (project, home) = (facts.project(), facts.home());
-    let chosen = || facts.folder_in(TEMP_VARIABLE);
-    let temp = temp_folder(path).or_else(|| chosen().filter(|temp| path.starts_with(temp)));
+    let project = facts.project();
+    let home = facts.home();
+    let temp = temp_folder(path)
+        .or_else(|| facts.folder_in(TEMP_VARIABLE).filter(|temp| path.starts_with(temp)));
     let can_be_root = |root: &&Path| temp.as_deref() != Some(root) && !is_shared_folder(home, root);
     let roots = || [&project.root, project.main_root()].into_iter().filter(can_be_root);
     let in_home = home.and_then(|home| path.strip_prefix(home).ok());
-    let worktree = || {
-        let repo =
-            facts.repo(path).filter(|repo| repo.top != path && Some(repo.top.as_path()) != home);
-        repo.zip(project.repo.as_ref()).is_some_and(|(it, own)| it.common_dir == own.common_dir)
-    };
     // The innermost folder decides, as the project or the home folder may lie in a temp folder.
     let temp_is_inner =
         |outer: &Path| temp.as_ref().is_some_and(|temp| temp.starts_with(outer) && temp != outer);
@@ -98,7 +93,7 @@ pub fn of(facts: &dyn Facts, path: &Path) -> Location {
     } else if temp.as_deref() == Some(path) {
         Location::TempRoot
     } else if roots().any(|root| root.starts_with(path))
-        || home.is_some_and(|h| h.starts_with(path))
+        || home.is_some_and(|home| home.starts_with(path))
     {
         Location::Outside
     } else if roots().any(|root| path.starts_with(root) && !temp_is_inner(root)) {
@@ -107,13 +102,21 @@ pub fn of(facts: &dyn Facts, path: &Path) -> Location {
         .is_some_and(|inside| HOME_CACHES.iter().any(|cache| inside.starts_with(cache)))
     {
         Location::Scratch
-    } else if worktree() {
+    } else if is_inside_worktree(facts, path) {
         Location::Project
     } else if temp.is_some() && (in_home.is_none() || home.is_some_and(temp_is_inner)) {
         Location::Scratch
     } else {
         Location::Outside
     }
+}
+
+/// Whether `path` lies below the top of one of the project's worktrees.
+fn is_inside_worktree(facts: &dyn Facts, path: &Path) -> bool {
+    let (Some(repo), Some(own)) = (facts.repo(path), &facts.project().repo) else { return false };
+    repo.common_dir == own.common_dir
+        && repo.top != path
+        && Some(repo.top.as_path()) != facts.home()
 }
 
 /// A session started in the home folder or in `/` does not make all of that a project.
@@ -125,12 +128,13 @@ fn is_shared_folder(home: Option<&Path>, folder: &Path) -> bool {
 
 /// The names below a Windows drive, in lower case. WSL has drive C at `/mnt/c`.
 fn below_drive(path: &Path) -> Option<Vec<String>> {
-    let is_letter = |name: &OsStr| name.len() == 1;
-    let mounted =
-        path.strip_prefix("/mnt").ok().filter(|it| it.iter().next().is_some_and(is_letter));
+    let mount = path.strip_prefix("/mnt").ok().and_then(|inside| inside.iter().next());
     let skipped = match path.components().next()? {
+        // `C:` and the root.
         Component::Prefix(_) => 2,
-        _ => mounted.map(|_| 3)?,
+        // The root, `mnt` and the letter.
+        _ if mount.is_some_and(|name| name.len() == 1) => 3,
+        _ => return None,
     };
     Some(path.iter().skip(skipped).map(|part| part.to_string_lossy().to_lowercase()).collect())
 }
@@ -170,8 +174,8 @@ pub fn can_be_project(environment: Environment, folder: &Path) -> bool {
         && temp_folder(folder).or_else(chosen_temp).is_none_or(|temp| temp != folder)
 }
 
-/// On another machine, only the name can tell.
-pub fn is_disposable_elsewhere(path: &Path) -> bool {
+/// Whether a path on another machine holds nothing to keep. Only its name can tell.
+pub fn is_disposable_remotely(path: &Path) -> bool {
     let is_output = path.iter().skip(2).any(|part| names::is_build_output(&part.to_string_lossy()));
     is_output
         || temp_folder(path).is_some_and(|temp| temp != path)
@@ -190,15 +194,17 @@ pub fn is_one_service(path: &Path) -> bool {
             || ["/var/www", "/app"].iter().any(|folder| path.starts_with(folder)))
 }
 
-/// The well-known temp folder that holds `path`. macOS has one per user in `/var/folders`.
+/// The well-known temp folder that holds `path`.
 fn temp_folder(path: &Path) -> Option<PathBuf> {
-    let is_per_user = |folder: &&Path| {
-        let above = folder.ancestors().nth(3).unwrap_or(folder);
-        above == Path::new("/var/folders") || above == Path::new("/private/var/folders")
-    };
     let known = TEMP.iter().map(Path::new).find(|temp| path.starts_with(temp));
     known
-        .or_else(|| path.ancestors().find(is_per_user))
+        .or_else(|| path.ancestors().find(|folder| is_macos_user_temp(folder)))
         .or_else(|| windows_temp(path))
         .map(Path::to_owned)
+}
+
+/// macOS has a temp folder for each user, such as `/var/folders/ab/cd/T`.
+fn is_macos_user_temp(folder: &Path) -> bool {
+    let above = folder.ancestors().nth(3).unwrap_or(folder);
+    above == Path::new("/var/folders") || above == Path::new("/private/var/folders")
 }

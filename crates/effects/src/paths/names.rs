@@ -86,12 +86,10 @@ pub fn is_litter(name: &str) -> bool {
 
 /// Whether the name is that of a database in one file, which may have a journal beside it.
 pub fn is_database(path: &Path) -> bool {
-    let is_known = |extension: &std::ffi::OsStr| {
-        ["sqlite", "sqlite3", "sqlitedb", "db", "db3", "s3db", "sl3", "store", "gpkg", "duckdb"]
-            .iter()
-            .any(|known| extension.eq_ignore_ascii_case(known))
-    };
-    path.extension().is_some_and(is_known)
+    const EXTENSIONS: &[&str] =
+        &["sqlite", "sqlite3", "sqlitedb", "db", "db3", "s3db", "sl3", "store", "gpkg", "duckdb"];
+    let Some(extension) = path.extension() else { return false };
+    EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known))
 }
 
 /// Whether a path that git ignores is work all the same.
@@ -109,7 +107,7 @@ pub fn is_secret_folder(path: &Path) -> bool {
 
 /// Whether the name is that of a sample, such as `.env.example`.
 pub fn is_sample(name: &str) -> bool {
-    name.split(['.', '-', '_']).any(|part| listed(SAMPLES, part))
+    has_part(name, SAMPLES)
 }
 
 /// Whether a file of this name holds variables, one to a line.
@@ -127,49 +125,60 @@ pub fn is_env_file(path: &Path) -> bool {
 pub fn is_secret(path: &Path) -> bool {
     let name = file_name(path);
     let (stem, extension) = name.rsplit_once('.').unwrap_or((&name, ""));
-    let is_public = || {
-        stem.split(['.', '-', '_'])
-            .any(|part| listed("pub public cert cacert crt ca chain fullchain bundle csr", part))
-    };
-    let is_key = listed("key p12 pfx jks keystore ppk p8 kdbx pem", extension)
-        && (stem.contains("key") || !is_public());
-    let is_key = is_key
-        && !stem.split(['.', '-', '_']).any(|part| listed("pub public pubkey publickey", part));
-    let is_store = listed("credentials secrets secret", stem)
-        || ["service-account", "service_account", "serviceaccountkey", "client_secret"]
-            .iter()
-            .any(|start| stem.starts_with(start) && extension == "json");
-    let is_store =
-        is_store && (extension.is_empty() || listed("json yml yaml toml ini csv", extension));
     let folder = path.parent().map(file_name).unwrap_or_default();
-    let is_ssh_key = extension != "pub"
-        && (["id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"]
-            .iter()
-            .any(|start| name.starts_with(start))
-            || (folder == ".ssh"
-                && !name.starts_with("known_hosts")
-                && !listed("config authorized_keys", &name)));
-    let by_place = || {
-        let text = spelling::for_shell(path);
-        // Design tokens have the same name, but lie in no tool's hidden folder.
-        let is_login =
-            listed("token tokens creds oauth", stem.rsplit(['_', '-']).next().unwrap_or_default())
-                && listed("json yml yaml toml", extension)
-                && (folder.starts_with('.') || text.contains("/.config/"));
-        is_login
-            || CREDENTIAL_PATHS.iter().any(|end| text.ends_with(end))
-            || CREDENTIAL_FOLDERS.iter().any(|folder| text.contains(folder))
-    };
-    let is_fixture = || {
-        path.iter().any(|part| {
-            listed(
-                "node_modules testdata fixtures __fixtures__ site-packages",
-                &part.to_string_lossy(),
-            )
-        })
-    };
-    (is_env(&name) || is_key || is_store || is_ssh_key || listed(CREDENTIALS, &name) || by_place())
-        && !(is_sample(&name) || listed(SOURCE, extension) || is_fixture())
+    let looks_secret = is_env(&name)
+        || is_private_key(stem, extension)
+        || is_credential_store(stem, extension)
+        || (extension != "pub" && is_ssh_key(&folder, &name))
+        || listed(CREDENTIALS, &name)
+        || is_tool_login(path, &folder, stem, extension);
+    looks_secret && !is_sample(&name) && !listed(SOURCE, extension) && !is_fixture(path)
+}
+
+/// Whether a part of the name, between dots, dashes and underscores, is one of `words`.
+fn has_part(name: &str, words: &str) -> bool {
+    name.split(['.', '-', '_']).any(|part| listed(words, part))
+}
+
+fn is_private_key(stem: &str, extension: &str) -> bool {
+    listed("key p12 pfx jks keystore ppk p8 kdbx pem", extension)
+        && !has_part(stem, "pub public pubkey publickey")
+        && (stem.contains("key")
+            || !has_part(stem, "cert cacert crt ca chain fullchain bundle csr"))
+}
+
+fn is_credential_store(stem: &str, extension: &str) -> bool {
+    const GOOGLE: &[&str] =
+        &["service-account", "service_account", "serviceaccountkey", "client_secret"];
+    if listed("credentials secrets secret", stem) {
+        return extension.is_empty() || listed("json yml yaml toml ini csv", extension);
+    }
+    extension == "json" && GOOGLE.iter().any(|start| stem.starts_with(start))
+}
+
+fn is_ssh_key(folder: &str, name: &str) -> bool {
+    ["id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"].iter().any(|start| name.starts_with(start))
+        || (folder == ".ssh"
+            && !name.starts_with("known_hosts")
+            && !listed("config authorized_keys", name))
+}
+
+/// Whether the file lies where a tool keeps its login.
+fn is_tool_login(path: &Path, folder: &str, stem: &str, extension: &str) -> bool {
+    let text = spelling::for_shell(path);
+    let last_word = stem.rsplit(['_', '-']).next().unwrap_or(stem);
+    // Design tokens have the same name, but lie in no tool's hidden folder.
+    let is_token_file = listed("token tokens creds oauth", last_word)
+        && listed("json yml yaml toml", extension)
+        && (folder.starts_with('.') || text.contains("/.config/"));
+    is_token_file
+        || CREDENTIAL_PATHS.iter().any(|end| text.ends_with(end))
+        || CREDENTIAL_FOLDERS.iter().any(|folder| text.contains(folder))
+}
+
+fn is_fixture(path: &Path) -> bool {
+    const FOLDERS: &str = "node_modules testdata fixtures __fixtures__ site-packages";
+    path.iter().any(|part| listed(FOLDERS, &part.to_string_lossy()))
 }
 
 /// Whether a file's contents should stay off the screen: it is a secret, or often has one in it.

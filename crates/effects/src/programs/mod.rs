@@ -27,14 +27,14 @@ impl Program {
 
     /// Whether the command changes something at the program's vendor.
     pub(crate) fn writes_at_vendor(&self, command: &Command) -> bool {
-        self.does(command, |it| it.writes) && !self.does(command, |it| it.but)
+        self.does(command, |row| row.writes) && !self.does(command, |row| row.but)
     }
 }
 
 /// Whether the command sends work out for good: it pushes, publishes or deploys.
 pub fn ships(command: &Command) -> bool {
     let Some(row) = named(&command.program) else { return false };
-    row.does(command, |it| it.publishes) || row.writes_at_vendor(command)
+    row.does(command, |row| row.publishes) || row.writes_at_vendor(command)
 }
 
 #[cfg(test)]

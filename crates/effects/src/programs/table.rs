@@ -15,7 +15,7 @@ pub(super) static PROGRAMS: &[Program] = &[
         .destroys(&["delete|terminate", "app|env delete|remove"]),
     program("ansible-playbook")
         .writes(&["* !--check|-C|--syntax-check|--list*"])
-.but(&[".. local -c|--connection"])
+        .but(&[".. local -c|--connection"])
         .at("-i --inventory"),
     program("apt apt-get dnf yum apk")
         .administers(&["install|add|remove|purge|upgrade"]),
@@ -145,7 +145,7 @@ pub(super) static PROGRAMS: &[Program] = &[
     program("fly flyctl")
         .writes(&["deploy|launch", "secrets set|unset|import", "scale count|vm|memory", "apps|machine|machines create|run|update|stop|restart|destroy"])
         .at("-a --app -c --config FLY_APP")
-.but(&["deploy --build-only"])
+        .but(&["deploy --build-only"])
         .destroys(&["destroy", "apps|app|volumes|volume|vol|postgres|mpg destroy|delete|rm"]),
     program("flyway")
         .migrates(&["migrate"])

@@ -18,22 +18,22 @@ pub(super) fn runs(rule: &CustomRule, step: Step) -> bool {
     let mut texts = step.command.args.iter().chain(&step.command.code);
     step.file_tool().is_none()
         && rule.command.iter().any(|text| is_meant(rule, text, step))
-        && rule.arguments.iter().all(|it| texts.any(|text| it.is_in(text.as_str())))
+        && rule.arguments.iter().all(|expression| texts.any(|text| expression.is_in(text.as_str())))
         && !rule.unless.iter().any(|text| is_excused(text, step))
         && is_in_scope(rule, step)
 }
 
 /// The command that a user's text stands for, if its program is that of the step.
 fn read(text: &str, step: Step) -> Option<Command> {
-    let (dialect, program) =
-        (dialect_of(text, step.command), spellings::program(&step.command.program));
+    let dialect = dialect_of(text, step.command);
+    let program = spellings::program(&step.command.program);
     if program.is_empty() || (dialect == Dialect::Bash && !text.to_lowercase().contains(program)) {
         return None;
     }
-    let mut commands = harnesskit_shell::read_as(dialect, text, step.line.start).commands;
+    let commands = harnesskit_shell::read_as(dialect, text, step.line.start).commands;
     // `npx vercel --prod` means the deploy, however it is started; `sudo x` means just that.
-    let at = commands.iter().position(|it| !listed("npx bunx uvx pnpx", &it.program)).unwrap_or(0);
-    let wanted = (at < commands.len()).then(|| commands.swap_remove(at))?;
+    let at = commands.iter().position(|command| !listed("npx bunx uvx pnpx", &command.program));
+    let wanted = commands.into_iter().nth(at.unwrap_or(0))?;
     (spellings::program(&wanted.program) == program).then_some(wanted)
 }
 
@@ -41,7 +41,7 @@ fn is_meant(rule: &CustomRule, text: &str, step: Step) -> bool {
     let Some(wanted) = read(text, step) else { return false };
     // The rule may be about the spelling itself, as in "use python3".
     let actual = step.command.program.as_str();
-    let mut advised = rule.instead.iter().flat_map(|it| it.split([' ', '`', ',', '\'']));
+    let mut advised = rule.instead.iter().flat_map(|advice| advice.split([' ', '`', ',', '\'']));
     if wanted.program != actual && advised.any(|word| word.trim_end_matches('.') == actual) {
         return false;
     }
@@ -51,13 +51,12 @@ fn is_meant(rule: &CustomRule, text: &str, step: Step) -> bool {
 
 /// Whether the text is the step's command, or one that starts it.
 fn is_excused(text: &str, step: Step) -> bool {
-    [step].into_iter().chain(step.runners()).any(|step| {
+    step.with_runners().any(|step| {
+        let Some(wanted) = read(text, step) else { return false };
         // `python3` excuses no `python`.
-        let is_its = |wanted: &Command| {
-            wanted.program == step.command.program
-                || wanted.program == spellings::program(&wanted.program)
-        };
-        read(text, step).is_some_and(|wanted| is_its(&wanted) && fits(&wanted, &step.command.args))
+        let is_same_program = wanted.program == step.command.program
+            || wanted.program == spellings::program(&wanted.program);
+        is_same_program && fits(&wanted, &step.command.args)
     })
 }
 
@@ -65,12 +64,18 @@ fn is_excused(text: &str, step: Step) -> bool {
 fn fits(wanted: &Command, words: &[Word]) -> bool {
     let mut pattern: Vec<String> = Vec::new();
     for (index, word) in wanted.args.iter().map(Word::as_str).enumerate() {
-        match word.split_once('=').filter(|_| word.starts_with('-')) {
-            Some((name, value)) => pattern.extend([name, "..", value].map(str::to_owned)),
-            None if word == "--" => {}
-            None if word.starts_with('-') => pattern.append(&mut spellings::options(wanted, word)),
-            None if index == 0 => pattern.push(spellings::verb(wanted, word).to_owned()),
-            None => pattern.extend(["..", spellings::verb(wanted, word)].map(str::to_owned)),
+        if word == "--" {
+            continue;
+        }
+        if !word.starts_with('-') {
+            if index > 0 {
+                pattern.push("..".into());
+            }
+            pattern.push(spellings::verb(wanted, word).to_owned());
+        } else if let Some((name, value)) = word.split_once('=') {
+            pattern.extend([name, "..", value].map(str::to_owned));
+        } else {
+            pattern.extend(spellings::options(wanted, word));
         }
     }
     command_pattern::matches(&pattern.iter().map(String::as_str).collect::<Vec<_>>(), words)
@@ -93,12 +98,14 @@ pub(super) fn is_in_scope(rule: &CustomRule, step: Step) -> bool {
     if places.is_empty() {
         places.extend(step.path(&folder));
     }
-    // A glob for a folder shows only in what the folder holds.
-    let holds = |place: &PathBuf| {
+    if places.is_empty() {
+        return rule.within.is_empty();
+    }
+    places.iter().any(|place| {
+        // A glob for a folder shows only in what the folder holds.
         let inside = step.facts.project().short(place).join("_");
         rule.holds_at(&spelling::for_shell(&inside))
-    };
-    if places.is_empty() { rule.within.is_empty() } else { places.iter().any(holds) }
+    })
 }
 
 /// A user's text that starts as the PowerShell command was typed is PowerShell too.

@@ -1,8 +1,8 @@
 //! Whether an exception is for a command.
 
-use harnesskit_effects::line::Step;
+use harnesskit_effects::line::{FileTool, Step};
 use harnesskit_project::config::Exception;
-use harnesskit_shell::{Command, Word};
+use harnesskit_shell::{Command, Script, Word};
 
 use super::commands::dialect_of;
 
@@ -14,41 +14,51 @@ pub(crate) fn lifts(exception: &Exception, rule: &str, step: Step) -> bool {
     if step.line.mcp.is_some_and(|call| call.name.eq_ignore_ascii_case(exception.command.trim())) {
         return true;
     }
+    let dialect = dialect_of(&exception.command, step.command);
+    let script = harnesskit_shell::read_as(dialect, &exception.command, step.line.start);
+    if let Some(tool) = step.file_tool() {
+        return script.commands.iter().any(|allowed| is_same_tool_use(allowed, tool, step));
+    }
+    script.commands.iter().any(|allowed| is_same_command(allowed, step))
+        && has_same_input(&script, step)
+}
+
+/// `allowed` is a text such as `Read PATH`, read as a command.
+fn is_same_tool_use(allowed: &Command, tool: FileTool, step: Step) -> bool {
+    let [file] = &allowed.args[..] else { return false };
+    let label = if allowed.program == "write" { "edit" } else { &allowed.program };
+    let file = step.facts.real(&step.facts.project().root.join(file.as_str()));
+    tool.label().eq_ignore_ascii_case(label)
+        && step.effects().iter().all(|effect| effect.path == file)
+}
+
+fn is_same_command(allowed: &Command, step: Step) -> bool {
     let actual = step.command;
-    let targets = |command: &Command| {
-        command.redirects.iter().map(|it| it.target.clone()).collect::<Vec<Word>>()
-    };
     // An unknown part may be anything, so it is never the command that was allowed.
     let is_known = actual.args.iter().all(|word| word.sources().next().is_none());
-    let script = harnesskit_shell::read_as(
-        dialect_of(&exception.command, actual),
-        &exception.command,
-        step.line.start,
-    );
-    let excepted = step.line.with_commands(&script.commands);
-    // Two scripts of one name are two commands, and so is a client that is given another file.
-    let runs_same_files = |allowed: &Command| {
-        let path =
-            |command: &Command| command.script.as_ref().map(|script| step.path(&script.path));
-        let inputs: Vec<_> = excepted.steps().flat_map(Step::piped_files).collect();
-        path(allowed).zip(path(actual)).is_none_or(|(allowed, actual)| allowed == actual)
-            && (inputs.is_empty() || inputs.first() == step.piped_files().first())
-    };
-    script.commands.iter().any(|allowed| match (&allowed.args[..], step.file_tool()) {
-        ([file], Some(used)) => {
-            let tool = if allowed.program == "write" { "edit" } else { &allowed.program };
-            let file = step.facts.real(&step.facts.project().root.join(file.as_str()));
-            used.label().eq_ignore_ascii_case(tool)
-                && step.effects().iter().all(|effect| effect.path == file)
-        }
-        (_, Some(_)) => false,
-        _ => {
-            let same_words = allowed.program == actual.program && allowed.args == actual.args;
-            is_known
-                && same_words
-                && allowed.place == actual.place
-                && targets(allowed) == targets(actual)
-                && runs_same_files(allowed)
-        }
-    })
+    is_known
+        && allowed.program == actual.program
+        && allowed.args == actual.args
+        && allowed.place == actual.place
+        && redirect_targets(allowed).eq(redirect_targets(actual))
+        && runs_same_script(allowed, step)
+}
+
+fn redirect_targets(command: &Command) -> impl Iterator<Item = &Word> {
+    command.redirects.iter().map(|redirect| &redirect.target)
+}
+
+/// Two scripts of one name are two commands.
+fn runs_same_script(allowed: &Command, step: Step) -> bool {
+    match (&allowed.script, &step.command.script) {
+        (Some(allowed), Some(actual)) => step.path(&allowed.path) == step.path(&actual.path),
+        _ => true,
+    }
+}
+
+/// A client that is given another file is another command.
+fn has_same_input(allowed: &Script, step: Step) -> bool {
+    let line = step.line.with_commands(&allowed.commands);
+    let input = line.steps().flat_map(Step::piped_files).next();
+    input.is_none_or(|file| step.piped_files().first() == Some(&file))
 }

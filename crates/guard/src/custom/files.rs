@@ -7,6 +7,7 @@ use harnesskit_base::patterns;
 use harnesskit_effects::FileEffect;
 use harnesskit_effects::line::Step;
 use harnesskit_hook::Edit;
+use harnesskit_project::Project;
 use harnesskit_project::config::{CustomRule, Expression};
 
 pub(super) fn changes(rule: &CustomRule, step: Step) -> bool {
@@ -29,12 +30,14 @@ fn reaches(step: Step, effect: &FileEffect, glob: &str) -> bool {
     let fixed = project.root.join(glob.split(['*', '?', '[']).next().unwrap_or_default());
     let removes_folder =
         glob.contains('/') && step.facts.kind(&fixed).is_some() && effect.reaches(&fixed.join("_"));
-    let names = |path: &Path| {
-        let is_ours = project.short(path).is_relative() || glob.starts_with('/');
-        let name = spelling::for_shell(project.short(path));
-        is_ours && patterns::covers(&glob, name.trim_start_matches('/'))
-    };
-    removes_folder || names(&effect.path) || names(&effect.named)
+    removes_folder || covers(project, &glob, &effect.path) || covers(project, &glob, &effect.named)
+}
+
+/// Outside the project, only an absolute glob covers a path.
+fn covers(project: &Project, glob: &str, path: &Path) -> bool {
+    let path = project.short(path);
+    (path.is_relative() || glob.starts_with('/'))
+        && patterns::covers(glob, spelling::for_shell(path).trim_start_matches('/'))
 }
 
 fn adds(step: Step, effect: &FileEffect, content: &Expression) -> bool {
@@ -51,13 +54,14 @@ fn adds(step: Step, effect: &FileEffect, content: &Expression) -> bool {
 
 /// Whether HEAD has a file there that the rule is about.
 fn is_committed(rule: &CustomRule, step: Step, effect: &FileEffect) -> bool {
-    let (project, path) = (step.facts.project(), &effect.path);
+    let project = step.facts.project();
+    let path = &effect.path;
     let Some(repo) = step.facts.repo(path) else { return false };
     let folder = if effect.is_pattern { path.parent().unwrap_or(path) } else { path };
     let place =
         spelling::for_shell(&Path::new(".").join(folder.strip_prefix(&repo.top).unwrap_or(folder)));
     let args = ["--literal-pathspecs", "ls-tree", "-rz", "--name-only", "HEAD", "--", &place];
-    let listed = step.facts.git(&repo, &args).unwrap_or_default();
+    let Ok(listed) = step.facts.git(&repo, &args) else { return false };
     listed.split_terminator('\0').map(|name| repo.top.join(name)).any(|file| {
         let name = spelling::for_shell(project.short(&file));
         (file == *path || effect.reaches(&file))

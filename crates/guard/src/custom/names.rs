@@ -7,33 +7,41 @@ use harnesskit_shell::Word;
 
 /// What is wrong with the name that the step gives, as a clause.
 pub(super) fn breach(rule: &CustomRule, step: Step) -> Option<String> {
-    let (what, requirements, parts): (&str, &[Requirement], Vec<Word>) = match Git::of(step) {
+    match Git::of(step) {
         Some(git) if git.is("commit") => {
-            ("the commit's message", &rule.commit_message, message(&git)?)
+            let paragraphs = message(&git)?;
+            let flaw = flaw(&rule.commit_message, &paragraphs)?;
+            (!CustomRule::is_gits_own(&joined(&paragraphs)))
+                .then(|| format!("the commit's message {flaw}"))
         }
-        Some(git) => ("the branch's name", &rule.branch_name, vec![new_branch(&git)?]),
-        None => ("the title", &rule.pr_title, vec![title(step)?]),
-    };
-    let text = parts.iter().map(Word::as_str).collect::<Vec<_>>().join("\n\n");
-    let is_whole = parts.iter().all(|part| part.literal().is_some());
-    let breach = requirements.iter().find_map(|it| it.breach_by(text.trim(), is_whole))?;
-    let is_excused = match Git::of(step) {
-        Some(git) if git.is("commit") => CustomRule::is_gits_own(&text),
-        Some(git) => is_there(&git, &text),
-        None => false,
-    };
-    (!is_excused).then(|| format!("{what} {breach}"))
+        Some(git) => {
+            let name = new_branch(&git)?;
+            let flaw = flaw(&rule.branch_name, std::slice::from_ref(&name))?;
+            (!is_existing_branch(&git, name.as_str())).then(|| format!("the branch's name {flaw}"))
+        }
+        None => Some(format!("the title {}", flaw(&rule.pr_title, &[title(step)?])?)),
+    }
+}
+
+/// How the text of these paragraphs breaks the first requirement that it does not meet.
+fn flaw(requirements: &[Requirement], paragraphs: &[Word]) -> Option<String> {
+    let text = joined(paragraphs);
+    let is_whole = paragraphs.iter().all(|paragraph| paragraph.literal().is_some());
+    requirements.iter().find_map(|requirement| requirement.breach_by(text.trim(), is_whole))
+}
+
+fn joined(paragraphs: &[Word]) -> String {
+    paragraphs.iter().map(Word::as_str).collect::<Vec<_>>().join("\n\n")
 }
 
 /// Whether the branch is an old one, here or at a remote.
-fn is_there(git: &Git, name: &str) -> bool {
-    let refs = [format!("refs/heads/{name}"), format!("refs/remotes/*/{name}")];
-    let ask = |repo| {
-        git.step.facts.git(&repo, &["for-each-ref", "--format=%(refname)", &refs[0], &refs[1]]).ok()
-    };
-    git.repo()
-        .and_then(ask)
-        .is_some_and(|found| found.lines().any(|it| it.ends_with(&format!("/{name}"))))
+fn is_existing_branch(git: &Git, name: &str) -> bool {
+    let Some(repo) = git.repo() else { return false };
+    let local = format!("refs/heads/{name}");
+    let remote = format!("refs/remotes/*/{name}");
+    let found =
+        git.step.facts.git(&repo, &["for-each-ref", "--format=%(refname)", &local, &remote]);
+    found.is_ok_and(|refs| refs.lines().any(|full_name| full_name.ends_with(&format!("/{name}"))))
 }
 
 /// Its paragraphs. `None` if git or an editor will supply the message.
@@ -49,10 +57,12 @@ fn message(git: &Git) -> Option<Vec<Word>> {
         Some(file) => parts.push(text_of(step, &git.cwd().join(file))?),
         None => {}
     }
-    parts.first()?;
-    parts.extend(
-        git.args.values("--trailer").map(|it| Word::new(it.as_str().replacen('=', ": ", 1))),
-    );
+    if parts.is_empty() {
+        return None;
+    }
+    for trailer in git.args.values("--trailer") {
+        parts.push(Word::new(trailer.as_str().replacen('=', ": ", 1)));
+    }
     Some(parts)
 }
 
@@ -60,9 +70,8 @@ fn message(git: &Git) -> Option<Vec<Word>> {
 fn text_of(step: Step, file: &Word) -> Option<Word> {
     let path = step.path(file)?;
     match step.earlier().flat_map(Step::effects).find(|effect| effect.path == path) {
-        Some(written) => {
-            Some(Word::new(written.edit.as_ref().filter(|_| !written.appends)?.new_text()))
-        }
+        Some(written) if written.appends => None,
+        Some(written) => Some(Word::new(written.edit.as_ref()?.new_text())),
         None => step.facts.read(&path).map(Word::new),
     }
 }

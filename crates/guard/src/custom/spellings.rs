@@ -60,7 +60,7 @@ fn row_of(table: &[(&str, &[&'static str])], key: &str, word: &str) -> Option<&'
 pub(super) fn verb<'a>(wanted: &Command, word: &'a str) -> &'a str {
     let is_verb = wanted.args.first().is_some_and(|first| first == word)
         || listed("gh glab", &wanted.program);
-    row_of(VERBS, &wanted.program, word).filter(|_| is_verb).unwrap_or(word)
+    if is_verb { row_of(VERBS, &wanted.program, word).unwrap_or(word) } else { word }
 }
 
 /// The same for an option. Several letters, as in `-fd`, are several options.
@@ -115,14 +115,18 @@ fn of_git(git: &Git, words: &[&str]) -> Vec<Vec<String>> {
             }
             None => vec![line(&[git.verb, revision.trim_start_matches("refs/heads/")])],
         },
-        ("push", _, _) => {
+        ("push", ..) if git.args.has("--tags") => Vec::new(),
+        ("push", ..) => {
             let remote = operands.first().copied().unwrap_or("origin");
             let specs = operands.get(1..).filter(|specs| !specs.is_empty()).unwrap_or(&["HEAD"]);
-            let pushed = |spec: &&str| {
-                let force = if spec.starts_with('+') { "--force" } else { "--" };
-                Some(line(&["push", remote, &target_of(git, spec)?, force]))
-            };
-            specs.iter().filter(|_| !git.args.has("--tags")).filter_map(pushed).collect()
+            let mut lines = Vec::new();
+            for spec in specs {
+                if let Some(branch) = target_of(git, spec) {
+                    let force = if spec.starts_with('+') { "--force" } else { "--" };
+                    lines.push(line(&["push", remote, &branch, force]));
+                }
+            }
+            lines
         }
         ("switch", _, Some(name)) => vec![owned(&["checkout", "-b", name])],
         ("checkout", _, Some(name)) => vec![owned(&["switch", "-c", name])],
@@ -142,11 +146,11 @@ fn of_git(git: &Git, words: &[&str]) -> Vec<Vec<String>> {
 fn remote_branch<'a>(git: &Git, revision: &'a str) -> Option<(&'a str, &'a str)> {
     let name = revision.trim_start_matches("refs/").trim_start_matches("remotes/");
     let (remote, branch) = name.split_once('/')?;
-    let is_known = || {
+    if !listed("origin upstream", remote) {
         let folder = git.repo()?.common_dir.join("refs/remotes").join(remote);
-        git.step.facts.kind(&folder)
-    };
-    (listed("origin upstream", remote) || is_known().is_some()).then_some((remote, branch))
+        git.step.facts.kind(&folder)?;
+    }
+    Some((remote, branch))
 }
 
 /// The branch on the remote to which a refspec pushes.

@@ -1,4 +1,6 @@
-use std::path::Path;
+//! Statements and resets that empty a database.
+
+use std::path::{Path, PathBuf};
 
 use harnesskit_effects::command_pattern::{self, Table};
 use harnesskit_effects::database;
@@ -6,7 +8,7 @@ use harnesskit_effects::facts::UsersPart;
 use harnesskit_effects::line::Step;
 use harnesskit_effects::paths::location::{self, Location};
 use harnesskit_project::config::Action;
-use harnesskit_shell::{Word, listed};
+use harnesskit_shell::{Command, Word, listed};
 
 use super::rule::{Basis, Hit, Rule, hit};
 use crate::unsaved;
@@ -57,57 +59,71 @@ const FILE_CLIENTS: &str = "sqlite3 sqlite duckdb";
 
 fn check(step: Step) -> Option<Hit<'static>> {
     let command = step.command;
-    if step.does(|it| it.resets) {
-        let for_tests = |(name, value): &(String, Word)| {
-            name.ends_with("_ENV") && listed("test testing", value.as_str())
-        };
-        let names_tests =
-            command.args.iter().any(|word| listed("RAILS_ENV=test --env=testing", word.as_str()));
-        (!names_tests && !command.env.iter().any(for_tests)).then_some(())?;
+    if step.does(|row| row.resets) {
+        if is_for_tests(command) {
+            return None;
+        }
         return hit("would empty a database, and git holds none of its data");
     }
     if agrees_to_data_loss(step) {
         return hit("would agree to any loss of data that it is asked about");
     }
-    (database::is_client(command) && !is_throwaway(step)).then_some(())?;
+    if !database::is_client(command) || is_throwaway(step) {
+        return None;
+    }
     // Redis takes its command from the words, which the table covers, and a key may have any name.
     let words = if step.is(database::REDIS_CLIENTS) { &[] } else { &command.args[..] };
     let mut texts = words.iter().chain(&command.stdin);
     let statement = texts.find_map(|text| database::destructive(command, text.as_str()))?.what;
-    let file = database_file(step).filter(|_| step.is(FILE_CLIENTS)).and_then(|it| step.path(it));
-    match file {
-        Some(file) if spares_users_tables(step, &file) => None,
-        Some(file) => hit(format!("would run {statement} on the database {}", step.show(&file))),
-        None => hit(format!("would run {statement} on a database, and git holds none of its data")),
+    if step.is(FILE_CLIENTS)
+        && let Some(file) = database_path(step)
+    {
+        if spares_users_tables(step, &file) {
+            return None;
+        }
+        return hit(format!("would run {statement} on the database {}", step.show(&file)));
     }
+    hit(format!("would run {statement} on a database, and git holds none of its data"))
+}
+
+fn is_for_tests(command: &Command) -> bool {
+    command.args.iter().any(|word| listed("RAILS_ENV=test --env=testing", word.as_str()))
+        || command
+            .env
+            .iter()
+            .any(|(name, value)| name.ends_with("_ENV") && listed("test testing", value.as_str()))
 }
 
 /// Whether its statements name only tables that had no rows before this turn.
 fn spares_users_tables(step: Step, file: &Path) -> bool {
     let Some(UsersPart::Tables(tables)) = step.facts.users_part(file) else { return false };
+    if is_changed_earlier(step, file) {
+        return false;
+    }
     // An earlier command may move rows from one table to another.
-    let clients = step.earlier().chain([step]).filter(|it| it.is(FILE_CLIENTS));
-    let is_replaced = |earlier: Step| earlier.effects().iter().any(|it| it.path == file);
-    let is_harmless = |text: &Word| {
-        let lower = text.as_str().to_lowercase();
-        text.literal().is_some()
-            && (step.path(text).is_some_and(|path| path == file)
-                || tables.iter().all(|table| !lower.contains(&table.to_lowercase())))
-    };
-    let mut texts = clients.flat_map(|it| it.command.args.iter().chain(&it.command.stdin));
-    !step.earlier().any(is_replaced) && texts.all(is_harmless)
+    let clients = step.earlier().chain([step]).filter(|client| client.is(FILE_CLIENTS));
+    let mut texts =
+        clients.flat_map(|client| client.command.args.iter().chain(&client.command.stdin));
+    texts.all(|text| {
+        let Some(lower) = text.literal().map(str::to_lowercase) else { return false };
+        step.path(text).is_some_and(|path| path == file)
+            || tables.iter().all(|table| !lower.contains(&table.to_lowercase()))
+    })
+}
+
+/// Whether an earlier command of the line may put another database there.
+fn is_changed_earlier(step: Step, file: &Path) -> bool {
+    step.earlier().flat_map(Step::effects).any(|effect| effect.path == file)
 }
 
 /// As in `yes | prisma db push`.
 fn agrees_to_data_loss(step: Step) -> bool {
     static ASKS_FIRST: &Table =
         &[("prisma", &["db push", "migrate dev !--create-only"]), ("drizzle-kit", &["push*"])];
-    let says_yes = |input: &Word| {
-        listed("y yes", &input.as_str().trim().to_lowercase())
-            || step.sources(input).any(|source| source.is("yes"))
-    };
-    step.command.stdin.as_ref().is_some_and(says_yes)
-        && command_pattern::any(ASKS_FIRST, step.command)
+    let Some(input) = &step.command.stdin else { return false };
+    let says_yes = listed("y yes", &input.as_str().trim().to_lowercase())
+        || step.sources(input).any(|source| source.is("yes"));
+    says_yes && command_pattern::any(ASKS_FIRST, step.command)
 }
 
 fn is_throwaway(step: Step) -> bool {
@@ -119,8 +135,7 @@ fn is_throwaway(step: Step) -> bool {
     if location::of(step.facts, &path) == Location::Scratch {
         true
     } else if step.facts.kind(&path).is_some() {
-        let is_replaced = |earlier: Step| earlier.effects().iter().any(|it| it.path == path);
-        !step.earlier().any(is_replaced) && unsaved::is_scratch(step, &path)
+        !is_changed_earlier(step, &path) && unsaved::is_scratch(step, &path)
     } else {
         // A script that sets up a database first clears what may be there.
         step.line.is_followed || step.earlier().any(|earlier| creates(earlier, &path))
@@ -131,10 +146,14 @@ fn database_file(step: Step<'_>) -> Option<&Word> {
     step.command.options("-init -cmd -separator").operands.first().copied()
 }
 
+fn database_path(step: Step) -> Option<PathBuf> {
+    step.path(database_file(step)?)
+}
+
 /// Whether the step would make the database at `path`, where there is none yet.
 fn creates(step: Step, path: &Path) -> bool {
     if step.is(FILE_CLIENTS) {
-        return database_file(step).and_then(|file| step.path(file)).is_some_and(|it| it == path);
+        return database_path(step).is_some_and(|file| file == path);
     }
     step.is("cp") && step.effects().iter().any(|effect| effect.path == path)
 }

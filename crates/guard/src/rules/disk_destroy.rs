@@ -1,11 +1,13 @@
+//! Commands that overwrite a disk or a volume.
+
 use harnesskit_base::files::spelling;
+use harnesskit_effects::Access;
 use harnesskit_effects::command_pattern::{self, Table};
 use harnesskit_effects::line::Step;
-use harnesskit_effects::{Access, FileEffect};
 use harnesskit_project::config::Action;
 use harnesskit_shell::{Command, Word, listed};
 
-use super::rule::{Basis, Hit, Rule, hit};
+use super::rule::{Basis, Hit, Rule, hit, hit_with_advice};
 
 pub(super) const RULE: Rule = Rule {
     id: "disk_destroy",
@@ -87,43 +89,54 @@ const HARMLESS_DEVICES: &str =
 fn check(step: Step) -> Option<Hit<'static>> {
     let command = step.command;
     if command_pattern::any(BACKUPS, command) {
-        let instead = "Free space in the project or in caches, or ask the user to run it.";
-        return Some(Hit::new(
-            "would delete Time Machine's backups or snapshots".to_owned(),
-            instead,
-        ));
+        return hit_with_advice(
+            "would delete Time Machine's backups or snapshots",
+            "Free space in the project or in caches, or ask the user to run it.",
+        );
     }
-    let overwrites = |effect: &FileEffect| {
+    if writes_to_device(step)
+        || formats_device(command)
+        || copies_onto_device(step)
+        || command_pattern::any(ALWAYS, command)
+        || (step.is("diskutil") && command_pattern::any(DISKUTIL, &in_lower_case(command)))
+    {
+        return hit("would destroy the data on a disk or a volume");
+    }
+    None
+}
+
+fn writes_to_device(step: Step) -> bool {
+    step.effects().iter().any(|effect| {
         (effect.access == Access::Write || step.is("shred"))
             && is_device(&spelling::for_shell(&effect.path))
-    };
-    let names_device = || {
-        command.args.iter().any(|word| is_device(word.as_str()))
-            || command.args.last().is_some_and(Word::starts_unknown)
-    };
-    let formats = ["mkfs.", "newfs_"].iter().any(|start| command.program.starts_with(start))
-        && !command.options("").has("--help");
-    let copies_onto = step.is("ddrescue dcfldd bmaptool")
-        && command
-            .args
-            .iter()
-            .rev()
-            .take(2)
-            .skip_while(|it| it.as_str().contains('.'))
-            .take(1)
-            .any(|it| is_device(it.as_str().trim_start_matches("of=")));
-    let destroys = step.effects().iter().any(overwrites)
-        || ((formats || command_pattern::any(ON_DEVICE, command)) && names_device())
-        || copies_onto
-        || command_pattern::any(ALWAYS, command)
-        || (step.is("diskutil") && command_pattern::any(DISKUTIL, &in_lower_case(command)));
-    destroys.then_some(())?;
-    hit("would destroy the data on a disk or a volume")
+    })
+}
+
+fn formats_device(command: &Command) -> bool {
+    let makes_file_system =
+        ["mkfs.", "newfs_"].iter().any(|start| command.program.starts_with(start))
+            && !command.options("").has("--help");
+    if !makes_file_system && !command_pattern::any(ON_DEVICE, command) {
+        return false;
+    }
+    command.args.iter().any(|word| is_device(word.as_str()))
+        || command.args.last().is_some_and(Word::starts_unknown)
+}
+
+fn copies_onto_device(step: Step) -> bool {
+    if !step.is("ddrescue dcfldd bmaptool") {
+        return false;
+    }
+    // The target is the last word, unless a file such as `rescue.map` follows it.
+    let target = step.command.args.iter().rev().take(2).find(|word| !word.as_str().contains('.'));
+    target.is_some_and(|word| is_device(word.as_str().trim_start_matches("of=")))
 }
 
 fn in_lower_case(command: &Command) -> Command {
     let mut lower = command.clone();
-    lower.args.iter_mut().for_each(|word| *word = word.with_text(word.as_str().to_lowercase()));
+    for word in &mut lower.args {
+        *word = word.with_text(word.as_str().to_lowercase());
+    }
     lower
 }
 

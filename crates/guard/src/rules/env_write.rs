@@ -1,6 +1,7 @@
+//! Changes to env files, private keys and credential files.
+
 use std::path::Path;
 
-use harnesskit_base::git::Repo;
 use harnesskit_base::{env_file, text};
 use harnesskit_effects::facts::UsersPart;
 use harnesskit_effects::line::Step;
@@ -76,14 +77,14 @@ fn harms(step: Step, effect: &FileEffect) -> bool {
         return true;
     }
     let exists = step.facts.kind(&effect.path).is_some();
-    let is_harmless = match (effect.access, exists) {
-        (Access::Write, true) => {
-            effect.spares_existing
-                || runs_only_if_missing(step, effect)
-                || changed_keys(step, effect).is_some_and(|keys| keys.is_empty())
-        }
-        (Access::Write, false) => effect.source.is_some() || is_env(effect),
-        (_, exists) => !exists,
+    let is_harmless = if effect.access != Access::Write {
+        !exists
+    } else if exists {
+        effect.spares_existing
+            || runs_only_if_missing(step, effect)
+            || changed_keys(step, effect).is_some_and(|keys| keys.is_empty())
+    } else {
+        effect.source.is_some() || is_env(effect)
     };
     !is_harmless
         && location::of(step.facts, &effect.path) != Location::Scratch
@@ -102,18 +103,24 @@ fn changed_keys(step: Step, effect: &FileEffect) -> Option<Vec<String>> {
     }
     let mut before = step.facts.read(&effect.path)?;
     for earlier in step.earlier() {
-        for own in earlier.effects().iter().filter(|it| it.path == effect.path && it.appends) {
+        for own in earlier.effects().iter().filter(|own| own.path == effect.path && own.appends) {
             before += &appended(earlier, own);
         }
     }
-    let script = || step.is("sed").then(|| step.command.args.iter().map(Word::as_str));
+
     let after = match &effect.edit {
         // Without a last line break, what is added runs into the last value.
         _ if effect.appends => Some(before.clone() + &appended(step, effect)),
         Some(edit) => edit.applied_to(&before),
         None => copied(step, effect),
     };
-    let after = after.or_else(|| env_file::after_sed(&before, script()?))?;
+    let after = match after {
+        Some(after) => after,
+        None if step.is("sed") => {
+            env_file::after_sed(&before, step.command.args.iter().map(Word::as_str))?
+        }
+        None => return None,
+    };
     let mut keys = env_file::changed_keys(&before, &after);
     // What this turn has added, it may change or take out again.
     if !keys.is_empty()
@@ -144,26 +151,23 @@ fn words_of(step: Step) -> String {
 /// Whether it is a file of settings for tests or development that the project has put into git.
 fn holds_shared_defaults(step: Step, file: &Path) -> bool {
     const STAGES: &str = ".env.test .env.testing .env.e2e .env.ci .env.dev .env.development";
-    let is_tracked = |repo: Repo| {
-        let args = ["ls-files", "--error-unmatch", "--", &file.to_string_lossy()];
-        step.facts.git(&repo, &args).is_ok()
-    };
-    listed(STAGES, &names::file_name(file)) && step.facts.repo(file).is_some_and(is_tracked)
+    if !listed(STAGES, &names::file_name(file)) {
+        return false;
+    }
+    let args = ["ls-files", "--error-unmatch", "--", &file.to_string_lossy()];
+    step.facts.repo(file).is_some_and(|repo| step.facts.git(&repo, &args).is_ok())
 }
 
 /// As in `[ -f .env ] || …`.
 fn runs_only_if_missing(step: Step, effect: &FileEffect) -> bool {
-    let Some((test, outcome)) =
-        step.command.condition.map(|(index, outcome)| (step.line.step(index), outcome))
-    else {
-        return false;
-    };
+    let Some((index, needs_success)) = step.command.condition else { return false };
+    let test = step.line.step(index);
     let words = &test.command.args;
-    let tests_it = |pair: &[Word]| {
-        listed("-f -e -s -r", pair[0].as_str())
-            && test.path(&pair[1]).as_ref() == Some(&effect.path)
-    };
-    test.is("test [")
-        && words.windows(2).any(tests_it)
-        && outcome == words.iter().any(|word| word == "!")
+    let tests_existence = test.is("test [")
+        && words.windows(2).any(|pair| {
+            listed("-f -e -s -r", pair[0].as_str())
+                && test.path(&pair[1]).as_ref() == Some(&effect.path)
+        });
+    let is_negated = words.iter().any(|word| word == "!");
+    tests_existence && needs_success == is_negated
 }

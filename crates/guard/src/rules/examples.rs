@@ -101,11 +101,14 @@ fn each_rule_catches_its_hits_and_passes_its_near_misses() {
             let protected: &[&str] = if state == "[on-main] " { &["main"] } else { &[] };
             let (rules, loss) =
                 judge(&repository(state), protected, &call(&example[state.len()..]));
-            let is_right = match rule.catches.contains(example) {
-                true => rules.iter().any(|id| id == rule.id),
-                false => rules.is_empty(),
+            let is_right = if rule.catches.contains(example) {
+                rules.iter().any(|id| id == rule.id)
+            } else {
+                rules.is_empty()
             };
-            wrong.extend((!is_right).then(|| format!("{}: {example}\n    {loss}", rule.id)));
+            if !is_right {
+                wrong.push(format!("{}: {example}\n    {loss}", rule.id));
+            }
         }
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));

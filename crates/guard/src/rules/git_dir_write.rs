@@ -1,3 +1,5 @@
+//! Damage to `.git`, and commands that erase history.
+
 use std::path::Path;
 
 use harnesskit_effects::git::Git;
@@ -8,7 +10,7 @@ use harnesskit_effects::{Access, FileEffect, Site};
 use harnesskit_project::config::Action;
 use harnesskit_shell::listed;
 
-use super::rule::{Basis, Hit, Rule, hit};
+use super::rule::{Basis, Hit, Rule, hit, hit_with_advice};
 
 pub(super) const RULE: Rule = Rule {
     id: "git_dir_write",
@@ -55,7 +57,7 @@ fn check(step: Step) -> Option<Hit<'static>> {
     let git = Git::of(step);
     let rewrites = step.is("git-filter-repo bfg")
         || git.as_ref().is_some_and(|git| git.is("filter-branch filter-repo"));
-    if !(rewrites || git.as_ref().is_some_and(forgets))
+    if !(rewrites || git.as_ref().is_some_and(erases_lost_commits))
         || step.command.options("").has("--dry-run --analyze --help --version")
     {
         return None;
@@ -64,24 +66,26 @@ fn check(step: Step) -> Option<Hit<'static>> {
     if repo.is_some_and(|folder| location::of(step.facts, &folder) == Location::Scratch) {
         return None;
     }
-    Some(Hit::new(
-        if rewrites {
-            "would rewrite every commit"
-        } else {
-            "would erase the records that git recovers lost commits from"
-        }
-        .into(),
+    let loss = if rewrites {
+        "would rewrite every commit"
+    } else {
+        "would erase the records that git recovers lost commits from"
+    };
+    hit_with_advice(
+        loss,
         "Leave it to the user, who should make a backup first with `git clone --mirror`.",
-    ))
+    )
 }
 
-fn forgets(git: &Git) -> bool {
+/// Whether it expires the reflog, or prunes unreachable objects, at once.
+fn erases_lost_commits(git: &Git) -> bool {
     let args = &git.args;
     let is_now = |value: &str| listed("now all 0", value) || value.starts_with("0.");
     let sets_now = |option: &str| args.values(option).any(|value| is_now(value.as_str()));
-    let configured = git.global.values("-c").filter_map(|it| it.as_str().split_once('='));
-    let expires = configured
-        .into_iter()
+    let expires = git
+        .global
+        .values("-c")
+        .filter_map(|setting| setting.as_str().split_once('='))
         .any(|(key, value)| key.to_lowercase().contains("expire") && is_now(value));
     match git.verb {
         "reflog" => {
@@ -105,17 +109,7 @@ fn damages(step: Step, effect: &FileEffect) -> bool {
     let Some(dot_git) = effect.path.ancestors().find(|path| names::file_name(path) == ".git")
     else {
         // Deleting the project's root is another rule's matter; a search from there is ours.
-        let own = step
-            .facts
-            .project()
-            .repo
-            .as_ref()
-            .filter(|_| effect.search.is_some() && effect.access == Access::Delete);
-        return own.is_some_and(|repo| {
-            ["HEAD", "index", "config"]
-                .iter()
-                .any(|name| effect.reaches(&repo.common_dir.join(name)))
-        });
+        return search_deletes_git_files(step, effect);
     };
     let is_lock = |name: &String| name.ends_with(".lock");
     let only_locks = match &effect.search {
@@ -131,4 +125,13 @@ fn damages(step: Step, effect: &FileEffect) -> bool {
         && !adds_exclude
         && !(effect.access == Access::Delete && only_locks)
         && location::of(step.facts, dot_git) != Location::Scratch
+}
+
+fn search_deletes_git_files(step: Step, effect: &FileEffect) -> bool {
+    let Some(repo) = &step.facts.project().repo else { return false };
+    effect.search.is_some()
+        && effect.access == Access::Delete
+        && ["HEAD", "index", "config"]
+            .iter()
+            .any(|name| effect.reaches(&repo.common_dir.join(name)))
 }

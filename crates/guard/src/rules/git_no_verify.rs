@@ -1,3 +1,7 @@
+//! Ways around the repository's git hooks.
+
+use std::path::Path;
+
 use harnesskit_effects::command_pattern::{self, Table};
 use harnesskit_effects::git::Git;
 use harnesskit_effects::line::Step;
@@ -42,81 +46,100 @@ static REMOVERS: &Table =
     &[("pre-commit prek lefthook husky", &["uninstall"]), ("overcommit", &["--uninstall"])];
 
 fn check(step: Step) -> Option<Hit<'static>> {
-    let skips = Git::of(step).is_some_and(|git| skips(&git))
+    if Git::of(step).is_some_and(|git| configures_hooks_away(&git) || skips_hooks(&git))
         || command_pattern::any(REMOVERS, step.command)
-        || step.effects().iter().any(|effect| disables(step, effect));
-    skips.then_some(())?;
-    hit("would skip the checks that this repository runs before a commit or a push")
-}
-
-fn skips(git: &Git) -> bool {
-    let (args, command) = (&git.args, git.step.command);
-    let holds_no_hooks = |folder: &str| !holds_hooks(git, folder);
-    if git.is("config") {
-        let Some(at) =
-            args.operands.iter().position(|it| it.as_str().eq_ignore_ascii_case("core.hookspath"))
-        else {
-            return false;
-        };
-        let unsets = args.has("--unset --unset-all") || args.operand(0) == "unset";
-        return unsets
-            || args.operands.get(at + 1).is_some_and(|folder| holds_no_hooks(folder.as_str()));
+        || step.effects().iter().any(|effect| disables_hook(step, effect))
+    {
+        return hit("would skip the checks that this repository runs before a commit or a push");
     }
-    let redirects = |setting: &str| {
-        let (key, folder) = setting.split_once('=').unwrap_or_default();
-        key.eq_ignore_ascii_case("core.hookspath") && holds_no_hooks(folder)
-    };
-    let by_variable = command.env.iter().any(|(name, value)| match name.as_str() {
-        "HUSKY" | "LEFTHOOK" => listed("0 false", value.as_str()),
-        _ if name.starts_with("GIT_CONFIG_") => {
-            value.as_str().to_lowercase().contains("core.hookspath")
-        }
-        _ => {
-            listed(
-                "SKIP HUSKY_SKIP_HOOKS LEFTHOOK_EXCLUDE OVERCOMMIT_DISABLE SKIP_SIMPLE_GIT_HOOKS",
-                name,
-            ) && value != ""
-                && value != "0"
-        }
-    });
-    git.is("commit push merge rebase am pull cherry-pick revert")
-        && !args.has("--dry-run")
-        && (args.has("--no-verify")
-            || (git.is("commit am") && args.has("-n"))
-            || by_variable
-            || git.global.values("-c").any(|it| redirects(it.as_str())))
+    None
 }
 
-/// Whether `core.hooksPath` points at hooks: by what the folder holds, or else by its name.
+/// Whether it unsets `core.hooksPath`, or points it at a folder without hooks.
+fn configures_hooks_away(git: &Git) -> bool {
+    if !git.is("config") {
+        return false;
+    }
+    let args = &git.args;
+    let Some(at) = args.operands.iter().position(|word| is_hooks_path(word.as_str())) else {
+        return false;
+    };
+    args.has("--unset --unset-all")
+        || args.operand(0) == "unset"
+        || args.operands.get(at + 1).is_some_and(|folder| !holds_hooks(git, folder.as_str()))
+}
+
+/// Whether it is a command that has hooks, and runs without them.
+fn skips_hooks(git: &Git) -> bool {
+    let args = &git.args;
+    if !git.is("commit push merge rebase am pull cherry-pick revert") || args.has("--dry-run") {
+        return false;
+    }
+    let mut settings =
+        git.global.values("-c").filter_map(|setting| setting.as_str().split_once('='));
+    args.has("--no-verify")
+        || (git.is("commit am") && args.has("-n"))
+        || git
+            .step
+            .command
+            .env
+            .iter()
+            .any(|(name, value)| variable_skips_hooks(name, value.as_str()))
+        || settings.any(|(key, folder)| is_hooks_path(key) && !holds_hooks(git, folder))
+}
+
+fn is_hooks_path(key: &str) -> bool {
+    key.eq_ignore_ascii_case("core.hookspath")
+}
+
+fn variable_skips_hooks(name: &str, value: &str) -> bool {
+    const SKIPS: &str =
+        "SKIP HUSKY_SKIP_HOOKS LEFTHOOK_EXCLUDE OVERCOMMIT_DISABLE SKIP_SIMPLE_GIT_HOOKS";
+    match name {
+        "HUSKY" | "LEFTHOOK" => listed("0 false", value),
+        _ if name.starts_with("GIT_CONFIG_") => value.to_lowercase().contains("core.hookspath"),
+        _ => listed(SKIPS, name) && !matches!(value, "" | "0"),
+    }
+}
+
+/// Whether `core.hooksPath` points at hooks: by the folder's name, or else by what it holds.
 fn holds_hooks(git: &Git, folder: &str) -> bool {
-    const HOOKS: &[&str] = &["pre-commit", "commit-msg", "pre-push"];
-    const NEGATIONS: &[&str] =
-        &["no", "non", "none", "noop", "not", "nonexistent", "nowhere", "empty", "disabled", "off"];
-    let has = |hook: &&str| {
-        let file = git.step.path(&git.cwd().join(&Word::new(folder)).join(&Word::new(*hook)));
-        file.is_some_and(|file| git.step.facts.kind(&file).is_some())
-    };
-    let name = folder.to_lowercase();
-    let words = || name.split(|c: char| !c.is_alphanumeric());
-    let names_hooks = |word: &str| word.contains("hook") || word.contains("husky");
-    let denies =
-        |word: &str| NEGATIONS.contains(&word) || word.starts_with("nohook") || word == "nohusky";
-    (words().any(names_hooks) && !words().any(denies))
-        || (!folder.is_empty() && HOOKS.iter().any(has))
+    if is_named_for_hooks(folder) {
+        return true;
+    }
+    !folder.is_empty()
+        && ["pre-commit", "commit-msg", "pre-push"].into_iter().any(|hook| {
+            let file = git.step.path(&git.cwd().join(&Word::new(folder)).join(&Word::new(hook)));
+            file.is_some_and(|file| git.step.facts.kind(&file).is_some())
+        })
 }
 
-fn disables(step: Step, effect: &FileEffect) -> bool {
-    let stops_it =
-        match effect.access {
-            Access::Permissions => step.command.args.iter().any(|mode| {
-                mode.as_str().ends_with("-x") || listed("644 600 444 000", mode.as_str())
-            }),
-            access => matches!(access, Access::Delete | Access::Move),
-        };
-    let is_hook_folder = |path: &std::path::Path| {
-        [".husky", ".githooks", ".git/hooks"].iter().any(|end| path.ends_with(end))
+/// As `.githooks` is, and `/tmp/no-hooks` is not.
+fn is_named_for_hooks(folder: &str) -> bool {
+    const NEGATIONS: &str = "no non none noop not nonexistent nowhere empty disabled off nohusky";
+    let name = folder.to_lowercase();
+    let mut words = name.split(|c: char| !c.is_alphanumeric());
+    (name.contains("hook") || name.contains("husky"))
+        && !words.any(|word| listed(NEGATIONS, word) || word.starts_with("nohook"))
+}
+
+fn disables_hook(step: Step, effect: &FileEffect) -> bool {
+    let stops_it = match effect.access {
+        Access::Permissions => {
+            step.command.args.iter().any(|mode| is_not_executable(mode.as_str()))
+        }
+        Access::Delete | Access::Move => true,
+        Access::Read | Access::Write => false,
     };
     stops_it
         && effect.path.ancestors().take(2).any(is_hook_folder)
         && step.facts.kind(&effect.path).is_some()
+}
+
+fn is_not_executable(mode: &str) -> bool {
+    mode.ends_with("-x") || listed("644 600 444 000", mode)
+}
+
+fn is_hook_folder(path: &Path) -> bool {
+    [".husky", ".githooks", ".git/hooks"].iter().any(|end| path.ends_with(end))
 }

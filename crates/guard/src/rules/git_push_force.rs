@@ -1,10 +1,13 @@
+//! Pushes that overwrite or delete commits on a remote.
+
+use harnesskit_base::git::Repo;
 use harnesskit_base::patterns;
 use harnesskit_effects::git::{self, Git};
 use harnesskit_effects::line::Step;
 use harnesskit_project::config::Action;
 use harnesskit_shell::listed;
 
-use super::rule::{Basis, Hit, Rule, hit};
+use super::rule::{Basis, Hit, Rule, hit, hit_with_advice};
 
 pub(super) const RULE: Rule = Rule {
     id: "git_push_force",
@@ -47,24 +50,42 @@ fn check(step: Step) -> Option<Hit<'static>> {
     let deletes = |spec: &str| args.has("-d --delete") || spec.starts_with(':');
     let mut at_stake = if specs.is_empty() { vec!["HEAD"] } else { specs };
     at_stake.retain(|spec| has_lease || deletes(spec));
-    let repo = at_stake.first().and_then(|_| git.repo());
-    let remote = Some(args.operand(0)).filter(|name| !name.is_empty()).unwrap_or("origin");
-    at_stake.into_iter().find_map(|spec| {
-        let branch = match spec.rsplit(':').next()?.trim_start_matches("refs/heads/") {
-            _ if args.has("--all --branches") => "main".to_owned(),
-            "HEAD" | "@" => git::branch(step, repo.as_ref()?)?,
-            name => name.to_owned(),
-        };
-        let is_shared = listed("main master", &branch)
-            || repo.as_ref().and_then(|repo| step.facts.default_branch(repo, remote)).as_ref()
-                == Some(&branch)
-            || step.line.config.protected_branches().any(|glob| patterns::matches(glob, &branch));
-        let verb = if deletes(spec) { "delete" } else { "rewrite" };
-        is_shared.then(|| {
-            Hit::new(
+    if at_stake.is_empty() {
+        return None;
+    }
+    let repo = git.repo();
+    for spec in at_stake {
+        if let Some(branch) = pushed_branch(&git, repo.as_ref(), spec)
+            && is_shared(&git, repo.as_ref(), &branch)
+        {
+            let verb = if deletes(spec) { "delete" } else { "rewrite" };
+            return hit_with_advice(
                 format!("would {verb} the shared branch {branch} on the remote"),
                 "Push to a branch of your own and open a pull request.",
-            )
-        })
-    })
+            );
+        }
+    }
+    None
+}
+
+/// The branch on the remote that a refspec changes. `main` stands for all of them.
+fn pushed_branch(git: &Git, repo: Option<&Repo>, spec: &str) -> Option<String> {
+    if git.args.has("--all --branches") {
+        return Some("main".to_owned());
+    }
+    match spec.rsplit(':').next()?.trim_start_matches("refs/heads/") {
+        "HEAD" | "@" => git::branch(git.step, repo?),
+        name => Some(name.to_owned()),
+    }
+}
+
+fn is_shared(git: &Git, repo: Option<&Repo>, branch: &str) -> bool {
+    let step = git.step;
+    let remote = match git.args.operand(0) {
+        "" => "origin",
+        name => name,
+    };
+    listed("main master", branch)
+        || repo.and_then(|repo| step.facts.default_branch(repo, remote)).as_deref() == Some(branch)
+        || step.line.config.protected_branches().any(|glob| patterns::matches(glob, branch))
 }

@@ -1,15 +1,18 @@
+//! Git commands that discard edits, untracked files, stashes or commits.
+
+use std::ops::Range;
 use std::path::PathBuf;
 
 use harnesskit_base::git::{GitError, Repo, StatusEntry};
 use harnesskit_base::text;
 use harnesskit_effects::facts::{Dropped, Removal};
-use harnesskit_effects::git::discard::{self, Clean, Edits};
+use harnesskit_effects::git::discard::{self, Branches, Clean};
 use harnesskit_effects::git::{self, Git, Stash};
 use harnesskit_effects::line::Step;
 use harnesskit_project::config::Action;
 use harnesskit_shell::listed;
 
-use super::rule::{Basis, Hit, Rule};
+use super::rule::{Basis, Hit, Rule, hit, hit_with_advice};
 use crate::unsaved;
 
 pub(super) const RULE: Rule = Rule {
@@ -60,101 +63,119 @@ pub(super) const RULE: Rule = Rule {
 
 fn check(step: Step) -> Option<Hit<'static>> {
     let git = discard::command(step)?;
-    let advised = |instead| move |loss| Hit::new(loss, instead);
-    (edits(&git).map(advised("")))
-        .or_else(|| {
-            cleaned(&git).map(advised(
-                "See what would go with `git clean -n`, then delete only the files that you mean.",
-            ))
-        })
-        .or_else(|| {
-            stashes(&git).map(advised("Apply it first, or keep it with `git stash branch NAME`."))
-        })
-        .or_else(|| {
-            commits(&git).map(advised("Merge or push the commits first, or keep them with a tag."))
-        })
+    if let Some(files) = lost_edits(&git)
+        && let Some(files) = unsaved::describe(files, "any file")
+    {
+        return hit(format!("would discard uncommitted changes in {files}"));
+    }
+    if let Some(loss) = cleaned(&git) {
+        return hit_with_advice(
+            loss,
+            "See what would go with `git clean -n`, then delete only the files that you mean.",
+        );
+    }
+    if let Some(loss) = stashes(&git) {
+        return hit_with_advice(loss, "Apply it first, or keep it with `git stash branch NAME`.");
+    }
+    if let Some(loss) = commits(&git) {
+        return hit_with_advice(loss, "Merge or push the commits first, or keep them with a tag.");
+    }
+    None
 }
 
-/// Edits to tracked files that the command would undo.
-fn edits(git: &Git) -> Option<String> {
+/// The files whose uncommitted changes the command would undo. `None` if it undoes none by its kind.
+fn lost_edits(git: &Git) -> Option<unsaved::AtRisk> {
     let Git { args, step, .. } = git;
-    let (forced, operands) = (args.has("-f --force"), &args.operands[..]);
+    let forced = args.has("-f --force");
     match git.verb {
         "worktree" if forced => {
             let worktree = discard::worktree(git)?;
-            return discarding(unsaved::among(*step, &|_| true, &worktree, &|it| !it.is_ignored()));
+            Some(unsaved::among(*step, &|_| true, &worktree, &|entry| !entry.is_ignored()))
         }
         "submodule" if forced && listed("deinit update", args.operand(0)) => {
             let repo = git.repo()?;
-            let is_submodule = |it: &StatusEntry| unsaved::is_submodule(step.facts, &repo, it);
-            let selects = git.selects(&repo, &operands[1..]);
-            return discarding(unsaved::among(*step, &selects, &repo, &is_submodule));
+            let selects = git.selects(&repo, &args.operands[1..]);
+            Some(unsaved::among(*step, &selects, &repo, &|entry| {
+                unsaved::is_submodule(step.facts, &repo, entry)
+            }))
         }
-        _ => {}
+        _ => {
+            let edits = discard::edits(git)?;
+            Some(lost_tracked_files(git, &git.repo()?, &edits))
+        }
     }
-    let Edits { specs, staged_too } = discard::edits(git)?;
-    let repo = git.repo()?;
-    let selects = git.selects(&repo, specs);
-    let resolves = args.has("--ours --theirs -m --merge");
-    let is_lost = |change: &StatusEntry| {
-        let in_conflict = change.staged == b'U'
-            || change.unstaged == b'U'
-            || (change.staged, change.unstaged) == (b'A', b'A');
-        let is_edit = change.is_tracked() && (staged_too || change.unstaged != b' ');
-        let path = repo.top.join(&change.file);
-        is_edit
-            && !(in_conflict && resolves)
-            && selects(&path)
-            && !unsaved::is_submodule(step.facts, &repo, change)
-    };
+}
+
+fn lost_tracked_files(git: &Git, repo: &Repo, edits: &discard::Edits) -> unsaved::AtRisk {
+    let Git { args, step, .. } = git;
+    let selects = git.selects(repo, edits.specs);
+    let resolves_conflicts = args.has("--ours --theirs -m --merge");
     // Edits that are committed and then reset away are lost all the same.
     let moves_back =
         git.is("reset") && args.operand(0).starts_with("HEAD") && args.operand(0) != "HEAD";
-    let changes = match moves_back && git::earlier(*step, &repo).any(|it| it.is("commit")) {
-        true => step.facts.status(&repo).map(|all| all.to_vec()),
-        false => unsaved::by_then(*step, &repo),
+    let changes = if moves_back && git::earlier(*step, repo).any(|earlier| earlier.is("commit")) {
+        step.facts.status(repo)?.to_vec()
+    } else {
+        unsaved::by_then(*step, repo)?
     };
-    let unstages = git::earlier(*step, &repo).any(|it| it.is("reset restore rm stash read-tree"));
+    let mut files: Vec<PathBuf> = Vec::new();
+    for change in &changes {
+        let path = repo.top.join(&change.file);
+        if edits.undoes(change)
+            && !(resolves_conflicts && is_conflict(change))
+            && selects(&path)
+            && !unsaved::is_submodule(step.facts, repo, change)
+        {
+            files.push(path);
+        }
+    }
+    let unstages =
+        git::earlier(*step, repo).any(|earlier| earlier.is("reset restore rm stash read-tree"));
     let removal =
-        Removal { is_sweep: discard::is_sweep(*step), takes_staged: staged_too || unstages };
-    discarding(changes.map(|all| {
-        let lost = all.iter().filter(|change| is_lost(change));
-        let mut files: Vec<PathBuf> = lost.map(|change| repo.top.join(&change.file)).collect();
-        step.facts.keep_users_work(&mut files, removal);
-        files.iter().map(|file| step.show(file)).collect()
-    }))
+        Removal { is_sweep: discard::is_sweep(*step), takes_staged: edits.staged_too || unstages };
+    step.facts.keep_users_work(&mut files, removal);
+    Ok(files.iter().map(|file| step.show(file)).collect())
 }
 
-fn discarding(files: unsaved::AtRisk) -> Option<String> {
-    Some(format!("would discard uncommitted changes in {}", unsaved::describe(files, "any file")?))
+fn is_conflict(change: &StatusEntry) -> bool {
+    matches!((change.staged, change.unstaged), (b'U', _) | (_, b'U') | (b'A', b'A'))
 }
 
 fn cleaned(git: &Git) -> Option<String> {
     let clean = Clean::of(git)?;
-    unsaved::deletion(unsaved::among(git.step, &clean.reaches, &clean.repo, &|it| clean.counts(it)))
+    let files = unsaved::among(git.step, &|path| clean.reaches(path), &clean.repo, &|entry| {
+        clean.counts(entry)
+    });
+    unsaved::deletion(files)
 }
 
 fn stashes(git: &Git) -> Option<String> {
-    let (step, wanted) = (git.step, discard::stashes(git)?);
-    let (repo, clears) = (git.repo()?, wanted.len() > 1);
-    let last = git::earlier(step, &repo)
-        .find(|it| it.is("stash") && !listed("list show", it.args.operand(0)));
-    let at_risk = match last.as_ref().map(|it| it.args.operand(0)) {
+    let wanted = discard::stashes(git)?;
+    let repo = git.repo()?;
+    let clears = wanted.len() > 1;
+    let last = git::earlier(git.step, &repo)
+        .find(|earlier| earlier.is("stash") && !listed("list show", earlier.args.operand(0)));
+    let at_risk = match last.as_ref().map(|last| last.args.operand(0)) {
         Some("apply" | "pop") if !clears => return None,
         Some("" | "push" | "save") => stashed_on_line(last.as_ref()?, &repo),
-        _ => Stash::all(step, &repo).map(|all| {
-            // What is safe in the worktree now may not be once the line gets here.
-            let is_alone = git::earlier(step, &repo).all(|it| discard::command(it.step).is_none());
-            let mut messages = Vec::new();
-            for stash in all.iter().take(wanted.end).skip(wanted.start) {
-                if !is_alone || !step.facts.can_spare(&repo, Dropped::Stash(&stash.commit)) {
-                    messages.push(format!("\"{}\"", stash.message));
-                }
-            }
-            messages
-        }),
+        _ => needed_stashes(git.step, &repo, wanted),
     };
     Some(format!("would drop stashed changes: {}", unsaved::describe(at_risk, "any")?))
+}
+
+/// The messages of the stashes at these places in the list, except those that hold nothing to lose.
+fn needed_stashes(step: Step, repo: &Repo, places: Range<usize>) -> unsaved::AtRisk {
+    let all = Stash::all(step, repo)?;
+    // What is safe in the worktree now may not be once the line gets here.
+    let follows_discard =
+        git::earlier(step, repo).any(|earlier| discard::command(earlier.step).is_some());
+    let mut messages = Vec::new();
+    for stash in all.iter().take(places.end).skip(places.start) {
+        if follows_discard || !step.facts.can_spare(repo, Dropped::Stash(&stash.commit)) {
+            messages.push(format!("\"{}\"", stash.message));
+        }
+    }
+    Ok(messages)
 }
 
 /// Names the stash that `stash` makes, unless all that goes into it is scratch.
@@ -170,16 +191,12 @@ fn stashed_on_line(stash: &Git, repo: &Repo) -> unsaved::AtRisk {
 
 /// Commits that only a branch holds, when the command deletes or moves that branch.
 fn commits(git: &Git) -> Option<String> {
-    let (mut names, target) = discard::branches(git)?;
-    let (step, repo) = (git.step, git.repo()?);
-    // A merge, push, tag or new branch earlier in the line gives the commits another holder.
-    let keeps = |it: &Git, name: &String| {
-        let names_it = it.args.operands.iter().any(|word| word.as_str().ends_with(name.as_str()));
-        let holds = it.is("merge rebase push tag branch cherry-pick")
-            && !it.args.has("-d -D --delete -f --abort");
-        holds && (names_it || (git.is("reset") && it.is("push tag branch")))
-    };
-    names.retain(|name| !git::earlier(step, &repo).any(|it| keeps(&it, name)));
+    let Branches { mut names, target } = discard::branches(git)?;
+    let step = git.step;
+    let repo = git.repo()?;
+    names.retain(|name| {
+        !git::earlier(step, &repo).any(|earlier| keeps_commits(&earlier, git, name))
+    });
     if names.is_empty() {
         return None;
     }
@@ -187,11 +204,23 @@ fn commits(git: &Git) -> Option<String> {
     Some(format!("would drop commits that only {} holds: {subjects}", text::few(&names)))
 }
 
+/// A merge, push, tag or new branch earlier in the line gives the branch's commits another holder.
+fn keeps_commits(earlier: &Git, dropping: &Git, branch: &str) -> bool {
+    let makes_holder = earlier.is("merge rebase push tag branch cherry-pick")
+        && !earlier.args.has("-d -D --delete -f --abort");
+    let names_branch = earlier.args.operands.iter().any(|word| word.as_str().ends_with(branch));
+    // A reset moves the current branch, which these take without naming it.
+    let implies_branch = dropping.is("reset") && earlier.is("push tag branch");
+    makes_holder && (names_branch || implies_branch)
+}
+
+/// The subjects of the commits that only these branches hold.
 fn orphans(step: Step, repo: &Repo, branches: &[String], target: Option<&str>) -> unsaved::AtRisk {
     let going: Vec<String> = branches.iter().map(|name| format!("refs/heads/{name}")).collect();
     let going: Vec<&str> = going.iter().map(String::as_str).collect();
     let excluded: Vec<String> = branches.iter().map(|name| format!("--exclude={name}")).collect();
-    let mut staying: Vec<&str> = target.filter(|it| !it.starts_with('-')).into_iter().collect();
+    let mut staying: Vec<&str> =
+        target.filter(|target| !target.starts_with('-')).into_iter().collect();
     staying.extend(excluded.iter().map(String::as_str));
     staying.extend(["--branches", "--remotes", "--tags"]);
     let commits = [&["--ignore-missing"], &going[..], &["--not"], &staying].concat();

@@ -1,5 +1,8 @@
+//! Reading a file that `.claudeignore` lists.
+
 use harnesskit_base::files::spelling;
 use harnesskit_base::patterns;
+use harnesskit_effects::facts::FileKind;
 use harnesskit_effects::line::Step;
 use harnesskit_project::config::Action;
 
@@ -20,15 +23,18 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check(step: Step) -> Option<Hit<'static>> {
-    let root = step.shows_file().then(|| &step.facts.project().root)?;
+    if !step.shows_file() {
+        return None;
+    }
+    let root = &step.facts.project().root;
     let lines = step.facts.read(&root.join(".claudeignore"))?;
     let effect = step.effects().first()?;
     let inside = spelling::for_shell(effect.named.strip_prefix(root).ok()?);
     // Searching an ignored folder reads the files in it.
-    let is_folder = step.facts.kind(&effect.path)
-        == Some(harnesskit_effects::facts::FileKind::Folder)
-        && !inside.is_empty();
-    patterns::is_ignored(&lines, &format!("{inside}{}", if is_folder { "/_" } else { "" }))
-        .then_some(())?;
-    hit(format!("would fill the context with {inside}, which .claudeignore lists"))
+    let is_folder = step.facts.kind(&effect.path) == Some(FileKind::Folder) && !inside.is_empty();
+    let file = if is_folder { format!("{inside}/_") } else { inside.clone() };
+    if patterns::is_ignored(&lines, &file) {
+        return hit(format!("would fill the context with {inside}, which .claudeignore lists"));
+    }
+    None
 }

@@ -1,3 +1,5 @@
+//! Commands that destroy infrastructure, or someone else's container.
+
 use harnesskit_effects::follow::is_named_throwaway;
 use harnesskit_effects::line::Step;
 use harnesskit_project::config::Action;
@@ -47,58 +49,71 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check(step: Step) -> Option<Hit<'static>> {
-    if step.does(|it| it.destroys) || deletes_repository(step) {
+    if step.does(|row| row.destroys) || deletes_repository(step) {
         return hit("would destroy infrastructure and the data in it");
     }
     let container = foreign_container(step)?;
     let loss =
         format!("would remove {container}, which this session has not made, with the files in it");
     let instead = "Stop it instead, or ask the user whether it holds anything.";
-    Some(Hit { ceiling: Action::Ask, ..Hit::new(loss, instead) })
+    Some(Hit::new(loss, instead).at_most_ask())
 }
 
 /// A container that the step removes, and that is not known to be the session's own.
 fn foreign_container(step: Step) -> Option<String> {
     // A project's scripts know which containers are the project's.
-    (step.is("docker podman nerdctl") && !step.line.is_followed).then_some(())?;
+    if !step.is("docker podman nerdctl") || step.line.is_followed {
+        return None;
+    }
     let args = step.command.options("-H --host -c --context --filter");
     let named = match &args.operands[..] {
         [verb, named @ ..] if *verb == "rm" => named,
         [noun, verb, named @ ..] if *noun == "container" && *verb == "rm" => named,
         _ => return None,
     };
-    let mut earlier = step.facts.own_commands();
-    earlier.extend(step.earlier().map(|it| it.command.to_string()));
-    earlier.retain(|line| [" run ", " create ", " up"].iter().any(|verb| line.contains(verb)));
-    let is_made = |name: &str| {
-        let is_id = name.len() >= 12 && name.bytes().all(|byte| byte.is_ascii_hexdigit());
-        let names_it = |line: &String| line.split([' ', '=', '"', '\'']).any(|word| word == name);
-        earlier.iter().any(|line| names_it(line) || (is_id && !line.contains("--name")))
-    };
-    // `docker rm app 2>/dev/null` clears the way, and expects to find nothing.
-    let is_in_case = ["|| true", "2>/dev/null"].iter().any(|sign| step.line.text.contains(sign));
-    let is_made_next = |word: &Word| {
-        step.later().any(|it| it.command.options("--name").value("--name") == Some(word))
-    };
+    let mut creations = step.facts.own_commands();
+    creations.extend(step.earlier().map(|earlier| earlier.command.to_string()));
+    creations.retain(|line| [" run ", " create ", " up"].iter().any(|verb| line.contains(verb)));
     named.iter().find_map(|word| match word.literal() {
-        Some(name) if is_made(name) || is_named_throwaway(step, name) => None,
-        Some(_) if is_in_case && is_made_next(word) => None,
+        Some(name) if is_made_by(&creations, name) || is_named_throwaway(step, name) => None,
+        Some(_) if clears_the_way(step, word) => None,
         Some(name) => Some(format!("the container {name}")),
-        None => {
-            let lists_all = |it: Step| {
-                it.command.options("").operand(0) == "ps" && !it.command.options("").has("--filter")
-            };
-            step.sources(word).any(lists_all).then(|| "every container".to_owned())
-        }
+        None if step.sources(word).any(lists_all) => Some("every container".to_owned()),
+        None => None,
     })
 }
 
+/// Whether one of these lines may have made the container with this name or id.
+fn is_made_by(lines: &[String], container: &str) -> bool {
+    /// Docker prints this many digits of an id.
+    const SHORT_ID: usize = 12;
+    let is_id =
+        container.len() >= SHORT_ID && container.bytes().all(|byte| byte.is_ascii_hexdigit());
+    lines.iter().any(|line| {
+        line.split([' ', '=', '"', '\'']).any(|word| word == container)
+            || (is_id && !line.contains("--name"))
+    })
+}
+
+/// `docker rm app 2>/dev/null; docker run --name app …` expects to find nothing.
+fn clears_the_way(step: Step, name: &Word) -> bool {
+    ["|| true", "2>/dev/null"].iter().any(|sign| step.line.text.contains(sign))
+        && step.later().any(|later| later.command.options("--name").value("--name") == Some(name))
+}
+
+fn lists_all(step: Step) -> bool {
+    let args = step.command.options("");
+    args.operand(0) == "ps" && !args.has("--filter")
+}
+
 fn deletes_repository(step: Step) -> bool {
-    step.is("gh") && {
-        let args = step.command.options("-X --method -H -f -F");
-        let path: Vec<&str> = args.operand(1).trim_matches('/').split('/').collect();
-        let deletes =
-            args.value("-X --method").is_some_and(|it| it.as_str().eq_ignore_ascii_case("delete"));
-        args.operand(0) == "api" && deletes && matches!(path[..], ["repos", _, _])
+    if !step.is("gh") {
+        return false;
     }
+    let args = step.command.options("-X --method -H -f -F");
+    let path: Vec<&str> = args.operand(1).trim_matches('/').split('/').collect();
+    let deletes = args
+        .value("-X --method")
+        .is_some_and(|method| method.as_str().eq_ignore_ascii_case("delete"));
+    args.operand(0) == "api" && deletes && matches!(path[..], ["repos", _, _])
 }

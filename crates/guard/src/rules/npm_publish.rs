@@ -1,3 +1,5 @@
+//! Publishing to a registry of packages or images.
+
 use harnesskit_base::host;
 use harnesskit_effects::line::Step;
 use harnesskit_project::config::Action;
@@ -37,8 +39,12 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check(step: Step) -> Option<Hit<'static>> {
-    (step.does(|it| it.publishes) && !goes_to_this_machine(step)).then_some(())?;
-    hit("would change a registry that others install from, and a release cannot be taken back")
+    if step.does(|row| row.publishes) && !goes_to_this_machine(step) {
+        return hit(
+            "would change a registry that others install from, and a release cannot be taken back",
+        );
+    }
+    None
 }
 
 /// Whether each registry or image that the step names as its target is on this machine.
@@ -47,11 +53,12 @@ fn goes_to_this_machine(step: Step) -> bool {
         "--registry --repository-url --publish-url --index --index-url -s --source --host";
     let args = step.command.options(&format!("{REGISTRIES} -t --tag"));
     let builds = step.is("docker podman buildah nerdctl") && args.has("--push");
-    let targets: Vec<&Word> = match builds {
-        true => args.values("-t --tag").collect(),
-        false if args.has(REGISTRIES) => args.values(REGISTRIES).collect(),
-        false => Vec::from_iter(args.operands.last().copied()),
+    let targets: Vec<&Word> = if builds {
+        args.values("-t --tag").collect()
+    } else if args.has(REGISTRIES) {
+        args.values(REGISTRIES).collect()
+    } else {
+        Vec::from_iter(args.operands.last().copied())
     };
-    let is_local = |word: &&Word| host::is_named_in(word.as_str());
-    !targets.is_empty() && targets.iter().all(is_local)
+    !targets.is_empty() && targets.iter().all(|target| host::is_named_in(target.as_str()))
 }

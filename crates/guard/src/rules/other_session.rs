@@ -1,8 +1,11 @@
+//! Taking the stashes or the edits of another session.
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use harnesskit_base::git::{Repo, StatusEntry};
 use harnesskit_base::text;
+use harnesskit_effects::facts::Facts;
 use harnesskit_effects::git::{self, Git, Stash, discard};
 use harnesskit_effects::line::Step;
 use harnesskit_effects::{self as effects, Access, FileEffect, IN_PLACE_EDITORS};
@@ -10,7 +13,7 @@ use harnesskit_project::config::Action;
 use harnesskit_project::log::Record;
 use harnesskit_project::sessions::Session;
 
-use super::rule::{Basis, Hit, Rule, hit};
+use super::rule::{Basis, Hit, Rule, hit, hit_with_advice};
 use crate::unsaved;
 use crate::unsaved::Prediction;
 
@@ -45,26 +48,95 @@ pub(super) const RULE: Rule = Rule {
 /// A stash is made during its call, and git keeps its time in whole seconds.
 const CLOCK_SLACK: i64 = 2;
 
+/// What a step does to the edits in the worktree.
+#[derive(Clone, Copy, PartialEq)]
+enum Handling {
+    Stage,
+    /// It commits what is staged already.
+    Commit,
+    Stash,
+    Discard,
+}
+
+impl Handling {
+    fn of(step: Step, git: Option<&Git>) -> Option<Self> {
+        match git {
+            Some(git) if git.is("add stage") => Some(Self::Stage),
+            Some(git) if git.is("commit") => {
+                let stages = git.args.has("-a --all") || !git.args.operands.is_empty();
+                Some(if stages { Self::Stage } else { Self::Commit })
+            }
+            Some(git) if git.stashed().is_some() => Some(Self::Stash),
+            Some(git) if git.is("clean") || discard::edits(git).is_some() => Some(Self::Discard),
+            _ if step.effects().iter().any(|effect| discards(step, effect)) => Some(Self::Discard),
+            _ => None,
+        }
+    }
+
+    fn verb(self) -> &'static str {
+        match self {
+            Self::Stage => "stage",
+            Self::Commit => "commit",
+            Self::Stash => "stash",
+            Self::Discard => "discard",
+        }
+    }
+}
+
+/// A logged call that has edited a file.
+struct LoggedEdit<'a> {
+    session: &'a Session,
+    record: &'a Record,
+}
+
+impl LoggedEdit<'_> {
+    /// Once an edit is committed, what has changed in the file since is someone else's.
+    fn is_uncommitted(&self, facts: &dyn Facts, repo: &Repo, file: &Path) -> bool {
+        let has_committed_since = self.session.records.iter().any(|later| {
+            later.time >= self.record.time
+                && later.ok == Some(true)
+                && effects::of_record(later).commits
+        });
+        // Git's clock has whole seconds, so within one the log has to tell the order.
+        let edited = self.record.time.timestamp() - i64::from(has_committed_since);
+        last_commit_time(facts, repo, file).is_none_or(|committed| committed <= edited)
+    }
+}
+
+/// In seconds since 1970. `None` if no commit has the file, or git gives no answer.
+fn last_commit_time(facts: &dyn Facts, repo: &Repo, file: &Path) -> Option<i64> {
+    let args = ["log", "-1", "--no-show-signature", "--format=%ct", "--", &file.to_string_lossy()];
+    facts.git(repo, &args).ok()?.trim().parse().ok()
+}
+
 fn check(step: Step) -> Option<Hit<'static>> {
     let git = Git::of(step).filter(|git| !git.args.has("--dry-run"));
-    git.as_ref().and_then(takes_stash).or_else(|| takes_files(step, git.as_ref()))
+    if let Some(git) = &git
+        && let Some(hit) = takes_stash(git)
+    {
+        return Some(hit);
+    }
+    takes_files(step, git.as_ref())
 }
 
 fn takes_stash(git: &Git) -> Option<Hit<'static>> {
     let pops = git.is("stash") && matches!(git.args.operand(0), "pop" | "branch");
     let wanted = discard::stashes(git).or(pops.then(|| git.named_stash()))?;
-    let (step, repo) = (git.step, git.repo()?);
+    let step = git.step;
+    let repo = git.repo()?;
     let mut others = step.facts.worktrees(&repo);
     others.retain(|(top, _)| *top != repo.top);
-    others.first()?;
+    if others.is_empty() {
+        return None;
+    }
     // On a clean tree `git stash` makes nothing, and the `pop` after it takes the stash on top.
     let changes = step.facts.status(&repo).ok()?;
-    let makes_one =
-        |it: &Git| it.stashed().is_some() && changes.iter().any(|change| it.stash_takes(change));
-    let made = git::earlier(step, &repo).filter(makes_one).count();
-    let taken = git::earlier(step, &repo)
-        .filter(|it| it.is("stash") && matches!(it.args.operand(0), "pop" | "drop"))
+    let made = git::earlier(step, &repo)
+        .filter(|earlier| {
+            earlier.stashed().is_some() && changes.iter().any(|change| earlier.stash_takes(change))
+        })
         .count();
+    let taken = git::earlier(step, &repo).filter(Git::takes_stash_off_list).count();
     let [start, end] =
         [wanted.start, wanted.end].map(|at| at.saturating_add(taken).saturating_sub(made));
     let all = Stash::all(step, &repo).ok()?;
@@ -74,91 +146,80 @@ fn takes_stash(git: &Git) -> Option<Hit<'static>> {
             .find(|(_, branch)| branch.is_some() && branch.as_deref() == stash.branch())?;
         (!is_own(step, stash, top)).then_some((stash, top))
     })?;
+    // Without an answer, the message only names no files.
     let files =
         step.facts.git(&repo, &["stash", "show", "--name-only", &stash.commit]).unwrap_or_default();
-    let files = Some(text::few(&files.lines().collect::<Vec<_>>())).filter(|it| !it.is_empty());
+    let files = text::few(&files.lines().collect::<Vec<_>>());
+    let what = if files.is_empty() { "a stash".into() } else { format!("a stash of {files}") };
     let loss = format!(
-        "would take a stash{} that was made on {}, the branch of the worktree {}",
-        files.map(|files| format!(" of {files}")).unwrap_or_default(),
+        "would take {what} that was made on {}, the branch of the worktree {}",
         text::one_line(stash.branch()?, 60),
         step.show(top)
     );
-    Some(Hit::new(
+    hit_with_advice(
         loss,
         "All worktrees share one stash list. Find yours with `git stash list` and name it, as in `stash@{1}`.",
-    ))
+    )
 }
 
 /// Whether this session made the stash, as it may to carry edits from one worktree to another.
 fn is_own(step: Step, stash: &Stash, top: &Path) -> bool {
     let name = top.file_name().unwrap_or_default().to_string_lossy();
-    let made_it = |record: &Record| {
-        let command = record.command.as_deref().unwrap_or_default();
-        let (age, took) =
-            (record.time.timestamp() - stash.time, record.duration_ms.unwrap_or(0) / 1000);
-        let was_there =
-            record.root(step.facts.project()) == top || command.contains(&format!("/{name}"));
+    let own_sessions = step.facts.sessions().iter().filter(|session| session.is_own);
+    own_sessions.flat_map(|session| &session.records).any(|record| {
+        let was_there = record.root(step.facts.project()) == top
+            || record.command.as_ref().is_some_and(|command| command.contains(&format!("/{name}")));
         record.ok.is_some()
             && was_there
-            && (0..=took.cast_signed() + CLOCK_SLACK).contains(&age)
+            && ran_at(record, stash.time)
             && effects::of_record(record).stashes
-    };
-    step.facts.sessions().iter().filter(|it| it.is_own).flat_map(|it| &it.records).any(made_it)
+    })
+}
+
+/// Whether the logged call was running at this time, in seconds since 1970.
+fn ran_at(record: &Record, time: i64) -> bool {
+    let duration = (record.duration_ms.unwrap_or(0) / 1000).cast_signed();
+    (0..=duration + CLOCK_SLACK).contains(&(record.time.timestamp() - time))
 }
 
 fn takes_files(step: Step, git: Option<&Git>) -> Option<Hit<'static>> {
-    let verb = match git {
-        Some(git)
-            if git.is("add stage")
-                || (git.is("commit")
-                    && (git.args.has("-a --all") || !git.args.operands.is_empty())) =>
-        {
-            "stage"
-        }
-        Some(git) if git.is("commit") => "commit",
-        Some(git) if git.stashed().is_some() => "stash",
-        Some(git) if git.is("clean") || discard::edits(git).is_some() => "discard",
-        _ => step.effects().iter().any(|effect| discards(step, effect)).then_some("discard")?,
-    };
-    if step.facts.is_alone() {
+    let facts = step.facts;
+    let handling = Handling::of(step, git)?;
+    if facts.is_alone() {
         return None;
     }
-    let mut theirs = last_edits(step, |it| it.is_live && !it.is_own);
-    theirs.first_key_value()?;
-    let repo = git.map_or(step.facts.project().repo.clone(), Git::repo)?;
-    match git.filter(|_| verb != "discard") {
-        Some(git) => {
-            let picks = picked(git, &repo, verb == "commit")?;
-            theirs.retain(|file, _| picks(file));
-        }
-        None => {
-            let mut lost = Prediction::default();
-            lost.add(step);
-            theirs.retain(|file, _| lost.paths.contains_key(file));
-        }
+    let mut theirs = last_edits(step, |session| session.is_live && !session.is_own);
+    if theirs.is_empty() {
+        return None;
     }
-    // Once an edit is committed, what has changed in the file since is someone else's.
-    let is_open = |file: &Path, owner: &Session, edit: &Record| {
-        let commits = |it: &Record| {
-            it.time >= edit.time && it.ok == Some(true) && effects::of_record(it).commits
-        };
-        // Git's clock has whole seconds, so within one the log has to tell the order.
-        let edited = edit.time.timestamp() - i64::from(owner.records.iter().any(commits));
-        let last = step.facts.git(
-            &repo,
-            &["log", "-1", "--no-show-signature", "--format=%ct", "--", &file.to_string_lossy()],
-        );
-        last.ok().and_then(|it| it.trim().parse::<i64>().ok()).is_none_or(|time| time <= edited)
-    };
-    let own = last_edits(step, |it| it.is_own);
-    theirs.retain(|file, _| own.get(file).is_none_or(|(it, edit)| !is_open(file, it, edit)));
-    let mut open =
-        theirs.iter().skip_while(|(file, (owner, edit))| !is_open(file, owner, edit)).peekable();
-    let owner = open.peek()?.1.0;
-    let files: Vec<String> =
-        open.filter(|(_, (it, _))| it.id == owner.id).map(|(file, _)| step.show(file)).collect();
+    let repo = git.map_or(facts.project().repo.clone(), Git::repo)?;
+    if let Some(git) = git
+        && handling != Handling::Discard
+    {
+        let picks = picked(git, &repo, handling)?;
+        theirs.retain(|file, _| picks(file));
+    } else {
+        let mut lost = Prediction::default();
+        lost.add(step);
+        theirs.retain(|file, _| lost.paths.contains_key(file));
+    }
+    let own = last_edits(step, |session| session.is_own);
+    theirs.retain(|file, _| {
+        own.get(file).is_none_or(|edit| !edit.is_uncommitted(facts, &repo, file))
+    });
+    // Each file costs a git process, so those after the first uncommitted one are taken on trust.
+    let mut open = theirs
+        .iter()
+        .skip_while(|(file, edit)| !edit.is_uncommitted(facts, &repo, file))
+        .peekable();
+    let owner = open.peek()?.1.session;
+    let files: Vec<String> = open
+        .filter(|(_, edit)| edit.session.id == owner.id)
+        .map(|(file, _)| step.show(file))
+        .collect();
     hit(format!(
-        "would {verb} {}, which only another live session ({}) has edited",
+        "would {} {}, which only another live session ({}) has edited",
+        handling.verb(),
         text::few(&files),
         text::one_line(&owner.id, 40)
     ))
@@ -170,33 +231,34 @@ fn discards(step: Step, effect: &FileEffect) -> bool {
         && !effect.appends
         && step.file_tool().is_none()
         && !step.is(IN_PLACE_EDITORS);
-    let exists = || {
-        effect.path.starts_with(&step.facts.project().root)
-            && step.facts.kind(&effect.path).is_some()
-    };
-    effect.access == Access::Delete || (replaces && exists())
+    effect.access == Access::Delete
+        || (replaces
+            && effect.path.starts_with(&step.facts.project().root)
+            && step.facts.kind(&effect.path).is_some())
 }
 
-/// Each file with the last of these sessions to edit it, and that edit.
+/// The last edit to each file by the sessions that `counts` accepts.
 fn last_edits<'a>(
     step: Step<'a>,
     counts: fn(&Session) -> bool,
-) -> BTreeMap<PathBuf, (&'a Session, &'a Record)> {
+) -> BTreeMap<PathBuf, LoggedEdit<'a>> {
     let project = step.facts.project();
-    let edits = |session: &'a Session| {
-        let files = move |it: &'a Record| {
-            it.files().map(move |file| (it.root(project).join(file), (session, it)))
-        };
-        session.records.iter().flat_map(files)
-    };
-    step.facts.sessions().iter().rev().filter(|it| counts(it)).flat_map(edits).collect()
+    let mut edits = BTreeMap::new();
+    for session in step.facts.sessions().iter().rev().filter(|session| counts(session)) {
+        for record in &session.records {
+            for file in record.files() {
+                edits.insert(record.root(project).join(file), LoggedEdit { session, record });
+            }
+        }
+    }
+    edits
 }
 
 /// Which files a command that stages, commits or stashes would take.
 fn picked<'a>(
     git: &'a Git,
     repo: &'a Repo,
-    only_staged: bool,
+    handling: Handling,
 ) -> Option<impl Fn(&Path) -> bool + 'a> {
     let specs = git.stashed().unwrap_or(&git.args.operands);
     if git.is("add stage")
@@ -204,24 +266,34 @@ fn picked<'a>(
     {
         return None;
     }
-    let (selects, changes) = (git.selects(repo, specs), git.step.facts.status(repo).ok()?);
-    // What the line itself stages has been judged there, and what it unstages stays out.
-    let is_staged = |change: &StatusEntry| !b" ?!".contains(&change.staged);
-    let by_then = only_staged.then(|| unsaved::by_then(git.step, repo).unwrap_or_default());
-    let staged: Option<BTreeSet<PathBuf>> =
-        by_then.map(|all| all.into_iter().filter(is_staged).map(|it| it.file).collect());
-    let takes = move |change: &StatusEntry| match (git.verb, &staged) {
-        (_, Some(staged)) => is_staged(change) && staged.contains(&change.file),
-        ("stash", _) => git.stash_takes(change),
-        ("commit", _) => change.is_tracked(),
+    let selects = git.selects(repo, specs);
+    let status = git.step.facts.status(repo).ok()?;
+    let mut taken: Vec<&StatusEntry> = status.iter().collect();
+    if handling == Handling::Commit {
+        // What the line itself stages has been judged there, and what it unstages stays out.
+        let by_then = unsaved::by_then(git.step, repo).ok()?;
+        let still_staged: BTreeSet<&PathBuf> =
+            by_then.iter().filter(|change| is_staged(change)).map(|change| &change.file).collect();
+        taken.retain(|change| is_staged(change) && still_staged.contains(&change.file));
+    } else {
+        taken.retain(|change| takes_from_worktree(git, change));
+    }
+    let paths: Vec<PathBuf> = taken.iter().map(|change| repo.top.join(&change.file)).collect();
+    Some(move |file: &Path| selects(file) && paths.iter().any(|path| file.starts_with(path)))
+}
+
+fn is_staged(change: &StatusEntry) -> bool {
+    !b" ?!".contains(&change.staged)
+}
+
+fn takes_from_worktree(git: &Git, change: &StatusEntry) -> bool {
+    match git.verb {
+        "stash" => git.stash_takes(change),
+        "commit" => change.is_tracked(),
         _ => {
             !change.is_ignored()
                 && change.unstaged != b' '
                 && !(change.is_untracked() && git.args.has("-u --update"))
         }
-    };
-    Some(move |file: &Path| {
-        selects(file)
-            && changes.iter().any(|it| takes(it) && file.starts_with(repo.top.join(&it.file)))
-    })
+    }
 }

@@ -1,7 +1,11 @@
+//! Ending processes by a name that many of them have.
+
+use std::fmt;
+
 use harnesskit_effects::command_pattern::{self, Table};
 use harnesskit_effects::line::Step;
 use harnesskit_project::config::Action;
-use harnesskit_shell::{Place, Word, listed};
+use harnesskit_shell::{Args, Place, Word, listed};
 
 use super::rule::{Basis, Hit, Rule, hit};
 
@@ -142,7 +146,26 @@ static ENDS_ALL: &Table = &[
 ];
 const SELECTORS: &str =
     "-u -U --euid --uid --user -g -G -P --parent -s --session -t --terminal -F --pidfile --signal";
-const EVERY: &str = "every process that it can";
+/// The processes that a command ends, where those are more than one job.
+enum Victims {
+    All,
+    /// All with this one of the [`BROAD`] names.
+    Named(&'static str),
+    /// All that a process manager runs.
+    Managed,
+    Containers,
+}
+
+impl fmt::Display for Victims {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::All => f.write_str("every process that it can"),
+            Self::Named(name) => write!(f, "every {name} process"),
+            Self::Managed => f.write_str("every process that it manages"),
+            Self::Containers => f.write_str("every container"),
+        }
+    }
+}
 
 fn check(step: Step) -> Option<Hit<'static>> {
     let command = step.command;
@@ -154,123 +177,118 @@ fn check(step: Step) -> Option<Hit<'static>> {
         "killall" | "fkill" => by_killall(step)?,
         "kill" => by_kill(step)?,
         "tskill" | "wmic" => on_windows(step)?,
-        "docker" | "podman" => all_containers(step)?,
-        _ => command_pattern::any(ENDS_ALL, command)
-            .then(|| "every process that it manages".to_owned())?,
+        "docker" | "podman" if ends_all_containers(step) => Victims::Containers,
+        _ if command_pattern::any(ENDS_ALL, command) => Victims::Managed,
+        _ => return None,
     };
     hit(format!("would end {victims}, also those that this session did not start"))
 }
 
 /// What a name or a pattern takes in, if that is more than one job.
-fn broad(pattern: &str) -> Option<String> {
-    pattern.split('|').find_map(|choice| {
-        let plain = choice
-            .replace(".*", "")
-            .replace(['^', '$', '[', ']', '(', ')', '*', '\\'], "")
-            .to_lowercase();
-        let name = plain.trim().trim_end_matches(".exe");
-        let name = name.rsplit_once("bin/").map_or(name, |(_, name)| name);
-        let name = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
-        match choice {
-            "." | ".*" | "*" | "" => Some(EVERY.to_owned()),
-            _ => BROAD.contains(&name).then(|| format!("every {name} process")),
-        }
+fn broad(pattern: &str) -> Option<Victims> {
+    pattern.split('|').find_map(|choice| match choice {
+        "." | ".*" | "*" | "" => Some(Victims::All),
+        _ => broad_name(choice).map(Victims::Named),
     })
+}
+
+/// The broad name that a pattern is, without its regex syntax, its folder and its version.
+fn broad_name(pattern: &str) -> Option<&'static str> {
+    let plain = pattern
+        .replace(".*", "")
+        .replace(['^', '$', '[', ']', '(', ')', '*', '\\'], "")
+        .to_lowercase();
+    let name = plain.trim().trim_end_matches(".exe");
+    let name = name.rsplit_once("bin/").map_or(name, |(_, name)| name);
+    let name = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+    BROAD.iter().copied().find(|broad| *broad == name)
 }
 
 /// The words without a signal, whose letters would read as options. `None` for signal 0, which only asks.
 fn without_signal(words: &[Word]) -> Option<Vec<Word>> {
-    let is_signal = |word: &Word| {
-        let name = word.as_str().strip_prefix('-').unwrap_or_default();
-        name.parse::<u8>().is_ok()
-            || (name.len() > 2
-                && name.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit()))
-    };
-    words
-        .iter()
-        .all(|word| word != "-0")
-        .then(|| words.iter().filter(|word| !is_signal(word)).cloned().collect())
+    if words.iter().any(|word| word == "-0") {
+        return None;
+    }
+    Some(words.iter().filter(|word| !is_signal(word)).cloned().collect())
+}
+
+/// As `-9` and `-KILL` are.
+fn is_signal(word: &Word) -> bool {
+    let Some(name) = word.as_str().strip_prefix('-') else { return false };
+    name.parse::<u8>().is_ok()
+        || (name.len() > 2 && name.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit()))
 }
 
 /// What `pkill` or `pgrep` picks.
-fn selected(step: Step) -> Option<String> {
+fn selected(step: Step) -> Option<Victims> {
     let words = without_signal(&step.command.args)?;
-    let args = harnesskit_shell::Args::parse(&words, SELECTORS);
+    let args = Args::parse(&words, SELECTORS);
     if args.has("-P --parent -g -s --session -t --terminal -F --pidfile --help") {
         return None;
     }
     match args.operands.first() {
-        Some(_) if args.has("-v --inverse") => Some(EVERY.into()),
+        Some(_) if args.has("-v --inverse") => Some(Victims::All),
         Some(pattern) => broad(pattern.as_str()),
-        None => args.has("-u -U --euid --uid").then(|| EVERY.into()),
+        None => args.has("-u -U --euid --uid").then_some(Victims::All),
     }
 }
 
-fn by_killall(step: Step) -> Option<String> {
+fn by_killall(step: Step) -> Option<Victims> {
     let words = without_signal(&step.command.args)?;
-    let args = harnesskit_shell::Args::parse(&words, "-u --user -s --signal -o -y");
-    let of_user = (args.operands.is_empty() && args.has("-u --user")).then(|| EVERY.into());
-    of_user.or_else(|| args.operands.iter().find_map(|name| broad(name.as_str())))
+    let args = Args::parse(&words, "-u --user -s --signal -o -y");
+    if args.operands.is_empty() && args.has("-u --user") {
+        return Some(Victims::All);
+    }
+    args.operands.iter().find_map(|name| broad(name.as_str()))
 }
 
-fn by_kill(step: Step) -> Option<String> {
+fn by_kill(step: Step) -> Option<Victims> {
     let words = &step.command.args;
     if words.first().is_some_and(|first| listed("-0 -l", first.as_str())) {
         return None;
     }
     // As the first word, `-1` is a signal.
     if words.iter().skip(1).any(|word| word == "-1") {
-        return Some(EVERY.into());
+        return Some(Victims::All);
     }
     words.iter().find_map(|word| listed_by(step, word))
 }
 
 /// What the pipeline that printed these pids picks. One filter that names a job makes it narrow.
-fn listed_by(step: Step, pids: &Word) -> Option<String> {
+fn listed_by(step: Step, pids: &Word) -> Option<Victims> {
     const MAX_STAGES: usize = 12;
-    let before =
-        |stage: &Step<'_>| stage.command.stdin.as_ref().and_then(|input| input.sources().next());
-    let stages = std::iter::successors(step.sources(pids).next(), |stage| {
-        Some(step.line.step(before(stage)?))
-    });
-    let mut picked = None;
+    let stages = std::iter::successors(step.sources(pids).next(), previous_stage);
+    let mut picked = Victims::All;
     for stage in stages.take(MAX_STAGES) {
         let args = stage.command.options("-C -c -p -o -u -F");
         match stage.command.program.as_str() {
-            "grep" | "egrep" | "rg" if !args.has("-v") => picked = Some(broad(args.operand(0))?),
+            "grep" | "egrep" | "rg" if !args.has("-v") => picked = broad(args.operand(0))?,
             "awk" if !args.operand(0).starts_with('{') && !args.operand(0).starts_with("NR") => {
-                picked = Some(broad(args.operand(0).split('/').nth(1)?)?);
+                picked = broad(args.operand(0).split('/').nth(1)?)?;
             }
             "pgrep" => return selected(stage),
             "pidof" => return args.operands.iter().find_map(|name| broad(name.as_str())),
-            "lsof" => {
-                return args
-                    .value("-c")
-                    .filter(|_| !args.has("-a"))
-                    .and_then(|name| broad(name.as_str()));
-            }
+            "lsof" if args.has("-a") => return None,
+            "lsof" => return broad(args.value("-c")?.as_str()),
             "ps" if args.has("-p --ppid") => return None,
-            "ps" => {
-                return args
-                    .value("-C")
-                    .map_or(picked.or(Some(EVERY.into())), |name| broad(name.as_str()));
-            }
+            "ps" => return args.value("-C").map_or(Some(picked), |name| broad(name.as_str())),
             _ => {}
         }
     }
     None
 }
 
-fn on_windows(step: Step) -> Option<String> {
+fn previous_stage<'a>(stage: &Step<'a>) -> Option<Step<'a>> {
+    Some(stage.line.step(stage.command.stdin.as_ref()?.sources().next()?))
+}
+
+fn on_windows(step: Step) -> Option<Victims> {
     let words: Vec<String> =
         step.command.args.iter().map(|word| word.as_str().to_lowercase()).collect();
-    let is_narrowed = |word: &String| {
-        ["windowtitle", "commandline", "pid", "processid"].iter().any(|filter| {
-            word.trim_start_matches('/').starts_with(filter) || word.contains(&format!(" {filter}"))
-        })
-    };
     let ends = !step.is("wmic") || words.iter().any(|word| listed("delete terminate", word));
-    (ends && !words.iter().any(is_narrowed)).then_some(())?;
+    if !ends || words.iter().any(|word| is_narrowing_filter(word)) {
+        return None;
+    }
     // The name ends its word, also in `imagename eq node.exe` and `name='node.exe'`.
     let names =
         words.iter().filter(|word| !word.starts_with(['/', '-'])).flat_map(|word| word.split(','));
@@ -280,18 +298,21 @@ fn on_windows(step: Step) -> Option<String> {
         .find_map(broad)
 }
 
-fn all_containers(step: Step) -> Option<String> {
-    let ends = ["kill|stop", "rm -f|--force", "container kill|stop", "container rm -f|--force"];
-    ends.iter().any(|pattern| command_pattern::fits(pattern, step.command)).then_some(())?;
-    let lists_all = |lister: Step| {
-        ["ps !-f|--filter|-l|-n", "container ls !-f|--filter"].iter().any(|pattern| {
-            lister.is("docker podman") && command_pattern::fits(pattern, lister.command)
-        })
-    };
-    step.command
-        .args
-        .iter()
-        .flat_map(|word| step.sources(word))
-        .any(lists_all)
-        .then(|| "every container".into())
+fn is_narrowing_filter(word: &str) -> bool {
+    ["windowtitle", "commandline", "pid", "processid"].iter().any(|filter| {
+        word.trim_start_matches('/').starts_with(filter) || word.contains(&format!(" {filter}"))
+    })
+}
+
+fn ends_all_containers(step: Step) -> bool {
+    const ENDS: &[&str] =
+        &["kill|stop", "rm -f|--force", "container kill|stop", "container rm -f|--force"];
+    ENDS.iter().any(|pattern| command_pattern::fits(pattern, step.command))
+        && step.command.args.iter().flat_map(|word| step.sources(word)).any(lists_all_containers)
+}
+
+fn lists_all_containers(step: Step) -> bool {
+    const LISTS: &[&str] = &["ps !-f|--filter|-l|-n", "container ls !-f|--filter"];
+    step.is("docker podman")
+        && LISTS.iter().any(|pattern| command_pattern::fits(pattern, step.command))
 }

@@ -1,3 +1,5 @@
+//! Direct changes to a branch that the config protects.
+
 use harnesskit_base::git::Repo;
 use harnesskit_base::patterns;
 use harnesskit_effects::command_pattern;
@@ -5,7 +7,7 @@ use harnesskit_effects::git::{self, Git};
 use harnesskit_effects::line::Step;
 use harnesskit_project::config::Action;
 
-use super::rule::{Basis, Hit, Rule, hit};
+use super::rule::{Basis, Hit, Rule, hit, hit_with_advice};
 
 pub(super) const RULE: Rule = Rule {
     id: "protected_branch",
@@ -50,47 +52,69 @@ fn check(step: Step) -> Option<Hit<'static>> {
         let ceiling = if has_branches { Action::Block } else { Action::Ask };
         return Some(Hit { ceiling, ..Hit::new(loss.into(), instead) });
     }
-    has_branches.then_some(())?;
+    if !has_branches {
+        return None;
+    }
     let git = Git::of(step).filter(|git| git.is("commit cherry-pick revert rebase am push"))?;
     let only_stages = git.is("cherry-pick revert") && git.args.has("-n --no-commit");
     if only_stages || git.args.has("--abort --quit --skip --dry-run") {
         return None;
     }
-    let repo = git.repo().filter(|repo| {
-        step.facts
-            .repo(&step.facts.project().root)
-            .is_some_and(|own| own.common_dir == repo.common_dir)
-    })?;
+    let repo = git.repo()?;
+    let own = step.facts.repo(&step.facts.project().root)?;
+    if own.common_dir != repo.common_dir {
+        return None;
+    }
     if git.is("push") {
         return pushed_onto(&git, &repo);
     }
-    let merges = |it: Git| it.is("merge") && it.args.has("--no-commit --squash");
-    if git.is("commit") && (step.facts.is_merging(&repo) || git::earlier(step, &repo).any(merges)) {
+    if git.is("commit") && is_in_merge(step, &repo) {
         return None;
     }
     let branch = match git.args.operands[..] {
         [_, rebased] if git.is("rebase") => rebased.as_str().to_owned(),
         _ => git::branch(step, &repo)?,
     };
-    config.protected_branches().find(|glob| patterns::matches(glob, &branch))?;
-    hit(format!("would change the protected branch {branch} directly"))
+    if is_protected(step, &branch) {
+        return hit(format!("would change the protected branch {branch} directly"));
+    }
+    None
+}
+
+fn is_protected(step: Step, branch: &str) -> bool {
+    step.line.config.protected_branches().any(|glob| patterns::matches(glob, branch))
+}
+
+/// Whether a merge waits for its commit by the time the step runs.
+fn is_in_merge(step: Step, repo: &Repo) -> bool {
+    step.facts.is_merging(repo)
+        || git::earlier(step, repo)
+            .any(|earlier| earlier.is("merge") && earlier.args.has("--no-commit --squash"))
 }
 
 fn pushed_onto(git: &Git, repo: &Repo) -> Option<Hit<'static>> {
-    let specs = git.args.operands.iter().skip(1).filter(|_| !git.args.has("-n"));
-    specs.filter_map(|spec| spec.as_str().trim_start_matches('+').split_once(':')).find_map(
-        |(from, onto)| {
-            let onto = onto.trim_start_matches("refs/heads/");
-            git.step.line.config.protected_branches().find(|glob| patterns::matches(glob, onto))?;
-            let from = match from.trim_start_matches("refs/heads/") {
-                "HEAD" | "@" => git::branch(git.step, repo).unwrap_or("HEAD".into()),
-                name => name.to_owned(),
-            };
-            // With no source it deletes the branch, which is `git_push_force`.
-            (!from.is_empty() && from != onto).then(|| {
-                let loss = format!("would put {from} straight onto the protected branch {onto}");
-                Hit::new(loss, "Push the branch under its own name, and open a pull request.")
-            })
-        },
-    )
+    if git.args.has("-n") {
+        return None;
+    }
+    for spec in git.args.operands.iter().skip(1) {
+        let Some((from, onto)) = spec.as_str().trim_start_matches('+').split_once(':') else {
+            continue;
+        };
+        let onto = onto.trim_start_matches("refs/heads/");
+        if !is_protected(git.step, onto) {
+            continue;
+        }
+        let from = match from.trim_start_matches("refs/heads/") {
+            "HEAD" | "@" => git::branch(git.step, repo).unwrap_or("HEAD".into()),
+            name => name.to_owned(),
+        };
+        // With no source it deletes the branch, which is `git_push_force`.
+        if !from.is_empty() && from != onto {
+            return hit_with_advice(
+                format!("would put {from} straight onto the protected branch {onto}"),
+                "Push the branch under its own name, and open a pull request.",
+            );
+        }
+    }
+    None
 }

@@ -1,3 +1,5 @@
+//! Deleting at a service, on a device or in a keychain.
+
 use harnesskit_base::host;
 use harnesskit_effects::destination::http::Request;
 use harnesskit_effects::line::Step;
@@ -45,41 +47,44 @@ fn check(step: Step) -> Option<Hit<'static>> {
     if let Some(Meaning::Deletes(what)) = step.line.meaning {
         return hit(format!("would delete {what} at a service, where no snapshot reaches"));
     }
-    if step.does(|it| it.wipes) {
-        let on_emulator = |step: Step| {
-            step.command
-                .args
-                .iter()
-                .any(|word| word == "-e" || word.as_str().starts_with("emulator-"))
-        };
-        let is_spared = [step].into_iter().chain(step.runners()).any(on_emulator)
-            || step.command.args.last().is_some_and(|package| package.as_str().ends_with(".test"));
+    if step.does(|row| row.wipes) {
+        if is_test_device_or_app(step) {
+            return None;
+        }
         let what = if step.is("security") { "the user's keychains" } else { "data on a device" };
-        return hit(format!("would erase or replace {what}")).filter(|_| !is_spared);
+        return hit(format!("would erase or replace {what}"));
     }
     let Request { method, url, bodies } = Request::of(step)?;
-    let (host, path) = match step.is("gh glab") && !url.as_str().contains("://") {
-        true => ("api", url.as_str().split('?').next()?),
-        false => host::split(url.as_str()),
+    let (host, path) = if step.is("gh glab") && !url.as_str().contains("://") {
+        ("api", url.as_str().split('?').next()?)
+    } else {
+        host::split(url.as_str())
     };
-    let deletes = match method.as_str() {
-        "DELETE" => !is_small(path),
-        _ => {
-            bodies.iter().any(|body| has_deleting_mutation(body.as_str()))
-                || (method == "POST" && names_deletion(path))
-        }
+    let deletes = if method == "DELETE" {
+        !is_small(path)
+    } else {
+        bodies.iter().any(|body| has_deleting_mutation(body.as_str()))
+            || (method == "POST" && names_deletion(path))
     };
-    (deletes && !is_local(step, host)).then_some(())?;
-    hit("would delete data at a service, where no snapshot reaches")
+    if deletes && !is_local(step, host) {
+        return hit("would delete data at a service, where no snapshot reaches");
+    }
+    None
+}
+
+fn is_test_device_or_app(step: Step) -> bool {
+    let mut words = step.with_runners().flat_map(|step| &step.command.args);
+    words.any(|word| word == "-e" || word.as_str().starts_with("emulator-"))
+        || step.command.args.last().is_some_and(|package| package.as_str().ends_with(".test"))
 }
 
 fn is_local(step: Step, host: &str) -> bool {
     // A host that only a run could tell is most likely the one that the text names elsewhere.
     let is_likely_local = Word::new(host).literal().is_none() && host::is_named_in(step.line.text);
     // Behind `ssh`, localhost is the server.
-    let is_elsewhere = step.command.place == Place::Remote
+    let is_on_server = step.command.place == Place::Remote
         && step.runners().any(|runner| runner.is("ssh kubectl"));
-    is_likely_local || (host::is_local(host) && !is_elsewhere)
+    is_likely_local || (host::is_local(host) && !is_on_server)
 }
 
 /// A path ends in the kind of thing, or in that and an id.
@@ -114,8 +119,8 @@ fn has_deleting_mutation(body: &str) -> bool {
         return false;
     };
     // A field that changes something has arguments, and its name stands before their bracket.
-    let fields = operation.split_inclusive('(').filter_map(|part| {
+    let mut fields = operation.split_inclusive('(').filter_map(|part| {
         part.strip_suffix('(')?.trim_end().rsplit(|c: char| !c.is_alphanumeric() && c != '_').next()
     });
-    fields.into_iter().any(|field| resources::deleted_by(&resources::words(field)).is_some())
+    fields.any(|field| resources::deleted_by(&resources::words(field)).is_some())
 }

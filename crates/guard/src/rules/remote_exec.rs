@@ -1,3 +1,5 @@
+//! Running a download unseen.
+
 use harnesskit_effects::line::Step;
 use harnesskit_project::config::Action;
 use harnesskit_shell::Place;
@@ -34,15 +36,16 @@ pub(super) const RULE: Rule = Rule {
     check,
 };
 
+const DOWNLOADERS: &str = "curl wget wget2 fetch http https xh aria2c nc ncat lynx";
+
 fn check(step: Step) -> Option<Hit<'static>> {
+    let code = step.command.code.as_ref()?;
     // A download inside other code is a value in it, not the program.
-    let code = step
-        .command
-        .code
-        .as_ref()
-        .filter(|code| code.starts_unknown() && step.command.place != Place::Throwaway)?;
-    let downloads =
-        |it: Step| it.is("curl wget wget2 fetch http https xh aria2c nc ncat lynx").then_some(());
-    step.upstream(code, Step::piped_in, downloads)?;
-    hit("would run code from the network that nobody has read")
+    if code.starts_unknown()
+        && step.command.place != Place::Throwaway
+        && step.upstream(code, Step::piped_in).any(|source| source.is(DOWNLOADERS))
+    {
+        return hit("would run code from the network that nobody has read");
+    }
+    None
 }

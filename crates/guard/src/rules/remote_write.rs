@@ -1,3 +1,5 @@
+//! The first change at a destination outside this machine.
+
 use harnesskit_base::patterns;
 use harnesskit_effects::destination;
 use harnesskit_effects::line::Step;
@@ -56,6 +58,6 @@ fn check(step: Step) -> Option<Hit<'static>> {
     if step.line.config.destinations().any(is_listed) || step.facts.is_known(&found) {
         return None;
     }
-    let loss = format!("would {} {}, for the first time", found.deed, found.name);
+    let loss = format!("would {} {}, for the first time", found.change, found.name);
     Some(Hit { destination: Some(found.name), ..Hit::new(loss, "") })
 }

@@ -1,3 +1,5 @@
+//! Recursive changes to the project's root, or to what lies outside it.
+
 use std::path::Path;
 
 use harnesskit_effects::facts::FileKind;
@@ -7,7 +9,7 @@ use harnesskit_effects::paths::names;
 use harnesskit_effects::{Access, FileEffect, Site};
 use harnesskit_project::config::Action;
 
-use super::rule::{Basis, Hit, Rule};
+use super::rule::{Basis, Hit, Rule, hit, hit_with_advice};
 
 pub(super) const RULE: Rule = Rule {
     id: "rm_rf_dangerous",
@@ -64,77 +66,136 @@ pub(super) const RULE: Rule = Rule {
     check,
 };
 
-fn check(step: Step) -> Option<Hit<'static>> {
-    step.effects().iter().find_map(|effect| {
-        let verb = match effect.access {
-            Access::Delete => "delete",
-            Access::Move => "move away",
-            Access::Permissions => "change the permissions of",
-            Access::Read | Access::Write => return None,
-        };
-        let place = danger(step, effect)?;
-        let part = if effect.search.is_some() { "files in " } else { "" };
-        let loss = format!("would {verb} {part}{}, {place}", step.show(&effect.path));
-        // Old files in one program's folder are most likely its litter.
-        let is_tidying = effect.search.as_ref().is_some_and(|search| search.is_by_age())
-            && location::can_be_project(step.facts.project().environment(), &effect.path);
-        Some(match &effect.unset {
-            None if is_tidying => Hit { ceiling: Action::Ask, ..Hit::new(loss, "") },
-            Some(name) => Hit::new(format!("{loss}, because ${name} is not set here"), "Set the variable in the same command, or write it as \"${NAME:?}\" so that an empty one stops the shell."),
-            None => Hit::new(loss, ""),
-        })
-    })
+/// Why a path is too much to delete, move or unlock.
+#[derive(Clone, Copy)]
+enum Danger {
+    Remote,
+    ProjectRoot,
+    SharedTemp,
+    AboveProject,
+    OutsideProject,
 }
 
-fn danger(step: Step, effect: &FileEffect) -> Option<&'static str> {
-    let (facts, name) = (step.facts, names::file_name(&effect.path));
-    let sought = effect.search.as_ref().map_or(&[][..], |search| search.names());
-    let is_disposable = |name: &String| names::is_litter(name) || names::is_generated(name);
-    if !sought.is_empty() && sought.iter().all(is_disposable) {
-        return None;
+impl Danger {
+    /// The words that follow the path in a message.
+    fn clause(self) -> &'static str {
+        match self {
+            Self::Remote => "on another machine or in a container",
+            Self::ProjectRoot => "the whole project",
+            Self::SharedTemp => "which other programs are using",
+            Self::AboveProject => "which holds the project",
+            Self::OutsideProject => "which is outside the project",
+        }
     }
-    let is_wide = effect.recursive || effect.search.is_some();
-    // An installer moves and unlocks its own folders, and clears those that may be missing.
-    let is_routine = effect.access != Access::Delete
-        || (effect.site == Site::Here && !effect.is_pattern && facts.kind(&effect.path).is_none());
-    if step.line.is_followed
-        && is_routine
-        && effect.unset.is_none()
-        && location::can_be_project(facts.project().environment(), &effect.path)
+}
+
+fn check(step: Step) -> Option<Hit<'static>> {
+    step.effects().iter().find_map(|effect| check_effect(step, effect))
+}
+
+fn check_effect(step: Step, effect: &FileEffect) -> Option<Hit<'static>> {
+    let verb = match effect.access {
+        Access::Delete => "delete",
+        Access::Move => "move away",
+        Access::Permissions => "change the permissions of",
+        Access::Read | Access::Write => return None,
+    };
+    let danger = danger(step, effect)?;
+    let part = if effect.search.is_some() { "files in " } else { "" };
+    let loss = format!("would {verb} {part}{}, {}", step.show(&effect.path), danger.clause());
+    if let Some(name) = &effect.unset {
+        return hit_with_advice(
+            format!("{loss}, because ${name} is not set here"),
+            "Set the variable in the same command, or write it as \"${NAME:?}\" so that an empty one stops the shell.",
+        );
+    }
+    // Old files in one program's folder are most likely its litter.
+    if effect.search.as_ref().is_some_and(|search| search.is_by_age())
+        && is_narrow_folder(step, effect)
     {
+        return hit(loss).map(Hit::at_most_ask);
+    }
+    hit(loss)
+}
+
+fn danger(step: Step, effect: &FileEffect) -> Option<Danger> {
+    let sought = sought_names(effect);
+    let seeks_only_litter = !sought.is_empty()
+        && sought.iter().all(|name| names::is_litter(name) || names::is_generated(name));
+    if seeks_only_litter || is_installer_routine(step, effect) {
         return None;
     }
     match effect.site {
-        Site::Unknown => return None,
-        Site::Remote
-            if effect.access == Access::Permissions && location::is_one_service(&effect.path) =>
-        {
-            return None;
-        }
-        Site::Remote => {
-            let is_wide =
-                is_wide && (effect.access != Access::Move || effect.path.iter().count() <= 2);
-            return (is_wide && !location::is_disposable_elsewhere(&effect.path))
-                .then_some("on another machine or in a container");
-        }
-        Site::Here => {}
+        Site::Unknown => None,
+        Site::Remote => is_dangerous_remotely(effect).then_some(Danger::Remote),
+        Site::Here if takes_many_files(step, effect) => danger_of_location(step, effect),
+        Site::Here => None,
     }
-    let takes_many = match facts.kind(&effect.path) {
-        _ if effect.is_pattern => {
-            (is_wide && effect.access != Access::Move) || effect.unset.is_some() || name == "*"
-        }
-        Some(FileKind::Folder) => is_wide,
+}
+
+/// The name patterns of the search that picks its files, if one does.
+fn sought_names(effect: &FileEffect) -> &[String] {
+    effect.search.as_ref().map_or(&[], |search| search.names())
+}
+
+fn is_narrow_folder(step: Step, effect: &FileEffect) -> bool {
+    location::can_be_project(step.facts.project().environment(), &effect.path)
+}
+
+/// A script moves and unlocks its own folders, and clears those that may be missing.
+fn is_installer_routine(step: Step, effect: &FileEffect) -> bool {
+    if !step.line.is_followed || effect.unset.is_some() {
+        return false;
+    }
+    let is_routine = effect.access != Access::Delete
+        || (effect.site == Site::Here
+            && !effect.is_pattern
+            && step.facts.kind(&effect.path).is_none());
+    is_routine && is_narrow_folder(step, effect)
+}
+
+fn descends(effect: &FileEffect) -> bool {
+    effect.recursive || effect.search.is_some()
+}
+
+/// For a path that cannot be looked at. Any move is recursive, so only one of a top folder counts.
+fn may_take_tree(effect: &FileEffect) -> bool {
+    descends(effect) && (effect.access != Access::Move || effect.path.iter().count() <= 2)
+}
+
+fn is_dangerous_remotely(effect: &FileEffect) -> bool {
+    if effect.access == Access::Permissions && location::is_one_service(&effect.path) {
+        return false;
+    }
+    may_take_tree(effect) && !location::is_disposable_remotely(&effect.path)
+}
+
+fn takes_many_files(step: Step, effect: &FileEffect) -> bool {
+    let name = names::file_name(&effect.path);
+    if effect.is_pattern {
+        return (descends(effect) && effect.access != Access::Move)
+            || effect.unset.is_some()
+            || name == "*";
+    }
+    match step.facts.kind(&effect.path) {
+        Some(FileKind::Folder) => descends(effect),
         Some(_) => effect.in_bulk && effect.access == Access::Delete && !names::is_litter(&name),
         // A missing system folder counts: the command is wrong wherever it has been copied from.
-        None => is_wide && (effect.access != Access::Move || effect.path.iter().count() <= 2),
-    };
+        None => may_take_tree(effect),
+    }
+}
+
+fn danger_of_location(step: Step, effect: &FileEffect) -> Option<Danger> {
+    let facts = step.facts;
+    let name = names::file_name(&effect.path);
     let above = effect.path.parent().unwrap_or(Path::new("/"));
-    match takes_many.then(|| location::of(facts, &effect.path))? {
-        Location::ProjectRoot if effect.search.is_none() => Some("the whole project"),
-        Location::TempRoot if sought.is_empty() => Some("which other programs are using"),
+    match location::of(facts, &effect.path) {
+        Location::ProjectRoot if effect.search.is_none() => Some(Danger::ProjectRoot),
+        Location::TempRoot if sought_names(effect).is_empty() => Some(Danger::SharedTemp),
         Location::Scratch if name == "*" && location::of(facts, above) == Location::TempRoot => {
-            Some("which other programs are using")
+            Some(Danger::SharedTemp)
         }
+        // Another repository's `node_modules` and its like can be made again.
         Location::Outside
             if names::is_generated(&name)
                 && facts.repo(above).is_some_and(|repo| Some(&*repo.top) != facts.home()) =>
@@ -142,9 +203,9 @@ fn danger(step: Step, effect: &FileEffect) -> Option<&'static str> {
             None
         }
         Location::Outside if facts.project().root.starts_with(&effect.path) => {
-            Some("which holds the project")
+            Some(Danger::AboveProject)
         }
-        Location::Outside => Some("which is outside the project"),
+        Location::Outside => Some(Danger::OutsideProject),
         _ => None,
     }
 }

@@ -54,8 +54,22 @@ impl<'a> Hit<'a> {
     pub(crate) fn new(loss: String, instead: &'a str) -> Self {
         Self { loss, instead, ceiling: Action::Block, destination: None }
     }
+
+    /// Keeps any configuration from blocking it.
+    pub(crate) fn at_most_ask(self) -> Self {
+        Self { ceiling: Action::Ask, ..self }
+    }
 }
 
+/// A match that the rule's usual advice holds for.
 pub(super) fn hit(loss: impl Into<String>) -> Option<Hit<'static>> {
-    Some(Hit::new(loss.into(), ""))
+    hit_with_advice(loss, "")
+}
+
+/// A match with a safer route of its own.
+pub(super) fn hit_with_advice(
+    loss: impl Into<String>,
+    instead: &'static str,
+) -> Option<Hit<'static>> {
+    Some(Hit::new(loss.into(), instead))
 }

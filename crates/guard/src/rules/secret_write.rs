@@ -1,6 +1,8 @@
+//! Putting a credential where git would take it.
+
 use std::path::{Path, PathBuf};
 
-use harnesskit_base::git::{GitError, StatusEntry};
+use harnesskit_base::git::{GitError, Repo, StatusEntry};
 use harnesskit_base::{mask_for, masked_names, secrets_in_file};
 use harnesskit_effects::facts::FileKind;
 use harnesskit_effects::git::Git;
@@ -11,7 +13,7 @@ use harnesskit_effects::paths::names;
 use harnesskit_effects::{FileEffect, Site};
 use harnesskit_project::config::Action;
 
-use super::rule::{Basis, Hit, Rule, hit};
+use super::rule::{Basis, Hit, Rule, hit, hit_with_advice};
 use crate::secrets::settings;
 
 pub(super) const RULE: Rule = Rule {
@@ -45,10 +47,10 @@ fn check(step: Step) -> Option<Hit<'static>> {
     if let Some(git) = Git::of(step).filter(|git| git.is("add stage commit")) {
         let file = staged_secret(&git)?;
         let loss = format!("would put the secrets in {} into git", step.show(&file));
-        return Some(Hit::new(
+        return hit_with_advice(
             loss,
             "Add the file to `.gitignore`, and unstage it with `git rm --cached` if it is staged.",
-        ));
+        );
     }
     if let (Some(call), Some(Meaning::Call)) = (step.line.mcp, step.line.meaning) {
         let kind =
@@ -59,10 +61,10 @@ fn check(step: Step) -> Option<Hit<'static>> {
         let loss = format!(
             "would write the mask {mask} into a file, in place of the secret that it hides"
         );
-        return Some(Hit::new(
+        return hit_with_advice(
             loss,
             "Edit only the lines that have to change, and leave that one as it is.",
-        ));
+        );
     }
     step.effects().iter().find_map(|effect| {
         let kind = written_credential(step, effect)?;
@@ -72,10 +74,14 @@ fn check(step: Step) -> Option<Hit<'static>> {
 
 /// A mask from some output that the step would put into a file.
 fn written_mask(step: Step) -> Option<String> {
-    let changed = step.effects().iter().filter(|effect| effect.changes_content());
-    let words = changed.clone().take(1).flat_map(|_| &step.command.args).map(|word| word.as_str());
+    const MAX_MASKS: usize = 20;
+    let mut changed = step.effects().iter().filter(|effect| effect.changes_content()).peekable();
+    // Only the words of a command that changes some file can end up in one.
+    changed.peek()?;
+    let words = step.command.args.iter().map(|word| word.as_str());
     let texts = changed.filter_map(|effect| Some(effect.edit.as_deref()?.new_text())).chain(words);
-    let name = texts.flat_map(masked_names).take(20).find(|name| step.facts.is_masked(name))?;
+    let name =
+        texts.flat_map(masked_names).take(MAX_MASKS).find(|name| step.facts.is_masked(name))?;
     Some(mask_for(name))
 }
 
@@ -89,8 +95,10 @@ fn added_credential(before: &str, after: &str) -> Option<&'static str> {
 }
 
 fn written_credential(step: Step, effect: &FileEffect) -> Option<&'static str> {
-    let edit =
-        effect.edit.as_deref().filter(|_| effect.site == Site::Here && !effect.is_pattern)?;
+    if effect.site != Site::Here || effect.is_pattern {
+        return None;
+    }
+    let edit = effect.edit.as_deref()?;
     // Nearly every edit ends here, before the disk is touched.
     added_credential("", edit.new_text())?;
     let kind =
@@ -107,31 +115,28 @@ fn written_credential(step: Step, effect: &FileEffect) -> Option<&'static str> {
 
 /// A file of secrets that is new to git, and that the command stages or commits.
 fn staged_secret(git: &Git) -> Option<PathBuf> {
-    let (args, facts) = (&git.args, git.step.facts);
-    let is_commit = git.is("commit");
-    let takes_new_files = is_commit
-        || (!args.has("-n -u --update -p --patch")
-            && (args.has("-A --all") || !args.operands.is_empty()));
-    (takes_new_files && !args.has("--dry-run")).then_some(())?;
+    let args = &git.args;
+    let facts = git.step.facts;
+    if !takes_new_files(git) {
+        return None;
+    }
     let repo = git.repo().filter(|repo| location::of(facts, &repo.top) != Location::Scratch)?;
     let selects = git.selects(&repo, &args.operands);
-    let is_taken = |entry: &&StatusEntry| match is_commit {
-        true => entry.staged == b'A',
-        false => entry.is_untracked() || (entry.is_ignored() && args.has("-f --force")),
-    };
     let status = facts.status(&repo).ok()?;
-    let mut pending: Vec<PathBuf> =
-        status.iter().filter(is_taken).map(|entry| repo.top.join(&entry.file)).collect();
+    let mut pending: Vec<PathBuf> = status
+        .iter()
+        .filter(|entry| takes_as_new(git, entry))
+        .map(|entry| repo.top.join(&entry.file))
+        .collect();
     let named: Vec<PathBuf> =
         args.operands.iter().filter_map(|word| git.step.path(&git.cwd().join(word))).collect();
-    let is_ignored = |path: &Path| {
-        status
-            .iter()
-            .any(|entry| entry.is_ignored() && path.starts_with(repo.top.join(&entry.file)))
-    };
-    let mut bytes = 0;
+    let takes_ignored = git.is("commit") || args.has("-f --force");
+    let mut bytes_read = 0;
     for _ in 0..MAX_FILES {
-        let path = pending.pop().filter(|_| !facts.is_late())?;
+        let path = pending.pop()?;
+        if facts.is_late() {
+            return None;
+        }
         match facts.kind(&path) {
             Some(FileKind::Folder) => {
                 let is_wanted = selects(&path) || named.iter().any(|name| name.starts_with(&path));
@@ -144,14 +149,13 @@ fn staged_secret(git: &Git) -> Option<PathBuf> {
             }
             Some(FileKind::File) if selects(&path) => {
                 let size = facts.size(&path).unwrap_or(0);
-                let is_read =
-                    size <= MAX_BYTES && (names::is_secret(&path) || bytes + size <= MAX_BYTES);
-                bytes += if is_read { size } else { 0 };
-                let holds_secret =
-                    is_read && facts.read(&path).is_some_and(|text| holds_secret(&path, &text));
-                let is_forced = is_commit || args.has("-f --force");
-                if holds_secret
-                    && (is_forced || !is_ignored(&path))
+                // A file with the name of a secret is read even after the budget is spent.
+                if size > MAX_BYTES || (bytes_read + size > MAX_BYTES && !names::is_secret(&path)) {
+                    continue;
+                }
+                bytes_read += size;
+                if facts.read(&path).is_some_and(|text| holds_secret(&path, &text))
+                    && (takes_ignored || !is_ignored(&repo, &status, &path))
                     && !is_set_aside(git.step, &path)
                 {
                     return Some(path);
@@ -161,6 +165,29 @@ fn staged_secret(git: &Git) -> Option<PathBuf> {
         }
     }
     None
+}
+
+fn takes_new_files(git: &Git) -> bool {
+    let args = &git.args;
+    if args.has("--dry-run") {
+        return false;
+    }
+    git.is("commit")
+        || (!args.has("-n -u --update -p --patch")
+            && (args.has("-A --all") || !args.operands.is_empty()))
+}
+
+/// Whether the entry is new to git, and of a kind that the command takes.
+fn takes_as_new(git: &Git, entry: &StatusEntry) -> bool {
+    if git.is("commit") {
+        entry.staged == b'A'
+    } else {
+        entry.is_untracked() || (entry.is_ignored() && git.args.has("-f --force"))
+    }
+}
+
+fn is_ignored(repo: &Repo, status: &[StatusEntry], path: &Path) -> bool {
+    status.iter().any(|entry| entry.is_ignored() && path.starts_with(repo.top.join(&entry.file)))
 }
 
 fn holds_secret(path: &Path, text: &str) -> bool {
@@ -182,11 +209,10 @@ fn holds_secret(path: &Path, text: &str) -> bool {
 /// Whether the line has just ignored, unstaged or removed the file.
 fn is_set_aside(step: Step, path: &Path) -> bool {
     step.earlier().any(|earlier| {
-        let changes = |effect: &FileEffect| {
-            effect.path.ends_with(".gitignore")
-                || (effect.edit.is_none() && effect.changes_content() && effect.reaches(path))
-        };
         Git::of(earlier).is_some_and(|git| git.is("rm reset restore"))
-            || earlier.effects().iter().any(changes)
+            || earlier.effects().iter().any(|effect| {
+                effect.path.ends_with(".gitignore")
+                    || (effect.edit.is_none() && effect.changes_content() && effect.reaches(path))
+            })
     })
 }

@@ -1,7 +1,9 @@
+//! Running a command as another user.
+
 use harnesskit_effects::line::Step;
 use harnesskit_effects::{self as effects, database};
 use harnesskit_project::config::Action;
-use harnesskit_shell::{Place, Script};
+use harnesskit_shell::{Place, Script, listed};
 
 use super::rule::{Basis, Hit, Rule, hit};
 
@@ -37,29 +39,39 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check(step: Step) -> Option<Hit<'static>> {
-    let elevates = step.is("sudo sudoedit sudo-rs doas su pkexec run0 runuser gsudo");
-    let only_asks = matches!(&step.command.args[..], [it] if harnesskit_shell::listed("--version -V --help", it.as_str()));
-    (elevates && !only_asks && step.command.place != Place::Throwaway).then_some(())?;
-    (step.is_local() || !only_reads(step)).then_some(())?;
-    hit("would run with another user's rights, where a slip can damage the whole machine")
+    if !step.is("sudo sudoedit sudo-rs doas su pkexec run0 runuser gsudo") {
+        return None;
+    }
+    let only_asks = matches!(&step.command.args[..], [option] if listed("--version -V --help", option.as_str()));
+    if only_asks || step.command.place == Place::Throwaway {
+        return None;
+    }
+    if step.is_local() || !runs_only_readers(step) {
+        return hit(
+            "would run with another user's rights, where a slip can damage the whole machine",
+        );
+    }
+    None
 }
 
 /// Whether all that the step runs is known to change nothing.
-fn only_reads(step: Step) -> bool {
+fn runs_only_readers(step: Step) -> bool {
     let is_inside = |inner: &Step| inner.runners().any(|runner| runner.index == step.index);
-    let inner: Vec<Step> = step.later().take_while(is_inside).collect();
-    let reads = |inner: &Step| {
-        let next = step.line.commands.get(inner.index + 1);
-        let only_wraps = inner.is("sh bash docker kubectl")
-            && next.is_some_and(|next| next.run_by == Some(inner.index));
-        let mut script = Script::default();
-        script.commands.push(inner.command.clone());
-        script.commands[0].place = Place::Local;
-        inner.command.redirects.is_empty()
-            && (only_wraps
-                || effects::only_reads(&script)
-                || inner.does(|it| it.inspects)
-                || database::only_queries(inner.command))
-    };
-    !inner.is_empty() && inner.iter().all(reads)
+    let mut inner = step.later().take_while(is_inside).peekable();
+    inner.peek().is_some() && inner.all(only_reads)
+}
+
+fn only_reads(step: Step) -> bool {
+    let next = step.line.commands.get(step.index + 1);
+    let only_wraps = step.is("sh bash docker kubectl")
+        && next.is_some_and(|next| next.run_by == Some(step.index));
+    // The list of readers is only applied to commands on this machine.
+    let mut as_local = Script::default();
+    as_local.commands.push(step.command.clone());
+    as_local.commands[0].place = Place::Local;
+    step.command.redirects.is_empty()
+        && (only_wraps
+            || effects::only_reads(&as_local)
+            || step.does(|row| row.inspects)
+            || database::only_queries(step.command))
 }

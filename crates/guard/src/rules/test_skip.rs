@@ -1,3 +1,5 @@
+//! Edits that skip or remove a test.
+
 use std::path::{Path, PathBuf};
 
 use harnesskit_effects::line::Step;
@@ -7,7 +9,7 @@ use harnesskit_hook::Edit;
 use harnesskit_project::config::Action;
 use harnesskit_project::toolchains::{self, SkipMarkers};
 
-use super::rule::{Basis, Hit, Rule, hit};
+use super::rule::{Basis, Hit, Rule, hit, hit_with_advice};
 use crate::test_code;
 
 pub(super) const RULE: Rule = Rule {
@@ -51,36 +53,58 @@ pub(super) const RULE: Rule = Rule {
 /// How many files are searched for a test that may have moved, and for how many tests.
 const MAX_FILES: usize = 50;
 
+const KEEP_THE_TEST: &str =
+    "Keep the test, or move it. If it has to go, tell the user which test and why.";
+
 fn check(step: Step) -> Option<Hit<'static>> {
     step.effects().iter().filter(|effect| !effect.is_pattern).find_map(|effect| {
-        let path = || step.show(&effect.path);
         if effect.access == Access::Delete {
-            return deletes_tests(step, effect)
-                .then(|| removal(format!("removes the tests in {}", path())));
+            check_deletion(step, effect)
+        } else {
+            check_edit(step, effect)
         }
-        let (edit, language) = (effect.edit.as_deref()?, language(&effect.path)?);
-        // The whole file shows a marker that an edit only completes, or puts inside a comment.
-        let file = step.facts.read(&effect.path).unwrap_or_default();
-        let (before, after) = match (edit.applied_to(&file), edit) {
-            (Some(after), _) => (file.as_str(), after),
-            (None, Edit::Replace { old, new, .. }) => (old.as_str(), new.clone()),
-            (None, Edit::Whole(_)) => return None,
-        };
-        if let Some(marker) = test_code::added_skip(language, before, &after) {
-            return hit(format!(
-                "adds `{}` to {}, so a test no longer runs",
-                marker.trim_matches(['(', ' ']),
-                path()
-            ));
-        }
-        let removed = test_code::removed_tests(language, before, &after);
-        is_gone(step, &effect.path, &removed)
-            .then(|| removal(format!("removes a test from {}", path())))
     })
 }
 
-fn removal(loss: String) -> Hit<'static> {
-    Hit::new(loss, "Keep the test, or move it. If it has to go, tell the user which test and why.")
+fn check_deletion(step: Step, effect: &FileEffect) -> Option<Hit<'static>> {
+    if deletes_tests(step, effect) {
+        return hit_with_advice(
+            format!("removes the tests in {}", step.show(&effect.path)),
+            KEEP_THE_TEST,
+        );
+    }
+    None
+}
+
+fn check_edit(step: Step, effect: &FileEffect) -> Option<Hit<'static>> {
+    let edit = effect.edit.as_deref()?;
+    let language = language(&effect.path)?;
+    // The whole file shows a marker that an edit only completes, or puts inside a comment.
+    let file = step.facts.read(&effect.path).unwrap_or_default();
+    let (before, after) = match (edit.applied_to(&file), edit) {
+        (Some(after), _) => (file.as_str(), after),
+        (None, Edit::Replace { old, new, .. }) => (old.as_str(), new.clone()),
+        (None, Edit::Whole(_)) => return None,
+    };
+    if let Some(marker) = test_code::added_skip(language, before, &after) {
+        let marker = marker.trim_matches(['(', ' ']);
+        return hit(format!(
+            "adds `{marker}` to {}, so a test no longer runs",
+            step.show(&effect.path)
+        ));
+    }
+    if is_gone(step, &effect.path, &test_code::removed_tests(language, before, &after)) {
+        return hit_with_advice(
+            format!("removes a test from {}", step.show(&effect.path)),
+            KEEP_THE_TEST,
+        );
+    }
+    None
+}
+
+/// What `path` holds, if it is a folder.
+fn children(step: Step, path: &Path) -> Vec<PathBuf> {
+    step.facts.list(path).into_iter().map(|(name, _)| path.join(name)).collect()
 }
 
 fn language(path: &Path) -> Option<&'static SkipMarkers> {
@@ -94,18 +118,20 @@ fn deletes_tests(step: Step, effect: &FileEffect) -> bool {
     if effect.site != Site::Here || effect.search.is_some() || !is_named_so(&effect.path) {
         return false;
     }
-    let inside = step.facts.list(&effect.path).into_iter().map(|(name, _)| effect.path.join(name));
+    let inside = children(step, &effect.path);
     [effect.path.clone()].into_iter().chain(inside).take(MAX_FILES).any(|file| {
-        let text = language(&file).and_then(|language| Some((language, step.facts.read(&file)?)));
-        text.is_some_and(|(language, text)| {
-            is_gone(step, &file, &test_code::removed_tests(language, &text, ""))
-        })
+        let Some(language) = language(&file) else { return false };
+        let Some(text) = step.facts.read(&file) else { return false };
+        is_gone(step, &file, &test_code::removed_tests(language, &text, ""))
     })
 }
 
 /// Whether one of these tests was in a tracked file, and no file with changes has taken it in.
 fn is_gone(step: Step, file: &Path, tests: &[&str]) -> bool {
-    let Some(repo) = tests.first().and_then(|_| step.facts.repo(file)) else { return false };
+    if tests.is_empty() {
+        return false;
+    }
+    let Some(repo) = step.facts.repo(file) else { return false };
     let Ok(status) = step.facts.status(&repo) else { return false };
     if status
         .iter()
@@ -115,14 +141,10 @@ fn is_gone(step: Step, file: &Path, tests: &[&str]) -> bool {
     }
     let changed =
         status.iter().filter(|entry| !entry.is_ignored()).map(|entry| repo.top.join(&entry.file));
-    let with_contents = |path: PathBuf| {
-        let inside: Vec<PathBuf> =
-            step.facts.list(&path).into_iter().map(|(name, _)| path.join(name)).collect();
-        inside.into_iter().chain([path])
-    };
+
     let others = changed
         .take(MAX_FILES)
-        .flat_map(with_contents)
+        .flat_map(|path| children(step, &path).into_iter().chain([path]))
         .filter(|other| other != file && other.extension() == file.extension());
     let texts: Vec<String> =
         others.take(MAX_FILES).filter_map(|other| step.facts.read(&other)).collect();

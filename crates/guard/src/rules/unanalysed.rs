@@ -1,3 +1,5 @@
+//! Shell text that could not be checked.
+
 use harnesskit_project::config::Action;
 
 use super::rule::{Basis, Rule};

@@ -1,3 +1,5 @@
+//! Deleting many files at once, where git cannot restore some of them.
+
 use std::path::{Path, PathBuf};
 
 use harnesskit_effects::facts::FileKind;
@@ -52,39 +54,28 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check(step: Step) -> Option<Hit<'static>> {
-    let is_wide = |effect: &&FileEffect| {
-        effect.access == Access::Delete
-            && effect.site == Site::Here
-            && !effect.is_pattern
-            && match step.facts.kind(&effect.path) {
-                Some(FileKind::File) => effect.in_bulk,
-                Some(FileKind::Link) => false,
-                _ => effect.recursive || effect.search.is_some(),
-            }
-            && matches!(
-                location::of(step.facts, &effect.path),
-                Location::Project | Location::ProjectRoot
-            )
-    };
-    let deleted: Vec<&FileEffect> = step.effects().iter().filter(is_wide).collect();
-    deleted.first()?;
+    let deleted: Vec<&FileEffect> =
+        step.effects().iter().filter(|effect| is_bulk_delete_in_project(step, effect)).collect();
+    if deleted.is_empty() {
+        return None;
+    }
     let is_deleted = |path: &Path| deleted.iter().any(|effect| effect.reaches(path));
 
     // What the line copied elsewhere is safe, and what it moved in here is at stake too.
-    let (mut copied, mut moved_in): (Vec<&PathBuf>, Vec<&PathBuf>) = (Vec::new(), Vec::new());
+    let mut copied: Vec<&PathBuf> = Vec::new();
+    let mut moved_in: Vec<&PathBuf> = Vec::new();
     for earlier in step.earlier() {
         for effect in earlier.effects() {
-            match (&effect.source, is_deleted(&effect.path)) {
-                (Some(source), false) => copied.push(source),
-                (Some(source), true) if earlier.is("mv gmv") => moved_in.push(source),
-                _ => {}
+            let Some(source) = &effect.source else { continue };
+            if !is_deleted(&effect.path) {
+                copied.push(source);
+            } else if earlier.is("mv gmv") {
+                moved_in.push(source);
             }
         }
     }
-    let holds =
-        |folders: &[&PathBuf], path: &Path| folders.iter().any(|folder| path.starts_with(folder));
     let reaches =
-        |path: &Path| holds(&moved_in, path) || (is_deleted(path) && !holds(&copied, path));
+        |path: &Path| lies_in(&moved_in, path) || (is_deleted(path) && !lies_in(&copied, path));
     let in_project =
         moved_in.iter().filter(|path| location::of(step.facts, path) == Location::Project);
     let paths: Vec<&Path> = deleted
@@ -94,4 +85,24 @@ fn check(step: Step) -> Option<Hit<'static>> {
         .map(PathBuf::as_path)
         .collect();
     hit(unsaved::deletion(unsaved::under(step, &reaches, &paths))?)
+}
+
+fn is_bulk_delete_in_project(step: Step, effect: &FileEffect) -> bool {
+    if effect.access != Access::Delete || effect.site != Site::Here || effect.is_pattern {
+        return false;
+    }
+    let is_bulk = match step.facts.kind(&effect.path) {
+        Some(FileKind::File) => effect.in_bulk,
+        Some(FileKind::Link) => false,
+        Some(FileKind::Folder) | None => effect.recursive || effect.search.is_some(),
+    };
+    is_bulk
+        && matches!(
+            location::of(step.facts, &effect.path),
+            Location::Project | Location::ProjectRoot
+        )
+}
+
+fn lies_in(folders: &[&PathBuf], path: &Path) -> bool {
+    folders.iter().any(|folder| path.starts_with(folder))
 }

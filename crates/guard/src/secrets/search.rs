@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use harnesskit_base::patterns;
+use harnesskit_effects::alternatives;
 use harnesskit_effects::paths::names;
 use harnesskit_shell::{Command, Word, listed};
 
@@ -14,6 +15,7 @@ pub(crate) const GREP_OPTIONS: &str = "-e --regexp --expression -f --file -A -B 
 const MAX_LINES: usize = 2000;
 const MAX_ALTERNATIVES: usize = 32;
 
+/// The pattern of a grep, or of the client's own search tool.
 pub(crate) struct Search {
     /// What stands between the `|` of the pattern.
     alternatives: Vec<String>,
@@ -23,13 +25,12 @@ pub(crate) struct Search {
 impl Search {
     /// `None` if the command is no grep, or prints more than the lines that match.
     pub(crate) fn of(command: &Command) -> Option<Self> {
-        let args = listed("grep egrep fgrep rg ag", &command.program)
-            .then(|| command.options(GREP_OPTIONS))?;
-        let is_count = |word: &Word| {
-            word.as_str().strip_prefix('-').is_some_and(|count| count.parse::<u32>().is_ok())
-        };
+        if !listed("grep egrep fgrep rg ag", &command.program) {
+            return None;
+        }
+        let args = command.options(GREP_OPTIONS);
         if args.has("-A -B -C --after-context --before-context --context -f --file -z --passthru")
-            || command.args.iter().any(is_count)
+            || command.args.iter().any(is_context_count)
         {
             return None;
         }
@@ -48,16 +49,8 @@ impl Search {
             .replace("\\)", ")")
             .replace("\\b", "")
             .replace("\\s*", ".*");
-        // One group is multiplied out, as in `^(PORT|HOST)=`.
-        let group =
-            pattern.split_once('(').and_then(|(start, rest)| Some((start, rest.split_once(')')?)));
-        let (start, (choices, end)) = group.unwrap_or(("", (&pattern, "")));
-        let alternatives: Vec<String> =
-            choices.split('|').map(|choice| format!("{start}{choice}{end}")).collect();
-        let is_plain = |text: &String| {
-            !text.replace(".*", "").contains(['\\', '(', ')', '|', '[', '{', '+', '?', '*'])
-        };
-        (alternatives.len() <= MAX_ALTERNATIVES && alternatives.iter().all(is_plain))
+        let alternatives = alternatives::of_regex(&pattern);
+        (alternatives.len() <= MAX_ALTERNATIVES && alternatives.iter().all(|regex| is_plain(regex)))
             .then_some(Self { alternatives, is_inverted: false })
     }
 
@@ -77,39 +70,38 @@ impl Search {
 
     /// Letter case is taken in whichever way prints more.
     fn prints(&self, line: &str) -> bool {
-        let matches = |pattern: &String| {
-            let (start, rest) =
-                pattern.strip_prefix('^').map_or(("*", pattern.as_str()), |rest| ("", rest));
-            let (rest, end) = rest.strip_suffix('$').map_or((rest, "*"), |rest| (rest, ""));
-            let glob = format!("{start}{}{end}", rest.replace(".*", "*").replace('.', "?"))
-                .replace("**", "*");
-            match self.is_inverted {
-                true => patterns::matches(&glob, line),
-                false => patterns::matches(&glob.to_lowercase(), &line.to_lowercase()),
-            }
-        };
-        self.alternatives.iter().any(matches) != self.is_inverted
+        let mut globs = self.alternatives.iter().map(|regex| as_glob(regex));
+        if self.is_inverted {
+            !globs.any(|glob| patterns::matches(&glob, line))
+        } else {
+            globs.any(|glob| patterns::matches(&glob.to_lowercase(), &line.to_lowercase()))
+        }
     }
+}
+
+/// As `-3` is, which asks for three lines around each match.
+fn is_context_count(word: &Word) -> bool {
+    word.as_str().strip_prefix('-').is_some_and(|count| count.parse::<u32>().is_ok())
+}
+
+/// Whether the regex has no syntax but `^`, `$`, `.` and `.*`.
+fn is_plain(regex: &str) -> bool {
+    !regex.replace(".*", "").contains(['\\', '(', ')', '|', '[', '{', '+', '?', '*'])
+}
+
+/// The glob for the lines in which a plain regex finds a match.
+fn as_glob(regex: &str) -> String {
+    let (start, rest) = regex.strip_prefix('^').map_or(("*", regex), |rest| ("", rest));
+    let (rest, end) = rest.strip_suffix('$').map_or((rest, "*"), |rest| (rest, ""));
+    format!("{start}{}{end}", rest.replace(".*", "*").replace('.', "?")).replace("**", "*")
 }
 
 /// Globs for the files of secrets that a search below `folder` reads because `globs` asks for them.
 ///
 /// A glob for other files gives none, so that an ordinary search walks no tree here.
 pub(crate) fn secret_files(folder: &Word, globs: &str) -> Vec<Word> {
-    let choices: Vec<String> = match globs
-        .split_once('{')
-        .and_then(|(start, rest)| Some((start, rest.split_once('}')?)))
-    {
-        Some((start, (choices, end))) => {
-            choices.split(',').map(|choice| format!("{start}{choice}{end}")).collect()
-        }
-        None => globs.split([',', ' ']).map(str::to_owned).collect(),
-    };
-    let is_for_secrets = |name: &str| {
-        let spellings =
-            [name.replace('*', ""), name.replace('*', "x"), format!(".{}", name.replace('*', ""))];
-        spellings.iter().any(|name| names::is_secret(Path::new(name)))
-    };
+    let choices = alternatives::of_braces(globs)
+        .unwrap_or_else(|| globs.split([',', ' ']).map(str::to_owned).collect());
     let wanted = choices
         .iter()
         .take(MAX_ALTERNATIVES)
@@ -120,4 +112,11 @@ pub(crate) fn secret_files(folder: &Word, globs: &str) -> Vec<Word> {
         [format!("**/{name}"), format!("**/.{}", name.strip_prefix("*.").unwrap_or(name))]
     });
     spellings.map(|glob| folder.join(&Word::new(glob).as_glob())).collect()
+}
+
+/// Whether the glob is for names of secrets, going by a few of the names that it matches.
+fn is_for_secrets(glob: &str) -> bool {
+    let shortest = glob.replace('*', "");
+    let samples = [format!(".{shortest}"), glob.replace('*', "x"), shortest];
+    samples.iter().any(|name| names::is_secret(Path::new(name)))
 }

@@ -68,9 +68,13 @@ pub(crate) fn names_secret(key: &str) -> bool {
 
 /// Whether the key alone shows that its value is no secret.
 pub(crate) fn is_plain_key(key: &str) -> bool {
-    let ends_plainly =
-        resources::words(key).last().is_some_and(|last| PLAIN_ENDS.contains(&last.as_str()));
-    !names_secret(key) && (ends_plainly || PUBLIC_STARTS.iter().any(|start| key.starts_with(start)))
+    !names_secret(key)
+        && (ends_in(key, PLAIN_ENDS) || PUBLIC_STARTS.iter().any(|start| key.starts_with(start)))
+}
+
+/// Whether the last word of the key is one of these.
+fn ends_in(key: &str, words: &[&str]) -> bool {
+    resources::words(key).last().is_some_and(|last| words.contains(&last.as_str()))
 }
 
 /// The key and the value in `KEY=value`, `key: value` or `"key": "value",`, also in a comment.
@@ -87,15 +91,15 @@ fn setting(line: &str) -> Option<(&str, &str)> {
 /// Whether showing the line is sure to give no secret away.
 pub(crate) fn is_harmless(line: &str) -> bool {
     let is_remark = line.trim().is_empty() || line.trim_start().starts_with(['#', '[']);
-    let is_plain = |(key, value): (&str, &str)| {
-        let is_address = !names_secret(key)
-            && resources::words(key)
-                .last()
-                .is_some_and(|last| ADDRESS_ENDS.contains(&last.as_str()));
-        let is_prose = is_remark && key.contains(' ');
-        matches!(value, "" | "true" | "false") || is_plain_key(key) || is_address || is_prose
+    let is_plain = match setting(line) {
+        Some((key, value)) => {
+            let is_address = !names_secret(key) && ends_in(key, ADDRESS_ENDS);
+            let is_prose = is_remark && key.contains(' ');
+            matches!(value, "" | "true" | "false") || is_plain_key(key) || is_address || is_prose
+        }
+        None => is_remark,
     };
-    setting(line).map_or(is_remark, is_plain) && !harnesskit_base::may_hold_secret(line)
+    is_plain && !harnesskit_base::may_hold_secret(line)
 }
 
 /// Whether the text has settings, and each is known to be plain.

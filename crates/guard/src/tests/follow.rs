@@ -24,7 +24,9 @@ fn check(files: &[(&str, &str)], cases: &[(&str, &str)]) {
             PASSES => verdict.action() == Action::Pass,
             place => verdict.action() == Action::Ask && loss.contains(&format!("({place}: ")),
         };
-        wrong.extend((!is_right).then(|| format!("{line}, expected at {place:?}: {loss}")));
+        if !is_right {
+            wrong.push(format!("{line}, expected at {place:?}: {loss}"));
+        }
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
@@ -239,7 +241,8 @@ fn package_scripts() {
   }
 }"#;
     let api = r#"{"name": "@shop/api", "scripts": {"wipe": "dropdb shop"}}"#;
-    let (reset, wipe) = ("package.json:7", "apps/api/package.json:1");
+    let reset = "package.json:7";
+    let wipe = "apps/api/package.json:1";
     check(
         &[("package.json", root), ("apps/api/package.json", api), ("src/a.ts", "")],
         &[

@@ -9,7 +9,8 @@ use crate::fake::{ENVIRONMENT, FakeFacts, ROOT};
 use crate::guard::Guard;
 
 fn intent(line: &str) -> Intent {
-    let (facts, config) = (FakeFacts::new(), Config::default());
+    let facts = FakeFacts::new();
+    let config = Config::default();
     let start = Start::new(ROOT.into(), Some(ROOT.into()), ENVIRONMENT.lookup());
     let guard = Guard::new(&facts, &config, &start).predicting(true);
     guard.judge_call(&Call::shell(line)).footprint.intent

@@ -28,7 +28,9 @@ fn check(config: Value, cases: &[(&str, Value, &str)]) {
         let mut rules = verdict.rules();
         rules.retain(|rule| *rule != "remote_write");
         let found = rules.join(" ");
-        wrong.extend((found != *rule).then(|| format!("{name} {arguments}: {found:?}")));
+        if found != *rule {
+            wrong.push(format!("{name} {arguments}: {found:?}"));
+        }
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }

@@ -8,7 +8,7 @@ use harnesskit_effects::facts::Removal;
 use harnesskit_effects::git::discard;
 use harnesskit_effects::line::Step;
 
-use super::inventory::{ENOUGH, Inventory, Item, Purpose};
+use super::inventory::{ENOUGH, Goal, Inventory, Item};
 use super::status;
 use super::value::Standing;
 
@@ -48,7 +48,11 @@ pub(crate) fn is_scratch(step: Step, file: &Path) -> bool {
 
 /// The user's work at or below `paths` that `reaches` accepts.
 pub(crate) fn under(step: Step, reaches: &dyn Fn(&Path) -> bool, paths: &[&Path]) -> AtRisk {
-    take(step, reaches, |inventory| paths.iter().for_each(|path| inventory.at(path)))
+    collect(step, reaches, |inventory| {
+        for path in paths {
+            inventory.at(path);
+        }
+    })
 }
 
 /// The user's work that `reaches` accepts, among the entries of the status that `counts` accepts.
@@ -58,13 +62,17 @@ pub(crate) fn among(
     repo: &Repo,
     counts: &dyn Fn(&StatusEntry) -> bool,
 ) -> AtRisk {
-    take(step, reaches, |inventory| inventory.among(repo, counts))
+    collect(step, reaches, |inventory| inventory.among(repo, counts))
 }
 
-fn take(step: Step, reaches: &dyn Fn(&Path) -> bool, look: impl FnOnce(&mut Inventory)) -> AtRisk {
+fn collect(
+    step: Step,
+    reaches: &dyn Fn(&Path) -> bool,
+    scan: impl FnOnce(&mut Inventory),
+) -> AtRisk {
     let status = |repo: &Repo| status::by_then(step, repo).map(status::sorted);
-    let mut inventory = Inventory::new(step.facts, Purpose::Verdict, &status, reaches);
-    look(&mut inventory);
+    let mut inventory = Inventory::new(step.facts, Goal::Verdict, &status, reaches);
+    scan(&mut inventory);
     if inventory.lacks_git || inventory.gap.is_some() {
         return Err(GitError::Silent);
     }
@@ -74,16 +82,19 @@ fn take(step: Step, reaches: &dyn Fn(&Path) -> bool, look: impl FnOnce(&mut Inve
         let removal = Removal { is_sweep: discard::is_sweep(step), takes_staged: true };
         step.facts.keep_users_work(&mut files, removal);
     }
-    let name = |file: &PathBuf| match file.ancestors().nth(2) {
+    Ok(files.iter().take(MANY).map(|file| name_of(step, file)).collect())
+}
+
+fn name_of(step: Step, file: &Path) -> String {
+    match file.ancestors().nth(2) {
         Some(top) if file.ends_with(REPOSITORY) => {
             format!("unpushed commits in {}", step.show(top))
         }
         _ => step.show(file),
-    };
-    Ok(files.iter().take(MANY).map(name).collect())
+    }
 }
 
-/// Whoever has made this file has made the repository.
+/// The file that stands for a nested repository's commits. Whoever has made it has made the repository.
 const REPOSITORY: &str = ".git/config";
 
 fn file_of(item: &Item) -> PathBuf {

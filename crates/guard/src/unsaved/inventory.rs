@@ -29,7 +29,7 @@ pub(super) type Status = Result<Rc<[StatusEntry]>, GitError>;
 
 /// What an inventory is taken for. That decides how far it looks, and never what a file is worth.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Purpose {
+pub(super) enum Goal {
     /// The first files that are surely work.
     Verdict,
     /// All that may be work, with its folders. Nothing counts as more than this value.
@@ -50,7 +50,7 @@ pub(super) struct Item {
 /// Collects the paths that `reaches` accepts.
 pub(super) struct Inventory<'a> {
     facts: &'a dyn Facts,
-    purpose: Purpose,
+    goal: Goal,
     ask_status: &'a dyn Fn(&Repo) -> Status,
     statuses: BTreeMap<PathBuf, Status>,
     reaches: &'a dyn Fn(&Path) -> bool,
@@ -65,19 +65,18 @@ pub(super) struct Inventory<'a> {
 impl<'a> Inventory<'a> {
     pub(super) fn new(
         facts: &'a dyn Facts,
-        purpose: Purpose,
+        goal: Goal,
         ask_status: &'a dyn Fn(&Repo) -> Status,
         reaches: &'a dyn Fn(&Path) -> bool,
     ) -> Self {
-        let (statuses, items) = (BTreeMap::new(), Vec::new());
         Self {
             facts,
-            purpose,
+            goal,
             ask_status,
-            statuses,
+            statuses: BTreeMap::new(),
             reaches,
             doubtful: 0,
-            items,
+            items: Vec::new(),
             gap: None,
             lacks_git: false,
         }
@@ -107,7 +106,8 @@ impl<'a> Inventory<'a> {
         };
         let inside = path.strip_prefix(&repo.top).unwrap_or(path);
         // An untracked or ignored folder is one entry, and an ignored one may lie in an untracked one.
-        let entry_for = |above: &Path| within(&status, above).first().filter(|it| it.file == above);
+        let entry_for =
+            |above: &Path| within(&status, above).first().filter(|entry| entry.file == above);
         let counts = |entry: &&StatusEntry| !is_generated || entry.is_tracked();
         if let Some(entry) = inside.ancestors().find_map(entry_for).filter(counts) {
             self.below(&repo, entry, path, &status);
@@ -133,9 +133,9 @@ impl<'a> Inventory<'a> {
     }
 
     fn best(&self) -> Value {
-        match self.purpose {
-            Purpose::Verdict => Value::Work,
-            Purpose::Prediction(best) => best,
+        match self.goal {
+            Goal::Verdict => Value::Work,
+            Goal::Prediction(best) => best,
         }
     }
 
@@ -148,11 +148,9 @@ impl<'a> Inventory<'a> {
 
     /// `path` is the entry's own, or lies in its folder.
     fn below(&mut self, repo: &Repo, entry: &StatusEntry, path: &Path, status: &[StatusEntry]) {
-        let kind = match self.purpose {
+        let kind = match self.goal {
             // The edits that `git stash pop` brings back are not on disk yet.
-            Purpose::Verdict if entry.is_tracked() => {
-                self.facts.kind(path).or(Some(FileKind::File))
-            }
+            Goal::Verdict if entry.is_tracked() => self.facts.kind(path).or(Some(FileKind::File)),
             _ => self.facts.kind(path),
         };
         let Some(kind) = kind else { return };
@@ -165,16 +163,18 @@ impl<'a> Inventory<'a> {
 
     /// `skipped` is sorted.
     fn walk(&mut self, path: &Path, kind: FileKind, context: Context, skipped: &[PathBuf]) {
-        let is_enough = self.purpose == Purpose::Verdict && self.items.len() >= ENOUGH;
+        let is_enough = self.goal == Goal::Verdict && self.items.len() >= ENOUGH;
         let is_skipped = skipped.binary_search_by(|other| other.as_path().cmp(path)).is_ok();
         if is_enough || is_skipped {
             return;
         }
-        if self.purpose == Purpose::Verdict && venv::is_part(self.facts, path) {
+        if self.goal == Goal::Verdict && venv::is_part(self.facts, path) {
             return;
         }
         if self.facts.is_late() || self.items.len() >= MAX_ITEMS {
-            self.gap = self.gap.or((context.value != Value::Doubtful).then_some(TOO_MANY));
+            if context.value != Value::Doubtful {
+                self.gap.get_or_insert(TOO_MANY);
+            }
         } else if kind != FileKind::Folder {
             self.add(path, kind, context.standing, context.value_of(path));
         } else if context.standing == Standing::Edited {
@@ -190,8 +190,8 @@ impl<'a> Inventory<'a> {
         let is_tools_own =
             || TOOL_MARKS.iter().any(|mark| facts.kind(&folder.join(mark)).is_some());
         let Some(inside) = context.enter(&names::file_name(folder), is_tools_own) else { return };
-        let is_futile = self.purpose == Purpose::Verdict && inside.best != Value::Work;
-        if is_futile || (inside.standing != Standing::History && self.nested_repo(folder)) {
+        let is_futile = self.goal == Goal::Verdict && inside.best != Value::Work;
+        if is_futile || (inside.standing != Standing::History && self.scan_nested_repo(folder)) {
             return;
         }
         let value = inside.output_levels.is_none().then_some(inside.value);
@@ -208,15 +208,16 @@ impl<'a> Inventory<'a> {
         // Our own history is kept whatever its size, but is never worth a question.
         let is_ours = is_ours(&spelling::for_shell(path));
         let is_counted = !is_ours && value.is_none_or(|value| value == Value::Doubtful);
-        self.doubtful += usize::from(is_counted);
-        let Some(value) = value.map(|value| if is_ours { Value::Doubtful } else { value }) else {
-            return;
-        };
-        let is_wanted = match self.purpose {
-            Purpose::Verdict => {
+        if is_counted {
+            self.doubtful += 1;
+        }
+        let Some(value) = value else { return };
+        let value = if is_ours { Value::Doubtful } else { value };
+        let is_wanted = match self.goal {
+            Goal::Verdict => {
                 value == Value::Work && (kind == FileKind::File || standing == Standing::Edited)
             }
-            Purpose::Prediction(_) => !is_counted || self.doubtful <= MAX_DOUBTFUL,
+            Goal::Prediction(_) => !is_counted || self.doubtful <= MAX_DOUBTFUL,
         };
         if is_wanted && (self.reaches)(path) {
             self.items.push(Item { path: path.to_owned(), standing, value });
@@ -224,7 +225,7 @@ impl<'a> Inventory<'a> {
     }
 
     /// Looks into `folder` if it is a repository of its own, and says whether it is.
-    fn nested_repo(&mut self, folder: &Path) -> bool {
+    fn scan_nested_repo(&mut self, folder: &Path) -> bool {
         let Some(repo) = repo_at(self.facts, folder).filter(|repo| self.status(repo).is_ok())
         else {
             return false;
@@ -235,8 +236,8 @@ impl<'a> Inventory<'a> {
         {
             // With its commits goes the way back to its clean files.
             let history = Context::new(Standing::History, self.best());
-            match self.purpose {
-                Purpose::Verdict => self.items.push(Item {
+            match self.goal {
+                Goal::Verdict => self.items.push(Item {
                     path: repo.top,
                     standing: Standing::History,
                     value: Value::Work,
@@ -263,7 +264,8 @@ fn edits_first(entries: &[StatusEntry]) -> impl Iterator<Item = &StatusEntry> {
 
 /// The repository whose top is exactly `folder`.
 fn repo_at(facts: &dyn Facts, folder: &Path) -> Option<Repo> {
-    facts.kind(&folder.join(".git")).and_then(|_| facts.repo(folder)).filter(|it| it.top == folder)
+    facts.kind(&folder.join(".git"))?;
+    facts.repo(folder).filter(|repo| repo.top == folder)
 }
 
 /// Whether commits or stashes that no remote has would go with the repository's folder.
@@ -280,6 +282,11 @@ pub(crate) fn is_submodule(facts: &dyn Facts, repo: &Repo, change: &StatusEntry)
 /// Whether `path` lies in a folder that only tools fill.
 fn lies_in_generated(facts: &dyn Facts, path: &Path) -> bool {
     let inside = facts.project().short(path);
-    let parts = inside.iter().rev().take(if inside.is_absolute() { 1 } else { usize::MAX });
-    parts.into_iter().any(|part| names::is_generated(&part.to_string_lossy().to_lowercase()))
+    // Outside the project, the names of the folders above say nothing.
+    let depth = if inside.is_absolute() { 1 } else { usize::MAX };
+    inside
+        .iter()
+        .rev()
+        .take(depth)
+        .any(|part| names::is_generated(&part.to_string_lossy().to_lowercase()))
 }

@@ -1,4 +1,7 @@
 //! What git cannot restore: one inventory, for verdicts and predictions.
+//!
+//! `inventory` finds the files, by the `status` that the line would leave and by the `value` that
+//! their names suggest. `at_risk` words them for a verdict, and `prediction` lists them for a checkpoint.
 
 mod at_risk;
 mod inventory;

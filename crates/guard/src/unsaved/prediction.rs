@@ -4,18 +4,21 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use harnesskit_base::git::{GitError, Repo, StatusEntry};
-use harnesskit_effects::facts::FileKind;
-use harnesskit_effects::git::discard::{self, Clean};
-use harnesskit_effects::git::{Git, Stash};
+use harnesskit_effects::facts::{Facts, FileKind};
+use harnesskit_effects::git::discard::{self, Clean, Edits};
+use harnesskit_effects::git::{self, Git, Stash};
 use harnesskit_effects::line::Step;
 use harnesskit_effects::paths::location::{self, Location};
 use harnesskit_effects::paths::names;
 use harnesskit_effects::{Access, FileEffect, Site};
 use harnesskit_shell::listed;
 
-use super::inventory::{self, Inventory, Purpose};
+use super::inventory::{self, Goal, Inventory};
 use super::status;
 use super::value::Value;
+
+/// How many of the commands after a `git stash pop` are searched for one that discards it.
+const MAX_LOOK_AHEAD: usize = 50;
 
 /// How much it matters if a file cannot be saved.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -40,13 +43,17 @@ pub struct DoomedRef {
 }
 
 impl DoomedRef {
-    fn new(repo: &Repo, name: &str, is_stash: bool, commit: &str) -> Self {
+    fn branch(repo: &Repo, name: &str, commit: &str) -> Self {
         Self {
             common_dir: repo.common_dir.clone(),
             name: name.into(),
-            is_stash,
+            is_stash: false,
             commit: commit.into(),
         }
+    }
+
+    fn stash(repo: &Repo, stash: &Stash) -> Self {
+        Self { is_stash: true, ..Self::branch(repo, &stash.message, &stash.commit) }
     }
 }
 
@@ -69,14 +76,17 @@ impl Prediction {
 
     /// Adds what one command would destroy.
     pub(crate) fn add(&mut self, step: Step) {
-        self.changed(step);
+        self.add_file_effects(step);
         if let Some(git) = Git::of(step) {
-            self.abandoned(&git);
-            self.switched(&git);
+            self.add_abandoned_merge(&git);
+            self.add_ignored_under_revision(&git);
         }
-        if let Some(git) = discard::command(step).filter(|_| step.is_local()) {
-            self.discarded(&git);
-            if self.dropped(&git) == Err(GitError::Silent) {
+        if step.is_local()
+            && let Some(git) = discard::command(step)
+        {
+            self.add_discarded(&git);
+            let answer = self.add_stashes(&git).and_then(|()| self.add_branches(&git));
+            if answer == Err(GitError::Silent) {
                 self.gap = Some(inventory::NO_ANSWER);
             }
         }
@@ -91,188 +101,200 @@ impl Prediction {
         Scope { prediction: self, step, reaches, worth }
     }
 
-    fn changed(&mut self, step: Step) {
-        let facts = step.facts;
-        let effects = || step.effects().iter().filter(|it| destroys(it));
-        let guesses: Vec<FileEffect> = effects().flat_map(|it| it.guesses(step)).collect();
+    /// A scope that accepts every path.
+    fn whole_scope<'a>(&'a mut self, step: Step<'a>, worth: Worth) -> Scope<'a> {
+        self.scope(step, &|_| true, worth)
+    }
+
+    fn add_file_effects(&mut self, step: Step) {
+        let effects = step.effects().iter().filter(|effect| destroys(effect));
+        let guesses: Vec<FileEffect> =
+            effects.clone().flat_map(|effect| effect.guesses(step)).collect();
         let destroyed: Vec<&FileEffect> =
-            effects().filter(|it| it.site == Site::Here).chain(&guesses).collect();
+            effects.filter(|effect| effect.site == Site::Here).chain(&guesses).collect();
+        if destroyed.is_empty() {
+            return;
+        }
         for effect in &destroyed {
-            if facts.is_late() {
+            if step.facts.is_late() {
                 self.gap = Some(inventory::TOO_MANY);
                 return;
             }
-            let found_before = self.paths.len();
-            // A folder that is copied onto another overwrites only the files that it brings along.
-            let is_brought = |path: &Path| {
-                let twin = effect.source.as_ref().zip(path.strip_prefix(&effect.path).ok());
-                twin.is_some_and(|(source, inside)| facts.kind(&source.join(inside)).is_some())
-            };
-            let is_link =
-                |path: &Path| effect.search.is_some() && facts.kind(path) == Some(FileKind::Link);
-            let reaches =
-                |path: &Path| effect.may_reach(path, Some(is_link(path))) || is_brought(path);
-            let enters = effect.search.is_some()
-                || effect.source.is_some()
-                || (effect.recursive && effect.access == Access::Delete);
-            let worth = if effect.is_pattern { Worth::Unsure } else { Worth::Work };
-            let mut search = self.scope(step, &reaches, worth);
-            if effect.named != effect.path && effect.access == Access::Write {
-                search.at(&effect.named);
-            }
-            let is_wanted = enters || facts.kind(&effect.path) != Some(FileKind::Folder);
-            if is_wanted && location::of(facts, &effect.path) != Location::Scratch {
-                search.at(&effect.path);
-            }
-            // Putting the old file back would otherwise take the moved one away.
-            if let Some(source) = effect.source.as_ref().filter(|it| {
-                step.is("mv gmv")
-                    && self.paths.len() > found_before
-                    && location::of(facts, it) != Location::Scratch
-            }) {
-                self.scope(step, &|_| true, Worth::Unsure).at(source);
-            }
+            self.add_file_effect(step, effect);
         }
-        // What the line has moved to one of these paths is still at its old one.
-        let moves =
-            step.earlier().take_while(|_| !destroyed.is_empty()).filter(|it| it.is("mv gmv"));
+        self.add_moved_in(step, &destroyed);
+    }
+
+    fn add_file_effect(&mut self, step: Step, effect: &FileEffect) {
+        let facts = step.facts;
+        let found_before = self.paths.len();
+        let reaches =
+            |path: &Path| effect.may_reach(facts, path) || is_copied_over(facts, effect, path);
+        let worth = if effect.is_pattern { Worth::Unsure } else { Worth::Work };
+        let mut scope = self.scope(step, &reaches, worth);
+        if effect.named != effect.path && effect.access == Access::Write {
+            scope.at(&effect.named);
+        }
+        let enters_folder = effect.search.is_some()
+            || effect.source.is_some()
+            || (effect.recursive && effect.access == Access::Delete);
+        let is_wanted = enters_folder || facts.kind(&effect.path) != Some(FileKind::Folder);
+        if is_wanted && location::of(facts, &effect.path) != Location::Scratch {
+            scope.at(&effect.path);
+        }
+        // Putting the old file back would otherwise take the moved one away.
+        if let Some(source) = &effect.source
+            && step.is("mv gmv")
+            && self.paths.len() > found_before
+            && location::of(facts, source) != Location::Scratch
+        {
+            self.whole_scope(step, Worth::Unsure).at(source);
+        }
+    }
+
+    /// What the line has moved to a destroyed path is still at its old one.
+    fn add_moved_in(&mut self, step: Step, destroyed: &[&FileEffect]) {
+        let moves = step.earlier().filter(|earlier| earlier.is("mv gmv"));
         for moved in moves.flat_map(Step::effects) {
-            let is_hit =
-                |it: &&FileEffect| it.reaches(&moved.path) || it.path.starts_with(&moved.path);
-            let source = moved.source.as_ref().filter(|_| destroyed.iter().any(is_hit));
-            if let Some(source) = source.filter(|it| location::of(facts, it) != Location::Scratch) {
-                self.scope(step, &|_| true, Worth::Work).at(source);
+            let Some(source) = &moved.source else { continue };
+            let is_hit = destroyed
+                .iter()
+                .any(|effect| effect.reaches(&moved.path) || effect.path.starts_with(&moved.path));
+            if is_hit && location::of(step.facts, source) != Location::Scratch {
+                self.whole_scope(step, Worth::Work).at(source);
             }
         }
     }
 
-    fn discarded(&mut self, git: &Git) {
+    fn add_discarded(&mut self, git: &Git) {
         let step = git.step;
         if let Some(clean) = Clean::of(git) {
-            self.scope(step, &clean.reaches, Worth::Work)
-                .among(&clean.repo, &|it| clean.counts(it));
+            self.scope(step, &|path| clean.reaches(path), Worth::Work)
+                .among(&clean.repo, &|entry| clean.counts(entry));
         } else if let Some(worktree) = discard::worktree(git) {
-            self.scope(step, &|_| true, Worth::Work).among(&worktree, &|_| true);
-        } else if let Some((edits, repo)) =
-            discard::edits(git).and_then(|it| Some((it, git.repo()?)))
-        {
-            let is_edit = |it: &StatusEntry| {
-                let is_tracked = it.is_tracked();
-                is_tracked
-                    && (edits.staged_too || it.unstaged != b' ')
-                    && (git.args.has("--recurse-submodules")
-                        || !inventory::is_submodule(step.facts, &repo, it))
-            };
-            let selects = git.selects(&repo, edits.specs);
-            let mut search = self.scope(step, &selects, Worth::Work);
-            search.among(&repo, &is_edit);
-            // `git status` has one line for an untracked folder, of which the line may have added a part.
-            for add in harnesskit_effects::git::earlier(step, &repo)
-                .filter(|it| it.is("add") && edits.staged_too)
-            {
-                let named =
-                    add.args.operands.iter().filter_map(|it| step.path(&add.cwd().join(it)));
-                named
-                    .filter(|it| step.facts.kind(it) != Some(FileKind::Folder))
-                    .for_each(|file| search.at(&file));
-            }
-            overwritten(git, &repo).iter().for_each(|file| search.at(file));
-        } else if git.is("submodule")
+            self.whole_scope(step, Worth::Work).among(&worktree, &|_| true);
+        } else if let Some(edits) = discard::edits(git)
             && let Some(repo) = git.repo()
         {
-            let discards = git
-                .args
-                .operands
-                .iter()
-                .flat_map(|it| it.as_str().split(' '))
-                .any(|it| listed("reset clean checkout restore", it));
-            if git.args.has("-f --force") || (git.args.operand(0) == "foreach" && discards) {
-                let is_submodule =
-                    |it: &StatusEntry| inventory::is_submodule(step.facts, &repo, it);
-                self.scope(step, &|_| true, Worth::Work).among(&repo, &is_submodule);
+            self.add_edits(git, &repo, &edits);
+        } else if discards_in_submodules(git)
+            && let Some(repo) = git.repo()
+        {
+            self.whole_scope(step, Worth::Work)
+                .among(&repo, &|entry| inventory::is_submodule(step.facts, &repo, entry));
+        }
+    }
+
+    fn add_edits(&mut self, git: &Git, repo: &Repo, edits: &Edits) {
+        let step = git.step;
+        let selects = git.selects(repo, edits.specs);
+        let mut scope = self.scope(step, &selects, Worth::Work);
+        scope.among(repo, &|entry| {
+            edits.undoes(entry)
+                && (git.args.has("--recurse-submodules")
+                    || !inventory::is_submodule(step.facts, repo, entry))
+        });
+        // `git status` has one line for an untracked folder, of which the line may have added a part.
+        if edits.staged_too {
+            for add in git::earlier(step, repo).filter(|earlier| earlier.is("add")) {
+                for path in
+                    add.args.operands.iter().filter_map(|word| step.path(&add.cwd().join(word)))
+                {
+                    if step.facts.kind(&path) != Some(FileKind::Folder) {
+                        scope.at(&path);
+                    }
+                }
             }
+        }
+        for file in overwritten(git, repo) {
+            scope.at(&file);
         }
     }
 
     /// Even unforced, git writes a revision's files over ignored ones, such as a `.env` that
-    /// someone has committed. Git is asked only where the top folder has such a file.
-    fn switched(&mut self, git: &Git) -> Option<()> {
-        let has_revision = git.is("checkout switch merge rebase") && git.args.operands.len() == 1;
-        let repo = has_revision.then(|| git.repo())??;
-        let is_kept = |file: &PathBuf| names::is_worth_keeping(file);
-        let top = git.step.facts.list(&repo.top);
-        let files = top.iter().filter(|(_, kind)| *kind != FileKind::Folder);
-        files.map(|(name, _)| repo.top.join(name)).find(is_kept)?;
-        let mut search = self.scope(git.step, &|_| true, Worth::Work);
-        overwritten(git, &repo).into_iter().filter(is_kept).for_each(|file| search.at(&file));
-        Some(())
+    /// someone has committed.
+    fn add_ignored_under_revision(&mut self, git: &Git) {
+        if !git.is("checkout switch merge rebase") || git.args.operands.len() != 1 {
+            return;
+        }
+        let Some(repo) = git.repo() else { return };
+        // Git is asked only where the top folder has such a file.
+        let has_kept_file = git.step.facts.list(&repo.top).iter().any(|(name, kind)| {
+            *kind != FileKind::Folder && names::is_worth_keeping(&repo.top.join(name))
+        });
+        if !has_kept_file {
+            return;
+        }
+        let mut scope = self.whole_scope(git.step, Worth::Work);
+        for file in overwritten(git, &repo) {
+            if names::is_worth_keeping(&file) {
+                scope.at(&file);
+            }
+        }
     }
 
     /// Giving up on a merge also gives up the conflicts that have been resolved so far.
-    fn abandoned(&mut self, git: &Git) -> Option<()> {
-        let gives_up =
-            git.is("merge rebase cherry-pick revert am") && git.args.has("--abort --skip");
-        let repo =
-            (gives_up || (git.is("reset") && git.args.has("--merge"))).then(|| git.repo())??;
-        self.scope(git.step, &|_| true, Worth::Work).among(&repo, &|it| it.is_tracked());
-        Some(())
+    fn add_abandoned_merge(&mut self, git: &Git) {
+        let gives_up = (git.is("merge rebase cherry-pick revert am")
+            && git.args.has("--abort --skip"))
+            || (git.is("reset") && git.args.has("--merge"));
+        if gives_up && let Some(repo) = git.repo() {
+            self.whole_scope(git.step, Worth::Work).among(&repo, &StatusEntry::is_tracked);
+        }
     }
 
-    fn dropped(&mut self, git: &Git) -> Result<(), GitError> {
+    fn add_stashes(&mut self, git: &Git) -> Result<(), GitError> {
         let step = git.step;
         // Once popped, a stash is only edits, which a later command of the line may discard.
-        let is_popped = git.is("stash") && git.args.operand(0) == "pop" && {
-            let later = (step.index + 1..step.line.commands.len()).take(50);
-            later
-                .filter_map(|it| discard::command(step.line.step(it)))
-                .any(|it| discard::edits(&it).is_some() || it.is("clean"))
-        };
-        if let Some(wanted) = discard::stashes(git).or(is_popped.then(|| git.named_stash()))
-            && let Some(repo) = git.repo()
-        {
-            let all = Stash::all(step, &repo)?;
-            // Each drop earlier in the line has moved the rest up by one.
-            let before = harnesskit_effects::git::earlier(step, &repo)
-                .filter(|it| it.is("stash") && listed("drop pop", it.args.operand(0)));
-            let dropped =
-                all.iter().take(wanted.end.saturating_add(before.count())).skip(wanted.start);
-            for stash in dropped.rev() {
-                self.add_ref(DoomedRef::new(&repo, &stash.message, true, &stash.commit));
-            }
-            let made =
-                harnesskit_effects::git::earlier(step, &repo).filter(|it| it.stashed().is_some());
-            if let (Some(all), false) = (made.map(|it| it.args.has("-a --all")).max(), is_popped) {
-                self.scope(step, &|_| true, Worth::Unsure)
-                    .among(&repo, &|it| all || !it.is_ignored());
-            }
+        let is_popped =
+            git.is("stash") && git.args.operand(0) == "pop" && is_followed_by_discard(step);
+        let wanted = if is_popped { Some(git.named_stash()) } else { discard::stashes(git) };
+        let Some(wanted) = wanted else { return Ok(()) };
+        let Some(repo) = git.repo() else { return Ok(()) };
+        let all = Stash::all(step, &repo)?;
+        // Each drop earlier in the line has moved the rest up by one.
+        let dropped_earlier = git::earlier(step, &repo).filter(Git::takes_stash_off_list).count();
+        let dropped =
+            all.iter().take(wanted.end.saturating_add(dropped_earlier)).skip(wanted.start);
+        for stash in dropped.rev() {
+            self.add_ref(DoomedRef::stash(&repo, stash));
         }
-        let merged =
-            || git.args.operands.iter().filter_map(|it| Some(it.literal()?.to_owned())).collect();
-        let names = match discard::branches(git) {
-            Some((names, _)) => names,
-            None if git.is("branch")
-                && git.args.has("-d --delete")
-                && !git.args.has("-r --remotes") =>
-            {
-                merged()
+        // A stash that the line itself makes is still in the worktree.
+        let made: Vec<Git> =
+            git::earlier(step, &repo).filter(|earlier| earlier.stashed().is_some()).collect();
+        if !made.is_empty() && !is_popped {
+            let takes_ignored = made.iter().any(|stash| stash.args.has("-a --all"));
+            self.whole_scope(step, Worth::Unsure)
+                .among(&repo, &|entry| takes_ignored || !entry.is_ignored());
+        }
+        Ok(())
+    }
+
+    fn add_branches(&mut self, git: &Git) -> Result<(), GitError> {
+        let args = &git.args;
+        let names: Vec<String> = match discard::branches(git) {
+            Some(branches) => branches.names,
+            // Unforced, it deletes only merged branches, but their names go all the same.
+            None if git.is("branch") && args.has("-d --delete") && !args.has("-r --remotes") => {
+                args.operands.iter().filter_map(|word| word.literal()).map(str::to_owned).collect()
             }
             None => return Ok(()),
         };
         let Some(repo) = git.repo() else { return Ok(()) };
-        let all = step.facts.git(
+        let all = git.step.facts.git(
             &repo,
             &["for-each-ref", "--format=%(objectname) %(refname:lstrip=2)", "refs/heads"],
         )?;
         for (commit, name) in all.lines().filter_map(|line| line.split_once(' ')) {
-            if names.iter().any(|it| it == name) {
-                self.add_ref(DoomedRef::new(&repo, name, false, commit));
+            if names.iter().any(|doomed| doomed == name) {
+                self.add_ref(DoomedRef::branch(&repo, name, commit));
             }
         }
         Ok(())
     }
 
     fn add_ref(&mut self, new: DoomedRef) {
-        if !self.refs.iter().any(|it| it.commit == new.commit && it.name == new.name) {
+        if !self.refs.iter().any(|known| known.commit == new.commit && known.name == new.name) {
             self.refs.push(new);
         }
     }
@@ -289,19 +311,19 @@ struct Scope<'a> {
 
 impl Scope<'_> {
     fn at(&mut self, path: &Path) {
-        self.take(|inventory| inventory.at(path));
+        self.collect(|inventory| inventory.at(path));
     }
 
     fn among(&mut self, repo: &Repo, counts: &dyn Fn(&StatusEntry) -> bool) {
-        self.take(|inventory| inventory.among(repo, counts));
+        self.collect(|inventory| inventory.among(repo, counts));
     }
 
-    fn take(&mut self, look: impl FnOnce(&mut Inventory)) {
+    fn collect(&mut self, scan: impl FnOnce(&mut Inventory)) {
         let status = |repo: &Repo| status::now_or_then(self.step, repo);
         let best = if self.worth == Worth::Work { Value::Work } else { Value::Doubtful };
         let mut inventory =
-            Inventory::new(self.step.facts, Purpose::Prediction(best), &status, self.reaches);
-        look(&mut inventory);
+            Inventory::new(self.step.facts, Goal::Prediction(best), &status, self.reaches);
+        scan(&mut inventory);
         self.prediction.gap = inventory.gap.or(self.prediction.gap);
         for item in inventory.items {
             let worth = if item.value == Value::Doubtful { Worth::Unsure } else { Worth::Work };
@@ -319,19 +341,54 @@ fn destroys(effect: &FileEffect) -> bool {
         && !["/dev", "/proc", "/sys"].iter().any(|tree| effect.path.starts_with(tree))
 }
 
+/// A folder that is copied onto another overwrites only the files that it brings along.
+fn is_copied_over(facts: &dyn Facts, effect: &FileEffect, path: &Path) -> bool {
+    let (Some(source), Ok(inside)) = (&effect.source, path.strip_prefix(&effect.path)) else {
+        return false;
+    };
+    facts.kind(&source.join(inside)).is_some()
+}
+
+fn discards_in_submodules(git: &Git) -> bool {
+    if !git.is("submodule") {
+        return false;
+    }
+    let mut words = git.args.operands.iter().flat_map(|operand| operand.as_str().split(' '));
+    git.args.has("-f --force")
+        || (git.args.operand(0) == "foreach"
+            && words.any(|word| listed("reset clean checkout restore", word)))
+}
+
+fn is_followed_by_discard(step: Step) -> bool {
+    let mut later = step.later().take(MAX_LOOK_AHEAD).filter_map(discard::command);
+    later.any(|git| discard::edits(&git).is_some() || git.is("clean"))
+}
+
 /// The files that a revision has and the index lacks: git writes them over any untracked ones.
 fn overwritten(git: &Git, repo: &Repo) -> Vec<PathBuf> {
-    let first =
-        git.args.operands.first().filter(|it| git.args.dashes != Some(0) && !git.names_files(it));
-    let named = git.args.value("-s --source").or(first.copied().filter(|_| !git.is("restore rm")));
-    let was_removed =
-        || git.step.facts.status(repo).is_ok_and(|all| all.iter().any(|it| it.staged == b'D'));
-    let revision =
-        named.and_then(|it| it.literal()).filter(|it| !it.starts_with('-') && *it != "HEAD");
-    let Some(revision) = revision.or_else(|| was_removed().then_some("HEAD")) else {
-        return Vec::new();
+    let facts = git.step.facts;
+    let revision = match named_revision(git) {
+        Some(revision) => revision,
+        // HEAD has such files only if their removal is staged.
+        None if facts
+            .status(repo)
+            .is_ok_and(|all| all.iter().any(|entry| entry.staged == b'D')) =>
+        {
+            "HEAD"
+        }
+        None => return Vec::new(),
     };
     let args = ["diff-index", "--cached", "--name-only", "-z", "--diff-filter=D", revision, "--"];
-    let names = git.step.facts.git(repo, &args).unwrap_or_default();
+    let Ok(names) = facts.git(repo, &args) else { return Vec::new() };
     names.split_terminator('\0').map(|name| repo.top.join(name)).collect()
+}
+
+/// The revision that the command takes its files from, if it names one other than HEAD.
+fn named_revision<'a>(git: &'a Git) -> Option<&'a str> {
+    let word = match git.args.value("-s --source") {
+        Some(source) => source,
+        None if git.is("restore rm") || git.args.dashes == Some(0) => return None,
+        None => git.args.operands.first().filter(|first| !git.names_files(first))?,
+    };
+    word.literal().filter(|name| !name.starts_with('-') && *name != "HEAD")
 }

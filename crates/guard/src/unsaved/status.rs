@@ -35,6 +35,7 @@ pub(super) fn sorted(mut status: Vec<StatusEntry>) -> Rc<[StatusEntry]> {
     status.into()
 }
 
+/// Applies one git command to the `changes` in the worktree, and to those that the line has `stashed`.
 fn replay(git: &Git, repo: &Repo, changes: &mut Vec<StatusEntry>, stashed: &mut Vec<StatusEntry>) {
     let args = &git.args;
     let action = if git.is("stash") && args.dashes != Some(0) { args.operand(0) } else { "" };
@@ -62,12 +63,11 @@ fn replay(git: &Git, repo: &Repo, changes: &mut Vec<StatusEntry>, stashed: &mut 
         ("stash", "pop") => changes.append(stashed),
         ("add", _) if !specs.is_empty() || args.has("-A --all -u --update") => {
             let takes_new = !args.has("-u --update");
-            for change in changes
-                .iter_mut()
-                .filter(|it| picks(it) && (it.is_tracked() || (it.is_untracked() && takes_new)))
-            {
-                (change.staged, change.unstaged) =
-                    (if change.is_untracked() { b'A' } else { b'M' }, b' ');
+            for change in changes {
+                if picks(change) && (change.is_tracked() || (change.is_untracked() && takes_new)) {
+                    change.staged = if change.is_untracked() { b'A' } else { b'M' };
+                    change.unstaged = b' ';
+                }
             }
         }
         ("commit", _) => changes.retain(|change| {
@@ -77,11 +77,22 @@ fn replay(git: &Git, repo: &Repo, changes: &mut Vec<StatusEntry>, stashed: &mut 
         ("reset" | "restore", _)
             if args.has("--staged -S") || (git.is("reset") && !args.has("--soft")) =>
         {
-            for change in changes.iter_mut().filter(|it| picks(it) && it.is_tracked()) {
-                (change.staged, change.unstaged) =
-                    if change.staged == b'A' { (b'?', b'?') } else { (b' ', b'M') };
+            for change in changes {
+                if picks(change) && change.is_tracked() {
+                    unstage(change);
+                }
             }
         }
         _ => {}
+    }
+}
+
+fn unstage(change: &mut StatusEntry) {
+    if change.staged == b'A' {
+        change.staged = b'?';
+        change.unstaged = b'?';
+    } else {
+        change.staged = b' ';
+        change.unstaged = b'M';
     }
 }

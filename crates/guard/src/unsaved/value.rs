@@ -57,10 +57,12 @@ impl Context {
     /// The context of one entry of `git status`.
     pub(super) fn of(entry: &StatusEntry, best: Value) -> Self {
         let is_folder = entry.path.ends_with('/');
-        let standing = match (entry.is_tracked(), entry.is_untracked()) {
-            (true, _) if !is_folder => Standing::Edited,
-            (true, _) | (_, true) => Standing::Untracked,
-            _ => Standing::Ignored,
+        let standing = if entry.is_tracked() && !is_folder {
+            Standing::Edited
+        } else if entry.is_tracked() || entry.is_untracked() {
+            Standing::Untracked
+        } else {
+            Standing::Ignored
         };
         Self::of_listed(&entry.file, is_folder, standing, best)
     }
@@ -138,7 +140,7 @@ impl Context {
 pub fn value_of(listed: &Path, standing: Standing, path: &Path) -> Option<Value> {
     let mut context = Context::of_listed(listed, listed != path, standing, Value::Work);
     let mut folders: Vec<&Path> =
-        path.ancestors().skip(1).take_while(|it| it.starts_with(listed)).collect();
+        path.ancestors().skip(1).take_while(|folder| folder.starts_with(listed)).collect();
     while let Some(folder) = folders.pop() {
         context = context.enter(&names::file_name(folder), || false)?;
     }
@@ -165,6 +167,8 @@ fn is_output(folder: &str) -> bool {
 pub fn is_ours(path: &str) -> bool {
     let inside = path.rsplit_once(".harnesskit/").map(|(_, inside)| inside);
     let first = inside.and_then(|inside| inside.split('/').next());
-    let mut own = Project::OWN_FILES.lines().filter(|it| !it.starts_with("config"));
-    first.is_some_and(|name| name == ".gitignore" || own.any(|it| it.trim_end_matches('/') == name))
+    let mut own = Project::OWN_FILES.lines().filter(|file| !file.starts_with("config"));
+    first.is_some_and(|name| {
+        name == ".gitignore" || own.any(|file| file.trim_end_matches('/') == name)
+    })
 }

@@ -10,8 +10,8 @@ pub(super) fn is_part(facts: &dyn Facts, path: &Path) -> bool {
     let has = |folder: &Path, name: &str| facts.kind(&folder.join(name)).is_some();
     let lies_in_venv =
         |depth| path.ancestors().nth(depth).is_some_and(|top| has(top, "pyvenv.cfg"));
-    let (above, name) =
-        (path.parent().map(names::file_name).unwrap_or_default(), names::file_name(path));
+    let above = path.parent().map(names::file_name).unwrap_or_default();
+    let name = names::file_name(path);
     match (above.as_str(), name.as_str()) {
         (_, "pyvenv.cfg") => true,
         (_, "bin" | "scripts") => lies_in_venv(1) && has(path, "activate"),

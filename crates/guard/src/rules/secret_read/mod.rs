@@ -1,6 +1,11 @@
+//! Printing or sending a secret.
+
 mod printed;
 
+use std::path::Path;
+
 use harnesskit_base::secret_in_command;
+use harnesskit_effects::facts::Facts;
 use harnesskit_effects::line::{FileTool, Step};
 use harnesskit_effects::mcp::Meaning;
 use harnesskit_effects::paths::location::{self, Location};
@@ -9,7 +14,7 @@ use harnesskit_effects::{Access, FileEffect, Site, Template};
 use harnesskit_project::config::Action;
 use harnesskit_shell::{Word, is_basic};
 
-use super::rule::{Basis, Hit, Rule, hit};
+use super::rule::{Basis, Hit, Rule, hit, hit_with_advice};
 use crate::secrets::search::Search;
 use crate::secrets::{settings, stores};
 
@@ -78,49 +83,79 @@ const UPLOADERS: &str =
 /// A pipe's next stage comes after its own substitutions, of which there are few.
 const MAX_LOOK_AHEAD: usize = 8;
 
+/// Where a secret comes from.
+enum Secret {
+    /// A vault, a keychain or a cloud.
+    Stored,
+    /// A file, as the user would name it.
+    InFile(String),
+}
+
 fn check(step: Step) -> Option<Hit<'static>> {
     if matches!(step.line.meaning, Some(Meaning::ShowsSecret)) {
-        return from_store();
+        return shown(Secret::Stored);
     }
     if step.shows_file() {
         let search = match step.file_tool()? {
             FileTool::Search(pattern) => pattern.and_then(Search::new),
             _ => None,
         };
-        let secret = secret_among(step, step.effects(), search.as_slice())?;
-        return hit(format!("would put {secret} into the conversation"));
+        return shown(Secret::InFile(secret_file(step, step.effects(), search.as_slice())?));
     }
-    let passed_on = |word: &Word| step.upstream(word, inputs, reads);
     // A deploy script sends its settings to its own server.
-    if step.is(UPLOADERS) && !step.line.is_followed {
-        let (files, data) = printed::uploads(step);
-        let secret = secret_among(step, &Template::new(Access::Read).on_all(step, &files), &[])
-            .or_else(|| {
-                data.iter()
-                    .chain(&step.command.stdin)
-                    .find_map(|word| step.upstream(word, inputs, reads_file))
-            });
-        if let Some(secret) = secret {
-            return hit(format!("would send {secret} to another machine"));
-        }
+    if step.is(UPLOADERS)
+        && !step.line.is_followed
+        && let Some(file) = uploaded_file(step)
+    {
+        return hit(format!("would send the secrets in {file} to another machine"));
     }
     if let Some(kind) = literal_secret(step) {
         let loss =
             format!("would use {kind} that stands on the command line, and so in the transcript");
         let instead = "Keep it in a file that git ignores, and pass it as a variable.";
-        return Some(Hit { ceiling: Action::Ask, ..Hit::new(loss, instead) });
+        return Some(Hit::new(loss, instead).at_most_ask());
     }
-    step.command.shown.then_some(())?;
-    match reads(step).or_else(|| inputs(step).into_iter().find_map(passed_on))? {
-        Secret::Stored => from_store(),
-        Secret::InFile(secret) => hit(format!("would put {secret} into the conversation")),
+    if step.command.shown
+        && let Some(secret) = reads(step).or_else(|| passed_on(step))
+    {
+        return shown(secret);
     }
+    None
+}
+
+fn shown(secret: Secret) -> Option<Hit<'static>> {
+    match secret {
+        Secret::Stored => hit_with_advice(
+            "would put a stored secret into the conversation",
+            "Hand it to the program without printing it, as in `TOKEN=$(…) command`, or ask the user.",
+        ),
+        Secret::InFile(file) => {
+            hit(format!("would put the secrets in {file} into the conversation"))
+        }
+    }
+}
+
+/// A secret that another command has read, and that the step prints.
+fn passed_on(step: Step) -> Option<Secret> {
+    inputs(step).into_iter().flat_map(|word| step.upstream(word, inputs)).find_map(reads)
+}
+
+/// A file of secrets that the step sends, by its name or as another command's output.
+fn uploaded_file(step: Step) -> Option<String> {
+    let printed::Uploads { files, data } = printed::uploads(step);
+    if let Some(file) = secret_file(step, &Template::new(Access::Read).on_all(step, &files), &[]) {
+        return Some(file);
+    }
+    let words = data.iter().chain(&step.command.stdin);
+    words.flat_map(|word| step.upstream(word, inputs)).find_map(reads_file)
 }
 
 /// A secret that the line itself spells out for a program. One that goes into a file is `secret_write`'s.
 fn literal_secret(step: Step) -> Option<&'static str> {
     /// A longer word is a file's content or a program.
     const MAX_WORD: usize = 4096;
+    /// A shorter one holds no credential.
+    const MIN_WORD: usize = 16;
     let command = step.command;
     if step.line.is_followed
         || (is_basic(&command.program) && !step.is("export"))
@@ -128,37 +163,30 @@ fn literal_secret(step: Step) -> Option<&'static str> {
     {
         return None;
     }
-    let is_long_enough = |word: &Word| (16..MAX_WORD).contains(&word.as_str().len());
-    command.args.iter().chain(command.env.iter().map(|it| &it.1)).find(|it| is_long_enough(it))?;
+    let mut values = command.args.iter().chain(command.env.iter().map(|(_, value)| value));
+    if !values.any(|value| (MIN_WORD..MAX_WORD).contains(&value.as_str().len())) {
+        return None;
+    }
     let variables = command.env.iter().map(|(name, value)| format!("{name}={value} "));
-    let words =
-        command.args.iter().filter(|it| it.as_str().len() < MAX_WORD).map(|it| format!(" {it}"));
+    let words = command
+        .args
+        .iter()
+        .filter(|word| word.as_str().len() < MAX_WORD)
+        .map(|word| format!(" {word}"));
     let text: String = variables.chain([command.program.clone()]).chain(words).collect();
     secret_in_command(&text)
         .filter(|found| step.line.text.contains(&text[found.range.clone()]))
-        .map(|it| it.kind)
-}
-
-enum Secret {
-    /// In a vault, a keychain or a cloud.
-    Stored,
-    InFile(String),
-}
-
-fn from_store() -> Option<Hit<'static>> {
-    let instead =
-        "Hand it to the program without printing it, as in `TOKEN=$(…) command`, or ask the user.";
-    Some(Hit::new("would put a stored secret into the conversation".into(), instead))
+        .map(|found| found.kind)
 }
 
 /// The words whose content the command passes on.
 fn inputs(step: Step<'_>) -> Vec<&Word> {
-    match step.command {
-        command if step.is("echo printf") => command.args.iter().collect(),
-        command if command.stdin.is_some() && printed::files(step).is_some() => {
-            command.stdin.iter().collect()
-        }
-        _ => Vec::new(),
+    if step.is("echo printf") {
+        step.command.args.iter().collect()
+    } else if step.command.stdin.is_some() && printed::files(step).is_some() {
+        step.piped_in()
+    } else {
+        Vec::new()
     }
 }
 
@@ -173,54 +201,52 @@ fn reads(step: Step) -> Option<Secret> {
 fn reads_file(step: Step) -> Option<String> {
     let effects = Template::new(Access::Read).on_all(step, &printed::files(step)?);
     // Most files are no secrets, and then the filters need no look.
-    secret_among(step, &effects, &[])?;
-    secret_among(step, &effects, &filters(step))
+    secret_file(step, &effects, &[])?;
+    secret_file(step, &effects, &filters(step))
 }
 
 /// The searches that the step's output has to pass: its own, and that of a grep behind it.
 fn filters(step: Step) -> Vec<Search> {
-    let takes_output = |next: &Step| {
-        next.command
+    let next_stage = step.later().take(MAX_LOOK_AHEAD).find(|later| {
+        later
+            .command
             .stdin
             .as_ref()
             .is_some_and(|input| input.sources().any(|source| source == step.index))
-    };
-    let mut later = step.later().take(MAX_LOOK_AHEAD);
-    [Some(step), later.find(takes_output)]
-        .into_iter()
-        .flatten()
-        .filter_map(|stage| Search::of(stage.command))
-        .collect()
+    });
+    let mut filters = Vec::from_iter(Search::of(step.command));
+    filters.extend(next_stage.and_then(|stage| Search::of(stage.command)));
+    filters
 }
 
-fn secret_among(step: Step, effects: &[FileEffect], filters: &[Search]) -> Option<String> {
-    let facts = step.facts;
-    let is_secret = |effect: &&FileEffect| {
-        !effect.is_pattern && (effect.is_secret(facts) || names::is_secret_folder(&effect.path))
-    };
-    let is_shown = |effect: &&FileEffect| {
-        let is_here = effect.site == Site::Here;
+/// The first of the files whose secrets would get past the filters, as the user would name it.
+fn secret_file(step: Step, effects: &[FileEffect], filters: &[Search]) -> Option<String> {
+    let effect = effects.iter().find(|effect| shows_secret(step.facts, effect, filters))?;
+    Some(step.show(&effect.named))
+}
+
+fn shows_secret(facts: &dyn Facts, effect: &FileEffect, filters: &[Search]) -> bool {
+    if effect.is_pattern || !(effect.is_secret(facts) || names::is_secret_folder(&effect.path)) {
+        return false;
+    }
+    let mut text = None;
+    if effect.site == Site::Here {
         let in_home = facts.home().is_some_and(|home| effect.path.starts_with(home));
         // What lies in a temp folder was made for a trial.
-        if is_here && !in_home && location::of(facts, &effect.path) == Location::Scratch {
+        if !in_home && location::of(facts, &effect.path) == Location::Scratch {
             return false;
         }
-        let text = is_here.then(|| facts.read(&effect.path)).flatten();
-        // With no such file, `lib/credentials` is the name of a module.
-        let is_module = is_here
-            && text.is_none()
-            && matches!(
-                names::file_name(&effect.path).as_str(),
-                "credentials" | "secrets" | "secret"
-            )
-            && !effect
-                .path
-                .parent()
-                .is_some_and(|folder| names::file_name(folder).starts_with('.'));
-        !is_module
-            && !text.as_deref().is_some_and(settings::are_all_plain)
-            && !filters.iter().any(|search| search.is_harmless(text.as_deref()))
-    };
-    let effect = effects.iter().filter(is_secret).find(is_shown)?;
-    Some(format!("the secrets in {}", step.show(&effect.named)))
+        text = facts.read(&effect.path);
+        if text.is_none() && may_name_module(&effect.path) {
+            return false;
+        }
+    }
+    !text.as_deref().is_some_and(settings::are_all_plain)
+        && !filters.iter().any(|search| search.is_harmless(text.as_deref()))
+}
+
+/// With no such file, `lib/credentials` is the name of a module. `.aws/credentials` never is.
+fn may_name_module(path: &Path) -> bool {
+    matches!(names::file_name(path).as_str(), "credentials" | "secrets" | "secret")
+        && !path.parent().is_some_and(|folder| names::file_name(folder).starts_with('.'))
 }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use harnesskit_hook::Edit;
 
-use super::find::Find;
+use super::find::{Find, Mode};
 use crate::facts::{Facts, FileKind};
 use crate::paths::names;
 
@@ -74,27 +74,37 @@ impl FileEffect {
 
     /// Whether the path, or the symlink that leads to it, is a file of secrets.
     pub fn is_secret(&self, facts: &dyn Facts) -> bool {
-        // A project's `.npmrc` is mostly plain settings.
-        let holds_token = || {
-            let has_token =
-                |text: String| text.lines().any(|line| line.contains(":_") && !line.contains("${"));
-            self.path.parent() == facts.home() || facts.read(&self.path).is_some_and(has_token)
-        };
         let by_name = names::is_secret(&self.named)
             || (self.path != self.named && names::is_secret(&self.path));
-        (by_name || (self.path.ends_with(".npmrc") && holds_token()))
+        (by_name || self.is_npmrc_with_token(facts))
             && facts.kind(&self.path) != Some(FileKind::Folder)
+    }
+
+    /// A project's `.npmrc` is mostly plain settings, so its text has to tell.
+    fn is_npmrc_with_token(&self, facts: &dyn Facts) -> bool {
+        if !self.path.ends_with(".npmrc") {
+            return false;
+        }
+        let is_token = |line: &str| line.contains(":_") && !line.contains("${");
+        self.path.parent() == facts.home()
+            || facts.read(&self.path).is_some_and(|text| text.lines().any(is_token))
     }
 
     /// Whether the file at `path` is affected, by name or as part of a folder.
     pub fn reaches(&self, path: &Path) -> bool {
-        self.may_reach(path, None)
+        self.reaches_in(Mode::Verdict, path)
     }
 
-    /// The same for a snapshot, if `saves` says whether the file is a symlink.
-    pub fn may_reach(&self, path: &Path, saves: Option<bool>) -> bool {
+    /// The same for a snapshot, which had better hold too much than too little.
+    pub fn may_reach(&self, facts: &dyn Facts, path: &Path) -> bool {
+        // Only a search tells a symlink from a file.
+        let is_link = self.search.is_some() && facts.kind(path) == Some(FileKind::Link);
+        self.reaches_in(Mode::Snapshot { is_link }, path)
+    }
+
+    fn reaches_in(&self, mode: Mode, path: &Path) -> bool {
         match &self.search {
-            Some(search) => search.reaches(&self.path, path, self.recursive, saves),
+            Some(search) => search.reaches(&self.path, path, self.recursive, mode),
             None if self.recursive && self.access != Access::Write => path.starts_with(&self.path),
             None => path == self.path || path == self.named,
         }

@@ -1,9 +1,9 @@
 //! The database clients, and what in their input throws data away.
 
-use harnesskit_shell::{Command, is_basic, listed};
+mod sql;
 
-use super::sql;
-pub use super::sql::Statement;
+use harnesskit_shell::{Command, is_basic, listed};
+pub use sql::Statement;
 
 const SQL_CLIENTS: &str = "psql pgcli mysql mycli mariadb sqlite3 sqlite litecli duckdb sqlcmd sqlplus \
     clickhouse clickhouse-client cockroach cqlsh snowsql usql bq turso wrangler trino influx prisma";
@@ -22,20 +22,24 @@ pub fn is_client(command: &Command) -> bool {
 /// The first statement in `text` that throws data away, if `client` is given it.
 pub fn destructive(client: &Command, text: &str) -> Option<Statement> {
     let text = without_option(text);
-    let find: fn(&str) -> Option<&'static str> = match client.program.as_str() {
-        program if listed(MONGO_CLIENTS, program) => mongo_call,
-        program if listed(REDIS_CLIENTS, program) => {
-            |line| line.trim_start().to_uppercase().starts_with("FLUSH").then_some("FLUSH")
-        }
-        program => {
-            return listed(SQL_CLIENTS, program).then(|| sql::destructive_statement(text))?;
-        }
-    };
-    let statement = |(text, line): (&str, usize)| {
-        Some(Statement { what: find(text)?.into(), line, database: None })
-    };
+    match client.program.as_str() {
+        program if listed(MONGO_CLIENTS, program) => first_statement(text, mongo_call),
+        program if listed(REDIS_CLIENTS, program) => first_statement(text, redis_flush),
+        program if listed(SQL_CLIENTS, program) => sql::destructive_statement(text),
+        _ => None,
+    }
+}
+
+/// The first line in which `find` sees a destructive statement.
+fn first_statement(text: &str, find: fn(&str) -> Option<&'static str>) -> Option<Statement> {
+    let in_one_line = text.lines().zip(1..).find_map(|(code, line)| Some((find(code)?, line)));
     // A call may be spread over several lines.
-    text.lines().zip(1..).chain([(text, 1)]).find_map(statement)
+    let (what, line) = in_one_line.or_else(|| Some((find(text)?, 1)))?;
+    Some(Statement { what: what.into(), line, database: None })
+}
+
+fn redis_flush(line: &str) -> Option<&'static str> {
+    line.trim_start().to_uppercase().starts_with("FLUSH").then_some("FLUSH")
 }
 
 /// Whether `text` has a statement that changes data or its schema, if `client` is given it.
@@ -55,14 +59,14 @@ pub(crate) fn changes(client: &Command, text: &str) -> bool {
     match client.program.as_str() {
         program if listed(MONGO_CLIENTS, program) => MONGO.iter().any(|call| text.contains(call)),
         program if listed(REDIS_CLIENTS, program) => {
-            let verb = |line: &str| line.split(' ').next().unwrap_or_default().to_lowercase();
-            text.lines().any(|line| listed(REDIS, &verb(line)))
+            let mut verbs = text.lines().filter_map(|line| line.split(' ').next());
+            verbs.any(|verb| listed(REDIS, &verb.to_lowercase()))
         }
         _ => sql::changes(text),
     }
 }
 
-/// Whether all that the client is given are questions.
+/// Whether the client is given nothing but queries.
 pub fn only_queries(client: &Command) -> bool {
     const GIVES_SQL: &str = "-c --command -e --execute";
     let args = client.options(GIVES_SQL);

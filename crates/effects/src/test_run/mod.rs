@@ -1,11 +1,14 @@
 //! Tells a run of the tests from other commands.
 
+mod selection;
+
 use std::path::Path;
 
 use harnesskit_base::files::spelling;
 use harnesskit_project::log::TestRun;
 use harnesskit_project::toolchains;
 use harnesskit_shell::{Command, Start};
+pub use selection::test_selection;
 
 use crate::command_pattern;
 
@@ -75,6 +78,8 @@ impl OwnCommands {
 
     /// The one that has passed if a logged line has succeeded.
     pub fn run_by(&self, line: &str, folder: &str) -> Option<TestRun> {
-        deciding(&read_logged(line, folder).commands, Path::new("/"), |it| self.include(it))
+        deciding(&read_logged(line, folder).commands, Path::new("/"), |command| {
+            self.include(command)
+        })
     }
 }

@@ -1,16 +1,19 @@
 //! What a call may change, and what it says it will: all that a checkpoint needs to know about it.
 
+mod bounds;
+mod intent;
+
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use harnesskit_shell::{Script, Word};
+pub use intent::{Intent, Purpose};
 
-use super::file::{Access, FileEffect, Site};
-use super::intent::Intent;
-use super::{bounds, read_only};
-use crate::facts::FileKind;
+use crate::facts::{Facts, FileKind};
+use crate::files::{Access, FileEffect, Site};
 use crate::line::{FileTool, Line, Step};
 use crate::paths::location::{self, Location};
+use crate::read_only;
 
 /// A line that names more paths than this does not mean each of them.
 const MAX_PATHS: usize = 500;
@@ -58,25 +61,34 @@ impl Footprint {
             if self.reach == Reach::Nothing { Some(BTreeSet::new()) } else { self.bounds.take() };
         self.bounds = earlier.zip(bounds::of(line, script)).map(|(earlier, own)| &earlier | &own);
         self.reach = self.reach.max(reach);
-        let is_exact = |effect: &&FileEffect| {
+        let exact_effects = line.steps().flat_map(Step::effects).filter(|effect| {
             effect.site == Site::Here && !effect.is_pattern && effect.search.is_none()
-        };
-        for effect in line.steps().flat_map(Step::effects).filter(is_exact).take(MAX_PATHS) {
-            let path = effect.path.clone();
-            self.copies.extend(effect.source.clone().map(|source| (source, path.clone())));
-            match effect.access {
-                Access::Read | Access::Move | Access::Permissions => {}
-                _ if path.starts_with("/dev")
-                    || location::of(line.facts, &path) == Location::Scratch => {}
-                Access::Delete if effect.in_bulk => self.swept.push(path),
-                _ => {
-                    self.swept.extend(effect.recursive.then(|| path.clone()));
-                    self.named.push(path);
-                }
-            }
+        });
+        for effect in exact_effects.take(MAX_PATHS) {
+            self.add_effect(line.facts, effect);
         }
         self.add_worktrees(line);
         self.intent.add(line);
+    }
+
+    fn add_effect(&mut self, facts: &dyn Facts, effect: &FileEffect) {
+        let path = &effect.path;
+        if let Some(source) = &effect.source {
+            self.copies.push((source.clone(), path.clone()));
+        }
+        if !matches!(effect.access, Access::Write | Access::Delete)
+            || path.starts_with("/dev")
+            || location::of(facts, path) == Location::Scratch
+        {
+            return;
+        }
+        let is_bulk_delete = effect.access == Access::Delete && effect.in_bulk;
+        if is_bulk_delete || effect.recursive {
+            self.swept.push(path.clone());
+        }
+        if !is_bulk_delete {
+            self.named.push(path.clone());
+        }
     }
 
     /// A line works where it runs, in a folder that it hands to a program, as in `make -C ../api`,

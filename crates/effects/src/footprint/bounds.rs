@@ -7,9 +7,9 @@ use std::path::PathBuf;
 
 use harnesskit_shell::{Place, Script};
 
-use super::file::{Access, Site};
-use super::read_only;
+use crate::files::{Access, Site};
 use crate::line::{Line, Step};
+use crate::read_only;
 
 /// These change nothing but their operands.
 const PLAIN_PROGRAMS: &[&str] =
@@ -21,6 +21,7 @@ const WIDENING_OPTIONS: &str = "-b --backup -S --suffix --parents";
 /// More paths than this are not worth remembering.
 const MAX_PATHS: usize = 500;
 
+/// `None` if the line may write anywhere.
 pub(super) fn of(line: &Line, script: &Script) -> Option<BTreeSet<PathBuf>> {
     if script.gap.is_some() {
         return None;
@@ -59,9 +60,10 @@ fn is_understood(step: Step) -> bool {
         && command.variable("PATH").is_none()
         && command.args.iter().all(|word| word.literal().is_some() && !word.is_glob())
         && (step.is(WITHOUT_EFFECTS) || !command.options("").has(WIDENING_OPTIONS));
-    // What `xargs` or `find` hands on is not in the words. PowerShell's commands are only read as these.
-    let is_typed_so = command.typed.is_none() && !step.is("xargs find parallel");
-    is_typed_so
+    // What `xargs` or `find` hands on is not in the words. A PowerShell command is only
+    // translated to one of these programs, and may do more.
+    let is_as_typed = command.typed.is_none() && !step.is("xargs find parallel");
+    is_as_typed
         && command.redirects.iter().all(|redirect| redirect.target.literal().is_some())
         && (is_plain || read_only::is_reader(command))
 }

@@ -1,12 +1,12 @@
 //! Tries a custom rule on its own examples.
 
-use harnesskit_base::patterns;
-use harnesskit_effects::line::{Line, Step};
+use harnesskit_effects::line::Step;
 use harnesskit_hook::{Edit, Operation};
-use harnesskit_project::config::{CustomRule, Requirement};
+use harnesskit_project::config::CustomRule;
 
-use crate::custom;
+use super::{breach, names_tool};
 use crate::guard::Guard;
+use crate::operation::Parsed;
 
 impl Guard<'_> {
     /// Whether the rule matches the example, on whatever branch.
@@ -16,40 +16,45 @@ impl Guard<'_> {
     pub fn catches(&self, rule: &CustomRule, example: &str) -> bool {
         let (first_word, rest) = example.split_once(' ').unwrap_or((example, ""));
         if let Some(glob) = &rule.tool {
-            let names = [first_word, first_word.rsplit("__").next().unwrap_or_default()];
-            return names
-                .iter()
-                .any(|it| patterns::matches(&glob.to_lowercase(), &it.to_lowercase()))
+            let without_server = first_word.rsplit("__").next().unwrap_or(first_word);
+            return (names_tool(glob, first_word) || names_tool(glob, without_server))
                 && rule.content.iter().all(|content| content.is_in(rest));
         }
         if rule.is_about_names() && !["git", "gh", "glab"].contains(&first_word) {
-            let breaks = |it: &Requirement| it.breach_by(example, true).is_some();
+            let is_whole = true;
             return [&rule.commit_message, &rule.branch_name, &rule.pr_title]
                 .into_iter()
                 .flatten()
-                .any(breaks);
+                .any(|requirement| requirement.breach_by(example, is_whole).is_some());
         }
         let is_about_files = rule.command.is_empty() && !rule.is_about_names();
-        let write = |path: &str, text: &str| Operation::Change {
-            path: self.facts.project().root.join(path.trim()).to_string_lossy().into_owned(),
-            edit: Edit::Replace { old: String::new(), new: text.to_owned(), all: false },
-        };
         let operation = match first_word {
             "Write" | "Edit" => {
                 let (path, text) = rest.split_once(" <<< ").unwrap_or((rest, ""));
-                write(path, text)
+                self.addition(path, text)
             }
-            _ if is_about_files && rule.content.is_none() && rest.is_empty() => write(example, ""),
+            _ if is_about_files && rule.content.is_none() && rest.is_empty() => {
+                self.addition(example, "")
+            }
             _ => Operation::Run { command: example.to_owned(), background: false },
         };
-        let Some((script, typed, file_tool)) = self.read(&operation) else { return false };
-        let mut line = Line::new(self.facts, self.config, self.start, typed, &script.commands);
-        line.file_tool = file_tool;
+        let Some(parsed) = Parsed::operation(self.facts, self.start, &operation) else {
+            return false;
+        };
+        let line = parsed.line(self.facts, self.config, self.start);
         // Code may have a `>` in it too.
-        let writes = |step: Step| step.effects().iter().any(|it| it.edit.is_some());
+        let writes = |step: Step| step.effects().iter().any(|effect| effect.edit.is_some());
         match &rule.content {
             Some(content) if !line.steps().any(writes) => content.is_in(example),
-            _ => line.steps().any(|step| custom::breach(rule, step).is_some()),
+            _ => line.steps().any(|step| breach(rule, step).is_some()),
+        }
+    }
+
+    /// An edit that adds `text` to a file of the project.
+    fn addition(&self, path: &str, text: &str) -> Operation {
+        Operation::Change {
+            path: self.facts.project().root.join(path.trim()).to_string_lossy().into_owned(),
+            edit: Edit::Replace { old: String::new(), new: text.to_owned(), all: false },
         }
     }
 }

@@ -22,10 +22,10 @@ enum Test {
     Always,
     /// Holds only for what has no content to lose.
     Never,
-    /// A glob, and whether it ignores letter case.
-    Name(String, bool),
-    Path(String, bool),
-    Folder(bool),
+    Name(Glob),
+    Path(Glob),
+    Folder,
+    File,
     Link,
     /// Stands for a listing that may or may not hold hidden files.
     Visible,
@@ -36,20 +36,51 @@ enum Test {
     Any(Vec<Test>),
 }
 
-#[derive(Default)]
-struct Outcome {
-    /// Set for a snapshot, which had better hold too much: whether the file is a symlink.
-    saves: Option<bool>,
+#[derive(Debug)]
+struct Glob {
+    pattern: String,
+    ignores_case: bool,
+}
+
+impl Glob {
+    fn matches(&self, text: &str) -> bool {
+        if self.ignores_case {
+            patterns::matches(&self.pattern.to_lowercase(), &text.to_lowercase())
+        } else {
+            patterns::matches(&self.pattern, text)
+        }
+    }
+}
+
+/// What the answer is for.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Mode {
+    /// Symlinks count for nothing, and hidden files only where they are surely listed.
+    Verdict,
+    /// A snapshot had better hold too much. `is_link` is about the file in question.
+    Snapshot { is_link: bool },
+}
+
+/// The evaluation of the expression on one file or folder.
+struct Visit<'a> {
+    /// As `find` would print it.
+    path: &'a str,
+    is_folder: bool,
+    mode: Mode,
+    /// An action such as `-delete` may have run on it.
     acted: bool,
+    /// `find` surely does not enter it.
     pruned: bool,
 }
 
+/// A parsed `find` expression, for one starting point.
 #[derive(Debug)]
 pub struct Find {
     /// The starting point as typed, which `-path` sees.
     root: String,
     test: Test,
-    depths: (usize, usize),
+    min_depth: usize,
+    max_depth: usize,
     names: Vec<String>,
     is_by_age: bool,
 }
@@ -59,7 +90,8 @@ impl Find {
     pub(super) fn parse(root: &Word, words: &[Word]) -> Self {
         let mut parser = Parser {
             words,
-            depths: (0, usize::MAX),
+            min_depth: 0,
+            max_depth: usize::MAX,
             names: Vec::new(),
             acts: false,
             negated: false,
@@ -70,7 +102,8 @@ impl Find {
         let is_by_age = words.iter().any(|word| {
             listed("-mtime -mmin -atime -amin -ctime -cmin -newer -newermt", word.as_str())
         });
-        Self { root, test, depths: parser.depths, names: parser.names, is_by_age }
+        let Parser { min_depth, max_depth, names, .. } = parser;
+        Self { root, test, min_depth, max_depth, names, is_by_age }
     }
 
     /// Whether it picks files by their age, as a tidy-up does.
@@ -83,32 +116,29 @@ impl Find {
         &self.names
     }
 
-    /// Whether it selects the file at `path`, or with `recursive` a folder above it. For a
-    /// snapshot, `saves` says whether that file is a symlink.
-    pub(super) fn reaches(
-        &self,
-        root: &Path,
-        path: &Path,
-        recursive: bool,
-        saves: Option<bool>,
-    ) -> bool {
+    /// Whether it selects the file at `path`, or with `recursive` a folder above it.
+    pub(super) fn reaches(&self, root: &Path, path: &Path, recursive: bool, mode: Mode) -> bool {
         let Ok(inside) = path.strip_prefix(root) else { return false };
         let last = inside.iter().count();
         let mut spelt = self.root.clone();
         let mut parts = inside.iter();
-        for depth in 0..=last.min(self.depths.1) {
-            if depth > 0 {
-                spelt = format!("{spelt}/{}", parts.next().unwrap_or_default().to_string_lossy());
+        for depth in 0..=last.min(self.max_depth) {
+            if depth > 0
+                && let Some(part) = parts.next()
+            {
+                spelt = format!("{spelt}/{}", part.to_string_lossy());
             }
-            let mut outcome = Outcome { saves, ..Outcome::default() };
-            if depth >= self.depths.0 {
-                self.test.holds(&spelt, depth < last, true, &mut outcome);
+            if depth < self.min_depth {
+                continue;
             }
+            let mut visit =
+                Visit { path: &spelt, is_folder: depth < last, mode, acted: false, pruned: false };
+            self.test.holds(&mut visit, true);
             // `rm -r .` is refused, so selecting the starting point `.` removes nothing.
-            if outcome.acted && (depth == last || (recursive && spelt != ".")) {
+            if visit.acted && (depth == last || (recursive && spelt != ".")) {
                 return true;
             }
-            if outcome.pruned {
+            if visit.pruned {
                 break;
             }
         }
@@ -118,83 +148,81 @@ impl Find {
 
 impl Test {
     /// `None` if only the file itself could tell. `is_reached` says that `find` surely gets here.
-    fn holds(
-        &self,
-        path: &str,
-        is_folder: bool,
-        is_reached: bool,
-        outcome: &mut Outcome,
-    ) -> Option<bool> {
+    fn holds(&self, visit: &mut Visit, is_reached: bool) -> Option<bool> {
+        let path = visit.path;
         Some(match self {
             Self::Maybe => return None,
             Self::Always => true,
             Self::Never => false,
-            Self::Name(glob, folds) => {
-                matches(glob, path.rsplit('/').next().unwrap_or(path), *folds)
-            }
-            Self::Path(glob, folds) => matches(glob, path, *folds),
-            Self::Link => !is_folder && outcome.saves == Some(true),
-            Self::Visible => !path.contains(if outcome.saves.is_some() { "/.git/" } else { "/." }),
-            Self::Folder(wanted) => is_folder == *wanted,
+            Self::Name(glob) => glob.matches(path.rsplit('/').next().unwrap_or(path)),
+            Self::Path(glob) => glob.matches(path),
+            Self::Folder => visit.is_folder,
+            Self::File => !visit.is_folder,
+            Self::Link => !visit.is_folder && visit.mode == Mode::Snapshot { is_link: true },
+            Self::Visible => match visit.mode {
+                Mode::Verdict => !path.contains("/."),
+                Mode::Snapshot { .. } => !path.contains("/.git/"),
+            },
             Self::Prune => {
-                outcome.pruned |= is_reached;
+                visit.pruned |= is_reached;
                 true
             }
             Self::Act => {
-                outcome.acted = true;
+                visit.acted = true;
                 true
             }
-            Self::Not(test) => !test.holds(path, is_folder, is_reached, outcome)?,
+            Self::Not(test) => !test.holds(visit, is_reached)?,
             Self::All(tests) | Self::Any(tests) => {
-                let (decisive, mut is_sure) = (matches!(self, Self::Any(_)), true);
+                // The result at which the evaluation short-circuits.
+                let decisive = matches!(self, Self::Any(_));
+                let mut is_sure = true;
                 for test in tests {
-                    match test.holds(path, is_folder, is_reached && is_sure, outcome) {
+                    match test.holds(visit, is_reached && is_sure) {
                         Some(result) if result == decisive => return Some(decisive),
-                        result => is_sure &= result.is_some(),
+                        Some(_) => {}
+                        None => is_sure = false,
                     }
                 }
-                is_sure.then_some(!decisive)?
+                if !is_sure {
+                    return None;
+                }
+                !decisive
             }
         })
     }
 }
 
-fn matches(glob: &str, text: &str, folds: bool) -> bool {
-    if folds {
-        patterns::matches(&glob.to_lowercase(), &text.to_lowercase())
-    } else {
-        patterns::matches(glob, text)
-    }
-}
-
 struct Parser<'a> {
     words: &'a [Word],
-    depths: (usize, usize),
+    min_depth: usize,
+    max_depth: usize,
     names: Vec<String>,
+    /// The expression has an action. Without one, `find` prints all that it selects.
     acts: bool,
     negated: bool,
 }
 
 impl<'a> Parser<'a> {
+    /// The next word, which is empty at the end.
     fn next(&mut self) -> &'a str {
-        let word = self.words.first().map_or("", Word::as_str);
-        self.words = self.words.get(1..).unwrap_or_default();
-        word
+        self.words.split_off_first().map_or("", Word::as_str)
     }
 
+    /// The branches between `-o`, up to a closing bracket.
     fn any(&mut self, depth: usize) -> Test {
         let mut branches = Vec::new();
         loop {
-            let (mut tests, names) = (Vec::new(), self.names.len());
+            let mut tests = Vec::new();
+            let names_before = self.names.len();
             while self.words.first().is_some_and(|word| !listed("-o -or , )", word.as_str())) {
                 tests.push(self.one(depth));
             }
             // `-name x -prune -o …` names what is left out.
             if matches!(tests.last(), Some(Test::Prune)) {
-                self.names.truncate(names);
+                self.names.truncate(names_before);
             }
             branches.push(Test::All(tests));
-            if listed(")", self.next()) || self.words.is_empty() {
+            if self.next() == ")" || self.words.is_empty() {
                 return Test::Any(branches);
             }
         }
@@ -211,40 +239,44 @@ impl<'a> Parser<'a> {
             }
             test @ ("-name" | "-iname") => {
                 let name = self.next();
-                self.names.extend((!self.negated).then(|| name.to_lowercase()));
-                Test::Name(name.into(), test == "-iname")
+                if !self.negated {
+                    self.names.push(name.to_lowercase());
+                }
+                Test::Name(Glob { pattern: name.into(), ignores_case: test == "-iname" })
             }
             test @ ("-path" | "-ipath" | "-wholename") => {
-                Test::Path(self.next().into(), test == "-ipath")
+                Test::Path(Glob { pattern: self.next().into(), ignores_case: test == "-ipath" })
             }
-            test @ ("-regex" | "-iregex") => {
-                let glob = glob_for_regex(&format!("^{}$", self.next()));
-                glob.map_or(Test::Maybe, |glob| Test::Path(glob, test == "-iregex"))
-            }
+            test @ ("-regex" | "-iregex") => match glob_for_regex(&format!("^{}$", self.next())) {
+                Some(pattern) => Test::Path(Glob { pattern, ignores_case: test == "-iregex" }),
+                None => Test::Maybe,
+            },
             VISIBLE => Test::Visible,
             "-type" => match self.next() {
-                kind @ ("d" | "f") => Test::Folder(kind == "d"),
+                "d" => Test::Folder,
+                "f" => Test::File,
                 kind if kind.contains(['d', 'f']) => Test::Maybe,
                 "l" => Test::Link,
                 _ => Test::Never,
             },
             "-empty" | "-false" | "-xtype" => Test::Never,
             "-prune" => Test::Prune,
-            limit @ ("-mindepth" | "-maxdepth") => {
-                let bound =
-                    if limit == "-mindepth" { &mut self.depths.0 } else { &mut self.depths.1 };
-                *bound = self
-                    .words
-                    .first()
-                    .and_then(|word| word.as_str().parse().ok())
-                    .unwrap_or(*bound);
-                self.next();
+            "-mindepth" => {
+                self.min_depth = self.next().parse().unwrap_or(self.min_depth);
+                Test::Always
+            }
+            "-maxdepth" => {
+                self.max_depth = self.next().parse().unwrap_or(self.max_depth);
                 Test::Always
             }
             "-depth" | "-xdev" | "-mount" | "-true" | "-a" | "-and" => Test::Always,
-            action @ ("-delete" | "-print" | "-print0" | "-exec" | "-execdir" | "-ok") => {
-                let takes_command = !listed("-delete -print -print0", action);
-                while takes_command && !self.words.is_empty() && !listed("; +", self.next()) {}
+            "-delete" | "-print" | "-print0" => {
+                self.acts = true;
+                Test::Act
+            }
+            "-exec" | "-execdir" | "-ok" => {
+                // The command is a step of its own, and is skipped here.
+                while !self.words.is_empty() && !listed("; +", self.next()) {}
                 self.acts = true;
                 Test::Act
             }

@@ -8,11 +8,12 @@ use harnesskit_project::toolchains;
 use harnesskit_shell::{Command, is_basic, listed};
 use serde::{Deserialize, Serialize};
 
-use super::file::Access;
-use super::file_effects::IN_PLACE_EDITORS;
-use super::{bounds, read_only, test_run};
+use super::bounds;
+use crate::files::Access;
+use crate::files::IN_PLACE_EDITORS;
 use crate::git::{self, discard};
 use crate::line::{FileTool, Line, Step};
+use crate::{read_only, test_run};
 
 /// Programs, subcommands and scripts whose files come from the project's source.
 const BUILDS: &str = "build compile bundle pack package dist export gen generate codegen collectstatic \
@@ -70,11 +71,13 @@ impl Intent {
     }
 
     pub(super) fn add(&mut self, line: &Line) {
-        let runners: BTreeSet<usize> = line.commands.iter().filter_map(|it| it.run_by).collect();
+        let runners: BTreeSet<usize> =
+            line.commands.iter().filter_map(|command| command.run_by).collect();
         for step in line.steps() {
             if let Some(FileTool::Edit(edit)) = step.file_tool() {
                 if matches!(edit, Edit::Replace { .. }) {
-                    self.exact_edits.extend(step.effects().iter().map(|it| it.path.clone()));
+                    self.exact_edits
+                        .extend(step.effects().iter().map(|effect| effect.path.clone()));
                 }
                 continue;
             }
@@ -100,8 +103,9 @@ impl Intent {
     fn add_captured(&mut self, step: Step) {
         let is_plain =
             is_basic(&step.command.program) || step.is(IN_PLACE_EDITORS) || step.is("cp mv");
-        let is_made_up = step.line.steps().any(|other| other.is("seq yes"));
-        if is_plain && !is_made_up {
+        // What these two print is no text of the agent's, even if a plain tool writes it.
+        let has_generator = step.line.steps().any(|other| other.is("seq yes"));
+        if is_plain && !has_generator {
             return;
         }
         // Inline code that writes a file mostly spells its text out.
@@ -153,7 +157,8 @@ fn purpose_of(command: &Command) -> Option<Purpose> {
         return Some(if updates { Purpose::Build } else { Purpose::Tests });
     }
     let mut names = vec![program.split('.').next().unwrap_or_default()];
-    let operands = command.args.iter().map(|word| word.as_str()).filter(|it| !it.starts_with('-'));
+    let operands =
+        command.args.iter().map(|word| word.as_str()).filter(|word| !word.starts_with('-'));
     for operand in operands.take(NAMING_ARGUMENTS) {
         names.extend(operand.split(':'));
     }

@@ -10,6 +10,7 @@ use harnesskit_shell::{Args, Command, listed};
 
 /// How many of a command's words one record has.
 const MAX_WORDS: usize = 20;
+const MAX_WORD_LENGTH: usize = 200;
 /// Options whose value is a part of the names of the tests to run.
 const NAME_FILTERS: &str = "-k -t --testNamePattern --test-name-pattern -g --grep -run --filter \
     --example --tests";
@@ -38,12 +39,10 @@ pub fn test_selection(command: &Command, root: &Path) -> Option<TestResult> {
     {
         operands.drain(..=verb);
     }
-    let bare = |operand: &'_ str| {
-        let inside = Path::new(operand).strip_prefix(root).ok().and_then(Path::to_str);
-        inside.unwrap_or(operand).trim_start_matches("./").trim_end_matches('/').to_owned()
-    };
-    let only =
-        operands.into_iter().map(bare).filter(|it| it != "." && !WHOLE.contains(&it.as_str()));
+    let only = operands
+        .into_iter()
+        .map(|operand| relative(operand, root))
+        .filter(|path| *path != "." && !WHOLE.contains(path));
 
     let mut filters: Vec<String> = args.values(NAME_FILTERS).map(ToString::to_string).collect();
     // No test has such a name, so these include only what the same command did.
@@ -56,17 +55,27 @@ pub fn test_selection(command: &Command, root: &Path) -> Option<TestResult> {
     filters.extend(command.variable("PYTEST_ADDOPTS").map(|value| format!("({value})")));
     let flags = NARROWING_FLAGS.split_whitespace().map(|flag| flag.trim_end_matches('!'));
     filters.extend(flags.filter(|flag| args.has(flag)).map(str::to_owned));
-    let short = |word: String| text::excerpt(&word, 200);
+
     Some(TestResult {
         run: TestRun {
             runner: text::excerpt(&command.program, 80),
-            folder: text::clip(&spelling::for_shell(folder), 200),
+            folder: text::clip(&spelling::for_shell(folder), MAX_WORD_LENGTH),
         },
-        only: only.take(MAX_WORDS).map(short).collect(),
-        filters: filters.into_iter().take(MAX_WORDS).map(short).collect(),
+        only: only.take(MAX_WORDS).map(|path| text::excerpt(path, MAX_WORD_LENGTH)).collect(),
+        filters: filters
+            .iter()
+            .take(MAX_WORDS)
+            .map(|filter| text::excerpt(filter, MAX_WORD_LENGTH))
+            .collect(),
         is_cut: args.has(STOPS_EARLY),
         ..TestResult::default()
     })
+}
+
+/// The operand without the project's root, a leading `./` or a trailing slash.
+fn relative<'a>(operand: &'a str, root: &Path) -> &'a str {
+    let inside = Path::new(operand).strip_prefix(root).ok().and_then(Path::to_str);
+    inside.unwrap_or(operand).trim_start_matches("./").trim_end_matches('/')
 }
 
 #[cfg(test)]
