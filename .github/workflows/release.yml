@@ -1,5 +1,5 @@
 # A tag such as v1.2.3 builds all that a release has. Nothing is published until the repository's
-# variable PUBLISH is "true": without it, the files only go into a draft. docs/releasing.md has the steps.
+# variable PUBLISH is "true": without it, the files only go into a draft. packaging/README.md has the steps.
 name: Release
 
 on:
