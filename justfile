@@ -25,6 +25,11 @@ lint: _tools
 e2e *filter: _tools _clients
     HARNESSKIT_TOOLS="{{tools}}" cargo test --locked -p harnesskit --test e2e -- {{filter}}
 
+# Run the checks with the real Go tools, ShellCheck and RuboCop. Needs micromamba, and `rubocop` on PATH.
+linters: _tools
+    [ -e "{{tools}}/linters" ] || micromamba create -qyp "{{tools}}/linters" -c conda-forge go-nocgo golangci-lint shellcheck
+    PATH="{{tools}}/linters/bin:$PATH" HARNESSKIT_TOOLS="{{tools}}" cargo test --locked -p harnesskit --test e2e -- --ignored commits:: linters:: outcomes::
+
 # Play three days of ordinary work, and count the false alarms. Needs Go, cc, make, uv, sqlite3 and curl.
 days:
     cargo test --locked -p harnesskit --test it -- --ignored days::
@@ -49,10 +54,12 @@ dist: _packagers
 routes *flags: dist
     HARNESSKIT_TOOLS="{{tools}}" packaging/routes.sh {{flags}}
 
-# Let the first release set a project up and work in it, upgrade, and drive the real client.
+# Let each earlier release set a project up and work in it, upgrade, and drive the real client.
 upgrade: _tools
-    [ -e "{{tools}}/released/bin" ] || cargo install --locked --debug --git "file://{{justfile_directory()}}" --rev 469d237 --root "{{tools}}/released" harnesskit
-    HARNESSKIT_TOOLS="{{tools}}" HARNESSKIT_RELEASED="{{tools}}/released/bin" cargo test --locked -p harnesskit --test e2e -- --ignored upgrade::
+    for release in 469d237 8219ceb; do \
+        [ -e "{{tools}}/$release/bin" ] || cargo install --locked --debug --git "file://{{justfile_directory()}}" --rev $release --root "{{tools}}/$release" harnesskit || exit; \
+        HARNESSKIT_TOOLS="{{tools}}" HARNESSKIT_RELEASED="{{tools}}/$release/bin" cargo test --locked -p harnesskit --test e2e -- --ignored upgrade:: || exit; \
+    done
 
 # Time cold hooks beside an empty `main` and two peers. Name sections to run only those.
 bench *sections: dist
@@ -64,12 +71,19 @@ bench *sections: dist
     HARNESSKIT_TOOLS="{{tools}}" cargo test --locked -p harnesskit --bench cold -- {{sections}}
 
 # Fuzz each parser, or those named, starting from the tests' samples. Needs nightly Rust and cargo-fuzz.
-fuzz seconds="600" *targets="read zsh powershell cmd tasks events output reports repository":
+fuzz seconds="600" *targets="read zsh powershell cmd tasks events output reports repository config store foreign":
+    mkdir -p .ci/fuzz/corpus/foreign .ci/fuzz/corpus/config
+    cp tests/databases/*.sqlite tests/databases/*.wal "$(git rev-parse --git-path index)" "$(git rev-parse --git-path logs/HEAD)" .ci/fuzz/corpus/foreign
+    cp tests/formats/config*.json presets/beginner.json hooks.json .ci/fuzz/corpus/config
     for target in {{targets}}; do \
         mkdir -p .ci/fuzz/corpus/$target; \
         cargo +nightly fuzz run --fuzz-dir .ci/fuzz --sanitizer none $target .ci/fuzz/corpus/$target tests/events tests/agents -- \
-            -dict=.ci/fuzz/shell.dict -max_len=2000 -timeout=5 -max_total_time={{seconds}} || exit; \
+            -dict=.ci/fuzz/shell.dict -max_len=$([ $target = foreign ] && echo 70000 || echo 2000) -timeout=5 -max_total_time={{seconds}} || exit; \
     done
+
+# Break the timeline's restoring and clean-up in one place after another, and see that a test fails. Needs cargo-mutants, and many hours.
+mutants *flags:
+    cargo mutants -p harnesskit-timeline --test-package harnesskit -f 'crates/timeline/src/{restore,upkeep}/*.rs' {{flags}} -- --test it -- checkpoints:: going_back:: undo
 
 # Write docs/rules.md, the presets' actions and the schema's rule ids again from the rules.
 docs:

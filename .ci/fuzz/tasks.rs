@@ -7,7 +7,7 @@
 mod fake;
 
 use fake::{ENVIRONMENT, FakeFacts, ROOT};
-use harnesskit_guard::{self as facts, Guard};
+use harnesskit_guard::Guard;
 use harnesskit_hook::Call;
 use harnesskit_project::config::Config;
 use harnesskit_shell::Start;

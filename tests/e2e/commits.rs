@@ -74,7 +74,7 @@ fn the_tests_of_a_worktree_inside_the_project_are_not_its_own() {
 }
 
 #[test]
-#[ignore = "needs go on PATH"]
+#[ignore = "needs go; `just linters` runs it"]
 fn go_may_switch_to_a_newer_toolchain_that_is_installed() {
     let mut world = project(&[BEGINNER, ("go.mod", "module a\n\ngo 1.999.0\n")]);
     world.write("a.go", "package a\n");

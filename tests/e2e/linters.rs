@@ -143,7 +143,7 @@ fn tsc_with_project_references() {
 }
 
 #[test]
-#[ignore = "needs shellcheck on PATH"]
+#[ignore = "needs shellcheck; `just linters` runs it"]
 fn shellcheck() {
     reports(
         &project(&[("a.sh", "#!/bin/sh\ncd old\n# END\n")]),
@@ -155,7 +155,7 @@ fn shellcheck() {
 }
 
 #[test]
-#[ignore = "needs rubocop on PATH"]
+#[ignore = "needs rubocop; `just linters` runs it"]
 fn rubocop() {
     let world = project(&[("Gemfile", "gem 'rubocop'\n"), ("a.rb", "puts \"old\"\n# END\n")]);
     reports(
@@ -168,7 +168,7 @@ fn rubocop() {
 }
 
 #[test]
-#[ignore = "needs go and golangci-lint on PATH"]
+#[ignore = "needs go and golangci-lint; `just linters` runs it"]
 fn go_vet_and_golangci_lint() {
     let source =
         "package a\n\nimport \"fmt\"\n\nfunc A() {\n\tfmt.Printf(\"%d\", \"old\")\n\t// END\n}\n";

@@ -245,7 +245,7 @@ fn clippy_and_cargo_check() {
 }
 
 #[test]
-#[ignore = "needs shellcheck on PATH"]
+#[ignore = "needs shellcheck; `just linters` runs it"]
 fn shellcheck() {
     has_three_outcomes(&Tool {
         hook: LINT,
@@ -258,7 +258,7 @@ fn shellcheck() {
 }
 
 #[test]
-#[ignore = "needs rubocop on PATH"]
+#[ignore = "needs rubocop; `just linters` runs it"]
 fn rubocop() {
     const CONFIG: &str =
         "AllCops:\n  NewCops: disable\nStyle/FrozenStringLiteralComment:\n  Enabled: false\n";
@@ -273,7 +273,7 @@ fn rubocop() {
 }
 
 #[test]
-#[ignore = "needs go and golangci-lint on PATH"]
+#[ignore = "needs go and golangci-lint; `just linters` runs it"]
 fn go_vet_and_golangci_lint() {
     const SOURCE: (&str, &str) = ("a.go", "package a\n\nfunc A() int {\n\treturn 1\n}\n\n// END\n");
     const MODULE: (&str, &str) = ("go.mod", "module a\n\ngo 1.21\n");

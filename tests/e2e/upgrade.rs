@@ -1,4 +1,4 @@
-//! A project that the first release has set up and worked in, after an upgrade.
+//! A project that an earlier release has set up and worked in, after an upgrade.
 
 use std::path::Path;
 
@@ -30,7 +30,7 @@ fn fail_in_three_sessions(world: &World) {
     }
 }
 
-/// Checks what the first release has stored, and that the hooks guard and save.
+/// Checks what that release has stored, and that the hooks guard and save.
 fn all_is_there(world: &World, snapshot: &str, log: &str) {
     world.cli("log --session a").ok().says("pip install toml").never_says("damaged");
     assert_eq!(world.read(".harnesskit/sessions/a.jsonl"), log);
@@ -50,8 +50,8 @@ fn all_is_there(world: &World, snapshot: &str, log: &str) {
 }
 
 #[test]
-#[ignore = "`just upgrade` builds the first release and runs it"]
-fn from_the_first_release() {
+#[ignore = "`just upgrade` builds each release and runs it"]
+fn from_an_earlier_release() {
     let released = std::env::var("HARNESSKIT_RELEASED").expect("run this with `just upgrade`");
     let mut world = project(&[("tidy", "rm -f \"$(ls | grep '^plan')\"\n")]);
     let built = std::mem::replace(&mut world.bin, world.home.join(".cargo/bin"));
@@ -72,7 +72,17 @@ fn from_the_first_release() {
     let snapshot = listed["snapshots"][0]["id"].as_str().unwrap();
     let log = world.read(".harnesskit/sessions/a.jsonl");
 
+    // From the second release on, a checkpoint also saves what a script deletes.
+    let has_checkpoints = world.cli("undo --help").out.contains("--forget");
+    world.write("planned.md", "Another plan.\n");
+    Session::play(&world, ".", &[bash("sh tidy")], &[]).ran(0);
+
     install(&world, &built);
+    if has_checkpoints {
+        world.cli("undo --path planned.md --yes").ok();
+        assert_eq!(world.read("planned.md"), "Another plan.\n");
+        std::fs::remove_file(world.root.join("planned.md")).unwrap();
+    }
     all_is_there(&world, snapshot, &log);
     world.cli("doctor").ok().says("as an earlier release did it");
     world.cli("init").ok();

@@ -41,6 +41,8 @@ mod error;
 mod exact_path;
 #[cfg(test)]
 mod fake;
+#[cfg(fuzzing)]
+pub mod fuzzing;
 mod git;
 mod id;
 mod limits;

@@ -22,7 +22,7 @@ const HEADER: usize = KEY_AT + KEY_BYTES;
 /// LZ4 cannot shrink anything further, so a greater length is not worth the memory.
 const BEST_RATIO: usize = 255;
 
-pub(super) fn encode(key: Key, value: &[u8]) -> Vec<u8> {
+pub(crate) fn encode(key: Key, value: &[u8]) -> Vec<u8> {
     let compressed = lz4_flex::block::compress(value);
     let stored = if compressed.len() < value.len() { &compressed } else { value };
     let mut frame = Vec::with_capacity(HEADER + stored.len());
@@ -38,10 +38,10 @@ pub(super) fn encode(key: Key, value: &[u8]) -> Vec<u8> {
 }
 
 /// A frame whose checksum is right.
-pub(super) struct Frame<'a> {
-    pub(super) key: Key,
+pub(crate) struct Frame<'a> {
+    pub(crate) key: Key,
     /// With its header.
-    pub(super) bytes: &'a [u8],
+    pub(crate) bytes: &'a [u8],
 }
 
 fn number(frame: &[u8], at: usize) -> Option<u32> {
@@ -50,7 +50,7 @@ fn number(frame: &[u8], at: usize) -> Option<u32> {
 
 impl<'a> Frame<'a> {
     /// The frame with which `pack` starts.
-    pub(super) fn read(pack: &'a [u8]) -> Option<Self> {
+    pub(crate) fn read(pack: &'a [u8]) -> Option<Self> {
         let bytes = pack.get(..HEADER + number(pack, STORED_LENGTH_AT)? as usize)?;
         if !bytes.starts_with(MARK)
             || number(bytes, CHECKSUM_AT)? != crc32fast::hash(&bytes[STORED_LENGTH_AT..])
@@ -60,7 +60,7 @@ impl<'a> Frame<'a> {
         Some(Self { key: Key(*bytes[KEY_AT..].first_chunk()?), bytes })
     }
 
-    pub(super) fn value(&self) -> Option<Vec<u8>> {
+    pub(crate) fn value(&self) -> Option<Vec<u8>> {
         let stored = &self.bytes[HEADER..];
         let length = number(self.bytes, LENGTH_AT)? as usize;
         if length == stored.len() {
@@ -74,7 +74,7 @@ impl<'a> Frame<'a> {
 }
 
 /// Each whole frame in `pack`, with its place. Damage between them is passed over.
-pub(super) fn all(pack: &[u8]) -> Vec<(Key, Range<usize>)> {
+pub(crate) fn all(pack: &[u8]) -> Vec<(Key, Range<usize>)> {
     let mut frames = Vec::new();
     let mut at = 0;
     while let Some(skipped) = pack[at..].find(MARK) {

@@ -14,7 +14,7 @@
 pub(crate) mod bisect_mark;
 pub(crate) mod cache;
 mod content;
-mod frame;
+pub(crate) mod frame;
 mod index;
 mod key;
 pub(crate) mod location;
