@@ -66,7 +66,11 @@ checksum() {
 # Each route sets `found` to a folder that holds the programs, or fails.
 from_archive() {
     archive=harnesskit-$version-$target.tar.gz
-    [ -n "$target" ] && fetch "$archive" || return 1
+    [ -n "$target" ] || return 1
+    if ! fetch "$archive"; then
+        [ -z "$releases" ] || echo "There is no $archive to be had at $releases." >&2
+        return 1
+    fi
     fetch SHA256SUMS || fail "the release has no SHA256SUMS beside $archive, so nothing was installed"
     grep -q "^$(checksum <"$work/$archive") [ *]$archive\$" "$work/SHA256SUMS" ||
         fail "$archive does not match its checksum, so nothing was installed; download it again"
@@ -106,6 +110,8 @@ place() {
         chmod 755 "$work/bin/$name$exe"
     done
     "$work/bin/harnesskit" --version >/dev/null || fail "the programs do not run on this machine"
+    # A link here leads to programs that something else has installed, and those stay as they are.
+    if [ -L "$bin" ]; then rm "$bin"; fi
     if [ -d "$bin" ]; then
         for name in $names; do mv -f "$work/bin/$name$exe" "$bin/"; done
     else
@@ -116,13 +122,21 @@ place() {
         mkdir -p "$HOME/.local/bin"
         ln -sf "$bin/harnesskit" "$command"
     fi
-    echo "Installed $("$bin/harnesskit" --version) in $bin."
+    installed=$("$bin/harnesskit" --version)
+    echo "Installed $installed in $bin."
+    if has harnesskit && [ "$(harnesskit --version)" != "$installed" ]; then
+        echo "Your PATH has another version first, at $(command -v harnesskit). Remove or upgrade that one."
+    fi
 }
 
 main() {
+    case ${1:-} in -h | --help)
+        echo "Usage: sh install.sh [init [OPTIONS]]. It installs HarnessKit, and then runs harnesskit with these arguments."
+        return
+    esac
     # Under `curl | sh` there is no file, and the current folder is the user's project.
     here=/nonexistent
-    case $0 in *install.sh) here=$(cd "$(dirname "$0")" && pwd) ;; esac
+    case $0 in *install.sh) here=$(CDPATH="" cd "$(dirname "$0")" && pwd) ;; esac
     find_target
     if [ -z "$version" ]; then
         [ -f "$here/Cargo.toml" ] || fail "run this in place, in a checkout of HarnessKit"

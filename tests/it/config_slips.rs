@@ -114,6 +114,10 @@ fn what_a_slip_has_taken_out_holds_as_it_was() {
             "  \"preset\": \"advanced\",",
             "<<<<<<< HEAD\n\"preset\": \"advanced\",\n=======\n>>>>>>> topic",
         ),
+        ("\"locked\"", "\"lockedRules\""),
+        ("\"customRules\"", "\"rules\""),
+        ("\"guardrails\"", "\"actions\""),
+        (&good, &(good.replacen("    }\n  },", "    },", 1) + "}")),
         (&good, ""),
         (&good, &good[..good.len() / 2]),
     ] {
@@ -141,8 +145,10 @@ fn a_file_that_no_hook_has_seen_whole_falls_back_on_its_commit_or_on_the_stricte
     assert_eq!(verdicts(&world), intended());
 
     let world = team();
-    world.write(CONFIG, "<<<<<<< HEAD\n");
+    world.write(CONFIG, format!("# Ours.\n{:#}}}", strict()));
     assert_eq!(world.guard("sudo ls").says("beginner preset").verdict(), "BLOCK");
+    assert_eq!(world.guard("bun x").verdict(), "BLOCK");
+    assert!(!copies_excluded_file(&world));
     assert_eq!(world.guard("echo '{}' > .harnesskit/config.json").verdict(), "ASK");
 }
 

@@ -65,8 +65,18 @@ impl Entry {
     }
 }
 
+/// A key that has slid into a table is written with its place, as in `overrides.locked`.
 fn section_of(key: &str) -> Option<&'static str> {
-    KEYS.iter().copied().find(|known| text::is_near(key, known))
+    let name = key.rsplit('.').next()?;
+    if let Some(near) = KEYS.iter().find(|known| text::is_near(name, known)) {
+        return Some(near);
+    }
+    // People also write `rules` for `customRules`, or `lockedRules` for `locked`.
+    let name = name.to_lowercase();
+    TIGHTENING_LISTS.iter().copied().find(|list| {
+        let list = list.to_lowercase();
+        name.len() >= 4 && (list.starts_with(&name) || list.ends_with(&name) || name.starts_with(&list))
+    })
 }
 
 fn is_list(section: &str) -> bool {
@@ -106,6 +116,23 @@ pub(super) fn all_in(path: &Path, text: &str) -> Result<Vec<Entry>, FileError> {
     Ok(reader.entries)
 }
 
+/// The items of each list that only tightens, as far as it is whole in a text that does not parse.
+pub(super) fn salvaged(path: &Path, text: &str) -> Vec<Entry> {
+    /// Each try parses the list so far.
+    const MAX_TRIES: usize = 200;
+    let mut entries = Vec::new();
+    for list in TIGHTENING_LISTS {
+        // Each side of a merge conflict may have its own.
+        for (start, _) in text.match_indices(&format!("\"{list}\"")).take(2) {
+            let rest = &text[start..];
+            let mut ends = rest.match_indices(']').take(MAX_TRIES);
+            let whole = ends.find_map(|(end, _)| all_in(path, &format!("{{{}}}", &rest[..=end])).ok());
+            entries.extend(whole.into_iter().flatten());
+        }
+    }
+    entries
+}
+
 fn is_for_newer_release(entry: &Entry) -> bool {
     if entry.keys[0] != "schemaVersion" {
         return false;
@@ -127,6 +154,10 @@ impl Reader {
             let ours = KEYS.iter().find(|key| above.is_empty() && key.eq_ignore_ascii_case(name));
             let mut keys = above.to_vec();
             keys.push(ours.map_or(name, |key| key).to_owned());
+            // A brace that closes too late. Under `commands`, any name may be a package's.
+            if !above.is_empty() && KEYS.contains(&name) && (above != ["commands"] || property.value.as_array().is_some()) {
+                keys = vec![keys.join(".")];
+            }
             match property.value {
                 ast::Value::Object(inner) if is_table(&keys) => self.add_table(&keys, inner),
                 ast::Value::Array(list) if section_of(&keys[0]).is_some_and(is_list) => {

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::custom::CustomRule;
-use super::entry::{Entry, KEYS, TIGHTENING_LISTS};
+use super::entry::{Entry, TIGHTENING_LISTS};
 use super::exception::Exception;
 use super::gate::Gate;
 use super::preset::Overrides;
@@ -91,7 +91,10 @@ impl Layer {
             if TIGHTENING_LISTS.contains(&section) {
                 self.add_item(section, value, custom)?;
             }
-            let cause = text::unknown("key", key, KEYS.iter().copied());
+            let cause = match key.rsplit_once('.') {
+                Some((table, _)) => format!("{section:?} belongs at the top, and not inside {table:?}"),
+                None => format!("unknown key {:?}; did you mean {section:?}?", text::one_line(key, 40)),
+            };
             return Err(Slip::Name { section, cause });
         }
         match (section, &inner[..]) {
@@ -169,6 +172,10 @@ impl Layer {
             [key] if rule_ids(custom).any(|rule| rule == key) => {
                 return misplaced(key, r#""overrides"."guardrails""#);
             }
+            [key] if rule_ids(custom).any(|rule| value.get(rule).is_some()) => {
+                let cause = format!("unknown key {:?}; did you mean \"guardrails\"?", text::one_line(key, 40));
+                return Err(Slip::Name { section: "overrides", cause });
+            }
             _ => {}
         }
         Ok(())
@@ -208,6 +215,10 @@ impl Layer {
                 };
                 // Even a faulty glob matches its own text, and can only tighten.
                 globs.push(glob.clone());
+                if is_branch && glob.contains(' ') {
+                    let cause = format!("{:?} is no branch's name; give each its own item", text::one_line(&glob, 60));
+                    return Err(Slip::Name { section: list, cause });
+                }
                 check_glob(&glob)?;
             }
         }

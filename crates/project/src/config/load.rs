@@ -52,22 +52,29 @@ impl ConfigFile {
     pub(super) fn read(self, faults: &mut Vec<Fault>) -> Option<ReadFile> {
         match files::read(&self.path) {
             Ok(text) => Some(self.with_text(text?, faults)),
-            Err(error) => Some(self.at_last_good(error, faults)),
+            Err(error) => Some(self.at_last_good(error, "", faults)),
         }
     }
 
     pub(super) fn with_text(self, text: String, faults: &mut Vec<Fault>) -> ReadFile {
         match entry::all_in(&self.path, &text) {
             Ok(entries) => ReadFile { file: self, text: Some(text), entries },
-            Err(error) => self.at_last_good(error, faults),
+            Err(error) => self.at_last_good(error, &text, faults),
         }
     }
 
-    fn at_last_good(self, error: FileError, faults: &mut Vec<Fault>) -> ReadFile {
+    fn at_last_good(self, error: FileError, text: &str, faults: &mut Vec<Fault>) -> ReadFile {
         let entries = self.last_good();
         let reach = if entries.is_some() { Reach::File } else { Reach::FileWithNoPast };
         faults.push(Fault { error, reach });
-        ReadFile { file: self, text: None, entries: entries.unwrap_or_default() }
+        // What has been excluded since must not be copied, even though the file is broken.
+        let mut entries = entries.unwrap_or_default();
+        for entry in entry::salvaged(&self.path, text) {
+            if !entries.iter().any(|known| known.is_version_of(&entry)) {
+                entries.push(entry);
+            }
+        }
+        ReadFile { file: self, text: None, entries }
     }
 
     fn last_good(&self) -> Option<Vec<Entry>> {
