@@ -60,6 +60,16 @@ impl Finding<'_> {
         }
     }
 
+    /// The same in the past. It is written before the command runs, so it cannot be sure.
+    fn loss_in_hindsight(&self) -> String {
+        let consequence = text::one_line(&self.consequence, MAX_MESSAGE);
+        let Some(done) = in_past_tense(&consequence) else { return self.loss() };
+        match &self.subject {
+            Subject::Quoted(command) => format!("If it succeeded, {command} {done}."),
+            Subject::Call(kind) => format!("If it succeeded, this {kind} {done}."),
+        }
+    }
+
     /// Whether its message says that a database loses rows.
     pub fn announces_rows(&self) -> bool {
         self.rule == "database_destroy"
@@ -154,7 +164,7 @@ impl<'a> Verdict<'a> {
 
     /// A warning for a reader who sees it after the call, when advice on avoiding it is too late.
     pub fn warning_in_hindsight(&self, remedy: &str) -> Option<String> {
-        Some(self.compose("warning", &in_past_tense(&self.leading()?.loss()), remedy))
+        Some(self.compose("warning", &self.leading()?.loss_in_hindsight(), remedy))
     }
 
     fn compose(&self, opening: &str, loss: &str, advice: &str) -> String {
@@ -164,9 +174,8 @@ impl<'a> Verdict<'a> {
     }
 }
 
-/// Puts a sentence of the form "`command` would delete …" into the past. It is written before the
-/// command runs, so it cannot be sure.
-fn in_past_tense(loss: &str) -> String {
+/// Turns "would delete …" into "deleted …".
+fn in_past_tense(consequence: &str) -> Option<String> {
     const IRREGULAR: &[(&str, &str)] = &[
         ("commit", "committed"),
         ("drop", "dropped"),
@@ -180,10 +189,10 @@ fn in_past_tense(loss: &str) -> String {
         ("take", "took"),
         ("write", "wrote"),
     ];
-    let Some((command, rest)) = loss.split_once(" would ") else { return loss.to_owned() };
+    let (before, rest) = consequence.split_once("would ")?;
     let (verb, rest) = rest.split_once(' ').unwrap_or((rest, ""));
     let irregular = IRREGULAR.iter().find(|(present, _)| *present == verb);
     let past =
         irregular.map_or(format!("{}ed", verb.trim_end_matches('e')), |(_, past)| (*past).into());
-    format!("If it succeeded, {} {past} {rest}", command.replacen("This ", "this ", 1))
+    Some(format!("{before}{past} {rest}"))
 }

@@ -77,6 +77,8 @@ fn the_limit_holds_with_the_lists_counted_and_losses_outlive_routine_checkpoints
 fn nothing_outlives_its_days() {
     let world = project_with(json!({"preset": "advanced", "limits": {"snapshotDays": 0}}));
     script(&world, "rm .env");
+    world.cli("undo --list").ok().says(".env");
+    assert!(store_size(&world) > 100);
     end_session(&world);
     assert!(store_size(&world) < 100, "{}", store_size(&world));
 }

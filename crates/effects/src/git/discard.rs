@@ -114,6 +114,15 @@ pub struct Clean<'a> {
     removes_repositories: bool,
 }
 
+/// How often one word of `git clean`'s options gives `-f`.
+fn forces_in(option: &str) -> usize {
+    if option.starts_with("--") {
+        return usize::from(option.len() > 2 && "--force".starts_with(option));
+    }
+    // What follows `-e` is a pattern.
+    option.chars().take_while(|letter| *letter != 'e').filter(|letter| *letter == 'f').count()
+}
+
 impl<'a> Clean<'a> {
     /// `None` for any other command.
     pub fn of(git: &'a Git) -> Option<Self> {
@@ -134,7 +143,7 @@ impl<'a> Clean<'a> {
         let selects = Box::new(git.selects(&repo, specs));
         let options =
             git.step.command.args.iter().map(Word::as_str).filter(|word| word.starts_with('-'));
-        let forces: usize = options.map(|option| option.matches('f').count()).sum();
+        let forces: usize = options.map(forces_in).sum();
         Some(Self { git, repo, selects, removes_repositories: forces > 1 })
     }
 

@@ -27,6 +27,7 @@ pub(super) const RULE: Rule = Rule {
         "python3 -c 'import requests; requests.delete(f\"https://example.com/api/items/{n}\")'",
         "adb shell pm clear com.example.orders",
         "adb uninstall com.example.orders",
+        "bash -e -c 'adb uninstall com.example.orders'",
         "xcrun simctl erase all",
         "security delete-keychain login.keychain-db",
         "PS> Invoke-RestMethod -Method Delete https://api.example.com/v1/volumes/42",
@@ -73,7 +74,8 @@ fn check(step: Step) -> Option<Hit<'static>> {
 }
 
 fn is_test_device_or_app(step: Step) -> bool {
-    let mut words = step.with_runners().flat_map(|step| &step.command.args);
+    let adb = step.with_runners().filter(|step| step.is("adb"));
+    let mut words = adb.flat_map(|step| &step.command.args);
     words.any(|word| word == "-e" || word.as_str().starts_with("emulator-"))
         || step.command.args.last().is_some_and(|package| package.as_str().ends_with(".test"))
 }

@@ -110,7 +110,19 @@ const SHORT_EVASIONS: &[&str] = &["-f", "-n", "-k", "-y", "-u", "-g", "--user"];
 /// An option with one of these in its name holds a command back.
 const RESTRAINTS: &[&str] =
     &["dry", "check", "frozen", "locked", "readonly", "read-only", "clobber"];
-/// With one of these as a subcommand, or as the start of one, a [`REMOTE`] program only reads.
+/// What follows one of these is a name, even if it is spelt like a reading verb.
+const WRITING_VERBS: &[&str] = &[
+    "apply",
+    "close",
+    "create",
+    "delete",
+    "deploy",
+    "install",
+    "merge",
+    "rm",
+    "uninstall",
+    "upgrade",
+];
 const READING_VERBS: &[&str] = &[
     "list", "ls", "view", "get", "describe", "show", "status", "logs", "diff", "checks", "search",
 ];
@@ -149,11 +161,22 @@ fn arguments(command: &Command) -> impl Iterator<Item = &str> {
 
 fn reads_remotely(command: &Command) -> bool {
     let program = command.program.as_str();
+    if !REMOTE.contains(&program) || ["ssh", "scp", "rsync"].contains(&program) {
+        return false;
+    }
+    // Only aws joins a verb and its noun. Elsewhere `search-api` is a name.
     let operands = arguments(command).filter(|word| !word.starts_with('-')).take(3);
-    let mut verbs = operands.filter_map(|operand| operand.split('-').next());
-    REMOTE.contains(&program)
-        && !["ssh", "scp", "rsync"].contains(&program)
-        && verbs.any(|verb| READING_VERBS.contains(&verb))
+    for operand in operands {
+        let verb =
+            if program == "aws" { operand.split('-').next().unwrap_or(operand) } else { operand };
+        if READING_VERBS.contains(&verb) {
+            return true;
+        }
+        if WRITING_VERBS.contains(&verb) {
+            return false;
+        }
+    }
+    false
 }
 
 fn is_harmless(command: &Command) -> bool {

@@ -89,9 +89,16 @@ impl Store {
     }
 
     /// Whether every frame of one pack still has its checksum.
-    pub(crate) fn is_pack_whole(&self, number: u32) -> bool {
-        let bytes = fs::read(self.packs.path(number)).unwrap_or_default();
-        frame::all(&bytes).iter().map(|(_, place)| place.len()).sum::<usize>() == bytes.len()
+    pub(crate) fn is_pack_whole(&self, number: u32) -> Result<bool, Error> {
+        let path = self.packs.path(number);
+        let bytes = match fs::read(&path) {
+            Ok(bytes) => bytes,
+            // A clean-up has repacked it since it was listed.
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(true),
+            Err(error) => return Err(Error::at(&path, &error)),
+        };
+        let framed: usize = frame::all(&bytes).iter().map(|(_, place)| place.len()).sum();
+        Ok(framed == bytes.len())
     }
 
     /// Notes for `doctor` that these files of the store were damaged.

@@ -81,7 +81,7 @@ impl Timeline {
 
     /// Reads one pack, and mends the store if that is damaged.
     fn check_pack(&mut self, number: u32) -> Result<(), Error> {
-        if !self.store.is_pack_whole(number) {
+        if !self.store.is_pack_whole(number)? {
             self.store.repair()?;
         }
         self.commit()
