@@ -73,6 +73,7 @@ pub fn write(message: std::fmt::Arguments) {
         let milliseconds = started.elapsed().as_secs_f64() * 1e3;
         let message = message.to_string().replace(char::is_control, " ");
         // One write, so that lines of parallel hooks do not mix.
-        let _ = { file }.write_all(format!("{prefix} +{milliseconds:.1}ms {message}\n").as_bytes());
+        let mut file: &File = file;
+        let _ = file.write_all(format!("{prefix} +{milliseconds:.1}ms {message}\n").as_bytes());
     }
 }

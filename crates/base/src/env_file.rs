@@ -2,25 +2,24 @@
 
 use std::collections::BTreeMap;
 
+use crate::text::without_bom;
+
 /// Each key with the value that it gets last. A line that sets nothing goes with the value above
 /// it, of which it may be a part.
 pub fn values(text: &str) -> BTreeMap<&str, String> {
     let mut values: BTreeMap<&str, String> = BTreeMap::new();
     let mut last_key = "";
     let mut open_quote = None;
-    for line in text.trim_start_matches('\u{feff}').lines().map(str::trim) {
+    for line in without_bom(text).lines().map(str::trim) {
         if let Some(quote) = open_quote {
             values.entry(last_key).or_default().push_str(line);
-            open_quote = (!line.contains(quote)).then_some(quote);
+            if line.contains(quote) {
+                open_quote = None;
+            }
         } else if let Some((key, value)) = setting(line) {
             last_key = key;
-            let quote = value.chars().next().filter(|first| "\"'`".contains(*first));
-            open_quote = quote.filter(|quote| value.matches(*quote).count() == 1);
-            let value = match quote {
-                Some(quote) => value[1..].rsplit_once(quote).map_or(&value[1..], |it| it.0),
-                None => value.split(" #").next().unwrap_or_default().trim_end(),
-            };
-            values.insert(key, value.to_owned());
+            open_quote = opening_quote(value).filter(|quote| value.matches(*quote).count() == 1);
+            values.insert(key, bare_value(value).to_owned());
         } else if !line.is_empty() && !line.starts_with('#') {
             values.entry(last_key).or_default().push_str(line);
         }
@@ -28,14 +27,32 @@ pub fn values(text: &str) -> BTreeMap<&str, String> {
     values
 }
 
+fn opening_quote(value: &str) -> Option<char> {
+    value.chars().next().filter(|first| "\"'`".contains(*first))
+}
+
+/// A setting's value without its quotes, or else without the comment after it.
+pub(crate) fn bare_value(value: &str) -> &str {
+    match opening_quote(value) {
+        Some(quote) => value[1..].rsplit_once(quote).map_or(&value[1..], |(inside, _)| inside),
+        None => value.split_once(" #").map_or(value, |(before, _)| before).trim_end(),
+    }
+}
+
+/// The key and the value of a line such as `export KEY=value`.
 fn setting(line: &str) -> Option<(&str, &str)> {
     let (key, value) = line.trim_start_matches("export ").split_once('=')?;
     let key = key.trim();
     let is_name = |c: char| c.is_ascii_alphanumeric() || "_.-".contains(c);
     // The last line of a key in base64 may end in `=`.
-    let is_base64 = value.len() <= 1 && key.contains(char::is_lowercase) && !key.contains('_');
-    (!key.is_empty() && key.chars().all(is_name) && !(is_base64 && key.len() > 20))
-        .then(|| (key, value.trim()))
+    let is_base64 = value.len() <= 1
+        && key.len() > 20
+        && key.contains(char::is_lowercase)
+        && !key.contains('_');
+    if key.is_empty() || !key.chars().all(is_name) || is_base64 {
+        return None;
+    }
+    Some((key, value.trim()))
 }
 
 /// The keys that have a value in `before`, and another or none in `after`.
@@ -66,8 +83,9 @@ pub fn after_sed<'a>(before: &str, words: impl Iterator<Item = &'a str>) -> Opti
         _ => return None,
     };
     let (key, _) = setting(pattern.trim_start_matches('^'))?;
-    let is_hit = |old: &str| old.contains(&format!("{key}="));
-    let lines: Vec<&str> = before.lines().map(|old| if is_hit(old) { line } else { old }).collect();
+    let assignment = format!("{key}=");
+    let lines: Vec<&str> =
+        before.lines().map(|old| if old.contains(&assignment) { line } else { old }).collect();
     Some(lines.join("\n"))
 }
 

@@ -27,13 +27,16 @@ impl Environment {
 
     /// Each variable whose name and value are text. A test's are not listed.
     pub fn all(self) -> Vec<(String, String)> {
-        let text = |(name, value): (OsString, OsString)| {
-            Some((name.into_string().ok()?, value.into_string().ok()?))
-        };
-        match self {
-            Self::Process => std::env::vars_os().filter_map(text).collect(),
-            Self::Fixed(_) => Vec::new(),
+        if let Self::Fixed(_) = self {
+            return Vec::new();
         }
+        let mut variables = Vec::new();
+        for (name, value) in std::env::vars_os() {
+            if let (Ok(name), Ok(value)) = (name.into_string(), value.into_string()) {
+                variables.push((name, value));
+            }
+        }
+        variables
     }
 
     /// A variable's value as text.
@@ -72,8 +75,10 @@ impl Environment {
 
     /// Where HarnessKit keeps what belongs to this user alone.
     pub fn state_folder(self) -> PathBuf {
-        let chosen = self.path("XDG_STATE_HOME").filter(|folder| folder.is_absolute());
-        let usual = || Some(self.home()?.join(".local").join("state"));
-        chosen.or_else(usual).unwrap_or_else(|| self.temp_folder()).join("harnesskit")
+        self.path("XDG_STATE_HOME")
+            .filter(|folder| folder.is_absolute())
+            .or_else(|| Some(self.home()?.join(".local").join("state")))
+            .unwrap_or_else(|| self.temp_folder())
+            .join("harnesskit")
     }
 }

@@ -6,13 +6,17 @@ use std::net::IpAddr;
 pub fn split(address: &str) -> (&str, &str) {
     let rest = address.split_once("://").map_or(address, |(_, rest)| rest);
     let (authority, path) = rest.split_at(rest.find(['/', '?']).unwrap_or(rest.len()));
-    let host = authority.rsplit('@').next().unwrap_or_default();
-    let host = match host.strip_prefix('[') {
-        Some(bracketed) => bracketed.split(']').next(),
-        None => host.split([':', ';']).next(),
+    let host_and_port = authority.rsplit_once('@').map_or(authority, |(_, after)| after);
+    let host = match host_and_port.strip_prefix('[') {
+        Some(bracketed) => up_to(bracketed, &[']']),
+        None => up_to(host_and_port, &[':', ';']),
     };
-    let path = path.split(['?', '#']).next().unwrap_or_default();
-    (host.unwrap_or_default(), path.trim_start_matches('/'))
+    (host, up_to(path, &['?', '#']).trim_start_matches('/'))
+}
+
+/// `text` before the first of `ends`, or all of it.
+fn up_to<'a>(text: &'a str, ends: &[char]) -> &'a str {
+    text.split_once(ends).map_or(text, |(before, _)| before)
 }
 
 /// Whether the host is this machine. So is none at all, as in `:3000/api`.
@@ -21,7 +25,7 @@ pub fn is_local(host: &str) -> bool {
         return address.is_loopback() || address.is_unspecified();
     }
     let host = host.to_ascii_lowercase();
-    let last_label = host.rsplit('.').next().unwrap_or_default();
+    let last_label = host.rsplit_once('.').map_or(host.as_str(), |(_, label)| label);
     ["", "localhost", "localdomain", "test"].contains(&last_label)
         || host.ends_with(".docker.internal")
 }

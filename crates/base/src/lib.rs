@@ -9,6 +9,12 @@
 //! - Other people's text passes through [`text`] before it is shown or logged, which also has
 //!   [`redact`] mask the secrets in it.
 //! - Variables are read through an [`Environment`], which a test can fill in.
+//! - [`json`], [`env_file`], [`patterns`] and [`host`] parse JSON with comments, `.env` files, globs
+//!   and addresses.
+//! - [`debug_log`] says why a hook did what it did, and [`sandbox`] whether it may run the
+//!   project's programs.
+//!
+//! Every hook call passes through this crate, so nothing in it compiles a regex.
 //!
 //! ```
 //! let line = harnesskit_base::text::one_line("curl -u admin:hunter2hunter2\n  example.com", 80);

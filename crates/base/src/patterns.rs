@@ -1,23 +1,38 @@
-//! Glob matching, in the three flavours that users write. None of them compiles a regex.
+//! Glob matching, in the three flavours that users write: `find`'s, the shell's and `.gitignore`'s.
+//!
+//! The `ignore` crate would compile a regex, which costs more than the rest of a read-only call.
 
 use glob::{MatchOptions, Pattern};
 
-fn matches_with(pattern: &str, text: &str, within_folder: bool) -> bool {
+/// The shell's spellings inside brackets, each with the one that the `glob` crate knows.
+const CLASSES: [(&str, &str); 6] = [
+    ("[^", "[!"),
+    ("[:digit:]", "0-9"),
+    ("[:lower:]", "a-z"),
+    ("[:upper:]", "A-Z"),
+    ("[:alpha:]", "a-zA-Z"),
+    ("[:alnum:]", "a-zA-Z0-9"),
+];
+
+/// How far a `*` reaches.
+#[derive(PartialEq)]
+enum Star {
+    CrossesSlash,
+    StopsAtSlash,
+}
+
+fn matches_with(pattern: &str, text: &str, star: Star) -> bool {
     if pattern == text || !pattern.contains(['*', '?', '[']) {
         return pattern == text;
     }
-    let options = MatchOptions { require_literal_separator: within_folder, ..MatchOptions::new() };
-    let classes = [
-        ("[^", "[!"),
-        ("[:digit:]", "0-9"),
-        ("[:lower:]", "a-z"),
-        ("[:upper:]", "A-Z"),
-        ("[:alpha:]", "a-zA-Z"),
-        ("[:alnum:]", "a-zA-Z0-9"),
-    ];
-    let pattern = classes
-        .iter()
-        .fold(pattern.to_owned(), |pattern, (name, range)| pattern.replace(name, range));
+    let options = MatchOptions {
+        require_literal_separator: star == Star::StopsAtSlash,
+        ..MatchOptions::new()
+    };
+    let mut pattern = pattern.to_owned();
+    for (class, range) in CLASSES {
+        pattern = pattern.replace(class, range);
+    }
     // `**` inside a name is two plain stars.
     let compiled = Pattern::new(&pattern).or_else(|_| Pattern::new(&pattern.replace("**", "*")));
     compiled.is_ok_and(|pattern| pattern.matches_with(text, options))
@@ -25,23 +40,31 @@ fn matches_with(pattern: &str, text: &str, within_folder: bool) -> bool {
 
 /// As `find -path` and branch patterns match: `*` crosses `/`.
 pub fn matches(pattern: &str, text: &str) -> bool {
-    matches_with(pattern, text, false)
+    matches_with(pattern, text, Star::CrossesSlash)
 }
 
 /// As the shell matches one name: a leading dot has to be spelt out.
 pub fn matches_name(pattern: &str, name: &str) -> bool {
-    let any_of = |start: &str| {
-        let choices = pattern.strip_prefix(start)?.strip_suffix(')')?;
-        Some(choices.split('|').any(|choice| matches(choice, name)))
-    };
-    let extended = any_of("!(").map(|is_named| !is_named).or_else(|| any_of("@("));
-    (pattern.starts_with('.') || !name.starts_with('.'))
-        && extended.unwrap_or_else(|| matches(pattern, name))
+    if name.starts_with('.') && !pattern.starts_with('.') {
+        return false;
+    }
+    if let Some(choices) = extglob(pattern, "!(") {
+        !choices.split('|').any(|choice| matches(choice, name))
+    } else if let Some(choices) = extglob(pattern, "@(") {
+        choices.split('|').any(|choice| matches(choice, name))
+    } else {
+        matches(pattern, name)
+    }
+}
+
+/// The `a|b` of a pattern such as `!(a|b)`.
+fn extglob<'a>(pattern: &'a str, opening: &str) -> Option<&'a str> {
+    pattern.strip_prefix(opening)?.strip_suffix(')')
 }
 
 /// As one line of a `.gitignore` matches `path`, or a folder above it.
 pub fn covers(pattern: &str, path: &str) -> bool {
-    folders_and_self(path).any(|part| names(pattern, part, part != path))
+    folders_and_self(path).any(|part| line_matches(pattern, part, part != path))
 }
 
 /// Whether a list of `.gitignore` globs takes in `path`. A glob may have `{a,b}` in it.
@@ -56,26 +79,29 @@ pub fn selects_name(globs: &[String], name: &str) -> bool {
 
 /// The last glob that `fits` decides, and one with a `!` says no. A list that starts so takes in all else.
 pub fn selects_by(globs: &[String], fits: impl Fn(&str) -> bool) -> bool {
-    let decides =
-        |glob: &&String| alternatives(glob.trim_start_matches('!')).iter().any(|it| fits(it));
-    match globs.iter().rfind(decides) {
-        Some(glob) => !glob.starts_with('!'),
-        None => globs.first().is_some_and(|first| first.starts_with('!')),
+    for glob in globs.iter().rev() {
+        if alternatives(glob.trim_start_matches('!')).iter().any(|choice| fits(choice)) {
+            return !glob.starts_with('!');
+        }
     }
+    globs.first().is_some_and(|first| first.starts_with('!'))
 }
 
 /// Whether each glob in the list is taken back by a later one.
 pub fn selects_nothing(globs: &[String]) -> bool {
-    let is_taken_back = |at: usize, glob: &str| {
-        let mut later = globs[at..].iter().filter_map(|it| it.strip_prefix('!'));
-        later.any(|other| other == glob || is_everything(other))
-    };
-    let takes_in_all = globs.first().is_none_or(|first| first.starts_with('!'));
-    (!takes_in_all || is_taken_back(0, "*"))
-        && globs
-            .iter()
-            .enumerate()
-            .all(|(at, glob)| glob.starts_with('!') || is_taken_back(at, glob))
+    let starts_from_all = globs.first().is_none_or(|first| first.starts_with('!'));
+    if starts_from_all && !is_negated_in("*", globs) {
+        return false;
+    }
+    globs
+        .iter()
+        .enumerate()
+        .all(|(at, glob)| glob.starts_with('!') || is_negated_in(glob, &globs[at..]))
+}
+
+fn is_negated_in(glob: &str, list: &[String]) -> bool {
+    let mut negated = list.iter().filter_map(|other| other.strip_prefix('!'));
+    negated.any(|other| other == glob || is_everything(other))
 }
 
 /// Whether the glob matches every path.
@@ -102,24 +128,33 @@ fn alternatives(glob: &str) -> Vec<String> {
 
 /// Whether the lines of an ignore file exclude the file at `path`.
 pub fn is_ignored(lines: &str, path: &str) -> bool {
-    let rules =
-        || lines.rsplit(['\n', '\r']).map(str::trim_end).filter(|line| !line.starts_with('#'));
-    // As in git, the last line to match wins, and nothing comes back from an excluded folder.
-    folders_and_self(path).any(|part| {
-        let decides = |line: &&str| names(line.trim_start_matches(['!', '\\']), part, part != path);
-        rules().find(decides).is_some_and(|line| !line.starts_with('!'))
-    })
+    // As in git, nothing comes back from an excluded folder.
+    folders_and_self(path).any(|part| excludes(lines, part, part != path))
+}
+
+/// The last line to match decides.
+fn excludes(lines: &str, path: &str, is_folder: bool) -> bool {
+    for line in lines.rsplit(['\n', '\r']).map(str::trim_end) {
+        let pattern = line.trim_start_matches(['!', '\\']);
+        if !line.starts_with('#') && line_matches(pattern, path, is_folder) {
+            return !line.starts_with('!');
+        }
+    }
+    false
 }
 
 fn folders_and_self(path: &str) -> impl Iterator<Item = &str> {
     path.match_indices('/').map(|(end, _)| &path[..end]).chain([path])
 }
 
-fn names(pattern: &str, path: &str, is_folder: bool) -> bool {
+/// Whether a line of a `.gitignore` matches this very path. One that ends in `/` is for folders.
+fn line_matches(pattern: &str, path: &str, is_folder: bool) -> bool {
     let bare = pattern.trim_end_matches('/');
     let subject = if bare.contains('/') { path } else { path.rsplit('/').next().unwrap_or(path) };
     let from_root = bare.strip_prefix("./").unwrap_or(bare).trim_start_matches('/');
-    !bare.is_empty() && (is_folder || bare == pattern) && matches_with(from_root, subject, true)
+    !bare.is_empty()
+        && (is_folder || bare == pattern)
+        && matches_with(from_root, subject, Star::StopsAtSlash)
 }
 
 #[cfg(test)]

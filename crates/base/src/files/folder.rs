@@ -13,15 +13,16 @@ pub fn create_private(folder: &Path) -> Result<(), FileError> {
     builder.recursive(true).create(folder).map_err(|error| FileError::io(folder, &error))
 }
 
-/// The same for as long as the folder exists, whatever its name.
+/// An id that stays the same for as long as the folder exists, whatever its name.
 #[cfg(unix)]
 pub fn identity(folder: &Path) -> Option<String> {
     let found = fs::metadata(folder).ok()?;
     let number = std::os::unix::fs::MetadataExt::ino(&found);
     // A new folder may get the number of a deleted one, but not its time of birth.
-    let born =
-        found.created().ok().and_then(|time| time.duration_since(std::time::UNIX_EPOCH).ok());
-    Some(format!("{number:x}-{:x}", born.unwrap_or_default().as_nanos()))
+    // Where the file system keeps no such time, the number has to do.
+    let born = found.created().unwrap_or(std::time::UNIX_EPOCH);
+    let nanoseconds = born.duration_since(std::time::UNIX_EPOCH).map_or(0, |age| age.as_nanos());
+    Some(format!("{number:x}-{nanoseconds:x}"))
 }
 
 /// The same on Windows, where a file's index includes how often its slot has been reused.

@@ -4,6 +4,7 @@
 //! project. A link that git does not track is the user's own, and may lead out, unless it stands
 //! for a file that the hooks use unasked.
 
+use std::ffi::OsStr;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Mutex;
@@ -11,7 +12,7 @@ use std::time::Duration;
 
 use super::FileError;
 use crate::Environment;
-use crate::git::{GitError, Repo};
+use crate::git::Repo;
 
 /// The list of features, from the project's root.
 pub const FEATURES: &str = "docs/feature_list.json";
@@ -26,7 +27,7 @@ static REFUSED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
 /// Fails if `path` leads through a symlink that must not be followed. The error names the link.
 pub fn check(path: &Path) -> Result<(), FileError> {
-    let mut links = path.ancestors().filter(|it| it.is_symlink());
+    let mut links = path.ancestors().filter(|above| above.is_symlink());
     let Some(link) = links.find(|link| !may_follow(link, path)) else { return Ok(()) };
     if let Ok(mut refused) = REFUSED.lock()
         && !refused.iter().any(|known| known == link)
@@ -38,7 +39,7 @@ pub fn check(path: &Path) -> Result<(), FileError> {
 
 /// The links that this process has refused so far.
 pub fn refused() -> Vec<FileError> {
-    let refused = REFUSED.lock().map(|links| links.clone()).unwrap_or_default();
+    let Ok(refused) = REFUSED.lock() else { return Vec::new() };
     refused.iter().map(|link| FileError::new(link, REFUSAL)).collect()
 }
 
@@ -48,7 +49,7 @@ fn may_follow(link: &Path, path: &Path) -> bool {
     };
     let is_config = path.ends_with("config.json") || path.ends_with("config.local.json");
     // The hooks make all that lies there, and they make no link.
-    if !is_config && link.ancestors().skip(1).any(|it| it.ends_with(OURS)) {
+    if !is_config && link.ancestors().skip(1).any(|above| above.ends_with(OURS)) {
         return false;
     }
     let used_unasked = root_of_notes(path).is_some_and(|root| !root.starts_with(link));
@@ -61,15 +62,20 @@ fn may_follow(link: &Path, path: &Path) -> bool {
         (None, _) => return true,
     };
     let target = resolved(link);
-    // Git runs what lies in `.git`, and the notes are shown to the model, which `.env` must not be.
-    let is_off_limits = |part: &std::ffi::OsStr| {
-        part.eq_ignore_ascii_case(".git")
-            || (used_unasked && part.to_string_lossy().starts_with(".env"))
-    };
-    let holds =
-        |top: &PathBuf| target.strip_prefix(top).is_ok_and(|it| !it.iter().any(is_off_limits));
-    bounds.iter().any(holds)
-        || (!used_unasked && repo.is_some_and(|repo| is_untracked(&repo, &folder.join(name))))
+    for top in &bounds {
+        // Git runs what lies in `.git`, and the notes are shown to the model, which `.env` must not be.
+        if let Ok(inside) = target.strip_prefix(top)
+            && !inside.iter().any(|part| part.eq_ignore_ascii_case(".git"))
+            && !(used_unasked && inside.iter().any(is_env_file))
+        {
+            return true;
+        }
+    }
+    !used_unasked && repo.is_some_and(|repo| is_untracked(&repo, &folder.join(name)))
+}
+
+fn is_env_file(name: &OsStr) -> bool {
+    name.to_string_lossy().starts_with(".env")
 }
 
 /// The project's root, if `path` is its progress file or its list of features.
@@ -80,33 +86,35 @@ fn root_of_notes(path: &Path) -> Option<&Path> {
 
 fn is_untracked(repo: &Repo, link: &Path) -> bool {
     // On some file systems, a link that is committed in other letter case is the same file.
-    let name = link.strip_prefix(&repo.top).unwrap_or(link);
-    let name = super::spelling::for_shell(name);
+    let name = super::spelling::name_in(&repo.top, link);
     let listed =
         repo.run(&["ls-files", "--", &format!(":(literal,icase){name}")], Duration::from_secs(2));
-    listed == Ok::<_, GitError>(String::new())
+    listed.is_ok_and(|names| names.is_empty())
 }
 
 /// Where `path` leads, also if the end of it does not exist yet.
 pub(super) fn resolved(path: &Path) -> PathBuf {
+    /// Ends a loop of links, at the same count as Linux.
     const MAX_LINKS: u8 = 40;
-    fn follow(path: &Path, links_left: &mut u8) -> PathBuf {
-        if let Ok(real) = super::spelling::real(path) {
-            return real;
-        }
-        let Some(folder) = path.parent().map(|parent| follow(parent, links_left)) else {
-            return path.to_owned();
-        };
-        let Some(Component::Normal(name)) = path.components().next_back() else {
-            return folder.parent().unwrap_or(&folder).to_owned();
-        };
-        match fs::read_link(folder.join(name)) {
-            Ok(target) if *links_left > 0 => {
-                *links_left -= 1;
-                follow(&folder.join(target), links_left)
-            }
-            _ => folder.join(name),
-        }
+    let mut links_left = MAX_LINKS;
+    follow(&std::path::absolute(path).unwrap_or_else(|_| path.to_owned()), &mut links_left)
+}
+
+fn follow(path: &Path, links_left: &mut u8) -> PathBuf {
+    if let Ok(real) = super::spelling::real(path) {
+        return real;
     }
-    follow(&std::path::absolute(path).unwrap_or_else(|_| path.to_owned()), &mut { MAX_LINKS })
+    let Some(parent) = path.parent() else { return path.to_owned() };
+    let folder = follow(parent, links_left);
+    let Some(Component::Normal(name)) = path.components().next_back() else {
+        // The path ends in `..`.
+        return folder.parent().unwrap_or(&folder).to_owned();
+    };
+    match fs::read_link(folder.join(name)) {
+        Ok(target) if *links_left > 0 => {
+            *links_left -= 1;
+            follow(&folder.join(target), links_left)
+        }
+        _ => folder.join(name),
+    }
 }

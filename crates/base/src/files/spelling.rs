@@ -6,8 +6,8 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
-use std::path::{Path, PathBuf};
-use std::{fs, io};
+use std::io;
+use std::path::{Component, Path, PathBuf};
 
 use unicode_normalization::UnicodeNormalization;
 
@@ -35,7 +35,7 @@ impl Listings {
     pub fn name_on_disk(&self, folder: &Path, name: &OsStr) -> Option<OsString> {
         let name = name.to_str()?;
         let ignores_case = is_found_in_other_case(folder, name);
-        // On a disk that tells case apart, that look is all that it costs.
+        // On a disk that tells case apart, that probe is the only cost.
         if !ignores_case && (name.is_ascii() || name.nfc().eq(name.nfd())) {
             return None;
         }
@@ -80,7 +80,7 @@ fn folded(name: &str) -> String {
 
 fn list(folder: &Path) -> Listing {
     let mut listing = Listing::new();
-    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+    for entry in super::entries_in(folder) {
         if let Ok(name) = entry.file_name().into_string() {
             listing.entry(folded(&name)).or_default().push(name);
         }
@@ -101,15 +101,13 @@ pub fn name_in(folder: &Path, path: &Path) -> String {
 
 /// The path that an absolute word of a shell names on this system.
 pub fn from_shell(word: &str, environment: Environment) -> PathBuf {
-    match cfg!(windows) {
-        true => on_windows(word, || for_shell(&environment.temp_folder())).into(),
+    if cfg!(windows) {
+        on_windows(word, || for_shell(&environment.temp_folder())).into()
+    } else if let Some((letter, rest)) = drive_of(word) {
         // A drive is named from Linux only under WSL.
-        false => match drive_of(word) {
-            Some((letter, rest)) => {
-                format!("/mnt/{}{}", letter.to_ascii_lowercase(), rest.replace('\\', "/")).into()
-            }
-            None => word.into(),
-        },
+        format!("/mnt/{}{}", letter.to_ascii_lowercase(), rest.replace('\\', "/")).into()
+    } else {
+        word.into()
     }
 }
 
@@ -128,32 +126,39 @@ fn on_windows(word: &str, temp: impl FnOnce() -> String) -> String {
         }
         None => word,
     };
-    let below = |folder: &str| {
-        word.strip_prefix(folder).filter(|rest| rest.is_empty() || rest.starts_with('/'))
-    };
-    // Git Bash has `/c/`, WSL `/mnt/c/` and Cygwin `/cygdrive/c/`.
-    let mounted = below("/mnt").or_else(|| below("/cygdrive")).unwrap_or(&word);
-    let as_drive = mounted.get(1..2).zip(mounted.get(2..)).filter(|_| mounted.starts_with('/'));
-    let as_drive = as_drive.map(|(letter, rest)| format!("{letter}:{rest}")).unwrap_or_default();
-    let path = match (drive_of(&word).or_else(|| drive_of(&as_drive)), below("/tmp")) {
-        (Some((letter, rest)), _) => {
-            format!("{}:/{}", letter.to_ascii_uppercase(), rest.trim_start_matches('/'))
-        }
-        (None, Some(rest)) => format!("{}{rest}", temp().trim_end_matches('/')),
-        (None, None) => return word,
+    let path = if let Some((letter, rest)) = drive_of(&word).or_else(|| mounted_drive(&word)) {
+        format!("{}:/{}", letter.to_ascii_uppercase(), rest.trim_start_matches('/'))
+    } else if let Some(rest) = below("/tmp", &word) {
+        format!("{}{rest}", temp().trim_end_matches('/'))
+    } else {
+        return word;
     };
     path.replace('/', "\\")
 }
 
+/// The same as [`drive_of`] for Git Bash's `/c/a`, WSL's `/mnt/c/a` and Cygwin's `/cygdrive/c/a`.
+fn mounted_drive(word: &str) -> Option<(char, &str)> {
+    let mount = below("/mnt", word).or_else(|| below("/cygdrive", word)).unwrap_or(word);
+    let letter = mount.strip_prefix('/')?.chars().next().filter(char::is_ascii_alphabetic)?;
+    Some((letter, below(&mount[..2], mount)?))
+}
+
+/// What follows `folder` in `word`, if `word` is that folder or lies in it.
+fn below<'a>(folder: &str, word: &'a str) -> Option<&'a str> {
+    word.strip_prefix(folder).filter(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
 /// `path` with each `..` resolved in its text, not through symlinks.
 pub fn without_dots(path: &Path) -> PathBuf {
-    path.components().fold(PathBuf::new(), |mut kept, part| {
-        match part {
-            std::path::Component::ParentDir => drop(kept.pop()),
-            _ => kept.push(part),
+    let mut kept = PathBuf::new();
+    for part in path.components() {
+        if part == Component::ParentDir {
+            kept.pop();
+        } else {
+            kept.push(part);
         }
-        kept
-    })
+    }
+    kept
 }
 
 #[cfg(test)]

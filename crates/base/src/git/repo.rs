@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::files::spelling;
+use crate::files::{entries_in, spelling};
 
 /// Longer than any path or name of a branch.
 const MAX_LINE: u64 = 64 << 10;
@@ -23,11 +23,13 @@ pub struct Repo {
 impl Repo {
     /// The worktree whose top is exactly `folder`.
     pub fn at(folder: &Path) -> Option<Self> {
-        let (top, dot_git) = (folder.to_owned(), folder.join(".git"));
+        let top = folder.to_owned();
+        let dot_git = folder.join(".git");
         if fs::metadata(&dot_git).ok()?.is_dir() {
             return Some(Self { top, git_dir: dot_git.clone(), common_dir: dot_git });
         }
         let git_dir = folder.join(first_line(&dot_git)?.strip_prefix("gitdir: ")?);
+        // A submodule has no such file, and shares its folder with no other worktree.
         let common = first_line(&git_dir.join("commondir")).unwrap_or_default();
         Some(Self { top, common_dir: spelling::real(git_dir.join(common)).ok()?, git_dir })
     }
@@ -49,7 +51,10 @@ impl Repo {
 
     /// The top of the checkout that a linked worktree was made from.
     pub fn main_checkout(&self) -> &Path {
-        self.common_dir.parent().filter(|_| self.common_dir.ends_with(".git")).unwrap_or(&self.top)
+        match self.common_dir.parent() {
+            Some(checkout) if self.common_dir.ends_with(".git") => checkout,
+            _ => &self.top,
+        }
     }
 
     /// `None` on a detached HEAD.
@@ -68,19 +73,19 @@ impl Repo {
         self.symbolic(&self.common_dir, &format!("{prefix}HEAD"), &prefix)
     }
 
+    /// What the symbolic ref `name` in `folder` points to, without `prefix`.
     fn symbolic(&self, folder: &Path, name: &str, prefix: &str) -> Option<String> {
-        let target = match self.common_dir.join("reftable").is_dir() {
-            true => self.run(&["symbolic-ref", "-q", name], Duration::from_millis(500)).ok()?,
-            false => first_line(&folder.join(name))?.strip_prefix("ref: ")?.to_owned(),
+        let target = if self.common_dir.join("reftable").is_dir() {
+            self.run(&["symbolic-ref", "-q", name], Duration::from_millis(500)).ok()?
+        } else {
+            first_line(&folder.join(name))?.strip_prefix("ref: ")?.to_owned()
         };
         target.trim_end().strip_prefix(prefix).map(str::to_owned)
     }
 
     /// The top of every worktree, with the branch that it has checked out.
     pub fn worktrees(&self) -> Vec<(PathBuf, Option<String>)> {
-        let linked =
-            fs::read_dir(self.common_dir.join("worktrees")).into_iter().flatten().flatten();
-        let tops = linked.filter_map(|entry| {
+        let tops = entries_in(&self.common_dir.join("worktrees")).filter_map(|entry| {
             let dot_git = entry.path().join(first_line(&entry.path().join("gitdir"))?);
             spelling::real(dot_git.parent()?).ok()
         });
@@ -97,6 +102,9 @@ impl Repo {
 /// Not through `files::read`, which itself asks where the repository is.
 fn first_line(path: &Path) -> Option<String> {
     // Opening a pipe would wait for ever.
-    let file = fs::File::open(Some(path).filter(|path| path.is_file())?).ok()?;
+    if !path.is_file() {
+        return None;
+    }
+    let file = fs::File::open(path).ok()?;
     BufReader::new(file.take(MAX_LINE)).lines().next()?.ok()
 }

@@ -1,5 +1,6 @@
 //! Runs git, with a deadline and without what an untrusted repository names.
 
+use std::ffi::OsString;
 use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
@@ -65,21 +66,31 @@ impl Repo {
             ("log.showSignature", "false"),
             ("protocol.allow", "never"),
         ];
-        let mut list = self.plain_command();
-        list.args(["config", "-z", "--show-scope", "--name-only", "--get-regexp", r"^filter\."]);
-        let listed =
-            crate::process::run(&mut list, None, Duration::from_secs(2)).map(|it| it.stdout);
-        let words: Vec<_> = listed.iter().flat_map(|all| all.split(|b| *b == 0)).collect();
-        let own = words.chunks_exact(2).filter(|pair| !matches!(pair[0], b"global" | b"system"));
+        let mut settings = Vec::from(SWITCHES.map(|(key, value)| (OsString::from(key), value)));
         // An empty value is no program, and `false` for `required`.
-        let filters = own.map(|pair| (pair[1].to_os_str_lossy().into_owned(), ""));
-        let settings: Vec<_> =
-            SWITCHES.map(|(key, value)| (key.into(), value)).into_iter().chain(filters).collect();
+        settings.extend(self.own_filter_keys().into_iter().map(|key| (key, "")));
         for (index, (key, value)) in settings.iter().enumerate() {
             git.env(format!("GIT_CONFIG_KEY_{index}"), key)
                 .env(format!("GIT_CONFIG_VALUE_{index}"), value);
         }
         git.env("GIT_CONFIG_COUNT", settings.len().to_string());
+    }
+
+    /// The `filter.*` keys that the repository sets, and not the user or the system.
+    fn own_filter_keys(&self) -> Vec<OsString> {
+        let mut list = self.plain_command();
+        list.args(["config", "-z", "--show-scope", "--name-only", "--get-regexp", r"^filter\."]);
+        let Ok(listed) = crate::process::run(&mut list, None, Duration::from_secs(2)) else {
+            return Vec::new();
+        };
+        let words: Vec<&[u8]> = listed.stdout.split(|byte| *byte == 0).collect();
+        let mut keys = Vec::new();
+        for &[scope, key] in words.as_chunks().0 {
+            if !matches!(scope, b"global" | b"system") {
+                keys.push(key.to_os_str_lossy().into_owned());
+            }
+        }
+        keys
     }
 
     fn plain_command(&self) -> Command {
@@ -108,6 +119,6 @@ impl Repo {
             output.as_ref().map(|done| done.status.code())
         );
         let output = output.map_err(|_| GitError::Silent)?;
-        output.status.success().then_some(output.stdout).ok_or(GitError::Refused)
+        if output.status.success() { Ok(output.stdout) } else { Err(GitError::Refused) }
     }
 }

@@ -24,17 +24,17 @@ impl StatusEntry {
 
     /// Reads the output of `git status`.
     pub fn parse(status: impl AsRef<[u8]>) -> Vec<Self> {
-        let change = |entry: &[u8]| {
-            let name = entry.get(3..)?;
-            let file = name.strip_suffix(b"/").unwrap_or(name).to_path_lossy().into_owned();
-            Some(Self {
-                path: name.to_str_lossy().into_owned(),
-                file,
-                staged: entry[0],
-                unstaged: entry[1],
-            })
-        };
-        status.as_ref().split(|b| *b == 0).filter_map(change).collect()
+        status.as_ref().split(|byte| *byte == 0).filter_map(Self::parse_entry).collect()
+    }
+
+    fn parse_entry(entry: &[u8]) -> Option<Self> {
+        let &[staged, unstaged, _space, ref name @ ..] = entry else { return None };
+        Some(Self {
+            path: name.to_str_lossy().into_owned(),
+            file: name.strip_suffix(b"/").unwrap_or(name).to_path_lossy().into_owned(),
+            staged,
+            unstaged,
+        })
     }
 
     /// Whether git neither tracks nor ignores it.

@@ -18,7 +18,7 @@ struct Word<'a> {
 /// How far a command has followed a form whose program it names.
 struct Progress {
     form: &'static Form,
-    /// `None` until the subcommand is seen.
+    /// How many operands have followed the subcommand. `None` until that is seen.
     operands: Option<usize>,
 }
 
@@ -26,10 +26,13 @@ pub(super) fn find(text: &str) -> Vec<Range<usize>> {
     let commands = split(text);
     let mut found = Vec::new();
     for (index, command) in commands.iter().enumerate() {
-        let piped_to = commands.get(index + 1).filter(|_| text[command.end..].starts_with('|'));
-        let inside = &text[command.clone()];
-        let stored = stored_text(inside, piped_to.map_or("", |next| &text[next.clone()]));
-        found.extend(stored.map(|part| command.start + part.start..command.start + part.end));
+        let piped_to = match commands.get(index + 1) {
+            Some(next) if text[command.end..].starts_with('|') => &text[next.clone()],
+            _ => "",
+        };
+        if let Some(part) = stored_text(&text[command.clone()], piped_to) {
+            found.push(command.start + part.start..command.start + part.end);
+        }
         find_in_words(text, command, &mut found);
     }
     found
@@ -37,7 +40,10 @@ pub(super) fn find(text: &str) -> Vec<Range<usize>> {
 
 /// The commands of `text`. Inside quotes, only an operator after a space ends one.
 fn split(text: &str) -> Vec<Range<usize>> {
-    let (mut commands, mut start, mut quote, mut previous) = (Vec::new(), 0, None, ' ');
+    let mut commands = Vec::new();
+    let mut start = 0;
+    let mut quote = None;
+    let mut previous = ' ';
     for (at, c) in text.char_indices() {
         match c {
             _ if previous == '\\' => {}
@@ -49,23 +55,29 @@ fn split(text: &str) -> Vec<Range<usize>> {
             }
             _ => {}
         }
-        previous = if previous == '\\' && c == '\r' { previous } else { c };
+        // A backslash before `\r\n` escapes both characters.
+        if !(previous == '\\' && c == '\r') {
+            previous = c;
+        }
     }
     commands.push(start..text.len());
     commands
 }
 
 fn find_in_words(text: &str, command: &Range<usize>, found: &mut Vec<Range<usize>>) {
-    let (mut forms, mut earlier, mut masked_to) = (Vec::<Progress>::new(), ["", ""], 0);
+    let mut forms: Vec<Progress> = Vec::new();
+    let mut previous = "";
+    let mut before_previous = "";
+    let mut masked_to = 0;
     let is_in_word = |c: char| !c.is_whitespace() && !matches!(c, '(' | '`');
     for range in scan::runs(&text[command.clone()], is_in_word) {
         let start = command.start + range.start;
-        let word = Word { text: &text[start..start + range.len()], start, previous: earlier[1] };
+        let word = Word { text: &text[start..start + range.len()], start, previous };
         if word.text == "\\" || start < masked_to {
             continue;
         }
         let first = found.len();
-        if follows_secret_name(text, &word, earlier[0]) {
+        if follows_secret_name(text, &word, before_previous) {
             found.push(scan::value_at(text, start));
         }
         let name = word.text.trim_matches(|c| QUOTES.contains(&c) || c == ',' || c == '[');
@@ -78,7 +90,8 @@ fn find_in_words(text: &str, command: &Range<usize>, found: &mut Vec<Range<usize
                 forms.push(Progress { form, operands: form.subcommands.is_empty().then_some(0) });
             }
         }
-        earlier = [earlier[1], word.text];
+        before_previous = previous;
+        previous = word.text;
     }
 }
 
@@ -114,53 +127,61 @@ impl Progress {
         let from = |offset: usize| scan::value_at(text, word.start + offset);
         match self.form.place {
             Place::Value(options) => {
-                found.extend(option_value(word, options).map(from));
+                if let Some(offset) = option_value(word, options) {
+                    found.push(from(offset));
+                }
                 // A second `-p` belongs to another program, as in `sshpass -p … ssh -p 22`.
                 return options != [word.previous];
             }
-            Place::Joined(option) => {
-                found.extend(word.text.starts_with(option).then(|| from(option.len())));
+            Place::Joined(option) if word.text.starts_with(option) => {
+                found.push(from(option.len()));
             }
             Place::Login(options, separator) => {
-                let login = option_value(word, options).map(from);
-                found.extend(login.and_then(|login| secret_of_login(text, login, separator)));
+                if let Some(offset) = option_value(word, options)
+                    && let Some(secret) = secret_of_login(text, from(offset), separator)
+                {
+                    found.push(secret);
+                }
             }
             Place::Within(lead) if is_operand || word.text.starts_with("--from-literal") => {
                 let pair = word.text.trim_start_matches("--from-literal=");
                 let skipped = word.text.len() - pair.len();
-                found.extend(pair.find(lead).map(|at| from(skipped + at + lead.len())));
+                if let Some(at) = pair.find(lead) {
+                    found.push(from(skipped + at + lead.len()));
+                }
             }
             Place::After(keyword) if is_among(word.previous, &[keyword]) => found.push(from(0)),
-            Place::QuotedAfter(keyword) if is_among(word.previous, &[keyword]) => {
-                found.extend(word.text.starts_with(QUOTES).then(|| from(0)));
+            Place::QuotedAfter(keyword)
+                if is_among(word.previous, &[keyword]) && word.text.starts_with(QUOTES) =>
+            {
+                found.push(from(0));
             }
             Place::Operand(index) if is_operand => {
-                found.extend((*operands == index).then(|| from(0)));
+                if *operands == index {
+                    found.push(from(0));
+                }
                 *operands += 1;
                 return *operands <= index;
             }
-            Place::Token if is_operand => {
-                let is_word = name.chars().all(|c| c.is_ascii_lowercase() || "-_.:".contains(c));
-                let is_token = name.len() >= 6 && !is_word && !name.contains(['/', '=']);
-                found.extend((is_token || random::may_hold_key(name)).then(|| from(0)));
-            }
+            Place::Token if is_operand && may_be_token(name) => found.push(from(0)),
             _ => {}
         }
         true
     }
 }
 
+/// Whether an operand is no plain word or path.
+fn may_be_token(operand: &str) -> bool {
+    let is_word = operand.chars().all(|c| c.is_ascii_lowercase() || "-_.:".contains(c));
+    (operand.len() >= 6 && !is_word && !operand.contains(['/', '=']))
+        || random::may_hold_key(operand)
+}
+
 /// Where in `word` the value of one of `options` begins.
 fn option_value(word: &Word, options: &[&str]) -> Option<usize> {
-    // `-fsSu` ends in `-u`.
-    let ends_group = |option: &&str| {
-        let group = word.previous.strip_prefix('-').unwrap_or_default();
-        option.len() == 2
-            && group.len() <= 5
-            && group.ends_with(&option[1..])
-            && group.bytes().all(|byte| byte.is_ascii_alphabetic())
-    };
-    if options.contains(&word.previous) || options.iter().any(ends_group) {
+    if options.contains(&word.previous)
+        || options.iter().any(|option| ends_group(word.previous, option))
+    {
         return (!word.text.starts_with("--")).then_some(0);
     }
     options.iter().find_map(|option| match word.text.strip_prefix(option)? {
@@ -168,6 +189,15 @@ fn option_value(word: &Word, options: &[&str]) -> Option<usize> {
         rest if option.len() == 2 && !rest.is_empty() => Some(option.len()),
         _ => None,
     })
+}
+
+/// Whether `word` is a group of short options that ends in `option`, as `-fsSu` ends in `-u`.
+fn ends_group(word: &str, option: &str) -> bool {
+    let Some(group) = word.strip_prefix('-') else { return false };
+    option.len() == 2
+        && group.len() <= 5
+        && group.ends_with(&option[1..])
+        && group.bytes().all(|byte| byte.is_ascii_alphabetic())
 }
 
 /// The password of `user:password`, or all of `KEY:`.
@@ -190,28 +220,39 @@ fn secret_of_login(text: &str, login: Range<usize>, separator: char) -> Option<R
 
 /// The part of `command` that goes into a `.env` file, or to a program that reads a secret.
 fn stored_text(command: &str, piped_to: &str) -> Option<Range<usize>> {
-    let reads_secret = |command: &str| READS_SECRET.iter().any(|sign| command.contains(sign));
-    let after = |program: &str| {
-        let mut starts = command.match_indices(program).map(|(at, _)| at);
-        let start = starts.find(|at| !command[..*at].ends_with(scan::is_token_char))?;
-        Some(start + program.len())
-    };
     if let Some((reader, input)) = command.split_once("<<<") {
         let start = command.len() - input.trim_start().len();
         return reads_secret(reader).then(|| scan::value_at(command, start));
     }
-    if let Some(start) = after("echo ").or_else(|| after("printf ")) {
-        let (printed, file) = command[start..].split_once('>').unwrap_or((&command[start..], ""));
-        let file = file.trim_start_matches('>').split_whitespace().next().unwrap_or_default();
-        let is_teed = piped_to.trim_start().starts_with("tee ") && piped_to.contains(".env");
-        let is_secret = file.contains(".env") || is_teed || reads_secret(piped_to);
-        return is_secret.then(|| start..start + printed.trim_end().len());
+    let printer = arguments_start(command, "echo ").or_else(|| arguments_start(command, "printf "));
+    let Some(start) = printer else { return edit_of_env_file(command) };
+    let (printed, file) = command[start..].split_once('>').unwrap_or((&command[start..], ""));
+    let file = file.trim_start_matches('>').split_whitespace().next().unwrap_or("");
+    let is_teed = piped_to.trim_start().starts_with("tee ") && piped_to.contains(".env");
+    let is_secret = file.contains(".env") || is_teed || reads_secret(piped_to);
+    is_secret.then(|| start..start + printed.trim_end().len())
+}
+
+/// What follows the `s/` in `sed -i 's/…/…/' .env`.
+fn edit_of_env_file(command: &str) -> Option<Range<usize>> {
+    let start = arguments_start(command, "sed ")?;
+    if !command.contains(" -i") && !command.contains(" --in-place") {
+        return None;
     }
-    let start =
-        after("sed ").filter(|_| command.contains(" -i") || command.contains(" --in-place"))?;
     let (script, _) = command[..command.rfind(".env")?].rsplit_once(' ')?;
     let script = script.trim_end_matches(QUOTES);
     let edit =
         ["s/", "s|", "s#", "s@"].iter().filter_map(|edit| script.get(start..)?.find(edit)).min()?;
-    Some(start + edit + 2..script.len())
+    Some(start + edit + "s/".len()..script.len())
+}
+
+fn reads_secret(command: &str) -> bool {
+    READS_SECRET.iter().any(|sign| command.contains(sign))
+}
+
+/// The offset after the first `program` that is not the end of a longer name.
+fn arguments_start(command: &str, program: &str) -> Option<usize> {
+    let mut starts = command.match_indices(program).map(|(at, _)| at);
+    let start = starts.find(|at| !command[..*at].ends_with(scan::is_token_char))?;
+    Some(start + program.len())
 }

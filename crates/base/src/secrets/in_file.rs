@@ -1,8 +1,8 @@
 //! Credentials that are recognisable and look live, in the content of a file.
 
-use std::collections::BTreeSet;
 use std::ops::Range;
 
+use super::placeholders::is_made_up_key;
 use super::vendors::{self, VendorToken};
 use super::{commands, names, random, scan, urls};
 use crate::host;
@@ -16,37 +16,19 @@ pub struct Credential {
     pub range: Range<usize>,
 }
 
-/// What people write into a key to show that it is none.
-const PLACEHOLDER_WORDS: &[&str] = &[
-    "example",
-    "sample",
-    "placeholder",
-    "your",
-    "fake",
-    "dummy",
-    "test",
-    "mock",
-    "change",
-    "replace",
-    "redacted",
-    "secret",
-    "password",
-    "passw0rd",
-    "ssw0rd",
-    "s3cr3t",
-    "xxxx",
-    "0000000",
-    "deadbeef",
-];
-/// How the keys begin that are printed in manuals: Azure's storage and Cosmos DB emulators',
-/// Supabase's for local work, and GitHub's samples.
-const PUBLISHED: &[&str] = &["Eby8vdM02xNO", "C2y6yDjf5/R+", "N7UND0UgjKTV", "16C7e42F292c"];
-/// Keys with no prefix: the name before them in lower case, their kind and their length.
-const NAMED_KEYS: &[(&str, &str, usize)] = &[
-    ("secret_access_key", "an AWS secret key", 40),
-    ("secretaccesskey", "an AWS secret key", 40),
-    ("accountkey", "an Azure account key", 86),
-    ("sharedaccesskey", "an Azure access key", 43),
+/// A key with no prefix, which shows by the name before it and by its length.
+struct NamedKey {
+    /// In lower case.
+    name: &'static str,
+    kind: &'static str,
+    length: usize,
+}
+
+const NAMED_KEYS: &[NamedKey] = &[
+    NamedKey { name: "secret_access_key", kind: "an AWS secret key", length: 40 },
+    NamedKey { name: "secretaccesskey", kind: "an AWS secret key", length: 40 },
+    NamedKey { name: "accountkey", kind: "an Azure account key", length: 86 },
+    NamedKey { name: "sharedaccesskey", kind: "an Azure access key", length: 43 },
 ];
 
 /// The credentials in `text` that are sure enough to refuse a write for, in order. Placeholders,
@@ -55,11 +37,15 @@ pub fn secrets_in_file(text: &str) -> Vec<Credential> {
     let lower = text.to_ascii_lowercase();
     let mut found = Vec::new();
     for token in vendors::tokens(text) {
-        found.extend(live_kind(text, &token).map(|kind| Credential { kind, range: token.range }));
+        if let Some(kind) = live_kind(text, &token) {
+            found.push(Credential { kind, range: token.range });
+        }
     }
-    let keys =
-        vendors::private_keys(text).into_iter().filter(|key| is_real_key(&text[key.clone()]));
-    found.extend(keys.map(|range| Credential { kind: "a private key", range }));
+    for range in vendors::private_keys(text) {
+        if is_real_key(&text[range.clone()]) {
+            found.push(Credential { kind: "a private key", range });
+        }
+    }
     found.extend(named_keys(text, &lower));
     let in_urls = urls::logins(text).filter_map(|login| Some((login.password?, login.host)));
     for (range, host) in in_urls.chain(connection_strings(text, &lower)) {
@@ -74,17 +60,25 @@ pub fn secrets_in_file(text: &str) -> Vec<Credential> {
 
 /// The first such credential in a command, or a generated value that it gives as a password or a key.
 pub fn secret_in_command(text: &str) -> Option<Credential> {
-    // A web token is short-lived, and a server on this machine is given made-up keys.
-    let is_lasting = |range: &Range<usize>| {
-        let value = scan::unquoted(&text[range.clone()]);
-        let is_public = ["eyJ", "pk_", "sk_test_"].iter().any(|start| value.starts_with(start));
-        value.len() >= 20 && !value.contains([' ', '/', '$']) && !is_public && is_generated(value)
-    };
-    secrets_in_file(text).into_iter().next().or_else(|| {
-        let mut named = names::find(text).into_iter().chain(commands::find(text));
-        let range = named.find(is_lasting).filter(|_| !host::is_named_in(text))?;
-        Some(Credential { kind: "a password or key", range })
-    })
+    if let Some(credential) = secrets_in_file(text).into_iter().next() {
+        return Some(credential);
+    }
+    let mut named = names::find(text).into_iter().chain(commands::find(text));
+    let range = named.find(|range| is_lasting_secret(scan::unquoted(&text[range.clone()])))?;
+    // A server on this machine is given made-up keys.
+    if host::is_named_in(text) {
+        return None;
+    }
+    Some(Credential { kind: "a password or key", range })
+}
+
+fn is_lasting_secret(value: &str) -> bool {
+    /// A web token is short-lived, and the others are publishable or for tests.
+    const HARMLESS_PREFIXES: [&str; 3] = ["eyJ", "pk_", "sk_test_"];
+    value.len() >= 20
+        && !value.contains([' ', '/', '$'])
+        && !HARMLESS_PREFIXES.iter().any(|prefix| value.starts_with(prefix))
+        && is_generated(value)
 }
 
 fn live_kind(text: &str, token: &VendorToken) -> Option<&'static str> {
@@ -95,18 +89,19 @@ fn live_kind(text: &str, token: &VendorToken) -> Option<&'static str> {
     // Such as `…Zm9v-sk-…`, by chance in the middle of encoded data.
     let is_in_data =
         scan::suffix(scan::before(text, range.start, 64), scan::is_base64_char).len() == 64;
-    // Firebase's keys for browsers and apps are meant to be published.
     let is_publishable = format.kind == vendors::GOOGLE_API_KEY
-        && [scan::before(text, range.start, 400), scan::after(text, range.end, 400)].iter().any(
-            |near| {
-                let near = near.to_ascii_lowercase();
-                ["firebase", "authdomain", "current_key", "gcm_sender_id"]
-                    .iter()
-                    .any(|word| near.contains(word))
-            },
-        );
+        && (speaks_of_firebase(scan::before(text, range.start, 400))
+            || speaks_of_firebase(scan::after(text, range.end, 400)));
     let is_live = body.len() >= format.live_length? && is_generated(body);
     (is_live && !is_in_data && !is_publishable).then_some(format.kind)
+}
+
+/// Firebase's keys for browsers and apps are meant to be published.
+fn speaks_of_firebase(text: &str) -> bool {
+    let text = text.to_ascii_lowercase();
+    ["firebase", "authdomain", "current_key", "gcm_sender_id"]
+        .iter()
+        .any(|word| text.contains(word))
 }
 
 /// Whether a web token has a project's `ref` and the role `service_role`, and is signed.
@@ -128,36 +123,27 @@ fn is_generated(value: &str) -> bool {
     (is_short
         || random::is_random(value, 12)
         || value.split(['-', '_', '/']).any(is_generated_part))
-        && !is_placeholder(value)
-}
-
-fn is_placeholder(value: &str) -> bool {
-    let lower = value.to_ascii_lowercase();
-    let counts_up =
-        |window: &[u8]| window.windows(2).all(|pair| pair[0].wrapping_add(1) == pair[1]);
-    PLACEHOLDER_WORDS.iter().any(|word| lower.contains(word))
-        || PUBLISHED.iter().any(|start| value.starts_with(start))
-        || lower.as_bytes().windows(7).any(counts_up)
-        || value.bytes().collect::<BTreeSet<_>>().len() < 6
+        && !is_made_up_key(value)
 }
 
 /// Whether a block starts with encoded data, and holds enough of it for the smallest key.
 fn is_real_key(block: &str) -> bool {
-    let is_data = |line: &Range<usize>| {
-        let line = &block[line.clone()];
-        random::has_both_cases(line) && random::is_random(line, 36)
-    };
-    let lines = scan::runs(block, |c| c.is_ascii_alphanumeric() || matches!(c, '+' | '/'));
-    let data: Vec<_> = lines.filter(is_data).collect();
+    let data: Vec<_> = scan::runs(block, |c| c.is_ascii_alphanumeric() || matches!(c, '+' | '/'))
+        .filter(|line| is_key_data(&block[line.clone()]))
+        .collect();
     // An encrypted key has two lines of headers first.
     data.first().is_some_and(|first| first.start < 200)
         && data.iter().map(Range::len).sum::<usize>() >= 64
         && data.last().is_some_and(|last| !scan::after(block, last.end, 12).contains("..."))
 }
 
+fn is_key_data(line: &str) -> bool {
+    random::has_both_cases(line) && random::is_random(line, 36)
+}
+
 fn named_keys(text: &str, lower: &str) -> Vec<Credential> {
     let mut found = Vec::new();
-    for &(name, kind, length) in NAMED_KEYS {
+    for &NamedKey { name, kind, length } in NAMED_KEYS {
         for (at, _) in lower.match_indices(name) {
             let ahead = scan::after(text, at + name.len(), 128);
             let gap = scan::prefix(ahead, |c| " \t\"'\\:=>".contains(c)).len();
@@ -175,22 +161,26 @@ fn named_keys(text: &str, lower: &str) -> Vec<Credential> {
 /// `jdbc:mysql://…?password=…`.
 fn connection_strings<'a>(text: &'a str, lower: &'a str) -> Vec<(Range<usize>, &'a str)> {
     let is_inside = |c: char| !matches!(c, '"' | '\'' | '\n' | '\r');
-    let fields = ["password=", "pwd="].into_iter().flat_map(|name| lower.match_indices(name));
-    let login = |(at, name): (usize, &str)| {
-        let (start, lead) =
-            (at + name.len(), scan::suffix(scan::before(lower, at, 300), is_inside));
+    let mut found = Vec::new();
+    for (at, name) in ["password=", "pwd="].into_iter().flat_map(|name| lower.match_indices(name)) {
+        let start = at + name.len();
+        let lead = scan::suffix(scan::before(lower, at, 300), is_inside);
         let rest = scan::prefix(scan::after(text, start, 300), is_inside);
-        let whole = &lower[at - lead.len()..start + rest.len()];
-        let host = ["server=", "host=", "data source=", "://"]
-            .iter()
-            .find_map(|name| Some(whole.split_once(name)?.1.trim_start_matches("tcp:")))?;
+        let Some(host) = host_in(&lower[at - lead.len()..start + rest.len()]) else { continue };
         let password = scan::prefix(rest, |c| !" ;&".contains(c));
-        let host = scan::prefix(host, |c| scan::is_token_char(c) || c == '.');
         // `connect(host=config.host, password=config.password)` is code.
         let is_code = password.ends_with([',', ')']) || lead.ends_with(", ");
-        (!is_code).then_some((start..start + password.len(), host))
-    };
-    fields.filter_map(login).collect()
+        if !is_code {
+            found.push((start..start + password.len(), host));
+        }
+    }
+    found
+}
+
+fn host_in(connection_string: &str) -> Option<&str> {
+    let leads = ["server=", "host=", "data source=", "://"];
+    let (_, rest) = leads.iter().find_map(|lead| connection_string.split_once(lead))?;
+    Some(scan::prefix(rest.trim_start_matches("tcp:"), |c| scan::is_token_char(c) || c == '.'))
 }
 
 /// A name with no dot is a container's or a placeholder.
@@ -213,5 +203,5 @@ fn is_real_password(password: &str) -> bool {
     password.len() >= 8
         && (is_mixed || random::is_random(password, 10) || random::is_hex(password, 16))
         && !is_template
-        && !is_placeholder(password)
+        && !is_made_up_key(password)
 }

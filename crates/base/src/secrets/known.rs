@@ -8,7 +8,10 @@ use memchr::memmem;
 
 use super::in_file::secrets_in_file;
 use super::names::Naming;
-use super::{look, names, random, scan, urls};
+use super::placeholders::is_ordinary_value;
+use super::{high_entropy, names, random, scan, urls};
+use crate::env_file;
+use crate::text::without_bom;
 
 /// A shorter value would turn up by chance.
 const SHORTEST: usize = 8;
@@ -17,28 +20,20 @@ const MAX_VALUES: usize = 1000;
 /// No vendor's key has a shorter run of letters and digits, with what joins them.
 const SHORTEST_KEY: usize = 20;
 const MASK_START: &str = "[REDACTED:";
-/// What people write where a value is to come.
-const PLACEHOLDERS: &[&str] = &[
-    "your",
-    "change",
-    "replace",
-    "example",
-    "placeholder",
-    "dummy",
-    "todo",
-    "xxxx",
-    "redacted",
-    "insecure",
-];
 /// Bundlers put variables with such a part into the page that every visitor gets.
-const PUBLIC: &[&str] = &["PUBLIC", "VITE_", "REACT_APP_", "PUBLISHABLE", "ANON_KEY"];
+const PUBLIC_NAME_PARTS: &[&str] = &["PUBLIC", "VITE_", "REACT_APP_", "PUBLISHABLE", "ANON_KEY"];
 
 /// Those that [`super::redact`] hides too, in all that this process logs or says.
 static IN_USE: OnceLock<KnownSecrets> = OnceLock::new();
 
 /// Values, each with the name that stands in its mask.
 #[derive(Default)]
-pub struct KnownSecrets(Vec<(String, String)>);
+pub struct KnownSecrets(Vec<Secret>);
+
+struct Secret {
+    name: String,
+    value: String,
+}
 
 /// What the model reads in place of the secret with this name.
 pub fn mask_for(name: &str) -> String {
@@ -51,7 +46,8 @@ pub fn masked_names(text: &str) -> impl Iterator<Item = &str> {
 }
 
 pub(super) fn find(text: &str) -> Vec<Range<usize>> {
-    IN_USE.get().into_iter().flat_map(|known| known.values_in(text)).map(|it| it.0).collect()
+    let Some(known) = IN_USE.get() else { return Vec::new() };
+    known.values_in(text).into_iter().map(|(range, _)| range).collect()
 }
 
 impl KnownSecrets {
@@ -63,7 +59,7 @@ impl KnownSecrets {
     /// Adds the secrets in a file of settings, or in a key's own file.
     pub fn add_file(&mut self, file_name: &str, text: &str) {
         let mut last_name = file_name;
-        for line in text.trim_start_matches('\u{feff}').split(['\n', '\r']).map(str::trim) {
+        for line in without_bom(text).split(['\n', '\r']).map(str::trim) {
             // The lines of a key may be printed apart, or be cut at their `=`.
             let data = line.trim_end_matches(['"', '\'', '=', '\\']);
             let is_data = data.chars().all(scan::is_base64_char) && random::has_both_cases(data);
@@ -82,37 +78,19 @@ impl KnownSecrets {
 
     /// Adds a setting's value, or the password in it, if that is a secret.
     pub fn add_setting(&mut self, name: &str, value: &str) {
-        let default =
-            value.strip_prefix("${").and_then(|it| it.strip_suffix('}')?.split_once(":-"));
-        let value = default.map_or(value, |it| it.1);
+        let value = default_of_variable(value).unwrap_or(value);
         if value.len() < SHORTEST || is_reference(value) || is_public(name) {
             return;
         }
         if value.contains("PRIVATE KEY") {
-            return self.add_file(name, &value.replace("\\n", "\n").replace("-----", "\n"));
-        }
-        if value.contains("://") {
-            return self.add_parts(name, value, [urls::find(value), look::find(value)].concat());
-        }
-        if let Some(list) = value.strip_prefix('[') {
+            self.add_file(name, &value.replace("\\n", "\n").replace("-----", "\n"));
+        } else if value.contains("://") {
+            self.add_parts(name, value, [urls::find(value), high_entropy::find(value)].concat());
+        } else if let Some(list) = value.strip_prefix('[') {
             for item in list.split(['"', '\'']).skip(1).step_by(2) {
                 self.add_setting(name.trim_end_matches(['s', 'S']), item);
             }
-            return;
-        }
-        let is_salt = ["salt", "SALT"].iter().any(|end| name.ends_with(end));
-        let is_secret = match Naming::of(name) {
-            _ if value.starts_with('{') => false,
-            Naming::Secret => !is_ordinary(value),
-            Naming::Ordinary if !is_salt => {
-                // An id or a hash has one case.
-                random::has_both_cases(value)
-                    && random::is_random(value, 32)
-                    && !name.ends_with("ID")
-            }
-            _ => random::may_hold_key(value) && !is_ordinary(value),
-        };
-        if is_secret {
+        } else if is_secret(name, value) {
             self.add(name, value);
         }
     }
@@ -120,7 +98,7 @@ impl KnownSecrets {
     fn add_parts(&mut self, name: &str, value: &str, parts: Vec<Range<usize>>) {
         for range in parts {
             let part = scan::unquoted(value[range].trim_end_matches([',', '}', ';']));
-            if !is_ordinary(part) && !is_reference(part) {
+            if !is_ordinary_value(part) && !is_reference(part) {
                 self.add(name, part);
             }
         }
@@ -129,26 +107,26 @@ impl KnownSecrets {
     fn add(&mut self, name: &str, value: &str) {
         if value.len() >= SHORTEST
             && self.0.len() < MAX_VALUES
-            && self.0.iter().all(|it| it.1 != value)
+            && self.0.iter().all(|known| known.value != value)
         {
             let name = name.chars().filter(|c| scan::is_token_char(*c) || *c == '.').take(60);
-            self.0.push((name.collect(), value.to_owned()));
+            self.0.push(Secret { name: name.collect(), value: value.to_owned() });
         }
     }
 
     /// Forgets the values that a text for everyone has too, such as `.env.example`.
     pub fn forget_those_in(&mut self, text: &str) {
-        self.0.retain(|(_, value)| !text.contains(value));
+        self.0.retain(|known| !text.contains(&known.value));
     }
 
     /// Whether one of them has this name.
     pub fn has_name(&self, name: &str) -> bool {
-        self.0.iter().any(|(own, _)| own == name)
+        self.0.iter().any(|known| known.name == name)
     }
 
     fn values_in(&self, text: &str) -> Vec<(Range<usize>, String)> {
         let mut found = Vec::new();
-        for (name, value) in &self.0 {
+        for Secret { name, value } in &self.0 {
             let places = memmem::find_iter(text.as_bytes(), value);
             found.extend(places.map(|at| (at..at + value.len(), name.clone())));
         }
@@ -162,16 +140,15 @@ impl KnownSecrets {
         for part in parts_with_keys(text) {
             for credential in secrets_in_file(&text[part.clone()]) {
                 let Range { start, end } = credential.range;
-                let name = credential.kind.split(' ').skip(1).take_while(|word| *word != "in");
-                found.push((
-                    part.start + start..part.start + end,
-                    name.collect::<Vec<_>>().join("_").to_uppercase(),
-                ));
+                found.push((part.start + start..part.start + end, mask_name(credential.kind)));
             }
         }
-        found.first()?;
+        if found.is_empty() {
+            return None;
+        }
         found.sort_by_key(|(range, _)| (range.start, std::cmp::Reverse(range.end)));
-        let (mut masked, mut copied) = (String::new(), 0);
+        let mut masked = String::new();
+        let mut copied = 0;
         for (range, name) in found {
             if range.start >= copied {
                 masked.extend([&text[copied..range.start], &mask_for(&name)]);
@@ -183,20 +160,43 @@ impl KnownSecrets {
     }
 }
 
+/// `GITHUB_TOKEN` for "a GitHub token", and `PASSWORD` for "a password in a connection string".
+fn mask_name(kind: &str) -> String {
+    let words: Vec<&str> = kind.split(' ').skip(1).take_while(|word| *word != "in").collect();
+    words.join("_").to_uppercase()
+}
+
+/// The `default` of `${NAME:-default}`.
+fn default_of_variable(value: &str) -> Option<&str> {
+    let (_, default) = value.strip_prefix("${")?.strip_suffix('}')?.split_once(":-")?;
+    Some(default)
+}
+
+/// Whether a single value is a secret. The less its name says, the more random it has to be.
+fn is_secret(name: &str, value: &str) -> bool {
+    if value.starts_with('{') {
+        return false;
+    }
+    let is_salt = name.ends_with("salt") || name.ends_with("SALT");
+    match Naming::of(name) {
+        Naming::Secret => !is_ordinary_value(value),
+        // An id or a hash has one case.
+        Naming::Ordinary if !is_salt => {
+            random::has_both_cases(value) && random::is_random(value, 32) && !name.ends_with("ID")
+        }
+        _ => random::may_hold_key(value) && !is_ordinary_value(value),
+    }
+}
+
 /// The name and the value in `NAME=value`, `name = "value"` or `"name": "value",`, also in a comment.
 fn setting(line: &str) -> Option<(&str, &str)> {
     let line = line.trim_start_matches(['#', ' ']).trim_start_matches("export ");
     let (name, value) = line.split_once(['=', ':'])?;
-    let value = value.trim();
-    let value = match value.chars().next().filter(|first| "\"'`".contains(*first)) {
-        Some(quote) => value[1..].rsplit_once(quote).map_or(&value[1..], |it| it.0),
-        None => value.split(" #").next()?.trim_end(),
-    };
-    Some((name.trim().trim_matches(['"', '{']), value))
+    Some((name.trim().trim_matches(['"', '{']), env_file::bare_value(value.trim())))
 }
 
 fn is_public(name: &str) -> bool {
-    PUBLIC.iter().any(|part| name.contains(part))
+    PUBLIC_NAME_PARTS.iter().any(|part| name.contains(part))
 }
 
 /// Whether the value is a path, a variable or a blank to fill in.
@@ -205,67 +205,64 @@ fn is_reference(value: &str) -> bool {
         // One Base64 text in 64 starts with a slash.
         [b'/', ..] => value.contains('.') || !value.contains(['=', '+']),
         [b'$', b'{' | b'(', ..] | [b'.' | b'~', b'/' | b'.', ..] | [b'<', ..] => true,
-        [b'$', name @ ..] => name.iter().all(|it| !it.is_ascii_lowercase()),
+        [b'$', name @ ..] => name.iter().all(|byte| !byte.is_ascii_lowercase()),
         _ => false,
     }
 }
 
-/// Whether the value is a word, a number or a placeholder, which other texts have too.
-fn is_ordinary(value: &str) -> bool {
-    /// A phrase with one of these is a default for development.
-    const COMMON: &[&str] = &[
-        "dev", "test", "local", "secret", "key", "pass", "token", "admin", "postgres", "default",
-        "demo",
-    ];
-    /// A longer phrase is somebody's own.
-    const LONGEST: usize = 12;
-    let lower = value.to_lowercase();
-    let has = |words: &[&str]| words.iter().any(|word| lower.contains(word));
-    let is_word = |word: &str| {
-        let letters = word.trim_end_matches(|c: char| c.is_ascii_digit());
-        let is_plain = letters.chars().skip(1).all(|c| c.is_ascii_lowercase())
-            || letters.chars().all(|c| c.is_ascii_uppercase());
-        is_plain && word.len() < 20 && word.len() - letters.len() < 5
-    };
-    let is_phrase = value.split(['-', '_', ' ', '.', ',']).all(is_word);
-    (is_phrase && (value.len() <= LONGEST || has(COMMON)))
-        || (has(PLACEHOLDERS) && !random::is_random(value, SHORTEST_KEY))
-}
-
-/// The parts of a long text that are worth a closer look: the lines with a long word that has a digit,
-/// or with a login.
+/// The parts of a long text that are worth a full scan: the lines that may hold a key or a login.
 fn parts_with_keys(text: &str) -> Vec<Range<usize>> {
     let bytes = text.as_bytes();
     if memmem::find(bytes, b"PRIVATE KEY").is_some() {
-        return std::iter::once(0..text.len()).collect();
+        let whole = 0..text.len();
+        return vec![whole];
     }
-    let is_in_key = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'+');
-    let line_at = |at: usize| {
-        let start = memchr::memrchr(b'\n', &bytes[..at]).map_or(0, |it| it + 1);
-        start..memchr::memchr(b'\n', &bytes[at..]).map_or(bytes.len(), |it| at + it)
-    };
-    let (mut parts, mut at) = (Vec::new(), 0);
-    // A run that is long enough holds one of the bytes that are looked at.
+    let mut parts = lines_with_long_words(bytes);
+    parts.extend(lines_with_logins(bytes));
+    parts
+}
+
+/// The lines with a word that is as long as a key and has a digit.
+fn lines_with_long_words(bytes: &[u8]) -> Vec<Range<usize>> {
+    let is_in_key = |byte: &&u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'+');
+    let mut lines = Vec::new();
+    let mut at = 0;
+    // Steps of `SHORTEST_KEY` bytes cannot miss a word of that length.
     while at < bytes.len() {
-        let start =
-            at - bytes[..at].iter().rev().take(SHORTEST_KEY).take_while(|it| is_in_key(it)).count();
-        let end = at + bytes[at..].iter().take_while(|it| is_in_key(it)).count();
+        let start = at - bytes[..at].iter().rev().take(SHORTEST_KEY).take_while(is_in_key).count();
+        let end = at + bytes[at..].iter().take_while(is_in_key).count();
         if end - start >= SHORTEST_KEY && bytes[start..end].iter().any(u8::is_ascii_digit) {
-            parts.push(line_at(at));
-            at = line_at(at).end + 1;
+            let line = line_at(bytes, at);
+            at = line.end + 1;
+            lines.push(line);
         } else {
             at = (end + 1).max(at + SHORTEST_KEY);
         }
     }
-    let mut end = 0;
+    lines
+}
+
+/// The lines with an `@` after a `://`.
+fn lines_with_logins(bytes: &[u8]) -> Vec<Range<usize>> {
+    let mut lines = Vec::new();
+    let mut searched_to = 0;
     for at in memmem::find_iter(bytes, b"://") {
-        if at >= end {
-            let line = line_at(at);
-            end = line.end;
-            parts.extend(bytes[at..end].contains(&b'@').then_some(line));
+        if at < searched_to {
+            continue;
+        }
+        let line = line_at(bytes, at);
+        searched_to = line.end;
+        if bytes[at..line.end].contains(&b'@') {
+            lines.push(line);
         }
     }
-    parts
+    lines
+}
+
+fn line_at(bytes: &[u8], at: usize) -> Range<usize> {
+    let start = memchr::memrchr(b'\n', &bytes[..at]).map_or(0, |newline| newline + 1);
+    let end = memchr::memchr(b'\n', &bytes[at..]).map_or(bytes.len(), |newline| at + newline);
+    start..end
 }
 
 #[cfg(test)]

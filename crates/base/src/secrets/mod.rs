@@ -6,14 +6,15 @@
 //!
 //! [`KnownSecrets`] are the values in the project's own files, which are masked wherever they turn up.
 //! Any other secret shows by its vendor's format, by its place in a URL or a command, by the name that it
-//! is given, or by its look. Each is a linear scan: compiling a regex costs more than a hook's run.
+//! is given, or by being random. Each is a linear scan: compiling a regex costs more than a hook's run.
 
 mod commands;
 mod forms;
+mod high_entropy;
 mod in_file;
 mod known;
-mod look;
 mod names;
+mod placeholders;
 mod random;
 mod scan;
 mod urls;
@@ -30,7 +31,8 @@ pub const MASK: &str = "[REDACTED]";
 
 /// `text` with everything that looks like a password, token or key replaced by `[REDACTED]`.
 pub fn redact(text: &str) -> Cow<'_, str> {
-    let (mut masked, mut copied) = (String::new(), 0);
+    let mut masked = String::new();
+    let mut copied = 0;
     for secret in find(text) {
         masked.extend([&text[copied..secret.start], MASK]);
         copied = secret.end;
@@ -63,7 +65,7 @@ fn find(text: &str) -> Vec<Range<usize>> {
     found.extend(urls::find(text));
     found.extend(names::find(text));
     found.extend(commands::find(text));
-    found.extend(look::find(text));
+    found.extend(high_entropy::find(text));
     found.extend(known::find(text));
     found.retain(|secret| !scan::is_blank_or_variable(&text[secret.clone()]));
     found.sort_unstable_by_key(|secret| secret.start);

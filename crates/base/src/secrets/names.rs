@@ -104,8 +104,12 @@ impl Naming {
 pub(super) fn find(text: &str) -> Vec<Range<usize>> {
     let mut found: Vec<Range<usize>> = Vec::new();
     for name in scan::runs(text, scan::is_token_char) {
-        if found.last().is_none_or(|last| last.end <= name.start) {
-            found.extend(secret_of(text, name).filter(|value| !value.is_empty()));
+        let is_inside_secret = found.last().is_some_and(|last| name.start < last.end);
+        if !is_inside_secret
+            && let Some(value) = secret_of(text, name)
+            && !value.is_empty()
+        {
+            found.push(value);
         }
     }
     found
@@ -113,60 +117,109 @@ pub(super) fn find(text: &str) -> Vec<Range<usize>> {
 
 /// The value that follows the name at `place`, if it is a secret.
 fn secret_of(text: &str, place: Range<usize>) -> Option<Range<usize>> {
-    let (lead, name, rest) = (&text[..place.start], &text[place.clone()], &text[place.end..]);
-    let offset = |rest: &str| text.len() - rest.len();
+    let name = &text[place.clone()];
+    let rest = &text[place.end..];
     if name.eq_ignore_ascii_case("bearer") && rest.starts_with(' ') {
-        let start = offset(rest.trim_start_matches(' '));
-        let is_prose = is_among(scan::peek_value(text, start), &["token", "tokens", "auth"]);
-        return (!is_prose).then(|| scan::value_at(text, start));
+        return bearer_token(text, rest);
     }
-    if let Some(content) = rest.strip_prefix('>').filter(|_| lead.ends_with('<')) {
-        let value = scan::prefix(content, |c| c != '<' && !c.is_whitespace());
-        let is_secret = content[value.len()..].starts_with("</") && Naming::of(name).hides(value);
-        return is_secret.then(|| offset(content)..offset(content) + value.len());
+    if let Some(content) = rest.strip_prefix('>')
+        && text[..place.start].ends_with('<')
+    {
+        return in_element(text, name, content);
     }
     if let Some(argument) = in_call(text, name, rest) {
         return Some(argument);
     }
-    let closed = rest.trim_start_matches(QUOTES).trim_start_matches(']');
-    let (sign, after_sign) = assignment(closed)?;
-    let start = offset(after_sign);
-    if is_among(name, &["cookie", "set-cookie"]) && sign == ":" {
-        let cookies = after_sign.trim_start_matches(QUOTES);
-        let length = scan::prefix(cookies, |c| !matches!(c, '"' | '\'' | '\n')).len();
-        return Some(offset(cookies)..offset(cookies) + length);
+    let assignment = Assignment::parse(rest)?;
+    if is_among(name, &["cookie", "set-cookie"]) && assignment.sign == ":" {
+        return Some(cookies(text, assignment.rest));
     }
-    if is_among(name.rsplit(['-', '_']).next()?, &["authorization"]) {
-        let header = after_sign.trim_start_matches(QUOTES);
-        let scheme = scan::prefix(header, |c| c.is_ascii_alphabetic());
-        let schemes =
-            ["bearer", "basic", "token", "bot", "key", "apikey", "digest", "oauth", "ssws"];
-        let skipped = if is_among(scheme, &schemes) { scheme.len() } else { 0 };
-        return Some(scan::value_at(text, offset(header[skipped..].trim_start_matches(' '))));
+    if is_among(last_part(name), &["authorization"]) {
+        return Some(authorization(text, assignment.rest));
     }
-    let is_signature = lead.ends_with(['?', '&'])
-        && is_among(name.rsplit(['-', '_']).next()?, &["sig", "signature"]);
+    assigned_secret(text, &place, &assignment)
+}
+
+/// Where `rest`, which is an end of `text`, begins.
+fn offset(text: &str, rest: &str) -> usize {
+    text.len() - rest.len()
+}
+
+fn last_part(name: &str) -> &str {
+    name.rsplit_once(['-', '_']).map_or(name, |(_, last)| last)
+}
+
+fn bearer_token(text: &str, rest: &str) -> Option<Range<usize>> {
+    let start = offset(text, rest.trim_start_matches(' '));
+    let is_prose = is_among(scan::peek_value(text, start), &["token", "tokens", "auth"]);
+    (!is_prose).then(|| scan::value_at(text, start))
+}
+
+/// The secret in `<name>secret</name>`. `content` follows the opening tag.
+fn in_element(text: &str, name: &str, content: &str) -> Option<Range<usize>> {
+    let value = scan::prefix(content, |c| c != '<' && !c.is_whitespace());
+    let is_secret = content[value.len()..].starts_with("</") && Naming::of(name).hides(value);
+    let start = offset(text, content);
+    is_secret.then(|| start..start + value.len())
+}
+
+/// All of a `Cookie` header's value.
+fn cookies(text: &str, header: &str) -> Range<usize> {
+    let cookies = header.trim_start_matches(QUOTES);
+    let start = offset(text, cookies);
+    start..start + scan::prefix(cookies, |c| !matches!(c, '"' | '\'' | '\n')).len()
+}
+
+/// An `Authorization` header's value after its scheme.
+fn authorization(text: &str, header: &str) -> Range<usize> {
+    const SCHEMES: &[&str] =
+        &["bearer", "basic", "token", "bot", "key", "apikey", "digest", "oauth", "ssws"];
+    let header = header.trim_start_matches(QUOTES);
+    let scheme = scan::prefix(header, |c| c.is_ascii_alphabetic());
+    let skipped = if is_among(scheme, SCHEMES) { scheme.len() } else { 0 };
+    scan::value_at(text, offset(text, header[skipped..].trim_start_matches(' ')))
+}
+
+/// The value that is assigned to the name at `place`, if it is a secret.
+fn assigned_secret(
+    text: &str,
+    place: &Range<usize>,
+    assignment: &Assignment,
+) -> Option<Range<usize>> {
+    let name = &text[place.clone()];
+    let is_signature = text[..place.start].ends_with(['?', '&'])
+        && is_among(last_part(name), &["sig", "signature"]);
     let naming = if is_signature { Naming::Secret } else { Naming::of(name) };
     if naming == Naming::Ordinary {
         return None;
     }
+    let start = offset(text, assignment.rest);
     let value = scan::peek_value(text, start);
-    let is_quoted = after_sign.starts_with(QUOTES);
-    let is_setting = match scan::words(name).as_slice() {
-        [word] if word == "key" => sign == "=",
-        [_] => (sign == "=" || is_quoted) && !(name == "PWD" && value.starts_with('/')),
-        // `SECRET_KEY_BASE=` and `API_KEY_PROD=` hold secrets, and `AUTH_REALM=` does not.
-        [first, ..] => {
-            sign == "=" && !random::has_both_cases(name) && !is_among(first, SHORT_WORDS)
-        }
-        [] => false,
-    };
     let is_switch = is_among(value.trim_end_matches([',', '}']), &["true", "false", "null"]);
-    let is_task =
-        sign == ":" && closed.len() == rest.len() && is_task_or_search(text, &place, value);
-    let is_computed = value.starts_with("$(") && !after_sign.starts_with('\'');
-    ((is_setting || naming.hides(value)) && !is_switch && !is_task && !is_computed)
+    let is_task = assignment.sign == ":"
+        && !assignment.is_name_enclosed
+        && is_task_or_search(text, place, value);
+    let is_computed = value.starts_with("$(") && !assignment.rest.starts_with('\'');
+    if is_switch || is_task || is_computed {
+        return None;
+    }
+    (is_setting(name, assignment, value) || naming.hides(value))
         .then(|| scan::value_at(text, start))
+}
+
+/// Whether this is written as a setting is, which makes even a doubtful name a secret's.
+fn is_setting(name: &str, assignment: &Assignment, value: &str) -> bool {
+    let has_equals = assignment.sign == "=";
+    match scan::words(name).as_slice() {
+        [word] if word == "key" => has_equals,
+        [_] => {
+            let is_working_folder = name == "PWD" && value.starts_with('/');
+            (has_equals || assignment.rest.starts_with(QUOTES)) && !is_working_folder
+        }
+        // `SECRET_KEY_BASE=` and `API_KEY_PROD=` hold secrets, and `AUTH_REALM=` does not.
+        [first, ..] => has_equals && !random::has_both_cases(name) && !is_among(first, SHORT_WORDS),
+        [] => false,
+    }
 }
 
 /// The password among the arguments that follow `name`: the first in `set_password('…')`, and the
@@ -182,17 +235,34 @@ fn in_call(text: &str, name: &str, rest: &str) -> Option<Range<usize>> {
         _ => return None,
     };
     let quoted = argument.trim_start().trim_start_matches('b');
-    quoted.starts_with(QUOTES).then(|| scan::value_at(text, text.len() - quoted.len()))
+    quoted.starts_with(QUOTES).then(|| scan::value_at(text, offset(text, quoted)))
 }
 
-/// The sign that `text` starts with, and what follows it.
-fn assignment(text: &str) -> Option<(&'static str, &str)> {
-    let spaced = text.trim_start_matches([' ', '\t']);
-    let sign = ["===", "==", "=>", ":=", "?=", "=", "::", ":"]
-        .into_iter()
-        .find(|sign| spaced.starts_with(sign))
-        .filter(|sign| *sign != "::")?;
-    Some((sign, spaced[sign.len()..].trim_start_matches([' ', '\t'])))
+/// A sign such as `=` or `:` after a name.
+struct Assignment<'a> {
+    /// A quote or a bracket closes the name, as in `"name":` or `env["name"] =`.
+    is_name_enclosed: bool,
+    sign: &'static str,
+    /// The text from the value on.
+    rest: &'a str,
+}
+
+impl<'a> Assignment<'a> {
+    fn parse(after_name: &'a str) -> Option<Self> {
+        let closed = after_name.trim_start_matches(QUOTES).trim_start_matches(']');
+        let spaced = closed.trim_start_matches([' ', '\t']);
+        // That is a path in code.
+        if spaced.starts_with("::") {
+            return None;
+        }
+        let signs = ["===", "==", "=>", ":=", "?=", "=", ":"];
+        let sign = signs.into_iter().find(|sign| spaced.starts_with(sign))?;
+        Some(Self {
+            is_name_enclosed: closed.len() < after_name.len(),
+            sign,
+            rest: spaced[sign.len()..].trim_start_matches([' ', '\t']),
+        })
+    }
 }
 
 fn is_task_or_search(text: &str, name: &Range<usize>, value: &str) -> bool {

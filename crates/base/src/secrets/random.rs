@@ -26,16 +26,8 @@ pub(super) fn is_random(text: &str, shortest: usize) -> bool {
 
 /// The share of neighbours in `text` that are rare in words, or 0 if it is too short to say.
 fn odd_percent(text: &str, shortest: usize) -> usize {
-    let is_odd = |first: u8, second: u8| match (first.is_ascii_digit(), second.is_ascii_digit()) {
-        (true, true) => false,
-        (false, false) => {
-            let followers = FOLLOWERS[usize::from(first.to_ascii_lowercase() - b'a')];
-            (first.is_ascii_lowercase() && second.is_ascii_uppercase())
-                || !followers.as_bytes().contains(&second.to_ascii_lowercase())
-        }
-        _ => true,
-    };
-    let (mut pairs, mut odd) = (0, 0);
+    let mut pairs = 0;
+    let mut odd = 0;
     for pair in text.as_bytes().windows(2) {
         if pair.iter().all(u8::is_ascii_alphanumeric) {
             pairs += 1;
@@ -43,6 +35,16 @@ fn odd_percent(text: &str, shortest: usize) -> usize {
         }
     }
     if pairs + 1 < shortest { 0 } else { odd * 100 / pairs.max(1) }
+}
+
+/// Whether words seldom have these two letters or digits in a row.
+fn is_odd(first: u8, second: u8) -> bool {
+    if first.is_ascii_digit() || second.is_ascii_digit() {
+        return first.is_ascii_digit() != second.is_ascii_digit();
+    }
+    let followers = FOLLOWERS[usize::from(first.to_ascii_lowercase() - b'a')];
+    (first.is_ascii_lowercase() && second.is_ascii_uppercase())
+        || !followers.as_bytes().contains(&second.to_ascii_lowercase())
 }
 
 /// Whether `text` is at least `shortest` hexadecimal digits, and no decimal number.
@@ -55,11 +57,14 @@ pub(super) fn is_hex(text: &str, shortest: usize) -> bool {
 }
 
 pub(super) fn has_uuid(text: &str) -> bool {
-    let fits = |(at, byte): (usize, &u8)| match at {
+    text.as_bytes().windows(36).any(is_uuid)
+}
+
+fn is_uuid(bytes: &[u8]) -> bool {
+    bytes.iter().enumerate().all(|(at, byte)| match at {
         8 | 13 | 18 | 23 => *byte == b'-',
         _ => byte.is_ascii_hexdigit(),
-    };
-    text.as_bytes().windows(36).any(|window| window.iter().enumerate().all(fits))
+    })
 }
 
 pub(super) fn has_both_cases(text: &str) -> bool {
@@ -73,14 +78,15 @@ pub(super) fn has_digit(text: &str) -> bool {
 
 /// Whether any part of `text` could be a key, wherever it stands.
 pub(super) fn may_hold_key(text: &str) -> bool {
-    let could_be_key = |part: &str| {
-        let shortest = if has_both_cases(part) && has_digit(part) { 10 } else { 16 };
-        is_hex(part, 16)
-            || is_random(part, shortest)
-            || odd_percent(part, 20) >= DOUBTFUL_ODD_PERCENT
-            || (part.len() >= 32 && has_digit(part))
-    };
     has_uuid(text)
-        || text.split(|c: char| !c.is_ascii_alphanumeric()).any(could_be_key)
+        || text.split(|c: char| !c.is_ascii_alphanumeric()).any(may_be_key)
         || text.split(|c| !scan::is_base64_char(c)).any(|run| is_random(run, 16))
+}
+
+fn may_be_key(word: &str) -> bool {
+    let shortest = if has_both_cases(word) && has_digit(word) { 10 } else { 16 };
+    is_hex(word, 16)
+        || is_random(word, shortest)
+        || odd_percent(word, 20) >= DOUBTFUL_ODD_PERCENT
+        || (word.len() >= 32 && has_digit(word))
 }

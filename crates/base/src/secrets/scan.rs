@@ -48,12 +48,10 @@ pub(super) fn unquoted(value: &str) -> &str {
 /// Whether `value` is empty, or only says where to get a secret, as `"$TOKEN"` does.
 pub(super) fn is_blank_or_variable(value: &str) -> bool {
     let value = unquoted(value);
-    let is_name = |name: &str| {
-        !name.starts_with(|c: char| c.is_ascii_digit())
-            && name.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_')
-    };
-    let name = value.strip_prefix('$').map(|name| name.trim_matches(['{', '}']));
-    value.is_empty() || name.is_some_and(is_name)
+    let Some(name) = value.strip_prefix('$') else { return value.is_empty() };
+    let name = name.trim_matches(['{', '}']);
+    !name.starts_with(|c: char| c.is_ascii_digit())
+        && name.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_')
 }
 
 /// The start of `text`, as far as `belongs` holds.
@@ -91,7 +89,8 @@ pub(super) fn runs(
 
 /// The words of `API_KEY`, `x-api-key`, `apiKey` or a sentence, in lower case and without digits.
 pub(super) fn words(text: &str) -> Vec<String> {
-    let (mut words, mut previous) = (Vec::<String>::new(), ' ');
+    let mut words: Vec<String> = Vec::new();
+    let mut previous = ' ';
     for c in text.chars() {
         let continues = previous.is_ascii_uppercase()
             || (previous.is_ascii_lowercase() && c.is_ascii_lowercase());

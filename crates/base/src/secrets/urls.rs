@@ -35,7 +35,12 @@ pub(super) fn find(text: &str) -> Vec<Range<usize>> {
             }
             None => random::may_hold_key(name),
         };
-        found.extend(is_token.then_some(user).into_iter().chain(password));
+        if is_token {
+            found.push(user);
+        }
+        if let Some(password) = password {
+            found.push(password);
+        }
     }
     for webhook in WEBHOOKS {
         let mut end = 0;
@@ -48,7 +53,9 @@ pub(super) fn find(text: &str) -> Vec<Range<usize>> {
     // Go's driver for MySQL has no scheme: `user:password@tcp(host)/database`.
     for (at, _) in text.match_indices("@tcp(") {
         let login = scan::suffix(scan::before(text, at, 128), |c| !" \"'=/".contains(c));
-        found.extend(login.split_once(':').map(|(_, password)| at - password.len()..at));
+        if let Some((_, password)) = login.split_once(':') {
+            found.push(at - password.len()..at);
+        }
     }
     found
 }
@@ -68,12 +75,7 @@ fn login_at(text: &str, separator: usize) -> Option<Login<'_>> {
     let start = separator + "://".len();
     let url = scan::prefix(scan::after(text, start, MAX_LOGIN), |c| !c.is_whitespace());
     let first = scan::prefix(url, |c| !":/?#\"',[".contains(c));
-    let after_colon = url[first.len()..].strip_prefix(':').filter(|rest| {
-        let after_port = rest.trim_start_matches(|c: char| c.is_ascii_digit());
-        let is_variable = rest.starts_with('$') && !scan::prefix(rest, |c| c != '/').contains('@');
-        !is_variable
-            && (after_port == *rest || !after_port.starts_with(['/', '?', '"', '\'', ',', '\\']))
-    });
+    let after_colon = url[first.len()..].strip_prefix(':').filter(|rest| may_start_password(rest));
     let (user_length, password) = match after_colon {
         // People leave `@` and `/` in a password unescaped.
         Some(rest) => {
@@ -92,4 +94,13 @@ fn login_at(text: &str, separator: usize) -> Option<Login<'_>> {
         password,
         host: scan::prefix(host, |c| scan::is_token_char(c) || c == '.'),
     })
+}
+
+/// Whether what follows the colon in `name:…` is neither a port nor a variable for one.
+fn may_start_password(rest: &str) -> bool {
+    let after_digits = rest.trim_start_matches(|c: char| c.is_ascii_digit());
+    let is_port =
+        after_digits != rest && after_digits.starts_with(['/', '?', '"', '\'', ',', '\\']);
+    let is_variable = rest.starts_with('$') && !scan::prefix(rest, |c| c != '/').contains('@');
+    !is_port && !is_variable
 }

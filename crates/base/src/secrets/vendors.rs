@@ -111,6 +111,9 @@ static FORMATS: &[Format] = &[
 /// A token is masked from this length after its prefix on, since it may have been cut short.
 const SHORTEST_BODY: usize = 16;
 
+/// What stands on both sides of a label such as `BEGIN PRIVATE KEY`.
+const DASHES: &str = "-----";
+
 /// Text in a vendor's format.
 pub(super) struct VendorToken<'a> {
     pub(super) format: &'static Format,
@@ -120,20 +123,19 @@ pub(super) struct VendorToken<'a> {
 }
 
 pub(super) fn tokens(text: &str) -> Vec<VendorToken<'_>> {
-    let (mut found, mut end) = (Vec::new(), 0);
+    let mut found = Vec::new();
+    let mut end = 0;
     // Few words are long enough to be compared with the table.
     let long_words = scan::runs(text, |c| scan::is_base64_char(c) || c == '.');
     for word in long_words.filter(|word| word.len() > SHORTEST_BODY) {
         for part in scan::runs(&text[word.clone()], |c| c.is_ascii_alphanumeric()) {
             let start = word.start + part.start;
-            let Some(token) = (start >= end).then(|| token_at(text, start)).flatten() else {
+            if start < end {
                 continue;
-            };
+            }
+            let Some(token) = token_at(text, start) else { continue };
             end = token.range.end;
-            let is_word = |part: &str| {
-                part.len() < SHORTEST_BODY && part.bytes().all(|byte| byte.is_ascii_lowercase())
-            };
-            if !token.body.split(['-', '_', '.']).all(is_word) {
+            if !is_phrase(token.body) {
                 found.push(token);
             }
         }
@@ -141,15 +143,20 @@ pub(super) fn tokens(text: &str) -> Vec<VendorToken<'_>> {
     found
 }
 
+/// Whether it is plain words, as in `sk-learn-model-selection`.
+fn is_phrase(body: &str) -> bool {
+    body.split(['-', '_', '.']).all(|part| {
+        part.len() < SHORTEST_BODY && part.bytes().all(|byte| byte.is_ascii_lowercase())
+    })
+}
+
 fn token_at(text: &str, start: usize) -> Option<VendorToken<'_>> {
     // In a string, a token may follow `\n`.
     let start =
         start + usize::from(text[..start].ends_with('\\') && text[start..].starts_with('n'));
     let (format, rest) = FORMATS.iter().find_map(|format| {
-        Some((
-            format,
-            format.prefixes.iter().find_map(|prefix| text[start..].strip_prefix(prefix))?,
-        ))
+        let rest = format.prefixes.iter().find_map(|prefix| text[start..].strip_prefix(prefix))?;
+        Some((format, rest))
     })?;
     let body = scan::prefix(rest, |c| format.alphabet.has(c)).trim_end_matches('.');
     if body.len() < SHORTEST_BODY {
@@ -161,23 +168,32 @@ fn token_at(text: &str, start: usize) -> Option<VendorToken<'_>> {
 
 /// What follows each `BEGIN … PRIVATE KEY` line, to the end of its block or of the text.
 pub(super) fn private_keys(text: &str) -> Vec<Range<usize>> {
-    const DASHES: &str = "-----";
-    let after_label = |start: usize| {
-        let label = scan::prefix(&text[start..], |c| c.is_ascii_uppercase() || c == ' ');
-        let end = start + label.len();
-        (label.contains("PRIVATE KEY") && text[end..].starts_with(DASHES))
-            .then(|| end + DASHES.len())
-    };
-    let (mut found, mut open) = (Vec::new(), None);
+    let mut found = Vec::new();
+    let mut open_from: Option<usize> = None;
     for dashes in scan::runs(text, |c| c == '-').filter(|dashes| dashes.len() >= DASHES.len()) {
-        let (at, label) = (dashes.start, dashes.end);
+        let label = dashes.end;
         if text[label..].starts_with("BEGIN ") {
-            let Some(body) = after_label(label) else { continue };
-            found.extend(open.replace(body).map(|start: usize| start.min(at)..at));
-        } else if text[label..].starts_with("END ") {
-            found.extend(open.take().map(|start| start..after_label(label).unwrap_or(label)));
+            let Some(body) = after_key_label(text, label) else { continue };
+            // A block that was never closed ends where the next begins.
+            if let Some(start) = open_from {
+                found.push(start.min(dashes.start)..dashes.start);
+            }
+            open_from = Some(body);
+        } else if text[label..].starts_with("END ")
+            && let Some(start) = open_from.take()
+        {
+            found.push(start..after_key_label(text, label).unwrap_or(label));
         }
     }
-    found.extend(open.map(|start| start..text.len()));
+    if let Some(start) = open_from {
+        found.push(start..text.len());
+    }
     found
+}
+
+/// The offset after the label at `start` and its dashes, if it is that of a private key.
+fn after_key_label(text: &str, start: usize) -> Option<usize> {
+    let label = scan::prefix(&text[start..], |c| c.is_ascii_uppercase() || c == ' ');
+    let end = start + label.len();
+    (label.contains("PRIVATE KEY") && text[end..].starts_with(DASHES)).then(|| end + DASHES.len())
 }

@@ -1,4 +1,4 @@
-//! Secrets that show by their look alone: long, random, and not where a hash or an id belongs.
+//! Secrets that nothing names: text that is long, random, and not where a hash or an id belongs.
 
 use std::ops::Range;
 
@@ -97,28 +97,33 @@ pub(super) fn find(text: &str) -> Vec<Range<usize>> {
         let parts = parts.map(|part| run.start + part.start..run.start + part.end);
         found.extend(parts.filter(|part| is_key(text, part)).map(|key| with_padding(text, key)));
     }
-    // A token of three parts may have a short one in the middle.
+    join_dotted_parts(text, &mut found);
+    let words = scan::runs(text, |c| c.is_ascii_graphic() && !"\"'`=:,".contains(c));
+    found.extend(words.filter(|word| is_generated_password(&text[word.clone()])));
+    found
+}
+
+/// A token of three parts may have a short one in the middle, which the last part then takes in.
+fn join_dotted_parts(text: &str, found: &mut [Range<usize>]) {
     for next in 1..found.len() {
-        let gap = text.get(found[next - 1].end..found[next].start).unwrap_or_default();
-        if gap.starts_with('.')
+        if let Some(gap) = text.get(found[next - 1].end..found[next].start)
+            && gap.starts_with('.')
             && gap.ends_with('.')
             && gap.trim_matches('.').chars().all(scan::is_token_char)
         {
             found[next].start = found[next - 1].end;
         }
     }
-    let words = scan::runs(text, |c| c.is_ascii_graphic() && !"\"'`=:,".contains(c));
-    found.extend(words.filter(|word| is_generated_password(&text[word.clone()])));
-    found
 }
 
 /// Whether the slashes in `run` are letters of Base64, and not those of a path.
 fn is_base64(run: &str) -> bool {
-    let is_folder = |part: &str| {
-        is_hex(part, 12) || (part.len() >= 3 && !has_both_cases(part) && !is_random(part, 0))
-    };
-    let starts_as_path = run.split('/').find(|part| !part.is_empty()).is_some_and(is_folder);
+    let starts_as_path = run.split('/').find(|part| !part.is_empty()).is_some_and(is_folder_name);
     !run.contains(['-', '_']) && !starts_as_path && has_both_cases(run) && is_random(run, 28)
+}
+
+fn is_folder_name(part: &str) -> bool {
+    is_hex(part, 12) || (part.len() >= 3 && !has_both_cases(part) && !is_random(part, 0))
 }
 
 /// Whether `part`, which holds no slash, is a key.
