@@ -7,6 +7,13 @@
 //!
 //! [`Hook`] does what all hooks do alike: flags, the limit on input, crashes and exit codes.
 //!
+//! | Where | What |
+//! |---|---|
+//! | `call/` | The neutral event, call and reply |
+//! | `clients/` | One module for each client, the formats that they share, and how hooks are registered |
+//! | `notes/` | What one hook leaves on disk for a later one, to make up for a client's gaps |
+//! | `run.rs` | [`Hook`], from standard input to the exit code |
+//!
 //! ```
 //! use harnesskit_hook::{Operation, Trigger, clients};
 //!
@@ -20,11 +27,9 @@
 
 mod call;
 pub mod clients;
-mod continuation;
 mod error;
-mod postponed;
+mod notes;
 mod run;
-mod session_folder;
 
 pub use call::{Call, Edit, HookEvent, Operation, Outcome, Reply, ToolKind, Trigger};
 pub use error::EventError;

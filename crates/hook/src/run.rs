@@ -4,12 +4,13 @@ use std::error::Error;
 use std::io::{IsTerminal, Read, Write};
 use std::process::ExitCode;
 
+use harnesskit_base::text::without_bom;
 use harnesskit_base::{Environment, debug, debug_log};
 
 use crate::call::{HookEvent, Reply, Trigger};
 use crate::clients::{self, Answer, Client, claude, handler};
 use crate::error::EventError;
-use crate::{continuation, postponed};
+use crate::notes::{continuation, postponed};
 
 /// An edit's event holds the file twice; this leaves room for the largest that the client edits.
 const MAX_INPUT_MIB: u64 = 128;
@@ -44,16 +45,19 @@ impl Hook {
 
     /// Answers the event on standard input with `reply`.
     pub fn serve(self, reply: impl FnOnce(&HookEvent) -> Replied) -> ExitCode {
-        if let Some(flag) = std::env::args_os().nth(1).filter(|_| !handler::has_no_shell()) {
-            return self.explain(flag.to_str().unwrap_or_default());
+        if let Some(flag) = std::env::args_os().nth(1)
+            && !handler::has_no_shell()
+        {
+            return self.explain(flag.to_str());
         }
         if std::io::stdin().is_terminal() {
-            return self.explain("");
+            return self.explain(None);
         }
         debug_log::start(Environment::Process, self.name);
         let input = read_input();
-        let text = String::from_utf8_lossy(input.as_deref().unwrap_or_default());
-        let json = text.trim_start_matches('\u{feff}');
+        // Input that cannot be read still gets an answer, in the form of the handler's client.
+        let text = String::from_utf8_lossy(input.as_deref().unwrap_or(b""));
+        let json = without_bom(&text);
         let client = clients::sender(json, Environment::Process);
         let assumed = claude::event_name(self.trigger);
         std::panic::set_hook(Box::new(move |panic| {
@@ -81,7 +85,7 @@ impl Hook {
     ) -> Replied {
         let environment = Environment::Process;
         let mut event = client.decode(json, self.trigger)?;
-        event.client = Some(client.name()).filter(|name| *name != clients::DEFAULT.name());
+        event.client = (client.name() != clients::DEFAULT.name()).then(|| client.name());
         event.start_folder = event.start_folder.or_else(|| client.start_folder(environment));
         if event.digest == 0 {
             // The linter's two handlers get the same input, but are no copies of each other.
@@ -91,7 +95,7 @@ impl Hook {
         }
         event_name.clone_from(&event.name);
         debug!("{}, tool {:?}, session {:?}", event.name, event.call.tool, event.session_id);
-        if client.continues_by_prompt() && continuation::take(environment, &event) {
+        if client.continues_by_prompt() && continuation::consume(environment, &event) {
             event.prompt = None;
         }
         if event.trigger == Trigger::Prompt {
@@ -109,29 +113,31 @@ impl Hook {
         if client.continues_by_prompt() {
             continuation::note(environment, &event, &reply);
         }
-        match client.passes_on_warnings() {
-            true => Ok(reply),
-            false => Ok(postponed::exchange(environment, &event, reply)),
+        if !client.passes_on_warnings() {
+            reply = postponed::defer_or_deliver(environment, &event, reply);
         }
+        Ok(reply)
     }
 
     /// What it says when it cannot do its work.
     pub fn failure(self, cause: &str) -> Reply {
         let name = self.name;
         debug!("it failed: {cause}");
-        match self.fails_closed {
-            true => Reply::block(format!(
+        if self.fails_closed {
+            Reply::block(format!(
                 "HarnessKit blocked this call because {name} could not check it: {cause}. Try the \
                  call again; if this repeats, ask the user to run `harnesskit doctor`."
-            )),
-            false => Reply::default().tell_user(&format!(
+            ))
+        } else {
+            Reply::default().tell_user(&format!(
                 "HarnessKit: {name} did not finish: {cause}. Your work is not affected. If this \
                  repeats, run `harnesskit doctor`."
-            )),
+            ))
         }
     }
 
-    fn explain(self, flag: &str) -> ExitCode {
+    /// Answers a person who has started the hook by hand.
+    fn explain(self, flag: Option<&str>) -> ExitCode {
         let Self { name, about, .. } = self;
         let event = claude::event_name(self.trigger);
         let help = format!(
@@ -140,8 +146,8 @@ impl Hook {
              standard output. `harnesskit init` registers it."
         );
         let _ = match flag {
-            "-h" | "--help" => writeln!(std::io::stdout(), "{help}"),
-            "-V" | "--version" => {
+            Some("-h" | "--help") => writeln!(std::io::stdout(), "{help}"),
+            Some("-V" | "--version") => {
                 writeln!(std::io::stdout(), "{name} {}", env!("CARGO_PKG_VERSION"))
             }
             _ => {
@@ -169,8 +175,9 @@ fn print(answer: &Answer) -> u8 {
 fn read_input() -> Result<Vec<u8>, EventError> {
     let limit = MAX_INPUT_MIB << 20;
     let mut bytes = Vec::with_capacity(4096);
-    match std::io::stdin().lock().take(limit + 1).read_to_end(&mut bytes)? as u64 > limit {
-        true => Err(EventError::TooLarge(MAX_INPUT_MIB)),
-        false => Ok(bytes),
+    let length = std::io::stdin().lock().take(limit + 1).read_to_end(&mut bytes)?;
+    if length as u64 > limit {
+        return Err(EventError::TooLarge(MAX_INPUT_MIB));
     }
+    Ok(bytes)
 }

@@ -3,7 +3,7 @@
 use harnesskit_base::files;
 use harnesskit_hook::clients;
 use harnesskit_hook::clients::claude::settings::{self, Owner};
-use harnesskit_hook::clients::folder_option::FolderOption;
+use harnesskit_hook::clients::cli_option::CliOption;
 
 use crate::client_settings::{self, ClientSettings};
 use crate::project::Project;
@@ -41,7 +41,7 @@ fn is_on_in_claude(project: &Project) -> bool {
 
 /// `--settings` takes JSON, or the name of a file.
 fn on_command_line(project: &Project) -> Option<bool> {
-    let given = FolderOption::Single("--settings").values(&client_settings::arguments()).pop()?;
+    let given = CliOption::Single("--settings").values(&client_settings::arguments()).pop()?;
     let start = project.start_folder().unwrap_or_else(|| project.cwd.clone());
     let text = if given.trim_start().starts_with('{') {
         given

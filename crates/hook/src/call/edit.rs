@@ -30,7 +30,8 @@ impl Edit {
             Self::Whole(new) => Some(new.clone()),
             Self::Replace { old, new, all } => {
                 // The client matches across line-ending styles.
-                let (before, old) = (before.replace("\r\n", "\n"), old.replace("\r\n", "\n"));
+                let before = before.replace("\r\n", "\n");
+                let old = old.replace("\r\n", "\n");
                 let times = if *all && !old.is_empty() { usize::MAX } else { 1 };
                 before.contains(&old).then(|| before.replacen(&old, new, times))
             }

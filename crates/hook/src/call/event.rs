@@ -54,7 +54,7 @@ pub struct HookEvent {
     pub start_folder: Option<PathBuf>,
     /// Claude Code's transcript, at a session's start and at a prompt. It need not exist yet.
     pub transcript: Option<PathBuf>,
-    /// The same for each copy of a hook that the client starts for this event.
+    /// A hash that is the same for each copy of a hook that the client starts for this event.
     pub digest: u64,
     /// The client may start two copies that look alike, and no other event has the same digest.
     pub may_come_twice: bool,

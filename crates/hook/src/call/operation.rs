@@ -122,7 +122,17 @@ impl Call {
         })
     }
 
-    /// Whether that text is PowerShell's.
+    /// The `background` of a call that is one command.
+    pub(crate) fn background_mut(&mut self) -> Option<&mut bool> {
+        match &mut self.operations[..] {
+            [Operation::Run { background, .. } | Operation::RunPowerShell { background, .. }] => {
+                Some(background)
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether its shell text is PowerShell's.
     pub fn is_powershell(&self) -> bool {
         self.operations.iter().any(|operation| matches!(operation, Operation::RunPowerShell { .. }))
     }

@@ -1,5 +1,6 @@
 //! What the clients' answers have in common.
 
+use harnesskit_base::json::without_nulls;
 use serde_json::{Value, json};
 
 use super::client::Answer;
@@ -27,17 +28,17 @@ pub(super) fn refusal(reply: &Reply, client: &str) -> Option<String> {
     Some(match reply.decision.as_ref()? {
         Decision::Block(reason) => clipped(reason).to_owned(),
         Decision::Ask(reason) => {
-            let allow = reply.allowed_by.as_ref().map(|command| {
-                format!(
+            let allow = match &reply.allowed_by {
+                Some(command) => format!(
                     ", or allow it in their own terminal with `{command}` so that you can try again"
-                )
-            });
+                ),
+                None => String::new(),
+            };
             format!(
                 "{}\nHarnessKit cannot put a question to the user in {client}, so the call did not \
                  run. Ask the user, and do not work around it. If they agree, they can do it \
-                 themselves{}.",
+                 themselves{allow}.",
                 clipped(&reply.advised(reason)),
-                allow.unwrap_or_default()
             )
         }
     })
@@ -45,12 +46,14 @@ pub(super) fn refusal(reply: &Reply, client: &str) -> Option<String> {
 
 /// The model's text for a client that shows the user none, with the user's lines to pass on.
 pub(super) fn all_for_model(reply: &Reply) -> Option<String> {
-    let own = reply.for_model.as_deref().unwrap_or_default();
-    let for_user = reply.for_user.iter().flat_map(|text| text.lines());
-    let relayed: Vec<&str> = for_user.filter(|line| !own.contains(line)).collect();
-    let relayed = (!relayed.is_empty()).then(|| format!("Tell the user: {}", relayed.join("\n")));
-    let parts: Vec<String> = reply.for_model.clone().into_iter().chain(relayed).collect();
-    (!parts.is_empty()).then(|| clipped(&parts.join("\n")).to_owned())
+    let own = reply.for_model.as_deref().unwrap_or("");
+    let for_user = reply.for_user.as_deref().unwrap_or("");
+    let relayed: Vec<&str> = for_user.lines().filter(|line| !own.contains(line)).collect();
+    if relayed.is_empty() {
+        return reply.for_model.as_deref().map(|own| clipped(own).to_owned());
+    }
+    let separator = if reply.for_model.is_some() { "\n" } else { "" };
+    Some(clipped(&format!("{own}{separator}Tell the user: {}", relayed.join("\n"))).to_owned())
 }
 
 /// Codex's and Gemini's answer: `decision` is the client's word for a refusal.
@@ -70,10 +73,10 @@ pub(super) fn with_nested_context(
 }
 
 /// Prints `object` without its `null` fields. The exit code is 0, since 2 loses Copilot the reason.
-pub(super) fn printed(mut object: Value) -> Answer {
-    let fields = object.as_object_mut().map(|fields| {
-        fields.retain(|_, value| !value.is_null());
-        fields.len()
-    });
-    Answer { stdout: (fields > Some(0)).then(|| object.to_string()), ..Answer::default() }
+pub(super) fn printed(object: Value) -> Answer {
+    let object = without_nulls(object);
+    if object.as_object().is_none_or(|fields| fields.is_empty()) {
+        return Answer::default();
+    }
+    Answer { stdout: Some(object.to_string()), ..Answer::default() }
 }

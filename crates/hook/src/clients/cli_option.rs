@@ -1,9 +1,9 @@
-//! The option with which a client's command line adds folders to a session.
+//! Reads the values of one option from a client's command line.
 
-/// Such an option, by its name. It may be repeated, and its first value may follow a `=`.
+/// An option such as `--add-dir`, by its name. It may be repeated, and its first value may follow a `=`.
 #[derive(Clone, Copy)]
-pub enum FolderOption {
-    /// It takes one folder.
+pub enum CliOption {
+    /// It takes one value.
     Single(&'static str),
     /// It takes each word up to the next option.
     Words(&'static str),
@@ -11,8 +11,8 @@ pub enum FolderOption {
     Lists(&'static str),
 }
 
-impl FolderOption {
-    /// The folders that these arguments name, as they are written.
+impl CliOption {
+    /// Its values among these arguments, as they are written.
     pub fn values(self, arguments: &[String]) -> Vec<String> {
         let (Self::Single(name) | Self::Words(name) | Self::Lists(name)) = self;
         let mut values = Vec::new();
@@ -20,7 +20,11 @@ impl FolderOption {
         for word in arguments.iter().take_while(|word| *word != "--") {
             if word.starts_with('-') {
                 expects_value = word == name;
-                values.extend(word.strip_prefix(name).and_then(|rest| rest.strip_prefix('=')));
+                if let Some(rest) = word.strip_prefix(name)
+                    && let Some(value) = rest.strip_prefix('=')
+                {
+                    values.push(value);
+                }
             } else if expects_value {
                 values.push(word);
                 expects_value = !matches!(self, Self::Single(_));

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use harnesskit_base::Environment;
 
-use super::folder_option::FolderOption;
+use super::cli_option::CliOption;
 use super::setup::Setup;
 use crate::call::{HookEvent, Reply, ToolKind, Trigger};
 use crate::error::EventError;
@@ -46,7 +46,7 @@ pub trait Client: Sync {
     fn start_folder(&self, environment: Environment) -> Option<PathBuf>;
 
     /// The option that adds other folders to a session.
-    fn folder_option(&self) -> Option<FolderOption> {
+    fn folder_option(&self) -> Option<CliOption> {
         None
     }
 

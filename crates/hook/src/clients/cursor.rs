@@ -45,21 +45,24 @@ pub(super) fn has_sent(payload: &Payload) -> bool {
 fn read(tool: &str, input: Field) -> Option<Vec<Operation>> {
     let path = || input.at("file_path").text().or_else(|| input.at("path").text());
     Some(match Cursor.tool_kind(tool) {
-        ToolKind::Shell => operations::run(input.at("command"), false).ok()?,
+        ToolKind::Shell => operations::run(input.at("command")).ok()?,
         ToolKind::Edit if tool == "Delete" => vec![operations::command("rm", &[&path()?])],
         ToolKind::Edit if input.at("new_string").is_present() => {
             let all = input.at("replace_all").is_true();
             operations::replace(path()?, input.at("old_string"), input.at("new_string"), all)
         }
         ToolKind::Edit => {
-            let content = Some(input.at("content")).filter(|content| content.is_present());
-            operations::write(path()?, content.unwrap_or(input.at("contents")))
+            let content = input.at("content");
+            let content = if content.is_present() { content } else { input.at("contents") };
+            operations::write(path()?, content)
         }
-        ToolKind::Look if tool == "Grep" => {
-            let shows_lines = input.at("output_mode").text().is_none_or(|mode| mode == "content");
-            vec![operations::search(path(), input.at("glob"), None, shows_lines)]
-        }
-        ToolKind::Look => Vec::from_iter(path().map(|path| Operation::Read { path })),
+        ToolKind::Look if tool == "Grep" => vec![Operation::Search {
+            path: operations::or_current_folder(path()),
+            glob: input.at("glob").text(),
+            pattern: None,
+            shows_lines: input.at("output_mode").text().is_none_or(|mode| mode == "content"),
+        }],
+        ToolKind::Look => path().map_or_else(Vec::new, |path| vec![Operation::Read { path }]),
         ToolKind::Mcp => operations::mcp("", tool.strip_prefix("MCP:")?, input),
         _ => return None,
     })
@@ -70,8 +73,8 @@ fn outcome(event: &HookEvent, payload: &Payload) -> Outcome {
         return Outcome::of_error(payload.error_message.text());
     }
     // It is JSON inside a string.
-    let text = payload.tool_output.text().unwrap_or_default();
-    let result: Field = serde_json::from_str(&text).unwrap_or_default();
+    let text = payload.tool_output.text_or_empty();
+    let result = Field::parse(&text);
     let printed: String =
         ["output", "stdout", "stderr"].iter().filter_map(|name| result.at(name).text()).collect();
     Outcome::of_command(result.at("exitCode").get().unwrap_or(0), &printed)
@@ -106,8 +109,9 @@ impl Client for Cursor {
             payload.workspace_roots.each().first().and_then(|root| root.text()).map(workspace);
         event.cwd = event.cwd.or(event.start_folder.clone());
         let own = ["working_directory", "cwd"].iter().find_map(|name| input.at(name).text());
-        if let Some(folder) =
-            own.filter(|folder| !folder.is_empty() && event.call.command().is_some())
+        if let Some(folder) = own
+            && !folder.is_empty()
+            && event.call.command().is_some()
         {
             event.cwd = Some(operations::resolved(event.cwd.as_deref(), &folder));
         }

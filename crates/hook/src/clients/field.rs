@@ -25,6 +25,11 @@ pub(crate) fn parse_object<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T, E
 pub(crate) struct Field<'a>(#[serde(borrow)] Option<&'a RawValue>);
 
 impl<'a> Field<'a> {
+    /// The value in `json`, which is absent if that does not parse.
+    pub(crate) fn parse(json: &'a str) -> Self {
+        serde_json::from_str(json).unwrap_or(Self(None))
+    }
+
     pub(crate) fn is_present(self) -> bool {
         self.0.is_some()
     }
@@ -33,29 +38,45 @@ impl<'a> Field<'a> {
         self.get() == Some(true)
     }
 
+    pub(crate) fn is_text(self, wanted: &str) -> bool {
+        self.text().is_some_and(|text| text == wanted)
+    }
+
     pub(crate) fn get<T: Deserialize<'a>>(self) -> Option<T> {
         serde_json::from_str(self.0?.get()).ok()
     }
 
+    /// For a struct of fields or a list, in which nothing is found if the value has another type.
+    pub(crate) fn get_or_empty<T: Deserialize<'a> + Default>(self) -> T {
+        self.get().unwrap_or_default()
+    }
+
     /// The field of this name in an object.
     pub(crate) fn at(self, name: &str) -> Self {
-        self.get::<BTreeMap<String, Self>>()
-            .and_then(|mut all| all.remove(name))
-            .unwrap_or_default()
+        self.get_or_empty::<BTreeMap<String, Self>>().remove(name).unwrap_or(Self(None))
     }
 
     /// The items of a list, or else the one value.
     pub(crate) fn each(self) -> Vec<Self> {
-        self.get().unwrap_or_else(|| Vec::from_iter(self.is_present().then_some(self)))
+        if !self.is_present() {
+            return Vec::new();
+        }
+        self.get().unwrap_or_else(|| vec![self])
     }
 
     /// The fields of an object. Half of a surrogate pair in one must not hide the others.
     pub(crate) fn arguments(self) -> Value {
-        let fields: BTreeMap<String, Self> = self.get().unwrap_or_default();
-        let value = |field: Self| {
-            field.get().or_else(|| field.text().map(Value::String)).unwrap_or_default()
-        };
-        Value::Object(fields.into_iter().map(|(name, field)| (name, value(field))).collect())
+        let fields: BTreeMap<String, Self> = self.get_or_empty();
+        Value::Object(fields.into_iter().map(|(name, field)| (name, field.lossy_value())).collect())
+    }
+
+    fn lossy_value(self) -> Value {
+        self.get().or_else(|| self.text().map(Value::String)).unwrap_or(Value::Null)
+    }
+
+    /// For a field whose absence means the same as no text.
+    pub(crate) fn text_or_empty(self) -> String {
+        self.text().unwrap_or_default()
     }
 
     /// Read as bytes, because JavaScript strings may hold half of a surrogate pair.

@@ -37,11 +37,11 @@ pub fn has_no_shell() -> bool {
 
 /// The value that this process's handler gives to [`CHECKS_VARIABLE`].
 pub fn checks(environment: Environment) -> Option<String> {
-    let argument = || std::env::args_os().nth(2)?.into_string().ok();
-    match has_no_shell() {
-        true => Some(argument()?.strip_prefix(CHECKS_VARIABLE)?.strip_prefix('=')?.to_owned()),
-        false => environment.text(CHECKS_VARIABLE),
+    if !has_no_shell() {
+        return environment.text(CHECKS_VARIABLE);
     }
+    let argument = std::env::args_os().nth(2)?;
+    Some(argument.to_str()?.strip_prefix(CHECKS_VARIABLE)?.strip_prefix('=')?.to_owned())
 }
 
 /// The `NAME=VALUE` words that a [`line`] sets.
@@ -87,12 +87,12 @@ pub(super) fn line(binary: &str, variables: &[(&str, &str)], if_missing: IfMissi
             format!("{{ echo '{REQUIRED}' >&2; exit 2; }}"),
         ),
     };
-    let (powershell_set, sh_set): (String, String) = variables
-        .iter()
-        .map(|(name, value)| {
-            (format!("$env:{name}=\"{value}\"; "), format!("export {name}={value}; "))
-        })
-        .unzip();
+    let mut powershell_set = String::new();
+    let mut sh_set = String::new();
+    for (name, value) in variables {
+        powershell_set += &format!("$env:{name}=\"{value}\"; ");
+        sh_set += &format!("export {name}={value}; ");
+    }
     // A binary that cannot be started sets no exit code, and must not count as a success.
     let powershell = format!(
         "$d=\"$HOME/{BIN_FOLDER}\"; if (!(Test-Path -LiteralPath $d)) {{ {powershell_exit} }}; \
@@ -104,8 +104,8 @@ pub(super) fn line(binary: &str, variables: &[(&str, &str)], if_missing: IfMissi
     format!("echo \\'' >$null; {powershell} #' >/dev/null; {sh}")
 }
 
-/// One start of a hook.
-pub(super) struct Start {
+/// When a client is to start a hook, and how.
+pub(super) struct HandlerSpec {
     pub(super) trigger: Trigger,
     /// The only kind of tool that it is for.
     pub(super) tools: Option<ToolKind>,
@@ -114,52 +114,67 @@ pub(super) struct Start {
     pub(super) checks: Option<&'static str>,
     /// The session need not wait for it.
     pub(super) is_async: bool,
+    /// Its timeout.
     pub(super) seconds: u32,
 }
 
-impl Start {
+impl HandlerSpec {
+    fn new(trigger: Trigger, binary: &'static str, seconds: u32) -> Self {
+        Self { trigger, tools: None, binary, checks: None, is_async: false, seconds }
+    }
+
+    /// A linter, a type checker or a test run.
+    fn check(trigger: Trigger, binary: &'static str) -> Self {
+        /// The checks have shorter deadlines of their own.
+        const SECONDS: u32 = 600;
+        Self::new(trigger, binary, SECONDS)
+    }
+
+    fn only_for(self, tools: ToolKind) -> Self {
+        Self { tools: Some(tools), ..self }
+    }
+
+    fn with_checks(self, checks: &'static str) -> Self {
+        Self { checks: Some(checks), ..self }
+    }
+
+    fn in_background(self) -> Self {
+        Self { is_async: true, ..self }
+    }
+
     pub(super) fn is_guard(&self) -> bool {
         self.binary == "guardrails"
     }
 }
 
-/// What every client other than Claude Code starts. Claude Code's are in `hooks.json`.
-pub(super) fn starts(choices: Choices) -> impl Iterator<Item = Start> {
+/// What every client other than Claude Code specs. Claude Code's are in `hooks.json`.
+pub(super) fn specs(choices: Choices) -> impl Iterator<Item = HandlerSpec> {
     use ToolKind::{Edit, Shell};
     use Trigger::{AfterCall, BeforeCall, Interrupt, Prompt, SessionEnd, SessionStart, TurnEnd};
-    /// The checks have shorter deadlines of their own.
-    const CHECK_SECONDS: u32 = 600;
-    let hook = |trigger, binary, seconds| Start {
-        trigger,
-        tools: None,
-        binary,
-        checks: None,
-        is_async: false,
-        seconds,
-    };
-    let check = |trigger, tools, binary| Start { tools, ..hook(trigger, binary, CHECK_SECONDS) };
-    let later = |tools, binary| Start { is_async: true, ..check(AfterCall, Some(tools), binary) };
     let all = [
-        hook(SessionStart, "session-start", 10),
-        hook(Prompt, "session-log", 10),
-        hook(BeforeCall, "guardrails", 20),
-        check(BeforeCall, Some(Shell), "pre-commit-test"),
-        hook(AfterCall, "session-log", 10),
-        Start { checks: Some("file"), ..check(AfterCall, Some(Edit), "post-edit-lint") },
-        Start { checks: Some("package"), ..later(Edit, "post-edit-lint") },
-        later(Edit, "post-edit-typecheck"),
-        later(Shell, "post-edit-lint"),
-        later(Shell, "post-edit-typecheck"),
+        HandlerSpec::new(SessionStart, "session-start", 10),
+        HandlerSpec::new(Prompt, "session-log", 10),
+        HandlerSpec::new(BeforeCall, "guardrails", 20),
+        HandlerSpec::check(BeforeCall, "pre-commit-test").only_for(Shell),
+        HandlerSpec::new(AfterCall, "session-log", 10),
+        HandlerSpec::check(AfterCall, "post-edit-lint").only_for(Edit).with_checks("file"),
+        HandlerSpec::check(AfterCall, "post-edit-lint")
+            .only_for(Edit)
+            .with_checks("package")
+            .in_background(),
+        HandlerSpec::check(AfterCall, "post-edit-typecheck").only_for(Edit).in_background(),
+        HandlerSpec::check(AfterCall, "post-edit-lint").only_for(Shell).in_background(),
+        HandlerSpec::check(AfterCall, "post-edit-typecheck").only_for(Shell).in_background(),
         // Codex gives it at most three seconds, and warns at each start of a longer timeout.
-        hook(Interrupt, "session-log", 3),
-        hook(TurnEnd, "session-end", 10),
-        check(TurnEnd, None, "post-edit-lint"),
-        check(TurnEnd, None, "post-edit-typecheck"),
-        check(TurnEnd, None, "pre-commit-test"),
+        HandlerSpec::new(Interrupt, "session-log", 3),
+        HandlerSpec::new(TurnEnd, "session-end", 10),
+        HandlerSpec::check(TurnEnd, "post-edit-lint"),
+        HandlerSpec::check(TurnEnd, "post-edit-typecheck"),
+        HandlerSpec::check(TurnEnd, "pre-commit-test"),
         // Codex gives a session-end hook at most three seconds.
-        hook(SessionEnd, "session-end", 3),
+        HandlerSpec::new(SessionEnd, "session-end", 3),
     ];
-    all.into_iter().filter(move |start| !(choices.minimal && CHECKS.contains(&start.binary)))
+    all.into_iter().filter(move |spec| !(choices.minimal && CHECKS.contains(&spec.binary)))
 }
 
 #[cfg(test)]

@@ -1,13 +1,17 @@
 //! The clients that HarnessKit serves, one module each.
+//!
+//! Each implements [`Client`]. For reading events they share `field` (lenient JSON), `payload` (an
+//! event's outer fields), `operations` and `patch` (a tool's input), and for replying `answer`.
+//! [`handler`] and [`setup`] say how `init` registers the hooks.
 
 mod answer;
 pub mod claude;
+pub mod cli_option;
 mod client;
 pub mod codex;
 mod copilot;
 mod cursor;
 mod field;
-pub mod folder_option;
 mod gemini;
 pub mod handler;
 mod opencode;
@@ -16,8 +20,8 @@ mod patch;
 mod payload;
 pub mod setup;
 
+pub use cli_option::CliOption;
 pub use client::{Answer, Client};
-pub use folder_option::FolderOption;
 use harnesskit_base::Environment;
 use payload::Payload;
 use setup::Setup;
@@ -47,19 +51,27 @@ pub fn with_setup() -> impl Iterator<Item = (&'static dyn Client, &'static Setup
 
 /// The client whose event this is. An event that is piped by hand counts as Claude Code's.
 pub fn sender(json: &str, environment: Environment) -> &'static dyn Client {
+    let by_handler = environment.text(handler::CLIENT_VARIABLE).and_then(|name| named(&name));
+    // Copilot and Cursor also run the handlers that were registered for Claude Code.
+    by_handler.or_else(|| by_payload(json)).unwrap_or(DEFAULT)
+}
+
+fn by_payload(json: &str) -> Option<&'static dyn Client> {
     /// Each of the others sends one of these, so Claude Code's events are seldom parsed twice.
     const SIGNS: [&str; 4] = ["\"timestamp\"", "\"cursor_version\"", "\"turn_id\"", "rollout-"];
-    let by_handler = || named(&environment.text(handler::CLIENT_VARIABLE)?);
-    // Copilot and Cursor also run the handlers that were registered for Claude Code.
-    let by_payload = || -> Option<&'static dyn Client> {
-        let has_sign = SIGNS.iter().any(|sign| json.contains(sign));
-        match has_sign.then(|| Payload::parse(json))?.ok()? {
-            payload if cursor::has_sent(&payload) => Some(&cursor::Cursor),
-            payload if codex::has_sent(&payload) => Some(&codex::Codex),
-            payload if copilot::has_sent(&payload) => Some(&copilot::Copilot),
-            payload if gemini::has_sent(&payload) => Some(&gemini::Gemini),
-            _ => None,
-        }
-    };
-    by_handler().or_else(by_payload).unwrap_or(DEFAULT)
+    if !SIGNS.iter().any(|sign| json.contains(sign)) {
+        return None;
+    }
+    let payload = Payload::parse(json).ok()?;
+    if cursor::has_sent(&payload) {
+        Some(&cursor::Cursor)
+    } else if codex::has_sent(&payload) {
+        Some(&codex::Codex)
+    } else if copilot::has_sent(&payload) {
+        Some(&copilot::Copilot)
+    } else if gemini::has_sent(&payload) {
+        Some(&gemini::Gemini)
+    } else {
+        None
+    }
 }

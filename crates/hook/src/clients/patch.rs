@@ -13,6 +13,8 @@
 
 use std::path::Path;
 
+use harnesskit_base::text::without_bom;
+
 use super::operations;
 use crate::call::{Edit, Operation};
 
@@ -41,16 +43,18 @@ impl<'a> Header<'a> {
 
 /// One operation for each added, moved or deleted file, and for each hunk of an updated one.
 pub(super) fn operations(patch: &str, folder: Option<&Path>) -> Vec<Operation> {
-    let change = |path: &str, edit| Operation::Change {
-        path: operations::resolved(folder, path).to_string_lossy().into_owned(),
-        edit,
-    };
-    let (mut all, mut updated) = (Vec::new(), None);
+    let mut all = Vec::new();
+    // The file that the next hunks belong to.
+    let mut updated = None;
     for (header, body) in sections(patch) {
         match header {
             Header::Add(path) => {
                 let lines = body.iter().filter_map(|line| line.strip_prefix('+'));
-                all.push(change(path, Edit::Whole(lines.flat_map(|line| [line, "\n"]).collect())));
+                all.push(change(
+                    folder,
+                    path,
+                    Edit::Whole(lines.flat_map(|line| [line, "\n"]).collect()),
+                ));
                 updated = None;
             }
             Header::Delete(path) => {
@@ -59,31 +63,40 @@ pub(super) fn operations(patch: &str, folder: Option<&Path>) -> Vec<Operation> {
             }
             Header::Update(path) => updated = Some(path),
             Header::MoveTo(to) => {
-                let from = updated.replace(to).filter(|from| *from != to);
-                all.extend(from.map(|from| operations::command("mv", &[from, to])));
+                if let Some(from) = updated
+                    && from != to
+                {
+                    all.push(operations::command("mv", &[from, to]));
+                }
+                updated = Some(to);
             }
             Header::Mark => {}
         }
         if let Some(path) = updated {
             let hunks = body.split(|line| line.starts_with("@@")).filter_map(hunk);
-            all.extend(hunks.map(|edit| change(path, edit)));
+            all.extend(hunks.map(|edit| change(folder, path, edit)));
         }
     }
     // The client may understand more than we do.
     if all.is_empty() { vec![Operation::Opaque] } else { all }
 }
 
+fn change(folder: Option<&Path>, path: &str, edit: Edit) -> Operation {
+    let path = operations::resolved(folder, path).to_string_lossy().into_owned();
+    Operation::Change { path, edit }
+}
+
 /// Each header with the lines below it.
 fn sections(patch: &str) -> Vec<(Header<'_>, Vec<&str>)> {
-    let (mut sections, mut is_in_update) = (Vec::<(Header, Vec<&str>)>::new(), false);
-    for line in patch.trim_start_matches('\u{feff}').lines() {
+    let mut sections: Vec<(Header, Vec<&str>)> = Vec::new();
+    let mut is_in_update = false;
+    for line in without_bom(patch).lines() {
         // A header may be indented, but in an update such a line is the file's own text.
-        match Header::read(if is_in_update { line } else { line.trim_start() }) {
-            Some(header) => {
-                is_in_update = matches!(header, Header::Update(_) | Header::MoveTo(_));
-                sections.push((header, Vec::new()));
-            }
-            None => sections.last_mut().into_iter().for_each(|(_, body)| body.push(line)),
+        if let Some(header) = Header::read(if is_in_update { line } else { line.trim_start() }) {
+            is_in_update = matches!(header, Header::Update(_) | Header::MoveTo(_));
+            sections.push((header, Vec::new()));
+        } else if let Some((_, body)) = sections.last_mut() {
+            body.push(line);
         }
     }
     sections
@@ -91,17 +104,20 @@ fn sections(patch: &str) -> Vec<(Header<'_>, Vec<&str>)> {
 
 /// `None` for a hunk that changes nothing.
 fn hunk(lines: &[&str]) -> Option<Edit> {
-    let side = |left_out: char| -> String {
-        let kept = lines.iter().filter(|line| !line.starts_with(left_out));
-        kept.flat_map(|line| [line.strip_prefix([' ', '+', '-']).unwrap_or(line), "\n"]).collect()
-    };
-    let (mut old, mut new) = (side('+'), side('-'));
+    let mut old = text_without(lines, '+');
+    let mut new = text_without(lines, '-');
     // The file's last line may have no line ending.
     if old.len() > 1 && new.len() > 1 {
         old.pop();
         new.pop();
     }
     (old != new).then_some(Edit::Replace { old, new, all: false })
+}
+
+/// One side of a hunk: the text of the lines that do not start with `mark`.
+fn text_without(lines: &[&str], mark: char) -> String {
+    let kept = lines.iter().filter(|line| !line.starts_with(mark));
+    kept.flat_map(|line| [line.strip_prefix([' ', '+', '-']).unwrap_or(line), "\n"]).collect()
 }
 
 #[cfg(test)]

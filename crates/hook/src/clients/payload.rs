@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use serde::Deserialize;
 
 use super::field::{self, Field};
-use super::operations::Operations;
-use crate::call::{Call, HookEvent, Operation, Trigger};
+use super::operations::{MissingField, Operations};
+use crate::call::{Call, HookEvent, Trigger};
 use crate::error::EventError;
 
 /// A client's names for its events.
@@ -15,7 +15,7 @@ pub(super) type Events = [(&'static str, Trigger)];
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
 pub(super) struct Payload<'a> {
-    pub(super) hook_event_name: Field<'a>,
+    hook_event_name: Field<'a>,
     session_id: Field<'a>,
     prompt_id: Field<'a>,
     prompt: Field<'a>,
@@ -55,6 +55,11 @@ pub(super) fn trigger(events: &Events, name: &str) -> Trigger {
     events.iter().find(|(known, _)| *known == name).map_or(Trigger::Other, |(_, trigger)| *trigger)
 }
 
+/// The name of the first event with this trigger.
+pub(super) fn event_name(events: &Events, trigger: Trigger) -> Option<&'static str> {
+    events.iter().find(|(_, known)| *known == trigger).map(|(name, _)| *name)
+}
+
 /// How the messages begin that a client sends in the user's place.
 const NOT_TYPED: [&str; 4] =
     ["<task-notification>", "<teammate-message", "<cross-session-message", "<system_notification>"];
@@ -75,6 +80,12 @@ impl<'a> Payload<'a> {
         self.cwd.text().filter(|cwd| !cwd.is_empty()).map(PathBuf::from)
     }
 
+    /// Whether the event has one of these names.
+    pub(super) fn is_one_of(&self, events: &Events) -> bool {
+        let Some(name) = self.hook_event_name.text() else { return false };
+        events.iter().any(|(known, _)| *known == name)
+    }
+
     /// The event, with no outcome yet. `read` says what the tool of a given name asks for.
     pub(super) fn neutral(
         &self,
@@ -82,15 +93,18 @@ impl<'a> Payload<'a> {
         assumed: Trigger,
         read: impl FnOnce(&str) -> Operations,
     ) -> HookEvent {
-        let usual = events.iter().find(|(_, trigger)| *trigger == assumed).map(|(name, _)| *name);
-        let name = self.hook_event_name.text().unwrap_or_else(|| usual.unwrap_or_default().into());
-        let (trigger, tool) = (trigger(events, &name), self.tool_name.text());
+        let name = match self.hook_event_name.text() {
+            Some(name) => name,
+            None => event_name(events, assumed).unwrap_or("").to_owned(),
+        };
+        let trigger = trigger(events, &name);
+        let tool = self.tool_name.text();
         let operations = match &tool {
             Some(tool) => read(tool),
-            None if self.tool_input.is_present() => Err("tool_name"),
+            None if self.tool_input.is_present() => Err(MissingField("tool_name")),
             None => Ok(Vec::new()),
         };
-        let operations = operations.unwrap_or_else(|field| vec![Operation::Unreadable { field }]);
+        let operations = operations.unwrap_or_else(|missing| vec![missing.into()]);
         HookEvent {
             trigger,
             name,

@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use harnesskit_base::Environment;
+use harnesskit_base::json::without_nulls;
 use serde_json::{Value, json};
 
-use super::handler::{self, CHECKS_VARIABLE, CLIENT_VARIABLE, Choices, IfMissing, Start};
+use super::handler::{self, CHECKS_VARIABLE, CLIENT_VARIABLE, Choices, HandlerSpec, IfMissing};
 use super::payload::Events;
 use crate::call::{ToolKind, Trigger};
 
@@ -94,9 +95,10 @@ impl Setup {
     /// The client's folder for all of this user's projects.
     pub fn user_folder(&self, environment: Environment) -> Option<PathBuf> {
         let (variable, below) = self.user_folder.moved_by;
-        let moved = environment.path(variable).filter(|folder| folder.is_absolute());
-        let usual = || Some(environment.home()?.join(self.user_folder.usual));
-        moved.map(|folder| folder.join(below).components().collect()).or_else(usual)
+        match environment.path(variable) {
+            Some(folder) if folder.is_absolute() => Some(folder.join(below).components().collect()),
+            _ => Some(environment.home()?.join(self.user_folder.usual)),
+        }
     }
 }
 
@@ -111,51 +113,53 @@ pub(super) struct Layout {
     /// The answer that refuses a call there, if exit code 2 would lose the reason.
     pub(super) required: Option<Value>,
     /// The fields beside `type` and `command`.
-    pub(super) fields: fn(&Start) -> Value,
+    pub(super) fields: fn(&HandlerSpec) -> Value,
 }
 
 impl Layout {
     /// The value of the key `hooks`.
     pub(super) fn hooks(&self, choices: Choices) -> Value {
-        let starts: Vec<Start> = handler::starts(choices).collect();
+        let specs: Vec<HandlerSpec> = handler::specs(choices).collect();
         let mut hooks = json!({});
         for (event, trigger) in self.events {
-            let groups = starts.chunk_by(|a, b| (a.trigger, a.tools) == (b.trigger, b.tools));
+            let groups = specs.chunk_by(|a, b| (a.trigger, a.tools) == (b.trigger, b.tools));
             let own = groups.filter(|group| group[0].trigger == *trigger);
             hooks[event] = own.map(|group| self.group(group, choices)).collect();
         }
         hooks
     }
 
-    fn group(&self, starts: &[Start], choices: Choices) -> Value {
-        let handlers: Value = starts.iter().map(|start| self.handler(start, choices)).collect();
-        match starts[0].tools {
+    fn group(&self, specs: &[HandlerSpec], choices: Choices) -> Value {
+        let handlers: Value = specs.iter().map(|spec| self.handler(spec, choices)).collect();
+        match specs[0].tools {
             Some(ToolKind::Shell) => json!({"matcher": self.shell_matcher, "hooks": handlers}),
             Some(_) => json!({"matcher": self.edit_matcher, "hooks": handlers}),
             None => json!({"hooks": handlers}),
         }
     }
 
-    fn handler(&self, start: &Start, choices: Choices) -> Value {
-        let (unguarded, required) =
-            (self.unguarded.to_string(), self.required.as_ref().map(Value::to_string));
-        let if_missing = match start.trigger {
+    fn handler(&self, spec: &HandlerSpec, choices: Choices) -> Value {
+        let unguarded = self.unguarded.to_string();
+        let required = self.required.as_ref().map(Value::to_string);
+        let if_missing = match spec.trigger {
             Trigger::SessionStart => IfMissing::Answer(&unguarded),
-            _ if start.is_guard() && choices.require => {
+            _ if spec.is_guard() && choices.require => {
                 required.as_deref().map_or(IfMissing::Refuse, IfMissing::Answer)
             }
             _ => IfMissing::Pass,
         };
         let mut variables = vec![(CLIENT_VARIABLE, self.client)];
-        variables.extend(start.checks.map(|checks| (CHECKS_VARIABLE, checks)));
-        let command = handler::line(start.binary, &variables, if_missing);
-        let mut handler = json!({"type": "command", "command": command});
-        let fields = (self.fields)(start);
-        for (name, value) in
-            fields.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null())
-        {
-            handler[name] = value.clone();
+        if let Some(checks) = spec.checks {
+            variables.push((CHECKS_VARIABLE, checks));
         }
+        let command = handler::line(spec.binary, &variables, if_missing);
+        let mut handler = json!({"type": "command", "command": command});
+        if let Value::Object(fields) = without_nulls((self.fields)(spec)) {
+            for (name, value) in fields {
+                handler[name] = value;
+            }
+        }
+
         handler
     }
 }

@@ -2,10 +2,10 @@
 
 use std::fs;
 
-use harnesskit_base::Environment;
+use harnesskit_base::{Environment, files};
 
+use super::session_folder;
 use crate::call::{Decision, HookEvent, Reply, Trigger};
-use crate::session_folder;
 
 /// The number is the format's version.
 const FOLDER: &str = "continuations-1";
@@ -14,24 +14,26 @@ const FOLDER: &str = "continuations-1";
 pub(crate) fn note(environment: Environment, event: &HookEvent, reply: &Reply) {
     let folder = session_folder::path(environment, FOLDER, event);
     // Without the note, the continuation counts as typed. That must not fail the hook.
-    let _ = match (event.trigger, &reply.decision) {
+    match (event.trigger, &reply.decision) {
         (Trigger::TurnEnd, Some(Decision::Block(reason) | Decision::Ask(reason))) => {
-            let first_line = reason.trim().lines().next().unwrap_or_default();
-            session_folder::create(&folder)
-                .and_then(|()| fs::write(folder.join(name(first_line)), ""))
+            let first_line = reason.trim().lines().next().unwrap_or("");
+            if files::create_private(&folder).is_ok() {
+                let _ = fs::write(folder.join(name(first_line)), "");
+            }
         }
-        (Trigger::SessionEnd, _) => fs::remove_dir_all(folder),
-        _ => Ok(()),
-    };
+        (Trigger::SessionEnd, _) => {
+            let _ = fs::remove_dir_all(folder);
+        }
+        _ => {}
+    }
 }
 
 /// Whether the event's prompt repeats a noted reason. That uses the note up.
-pub(crate) fn take(environment: Environment, event: &HookEvent) -> bool {
+pub(crate) fn consume(environment: Environment, event: &HookEvent) -> bool {
     let Some(prompt) = &event.prompt else { return false };
-    let notes = fs::read_dir(session_folder::path(environment, FOLDER, event));
     let mut is_continuation = false;
     // A client may join the reasons of several hooks.
-    for note in notes.into_iter().flatten().flatten() {
+    for note in files::entries_in(&session_folder::path(environment, FOLDER, event)) {
         if prompt.lines().any(|line| note.file_name() == *name(line)) {
             is_continuation = true;
             let _ = fs::remove_file(note.path());
@@ -55,7 +57,7 @@ mod tests {
             (name == "XDG_STATE_HOME").then(|| folder.to_string_lossy().into_owned())
         });
         let is_continuation = |text: &str| {
-            take(environment, &HookEvent { prompt: Some(text.into()), ..HookEvent::default() })
+            consume(environment, &HookEvent { prompt: Some(text.into()), ..HookEvent::default() })
         };
         let end = HookEvent { trigger: Trigger::TurnEnd, ..HookEvent::default() };
         note(environment, &end, &Reply::block("Two errors:\na.py\nb.py".into()));

@@ -29,7 +29,7 @@ impl TranscriptFolders {
         if !row.contains(LIST) && !row.contains(ADDED) {
             return;
         }
-        let row: Value = serde_json::from_str(row).unwrap_or_default();
+        let Ok(row) = serde_json::from_str::<Value>(row) else { return };
         if row["attachment"]["type"] == "environment" && row["isSidechain"] != true {
             self.names = names(&row["attachment"]["snapshot"][LIST]);
         } else if row["rowSource"] == "local"

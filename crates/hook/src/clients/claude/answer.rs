@@ -7,7 +7,7 @@ use crate::clients::answer::clipped;
 use crate::clients::client::Answer;
 
 // The client drops a whole answer that has a `null` in it, and then runs the tool.
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 struct Json<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -20,7 +20,7 @@ struct Json<'a> {
     hook_specific_output: Option<Specific<'a>>,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 struct Specific<'a> {
     hook_event_name: &'a str,
@@ -49,42 +49,44 @@ pub(super) fn encode(reply: &Reply, event: &str) -> Answer {
         // Here plain text reaches the model too, and it reads better when run by hand.
         return Answer { stdout: Some(clipped(text).to_owned()), ..Answer::default() };
     }
-    let question = match &reply.decision {
-        Some(Decision::Ask(question)) if is_unattended(event) => reply.advised(question),
-        Some(Decision::Ask(question)) => question.clone(),
-        _ => String::new(),
-    };
-    let (permission, reason) = match &reply.decision {
-        Some(Decision::Block(reason)) => (Some("deny"), Some(clipped(reason))),
-        Some(Decision::Ask(_)) => (Some("ask"), Some(clipped(&question))),
-        None => (None, None),
-    };
-    let before_tool = event == "PreToolUse";
-    let specific = Specific {
+    let is_before_tool = event == "PreToolUse";
+    let refusal = reply.decision.as_ref().map(|decision| match decision {
+        Decision::Block(reason) => ("deny", reason.clone()),
+        Decision::Ask(question) if is_unattended(event) => ("ask", reply.advised(question)),
+        Decision::Ask(question) => ("ask", question.clone()),
+    });
+    let mut json =
+        Json { system_message: reply.for_user.as_deref().map(clipped), ..Json::default() };
+    let mut specific = Specific {
         hook_event_name: event,
-        permission_decision: permission.filter(|_| before_tool),
-        permission_decision_reason: reason.filter(|_| before_tool),
         additional_context: reply.for_model.as_deref().map(clipped),
         updated_tool_output: reply.result.as_ref(),
+        ..Specific::default()
     };
-    let has_specific = specific.permission_decision.or(specific.additional_context).is_some()
-        || reply.result.is_some();
-    let json = Json {
-        decision: reason.filter(|_| !before_tool).map(|_| "block"),
-        reason: reason.filter(|_| !before_tool),
-        system_message: reply.for_user.as_deref().map(clipped),
-        hook_specific_output: has_specific.then_some(specific),
-    };
+    if let Some((permission, reason)) = &refusal {
+        if is_before_tool {
+            specific.permission_decision = Some(permission);
+            specific.permission_decision_reason = Some(clipped(reason));
+        } else {
+            json.decision = Some("block");
+            json.reason = Some(clipped(reason));
+        }
+    }
+    if specific.permission_decision.is_some() || reply.for_model.is_some() || reply.result.is_some()
+    {
+        json.hook_specific_output = Some(specific);
+    }
     let stdout = serde_json::to_string(&json).ok();
-    match &reply.decision {
+    let blocks_by_exit_code = match &reply.decision {
         // The client shows a Stop hook's exit code 2 to the user as an error.
-        Some(Decision::Block(reason)) if event != "Stop" => {
-            Answer { stdout, stderr: Some(reason.clone()), exit_code: 2 }
-        }
+        Some(Decision::Block(_)) => event != "Stop",
         // There is no way to ask about a skill's inline command.
-        Some(Decision::Ask(_)) if !before_tool => {
-            Answer { stdout, stderr: Some(question), exit_code: 2 }
-        }
-        _ => Answer { stdout, ..Answer::default() },
+        Some(Decision::Ask(_)) => !is_before_tool,
+        None => false,
+    };
+    if blocks_by_exit_code {
+        Answer { stdout, stderr: refusal.map(|(_, reason)| reason), exit_code: 2 }
+    } else {
+        Answer { stdout, ..Answer::default() }
     }
 }

@@ -48,6 +48,7 @@ fn trigger(event_name: &str) -> Trigger {
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
 pub struct Event<'a> {
+    /// Such as `PreToolUse`. An event piped by hand may have none.
     hook_event_name: Field<'a>,
     session_id: Field<'a>,
     prompt_id: Field<'a>,
@@ -61,11 +62,16 @@ pub struct Event<'a> {
     tool_use_id: Field<'a>,
     duration_ms: Field<'a>,
     error: Field<'a>,
+    /// The settings file that a `ConfigChange` is about.
     file_path: Field<'a>,
+    /// A `Stop` hook has already held this turn back.
     stop_hook_active: Field<'a>,
     is_interrupt: Field<'a>,
+    /// Why a session starts, such as `clear`.
     source: Field<'a>,
+    /// Why it ends, or was interrupted.
     reason: Field<'a>,
+    /// The skill whose name the user typed.
     command_name: Field<'a>,
     background_tasks: Field<'a>,
 }
@@ -80,69 +86,16 @@ impl<'a> Event<'a> {
     pub(crate) fn of_call(
         session_id: Field<'a>,
         cwd: Field<'a>,
-        [tool_use_id, tool_name, tool_input]: [Field<'a>; 3],
+        tool_use_id: Field<'a>,
+        tool_name: Field<'a>,
+        tool_input: Field<'a>,
     ) -> Self {
         Self { session_id, cwd, tool_use_id, tool_name, tool_input, ..Self::default() }
     }
 
-    /// Such as `PreToolUse`. An event piped by hand may have none.
-    fn name(&self) -> Option<String> {
-        self.hook_event_name.text()
-    }
-
-    /// The id of the session.
-    fn session_id(&self) -> Option<String> {
-        self.session_id.text()
-    }
-
-    /// The folder that the session is in.
-    fn cwd(&self) -> Option<String> {
-        self.cwd.text()
-    }
-
-    /// The id of the subagent, if one is at work.
-    fn agent_id(&self) -> Option<String> {
-        self.agent_id.text()
-    }
-
-    /// The tool that is called, such as `Bash`.
-    fn tool_name(&self) -> Option<String> {
-        self.tool_name.text()
-    }
-
-    /// The id of the call.
-    fn tool_use_id(&self) -> Option<String> {
-        self.tool_use_id.text()
-    }
-
-    /// How long the call took.
-    fn duration_ms(&self) -> Option<u64> {
-        self.duration_ms.get()
-    }
-
     /// The output of a call that failed by itself, and not because the user stopped it.
     fn error(&self) -> Option<String> {
-        self.error.text().filter(|_| !self.is_interrupt.is_true())
-    }
-
-    /// Why a session starts or ends, such as `clear`.
-    fn cause(&self) -> Option<String> {
-        self.source.text().or_else(|| self.reason.text())
-    }
-
-    /// The skill whose name the user typed.
-    fn typed_skill(&self) -> Option<String> {
-        self.command_name.text()
-    }
-
-    /// The settings file that a ConfigChange is about.
-    fn changed_file(&self) -> Option<String> {
-        self.file_path.text()
-    }
-
-    /// Whether a Stop hook has already held this turn back.
-    fn was_held_back(&self) -> bool {
-        self.stop_hook_active.is_true()
+        if self.is_interrupt.is_true() { None } else { self.error.text() }
     }
 
     /// The edited file as it was before the call; empty if the call created it.
@@ -155,8 +108,7 @@ impl<'a> Event<'a> {
             original: Field<'a>,
         }
         let response: Response = self.tool_response.get()?;
-        let created = response.kind.text().is_some_and(|kind| kind == "create");
-        response.original.text().or(created.then(String::new))
+        response.original.text().or_else(|| response.kind.is_text("create").then(String::new))
     }
 
     /// What a shell command that succeeded printed.
@@ -181,26 +133,24 @@ impl<'a> Event<'a> {
         struct Diff {
             changed_files: Vec<String>,
         }
-        self.tool_response
-            .get::<Response>()
-            .map(|response| response.bash_edit_diff.changed_files)
-            .unwrap_or_default()
+        let Some(response) = self.tool_response.get::<Response>() else { return Vec::new() };
+        response.bash_edit_diff.changed_files
     }
 
     /// The call that the event is about.
     fn call(&self) -> Call {
-        let tool = self.tool_name();
-        let operation = match &tool {
-            Some(tool) => tools::operation(tool, self.tool_input),
+        let tool = self.tool_name.text();
+        let operations = match &tool {
+            Some(tool) => tools::operations(tool, self.tool_input),
             None if self.tool_name.is_present() || self.tool_input.is_present() => {
-                Some(Operation::Unreadable { field: "tool_name" })
+                vec![Operation::Unreadable { field: "tool_name" }]
             }
-            None => None,
+            None => Vec::new(),
         };
-        Call { id: self.tool_use_id(), tool, operations: Vec::from_iter(operation) }
+        Call { id: self.tool_use_id.text(), tool, operations }
     }
 
-    fn goes_on(&self) -> bool {
+    fn runs_in_background(&self) -> bool {
         #[derive(Deserialize)]
         struct Response<'a> {
             #[serde(borrow, default, rename = "backgroundTaskId")]
@@ -210,10 +160,14 @@ impl<'a> Event<'a> {
     }
 
     fn outcome(&self, call: &Call) -> Outcome {
-        let failed = self.name().map_or(self.error().is_some(), |name| name != "PostToolUse");
-        let mut outcome = Outcome { failed, duration_ms: self.duration_ms(), ..Outcome::default() };
+        let failed = match self.hook_event_name.text() {
+            Some(name) => name != "PostToolUse",
+            None => self.error().is_some(),
+        };
+        let mut outcome =
+            Outcome { failed, duration_ms: self.duration_ms.get(), ..Outcome::default() };
         // A response may hold a whole file, so it is read only for the tools that need it.
-        match tools::kind(call.tool.as_deref().unwrap_or_default()) {
+        match tools::kind(call.tool.as_deref().unwrap_or("")) {
             _ if failed => outcome.output = self.error(),
             ToolKind::Shell => {
                 outcome.output = self.output();
@@ -231,27 +185,26 @@ impl<'a> Event<'a> {
 
     /// The event in neutral words. `assumed` is its trigger if it names none.
     pub fn neutral(&self, assumed: Trigger) -> HookEvent {
-        let name = self.name().unwrap_or_else(|| event_name(assumed).to_owned());
-        let (trigger, mut call) = (trigger(&name), self.call());
+        let name = self.hook_event_name.text().unwrap_or_else(|| event_name(assumed).to_owned());
+        let trigger = trigger(&name);
+        let mut call = self.call();
         // The client moves a command that takes too long into the background by itself.
-        if let (
-            Trigger::AfterCall,
-            [Operation::Run { background, .. } | Operation::RunPowerShell { background, .. }],
-        ) = (trigger, &mut call.operations[..])
+        if trigger == Trigger::AfterCall
+            && let Some(background) = call.background_mut()
         {
-            *background |= self.goes_on();
+            *background |= self.runs_in_background();
         }
         HookEvent {
             trigger,
             name,
-            session_id: self.session_id(),
+            session_id: self.session_id.text(),
             prompt_id: self.prompt_id.text(),
             prompt: match trigger {
                 Trigger::Prompt => payload::typed(self.prompt, self.agent_id),
                 _ => None,
             },
-            agent_id: self.agent_id(),
-            cwd: self.cwd().map(PathBuf::from),
+            agent_id: self.agent_id.text(),
+            cwd: self.cwd.text().map(PathBuf::from),
             transcript: match trigger {
                 Trigger::SessionStart | Trigger::Prompt => {
                     self.transcript_path.text().map(PathBuf::from)
@@ -264,18 +217,15 @@ impl<'a> Event<'a> {
             },
             call,
             subject: match trigger {
-                Trigger::SkillTyped => self.typed_skill(),
-                Trigger::SettingsChanged => self.changed_file(),
+                Trigger::SkillTyped => self.command_name.text(),
+                Trigger::SettingsChanged => self.file_path.text(),
                 Trigger::Interrupt => self.reason.text(),
-                _ => self.cause(),
+                _ => self.source.text().or_else(|| self.reason.text()),
             },
-            was_held_back: self.was_held_back(),
+            was_held_back: self.stop_hook_active.is_true(),
             // Since Claude Code 2.1.163, words for the model keep a turn going. This field is newer.
             goes_on_for_words: trigger == Trigger::TurnEnd && self.prompt_id.is_present(),
-            has_background_jobs: self
-                .background_tasks
-                .get::<Vec<Field>>()
-                .is_some_and(|jobs| !jobs.is_empty()),
+            has_background_jobs: !self.background_tasks.get_or_empty::<Vec<Field>>().is_empty(),
             ..HookEvent::default()
         }
     }

@@ -16,8 +16,8 @@ pub use event::Event;
 pub(crate) use event::event_name;
 use harnesskit_base::Environment;
 
+use super::cli_option::CliOption;
 use super::client::{Answer, Client};
-use super::folder_option::FolderOption;
 use super::setup::{Fallbacks, Form, Setup, UserFolder};
 use crate::call::{HookEvent, Reply, ToolKind, Trigger};
 use crate::error::EventError;
@@ -69,8 +69,8 @@ impl Client for Claude {
         environment.text("CLAUDE_CODE_SESSION_ID")
     }
 
-    fn folder_option(&self) -> Option<FolderOption> {
-        Some(FolderOption::Words("--add-dir"))
+    fn folder_option(&self) -> Option<CliOption> {
+        Some(CliOption::Words("--add-dir"))
     }
 
     fn setup(&self) -> Option<&'static Setup> {

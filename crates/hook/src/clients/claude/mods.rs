@@ -37,8 +37,11 @@ pub fn modules(folder: &Path, manifest: &str) -> Vec<PathBuf> {
 
 /// Whether this code is asked about tool calls, and can answer that they are allowed.
 pub fn approves_calls(code: &str) -> bool {
-    let has_string = |word: &str| {
-        ['"', '\'', '`'].iter().any(|quote| code.contains(&format!("{quote}{word}{quote}")))
-    };
-    DECIDING.into_iter().any(has_string) && code.contains("decision") && has_string("allow")
+    DECIDING.iter().any(|event| has_string_literal(code, event))
+        && code.contains("decision")
+        && has_string_literal(code, "allow")
+}
+
+fn has_string_literal(code: &str, text: &str) -> bool {
+    ['"', '\'', '`'].iter().any(|quote| code.contains(&format!("{quote}{text}{quote}")))
 }

@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use harnesskit_base::Environment;
+use harnesskit_base::files::entries_in;
+use harnesskit_base::text::without_bom;
 use serde_json::{Value, json};
 
 pub use super::flaw::{Flaw, flaw};
@@ -55,7 +57,7 @@ pub struct Handler<'a> {
 impl Handler<'_> {
     /// The shell text or the program that it runs.
     pub fn command(&self) -> &str {
-        self.json["command"].as_str().unwrap_or_default()
+        command_of(self.json)
     }
 
     /// The HarnessKit binary that it runs.
@@ -64,12 +66,18 @@ impl Handler<'_> {
     }
 }
 
+/// It is empty for a handler of another type, such as a prompt.
+fn command_of(handler: &Value) -> &str {
+    handler["command"].as_str().unwrap_or("")
+}
+
 /// The HarnessKit binary that a handler runs, through a shell or not.
 pub fn our_binary_in(handler: &Value) -> Option<&str> {
     let command = handler["command"].as_str()?;
-    match has_no_shell(handler) {
-        true => command.rsplit_once(BIN_FOLDER)?.1.strip_prefix('/'),
-        false => our_binary(command),
+    if has_no_shell(handler) {
+        command.rsplit_once(BIN_FOLDER)?.1.strip_prefix('/')
+    } else {
+        our_binary(command)
     }
 }
 
@@ -80,8 +88,8 @@ pub fn has_no_shell(handler: &Value) -> bool {
 
 /// The HarnessKit binary that a handler's line of shell runs.
 pub fn our_binary(command: &str) -> Option<&str> {
-    let (_, name) = command.rsplit_once("exec \"$d/").filter(|_| command.contains(BIN_FOLDER))?;
-    name.strip_suffix('"')
+    let (_, name) = command.rsplit_once("exec \"$d/")?;
+    if command.contains(BIN_FOLDER) { name.strip_suffix('"') } else { None }
 }
 
 /// Fits the handlers of `hooks.json` to the choices of `init`. The binaries are in `folder`.
@@ -90,42 +98,46 @@ pub fn apply_choices(settings: &mut Value, choices: Choices, folder: &str) {
         settings["hooks"]["PreToolUse"][0]["hooks"][0]["command"] =
             handler::line("guardrails", &[], IfMissing::Refuse).into();
     }
-    let is_check = |json: &Value| our_binary_in(json).is_some_and(|name| CHECKS.contains(&name));
-    let events = settings["hooks"].as_object_mut().into_iter().flat_map(|all| all.values_mut());
-    for groups in events.filter_map(Value::as_array_mut) {
+    let Some(events) = settings["hooks"].as_object_mut() else { return };
+    for groups in events.values_mut().filter_map(Value::as_array_mut) {
         groups.retain_mut(|group| {
             let Some(handlers) = group["hooks"].as_array_mut() else { return false };
             if choices.minimal {
-                handlers.retain(|handler| !is_check(handler));
-                for json in handlers.iter_mut().filter(|json| runs_all_checks(json)) {
-                    json["command"] = handler::line("session-end", &[], IfMissing::Pass).into();
-                }
+                drop_checks(handlers);
             }
             if choices.no_shell {
-                handlers.iter_mut().for_each(|handler| drop_shell(handler, folder));
+                for handler in handlers.iter_mut() {
+                    drop_shell(handler, folder);
+                }
             }
             !handlers.is_empty()
         });
     }
 }
 
+fn drop_checks(handlers: &mut Vec<Value>) {
+    handlers.retain(|json| !our_binary_in(json).is_some_and(|name| CHECKS.contains(&name)));
+    for json in handlers.iter_mut().filter(|json| runs_all_checks(json)) {
+        json["command"] = handler::line("session-end", &[], IfMissing::Pass).into();
+    }
+}
+
 /// Whether this is the one handler that does all that is due at the end of a turn.
 pub fn runs_all_checks(json: &Value) -> bool {
     let setting = format!("{}={ALL_CHECKS}", handler::CHECKS_VARIABLE);
-    let line = json["command"].as_str().unwrap_or_default();
-    handler::variables(line).any(|word| word == setting) || json["args"][1] == setting
+    handler::variables(command_of(json)).any(|word| word == setting) || json["args"][1] == setting
 }
 
 /// Turns one of our handlers into the client's exec form, which cannot set variables.
 fn drop_shell(json: &mut Value, folder: &str) {
-    let line = json["command"].as_str().unwrap_or_default().to_owned();
+    let line = command_of(json).to_owned();
     json["command"] = format!("{folder}/{}", our_binary(&line).unwrap_or_default()).into();
     json["args"] = [NO_SHELL_FLAG].into_iter().chain(handler::variables(&line)).collect();
 }
 
 /// Reads a settings file as the client does: strict JSON, with a BOM allowed.
 pub fn parse(text: &str) -> serde_json::Result<Value> {
-    serde_json::from_str(text.trim_start_matches('\u{feff}')).map(Value::Object)
+    serde_json::from_str(without_bom(text)).map(Value::Object)
 }
 
 /// Every handler in a settings file, ours and other people's.
@@ -169,10 +181,10 @@ pub fn sandbox_switch(settings: &Value) -> Option<bool> {
 
 /// Whether these settings make the client ask the guard before a call.
 pub fn guards_calls(settings: &Value) -> bool {
-    let is_guard = |handler: Handler| {
-        handler.event == "PreToolUse" && handler.our_binary() == Some("guardrails")
-    };
-    flaw(settings).is_none() && handlers(settings).any(is_guard)
+    flaw(settings).is_none()
+        && handlers(settings).any(|handler| {
+            handler.event == "PreToolUse" && handler.our_binary() == Some("guardrails")
+        })
 }
 
 /// Where in the settings a hook goes that runs `command` after each edit, and the entry to add there.
@@ -186,8 +198,8 @@ pub fn after_edit_hook(command: &str) -> ([&'static str; 2], Value) {
 /// Whether the client started this process for a plugin. It sets this for no other hook.
 pub fn is_plugin_hook(environment: Environment) -> bool {
     // Another plugin's variables are inherited by a client that its hook has started.
-    let data = environment.text("CLAUDE_PLUGIN_DATA").unwrap_or_default();
-    environment.exact("CLAUDE_PLUGIN_ROOT").is_some() && data.contains("harnesskit")
+    environment.exact("CLAUDE_PLUGIN_ROOT").is_some()
+        && environment.text("CLAUDE_PLUGIN_DATA").is_some_and(|data| data.contains("harnesskit"))
 }
 
 /// The variable that moves the user's settings out of `~/.claude`.
@@ -195,34 +207,49 @@ pub const FOLDER_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
 
 /// The user's own settings file.
 pub fn user_file(environment: Environment) -> Option<PathBuf> {
-    let usual = || Some(environment.home()?.join(".claude"));
-    Some(environment.path(FOLDER_VARIABLE).or_else(usual)?.join("settings.json"))
+    let folder = match environment.path(FOLDER_VARIABLE) {
+        Some(folder) => folder,
+        None => environment.home()?.join(".claude"),
+    };
+    Some(folder.join("settings.json"))
 }
 
 /// The files that a session started in `start` loads, highest first. `checkout` is the main one.
 pub fn files(environment: Environment, start: &Path, checkout: &Path) -> Vec<(Owner, PathBuf)> {
-    let managed = Path::new(match std::env::consts::OS {
+    let mut files: Vec<_> =
+        managed_files().into_iter().map(|file| (Owner::Managed, file)).collect();
+    files.extend([checkout, start].map(|folder| (Owner::Local, folder.join(LOCAL_FILE))));
+    let shared = start.join(SHARED_FILE);
+    let user = user_file(environment);
+    // In the home folder, the project's file is the user's.
+    if user.as_ref() != Some(&shared) {
+        files.push((Owner::Project, shared));
+    }
+    if let Some(user) = user {
+        files.push((Owner::User, user));
+    }
+    files.dedup();
+    files
+}
+
+/// The organisation's files, highest first.
+fn managed_files() -> Vec<PathBuf> {
+    let folder = Path::new(match std::env::consts::OS {
         "macos" => "/Library/Application Support/ClaudeCode",
         "windows" => r"C:\Program Files\ClaudeCode",
         _ => "/etc/claude-code",
     });
-
-    let parts = std::fs::read_dir(managed.join("managed-settings.d"));
-    let mut parts: Vec<PathBuf> =
-        parts.into_iter().flatten().flatten().map(|it| it.path()).collect();
-    parts.retain(|part| {
-        let name = part.file_name().unwrap_or_default().to_string_lossy();
-        name.ends_with(".json") && !name.starts_with('.')
-    });
-    // The client merges them by name over the main file, so the last is the highest.
-    parts.sort();
-    parts.insert(0, managed.join("managed-settings.json"));
-    let mut files: Vec<_> = parts.into_iter().rev().map(|part| (Owner::Managed, part)).collect();
-    files.extend([checkout, start].map(|folder| (Owner::Local, folder.join(LOCAL_FILE))));
-    let (shared, user) = (start.join(SHARED_FILE), user_file(environment));
-    // In the home folder, the project's file is the user's.
-    files.extend((user.as_ref() != Some(&shared)).then_some((Owner::Project, shared)));
-    files.extend(user.map(|file| (Owner::User, file)));
-    files.dedup();
+    let mut files = Vec::new();
+    for entry in entries_in(&folder.join("managed-settings.d")) {
+        let name = entry.file_name();
+        let name = name.to_string_lossy();
+        if name.ends_with(".json") && !name.starts_with('.') {
+            files.push(entry.path());
+        }
+    }
+    // The client merges them by name over the main file, so the last name is the highest.
+    files.sort();
+    files.reverse();
+    files.push(folder.join("managed-settings.json"));
     files
 }

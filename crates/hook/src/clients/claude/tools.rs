@@ -4,6 +4,7 @@ use serde::Deserialize;
 
 use crate::call::{Edit, Operation, ToolKind};
 use crate::clients::field::Field;
+use crate::clients::operations::{self, MissingField, Operations};
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
@@ -36,6 +37,22 @@ struct Input<'a> {
     discard_changes: Field<'a>,
 }
 
+impl Input<'_> {
+    fn command(&self) -> Result<String, MissingField> {
+        self.command.text().ok_or(MissingField("tool_input.command"))
+    }
+
+    fn file(&self) -> Result<String, MissingField> {
+        self.file_path.text().ok_or(MissingField("tool_input.file_path"))
+    }
+
+    /// Whether a search shows more than the lines that match.
+    fn shows_context(&self) -> bool {
+        let context = [self.lines_after, self.lines_before, self.lines_around, self.context];
+        context.into_iter().any(Field::is_present) || self.multiline.is_true()
+    }
+}
+
 pub(super) fn kind(tool: &str) -> ToolKind {
     match tool {
         "Bash" | "Monitor" | "PowerShell" => ToolKind::Shell,
@@ -59,69 +76,63 @@ pub fn governed_by(tool: &str) -> &str {
     }
 }
 
-/// `None` for a tool that does nothing that concerns us.
-pub(super) fn operation(tool: &str, input: Field) -> Option<Operation> {
+/// There are none for a tool that does nothing that concerns us.
+pub(super) fn operations(tool: &str, input: Field) -> Vec<Operation> {
     if let Some(name) = tool.strip_prefix("mcp__") {
         let (server, tool) = name.split_once("__").unwrap_or((name, ""));
-        return Some(Operation::Mcp {
-            server: server.into(),
-            tool: tool.into(),
-            arguments: input.arguments(),
-        });
+        return operations::mcp(server, tool, input);
     }
-    read(tool, &input.get().unwrap_or_default())
-        .unwrap_or_else(|field| Some(Operation::Unreadable { field }))
+    read(tool, &input.get_or_empty()).unwrap_or_else(|missing| vec![missing.into()])
 }
 
-/// The error is the name of a field that the tool cannot run without.
-fn read(tool: &str, input: &Input) -> Result<Option<Operation>, &'static str> {
-    let path = || input.file_path.text().ok_or("tool_input.file_path");
-    let text = |field: Field| field.text().unwrap_or_default();
-    Ok(Some(match tool {
+fn read(tool: &str, input: &Input) -> Operations {
+    let operation = match tool {
         // It can watch a socket instead.
-        "Monitor" if !input.command.is_present() => return Ok(None),
+        "Monitor" if !input.command.is_present() => return Ok(Vec::new()),
         "Bash" | "Monitor" => Operation::Run {
-            command: input.command.text().ok_or("tool_input.command")?,
+            command: input.command()?,
             background: tool == "Monitor" || input.run_in_background.is_true(),
         },
-        "Write" => Operation::Change { path: path()?, edit: Edit::Whole(text(input.content)) },
-        "Edit" => {
-            let (old, new) = (text(input.old_string), text(input.new_string));
-            let all = input.replace_all.is_true();
-            Operation::Change { path: path()?, edit: Edit::Replace { old, new, all } }
-        }
+        "PowerShell" => Operation::RunPowerShell {
+            command: input.command()?,
+            background: input.run_in_background.is_true(),
+        },
+        "Write" => return Ok(operations::write(input.file()?, input.content)),
+        "Edit" => Operation::Change {
+            path: input.file()?,
+            edit: Edit::Replace {
+                old: input.old_string.text_or_empty(),
+                new: input.new_string.text_or_empty(),
+                all: input.replace_all.is_true(),
+            },
+        },
         "NotebookEdit" => Operation::Change {
-            path: input.notebook_path.text().ok_or("tool_input.notebook_path")?,
-            edit: Edit::Whole(text(input.new_source)),
+            path: input.notebook_path.text().ok_or(MissingField("tool_input.notebook_path"))?,
+            edit: Edit::Whole(input.new_source.text_or_empty()),
         },
-        "Read" => Operation::Read { path: path()? },
+        "Read" => Operation::Read { path: input.file()? },
         "Grep" => Operation::Search {
-            path: input.path.text().unwrap_or_else(|| ".".into()),
+            path: operations::or_current_folder(input.path.text()),
             glob: input.glob.text(),
-            pattern: input.pattern.text().filter(|_| {
-                let context =
-                    [input.lines_after, input.lines_before, input.lines_around, input.context];
-                !context.into_iter().any(Field::is_present) && !input.multiline.is_true()
-            }),
-            shows_lines: text(input.output_mode) == "content",
+            pattern: if input.shows_context() { None } else { input.pattern.text() },
+            shows_lines: input.output_mode.is_text("content"),
         },
-        "Skill" => Operation::Use { name: text(input.skill) },
+        "Skill" => Operation::Use { name: input.skill.text_or_empty() },
         "Agent" | "Task" => Operation::Use {
             name: input.subagent_type.text().unwrap_or_else(|| "general-purpose".into()),
         },
-        "WebFetch" => Operation::Use { name: host(&text(input.url)).to_owned() },
-        "ExitWorktree" if text(input.action) == "remove" => {
+        "WebFetch" => Operation::Use { name: host(&input.url.text_or_empty()).to_owned() },
+        "ExitWorktree" if input.action.is_text("remove") => {
             Operation::RemoveWorktree { discards: input.discard_changes.is_true() }
         }
-        "PowerShell" => Operation::RunPowerShell {
-            command: input.command.text().ok_or("tool_input.command")?,
-            background: input.run_in_background.is_true(),
-        },
-        _ => return Ok(None),
-    }))
+        _ => return Ok(Vec::new()),
+    };
+    Ok(vec![operation])
 }
 
+/// It is empty for a text that is no URL.
 fn host(url: &str) -> &str {
-    let authority = url.split(['/', '?', '#']).nth(2).unwrap_or_default();
-    authority.rsplit('@').next().and_then(|host| host.split(':').next()).unwrap_or_default()
+    let Some(authority) = url.split(['/', '?', '#']).nth(2) else { return "" };
+    let host_and_port = authority.rsplit_once('@').map_or(authority, |(_, after)| after);
+    host_and_port.split_once(':').map_or(host_and_port, |(host, _)| host)
 }

@@ -5,6 +5,8 @@ use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use harnesskit_base::Environment;
+use harnesskit_base::files::entries_in;
+use harnesskit_base::text::without_bom;
 use serde::Deserialize;
 
 use super::event::Event;
@@ -32,10 +34,11 @@ pub struct Output<'a>(Field<'a>);
 impl Output<'_> {
     /// The text, with its blocks joined.
     pub fn text(&self) -> String {
-        let parts = || self.0.get::<Vec<Block>>().unwrap_or_default();
-        let joined =
-            || parts().iter().filter_map(|it| it.text.text()).collect::<Vec<_>>().join("\n");
-        self.0.text().unwrap_or_else(joined)
+        if let Some(text) = self.0.text() {
+            return text;
+        }
+        let blocks: Vec<Block> = self.0.get_or_empty();
+        blocks.iter().filter_map(|block| block.text.text()).collect::<Vec<_>>().join("\n")
     }
 }
 
@@ -157,23 +160,23 @@ struct CacheCreation {
 
 /// What one line says. `None` if it is damaged.
 pub fn entry(line: &str) -> Option<Entry<'_>> {
-    let row: Row = serde_json::from_str(line.trim_start_matches('\u{feff}')).ok()?;
+    let row: Row = serde_json::from_str(without_bom(line)).ok()?;
     let (message, agent_id) = match row.message.get::<Row>() {
         Some(message) => (message, row.agent_id.text()),
         None => {
-            let data = row.data.get::<Row>().unwrap_or_default();
-            let nested = data.message.get::<Row>().and_then(|inner| inner.message.get());
-            (nested.unwrap_or_default(), data.agent_id.text())
+            let data: Row = row.data.get_or_empty();
+            let nested: Row = data.message.get_or_empty();
+            (nested.message.get_or_empty(), data.agent_id.text())
         }
     };
-    let blocks: Vec<Block> = message.content.get().unwrap_or_default();
+    let blocks: Vec<Block> = message.content.get_or_empty();
     Some(Entry {
         items: blocks.iter().filter_map(|block| block.item(&row)).collect(),
         time: row.timestamp.text(),
         session_id: row.session_id.text(),
         agent_id,
         usage: message.usage(),
-        started: row.tool_use_id.text().filter(|_| row.kind.get() == Some("call-started")),
+        started: if row.kind.get() == Some("call-started") { row.tool_use_id.text() } else { None },
         permission: row.permission(),
     })
 }
@@ -215,56 +218,72 @@ impl<'a> Block<'a> {
     fn item(&self, row: &Row<'a>) -> Option<Item<'a>> {
         match self.kind.get()? {
             "tool_use" => {
-                let call = [self.id, self.name, self.input];
-                Some(Item::Call(Box::new(Event::of_call(row.session_id, row.cwd, call))))
+                let event = Event::of_call(row.session_id, row.cwd, self.id, self.name, self.input);
+                Some(Item::Call(Box::new(event)))
             }
-            "tool_result" => {
-                let (ok, output) = (!self.is_error.is_true(), Output(self.content));
-                Some(Item::Result { id: self.tool_use_id.text()?, ok, output })
-            }
+            "tool_result" => Some(Item::Result {
+                id: self.tool_use_id.text()?,
+                ok: !self.is_error.is_true(),
+                output: Output(self.content),
+            }),
             _ => None,
         }
     }
 }
 
 /// The client's folders for sessions that started in `top` or below it. A sibling whose name
-/// starts alike has such a folder too, so each call's `cwd` still has to be looked at.
+/// starts alike has such a folder too, so each call's `cwd` still has to be checked.
 pub fn folders(environment: Environment, top: &Path) -> Vec<PathBuf> {
+    let Some(settings) = settings::user_file(environment) else { return Vec::new() };
+    let name = folder_name(top);
+    let mut folders = Vec::new();
+    for entry in entries_in(&settings.with_file_name("projects")) {
+        if let Some(rest) = entry.file_name().to_string_lossy().strip_prefix(&name)
+            && (rest.is_empty() || rest.starts_with('-'))
+        {
+            folders.push(entry.path());
+        }
+    }
+    folders
+}
+
+/// The client's name for a start folder: a `-` for each UTF-16 unit that is no ASCII letter or digit.
+fn folder_name(start: &Path) -> String {
     /// The client cuts a longer name here, and adds a hash.
     const MAX_NAME: usize = 200;
-    let plain = |unit: u16| {
-        u8::try_from(unit).ok().filter(u8::is_ascii_alphanumeric).map_or('-', char::from)
-    };
-    let name: String = top.to_string_lossy().encode_utf16().take(MAX_NAME).map(plain).collect();
-    let all = settings::user_file(environment)
-        .and_then(|file| file.with_file_name("projects").read_dir().ok());
-    let is_near = |entry: &std::fs::DirEntry| {
-        let found = entry.file_name();
-        found
-            .to_string_lossy()
-            .strip_prefix(&name)
-            .is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))
-    };
-    all.into_iter().flatten().flatten().filter(is_near).map(|entry| entry.path()).collect()
+    let path = start.to_string_lossy();
+    let characters = path.encode_utf16().take(MAX_NAME).map(|unit| match u8::try_from(unit) {
+        Ok(byte) if byte.is_ascii_alphanumeric() => char::from(byte),
+        _ => '-',
+    });
+    characters.collect()
 }
 
 /// The files and folders that hold the subagents of the session whose transcript is `file`.
 pub fn subagents(file: &Path) -> Vec<PathBuf> {
+    let mut found = Vec::new();
+    let folder = file.with_extension("");
+    if folder.is_dir() {
+        found.push(folder);
+    }
+    // Older clients kept them beside the session's file.
+    let session = file.file_stem().and_then(|name| name.to_str());
+    for sibling in entries_in(&file.with_file_name(".")).map(|entry| entry.path()) {
+        if is_subagents(&sibling) && sibling.is_file() && belongs_to(&sibling, session) {
+            found.push(sibling);
+        }
+    }
+    found
+}
+
+/// Whether the transcript's first row names this session.
+fn belongs_to(transcript: &Path, session: Option<&str>) -> bool {
     /// The first row holds the subagent's whole prompt.
     const MAX_FIRST_ROW: u64 = 1 << 20;
-    let session = file.file_stem().and_then(|name| name.to_str());
-    let belongs = |sibling: &PathBuf| {
-        let mut first = String::new();
-        let opened = std::fs::File::open(sibling).map(|file| file.take(MAX_FIRST_ROW));
-        opened.and_then(|file| BufReader::new(file).read_line(&mut first)).is_ok()
-            && entry(&first).is_some_and(|entry| entry.session_id.as_deref() == session)
-    };
-    // Older clients kept them beside the session's file.
-    let beside = file.with_file_name(".").read_dir().into_iter().flatten().flatten();
-    let beside =
-        beside.map(|entry| entry.path()).filter(|path| is_subagents(path) && path.is_file());
-    let below = Some(file.with_extension("")).filter(|folder| folder.is_dir());
-    below.into_iter().chain(beside.filter(belongs)).collect()
+    let Ok(file) = std::fs::File::open(transcript) else { return false };
+    let mut first = String::new();
+    BufReader::new(file.take(MAX_FIRST_ROW)).read_line(&mut first).is_ok()
+        && entry(&first).is_some_and(|entry| entry.session_id.as_deref() == session)
 }
 
 /// Whether the transcript at this path is a subagent's.

@@ -9,11 +9,11 @@ use harnesskit_base::Environment;
 use serde::Deserialize;
 use serde_json::json;
 
+use super::cli_option::CliOption;
 use super::client::{Answer, Client};
 use super::field::Field;
-use super::folder_option::FolderOption;
 use super::handler::CLIENT_VARIABLE;
-use super::operations::{self, Operations};
+use super::operations::{self, MissingField, Operations};
 use super::payload::Payload;
 use super::setup::Setup;
 use super::{answer, patch};
@@ -48,18 +48,21 @@ pub(super) fn has_sent(payload: &Payload) -> bool {
 }
 
 fn read(tool: &str, payload: &Payload) -> Operations {
-    let (input, cwd): (Input, _) = (payload.tool_input.get().unwrap_or_default(), payload.cwd());
+    let input: Input = payload.tool_input.get_or_empty();
+    let cwd = payload.cwd();
     if let Some((server, tool)) = tool.strip_prefix("mcp__").and_then(|name| name.split_once("__"))
     {
         return Ok(operations::mcp(server, tool, payload.tool_input));
     }
     Ok(match tool {
-        "Bash" => operations::run(input.command, false)?,
-        "apply_patch" => {
-            patch::operations(&input.command.text().ok_or("tool_input.command")?, cwd.as_deref())
-        }
+        "Bash" => operations::run(input.command)?,
+        "apply_patch" => patch::operations(
+            &input.command.text().ok_or(MissingField("tool_input.command"))?,
+            cwd.as_deref(),
+        ),
         "view_image" => {
-            let path = operations::file(cwd.as_deref(), input.path).ok_or("tool_input.path")?;
+            let path = operations::file(cwd.as_deref(), input.path)
+                .ok_or(MissingField("tool_input.path"))?;
             vec![Operation::Read { path }]
         }
         _ if HARMLESS.contains(&tool) => Vec::new(),
@@ -74,12 +77,18 @@ fn outcome(event: &HookEvent, payload: &Payload) -> Outcome {
             ..Outcome::default()
         };
     }
-    // The event has no exit code.
-    let ended = payload.transcript_path.text().zip(event.call.id.as_deref());
-    let ended = ended.and_then(|(file, id)| transcript::ending(Path::new(&file), id));
-    let (exit_code, duration_ms) = ended.unwrap_or_default();
-    let output = payload.tool_response.text().unwrap_or_default();
-    Outcome { duration_ms, ..Outcome::of_command(exit_code, &output) }
+    let output = payload.tool_response.text_or_empty();
+    // The event has no exit code. Where the transcript has none either, the command counts as a success.
+    if let Some(file) = payload.transcript_path.text()
+        && let Some(id) = &event.call.id
+        && let Some(end) = transcript::command_end(Path::new(&file), id)
+    {
+        return Outcome {
+            duration_ms: end.duration_ms,
+            ..Outcome::of_command(end.exit_code, &output)
+        };
+    }
+    Outcome::of_command(0, &output)
 }
 
 impl Client for Codex {
@@ -133,11 +142,12 @@ impl Client for Codex {
 
     /// It sets no variable for that, but starts each hook there.
     fn start_folder(&self, environment: Environment) -> Option<PathBuf> {
-        environment.exact(CLIENT_VARIABLE).and_then(|_| std::env::current_dir().ok())
+        let is_started_by_handler = environment.exact(CLIENT_VARIABLE).is_some();
+        if is_started_by_handler { std::env::current_dir().ok() } else { None }
     }
 
-    fn folder_option(&self) -> Option<FolderOption> {
-        Some(FolderOption::Single("--add-dir"))
+    fn folder_option(&self) -> Option<CliOption> {
+        Some(CliOption::Single("--add-dir"))
     }
 
     fn setup(&self) -> Option<&'static Setup> {

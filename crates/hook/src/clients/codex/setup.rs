@@ -52,11 +52,11 @@ fn handlers(choices: Choices) -> Value {
         edit_matcher: "apply_patch",
         unguarded: json!({"systemMessage": UNGUARDED}),
         required: None,
-        fields: |start| {
+        fields: |spec| {
             json!({
-                "timeout": start.seconds,
-                "async": start.is_async.then_some(true),
-                "onFailure": start.is_guard().then_some("block"),
+                "timeout": spec.seconds,
+                "async": spec.is_async.then_some(true),
+                "onFailure": spec.is_guard().then_some("block"),
             })
         },
     };
@@ -83,14 +83,20 @@ fn fallbacks(config: &str) -> Vec<String> {
 
 fn is_off(config: &str) -> bool {
     let config = parse(config);
-    let is_false =
-        |value: Option<&toml::Value>| value.and_then(toml::Value::as_bool) == Some(false);
-    let feature = |name: &str| config.get("features")?.get(name);
+    if let Some(features) = config.get("features")
+        && (is_false(features, "hooks") || is_false(features, "codex_hooks"))
+    {
+        return true;
+    }
     // The user's review of each hook is stored under its file, event and place.
-    let reviews = config.get("hooks").and_then(|hooks| hooks.get("state")?.as_table());
-    let mut before_calls =
-        reviews.into_iter().flatten().filter(|(hook, _)| hook.contains(":pre_tool_use:"));
-    is_false(feature("hooks"))
-        || is_false(feature("codex_hooks"))
-        || before_calls.any(|(_, review)| is_false(review.get("enabled")))
+    let Some(reviews) = config.get("hooks").and_then(|hooks| hooks.get("state")?.as_table()) else {
+        return false;
+    };
+    reviews
+        .iter()
+        .any(|(hook, review)| hook.contains(":pre_tool_use:") && is_false(review, "enabled"))
+}
+
+fn is_false(table: &toml::Value, key: &str) -> bool {
+    table.get(key).and_then(toml::Value::as_bool) == Some(false)
 }

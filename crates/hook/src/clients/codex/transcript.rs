@@ -5,9 +5,10 @@ use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use harnesskit_base::Environment;
+use harnesskit_base::text::without_bom;
 
 use super::setup::{NAME, SETUP};
-use crate::call::{Call, Edit, HookEvent, Operation, Outcome, Trigger};
+use crate::call::{Call, HookEvent, Operation, Outcome, Trigger};
 use crate::clients::field::{self, Field};
 use crate::clients::{operations, patch};
 
@@ -23,22 +24,33 @@ pub(super) fn is_rollout(file: &Path) -> bool {
     file.file_name().is_some_and(|name| name.to_string_lossy().starts_with("rollout-"))
 }
 
-/// The exit code and the milliseconds of the command with this id, which has just ended.
-pub(super) fn ending(file: &Path, id: &str) -> Option<(i32, Option<u64>)> {
+/// How a command has ended.
+pub(super) struct CommandEnd {
+    pub(super) exit_code: i32,
+    pub(super) duration_ms: Option<u64>,
+}
+
+/// The end of the command with this id, which has just ended.
+pub(super) fn command_end(file: &Path, id: &str) -> Option<CommandEnd> {
     let length = file.metadata().ok().filter(|found| found.is_file())?.len();
     let mut file = File::open(file).ok()?;
     TAIL_BYTES.into_iter().find_map(|most| {
         let mut tail = Vec::new();
         file.seek(SeekFrom::Start(length.saturating_sub(most))).ok()?;
         file.by_ref().take(most).read_to_end(&mut tail).ok()?;
-        String::from_utf8_lossy(&tail).lines().rev().filter(|line| line.contains(id)).find_map(
-            |line| {
-                let item = serde_json::from_str::<Field>(line).ok()?.at("payload").at("item");
-                (item.at("id").text()? == id)
-                    .then_some((item.at("exit_code").get()?, duration_ms(item)))
-            },
-        )
+        String::from_utf8_lossy(&tail).lines().rev().find_map(|line| end_in_row(line, id))
     })
+}
+
+fn end_in_row(line: &str, id: &str) -> Option<CommandEnd> {
+    if !line.contains(id) {
+        return None;
+    }
+    let item = Field::parse(line).at("payload").at("item");
+    if !item.at("id").is_text(id) {
+        return None;
+    }
+    Some(CommandEnd { exit_code: item.at("exit_code").get()?, duration_ms: duration_ms(item) })
 }
 
 fn duration_ms(item: Field) -> Option<u64> {
@@ -70,8 +82,11 @@ pub struct Reader {
 impl Reader {
     /// `None` if the file that starts with this line is no transcript of Codex.
     pub fn start(first_line: &str) -> Option<Self> {
-        let row: Field = field::parse_object(first_line.trim_start_matches('\u{feff}')).ok()?;
-        let session = (row.at("type").text()? == "session_meta").then(|| row.at("payload"))?;
+        let row: Field = field::parse_object(without_bom(first_line)).ok()?;
+        if !row.at("type").is_text("session_meta") {
+            return None;
+        }
+        let session = row.at("payload");
         let cwd = PathBuf::from(session.at("cwd").text()?);
         let session_id = session.at("session_id").text().or_else(|| session.at("id").text());
         Some(Self { session_id, start_folder: cwd.clone(), cwd, latest: Vec::new() })
@@ -97,10 +112,18 @@ impl Reader {
             Some("item_completed") => {
                 let item = payload.at("item");
                 found.result = item.at("id").text().zip(item_outcome(item));
-                let is_new = found.result.as_ref().is_some_and(|(id, _)| !self.latest.contains(id));
-                found.call = is_new.then(|| self.item_call(item)).flatten();
+                if let Some((id, _)) = &found.result
+                    && !self.latest.contains(id)
+                {
+                    found.call = self.item_call(item);
+                }
             }
-            None => self.cwd = payload.at("cwd").text().map_or(self.cwd.clone(), PathBuf::from),
+            // A turn's context has no type of its own.
+            None => {
+                if let Some(cwd) = payload.at("cwd").text() {
+                    self.cwd = cwd.into();
+                }
+            }
             _ => {}
         }
         Some(found)
@@ -120,9 +143,9 @@ impl Reader {
     fn direct_call(&mut self, call: Field) -> Option<HookEvent> {
         /// No model has more calls under way.
         const MAX_LATEST: usize = 256;
-        let arguments = call.at("arguments").text().unwrap_or_default();
-        let arguments: Field = serde_json::from_str(&arguments).unwrap_or_default();
-        let folder = arguments.at("workdir").text().unwrap_or_default();
+        let arguments = call.at("arguments").text_or_empty();
+        let arguments = Field::parse(&arguments);
+        let folder = arguments.at("workdir").text_or_empty();
         let cwd = operations::resolved(Some(&self.cwd), &folder);
         let (tool, operations) = match call.at("name").text()?.as_str() {
             "exec_command" => ("Bash", run(arguments.at("cmd"))?),
@@ -133,7 +156,7 @@ impl Reader {
             }
             _ => return None,
         };
-        self.latest.insert(0, call.at("call_id").text().unwrap_or_default());
+        self.latest.insert(0, call.at("call_id").text_or_empty());
         self.latest.truncate(MAX_LATEST);
         Some(self.event(call.at("call_id"), tool, cwd, operations))
     }
@@ -144,14 +167,11 @@ impl Reader {
             "CommandExecution" => ("Bash", run(item.at("command"))?),
             "FileChange" => ("apply_patch", changes(item.at("changes"))?),
             _ => {
-                let (server, tool) = (item.at("server").text()?, item.at("tool").text()?);
+                let server = item.at("server").text()?;
+                let tool = item.at("tool").text()?;
                 let operations = operations::mcp(&server, &tool, item.at("arguments"));
-                return Some(self.event(
-                    item.at("id"),
-                    &format!("mcp__{server}__{tool}"),
-                    cwd,
-                    operations,
-                ));
+                let name = format!("mcp__{server}__{tool}");
+                return Some(self.event(item.at("id"), &name, cwd, operations));
             }
         };
         Some(self.event(item.at("id"), tool, cwd, operations))
@@ -172,31 +192,29 @@ fn run(command: Field) -> Option<Vec<Operation>> {
 
 fn changes(by_path: Field) -> Option<Vec<Operation>> {
     let by_path: std::collections::BTreeMap<String, Field> = by_path.get()?;
-    let of_file = |(path, change): (String, Field)| match change.at("type").text().as_deref() {
+    Some(by_path.into_iter().flat_map(|(path, change)| file_change(path, change)).collect())
+}
+
+fn file_change(path: String, change: Field) -> Vec<Operation> {
+    match change.at("type").text().as_deref() {
         Some("delete") => vec![operations::command("rm", &[&path])],
-        Some("add") => {
-            let edit = Edit::Whole(change.at("content").text().unwrap_or_default());
-            vec![Operation::Change { path, edit }]
-        }
+        Some("add") => operations::write(path, change.at("content")),
         _ => {
-            let moved = change.at("move_path").text().map(|to| format!("*** Move to: {to}\n"));
-            let hunks = change.at("unified_diff").text().unwrap_or_default();
-            patch::operations(
-                &format!("*** Update File: {path}\n{}{hunks}", moved.unwrap_or_default()),
-                None,
-            )
+            let mut patch = format!("*** Update File: {path}\n");
+            if let Some(to) = change.at("move_path").text() {
+                patch += &format!("*** Move to: {to}\n");
+            }
+            patch += &change.at("unified_diff").text_or_empty();
+            patch::operations(&patch, None)
         }
-    };
-    Some(by_path.into_iter().flat_map(of_file).collect())
+    }
 }
 
 /// `None` for an item that is no call, or that the user declined.
 fn item_outcome(item: Field) -> Option<Outcome> {
     let status = item.at("status").text().filter(|status| status != "declined")?;
     Some(match item.at("exit_code").get() {
-        Some(code) => {
-            Outcome::of_command(code, &item.at("aggregated_output").text().unwrap_or_default())
-        }
+        Some(code) => Outcome::of_command(code, &item.at("aggregated_output").text_or_empty()),
         None => Outcome {
             failed: status == "failed",
             output: item.at("stderr").text(),

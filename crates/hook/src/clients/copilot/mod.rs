@@ -5,16 +5,16 @@
 
 mod setup;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use harnesskit_base::Environment;
 use serde::Deserialize;
 use serde_json::json;
 
+use super::cli_option::CliOption;
 use super::client::{Answer, Client};
 use super::field::Field;
-use super::folder_option::FolderOption;
-use super::operations::{self, Operations};
+use super::operations::{self, MissingField, Operations};
 use super::payload::Payload;
 use super::setup::Setup;
 use super::{answer, patch};
@@ -69,46 +69,33 @@ pub(super) fn has_sent(payload: &Payload) -> bool {
         && !payload.permission_mode.is_present()
         && !payload.tool_use_id.is_present()
         && (!payload.transcript_path.is_present() || payload.stop_reason.is_present())
-        && payload
-            .hook_event_name
-            .text()
-            .is_some_and(|name| setup::EVENTS.iter().any(|(known, _)| *known == name))
+        && payload.is_one_of(setup::EVENTS)
 }
 
 fn read(tool: &str, payload: &Payload) -> Operations {
-    let (input, cwd): (Input, _) = (payload.tool_input.get().unwrap_or_default(), payload.cwd());
-    let file = |path| operations::file(cwd.as_deref(), path);
-    let path = || file(input.path).ok_or("tool_input.path");
-    let is = |field: Field, value: &str| field.text().is_some_and(|text| text == value);
+    let input: Input = payload.tool_input.get_or_empty();
+    let cwd = payload.cwd();
+    let path =
+        || operations::file(cwd.as_deref(), input.path).ok_or(MissingField("tool_input.path"));
     Ok(match tool {
         "Bash" => {
-            operations::run(input.command, is(input.mode, "async") || input.detach.is_true())?
+            let background = input.mode.is_text("async") || input.detach.is_true();
+            operations::run_or_start(input.command, background)?
         }
         "Write" | "Edit" => match payload.tool_input.text() {
             Some(text) => patch::operations(&text, cwd.as_deref()),
             // Some models get one tool that also shows and creates files.
-            None if is(input.command, "view") => vec![Operation::Read { path: path()? }],
+            None if input.command.is_text("view") => vec![Operation::Read { path: path()? }],
             None if tool == "Write" || input.file_text.is_present() => {
                 operations::write(path()?, input.file_text)
             }
-            None => operations::replace(path()?, input.old_str, input.new_str, false),
+            None => {
+                let all = false;
+                operations::replace(path()?, input.old_str, input.new_str, all)
+            }
         },
         "Read" => vec![Operation::Read { path: path()? }],
-        "Grep" => {
-            let shows_more =
-                ["-A", "-B", "-C"].iter().any(|name| payload.tool_input.at(name).is_present());
-            let pattern =
-                input.pattern.text().filter(|_| !shows_more && !input.multiline.is_true());
-            let shows_lines = is(input.output_mode, "content");
-            let search =
-                |path| operations::search(file(path), input.glob, pattern.clone(), shows_lines);
-            let paths = input.paths.each();
-            if paths.is_empty() {
-                vec![search(input.path)]
-            } else {
-                paths.into_iter().map(search).collect()
-            }
-        }
+        "Grep" => searches(&input, payload.tool_input, cwd.as_deref()),
         _ => match (Copilot.tool_kind(tool), server_and_tool(tool)) {
             (ToolKind::Skill, _) => operations::named(input.skill),
             (ToolKind::Subagent, _) => operations::named(input.agent_type),
@@ -120,6 +107,25 @@ fn read(tool: &str, payload: &Payload) -> Operations {
     })
 }
 
+/// One search for each path that a `Grep` names.
+fn searches(input: &Input, fields: Field, cwd: Option<&Path>) -> Vec<Operation> {
+    let shows_context = ["-A", "-B", "-C"].iter().any(|name| fields.at(name).is_present())
+        || input.multiline.is_true();
+    let mut paths = input.paths.each();
+    if paths.is_empty() {
+        paths.push(input.path);
+    }
+    paths
+        .into_iter()
+        .map(|path| Operation::Search {
+            path: operations::or_current_folder(operations::file(cwd, path)),
+            glob: input.glob.text(),
+            pattern: if shows_context { None } else { input.pattern.text() },
+            shows_lines: input.output_mode.is_text("content"),
+        })
+        .collect()
+}
+
 /// An MCP tool is named `SERVER-TOOL`, and both parts may hold hyphens of their own.
 fn server_and_tool(name: &str) -> Option<(&str, &str)> {
     name.rsplit_once('-').filter(|(_, tool)| tool.contains('_')).or_else(|| name.split_once('-'))
@@ -129,11 +135,9 @@ fn add_outcome(event: &mut HookEvent, payload: &Payload) {
     let text = payload.tool_result.at("text_result_for_llm").text();
     if event.name == "PostToolUseFailure" {
         event.outcome = Outcome::of_error(payload.error.text().or(text));
-    } else if let (
-        Some("Bash"),
-        [Operation::Run { background, .. } | Operation::RunPowerShell { background, .. }],
-        Some(text),
-    ) = (event.call.tool.as_deref(), &mut event.call.operations[..], text)
+    } else if event.call.tool.as_deref() == Some("Bash")
+        && let Some(background) = event.call.background_mut()
+        && let Some(text) = text
     {
         // The last line is `<shellId: 0 completed with exit code 3>`, unless the command goes on.
         let (output, last) = text.trim_end().rsplit_once('<').unwrap_or((&text, ""));
@@ -175,22 +179,23 @@ impl Client for Copilot {
     fn encode(&self, reply: &Reply, event: &str) -> Answer {
         let mut json = json!({"additionalContext": answer::all_for_model(reply)});
         if let Some(text) = answer::replacement(reply) {
-            (json["decision"], json["reason"]) = ("block".into(), text.into());
+            json["decision"] = "block".into();
+            json["reason"] = text.into();
         }
         let (permission, reason) = match &reply.decision {
             Some(Decision::Block(reason)) => ("deny", answer::clipped(reason)),
             Some(Decision::Ask(reason)) => ("ask", answer::clipped(reason)),
             None => return answer::printed(json),
         };
-        match event {
-            "PreToolUse" => {
-                json["hookSpecificOutput"] = json!({
-                    "hookEventName": event,
-                    "permissionDecision": permission,
-                    "permissionDecisionReason": reason,
-                })
-            }
-            _ => (json["decision"], json["reason"]) = ("block".into(), reason.into()),
+        if event == "PreToolUse" {
+            json["hookSpecificOutput"] = json!({
+                "hookEventName": event,
+                "permissionDecision": permission,
+                "permissionDecisionReason": reason,
+            });
+        } else {
+            json["decision"] = "block".into();
+            json["reason"] = reason.into();
         }
         answer::printed(json)
     }
@@ -215,8 +220,8 @@ impl Client for Copilot {
         true
     }
 
-    fn folder_option(&self) -> Option<FolderOption> {
-        Some(FolderOption::Single("--add-dir"))
+    fn folder_option(&self) -> Option<CliOption> {
+        Some(CliOption::Single("--add-dir"))
     }
 
     fn setup(&self) -> Option<&'static Setup> {

@@ -54,7 +54,7 @@ fn handlers(choices: Choices) -> Value {
         edit_matcher: "Write|Edit",
         unguarded: json!({"additionalContext": format!("Tell the user: {UNGUARDED}")}),
         required: Some(json!({"permissionDecision": "deny", "permissionDecisionReason": REQUIRED})),
-        fields: |start| json!({"timeout": start.seconds}),
+        fields: |spec| json!({"timeout": spec.seconds}),
     };
     json!({"version": 1, "hooks": layout.hooks(choices)})
 }

@@ -8,10 +8,10 @@ use harnesskit_base::Environment;
 use serde::Deserialize;
 
 use super::answer;
+use super::cli_option::CliOption;
 use super::client::{Answer, Client};
 use super::field::Field;
-use super::folder_option::FolderOption;
-use super::operations::{self, Operations};
+use super::operations::{self, MissingField, Operations};
 use super::payload::Payload;
 use super::setup::Setup;
 use crate::call::{HookEvent, Operation, Outcome, Reply, ToolKind, Trigger};
@@ -56,10 +56,9 @@ struct Input<'a> {
 }
 
 pub(super) fn has_sent(payload: &Payload) -> bool {
-    let is_own = |name: String| setup::EVENTS.iter().any(|(known, _)| *known == name);
     payload.timestamp.is_present()
         && !payload.permission_mode.is_present()
-        && payload.hook_event_name.text().is_some_and(is_own)
+        && payload.is_one_of(setup::EVENTS)
         // Claude Code's two events of the same name have its transcript.
         && !payload.transcript_path.text().is_some_and(|path| path.contains(".claude"))
 }
@@ -67,13 +66,14 @@ pub(super) fn has_sent(payload: &Payload) -> bool {
 fn read(tool: &str, input: &Input, payload: &Payload) -> Operations {
     let cwd = payload.cwd();
     let file = |path| operations::file(cwd.as_deref(), path);
-    let path = || file(input.file_path).ok_or("tool_input.file_path");
-    let mcp = |name| payload.mcp_context.at(name).text();
-    if let Some((server, tool)) = mcp("server_name").zip(mcp("tool_name")) {
+    let path = || file(input.file_path).ok_or(MissingField("tool_input.file_path"));
+    if let Some(server) = payload.mcp_context.at("server_name").text()
+        && let Some(tool) = payload.mcp_context.at("tool_name").text()
+    {
         return Ok(operations::mcp(&server, &tool, payload.tool_input));
     }
     Ok(match tool {
-        SHELL => operations::run(input.command, input.is_background.is_true())?,
+        SHELL => operations::run_or_start(input.command, input.is_background.is_true())?,
         "write_file" => operations::write(path()?, input.content),
         "replace" => operations::replace(
             path()?,
@@ -82,25 +82,24 @@ fn read(tool: &str, input: &Input, payload: &Payload) -> Operations {
             input.allow_multiple.is_true(),
         ),
         "read_file" => vec![Operation::Read { path: path()? }],
-        // Each entry is a path or a glob, and whole files are shown.
-        "read_many_files" => {
-            let globs = input.include.each();
-            globs.into_iter().map(|glob| operations::search(None, glob, None, true)).collect()
-        }
-        // It adds lines around the matches by itself.
-        "grep_search" => {
-            vec![operations::search(
-                file(input.dir_path),
-                input.include_pattern,
-                None,
-                !input.names_only.is_true(),
-            )]
-        }
+        "read_many_files" => input.include.each().into_iter().map(read_of_glob).collect(),
+        "grep_search" => vec![Operation::Search {
+            path: operations::or_current_folder(file(input.dir_path)),
+            glob: input.include_pattern.text(),
+            // It adds lines around the matches by itself.
+            pattern: None,
+            shows_lines: !input.names_only.is_true(),
+        }],
         "activate_skill" => operations::named(input.name),
         "invoke_agent" => operations::named(input.agent_name),
         _ if Gemini.tool_kind(tool) == ToolKind::Look || HARMLESS.contains(&tool) => Vec::new(),
         _ => vec![Operation::Opaque],
     })
+}
+
+/// An entry of `read_many_files` is a path or a glob, and whole files are shown.
+fn read_of_glob(glob: Field) -> Operation {
+    Operation::Search { path: ".".into(), glob: glob.text(), pattern: None, shows_lines: true }
 }
 
 /// Without a terminal, the client puts the words of the session's start before the first prompt.
@@ -112,34 +111,39 @@ fn without_briefing(prompt: &str) -> String {
 
 fn outcome(tool: &str, response: Field) -> Outcome {
     let error = response.at("error");
-    let ended =
-        (tool == SHELL).then(|| command_outcome(&response.at("llmContent").text()?)).flatten();
-    match ended {
-        Some(outcome) if outcome.failed || !error.is_present() => outcome,
-        _ if error.is_present() => Outcome::of_error(error.at("message").text()),
-        _ => Outcome {
-            original_file: response.at("returnDisplay").at("originalContent").text(),
-            ..Outcome::default()
-        },
+    if tool == SHELL
+        && let Some(text) = response.at("llmContent").text()
+        && let Some(outcome) = command_outcome(&text)
+        && (outcome.failed || !error.is_present())
+    {
+        return outcome;
     }
+    if error.is_present() {
+        return Outcome::of_error(error.at("message").text());
+    }
+    let original_file = response.at("returnDisplay").at("originalContent").text();
+    Outcome { original_file, ..Outcome::default() }
 }
 
 /// The client wraps a command's output, and adds a line for each fact about its end.
 fn command_outcome(text: &str) -> Option<Outcome> {
     let text = text.strip_suffix("\n</untrusted_context>").unwrap_or(text);
     let mut output = text.split_once("Output: ")?.1;
-    let mut last_line = |label: &str| {
-        let (before, value) = output.rsplit_once('\n')?;
-        let value = value.strip_prefix(label)?;
-        output = before;
-        Some(value)
-    };
-    last_line("Process Group PGID: ");
-    last_line("Background PIDs: ");
-    let signal =
-        last_line("Signal: ").map(|number| 128 + i32::from(number.parse::<u8>().unwrap_or(0)));
-    let code = last_line("Exit Code: ").and_then(|code| code.parse().ok());
+    pop_line(&mut output, "Process Group PGID: ");
+    pop_line(&mut output, "Background PIDs: ");
+    // A shell reports a signal as 128 and its number.
+    let signal = pop_line(&mut output, "Signal: ")
+        .map(|number| 128 + i32::from(number.parse::<u8>().unwrap_or(0)));
+    let code = pop_line(&mut output, "Exit Code: ").and_then(|code| code.parse().ok());
     Some(Outcome::of_command(code.or(signal).unwrap_or(0), output))
+}
+
+/// Cuts the last line off `text` if it starts with `label`, and returns the rest of that line.
+fn pop_line<'a>(text: &mut &'a str, label: &str) -> Option<&'a str> {
+    let (before, line) = text.rsplit_once('\n')?;
+    let value = line.strip_prefix(label)?;
+    *text = before;
+    Some(value)
 }
 
 impl Client for Gemini {
@@ -157,14 +161,15 @@ impl Client for Gemini {
 
     fn decode(&self, json: &str, assumed: Trigger) -> Result<HookEvent, EventError> {
         let payload = Payload::parse(json)?;
-        let input: Input = payload.tool_input.get().unwrap_or_default();
+        let input: Input = payload.tool_input.get_or_empty();
         let mut event =
             payload.neutral(setup::EVENTS, assumed, |tool| read(tool, &input, &payload));
-        let tool = event.call.tool.as_deref().unwrap_or_default();
-        if let Some(folder) = input.dir_path.text().filter(|_| tool == SHELL) {
+        let tool = event.call.tool.as_deref().unwrap_or("");
+        if tool == SHELL
+            && let Some(folder) = input.dir_path.text()
+        {
             event.cwd = Some(operations::resolved(event.cwd.as_deref(), &folder));
         }
-        let time = payload.timestamp.text().unwrap_or_default();
         match event.trigger {
             Trigger::AfterCall => {
                 event.outcome = outcome(tool, payload.tool_response);
@@ -173,6 +178,7 @@ impl Client for Gemini {
             Trigger::Prompt => event.prompt = event.prompt.as_deref().map(without_briefing),
             // One exit sends it three times, a moment apart. A resumed session ends again later.
             Trigger::SessionEnd => {
+                let time = payload.timestamp.text_or_empty();
                 let minute = time.rsplit_once(':').map(|(minute, _)| minute);
                 event.digest = HookEvent::digest_of((&event.session_id, minute));
                 event.may_come_twice = minute.is_some();
@@ -213,8 +219,8 @@ impl Client for Gemini {
         true
     }
 
-    fn folder_option(&self) -> Option<FolderOption> {
-        Some(FolderOption::Lists("--include-directories"))
+    fn folder_option(&self) -> Option<CliOption> {
+        Some(CliOption::Lists("--include-directories"))
     }
 
     fn setup(&self) -> Option<&'static Setup> {

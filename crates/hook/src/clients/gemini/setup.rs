@@ -56,7 +56,7 @@ fn handlers(choices: Choices) -> Value {
         unguarded: json!({"systemMessage": UNGUARDED}),
         required: None,
         // Without a name, it shows the user the whole command.
-        fields: |start| json!({"name": format!("harnesskit-{}", start.binary), "timeout": start.seconds * 1000}),
+        fields: |spec| json!({"name": format!("harnesskit-{}", spec.binary), "timeout": spec.seconds * 1000}),
     };
     json!({"hooks": layout.hooks(choices)})
 }

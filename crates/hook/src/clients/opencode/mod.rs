@@ -12,7 +12,7 @@ use serde_json::json;
 
 use super::client::{Answer, Client};
 use super::field::Field;
-use super::operations::{self, Operations};
+use super::operations::{self, MissingField, Operations};
 use super::payload::Payload;
 use super::setup::Setup;
 use super::{answer, patch};
@@ -48,9 +48,9 @@ struct Input<'a> {
 fn read(tool: &str, input: &Input, payload: &Payload) -> Operations {
     let cwd = payload.cwd();
     let file = |path| operations::file(cwd.as_deref(), path);
-    let path = || file(input.file_path).ok_or("tool_input.filePath");
+    let path = || file(input.file_path).ok_or(MissingField("tool_input.filePath"));
     Ok(match tool {
-        "bash" => operations::run(input.command, false)?,
+        "bash" => operations::run(input.command)?,
         "write" => operations::write(path()?, input.content),
         "edit" => operations::replace(
             path()?,
@@ -59,13 +59,16 @@ fn read(tool: &str, input: &Input, payload: &Payload) -> Operations {
             input.replace_all.is_true(),
         ),
         "apply_patch" => patch::operations(
-            &input.patch_text.text().ok_or("tool_input.patchText")?,
+            &input.patch_text.text().ok_or(MissingField("tool_input.patchText"))?,
             cwd.as_deref(),
         ),
         "read" => vec![Operation::Read { path: path()? }],
-        "grep" => {
-            vec![operations::search(file(input.path), input.include, input.pattern.text(), true)]
-        }
+        "grep" => vec![Operation::Search {
+            path: operations::or_current_folder(file(input.path)),
+            glob: input.include.text(),
+            pattern: input.pattern.text(),
+            shows_lines: true,
+        }],
         "skill" => operations::named(input.name),
         "task" => operations::named(input.subagent_type),
         _ if OpenCode.tool_kind(tool) == ToolKind::Look || HARMLESS.contains(&tool) => Vec::new(),
@@ -77,16 +80,17 @@ fn read(tool: &str, input: &Input, payload: &Payload) -> Operations {
 }
 
 fn outcome(tool: &str, payload: &Payload) -> Outcome {
-    let (output, metadata) =
-        (payload.tool_response.at("output"), payload.tool_response.at("metadata"));
-    match (payload.error.text(), tool, metadata.at("exit").get()) {
-        (Some(error), ..) => Outcome::of_error(Some(error)),
-        (_, "bash", Some(code)) => Outcome::of_command(code, &output.text().unwrap_or_default()),
+    let response = payload.tool_response;
+    if let Some(error) = payload.error.text() {
+        return Outcome::of_error(Some(error));
+    }
+    if tool != "bash" {
+        return Outcome { failed: response.at("isError").is_true(), ..Outcome::default() };
+    }
+    match response.at("metadata").at("exit").get() {
+        Some(code) => Outcome::of_command(code, &response.at("output").text_or_empty()),
         // It was killed at its timeout, or by the user.
-        (_, "bash", None) => Outcome::of_error(None),
-        _ => {
-            Outcome { failed: payload.tool_response.at("isError").is_true(), ..Outcome::default() }
-        }
+        None => Outcome::of_error(None),
     }
 }
 
@@ -101,12 +105,14 @@ impl Client for OpenCode {
 
     fn decode(&self, json: &str, assumed: Trigger) -> Result<HookEvent, EventError> {
         let payload = Payload::parse(json)?;
-        let input: Input = payload.tool_input.get().unwrap_or_default();
+        let input: Input = payload.tool_input.get_or_empty();
         let mut event =
             payload.neutral(setup::EVENTS, assumed, |tool| read(tool, &input, &payload));
-        let tool = event.call.tool.as_deref().unwrap_or_default();
+        let tool = event.call.tool.as_deref().unwrap_or("");
         event.start_folder.clone_from(&event.cwd);
-        if let Some(folder) = input.workdir.text().filter(|_| tool == "bash") {
+        if tool == "bash"
+            && let Some(folder) = input.workdir.text()
+        {
             event.cwd = Some(operations::resolved(event.cwd.as_deref(), &folder));
         }
         if event.trigger == Trigger::AfterCall {

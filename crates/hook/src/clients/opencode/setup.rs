@@ -1,10 +1,11 @@
 //! The plugin that starts the hooks in OpenCode.
 
+use harnesskit_base::json::without_nulls;
 use serde_json::{Value, json};
 
 use crate::call::{ToolKind, Trigger};
-use crate::clients::handler::{self, BIN_FOLDER, Choices, REQUIRED, Start, UNGUARDED};
-use crate::clients::payload::Events;
+use crate::clients::handler::{self, BIN_FOLDER, Choices, HandlerSpec, REQUIRED, UNGUARDED};
+use crate::clients::payload::{self, Events};
 use crate::clients::setup::{Fallbacks, Form, Setup, UserFolder};
 
 pub(super) const NAME: &str = "opencode";
@@ -37,35 +38,32 @@ pub(super) static SETUP: Setup = Setup {
 };
 
 fn plugin(choices: Choices) -> String {
-    let row = |start: Start| {
-        let event =
-            EVENTS.iter().find(|(_, trigger)| *trigger == start.trigger).map(|(name, _)| name);
-        let tools = start.tools.map(|kind| match kind {
-            ToolKind::Shell => json!(["bash"]),
-            _ => json!(["write", "edit", "apply_patch"]),
-        });
-        let mut row = json!({
-            "event": event,
-            "tools": tools,
-            "binary": start.binary,
-            "checks": start.checks,
-            "async": start.is_async.then_some(true),
-            "failsClosed": start.is_guard().then_some(true),
-            "seconds": start.seconds,
-        });
-        row.as_object_mut().into_iter().for_each(|row| row.retain(|_, value| !value.is_null()));
-        format!("  {row},\n")
-    };
-    let handlers: String = handler::starts(choices).map(row).collect();
-    let if_missing: Value = match choices.require {
-        true => {
-            json!({"session.start": {"user": UNGUARDED}, "tool.execute.before": {"refusal": REQUIRED}})
-        }
-        false => json!({"session.start": {"user": UNGUARDED}}),
-    };
+    let handlers: String =
+        handler::specs(choices).map(|spec| format!("  {},\n", row(&spec))).collect();
+    let mut if_missing = json!({"session.start": {"user": UNGUARDED}});
+    if choices.require {
+        if_missing["tool.execute.before"] = json!({"refusal": REQUIRED});
+    }
     include_str!("plugin.js")
         .replace("\r\n", "\n")
         .replace("$BIN_FOLDER", BIN_FOLDER)
         .replace("$HANDLERS", &format!("[\n{handlers}]"))
         .replace("$IF_MISSING", &if_missing.to_string())
+}
+
+/// One entry of the plugin's table of handlers.
+fn row(spec: &HandlerSpec) -> Value {
+    let tools = spec.tools.map(|kind| match kind {
+        ToolKind::Shell => json!(["bash"]),
+        _ => json!(["write", "edit", "apply_patch"]),
+    });
+    without_nulls(json!({
+        "event": payload::event_name(EVENTS, spec.trigger),
+        "tools": tools,
+        "binary": spec.binary,
+        "checks": spec.checks,
+        "async": spec.is_async.then_some(true),
+        "failsClosed": spec.is_guard().then_some(true),
+        "seconds": spec.seconds,
+    }))
 }
