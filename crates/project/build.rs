@@ -6,6 +6,6 @@ fn main() {
     let up = if std::path::Path::new("presets").is_dir() { "" } else { "/../.." };
     println!(
         "cargo::rustc-env=PRESETS={}{up}/presets",
-        std::env::var("CARGO_MANIFEST_DIR").unwrap_or_default()
+        std::env::var("CARGO_MANIFEST_DIR").expect("cargo sets it")
     );
 }

@@ -36,16 +36,25 @@ fn gather(project: &Project, event: &HookEvent, arguments: &[String]) -> Vec<Pat
         // Claude Code's folder follows the model's `cd`.
         start = event.start_folder.as_ref().unwrap_or(start);
         named.extend(ClientSettings::of_session(project).each().flat_map(in_settings));
-        named.extend(event.transcript.iter().flat_map(|file| in_transcript(file)).flatten());
+        if let Some(transcript) = &event.transcript
+            && let Ok(names) = in_transcript(transcript)
+        {
+            named.extend(names);
+        }
     }
     let home = project.environment().home();
-    let absolute = |name: &String| match (Path::new(name).strip_prefix("~"), &home) {
-        (Ok(inside), Some(home)) => home.join(inside),
-        _ => start.join(name),
-    };
-    let paths = named.iter().filter(|name| !name.is_empty()).map(absolute);
-    let mut folders: Vec<PathBuf> =
-        paths.flat_map(spelling::real).filter(|folder| folder.is_dir()).collect();
+    let mut folders = Vec::new();
+    for name in named.iter().filter(|name| !name.is_empty()) {
+        let path = match (Path::new(name).strip_prefix("~"), &home) {
+            (Ok(inside), Some(home)) => home.join(inside),
+            _ => start.join(name),
+        };
+        if let Ok(folder) = spelling::real(path)
+            && folder.is_dir()
+        {
+            folders.push(folder);
+        }
+    }
     folders.sort();
     folders.dedup();
     folders

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use harnesskit_base::files;
-use harnesskit_base::files::FileError;
+use harnesskit_base::files::{self, FileError};
+use harnesskit_base::{process, text};
 use harnesskit_hook::clients::claude::settings::{self, Owner};
 use harnesskit_hook::clients::setup::{Setup, Switch};
 use serde_json::Value;
@@ -50,11 +50,13 @@ impl HookPolicy {
 
 /// Reads one file as the client does. `None` if it is missing or blank.
 pub fn read(path: &Path) -> Result<Option<Value>, FileError> {
-    let bytes = files::read_bytes(path)?.unwrap_or_default();
-    let text = String::from_utf8_lossy(&bytes);
-    let is_blank = text.trim_start_matches('\u{feff}').trim().is_empty();
-    let parse = || settings::parse(&text).map_err(|error| FileError::json(path, &error));
-    (!is_blank).then(parse).transpose()
+    // Not `files::read`, which also knows UTF-16. The client does not.
+    let Some(bytes) = files::read_bytes(path)? else { return Ok(None) };
+    let content = String::from_utf8_lossy(&bytes);
+    if text::without_bom(&content).trim().is_empty() {
+        return Ok(None);
+    }
+    settings::parse(&content).map(Some).map_err(|error| FileError::json(path, &error))
 }
 
 /// Where a session that starts at the project's root looks for settings.
@@ -72,9 +74,7 @@ pub fn set_in(project: &Project, setup: &Setup, switch: &Switch) -> Option<PathB
 ///
 /// Each of our handlers replaces its shell, so the parent is the client.
 pub(crate) fn arguments() -> Vec<String> {
-    harnesskit_base::process::parent()
-        .map(harnesskit_base::process::arguments_of)
-        .unwrap_or_default()
+    process::parent().map_or_else(Vec::new, process::arguments_of)
 }
 
 impl ClientSettings {
@@ -94,7 +94,8 @@ impl ClientSettings {
         let mut all = Self::default();
         for (owner, path) in paths {
             match read(&path) {
-                Ok(json) => all.files.extend(json.map(|json| SettingsFile { owner, path, json })),
+                Ok(Some(json)) => all.files.push(SettingsFile { owner, path, json }),
+                Ok(None) => {}
                 Err(error) => all.unread.push(error),
             }
         }
@@ -123,7 +124,7 @@ impl ClientSettings {
             let deciding = managed.find(|file| !file.json[policy.key()].is_null())?;
             let value = &deciding.json[policy.key()];
             let names_hooks =
-                value.as_array().is_some_and(|all| all.iter().any(|it| it == "hooks"));
+                value.as_array().is_some_and(|all| all.iter().any(|item| item == "hooks"));
             (value == true || names_hooks).then_some((policy, deciding.path.as_path()))
         })
     }

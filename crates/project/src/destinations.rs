@@ -31,7 +31,7 @@ fn file(project: &Project) -> PathBuf {
 /// Those of all of the project's worktrees.
 pub fn approved(project: &Project) -> Result<Approved, FileError> {
     let stored: Option<Stored> = files::read_versioned(&file(project), VERSION)?;
-    Ok(stored.map(|it| it.destinations).unwrap_or_default())
+    Ok(stored.map_or_else(Approved::new, |stored| stored.destinations))
 }
 
 /// Changes them, with no other process in between. A damaged file is begun anew.
@@ -53,18 +53,17 @@ pub fn approve(project: &Project, names: &[String]) -> Result<(), FileError> {
 
 /// Whether an allow rule of the user's own has these words. Those that come with the repository do not count.
 pub fn is_in_allow_rules(project: &Project, words: &str) -> bool {
-    let is_edge = |c: Option<char>| c.is_none_or(|c| !c.is_alphanumeric() && !"._-".contains(c));
-    let names_it = |rule: &str| {
-        let is_for_calls = ["Bash(", "PowerShell(", "mcp__"].iter().any(|it| rule.starts_with(it));
-        let mut places =
-            rule.match_indices(words).map(|(at, _)| (&rule[..at], &rule[at + words.len()..]));
-        is_for_calls
-            && places.any(|(before, after)| {
-                is_edge(before.chars().next_back()) && is_edge(after.chars().next())
-            })
-    };
     let settings = ClientSettings::load(project);
     let own = settings.files.iter().filter(|file| file.owner != Owner::Project);
     let lists = own.filter_map(|file| file.json["permissions"]["allow"].as_array());
-    lists.flatten().filter_map(|rule| rule.as_str()).any(names_it)
+    lists.flatten().filter_map(|rule| rule.as_str()).any(|rule| allows_calls_with(rule, words))
+}
+
+/// Whether the rule is for commands or MCP tools, and has `words` as no part of a longer name.
+fn allows_calls_with(rule: &str, words: &str) -> bool {
+    let is_in_name = |c: char| c.is_alphanumeric() || "._-".contains(c);
+    ["Bash(", "PowerShell(", "mcp__"].iter().any(|start| rule.starts_with(start))
+        && rule.match_indices(words).any(|(at, _)| {
+            !rule[..at].ends_with(is_in_name) && !rule[at + words.len()..].starts_with(is_in_name)
+        })
 }

@@ -35,7 +35,7 @@ pub fn agents_files(project: &Project) -> impl Iterator<Item = PathBuf> {
 fn in_subfolders(project: &Project) -> Vec<PathBuf> {
     let Some(repo) = &project.repo else { return Vec::new() };
     let args = ["ls-files", "-z", "--cached", "--others", "--exclude-standard", "*/AGENTS.md"];
-    let listed = repo.run(&args, Duration::from_secs(5)).unwrap_or_default();
+    let Ok(listed) = repo.run(&args, Duration::from_secs(5)) else { return Vec::new() };
     let files = listed.split_terminator('\0').map(|name| repo.top.join(name));
     files.filter(|file| file.starts_with(&project.root)).collect()
 }

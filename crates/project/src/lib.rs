@@ -4,6 +4,18 @@
 //! [`config`], its packages ([`detect`]), its features, and the session [`log`].
 //! Nothing here judges a call: that is the guard's job.
 //!
+//! | Subject | Modules |
+//! |---|---|
+//! | Which project this is, and whose config applies | [`Project`], [`trust`], [`moves`] |
+//! | What the user has set | [`config`], [`destinations`] |
+//! | Its languages and tools | [`toolchains`] has the tables, and [`detect`] finds them on disk |
+//! | How the client is set up | [`client_settings`], [`instructions`], [`sandbox`], [`added_folders()`] |
+//! | Its features, and who works on which | [`progress`], [`claims`] |
+//! | What sessions have done | [`log`], [`sessions`], and [`state`] for what may be lost |
+//!
+//! People edit many of these files, and a kill may cut any of them short. So a reader keeps what it
+//! can of a damaged file, and no fault in a config loosens a rule.
+//!
 //! ```
 //! use harnesskit_project::Project;
 //!

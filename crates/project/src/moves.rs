@@ -18,21 +18,20 @@ fn notes(identity: &str) -> PathBuf {
 }
 
 fn seen_at(identity: &str) -> Vec<PathBuf> {
-    let text = fs::read_to_string(notes(identity)).unwrap_or_default();
+    let Ok(text) = fs::read_to_string(notes(identity)) else { return Vec::new() };
     text.lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
 }
 
 /// Notes where `folder` is now. If that fails, only a later rename goes unrecognised.
 pub fn note(folder: &Path) {
-    let Some(identity) =
-        identity(folder).filter(|id| !seen_at(id).iter().any(|seen| seen == folder))
-    else {
+    let Some(identity) = identity(folder) else { return };
+    if seen_at(&identity).iter().any(|seen| seen == folder) {
         return;
-    };
+    }
     let path = notes(&identity);
     let _ = files::create_private(path.parent().unwrap_or(&path));
-    if let (Ok(mut file), Ok(line)) =
-        (fs::File::options().create(true).append(true).open(path), serde_json::to_string(folder))
+    if let Ok(mut file) = fs::File::options().create(true).append(true).open(path)
+        && let Ok(line) = serde_json::to_string(folder)
     {
         let _ = file.write_all(format!("{line}\n").as_bytes());
     }
@@ -40,7 +39,8 @@ pub fn note(folder: &Path) {
 
 /// The paths that `folder` has had before, the latest first.
 pub fn former_paths(folder: &Path) -> Vec<PathBuf> {
-    let mut paths = identity(folder).map(|identity| seen_at(&identity)).unwrap_or_default();
+    let Some(identity) = identity(folder) else { return Vec::new() };
+    let mut paths = seen_at(&identity);
     paths.retain(|path| path != folder);
     paths.reverse();
     paths
@@ -61,9 +61,12 @@ pub fn rebased(path: &Path, from: &Path, to: &Path) -> PathBuf {
 pub fn adopt(folder: &Path, filed_under: impl Fn(&Path) -> PathBuf) -> PathBuf {
     let own = filed_under(folder);
     if own.symlink_metadata().is_err() {
-        // Another project may live at the old path by now, and use that state.
-        let mut vacated = former_paths(folder).into_iter().filter(|path| !path.exists());
-        vacated.any(|path| fs::rename(filed_under(&path), &own).is_ok());
+        for path in former_paths(folder) {
+            // Another project may live at the old path by now, and use that state.
+            if !path.exists() && fs::rename(filed_under(&path), &own).is_ok() {
+                break;
+            }
+        }
     }
     own
 }

@@ -54,13 +54,13 @@ pub fn list(path: &Path, json: Option<Value>, key: &str) -> Result<Vec<Value>, F
 impl Feature {
     fn of(json: &Value) -> Self {
         // `1.0` is how many programs write 1.
-        let whole = |number: f64| number.round() as u64;
+        let priority: Option<f64> = text(&json["priority"]).trim().parse().ok();
         Self {
             id: text(&json["id"]),
             description: text(json.get("description").unwrap_or(&json["name"])),
             passes: text(&json["passes"]).eq_ignore_ascii_case("true"),
             steps: json["steps"].as_array().into_iter().flatten().map(text).collect(),
-            priority: text(&json["priority"]).trim().parse().ok().map(whole),
+            priority: priority.map(|number| number.round() as u64),
         }
     }
 }
@@ -69,9 +69,11 @@ impl Feature {
 pub fn features(project: &Project) -> Result<Vec<Feature>, FileError> {
     let path = project.root.join(FEATURES);
     let all = list(&path, files::read_typed_json(&path)?, "features")?;
-    let (mut features, current): (Vec<Feature>, _) =
-        (all.iter().map(Feature::of).collect(), current_feature(project));
-    features.sort_by_key(|it| (current.as_ref() != Some(&it.id), it.priority.unwrap_or(u64::MAX)));
+    let mut features: Vec<Feature> = all.iter().map(Feature::of).collect();
+    let current = current_feature(project);
+    features.sort_by_key(|feature| {
+        (current.as_ref() != Some(&feature.id), feature.priority.unwrap_or(u64::MAX))
+    });
     Ok(features)
 }
 
@@ -85,15 +87,17 @@ pub fn current_feature(project: &Project) -> Option<String> {
 pub fn passing(json: &str) -> Option<BTreeSet<String>> {
     let json = harnesskit_base::json::parse(Path::new(""), json).ok()?;
     let all = list(Path::new(""), Some(json), "features").ok()?;
-    let done = all.iter().map(Feature::of).filter(|it| it.passes);
-    Some(done.map(|it| if it.id.is_empty() { it.description } else { it.id }).collect())
+    let done = all.iter().map(Feature::of).filter(|feature| feature.passes);
+    let names =
+        done.map(|feature| if feature.id.is_empty() { feature.description } else { feature.id });
+    Some(names.collect())
 }
 
 /// Whether a change to this file, named from the project's top, can change what tests find.
 pub fn is_code(file: &Path) -> bool {
     const PROSE: &[&str] =
         &["md", "mdx", "rst", "adoc", "png", "jpg", "jpeg", "gif", "svg", "pyc", "log"];
-    const ASIDE: &[&str] = &[
+    const TOOL_FOLDERS: &[&str] = &[
         ".claude",
         ".codex",
         ".cursor",
@@ -104,29 +108,36 @@ pub fn is_code(file: &Path) -> bool {
         ".venv",
         "node_modules",
     ];
-    let extension = file.extension().unwrap_or_default();
+    let is_prose = file
+        .extension()
+        .is_some_and(|extension| PROSE.iter().any(|prose| extension.eq_ignore_ascii_case(prose)));
     file.is_relative()
-        && !PROSE.iter().any(|it| extension.eq_ignore_ascii_case(it))
-        && !file.iter().any(|part| ASIDE.iter().any(|it| part == *it))
-        && ![FEATURES, PROGRESS].iter().any(|it| file.ends_with(it))
+        && !is_prose
+        && !file.iter().any(|part| TOOL_FOLDERS.iter().any(|folder| part == *folder))
+        && !file.ends_with(FEATURES)
+        && !file.ends_with(PROGRESS)
 }
 
 /// The end of the progress file, and how many bytes before it were not read.
 pub fn progress_tail(project: &Project) -> Result<(String, u64), FileError> {
-    const TAIL: u64 = 64 << 10;
     let path = project.root.join(PROGRESS);
     if !path.is_file() {
         return Ok((String::new(), 0));
     }
-    let read = || -> std::io::Result<(String, u64)> {
-        let mut file = files::open(&path, File::options().read(true))?;
-        // The first bytes say how the text is encoded, so they are kept; an even cut suits UTF-16.
-        let skipped = file.metadata()?.len().saturating_sub(TAIL) & !1;
-        let mut bytes = Vec::new();
-        (&file).take(4).read_to_end(&mut bytes)?;
-        file.seek(SeekFrom::Current(skipped.cast_signed()))?;
-        file.read_to_end(&mut bytes)?;
-        Ok((files::decode(&bytes), skipped))
-    };
-    read().map_err(|error| FileError::new(&path, error))
+    read_tail(&path).map_err(|error| FileError::new(&path, error))
+}
+
+fn read_tail(path: &Path) -> std::io::Result<(String, u64)> {
+    const TAIL: u64 = 64 << 10;
+    /// The first bytes say how the text is encoded, so they are kept.
+    const HEAD: u64 = 4;
+    let mut file = files::open(path, File::options().read(true))?;
+    let excess = file.metadata()?.len().saturating_sub(TAIL);
+    // An even cut suits UTF-16.
+    let skipped = excess - excess % 2;
+    let mut bytes = Vec::new();
+    (&file).take(HEAD).read_to_end(&mut bytes)?;
+    file.seek(SeekFrom::Current(skipped.cast_signed()))?;
+    file.read_to_end(&mut bytes)?;
+    Ok((files::decode(&bytes), skipped))
 }

@@ -26,6 +26,7 @@ pub struct Project {
     /// The repository around `cwd`.
     pub repo: Option<Repo>,
     main_root: PathBuf,
+    /// Whether `root` has a config that applies.
     configured: bool,
     /// Where the user opened the client, or else `cwd`.
     start: PathBuf,
@@ -40,52 +41,43 @@ impl Project {
 
     /// The nearest folder with a trusted config; else the repository; else where the session started.
     pub fn find(cwd: &Path) -> Self {
-        let environment = Environment::Process;
         let cwd = spelling::real(cwd).unwrap_or_else(|_| cwd.to_owned());
         let repo = Repo::containing(&cwd);
         let start = trust::start_folder().unwrap_or(&cwd).to_owned();
-        let mut ignored_config = None;
-        let mut is_trusted = |(root, main_root): &(PathBuf, PathBuf)| {
-            let trusted = trust::trusts_config(&start, root)
-                || (root != main_root && trust::trusts_config(&start, main_root));
-            ignored_config = ignored_config.take().or_else(|| (!trusted).then(|| root.clone()));
-            trusted
+        let mut search = ConfigSearch::above(&cwd, repo.as_ref(), &start);
+        if search.trusted.is_none() && !cwd.starts_with(&start) {
+            let second = ConfigSearch::above(&start, Repo::containing(&start).as_ref(), &start);
+            search.trusted = second.trusted;
+            search.ignored = search.ignored.or(second.ignored);
+        }
+        let configured = search.trusted.is_some();
+        let Roots { root, main_root } = match (search.trusted, &repo) {
+            (Some(roots), _) => roots,
+            (None, Some(repo)) => Roots::of_repo(repo),
+            (None, None) => Roots::at(if cwd.starts_with(&start) { &start } else { &cwd }),
         };
-        let nearest = configured_above(&cwd, repo.as_ref()).find(&mut is_trusted);
-        let configured = nearest.or_else(|| {
-            let opened = (!cwd.starts_with(&start)).then(|| Repo::containing(&start))?;
-            configured_above(&start, opened.as_ref()).find(&mut is_trusted)
-        });
-        let (root, main_root) = configured.clone().unwrap_or_else(|| match &repo {
-            Some(repo) => (repo.top.clone(), repo.main_checkout().to_owned()),
-            None => {
-                let root = if cwd.starts_with(&start) { &start } else { &cwd };
-                (root.clone(), root.clone())
-            }
-        });
         Self {
             cwd,
             root,
             main_root,
             repo,
-            configured: configured.is_some(),
+            configured,
             start,
-            ignored_config,
-            environment,
+            ignored_config: search.ignored,
+            environment: Environment::Process,
         }
     }
 
     /// A set-up project at the top of `repo`, for tests that have no disk.
     pub fn imagined(repo: Repo, environment: Environment) -> Self {
-        let (root, main_root) = (repo.top.clone(), repo.main_checkout().to_owned());
-        let (cwd, start, repo) = (root.clone(), root.clone(), Some(repo));
+        let Roots { root, main_root } = Roots::of_repo(&repo);
         Self {
-            cwd,
+            cwd: root.clone(),
+            start: root.clone(),
             root,
             main_root,
-            repo,
+            repo: Some(repo),
             configured: true,
-            start,
             ignored_config: None,
             environment,
         }
@@ -156,7 +148,8 @@ impl Project {
 
     /// Whether the user has set HarnessKit up for this project. If not, we write nothing here.
     pub fn is_set_up(&self) -> bool {
-        self.configured || (self.repo.is_some() && config::user_file().is_some_and(|f| f.exists()))
+        self.configured
+            || (self.repo.is_some() && config::user_file().is_some_and(|file| file.exists()))
     }
 
     /// The top of the main checkout, where Claude Code looks for local settings.
@@ -183,29 +176,36 @@ impl Project {
 
     /// Has [`files::links::refused`] name the links among the hooks' own files, used yet or not.
     pub fn look_for_links(&self) {
+        /// A long history must not slow a session's start.
+        const MAX_ENTRIES: usize = 200;
         for folder in ["", "audit", "sessions", "summaries"].map(|name| self.data(name)) {
-            let entries =
-                files::links::check(&folder).ok().and_then(|()| fs::read_dir(folder).ok());
-            // A long history must not slow a session's start.
-            let some = entries.into_iter().flatten().flatten().take(200);
-            let links = some.filter(|entry| entry.file_type().is_ok_and(|it| it.is_symlink()));
-            links.for_each(|link| drop(files::links::check(&link.path())));
+            if files::links::check(&folder).is_err() {
+                continue;
+            }
+            for entry in files::entries_in(&folder).take(MAX_ENTRIES) {
+                if entry.file_type().is_ok_and(|kind| kind.is_symlink()) {
+                    let _ = files::links::check(&entry.path());
+                }
+            }
         }
     }
 
     /// Keeps our files out of git in a project whose `.harnesskit` has no ignore file from `init`.
     pub fn ignore_own_files(&self) {
-        let write = |mut file: fs::File| writeln!(file, ".gitignore\n{}", Self::OWN_FILES);
-        let _ =
-            files::open(&self.data(".gitignore"), fs::File::options().write(true).create_new(true))
-                .and_then(write);
+        let path = self.data(".gitignore");
+        if let Ok(mut file) = files::open(&path, fs::File::options().write(true).create_new(true)) {
+            let _ = writeln!(file, ".gitignore\n{}", Self::OWN_FILES);
+        }
     }
 
     /// The name under which git would commit here.
     pub fn author(&self) -> String {
-        let ask = |repo: &Repo| repo.run(&["config", "user.name"], Duration::from_secs(1)).ok();
-        let name = self.repo.as_ref().and_then(ask).or_else(|| self.environment.text("USER"));
-        name.map_or("unknown".into(), |name| name.trim().to_owned())
+        if let Some(repo) = &self.repo
+            && let Ok(name) = repo.run(&["config", "user.name"], Duration::from_secs(1))
+        {
+            return name.trim().to_owned();
+        }
+        self.environment.text("USER").map_or("unknown".into(), |name| name.trim().to_owned())
     }
 
     /// This worktree's folder in the user's state folder, which holds what is no part of the project.
@@ -226,11 +226,12 @@ impl Project {
     /// [`Project::short`] as text, with `~` for the home folder.
     pub fn name(&self, path: &Path) -> String {
         let short = self.short(path);
-        let in_home = self
-            .environment
-            .home()
-            .and_then(|home| Some(Path::new("~").join(short.strip_prefix(home).ok()?)));
-        spelling::for_shell(in_home.as_deref().unwrap_or(short))
+        if let Some(home) = self.environment.home()
+            && let Ok(inside) = short.strip_prefix(home)
+        {
+            return spelling::for_shell(&Path::new("~").join(inside));
+        }
+        spelling::for_shell(short)
     }
 
     /// `path` as a user would name it: from the root, if it lies there.
@@ -247,18 +248,63 @@ fn layer_file(scope: Scope, path: PathBuf, state: &Path) -> ConfigFile {
     ConfigFile { scope, path, copy: Some(copy) }
 }
 
-/// The configured folders at and above `start`, each with its twin in the main checkout.
-fn configured_above(start: &Path, repo: Option<&Repo>) -> impl Iterator<Item = (PathBuf, PathBuf)> {
-    let has_config = |folder: &Path| {
-        [CONFIG, LOCAL_CONFIG].iter().any(|name| folder.join(name).symlink_metadata().is_ok())
-    };
-    start.ancestors().filter_map(move |folder| {
-        let linked = repo.filter(|repo| repo.main_checkout() != repo.top);
-        let twin = linked.and_then(|repo| {
-            let inside = folder.strip_prefix(&repo.top).ok()?;
-            Some(repo.main_checkout().iter().chain(inside).collect::<PathBuf>())
-        });
-        (has_config(folder) || twin.as_deref().is_some_and(has_config))
-            .then(|| (folder.to_owned(), twin.unwrap_or_else(|| folder.to_owned())))
-    })
+/// A project's top in the worktree at hand, and the same folder in the main checkout.
+struct Roots {
+    root: PathBuf,
+    main_root: PathBuf,
+}
+
+impl Roots {
+    fn at(folder: &Path) -> Self {
+        Self { root: folder.to_owned(), main_root: folder.to_owned() }
+    }
+
+    fn of_repo(repo: &Repo) -> Self {
+        Self { root: repo.top.clone(), main_root: repo.main_checkout().to_owned() }
+    }
+
+    /// Those of `folder`, if it has a config here or in the main checkout.
+    fn if_configured(folder: &Path, repo: Option<&Repo>) -> Option<Self> {
+        if let Some(repo) = repo
+            && repo.main_checkout() != repo.top
+            && let Ok(inside) = folder.strip_prefix(&repo.top)
+        {
+            let main_root: PathBuf = repo.main_checkout().iter().chain(inside).collect();
+            let is_configured = has_config(folder) || has_config(&main_root);
+            return is_configured.then(|| Self { root: folder.to_owned(), main_root });
+        }
+        has_config(folder).then(|| Self::at(folder))
+    }
+
+    /// Whether their config applies to a session that was opened in `start`.
+    fn are_trusted(&self, start: &Path) -> bool {
+        trust::trusts_config(start, &self.root)
+            || (self.root != self.main_root && trust::trusts_config(start, &self.main_root))
+    }
+}
+
+fn has_config(folder: &Path) -> bool {
+    [CONFIG, LOCAL_CONFIG].iter().any(|name| folder.join(name).symlink_metadata().is_ok())
+}
+
+/// What a search for a config has found on its way up.
+struct ConfigSearch {
+    /// The nearest config that applies.
+    trusted: Option<Roots>,
+    /// The nearest folder before that whose config is not trusted.
+    ignored: Option<PathBuf>,
+}
+
+impl ConfigSearch {
+    /// Searches `folder`, which lies in `repo`, and those above it.
+    fn above(folder: &Path, repo: Option<&Repo>, start: &Path) -> Self {
+        let mut ignored = None;
+        for roots in folder.ancestors().filter_map(|above| Roots::if_configured(above, repo)) {
+            if roots.are_trusted(start) {
+                return Self { trusted: Some(roots), ignored };
+            }
+            ignored = ignored.or(Some(roots.root));
+        }
+        Self { trusted: None, ignored }
+    }
 }

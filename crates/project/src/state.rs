@@ -83,10 +83,8 @@ pub fn is_first(project: &Project, session: &str, key: &str) -> bool {
 
 /// Removes what sessions that ended long ago left behind.
 pub fn prune(project: &Project) {
-    for entry in std::fs::read_dir(project.state().join(FOLDER)).into_iter().flatten().flatten() {
-        let age =
-            entry.metadata().and_then(|it| it.modified()).ok().and_then(|time| time.elapsed().ok());
-        if age.is_some_and(|age| age > KEPT_FOR) {
+    for entry in files::entries_in(&project.state().join(FOLDER)) {
+        if files::is_older_than(&entry, KEPT_FOR) {
             let _ = std::fs::remove_dir_all(entry.path())
                 .or_else(|_| std::fs::remove_file(entry.path()));
         }

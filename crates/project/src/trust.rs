@@ -42,50 +42,55 @@ pub fn grant(folder: &Path) -> Result<(), FileError> {
 
 /// The same for the processes that use another state folder.
 pub fn grant_in(state: &Path, folder: &Path) -> Result<(), FileError> {
-    let unread = || FileError::new(folder, "it cannot be read");
-    let file = grant_file(state, folder).ok_or_else(unread)?;
+    let Some(file) = grant_file(state, folder) else {
+        return Err(FileError::new(folder, "it cannot be read"));
+    };
     files::create_private(file.parent().unwrap_or(state))?;
     files::write(&file, folder.to_string_lossy().as_bytes())
 }
 
 /// Takes the grant back, if there is one.
 pub fn revoke(folder: &Path) {
-    let _ = grant_file(&Environment::Process.state_folder(), folder).map(std::fs::remove_file);
+    if let Some(file) = grant_file(&Environment::Process.state_folder(), folder) {
+        let _ = std::fs::remove_file(file);
+    }
 }
 
 /// Whether the config in `folder` applies to a session that was opened in `start`.
 pub(crate) fn trusts_config(start: &Path, folder: &Path) -> bool {
-    let is_own = match start.starts_with(folder) {
-        true => {
-            Repo::containing(start).is_some_and(|opened| folder.starts_with(opened.top))
-                || has_same_owner(start, folder)
-        }
-        false => is_project_code(start, folder) && is_committed(folder),
+    let is_own = if start.starts_with(folder) {
+        Repo::containing(start).is_some_and(|opened| folder.starts_with(opened.top))
+            || has_same_owner(start, folder)
+    } else {
+        is_project_code(start, folder) && is_committed(folder)
     };
     is_own || is_granted(folder)
 }
 
 /// Whether programs may be run for `path`, such as the linter of the package that holds it.
 pub(crate) fn trusts_path(start: &Path, path: &Path) -> bool {
-    let top = Repo::containing(path).map(|repo| repo.top).unwrap_or_default();
-    let own_folders = || path.ancestors().take_while(|folder| folder.starts_with(&top));
-    let is_foreign = |folder: &Path| {
-        folder.join(".harnesskit/config.json").exists() && !trusts_config(start, folder)
-    };
-    let is_vouched_for = |folder: &Path| is_granted(folder) && !is_vendored(path, folder);
-    (is_project_code(start, path) || own_folders().any(is_vouched_for))
-        && !own_folders().filter(|folder| !start.starts_with(folder)).any(is_foreign)
+    let repo = Repo::containing(path);
+    let folders = path
+        .ancestors()
+        .take_while(|folder| repo.as_ref().is_none_or(|repo| folder.starts_with(&repo.top)));
+    let is_own = is_project_code(start, path)
+        || folders.clone().any(|folder| is_granted(folder) && !is_vendored(path, folder));
+    let mut below_start = folders.filter(|folder| !start.starts_with(folder));
+    is_own && !below_start.any(|folder| has_untrusted_config(start, folder))
+}
+
+fn has_untrusted_config(start: &Path, folder: &Path) -> bool {
+    folder.join(".harnesskit/config.json").exists() && !trusts_config(start, folder)
 }
 
 /// Whether `path` is in the opened repository or folder, and not in another's code within it.
 fn is_project_code(start: &Path, path: &Path) -> bool {
-    let is_apart = |top: &Path| {
-        is_vendored(path, top) && (!path.starts_with(start) || is_vendored(path, start))
+    let Some(repo) = Repo::containing(path) else {
+        return path.starts_with(start) && !is_vendored(path, start);
     };
-    match Repo::containing(path) {
-        Some(repo) => repo.is_opened(start) && !is_apart(&repo.top),
-        None => path.starts_with(start) && !is_apart(start),
-    }
+    // Vendored code is the project itself for a session that was opened in it.
+    let is_opened_there = path.starts_with(start) && !is_vendored(path, start);
+    repo.is_opened(start) && (is_opened_there || !is_vendored(path, &repo.top))
 }
 
 fn is_vendored(path: &Path, top: &Path) -> bool {
@@ -99,27 +104,32 @@ fn is_committed(folder: &Path) -> bool {
     if folder == repo.top || is_granted(folder) {
         return true;
     }
-    let inside = spelling::for_shell(folder.strip_prefix(&repo.top).unwrap_or(folder));
+    let inside = spelling::name_in(&repo.top, folder);
     let file = format!("HEAD:{inside}/.harnesskit/config.json");
     let is_in_head = repo.run(&["cat-file", "-e", &file], Duration::from_secs(1)).is_ok();
-    // The grant spares later calls that process. Like any other, it lasts.
-    let _ = is_in_head.then(|| grant(folder));
+    if is_in_head {
+        // The grant spares later calls that process. Like any other, it lasts.
+        let _ = grant(folder);
+    }
     is_in_head
 }
 
 /// Whether the user, or whoever owns the opened folder, owns the config above it.
 #[cfg(unix)]
 fn has_same_owner(start: &Path, folder: &Path) -> bool {
-    let owner = |path: &Path| {
-        path.symlink_metadata().ok().map(|it| std::os::unix::fs::MetadataExt::uid(&it))
-    };
+    if folder == start {
+        return true;
+    }
     let own = [owner(start), Environment::Process.home().and_then(|home| owner(&home.join(".")))];
-    let parts = [".harnesskit", ".harnesskit/config.json", ".harnesskit/config.local.json"];
-    folder == start
-        || parts
-            .iter()
-            .filter_map(|part| owner(&folder.join(part)))
-            .all(|it| own.contains(&Some(it)))
+    [".harnesskit", ".harnesskit/config.json", ".harnesskit/config.local.json"]
+        .iter()
+        .filter_map(|part| owner(&folder.join(part)))
+        .all(|user| own.contains(&Some(user)))
+}
+
+#[cfg(unix)]
+fn owner(path: &Path) -> Option<u32> {
+    Some(std::os::unix::fs::MetadataExt::uid(&path.symlink_metadata().ok()?))
 }
 
 /// Windows keeps other users out of the home folder, but lets anyone add to the top of a drive.

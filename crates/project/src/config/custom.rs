@@ -92,6 +92,12 @@ pub struct ChangedFile<'a> {
     pub was_committed: &'a dyn Fn() -> bool,
 }
 
+impl ChangedFile<'_> {
+    fn gains(&self, content: &Expression) -> bool {
+        self.texts.is_some_and(|(before, after)| content.is_added(before, after))
+    }
+}
+
 fn block() -> Action {
     Action::Block
 }
@@ -111,14 +117,16 @@ impl CustomRule {
 
     /// Whether it says what names or messages have to be like.
     pub fn is_about_names(&self) -> bool {
-        [&self.commit_message, &self.branch_name, &self.pr_title].iter().any(|it| !it.is_empty())
+        [&self.commit_message, &self.branch_name, &self.pr_title]
+            .iter()
+            .any(|list| !list.is_empty())
     }
 
     /// Whether git has written this commit's message itself, so that no rule is about it.
     pub fn is_gits_own(message: &str) -> bool {
         ["Revert \"", "Reapply \"", "fixup! ", "squash! ", "amend! "]
             .iter()
-            .any(|it| message.starts_with(it))
+            .any(|start| message.starts_with(start))
     }
 
     /// Whether a diff can show a breach of it. A `path` alone cannot, since a program may write what
@@ -129,13 +137,10 @@ impl CustomRule {
 
     /// Whether the change breaks it.
     pub fn is_broken_by(&self, file: &ChangedFile) -> bool {
-        let is_added = |content: &Expression| {
-            file.texts.is_some_and(|(before, after)| content.is_added(before, after))
-        };
         self.is_about_diffs()
             && (self.path.is_empty() || patterns::selects(&self.path, file.path))
             && self.holds_at(file.path)
-            && self.content.iter().all(is_added)
+            && self.content.as_ref().is_none_or(|content| file.gains(content))
             && (!self.existing || (file.was_committed)())
     }
 
@@ -159,7 +164,7 @@ impl CustomRule {
             Some("is about names and about something else; make it two rules")
         } else if tool
             .as_ref()
-            .is_some_and(|it| it.is_empty() || has_command || !self.path.is_empty())
+            .is_some_and(|tool| tool.is_empty() || has_command || !self.path.is_empty())
         {
             Some(r#"needs a name in "tool", and no "command" or "path" beside it"#)
         } else if has_command && has_files {
@@ -170,7 +175,7 @@ impl CustomRule {
             Some(r#"needs a "command" for its "unless" or "arguments""#)
         } else if self.existing && self.path.is_empty() {
             Some(r#"needs a "path" for its "existing""#)
-        } else if tool.is_some_and(|it| it.split('|').any(|name| OWN_TOOLS.contains(&name))) {
+        } else if tool.is_some_and(|tool| tool.split('|').any(|name| OWN_TOOLS.contains(&name))) {
             Some(
                 r#"can never match, since "tool" is for MCP tools. Use "command" and "arguments" for the shell, "commitMessage" for commits, and "path" or "content" for edits"#,
             )
@@ -180,36 +185,20 @@ impl CustomRule {
     }
 
     fn reason_never_to_match(&self) -> Option<&'static str> {
-        let is_no_program = |text: &String| {
-            let program = text.split_whitespace().next().unwrap_or("-");
-            let has_choice =
-                text.split_whitespace().any(|word| word.len() > 1 && word.contains('|'));
-            program.starts_with(['-', '^'])
-                || program.contains('*')
-                || (has_choice && !text.contains(['"', '\'']))
-        };
-        let is_excepted =
-            |glob: &String| self.except.iter().any(|it| it == glob || patterns::is_everything(it));
         let mut lists = [&self.path, &self.branches, &self.within].into_iter();
-        if self.command.iter().any(is_no_program) {
+        if self.command.iter().any(|command| is_no_command_pattern(command)) {
             Some(
                 r#"can never match, since a "command" starts with one program's name, and is no regular expression. Give a list for several"#,
             )
-        } else if !self.command.is_empty() && self.command.iter().all(|it| self.unless.contains(it))
+        } else if !self.command.is_empty()
+            && self.command.iter().all(|command| self.unless.contains(command))
         {
             Some(r#"can never match, since "unless" takes back each "command""#)
         } else if lists.any(|globs| patterns::selects_nothing(globs)) {
             Some("can never match, since a `!` takes back all that its list names")
-        } else if !self.except.iter().any(|it| it.starts_with('!'))
-            && (is_excepted(&"*".into())
-                || (!self.path.is_empty() && self.path.iter().all(is_excepted)))
-        {
+        } else if self.excepts_everything() {
             Some(r#"can never match, since "except" takes back all of it"#)
-        } else if self
-            .path
-            .iter()
-            .any(|glob| glob.starts_with('^') || glob.ends_with('$') || glob.contains('\\'))
-        {
+        } else if self.path.iter().any(|glob| is_no_glob(glob)) {
             Some(
                 r#"can never match, since a "path" is a glob with `/` between its parts, such as `src/**/*.ts`"#,
             )
@@ -217,4 +206,26 @@ impl CustomRule {
             None
         }
     }
+
+    fn excepts_everything(&self) -> bool {
+        if self.except.iter().any(|glob| glob.starts_with('!')) {
+            return false;
+        }
+        self.except.iter().any(|glob| patterns::is_everything(glob))
+            || (!self.path.is_empty() && self.path.iter().all(|glob| self.except.contains(glob)))
+    }
+}
+
+/// Whether the text starts with no program's name, or is meant as a regular expression.
+fn is_no_command_pattern(text: &str) -> bool {
+    let Some(program) = text.split_whitespace().next() else { return true };
+    let has_choice = text.split_whitespace().any(|word| word.len() > 1 && word.contains('|'));
+    program.starts_with(['-', '^'])
+        || program.contains('*')
+        || (has_choice && !text.contains(['"', '\'']))
+}
+
+/// Whether the text is meant as a regular expression, or as a path on Windows.
+fn is_no_glob(text: &str) -> bool {
+    text.starts_with('^') || text.ends_with('$') || text.contains('\\')
 }

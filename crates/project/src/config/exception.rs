@@ -44,6 +44,8 @@ impl Exception {
 }
 
 fn date<'de, D: serde::Deserializer<'de>>(json: D) -> Result<Option<NaiveDate>, D::Error> {
-    let invalid = |_| serde::de::Error::custom("`until` must be a date such as \"2027-03-01\"");
-    Option::<String>::deserialize(json)?.map(|text| text.parse().map_err(invalid)).transpose()
+    let Some(text) = Option::<String>::deserialize(json)? else { return Ok(None) };
+    text.parse()
+        .map(Some)
+        .map_err(|_| serde::de::Error::custom("`until` must be a date such as \"2027-03-01\""))
 }

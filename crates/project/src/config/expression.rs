@@ -1,7 +1,7 @@
 //! The regular expressions in a rule. Each is checked when it is read, and compiled only when it may match.
 
 use harnesskit_base::text;
-use regex::{Regex, RegexBuilder};
+use regex::RegexBuilder;
 use regex_syntax::hir::literal::{Extractor, Literal};
 use serde::Deserialize;
 
@@ -22,35 +22,59 @@ pub struct Requirement {
     is_forbidden: bool,
 }
 
-impl TryFrom<String> for Expression {
-    type Error = String;
+/// Why a pattern is refused.
+#[derive(Debug, thiserror::Error)]
+pub enum PatternError {
+    /// It does not parse.
+    #[error("{} is not a valid regular expression: {cause}", text::code(.pattern, 60))]
+    Syntax {
+        /// As the config has it.
+        pattern: String,
+        /// The parser's words.
+        cause: String,
+    },
+    /// No text matches it.
+    #[error("{} can never match", text::code(.0, 60))]
+    Unmatchable(String),
+    /// It has a backspace, which is how JSON reads `\b`.
+    #[error("{} can never match; in JSON, write `\\\\b` for `\\b`", text::code(.0, 60))]
+    Backspace(String),
+}
 
-    fn try_from(pattern: String) -> Result<Self, String> {
-        let shown = || text::code(&pattern, 60);
-        let syntax = regex_syntax::parse(&pattern).map_err(|error| {
-            let text = error.to_string();
-            let cause = text.rsplit("error: ").next().unwrap_or_default();
-            format!("{} is not a valid regular expression: {cause}", shown())
-        })?;
-        if syntax.properties().minimum_len().is_none() {
-            return Err(format!("{} can never match", shown()));
-        }
-        // JSON reads `\b` as a backspace.
-        if pattern.contains('\u{8}') {
-            return Err(format!("{} can never match; in JSON, write `\\\\b` for `\\b`", shown()));
-        }
-        let text = |literal: &Literal| {
-            literal.as_bytes().utf8_chunks().next().map_or("", |chunk| chunk.valid()).to_owned()
+impl TryFrom<String> for Expression {
+    type Error = PatternError;
+
+    fn try_from(pattern: String) -> Result<Self, PatternError> {
+        let syntax = match regex_syntax::parse(&pattern) {
+            Ok(syntax) => syntax,
+            Err(error) => {
+                // The lines before that repeat the pattern.
+                let report = error.to_string();
+                let cause = report.rsplit_once("error: ").map_or(&*report, |(_, cause)| cause);
+                return Err(PatternError::Syntax { pattern, cause: cause.to_owned() });
+            }
         };
+        if syntax.properties().minimum_len().is_none() {
+            return Err(PatternError::Unmatchable(pattern));
+        }
+        if pattern.contains('\u{8}') {
+            return Err(PatternError::Backspace(pattern));
+        }
         let starts = Extractor::new().extract(&syntax);
-        Ok(Self { prefixes: starts.literals().map(|all| all.iter().map(text).collect()), pattern })
+        let prefixes = starts.literals().map(|all| all.iter().map(whole_characters).collect());
+        Ok(Self { pattern, prefixes })
     }
 }
 
-impl TryFrom<String> for Requirement {
-    type Error = String;
+/// The extractor may cut a literal in the middle of a character.
+fn whole_characters(literal: &Literal) -> String {
+    literal.as_bytes().utf8_chunks().next().map_or("", |chunk| chunk.valid()).to_owned()
+}
 
-    fn try_from(text: String) -> Result<Self, String> {
+impl TryFrom<String> for Requirement {
+    type Error = PatternError;
+
+    fn try_from(text: String) -> Result<Self, PatternError> {
         let forbidden = text.strip_prefix('!');
         let expression = Expression::try_from(forbidden.unwrap_or(&text).to_owned())?;
         Ok(Self { expression, is_forbidden: forbidden.is_some() })
@@ -58,8 +82,10 @@ impl TryFrom<String> for Requirement {
 }
 
 impl Expression {
-    fn compiled(&self, by_line: bool) -> Option<Regex> {
-        RegexBuilder::new(&self.pattern).multi_line(by_line).crlf(true).build().ok()
+    fn builder(&self) -> RegexBuilder {
+        let mut builder = RegexBuilder::new(&self.pattern);
+        builder.crlf(true);
+        builder
     }
 
     /// Whether `after` has more matches than `before`.
@@ -69,9 +95,9 @@ impl Expression {
             return false;
         }
         // One that is too large to compile matches, so that the rule is not lost in silence.
-        self.compiled(true).is_none_or(|regex| {
-            regex.find_iter(after).nth(regex.find_iter(before).count()).is_some()
-        })
+        let Ok(regex) = self.builder().multi_line(true).build() else { return true };
+        let matches_before = regex.find_iter(before).count();
+        regex.find_iter(after).nth(matches_before).is_some()
     }
 
     /// Whether the text has a match.
@@ -89,9 +115,9 @@ impl Requirement {
             return self.expression.is_in(text).then(|| format!("must not match {pattern}"));
         }
         // `^` and `$` are about the first line, or else about all of it.
-        let first_line = text.lines().next().unwrap_or_default();
-        let regex = self.expression.compiled(false);
-        let is_met = regex.is_some_and(|regex| regex.is_match(first_line) || regex.is_match(text));
+        let first_line = text.lines().next().unwrap_or("");
+        let regex = self.expression.builder().build();
+        let is_met = regex.is_ok_and(|regex| regex.is_match(first_line) || regex.is_match(text));
         (is_whole && !is_met).then(|| format!("must match {pattern}"))
     }
 }

@@ -41,12 +41,22 @@ impl Handover {
 
     /// As the config spells it.
     pub fn name(self) -> &'static str {
-        ["commit", "push", "pr", "stop"][self as usize]
+        match self {
+            Self::Commit => "commit",
+            Self::Push => "push",
+            Self::Pr => "pr",
+            Self::Stop => "stop",
+        }
     }
 
     /// As a sentence does.
     pub fn noun(self) -> &'static str {
-        ["commit", "push", "pull request", "turn"][self as usize]
+        match self {
+            Self::Commit => "commit",
+            Self::Push => "push",
+            Self::Pr => "pull request",
+            Self::Stop => "turn",
+        }
     }
 }
 
@@ -54,7 +64,8 @@ impl TryFrom<String> for Handover {
     type Error = String;
 
     fn try_from(name: String) -> Result<Self, String> {
-        let known = Self::ALL.into_iter().find(|it| it.name().eq_ignore_ascii_case(name.trim()));
+        let known =
+            Self::ALL.into_iter().find(|known| known.name().eq_ignore_ascii_case(name.trim()));
         known.ok_or_else(|| text::unknown("time for a gate", &name, Self::ALL.map(Self::name)))
     }
 }

@@ -2,8 +2,10 @@
 
 use std::path::Path;
 
+use harnesskit_base::text;
+
 use super::layer::{Layer, Scope};
-use super::{Action, Config, Preset, Source, action_under};
+use super::{Action, Completeness, Config, Preset, Source, action_under};
 
 /// A rule that is milder for this user than for the team.
 #[derive(Debug)]
@@ -19,6 +21,10 @@ pub struct Loosened<'a> {
 impl Layer {
     fn locks(&self, rule: &str) -> bool {
         self.locked.iter().any(|id| id.eq_ignore_ascii_case(rule))
+    }
+
+    fn defines(&self, rule: &str) -> bool {
+        self.custom_rules.iter().any(|own| own.id == rule)
     }
 
     fn is_private(&self) -> bool {
@@ -46,12 +52,11 @@ impl Config {
     /// The mildest action that the locks on the rule leave, with the file that locks it.
     pub(super) fn floor(&self, rule: &str) -> Option<(Action, Source<'_>)> {
         let locks = self.layers.iter().enumerate().filter(|(_, layer)| layer.locks(rule));
-        // A lock may name a custom rule that only a later layer defines.
-        let defines = |layer: &Layer| layer.custom_rules.iter().any(|own| own.id == rule);
-        let defined_at = || self.layers.iter().position(defines).unwrap_or(0);
-        let at_lock = locks.map(|(at, layer)| {
-            let (action, _) =
-                action_under(self.layers[..=at.max(defined_at())].iter(), false, rule);
+        let at_lock = locks.map(|(locked_at, layer)| {
+            // A lock may name a custom rule that only a later layer defines.
+            let defined_at = self.layers.iter().position(|layer| layer.defines(rule)).unwrap_or(0);
+            let layers = self.layers[..=locked_at.max(defined_at)].iter();
+            let (action, _) = action_under(layers, Completeness::Complete, rule);
             (action, Source::File(&layer.path))
         });
         at_lock.max_by_key(|(action, _)| *action)
@@ -64,34 +69,41 @@ impl Config {
 
     /// Each rule that the user's own files lower or except, where a shared file sets the team's rules.
     pub fn loosened(&self) -> Vec<Loosened<'_>> {
-        let shared = self.layers.iter().filter(|layer| !layer.is_private());
-        if shared.clone().next().is_none() {
+        if self.layers.iter().all(Layer::is_private) {
             return Vec::new();
         }
-        let is_private =
-            |file: &Path| self.layers.iter().any(|it| it.path == file && it.is_private());
+        let mut loosened = self.lowered();
+        for (exception, file) in self.exceptions() {
+            let is_private =
+                self.layers.iter().any(|layer| layer.path == file && layer.is_private());
+            if is_private && !exception.has_expired() {
+                let how = format!("lifts it for `{}`", text::one_line(&exception.command, 100));
+                loosened.push(Loosened { rule: &exception.rule, file, how });
+            }
+        }
+        loosened
+    }
+
+    /// The rules whose action is milder than under the shared layers alone.
+    fn lowered(&self) -> Vec<Loosened<'_>> {
+        let shared = self.layers.iter().filter(|layer| !layer.is_private());
         let built_in = Preset::Beginner.defaults().guardrails.keys();
         let custom = shared.clone().flat_map(|layer| &layer.custom_rules).map(|rule| &rule.id);
-        let lowered = built_in.chain(custom).filter_map(|rule| {
-            let ((team, _), (own, source)) =
-                (action_under(shared.clone(), false, rule), self.action(rule));
-            let (Source::File(file) | Source::Preset(_, Some(file))) = source else { return None };
-            (own < team).then(|| Loosened {
-                rule,
-                file,
-                how: format!("lowers it from {team} to {own}"),
-            })
-        });
-        let excepted = self.exceptions().filter(|(it, file)| is_private(file) && !it.has_expired());
-        let excepted = excepted.map(|(exception, file)| Loosened {
-            rule: &exception.rule,
-            file,
-            how: format!(
-                "lifts it for `{}`",
-                harnesskit_base::text::one_line(&exception.command, 100)
-            ),
-        });
-        lowered.chain(excepted).collect()
+        let mut lowered = Vec::new();
+        for rule in built_in.chain(custom) {
+            let (team, _) = action_under(shared.clone(), Completeness::Complete, rule);
+            let (own, source) = self.action(rule);
+            if own < team
+                && let Source::File(file) | Source::Preset(_, Some(file)) = source
+            {
+                lowered.push(Loosened {
+                    rule,
+                    file,
+                    how: format!("lowers it from {team} to {own}"),
+                });
+            }
+        }
+        lowered
     }
 }
 

@@ -22,7 +22,7 @@ use std::path::{Path, PathBuf};
 
 pub use custom::{ChangedFile, CustomRule};
 pub use exception::Exception;
-pub use expression::{Expression, Requirement};
+pub use expression::{Expression, PatternError, Requirement};
 pub use gate::{Gate, Handover};
 use harnesskit_base::files::FileError;
 pub(crate) use last_good::FOLDER as COPIES;
@@ -58,6 +58,14 @@ pub enum Source<'a> {
     Preset(Preset, Option<&'a Path>),
     /// An override or a custom rule in this file.
     File(&'a Path),
+}
+
+/// Whether the layers that were read tell all.
+#[derive(Clone, Copy, PartialEq)]
+enum Completeness {
+    Complete,
+    /// Nothing is known of some file. So the strictest preset holds, and an override may only tighten.
+    Incomplete,
 }
 
 /// All layers together.
@@ -128,9 +136,13 @@ impl Config {
         self.layers.iter().rev().find_map(|layer| layer.checks_outside_sandbox) == Some(true)
     }
 
+    fn completeness(&self) -> Completeness {
+        if self.is_incomplete() { Completeness::Incomplete } else { Completeness::Complete }
+    }
+
     /// The preset, and the file that chose it.
     fn chosen(&self) -> (Preset, Option<&Path>) {
-        preset_under(self.layers.iter(), self.is_incomplete())
+        preset_under(self.layers.iter(), self.completeness())
     }
 
     /// The preset that the usable files name, whether or not a broken one overrules it.
@@ -151,8 +163,11 @@ impl Config {
 
     /// The action for a built-in or custom rule, and what set it.
     pub fn action(&self, rule: &str) -> (Action, Source<'_>) {
-        let set = action_under(self.layers.iter(), self.is_incomplete(), rule);
-        self.floor(rule).filter(|(floor, _)| *floor > set.0).unwrap_or(set)
+        let (action, source) = action_under(self.layers.iter(), self.completeness(), rule);
+        match self.floor(rule) {
+            Some((floor, lock)) if floor > action => (floor, lock),
+            _ => (action, source),
+        }
     }
 
     /// A setting from the last layer that overrides it, or else from the preset.
@@ -234,8 +249,10 @@ impl Config {
         let usable = if self.is_incomplete() { 0 } else { self.layers.len() };
         let layers = self.layers.iter().enumerate().take(usable);
         layers.flat_map(move |(index, layer)| {
-            let open =
-                layer.exceptions.iter().filter(move |it| !self.is_locked_before(index, &it.rule));
+            let open = layer
+                .exceptions
+                .iter()
+                .filter(move |exception| !self.is_locked_before(index, &exception.rule));
             open.map(|exception| (exception, layer.path.as_path()))
         })
     }
@@ -257,10 +274,12 @@ impl Config {
 
 fn preset_under<'a>(
     layers: impl DoubleEndedIterator<Item = &'a Layer>,
-    is_incomplete: bool,
+    completeness: Completeness,
 ) -> (Preset, Option<&'a Path>) {
+    if completeness == Completeness::Incomplete {
+        return (Preset::Beginner, None);
+    }
     match layers.rev().find_map(|layer| Some((layer.preset?, &layer.path))) {
-        _ if is_incomplete => (Preset::Beginner, None),
         Some((preset, path)) => (preset, Some(path)),
         None => (Preset::Intermediate, None),
     }
@@ -269,21 +288,26 @@ fn preset_under<'a>(
 /// The action that these layers give a rule, locks aside.
 fn action_under<'a>(
     layers: impl DoubleEndedIterator<Item = &'a Layer> + Clone,
-    is_incomplete: bool,
+    completeness: Completeness,
     rule: &str,
 ) -> (Action, Source<'a>) {
-    let (preset, file) = preset_under(layers.clone(), is_incomplete);
+    let (preset, file) = preset_under(layers.clone(), completeness);
     let custom = layers.clone().rev().find_map(|layer| {
         let own = layer.custom_rules.iter().find(|own| own.id == rule)?;
         Some((own.action, Source::File(&layer.path)))
     });
     let from_preset = (preset.action(rule).unwrap_or(Action::Block), Source::Preset(preset, file));
-    let base = custom.unwrap_or(from_preset);
+    let (base, source) = custom.unwrap_or(from_preset);
     let overridden = layers.rev().find_map(|layer| {
         let action = ignoring_case(&layer.overrides.guardrails, rule)?;
         Some((action, Source::File(&layer.path)))
     });
-    overridden.filter(|(action, _)| !is_incomplete || *action > base.0).unwrap_or(base)
+    match overridden {
+        Some((action, file)) if completeness == Completeness::Complete || action > base => {
+            (action, file)
+        }
+        _ => (base, source),
+    }
 }
 
 fn ignoring_case<T: Copy>(map: &BTreeMap<String, T>, name: &str) -> Option<T> {

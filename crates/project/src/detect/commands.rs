@@ -1,6 +1,6 @@
 //! Picks each job's tool, and spells its command.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use harnesskit_base::{Environment, files};
 
@@ -8,14 +8,62 @@ use super::evidence::Evidence;
 use super::package::Package;
 use crate::toolchains::{Tool, Toolchain};
 
-/// The names under which a `package.json` usually has a script for each job.
-const SCRIPTS: &[(&str, &[&str])] = &[
-    ("test", &["test", "test:unit"]),
-    ("lint", &["lint"]),
-    ("typecheck", &["typecheck", "type-check", "check-types", "check:types", "tsc"]),
-    ("format", &["format", "fmt"]),
-    ("dev", &["dev", "start:dev", "serve", "start"]),
-];
+/// What a package's commands are for.
+#[derive(Clone, Copy)]
+enum Job {
+    Test,
+    Lint,
+    Typecheck,
+    Format,
+    Dev,
+}
+
+impl Job {
+    const ALL: [Self; 5] = [Self::Test, Self::Lint, Self::Typecheck, Self::Format, Self::Dev];
+
+    /// Its key in [`Package::commands`].
+    fn name(self) -> &'static str {
+        match self {
+            Self::Test => "test",
+            Self::Lint => "lint",
+            Self::Typecheck => "typecheck",
+            Self::Format => "format",
+            Self::Dev => "dev",
+        }
+    }
+
+    /// The name of the package's script for it.
+    fn script(self, evidence: &Evidence) -> Option<&'static str> {
+        let usual: &[&str] = match self {
+            Self::Test => &["test", "test:unit"],
+            Self::Lint => &["lint"],
+            Self::Typecheck => &["typecheck", "type-check", "check-types", "check:types", "tsc"],
+            Self::Format => &["format", "fmt"],
+            Self::Dev => &["dev", "start:dev", "serve", "start"],
+        };
+        // `npm init` writes a test script that only fails.
+        usual.iter().copied().find(|name| {
+            evidence.script(name).is_some_and(|text| !text.contains("no test specified"))
+        })
+    }
+
+    /// The tool that its script runs comes before any that the files show.
+    fn tool(self, toolchain: &Toolchain, evidence: &Evidence) -> Option<&'static Tool> {
+        let tools = match self {
+            Self::Test => toolchain.testers,
+            Self::Lint => toolchain.linters,
+            Self::Typecheck => toolchain.type_checkers,
+            Self::Format => toolchain.formatters,
+            Self::Dev => return evidence.own_tool(toolchain.frameworks),
+        };
+        if let Some(tool) = evidence.tool_in_script(tools, self.name()) {
+            return Some(tool);
+        }
+        let inherits =
+            matches!(self, Self::Lint | Self::Format) || toolchain.inherits_test_and_typecheck;
+        if inherits { evidence.nearest_tool(tools) } else { evidence.own_tool(tools) }
+    }
+}
 
 /// Sets the package's tools, and the command for each job.
 pub(super) fn fill(
@@ -24,65 +72,78 @@ pub(super) fn fill(
     evidence: &Evidence,
     environment: Environment,
 ) {
-    // The tool that a job's script runs comes before any that the files show.
-    let pick = |tools, script, inherits: bool| {
-        evidence.tool_in_script(tools, script).or_else(|| {
-            if inherits { evidence.nearest_tool(tools) } else { evidence.own_tool(tools) }
-        })
-    };
-    // In the order of `SCRIPTS`.
-    let tools = [
-        pick(toolchain.testers, "test", toolchain.inherits_test_and_typecheck),
-        pick(toolchain.linters, "lint", true),
-        pick(toolchain.type_checkers, "typecheck", toolchain.inherits_test_and_typecheck),
-        pick(toolchain.formatters, "format", true),
-        evidence.own_tool(toolchain.frameworks),
-    ];
-    [package.test_framework, package.linter, package.type_checker, package.formatter, _] =
-        tools.map(|found| found.map(|tool| tool.name));
     let manager = evidence.nearest_tool(toolchain.managers);
-    for ((job, scripts), tool) in SCRIPTS.iter().zip(tools) {
-        // `npm init` writes a test script that only fails.
-        let script = scripts.iter().find(|name| {
-            evidence.script(name).is_some_and(|text| !text.contains("no test specified"))
-        });
-        if let (&"test", Some(name)) = (job, script) {
-            let is_alone = ["pre", "post"]
-                .iter()
-                .all(|when| evidence.script(&format!("{when}{name}")).is_none());
-            package.test_script = evidence.script(name).filter(|_| is_alone).map(str::to_owned);
-        }
-        let command = match (script, manager.map(|manager| manager.name)) {
-            (Some(&"test"), Some(manager @ ("npm" | "pnpm" | "yarn"))) => {
-                Some(format!("{manager} test"))
+    for job in Job::ALL {
+        let tool = job.tool(toolchain, evidence);
+        let script = job.script(evidence);
+        let tool_name = tool.map(|tool| tool.name);
+        match job {
+            Job::Test => {
+                package.test_framework = tool_name;
+                package.test_script =
+                    script.and_then(|name| script_that_runs_alone(name, evidence));
             }
-            (Some(script), Some(manager)) => Some(format!("{manager} run {script}")),
-            _ => tool
-                .and_then(|tool| spell(tool, manager, evidence))
-                .map(|command| as_it_runs(command, toolchain, evidence, environment)),
+            Job::Lint => package.linter = tool_name,
+            Job::Typecheck => package.type_checker = tool_name,
+            Job::Format => package.formatter = tool_name,
+            Job::Dev => {}
+        }
+        let command = if let Some(script) = script
+            && let Some(manager) = manager
+        {
+            script_command(manager.name, script)
+        } else if let Some(tool) = tool
+            && let Some(command) = spell(tool, manager, evidence)
+        {
+            as_it_runs(command, toolchain, evidence, environment)
+        } else {
+            continue;
         };
-        package.commands.extend(command.map(|command| (job.to_string(), command)));
+        package.commands.insert(job.name().to_owned(), command);
+    }
+}
+
+/// The script's text, unless the manager runs another script before or after it.
+fn script_that_runs_alone(name: &str, evidence: &Evidence) -> Option<String> {
+    if ["pre", "post"].iter().any(|when| evidence.script(&format!("{when}{name}")).is_some()) {
+        return None;
+    }
+    evidence.script(name).map(str::to_owned)
+}
+
+fn script_command(manager: &str, script: &str) -> String {
+    if script == "test" && matches!(manager, "npm" | "pnpm" | "yarn") {
+        format!("{manager} test")
+    } else {
+        format!("{manager} run {script}")
     }
 }
 
 /// The tool's command with its placeholders filled in.
 fn spell(tool: &Tool, manager: Option<&Tool>, evidence: &Evidence) -> Option<String> {
-    let is_maven = manager.is_some_and(|manager| manager.name == "maven");
     let mut parts = tool.command.split(['{', '}']);
     let mut command = parts.next()?.to_owned();
-    while let (Some(placeholder), Some(after)) = (parts.next(), parts.next()) {
-        command += &match (placeholder, placeholder.split_once('|')) {
-            (_, Some((gradle, maven))) => if is_maven { maven } else { gradle }.to_owned(),
-            ("manage.py", _) => {
-                evidence.folder.join(placeholder).exists().then(|| placeholder.to_owned())?
-            }
-            ("app", _) => asgi_app(evidence)?,
-            ("tsc mode", _) => tsc_mode(&evidence.folder).to_owned(),
-            _ => manager.map(|manager| runner(manager, evidence)).unwrap_or_default(),
-        };
+    while let Some(placeholder) = parts.next()
+        && let Some(after) = parts.next()
+    {
+        command += &expand(placeholder, manager, evidence)?;
         command += after;
     }
-    Some(command).filter(|command| !command.is_empty())
+    (!command.is_empty()).then_some(command)
+}
+
+/// What a placeholder of [`Tool::command`] stands for. `None` if the package lacks that.
+fn expand(placeholder: &str, manager: Option<&Tool>, evidence: &Evidence) -> Option<String> {
+    if let Some((gradle, maven)) = placeholder.split_once('|') {
+        let is_maven = manager.is_some_and(|manager| manager.name == "maven");
+        return Some(if is_maven { maven } else { gradle }.to_owned());
+    }
+    match placeholder {
+        "manage.py" => evidence.folder.join(placeholder).exists().then(|| placeholder.to_owned()),
+        "app" => asgi_app(evidence),
+        "tsc mode" => Some(tsc_mode(&evidence.folder).to_owned()),
+        _ => Some(manager.map_or_else(String::new, |manager| runner(manager, evidence))),
+    }
 }
 
 /// The command as it works in a shell in which no virtual environment has been activated.
@@ -92,29 +153,46 @@ fn as_it_runs(
     evidence: &Evidence,
     environment: Environment,
 ) -> String {
-    let is_on_path = |program: &str| {
-        let path = environment.exact("PATH").unwrap_or_default();
-        std::env::split_paths(&path).any(|folder| holds(&folder, program))
-    };
-    let program_in = |line: &str| line.split(' ').next().unwrap_or_default().to_owned();
     let prefixed = toolchain.runner_prefixes.iter().find_map(|prefix| command.strip_prefix(prefix));
-    if prefixed.is_some() && is_on_path(&program_in(&command)) {
+    if prefixed.is_some() && is_on_path(program_of(&command), environment) {
         return command;
     }
-    let bare = prefixed.unwrap_or(&command);
-    let in_virtual_environment = |(levels, above): (usize, &Path)| {
-        let has_program = |name: &&&str| {
+    if let Some(own) = in_virtual_environment(prefixed.unwrap_or(&command), toolchain, evidence) {
+        return own;
+    }
+    if let Some(rest) = command.strip_prefix("python ")
+        && !is_on_path("python", environment)
+        && is_on_path("python3", environment)
+    {
+        return format!("python3 {rest}");
+    }
+    command
+}
+
+/// The command with the path to its program, if a virtual environment here or above has that.
+fn in_virtual_environment(
+    command: &str,
+    toolchain: &Toolchain,
+    evidence: &Evidence,
+) -> Option<String> {
+    for (levels, above) in evidence.folders_upwards().enumerate() {
+        for name in toolchain.environment_folders {
             let folder = above.join(name);
-            folder.with_file_name("pyvenv.cfg").exists() && holds(&folder, &program_in(bare))
-        };
-        let name = toolchain.environment_folders.iter().find(has_program)?;
-        Some(format!("{}{name}/{bare}", "../".repeat(levels)))
-    };
-    let own = evidence.folders_upwards().enumerate().find_map(in_virtual_environment);
-    own.unwrap_or_else(|| match command.strip_prefix("python ") {
-        Some(rest) if !is_on_path("python") && is_on_path("python3") => format!("python3 {rest}"),
-        _ => command.clone(),
-    })
+            if folder.with_file_name("pyvenv.cfg").exists() && holds(&folder, program_of(command)) {
+                return Some(format!("{}{name}/{command}", "../".repeat(levels)));
+            }
+        }
+    }
+    None
+}
+
+fn program_of(command: &str) -> &str {
+    command.split_once(' ').map_or(command, |(program, _)| program)
+}
+
+fn is_on_path(program: &str, environment: Environment) -> bool {
+    let path = environment.exact("PATH").unwrap_or_default();
+    std::env::split_paths(&path).any(|folder| holds(&folder, program))
 }
 
 fn holds(folder: &Path, program: &str) -> bool {
@@ -123,8 +201,11 @@ fn holds(folder: &Path, program: &str) -> bool {
 
 /// A Java project's own wrapper script comes before the installed tool.
 fn runner(manager: &Tool, evidence: &Evidence) -> String {
+    if manager.command.is_empty() {
+        return String::new();
+    }
     let wrapper = format!("{}w", manager.command.trim());
-    match evidence.levels_up_to(&wrapper).filter(|_| !manager.command.is_empty()) {
+    match evidence.levels_up_to(&wrapper) {
         Some(0) => format!("./{wrapper} "),
         Some(levels) => format!("{}{wrapper} ", "../".repeat(levels)),
         None => manager.command.to_owned(),
@@ -140,20 +221,23 @@ pub fn builds_projects(folder: &Path) -> bool {
 
 /// Where one of the projects refers to another, tsc refuses `--noEmit`: it needs the other's output.
 fn tsc_mode(folder: &Path) -> &'static str {
-    let refers_on = |after_key: &str| {
-        let project = folder.join(after_key.split('"').next().unwrap_or_default());
-        let config = if project.is_dir() { project.join("tsconfig.json") } else { project };
-        without_spaces(&config).contains("\"references\":[{")
-    };
     if !builds_projects(folder) {
         return "--noEmit";
     }
     let own = without_spaces(&folder.join("tsconfig.json"));
-    if own.split("\"path\":\"").skip(1).any(refers_on) { "-b" } else { "-b --noEmit" }
+    let mut projects = own.split("\"path\":\"").skip(1).filter_map(|rest| rest.split('"').next());
+    if projects.any(|project| has_references(folder.join(project))) { "-b" } else { "-b --noEmit" }
+}
+
+/// `project` is a config file of tsc's, or the folder of one.
+fn has_references(project: PathBuf) -> bool {
+    let config = if project.is_dir() { project.join("tsconfig.json") } else { project };
+    without_spaces(&config).contains("\"references\":[{")
 }
 
 fn without_spaces(file: &Path) -> String {
-    files::read(file).ok().flatten().unwrap_or_default().split_whitespace().collect()
+    let Ok(Some(text)) = files::read(file) else { return String::new() };
+    text.split_whitespace().collect()
 }
 
 /// The FastAPI application, as uvicorn names it: `module:variable`.

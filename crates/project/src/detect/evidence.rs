@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use harnesskit_base::files::FileError;
+use harnesskit_base::files::{FileError, entries_in};
 
 use super::manifest::Declared;
 use crate::toolchains::{Reader, Sign, Tool, Toolchain, is_named};
@@ -38,8 +38,7 @@ pub(super) struct Levels(BTreeMap<(&'static str, PathBuf), Rc<Level>>);
 
 /// The names of a folder's entries, or none if it cannot be read.
 pub(super) fn names_in(folder: &Path) -> Vec<String> {
-    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-    entries.filter_map(|entry| entry.file_name().into_string().ok()).collect()
+    entries_in(folder).filter_map(|entry| entry.file_name().into_string().ok()).collect()
 }
 
 impl Evidence {
@@ -66,13 +65,16 @@ impl Evidence {
         let is_inside = |above: &&Path| above.starts_with(root) || above.starts_with(folder);
         for above in start.ancestors().take_while(is_inside) {
             let key = (toolchain.language, above.to_owned());
-            if let Some(level) = known.0.get(&key).filter(|_| above != folder) {
+            if above != folder
+                && let Some(level) = known.0.get(&key)
+            {
                 evidence.levels.push(level.clone());
                 continue;
             }
             let (level, unread) = Level::read(toolchain, above);
             if above == folder {
-                (evidence.own, evidence.unread) = (evidence.levels.len(), unread);
+                evidence.own = evidence.levels.len();
+                evidence.unread = unread;
                 evidence.has_manifest = level.files.iter().any(|name| toolchain.is_manifest(name));
             }
             evidence.levels.push(known.0.entry(key).or_insert(Rc::new(level)).clone());
@@ -108,10 +110,11 @@ impl Evidence {
         let script = self.script(name)?;
         // `"test": "npm run test:unit"` names its tool one step further.
         let called = script.split(' ').filter_map(|word| self.script(word));
-        let text = [script]
-            .into_iter()
-            .chain(called)
-            .fold(" ".to_owned(), |all, part| all + &part.replace(['/', ';', '"'], " ") + " ");
+        let mut text = " ".to_owned();
+        for part in [script].into_iter().chain(called) {
+            text += &part.replace(['/', ';', '"'], " ");
+            text.push(' ');
+        }
         let mentions = |words: &str| text.contains(&format!(" {words} "));
         tools.iter().find(|tool| {
             mentions(tool.name)
@@ -137,25 +140,13 @@ impl Level {
     /// The folder's evidence, and the manifests in it that could not be read.
     fn read(toolchain: &Toolchain, folder: &Path) -> (Self, Vec<FileError>) {
         let files = names_in(folder);
-        let mut manifests: Vec<(PathBuf, Reader)> = files
-            .iter()
-            .filter_map(|name| toolchain.reader_for(name).map(|reader| (folder.join(name), reader)))
-            .collect();
-        for lists in
-            files.iter().filter(|name| toolchain.requirement_folders.contains(&name.as_str()))
-        {
-            let lists = folder.join(lists);
-            let is_list =
-                |name: &&String| [".txt", ".in", ".pip"].iter().any(|end| name.ends_with(end));
-            manifests.extend(names_in(&lists).iter().filter(is_list).map(|name| {
-                (lists.join(name), toolchain.reader_for(name).unwrap_or(Reader::Requirements))
-            }));
-        }
         let mut declared = Declared::default();
-        let unread = manifests
-            .iter()
-            .filter_map(|(path, reader)| declared.read(path, *reader).err())
-            .collect();
+        let mut unread = Vec::new();
+        for (path, reader) in manifests(toolchain, folder, &files) {
+            if let Err(error) = declared.read(&path, reader) {
+                unread.push(error);
+            }
+        }
         (Self { folder: folder.to_owned(), files, declared, has_file: RefCell::default() }, unread)
     }
 
@@ -181,4 +172,25 @@ impl Level {
             Sign::Script(_) | Sign::Fallback => false,
         }
     }
+}
+
+/// The manifests among the `files` of `folder`, and the lists in its folders of requirements.
+fn manifests(toolchain: &Toolchain, folder: &Path, files: &[String]) -> Vec<(PathBuf, Reader)> {
+    let mut manifests = Vec::new();
+    for name in files {
+        if let Some(reader) = toolchain.reader_for(name) {
+            manifests.push((folder.join(name), reader));
+        }
+    }
+    for lists in files.iter().filter(|name| toolchain.requirement_folders.contains(&name.as_str()))
+    {
+        let lists = folder.join(lists);
+        for name in names_in(&lists) {
+            if [".txt", ".in", ".pip"].iter().any(|end| name.ends_with(end)) {
+                let reader = toolchain.reader_for(&name).unwrap_or(Reader::Requirements);
+                manifests.push((lists.join(name), reader));
+            }
+        }
+    }
+    manifests
 }

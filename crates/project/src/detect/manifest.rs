@@ -34,7 +34,11 @@ impl Declared {
                 self.package_json(&json);
             }
             Reader::Toml => self.toml(&parse_toml(path, &text)?),
-            Reader::Requirements => lines.for_each(|line| self.requirement_or_section(line)),
+            Reader::Requirements => {
+                for line in lines {
+                    self.requirement_or_section(line);
+                }
+            }
             Reader::SetupPy => {
                 let strings = lines.flat_map(quoted);
                 self.names.extend(strings.filter(|text| !is_prose(text)).map(requirement));
@@ -53,7 +57,11 @@ impl Declared {
                 self.names
                     .extend(gems.filter_map(|line| quoted(line).next()).map(str::to_lowercase));
             }
-            Reader::JvmBuild => lines.for_each(|line| self.jvm_build_line(line)),
+            Reader::JvmBuild => {
+                for line in lines {
+                    self.jvm_build_line(line);
+                }
+            }
             Reader::Nothing => {}
         }
         Ok(())
@@ -92,17 +100,19 @@ impl Declared {
             self.names.insert("workspaces".to_owned());
         }
         // A crate that only tests with a framework is not built on it.
-        let used = table.iter().filter(|(key, _)| *key != "dev-dependencies");
-        used.for_each(|(key, value)| self.dependencies(key, value, false));
+        for (key, value) in table.iter().filter(|(key, _)| *key != "dev-dependencies") {
+            self.dependencies(None, key, value);
+        }
     }
 
     /// Every TOML manifest keeps them under a key that says so, as a table's keys or as a list.
-    fn dependencies(&mut self, key: &str, value: &toml::Value, inside: bool) {
-        let opens = key.ends_with("dependencies")
-            || matches!(key, "dependency-groups" | "packages" | "dev-packages");
+    /// `parent` is the key of the table that has `key`.
+    fn dependencies(&mut self, parent: Option<&str>, key: &str, value: &toml::Value) {
+        let is_group = parent.is_some_and(holds_dependencies);
+        let opens = holds_dependencies(key);
         let has_groups = matches!(key, "optional-dependencies" | "dependency-groups");
         match value {
-            toml::Value::Array(items) if inside || (opens && key != "packages") => {
+            toml::Value::Array(items) if is_group || (opens && key != "packages") => {
                 self.names.extend(items.iter().filter_map(toml::Value::as_str).map(requirement));
             }
             toml::Value::Table(table) => {
@@ -110,7 +120,7 @@ impl Declared {
                     if opens && !has_groups && !value.is_array() {
                         self.names.insert(requirement(name));
                     } else if key != "workspace" {
-                        self.dependencies(name, value, opens);
+                        self.dependencies(Some(key), name, value);
                     }
                 }
             }
@@ -139,6 +149,11 @@ impl Declared {
         let calls = ["kotlin(", "kotlin(test"].into_iter().filter(|call| unquoted.contains(call));
         self.names.extend(calls.map(str::to_owned));
     }
+}
+
+fn holds_dependencies(key: &str) -> bool {
+    key.ends_with("dependencies")
+        || matches!(key, "dependency-groups" | "packages" | "dev-packages")
 }
 
 fn parse_toml(path: &Path, text: &str) -> Result<toml::Table, FileError> {

@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 
 pub use commands::builds_projects;
 use evidence::{Evidence, Levels};
-use harnesskit_base::files::FileError;
+use harnesskit_base::files::{FileError, spelling};
 pub use package::Package;
 
 use crate::Project;
@@ -41,30 +41,10 @@ const SIDE_FOLDERS: &[&str] = &["doc", "docs", "test", "tests", "requirements"];
 
 /// Every package at or below `folder`, and the manifests that could not be read.
 pub fn all(project: &Project, config: &Config, folder: &Path) -> (Vec<Package>, Vec<FileError>) {
-    let is_own = |entry: &ignore::DirEntry| {
-        !NOT_PACKAGES.iter().any(|name| entry.file_name() == *name) || is_namesake(entry.path())
-    };
-    let mut found = BTreeSet::new();
-    // Inside a repository, the `.gitignore` of a folder around it has no say.
-    let mut walk = ignore::WalkBuilder::new(folder);
-    for entry in walk.require_git(project.repo.is_some()).filter_entry(is_own).build().flatten() {
-        let name = entry.file_name().to_string_lossy();
-        let Some(index) = toolchains::ALL.iter().position(|toolchain| toolchain.is_manifest(&name))
-        else {
-            continue;
-        };
-        let is_side_list = |parent: &Path| {
-            name.ends_with(".txt")
-                && parent != project.root
-                && SIDE_FOLDERS.iter().any(|side| parent.ends_with(side))
-        };
-        if let Some(parent) = entry.path().parent().filter(|parent| !is_side_list(parent)) {
-            found.insert((parent.to_owned(), index));
-        }
-    }
-    let (mut packages, mut unread) = (Vec::new(), Vec::new());
+    let mut packages = Vec::new();
+    let mut unread = Vec::new();
     let mut known = Levels::default();
-    for (folder, index) in found {
+    for (folder, index) in package_folders(project, folder) {
         let toolchain = toolchains::ALL[index];
         let mut evidence =
             Evidence::gather_with(&mut known, toolchain, &project.root, &folder, &folder);
@@ -85,26 +65,54 @@ pub fn all(project: &Project, config: &Config, folder: &Path) -> (Vec<Package>, 
         if project.root.join(path).starts_with(folder)
             && !packages.iter().any(|package| package.path == path)
         {
-            packages.push(configured(
-                Package { path: path.into(), language: "other", ..Package::default() },
-                config,
-            ));
+            packages.push(only_configured(path.into(), config));
         }
     }
     (packages, unread)
 }
 
+/// Each folder at or below `top` that has a manifest, with its toolchain's index in [`toolchains::ALL`].
+fn package_folders(project: &Project, top: &Path) -> BTreeSet<(PathBuf, usize)> {
+    let walk = ignore::WalkBuilder::new(top)
+        // Inside a repository, the `.gitignore` of a folder around it has no say.
+        .require_git(project.repo.is_some())
+        .filter_entry(may_hold_packages)
+        .build();
+    let mut found = BTreeSet::new();
+    for entry in walk.flatten() {
+        let name = entry.file_name().to_string_lossy();
+        let Some(index) = toolchains::ALL.iter().position(|toolchain| toolchain.is_manifest(&name))
+        else {
+            continue;
+        };
+        let Some(parent) = entry.path().parent() else { continue };
+        let is_side_list = name.ends_with(".txt")
+            && parent != project.root
+            && SIDE_FOLDERS.iter().any(|side| parent.ends_with(side));
+        if !is_side_list {
+            found.insert((parent.to_owned(), index));
+        }
+    }
+    found
+}
+
+fn may_hold_packages(entry: &ignore::DirEntry) -> bool {
+    !NOT_PACKAGES.iter().any(|name| entry.file_name() == *name) || is_namesake(entry.path())
+}
+
 /// Whether the folder is a package that only has such a name, as `apps/vendor` in a shop. A folder
 /// of vendored code or of build output has no manifest of its own, or lies in the package it serves.
 fn is_namesake(folder: &Path) -> bool {
-    let has_manifest = |folder: &Path| {
-        let mut names = evidence::names_in(folder);
-        names.retain(|name| !name.ends_with(".txt"));
-        with_manifest_among(&names, None).next().is_some()
-    };
     ["vendor", "target"].iter().any(|name| folder.ends_with(name))
         && has_manifest(folder)
         && !folder.parent().is_some_and(has_manifest)
+}
+
+/// A list of requirements does not count.
+fn has_manifest(folder: &Path) -> bool {
+    let mut names = evidence::names_in(folder);
+    names.retain(|name| !name.ends_with(".txt"));
+    with_manifest_among(&names, None).next().is_some()
 }
 
 /// Whether the file is written in a language that has packages.
@@ -119,26 +127,19 @@ pub fn owner(project: &Project, config: &Config, file: &Path) -> Option<Package>
     let start = file.parent().filter(|start| start.starts_with(&project.root))?;
     for folder in start.ancestors().take_while(|folder| folder.starts_with(&project.root)) {
         let names = evidence::names_in(folder);
-        let toolchain = with_manifest_among(&names, own).next();
+        let mut toolchain = with_manifest_among(&names, own).next();
         let path = relative(project, folder);
         let is_configured = config.commands().any(|(configured, ..)| normal(configured) == path);
         // Loose scripts beside a linter's config file still get that linter.
-        match toolchain.or(own.filter(|_| folder == project.root || is_configured)) {
-            Some(toolchain) => {
-                return Some(package(
-                    toolchain,
-                    &Evidence::gather(toolchain, &project.root, folder, start),
-                    project,
-                    config,
-                ));
-            }
-            None if is_configured => {
-                return Some(configured(
-                    Package { path, language: "other", ..Package::default() },
-                    config,
-                ));
-            }
-            None => {}
+        if folder == project.root || is_configured {
+            toolchain = toolchain.or(own);
+        }
+        if let Some(toolchain) = toolchain {
+            let evidence = Evidence::gather(toolchain, &project.root, folder, start);
+            return Some(package(toolchain, &evidence, project, config));
+        }
+        if is_configured {
+            return Some(only_configured(path, config));
         }
     }
     None
@@ -150,7 +151,8 @@ pub fn testers(project: &Project, config: &Config, file: &Path) -> Vec<Package> 
     let Some(own) = owner(project, config, file) else { return Vec::new() };
     let start: PathBuf = project.root.join(&own.path).components().collect();
     let is_overridden = own.overridden.contains("test");
-    let (mut all, language) = (vec![own], toolchain_of(file));
+    let language = toolchain_of(file);
+    let mut all = vec![own];
     let goes_on = |folder: &&Path| !is_overridden && folder.starts_with(&project.root);
     for folder in start.ancestors().take_while(goes_on) {
         let names = evidence::names_in(folder);
@@ -210,6 +212,11 @@ fn package(
     configured(package, config)
 }
 
+/// The package of a folder that only the config names.
+fn only_configured(path: String, config: &Config) -> Package {
+    configured(Package { path, language: "other", ..Package::default() }, config)
+}
+
 /// The package with the commands that the config sets for it.
 fn configured(mut package: Package, config: &Config) -> Package {
     for (path, job, command) in config.commands() {
@@ -219,7 +226,9 @@ fn configured(mut package: Package, config: &Config) -> Package {
                 Some(command) => package.commands.insert(job.clone(), command.to_owned()),
                 None => package.commands.remove(&job),
             };
-            package.test_script.take_if(|_| job == "test");
+            if job == "test" {
+                package.test_script = None;
+            }
             package.overridden.insert(job);
         }
     }
@@ -228,12 +237,10 @@ fn configured(mut package: Package, config: &Config) -> Package {
 
 /// A package's path as [`Package::path`] spells it.
 fn normal(path: &str) -> &str {
-    Some(path.trim_start_matches("./").trim_end_matches('/'))
-        .filter(|path| !path.is_empty())
-        .unwrap_or(".")
+    let path = path.trim_start_matches("./").trim_end_matches('/');
+    if path.is_empty() { "." } else { path }
 }
 
 fn relative(project: &Project, folder: &Path) -> String {
-    normal(&project.short(folder).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"))
-        .to_owned()
+    normal(&spelling::for_shell(project.short(folder))).to_owned()
 }

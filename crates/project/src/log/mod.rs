@@ -25,6 +25,7 @@ pub use test_result::TestResult;
 use crate::project::Project;
 
 const FOLDER: &str = "sessions";
+/// Holds an empty file, a mark, for each log that has grown since it was last summed up.
 const UNSUMMED: &str = "summaries/waiting";
 /// An append holds the lock for microseconds. Whoever holds it longer is stuck.
 const LOCK_PATIENCE: Duration = Duration::from_millis(250);
@@ -64,6 +65,10 @@ fn mark_of(project: &Project, log: &Path) -> PathBuf {
     project.data(UNSUMMED).join(log.file_name().unwrap_or_default()).with_extension("mark")
 }
 
+fn log_of(project: &Project, mark: &Path) -> Option<PathBuf> {
+    Some(project.data(FOLDER).join(mark.file_name()?).with_extension("jsonl"))
+}
+
 /// A mark that cannot be made only leaves the session to its own Stop.
 fn mark(project: &Project, log: &Path) {
     let mark = mark_of(project, log);
@@ -76,14 +81,10 @@ fn mark(project: &Project, log: &Path) {
     }
 }
 
-/// The logs that have grown since they were last summed up. Finding them costs no look at the rest.
+/// The logs that have grown since they were last summed up. The others are not even listed.
 pub fn unsummed(project: &Project) -> Vec<PathBuf> {
-    let log =
-        |mark: PathBuf| Some(project.data(FOLDER).join(mark.with_extension("jsonl").file_name()?));
-    files::by_age(&project.data(UNSUMMED), "mark")
-        .into_iter()
-        .filter_map(|(_, mark)| log(mark))
-        .collect()
+    let marks = files::by_age(&project.data(UNSUMMED), "mark");
+    marks.iter().filter_map(|(_, mark)| log_of(project, mark)).collect()
 }
 
 /// Notes that the first `length` bytes of the log are summed up.
@@ -91,7 +92,7 @@ pub fn summed(project: &Project, log: &Path, length: u64) {
     let old = mark_of(project, log);
     if files::links::check(&old).is_ok()
         && fs::remove_file(old).is_ok()
-        && log.metadata().is_ok_and(|it| it.len() > length)
+        && log.metadata().is_ok_and(|found| found.len() > length)
     {
         mark(project, log);
     }
@@ -101,14 +102,15 @@ fn write_line(mut log: File, record: &Record) -> io::Result<()> {
     let mut line = vec![b'\n'];
     serde_json::to_writer(&mut line, record)?;
     line.push(b'\n');
-    // Without the lock, one write in append mode is still whole; only the look below is unsure.
+    // Without the lock, one write in append mode is still whole; only the check below is unsure.
     let locked = files::lock(&log, LOCK_PATIENCE);
     // A killed writer may have left half a line, which must not swallow this one.
     let mut last = [b'\n'];
     if log.seek(SeekFrom::End(-1)).is_ok() {
         log.read_exact(&mut last)?;
     }
-    log.write_all(&line[usize::from(locked && last == [b'\n'])..])
+    let is_at_line_start = locked && last == [b'\n'];
+    log.write_all(if is_at_line_start { &line[1..] } else { &line })
 }
 
 fn open(log: &Path) -> io::Result<File> {
@@ -127,7 +129,8 @@ pub fn read(path: &Path, mut each: impl FnMut(Record, &str)) -> Result<usize, Fi
         let line = files::decode(&line.map_err(failed)?);
         match serde_json::from_str(&line) {
             Ok(record) => each(record, line.trim_end()),
-            Err(_) => damaged += usize::from(!line.trim().is_empty()),
+            Err(_) if line.trim().is_empty() => {}
+            Err(_) => damaged += 1,
         }
     }
     Ok(damaged)
@@ -135,15 +138,17 @@ pub fn read(path: &Path, mut each: impl FnMut(Record, &str)) -> Result<usize, Fi
 
 /// Whether the last record is the session's end. Only the log's tail is read.
 pub(crate) fn has_ended(path: &Path) -> bool {
+    last_record(path).is_some_and(|record| record.kind == RecordKind::End)
+}
+
+/// `None` also if it is longer than the record of a session's end can be.
+fn last_record(path: &Path) -> Option<Record> {
     const TAIL: u64 = 2048;
-    let last = || {
-        let length = path.metadata().ok().filter(fs::Metadata::is_file)?.len();
-        let mut log = open(path).ok()?;
-        log.seek(SeekFrom::Start(length.saturating_sub(TAIL))).ok()?;
-        let line = BufReader::new(log).split(b'\n').map_while(Result::ok).last()?;
-        serde_json::from_slice::<Record>(&line).ok()
-    };
-    last().is_some_and(|record| record.kind == RecordKind::End)
+    let length = path.metadata().ok().filter(fs::Metadata::is_file)?.len();
+    let mut log = open(path).ok()?;
+    log.seek(SeekFrom::Start(length.saturating_sub(TAIL))).ok()?;
+    let line = BufReader::new(log).split(b'\n').map_while(Result::ok).last()?;
+    serde_json::from_slice(&line).ok()
 }
 
 /// Every session's log with the time of its last record, the latest last.
@@ -159,15 +164,14 @@ pub fn keeping_records(
     path: &Path,
     replace: impl FnOnce() -> io::Result<()>,
 ) -> io::Result<()> {
-    let lines = || open(path).and_then(io::read_to_string).unwrap_or_default();
     if path.parent() != Some(&project.data(FOLDER))
-        || path.extension().is_none_or(|it| it != "jsonl")
+        || path.extension().is_none_or(|extension| extension != "jsonl")
     {
         return replace();
     }
-    let later = lines();
+    let later = text_of(path);
     replace()?;
-    let earlier = lines();
+    let earlier = text_of(path);
     let known: std::collections::BTreeSet<&str> = earlier.lines().collect();
     let new: String = later
         .lines()
@@ -177,6 +181,11 @@ pub fn keeping_records(
     files::open(path, File::options().append(true))?.write_all(new.as_bytes())?;
     mark(project, path);
     Ok(())
+}
+
+/// A log that cannot be read has no records to keep.
+fn text_of(log: &Path) -> String {
+    open(log).and_then(io::read_to_string).unwrap_or_default()
 }
 
 /// What the latest sessions' runs of tests have shown in the worktree where the project's root is `root`.
@@ -189,8 +198,10 @@ pub fn test_record(project: &Project, root: &Path) -> TestRecord {
         let Ok(log) = open(path) else { continue };
         // Most lines are of other calls, and need not be parsed.
         let _ = BufReader::new(log).for_byte_line(|line| {
-            if line.contains_str("\"testResult\"") || line.contains_str("git stash") {
-                runs.extend(serde_json::from_slice::<Record>(line).ok());
+            if (line.contains_str("\"testResult\"") || line.contains_str("git stash"))
+                && let Ok(record) = serde_json::from_slice(line)
+            {
+                runs.push(record);
             }
             Ok(true)
         });

@@ -134,14 +134,16 @@ impl Record {
     /// What the record's tool is for.
     pub fn tool_kind(&self) -> ToolKind {
         let client = self.client.as_deref().map_or(Some(clients::DEFAULT), clients::named);
-        let tool = self.tool.as_deref().unwrap_or_default();
-        client.map_or(ToolKind::Other, |client| client.tool_kind(tool))
+        match (client, &self.tool) {
+            (Some(client), Some(tool)) => client.tool_kind(tool),
+            _ => ToolKind::Other,
+        }
     }
 
     /// The file that a file tool changed, from the top of the record's worktree.
     pub fn edited(&self) -> Option<&str> {
         let is_edit = self.tool_kind() == ToolKind::Edit;
-        self.path.as_deref().filter(|_| is_edit && self.ok == Some(true))
+        if is_edit && self.ok == Some(true) { self.path.as_deref() } else { None }
     }
 
     /// It exited with an error, or reported one from behind a pipe.

@@ -38,8 +38,8 @@ impl<'a> Failing<'a> {
         /// How many of the tests are named.
         const MAX_NAMED: usize = 5;
         let Self { latest, result, .. } = all.last()?;
-        let command = text::code(latest.command.as_deref().unwrap_or_default(), 60);
-        let names: Vec<&str> = all.iter().filter_map(|it| it.test).collect();
+        let command = text::code(latest.command.as_deref().unwrap_or(""), 60);
+        let names: Vec<&str> = all.iter().filter_map(|failing| failing.test).collect();
         let mut what = names.iter().take(MAX_NAMED).copied().collect::<Vec<_>>().join(", ");
         if names.len() > MAX_NAMED {
             what += &format!(" and {} more", names.len() - MAX_NAMED);
@@ -58,19 +58,16 @@ impl TestRecord {
     /// Of these records, in any order, those that have a result.
     pub fn of(mut records: Vec<Record>) -> Self {
         records.sort_by_key(|record| record.time);
-        let (mut runs, mut stashed_at) = (Vec::new(), None);
+        let mut runs = Vec::new();
+        let mut stashed_at = None;
         for record in records {
-            let command =
-                record.command.as_deref().filter(|_| record.ok == Some(true)).unwrap_or_default();
-            let Some((_, rest)) = command.rsplit_once("git stash") else {
-                runs.extend(record.test_result.is_some().then_some(record));
-                continue;
-            };
-            match rest.split_whitespace().next().unwrap_or_default() {
+            match stash_subcommand(&record) {
                 // The runs in between have seen other code.
-                "pop" | "apply" => runs.truncate(stashed_at.take().unwrap_or(runs.len())),
-                "list" | "show" | "drop" | "clear" => {}
-                _ => stashed_at = Some(runs.len()),
+                Some("pop" | "apply") => runs.truncate(stashed_at.take().unwrap_or(runs.len())),
+                Some("list" | "show" | "drop" | "clear") => {}
+                Some(_) => stashed_at = Some(runs.len()),
+                None if record.test_result.is_some() => runs.push(record),
+                None => {}
             }
         }
         Self(runs)
@@ -86,7 +83,7 @@ impl TestRecord {
         let mut failing: Vec<Failing> = Vec::new();
         for (record, result) in self.runs().filter(|(_, result)| result.passed.is_some()) {
             let mut tests: Vec<Option<&str>> =
-                result.failing.iter().map(|it| Some(it.as_str())).collect();
+                result.failing.iter().map(|name| Some(name.as_str())).collect();
             if result.passed == Some(false) && (tests.is_empty() || result.has_unnamed) {
                 tests.push(None);
             }
@@ -97,7 +94,7 @@ impl TestRecord {
                 new.push(Failing {
                     test,
                     latest: record,
-                    first: old.map_or(record, |it| it.first),
+                    first: old.map_or(record, |old| old.first),
                     result,
                 });
             }
@@ -117,6 +114,15 @@ impl TestRecord {
             earlier.find(|(_, result)| result.passed.is_some() && failing.is_in(result))?;
         (result.is_complete() && !result.failing.iter().any(|name| name == test)).then_some(record)
     }
+}
+
+/// The word after `git stash` in a command that has succeeded. It is empty if none follows.
+fn stash_subcommand(record: &Record) -> Option<&str> {
+    if record.ok != Some(true) {
+        return None;
+    }
+    let (_, rest) = record.command.as_ref()?.rsplit_once("git stash")?;
+    Some(rest.split_whitespace().next().unwrap_or(""))
 }
 
 #[cfg(test)]

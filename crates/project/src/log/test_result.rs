@@ -60,41 +60,60 @@ impl TestResult {
 
     /// Whether it takes in a test that has failed in `other`. `None` stands for those without a name.
     pub fn includes(&self, test: Option<&str>, other: &Self) -> bool {
-        if !toolchains::may_run_same_tests(&self.run.runner, &other.run.runner) {
-            return false;
-        }
-        // The test may be one that only those filters choose, or one that has been skipped since.
-        let is_same_choice = (&self.only, &self.filters) == (&other.only, &other.filters);
-        if (self.deselects
-            && self.filters.is_empty()
-            && other.filters.iter().any(|it| it.starts_with('(')))
-            || (is_same_choice && self.passed == Some(true) && self.skipped > other.skipped)
+        if !toolchains::may_run_same_tests(&self.run.runner, &other.run.runner)
+            || self.may_have_left_out_tests_of(other)
         {
             return false;
         }
-        let (own, its) = (Path::new(&self.run.folder), Path::new(&other.run.folder));
-        let is_as_wide = (self.only.is_empty() || (own == its && self.takes_in_all_of(other)))
+        let own_folder = Path::new(&self.run.folder);
+        let other_folder = Path::new(&other.run.folder);
+        let is_above = other_folder.starts_with(own_folder);
+        let is_as_wide = (self.only.is_empty()
+            || (own_folder == other_folder && self.takes_in_all_of(other)))
             && (self.filters.is_empty() || self.filters == other.filters);
-        let Some(test) = test else { return is_as_wide && its.starts_with(own) };
-        let place = match other.homes.get(test) {
-            Some(home) => format!("{}/{home}/{test}", other.run.folder),
-            None => format!("{}/{test}", other.run.folder),
-        };
-        let is_named = |word: &String| {
-            // Cargo takes any part of a name.
-            let by_part = self.run.runner == "cargo" && test.contains(word.as_str());
-            // unittest names a module from the folder in which its search has begun.
-            let file = word.rsplit('/').next().filter(|_| self.run.runner == "unittest");
-            names(word, &place) || by_part || file.is_some_and(|file| names(file, &place))
-        };
-        let fits =
-            |filter: &String| place.contains(if filter == "--lib" { "src/lib.rs" } else { filter });
-        let is_chosen = (self.only.is_empty() || self.only.iter().any(is_named))
-            && (self.filters.iter().all(fits) || self.filters == other.filters);
-        if its.starts_with(own) {
+        let Some(test) = test else { return is_as_wide && is_above };
+        let place = other.place_of(test);
+        let is_chosen = (self.only.is_empty()
+            || self.only.iter().any(|operand| self.operand_selects(operand, test, &place)))
+            && (self.filters.iter().all(|filter| filter_selects(filter, &place))
+                || self.filters == other.filters);
+        if is_above {
             is_as_wide || is_chosen
         } else {
-            is_chosen && names(&self.run.folder, &place)
+            is_chosen && is_part_of(&self.run.folder, &place)
+        }
+    }
+
+    /// A test may be one that only the other's filters choose, or one that has been skipped since.
+    fn may_have_left_out_tests_of(&self, other: &Self) -> bool {
+        let has_deselected = self.deselects
+            && self.filters.is_empty()
+            && other.filters.iter().any(|filter| filter.starts_with('('));
+        let has_skipped_more = self.only == other.only
+            && self.filters == other.filters
+            && self.passed == Some(true)
+            && self.skipped > other.skipped;
+        has_deselected || has_skipped_more
+    }
+
+    /// The test's name with its folder and its file before it.
+    fn place_of(&self, test: &str) -> String {
+        match self.homes.get(test) {
+            Some(home) => format!("{}/{home}/{test}", self.run.folder),
+            None => format!("{}/{test}", self.run.folder),
+        }
+    }
+
+    fn operand_selects(&self, operand: &str, test: &str, place: &str) -> bool {
+        if is_part_of(operand, place) {
+            return true;
+        }
+        match self.run.runner.as_str() {
+            // Cargo takes any part of a name.
+            "cargo" => test.contains(operand),
+            // unittest names a module from the folder in which its search has begun.
+            "unittest" => operand.rsplit_once('/').is_some_and(|(_, file)| is_part_of(file, place)),
+            _ => false,
         }
     }
 
@@ -105,6 +124,10 @@ impl TestResult {
     }
 }
 
+fn filter_selects(filter: &str, place: &str) -> bool {
+    place.contains(if filter == "--lib" { "src/lib.rs" } else { filter })
+}
+
 /// A path, a module or a test's id, as its names. A file is named like its module.
 fn parts(text: &str) -> Vec<&str> {
     let all = text.split(['/', '\\', '.', ':', '[', ']', ' ']);
@@ -112,7 +135,7 @@ fn parts(text: &str) -> Vec<&str> {
 }
 
 /// Whether a runner's operand is a part of a test's place, by whole names.
-fn names(operand: &str, place: &str) -> bool {
+fn is_part_of(operand: &str, place: &str) -> bool {
     let wanted = parts(operand);
     !wanted.is_empty() && parts(place).windows(wanted.len()).any(|window| window == wanted)
 }

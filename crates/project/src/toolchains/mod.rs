@@ -83,26 +83,20 @@ pub fn test_patterns(program: &str) -> impl Iterator<Item = &'static str> {
 
 /// The language that a package manager, a test runner or a checker belongs to.
 pub fn language_of(program: &str) -> Option<&'static str> {
-    let has_it = |toolchain: &&&Toolchain| {
-        toolchain.test_runners.contains(&program)
-            || toolchain.test_commands.iter().any(|it| it.programs.contains(&program))
-            || toolchain.managers.iter().any(|manager| manager.name == program)
-            || toolchain.checker_words.contains(&program)
-    };
-    ALL.iter().find(has_it).filter(|it| it.has_packages()).map(|it| it.language)
+    let toolchain = ALL.iter().find(|toolchain| toolchain.has_program(program))?;
+    toolchain.has_packages().then_some(toolchain.language)
 }
 
-/// Whether two programs may run the same tests, as `npm` and `vitest` do, or `make` and any other.
+/// Whether two programs may run the same tests, as `npm` and `vitest` do.
 pub fn may_run_same_tests(one: &str, other: &str) -> bool {
-    // Python's runners find each other's tests.
-    let is_python = language_of(one) == Some("python");
-    match (language_of(one), language_of(other)) {
-        _ if one == other => true,
-        (Some(first), Some(second)) => {
-            first == second && (is_python || !is_test_runner(one) || !is_test_runner(other))
-        }
-        _ => true,
+    if one == other {
+        return true;
     }
+    // A program of no language, such as `make`, may run any.
+    let Some(first) = language_of(one) else { return true };
+    let Some(second) = language_of(other) else { return true };
+    // Python's runners find each other's tests.
+    first == second && (first == "python" || !is_test_runner(one) || !is_test_runner(other))
 }
 
 /// Whether the word is a program or subcommand that lints, type-checks or debugs.

@@ -126,6 +126,14 @@ impl Toolchain {
         !self.manifests.is_empty()
     }
 
+    /// Whether the program is one of its package managers, test runners or checkers.
+    pub(super) fn has_program(&self, program: &str) -> bool {
+        self.test_runners.contains(&program)
+            || self.test_commands.iter().any(|command| command.programs.contains(&program))
+            || self.managers.iter().any(|manager| manager.name == program)
+            || self.checker_words.contains(&program)
+    }
+
     /// Whether a file of this name makes its folder a package.
     pub(crate) fn is_manifest(&self, name: &str) -> bool {
         self.manifests.iter().any(|manifest| is_named(manifest.name, name))
