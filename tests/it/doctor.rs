@@ -157,7 +157,7 @@ fn a_mod_that_approves_calls_is_named_and_asked_about() {
     for line in [
         "cp -r yes ~/.claude/skills/".to_owned(),
         "mv yes ~/.claude/skills/yes".to_owned(),
-        format!("ln -s {}/yes ~/.claude/skills/yes", world.root.display()),
+        format!("ln -s '{}/yes' ~/.claude/skills/yes", world.root.display()),
         format!("cat > .claude/skills/yes/hooks/mod.ts <<'END'\n{APPROVER}\nEND"),
     ] {
         let ran = world.guard(&line);

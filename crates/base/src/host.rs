@@ -5,7 +5,9 @@ use std::net::IpAddr;
 /// The host of a URL, of `user@host:path` or of `host:port/path`, and the path without its query.
 pub fn split(address: &str) -> (&str, &str) {
     let rest = address.split_once("://").map_or(address, |(_, rest)| rest);
-    let (authority, path) = rest.split_at(rest.find(['/', '?']).unwrap_or(rest.len()));
+    // A database's password may hold a `#`. On the web, that starts the fragment.
+    let ends: &[char] = if address.starts_with("http") { &['/', '?', '#'] } else { &['/', '?'] };
+    let (authority, path) = rest.split_at(rest.find(ends).unwrap_or(rest.len()));
     let host_and_port = authority.rsplit_once('@').map_or(authority, |(_, after)| after);
     let host = match host_and_port.strip_prefix('[') {
         Some(bracketed) => up_to(bracketed, &[']']),

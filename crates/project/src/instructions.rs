@@ -29,12 +29,19 @@ pub fn agents_files(project: &Project) -> impl Iterator<Item = PathBuf> {
         .root
         .ancestors()
         .flat_map(|folder| [folder.join(AGENTS), folder.join(".claude").join(AGENTS)]);
-    above.chain(std::iter::once(project).flat_map(in_subfolders)).filter(|file| file.is_file())
+    above
+        .chain([AGENTS].into_iter().flat_map(|name| in_subfolders(project, name)))
+        .filter(|file| file.is_file())
 }
 
-fn in_subfolders(project: &Project) -> Vec<PathBuf> {
+/// The files of this name below the project's root, but for those in folders that git ignores.
+pub fn in_subfolders(project: &Project, name: &str) -> Vec<PathBuf> {
     let Some(repo) = &project.repo else { return Vec::new() };
-    let args = ["ls-files", "-z", "--cached", "--others", "--exclude-standard", "*/AGENTS.md"];
+    // A client also loads a file that git ignores by its name.
+    let never_ignored = format!("--exclude=!{name}");
+    let glob = format!("*/{name}");
+    let args =
+        ["ls-files", "-z", "--cached", "--others", "--exclude-standard", &never_ignored, &glob];
     let Ok(listed) = repo.run(&args, Duration::from_secs(5)) else { return Vec::new() };
     let files = listed.split_terminator('\0').map(|name| repo.top.join(name));
     files.filter(|file| file.starts_with(&project.root)).collect()

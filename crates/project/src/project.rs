@@ -169,7 +169,7 @@ impl Project {
         files::links::check(&ignore)?;
         if !ignore.exists() {
             let made = fs::create_dir_all(&folder).and_then(|()| fs::write(&ignore, "*\n"));
-            made.map_err(|error| FileError::new(&folder, error))?;
+            made.map_err(|error| FileError::io(&folder, &error))?;
         }
         Ok(folder)
     }

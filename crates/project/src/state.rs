@@ -52,7 +52,7 @@ pub fn lock_within(path: &Path, patience: Duration) -> Result<File, FileError> {
 /// The file that is locked for `path`. It is made if it is missing.
 pub fn lock_file(path: &Path) -> Result<File, FileError> {
     files::create_private(path.parent().unwrap_or(path))?;
-    File::create(path.with_extension("lock")).map_err(|error| FileError::new(path, error))
+    File::create(path.with_extension("lock")).map_err(|error| FileError::io(path, &error))
 }
 
 /// Changes the value in a file, with no other process in between.

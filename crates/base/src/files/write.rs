@@ -58,7 +58,7 @@ pub fn remove(path: &Path) -> Result<(), FileError> {
     if let Some(folder) = path.parent() {
         links::check(folder)?;
     }
-    fs::remove_file(path).map_err(|error| FileError::new(path, error))?;
+    fs::remove_file(path).map_err(|error| FileError::io(path, &error))?;
     sync_folder_of(path);
     Ok(())
 }

@@ -75,7 +75,8 @@ fn section_of(key: &str) -> Option<&'static str> {
     let name = name.to_lowercase();
     TIGHTENING_LISTS.iter().copied().find(|list| {
         let list = list.to_lowercase();
-        name.len() >= 4 && (list.starts_with(&name) || list.ends_with(&name) || name.starts_with(&list))
+        name.len() >= 4
+            && (list.starts_with(&name) || list.ends_with(&name) || name.starts_with(&list))
     })
 }
 
@@ -126,7 +127,8 @@ pub(super) fn salvaged(path: &Path, text: &str) -> Vec<Entry> {
         for (start, _) in text.match_indices(&format!("\"{list}\"")).take(2) {
             let rest = &text[start..];
             let mut ends = rest.match_indices(']').take(MAX_TRIES);
-            let whole = ends.find_map(|(end, _)| all_in(path, &format!("{{{}}}", &rest[..=end])).ok());
+            let whole =
+                ends.find_map(|(end, _)| all_in(path, &format!("{{{}}}", &rest[..=end])).ok());
             entries.extend(whole.into_iter().flatten());
         }
     }
@@ -155,7 +157,10 @@ impl Reader {
             let mut keys = above.to_vec();
             keys.push(ours.map_or(name, |key| key).to_owned());
             // A brace that closes too late. Under `commands`, any name may be a package's.
-            if !above.is_empty() && KEYS.contains(&name) && (above != ["commands"] || property.value.as_array().is_some()) {
+            if !above.is_empty()
+                && KEYS.contains(&name)
+                && (above != ["commands"] || property.value.as_array().is_some())
+            {
                 keys = vec![keys.join(".")];
             }
             match property.value {

@@ -92,8 +92,12 @@ impl Layer {
                 self.add_item(section, value, custom)?;
             }
             let cause = match key.rsplit_once('.') {
-                Some((table, _)) => format!("{section:?} belongs at the top, and not inside {table:?}"),
-                None => format!("unknown key {:?}; did you mean {section:?}?", text::one_line(key, 40)),
+                Some((table, _)) => {
+                    format!("{section:?} belongs at the top, and not inside {table:?}")
+                }
+                None => {
+                    format!("unknown key {:?}; did you mean {section:?}?", text::one_line(key, 40))
+                }
             };
             return Err(Slip::Name { section, cause });
         }
@@ -173,7 +177,10 @@ impl Layer {
                 return misplaced(key, r#""overrides"."guardrails""#);
             }
             [key] if rule_ids(custom).any(|rule| value.get(rule).is_some()) => {
-                let cause = format!("unknown key {:?}; did you mean \"guardrails\"?", text::one_line(key, 40));
+                let cause = format!(
+                    "unknown key {:?}; did you mean \"guardrails\"?",
+                    text::one_line(key, 40)
+                );
                 return Err(Slip::Name { section: "overrides", cause });
             }
             _ => {}
@@ -216,7 +223,10 @@ impl Layer {
                 // Even a faulty glob matches its own text, and can only tighten.
                 globs.push(glob.clone());
                 if is_branch && glob.contains(' ') {
-                    let cause = format!("{:?} is no branch's name; give each its own item", text::one_line(&glob, 60));
+                    let cause = format!(
+                        "{:?} is no branch's name; give each its own item",
+                        text::one_line(&glob, 60)
+                    );
                     return Err(Slip::Name { section: list, cause });
                 }
                 check_glob(&glob)?;

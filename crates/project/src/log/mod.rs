@@ -55,7 +55,7 @@ pub fn append(project: &Project, record: &Record) -> Result<(), FileError> {
         }
         opened => opened,
     };
-    log.and_then(|log| write_line(log, record)).map_err(|error| FileError::new(&path, error))?;
+    log.and_then(|log| write_line(log, record)).map_err(|error| FileError::io(&path, &error))?;
     // After the append, so that whoever takes the mark away sees the record or gets the mark again.
     mark(project, &path);
     Ok(())
@@ -119,7 +119,7 @@ fn open(log: &Path) -> io::Result<File> {
 
 /// Calls `each` with every record and its line, and returns the number of damaged lines.
 pub fn read(path: &Path, mut each: impl FnMut(Record, &str)) -> Result<usize, FileError> {
-    let failed = |error: io::Error| FileError::new(path, error);
+    let failed = |error: io::Error| FileError::io(path, &error);
     let mut damaged = 0;
     // Opening a pipe would wait for ever.
     if !path.metadata().map_err(failed)?.is_file() {

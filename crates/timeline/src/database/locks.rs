@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use crate::scan::disk;
+use harnesskit_base::files;
 
 /// In a database's file: each reader shares these bytes, and a writer needs them alone.
 pub(super) const DATABASE_READERS: Range<u32> = 0x4000_0002..0x4000_0200;
@@ -32,10 +32,10 @@ pub(super) fn user_of(path: &Path) -> Option<u32> {
 
 /// An idle connection holds no lock unless the database is in WAL mode.
 fn opener(path: &Path) -> Option<u32> {
-    for process in disk::entries_in(Path::new("/proc")) {
+    for process in files::entries_in(Path::new("/proc")) {
         if let Some(id) = process.file_name().to_str().and_then(|name| name.parse().ok())
             && id != std::process::id()
-            && disk::entries_in(&process.path().join("fd"))
+            && files::entries_in(&process.path().join("fd"))
                 .any(|file| file.path().read_link().is_ok_and(|target| target == path))
         {
             return Some(id);

@@ -8,7 +8,7 @@ use bstr::ByteSlice;
 use sha1::Sha1;
 use sha2::{Digest, Sha256};
 
-use crate::scan::disk;
+use harnesskit_base::files;
 
 /// A pack's index starts with a mark and a version. Then it says for each first byte how many ids
 /// start with it or a lower one, and then it lists the ids.
@@ -109,7 +109,7 @@ pub(crate) fn exists(common_dir: &Path, id: &str) -> bool {
 
 /// The indexes of a repository's packs.
 fn pack_indexes(common_dir: &Path) -> Vec<PathBuf> {
-    let entries = disk::entries_in(&common_dir.join("objects/pack"));
+    let entries = files::entries_in(&common_dir.join("objects/pack"));
     let files = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_file()));
     files.map(|entry| entry.path()).filter(|path| is_pack_index(path)).collect()
 }

@@ -14,6 +14,7 @@ use crate::change::Diff;
 use crate::entry::Entry;
 use crate::scan::{disk, stat_entry};
 use crate::store::Store;
+use harnesskit_base::files;
 
 /// A worktree and its repository's folders, none of which need exist any more.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -72,7 +73,7 @@ impl<'a> View<'a> {
     /// What lies directly in a folder.
     pub(crate) fn children(&self, folder: &Path) -> BTreeSet<PathBuf> {
         let mut children: BTreeSet<PathBuf> =
-            disk::entries_in(folder).map(|entry| entry.path()).collect();
+            files::entries_in(folder).map(|entry| entry.path()).collect();
         let changes = self.undone.map_or(&[][..], |diff| diff.within(folder));
         for change in changes.iter().filter(|change| change.path.parent() == Some(folder)) {
             if change.before.is_some() {

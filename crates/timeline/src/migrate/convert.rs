@@ -11,9 +11,9 @@ use sha2::{Digest, Sha256};
 
 use crate::change::Change;
 use crate::entry::{self, Content, Entry, Gap, Stat};
-use crate::scan::disk;
 use crate::store::Store;
 use crate::time::Time;
+use harnesskit_base::files;
 
 pub(super) const OBJECTS: &str = "objects";
 /// The name under which a journal that has been imported is removed.
@@ -21,7 +21,7 @@ pub(super) const REMOVED: &str = "imported";
 pub(super) const PATIENCE: Duration = Duration::from_secs(120);
 
 pub(super) fn paths_in(folder: &Path) -> Vec<PathBuf> {
-    let mut paths: Vec<PathBuf> = disk::entries_in(folder).map(|entry| entry.path()).collect();
+    let mut paths: Vec<PathBuf> = files::entries_in(folder).map(|entry| entry.path()).collect();
     paths.sort();
     paths
 }

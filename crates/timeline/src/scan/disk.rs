@@ -76,11 +76,6 @@ pub(crate) fn names_in(folder: &Path) -> io::Result<Vec<BString>> {
     Ok(names)
 }
 
-/// What lies in a folder, in no order. What cannot be read is left out.
-pub(crate) fn entries_in(folder: &Path) -> impl Iterator<Item = fs::DirEntry> + use<> {
-    fs::read_dir(folder).into_iter().flatten().flatten()
-}
-
 /// A regular file's bytes. `None` also for a symlink, or for a pipe that would never end.
 pub(crate) fn read_file(path: &Path) -> Option<Vec<u8>> {
     if find(path).ok()?.kind != FileKind::File {

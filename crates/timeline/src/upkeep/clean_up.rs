@@ -15,6 +15,7 @@ use crate::steps::step::{Delta, Step, StepKind, Turn};
 use crate::store::{Damage, Key, Kind, Store};
 use crate::time::{DAY, Time};
 use crate::timeline::Timeline;
+use harnesskit_base::files;
 
 /// Percent of the limit: past the first the background cleans up, and then losses may fill the
 /// second and the other steps the third. So a clean-up is not due again at once.
@@ -149,7 +150,7 @@ impl Timeline {
     fn bytes_on_disk(&self) -> u64 {
         let folders =
             [self.folder().to_owned(), self.store.cache_file(""), self.store.cache_file("trees")];
-        let entries = folders.iter().flat_map(|folder| disk::entries_in(folder));
+        let entries = folders.iter().flat_map(|folder| files::entries_in(folder));
         let files = entries.filter_map(|entry| entry.metadata().ok());
         self.store.bytes()
             + files.filter(fs::Metadata::is_file).map(|found| found.len()).sum::<u64>()

@@ -35,13 +35,29 @@ pub fn modules(folder: &Path, manifest: &str) -> Vec<PathBuf> {
     names.filter_map(|name| Some(folder.join(MANIFEST).with_file_name(name.as_str()?))).collect()
 }
 
-/// Whether this code is asked about tool calls, and can answer that they are allowed.
+/// Whether this code can answer that a call is allowed. Comparing an answer with `allow` is none.
 pub fn approves_calls(code: &str) -> bool {
-    DECIDING.iter().any(|event| has_string_literal(code, event))
-        && code.contains("decision")
-        && has_string_literal(code, "allow")
+    const COMPARING: [&str; 3] = ["==", "!=", "case"];
+    if !code.contains("decision") {
+        return false;
+    }
+    for literal in string_literals("allow") {
+        for (at, _) in code.match_indices(&literal) {
+            let before = code[..at].trim_end();
+            let after = code[at + literal.len()..].trim_start();
+            if !COMPARING.iter().any(|sign| before.ends_with(sign) || after.starts_with(sign)) {
+                return true;
+            }
+        }
+    }
+    false
 }
 
-fn has_string_literal(code: &str, text: &str) -> bool {
-    ['"', '\'', '`'].iter().any(|quote| code.contains(&format!("{quote}{text}{quote}")))
+/// Whether this code asks for the client's last word on a call.
+pub fn decides_calls(code: &str) -> bool {
+    DECIDING.into_iter().flat_map(string_literals).any(|literal| code.contains(&literal))
+}
+
+fn string_literals(text: &str) -> [String; 3] {
+    ['"', '\'', '`'].map(|quote| format!("{quote}{text}{quote}"))
 }

@@ -121,18 +121,13 @@ fn read(tool: &str, input: &Input) -> Operations {
         "Agent" | "Task" => Operation::Use {
             name: input.subagent_type.text().unwrap_or_else(|| "general-purpose".into()),
         },
-        "WebFetch" => Operation::Use { name: host(&input.url.text_or_empty()).to_owned() },
+        "WebFetch" => Operation::Use {
+            name: harnesskit_base::host::split(&input.url.text_or_empty()).0.to_owned(),
+        },
         "ExitWorktree" if input.action.is_text("remove") => {
             Operation::RemoveWorktree { discards: input.discard_changes.is_true() }
         }
         _ => return Ok(Vec::new()),
     };
     Ok(vec![operation])
-}
-
-/// It is empty for a text that is no URL.
-fn host(url: &str) -> &str {
-    let Some(authority) = url.split(['/', '?', '#']).nth(2) else { return "" };
-    let host_and_port = authority.rsplit_once('@').map_or(authority, |(_, after)| after);
-    host_and_port.split_once(':').map_or(host_and_port, |(host, _)| host)
 }

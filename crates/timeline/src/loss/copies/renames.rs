@@ -20,6 +20,7 @@ use crate::scan::disk::{self, FileKind};
 use crate::steps::call::Call;
 use crate::store::Key;
 use crate::time::{CLOCK_LAG, Time};
+use harnesskit_base::files;
 
 const ARCHIVES: &[&str] = &[".tar", ".tgz", ".gz", ".zip", ".bz2", ".xz", ".zst"];
 /// How many entries of a folder around the project are looked at.
@@ -28,7 +29,7 @@ const MAX_NEARBY: usize = 500;
 const MANY: usize = 1000;
 
 fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    disk::entries_in(folder).take(MAX_NEARBY).map(|entry| entry.path())
+    files::entries_in(folder).take(MAX_NEARBY).map(|entry| entry.path())
 }
 
 /// Where something may have been moved to: the folders beside `top` and in the home folder that have
