@@ -1,38 +1,27 @@
 //! Runs the project's own linters, type checkers, tests and gates.
 //!
-//! Every check ends in an `outcome`: clean, problems, or not checked. `notices` sees to it that the
-//! user hears of the last.
+//! Every check ends as clean, with problems, or as not checked. Only the first is silent: a check
+//! that could not be made leads to a notice for the user. Hooks are short-lived processes, so what
+//! has to outlast a call is kept in state files.
 //!
-//! After an edit, `checker` picks the tool from the toolchain's table, `tools` starts it, and
-//! `problem` reads its output. `baseline` tells the new errors from the old, and `others` the turn's own
-//! from someone else's. `debounce` holds slow checks back until the edits pause. `open_errors` remembers those that have not been mended.
+//! | Folder | What it holds |
+//! |---|---|
+//! | `running/` | What all checks share: starting a tool, its result, and the notice if there is none |
+//! | `after_edit/` | Linters and type checkers, and telling an edit's errors from older ones |
+//! | `handover/` | Gates, suites and the project's rules, before work leaves the session |
+//! | `test_runs/` | Reading a line that runs tests and its output, and setting runs against the timeline |
 //!
-//! Before work leaves the session, `gates` runs the config's commands and `suites` the tests that cover
-//! the `tree`, unless `passes` knows that they have passed on it. `needs` finds what a commit leaves out,
-//! and `breaches` what a step or a commit has done against the project's own rules.
-//!
-//! `test_line` reads a line that runs tests, and `test_output` what they print. `test_result` is what the
-//! log keeps of a run, and `history` sets those runs against the timeline.
+//! The public modules of these folders are exported at the crate's root.
 //!
 //! This crate is internal to HarnessKit, and its Rust API may change in any release.
 
-mod baseline;
-pub mod breaches;
-pub mod checker;
-pub mod debounce;
-pub mod gates;
-pub mod history;
-pub mod needs;
-pub mod notices;
-pub mod open_errors;
-mod others;
-pub mod outcome;
-pub mod passes;
-pub mod problem;
-pub mod suites;
-pub mod test_line;
-pub mod test_output;
-pub mod test_result;
-pub mod timing;
-pub mod tools;
-pub mod tree;
+mod after_edit;
+mod handover;
+mod running;
+mod source;
+mod test_runs;
+
+pub use after_edit::{checker, debounce, open_errors, problem};
+pub use handover::{breaches, gates, needs, passes, suites, tree};
+pub use running::{notices, result, timing, tools};
+pub use test_runs::{history, test_line, test_output, test_result};

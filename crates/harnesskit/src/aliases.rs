@@ -31,7 +31,8 @@ struct Reader {
 fn load(environment: Environment) -> Option<BTreeMap<String, String>> {
     let home = environment.home()?;
     let zsh_folder = environment.path("ZDOTDIR").unwrap_or(home.clone());
-    let (bash, zsh) = (BASH_FILES.map(|it| home.join(it)), ZSH_FILES.map(|it| zsh_folder.join(it)));
+    let bash = BASH_FILES.map(|name| home.join(name));
+    let zsh = ZSH_FILES.map(|name| zsh_folder.join(name));
     let files = match environment.text("SHELL") {
         Some(shell) if shell.ends_with("bash") => bash.to_vec(),
         Some(shell) if shell.ends_with("zsh") => zsh.to_vec(),
@@ -45,15 +46,40 @@ fn load(environment: Environment) -> Option<BTreeMap<String, String>> {
     Some(reader.aliases)
 }
 
+fn is_small(file: &Path) -> bool {
+    std::fs::metadata(file).is_ok_and(|found| found.is_file() && found.len() <= MAX_BYTES)
+}
+
+/// Splits `${NAME}rest`, `$NAME/rest` or `~rest` into the variable's name and the rest.
+fn leading_variable(word: &str) -> Option<(&str, &str)> {
+    if let Some(braced) = word.strip_prefix("${") {
+        return Some(braced.rsplit_once('}').unwrap_or((braced, "")));
+    }
+    if let Some(bare) = word.strip_prefix('$') {
+        return Some(bare.split_at(bare.find('/').unwrap_or(bare.len())));
+    }
+    Some(("HOME", word.strip_prefix('~')?))
+}
+
+/// The names in `folder` that fit the glob `start*end`, in order.
+fn names_matching(folder: &str, start: &str, end: &str) -> BTreeSet<String> {
+    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    entries
+        .filter_map(|entry| entry.file_name().into_string().ok())
+        .filter(|name| name.starts_with(start) && name.ends_with(end))
+        .collect()
+}
+
 impl Reader {
     fn read(&mut self, file: &Path) {
-        let is_small =
-            || std::fs::metadata(file).is_ok_and(|it| it.is_file() && it.len() <= MAX_BYTES);
-        if self.seen.len() >= MAX_FILES || self.seen.iter().any(|it| it == file) || !is_small() {
+        if self.seen.len() >= MAX_FILES
+            || self.seen.iter().any(|seen| seen == file)
+            || !is_small(file)
+        {
             return;
         }
         self.seen.push(file.to_owned());
-        let bytes = std::fs::read(file).unwrap_or_default();
+        let Ok(bytes) = std::fs::read(file) else { return };
         let text = String::from_utf8_lossy(&bytes).replace("\\\n", "");
         self.read_oh_my_zsh(&text);
         for line in text.trim_start_matches('\u{feff}').lines().map(str::trim) {
@@ -64,16 +90,18 @@ impl Reader {
                 continue;
             }
             for (command, _) in harnesskit_shell::split(line) {
-                self.take_in(&shlex::split(command).unwrap_or_default());
+                if let Some(words) = shlex::split(command) {
+                    self.interpret(&words);
+                }
             }
         }
     }
 
-    fn take_in(&mut self, words: &[String]) {
+    fn interpret(&mut self, words: &[String]) {
         let mut words = words
             .iter()
             .map(String::as_str)
-            .skip_while(|it| ["then", "else", "do", "{"].contains(it));
+            .skip_while(|word| ["then", "else", "do", "{"].contains(word));
         match words.next() {
             Some("alias") => {
                 let pairs = words.filter_map(|word| word.split_once('='));
@@ -91,7 +119,7 @@ impl Reader {
             }
             Some(first) => {
                 let word = if first == "export" { words.next() } else { Some(first) };
-                if let Some((name, value)) = word.and_then(|it| it.split_once('=')) {
+                if let Some((name, value)) = word.and_then(|word| word.split_once('=')) {
                     self.variables.insert(name.to_owned(), self.expanded(value));
                 }
             }
@@ -101,17 +129,14 @@ impl Reader {
 
     /// The word with the variable at its start filled in.
     fn expanded(&self, word: &str) -> Vec<String> {
-        let (name, rest) =
-            match (word.strip_prefix("${"), word.strip_prefix('$'), word.strip_prefix('~')) {
-                (Some(braced), ..) => braced.rsplit_once('}').unwrap_or((braced, "")),
-                (_, Some(bare), _) => bare.split_at(bare.find('/').unwrap_or(bare.len())),
-                (.., Some(rest)) => ("HOME", rest),
-                _ => return vec![word.to_owned()],
-            };
-        let starts = match (name.split_once(":-"), self.variables.get(name)) {
-            (Some((_, default)), _) => self.expanded(default),
-            _ if name == "HOME" => vec![self.home.to_string_lossy().into_owned()],
-            (_, values) => values.cloned().unwrap_or_default(),
+        let Some((name, rest)) = leading_variable(word) else { return vec![word.to_owned()] };
+        let starts = if let Some((_, default)) = name.split_once(":-") {
+            self.expanded(default)
+        } else if name == "HOME" {
+            vec![self.home.to_string_lossy().into_owned()]
+        } else {
+            // A variable that the files have not set leads to no file.
+            self.variables.get(name).cloned().unwrap_or_default()
         };
         starts.into_iter().map(|start| start + rest).collect()
     }
@@ -119,23 +144,17 @@ impl Reader {
     /// Reads the files that a word names. Its last part may be a glob, or a list in braces.
     fn read_all(&mut self, word: &str) {
         let paths: Vec<String> =
-            self.expanded(word).iter().flat_map(|it| self.expanded(it)).collect();
+            self.expanded(word).iter().flat_map(|once| self.expanded(once)).collect();
         for path in paths {
             let Some((folder, name)) = path.rsplit_once('/') else { continue };
-            if let Some((start, (list, end))) =
-                name.split_once('{').and_then(|it| Some((it.0, it.1.split_once('}')?)))
+            if let Some((start, rest)) = name.split_once('{')
+                && let Some((list, end)) = rest.split_once('}')
             {
                 for item in list.split(',') {
                     self.read(Path::new(&format!("{folder}/{start}{item}{end}")));
                 }
             } else if let Some((start, end)) = name.split_once('*') {
-                let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-                let fits = |name: &String| name.starts_with(start) && name.ends_with(end);
-                let names: BTreeSet<String> = entries
-                    .filter_map(|it| it.file_name().into_string().ok())
-                    .filter(fits)
-                    .collect();
-                for name in names {
+                for name in names_matching(folder, start, end) {
                     self.read(&Path::new(folder).join(name));
                 }
             } else {
@@ -146,9 +165,10 @@ impl Reader {
 
     /// Oh My Zsh loads the plugins that a list names. Its `git` has `gpf!`, `grhh` and their kin.
     fn read_oh_my_zsh(&mut self, text: &str) {
-        let list = text.split_once("\nplugins=(").map(|it| it.1).or(text.strip_prefix("plugins=("));
-        for name in list.and_then(|it| it.split(')').next()).unwrap_or_default().split_whitespace()
-        {
+        let from_list =
+            text.split_once("\nplugins=(").map(|(_, rest)| rest).or(text.strip_prefix("plugins=("));
+        let list = from_list.and_then(|rest| rest.split(')').next()).unwrap_or("");
+        for name in list.split_whitespace() {
             self.read_all(&format!("~/.oh-my-zsh/plugins/{name}/{name}.plugin.zsh"));
         }
         if text.contains("oh-my-zsh.sh") {

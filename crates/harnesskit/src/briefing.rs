@@ -1,9 +1,11 @@
 //! What a session is told at its start.
 
+use std::path::Path;
 use std::time::Duration;
 
 use chrono::{DateTime, Utc};
 use harnesskit_base::files::FileError;
+use harnesskit_base::git::Repo;
 use harnesskit_base::{files, redact, text};
 use harnesskit_insights::sessions::{LastTests, OpenFailure, Unfinished};
 use harnesskit_project::config::Briefing;
@@ -20,17 +22,29 @@ pub(crate) struct Resumed<'a> {
     pub(crate) last_active: DateTime<Utc>,
 }
 
-/// The most characters, how many of each list, and how long each of their lines may be.
-fn bounds(level: Briefing) -> (usize, usize, usize) {
-    match level {
-        Briefing::Detailed => (4000, 5, 140),
-        Briefing::Summary | Briefing::Minimal => (1200, 3, 72),
+/// How much a briefing may say.
+#[derive(Clone, Copy)]
+struct Bounds {
+    /// The characters of the whole.
+    chars: usize,
+    /// The items of each list.
+    items: usize,
+    /// The characters of each item.
+    width: usize,
+}
+
+impl Bounds {
+    fn of(level: Briefing) -> Self {
+        match level {
+            Briefing::Detailed => Self { chars: 4000, items: 5, width: 140 },
+            Briefing::Summary | Briefing::Minimal => Self { chars: 1200, items: 3, width: 72 },
+        }
     }
 }
 
 /// The briefing's text.
 pub(crate) fn join(sections: &[String], level: Briefing) -> String {
-    text::clip(&sections.join("\n"), bounds(level).0 - 1)
+    text::clip(&sections.join("\n"), Bounds::of(level).chars - 1)
 }
 
 /// The briefing's sections, and the files that could not be read for it. A `resumed` session is
@@ -42,52 +56,72 @@ pub(crate) fn compose(
     resumed: Option<Resumed>,
 ) -> (Vec<String>, Vec<FileError>) {
     let mut unread = Vec::new();
-    let features =
-        progress::features(project).map_err(|error| unread.push(error)).unwrap_or_default();
+    let features = or_empty(progress::features(project), &mut unread);
     let known_to = resumed.map(|session| session.session_id);
-    let Unfinished { failures, tests } =
-        Unfinished::read(project, known_to).map_err(|error| unread.push(error)).unwrap_or_default();
-    let branch = project.repo.as_ref().map(|repo| {
-        repo.branch()
-            .map_or("a detached HEAD".into(), |it| format!("branch {}", text::one_line(&it, 60)))
-    });
-    let done = features.iter().filter(|feature| feature.passes).count();
-    let state = [
-        branch.map(|branch| format!("on {branch}")),
-        (!features.is_empty()).then(|| format!("{done}/{} features done", features.len())),
-        (!failures.is_empty()).then(|| text::count(failures.len(), "open failure")),
-    ];
-    let state: Vec<String> = state.into_iter().flatten().collect();
-    let mut lines =
-        Vec::from_iter((!state.is_empty()).then(|| format!("HarnessKit: {}.", state.join(", "))));
-
+    let Unfinished { failures, tests } = or_empty(Unfinished::read(project, known_to), &mut unread);
+    let title = title(project, &features, &failures);
     if level == Briefing::Minimal {
-        return (lines, unread);
+        return (title.into_iter().collect(), unread);
     }
-    let (limit, most, width) = bounds(level);
+
+    let bounds = Bounds::of(level);
+    let Bounds { chars, items, width } = bounds;
     let taken = claims::on(project, &features, session);
     let free: Vec<Feature> =
         features.into_iter().filter(|feature| !taken.contains_key(&feature.id)).collect();
-    lines.extend(next_feature(&free, level, width));
     let taken =
-        taken.iter().take(most).map(|(id, claim)| format!("{id}, {}", claim.describe(project)));
-    lines.extend(list("Taken:", taken, width));
-    lines.extend(
+        taken.iter().take(items).map(|(id, claim)| format!("{id}, {}", claim.describe(project)));
+    let failures = failures.iter().take(items).map(|failure| describe(failure, width));
+    let since = resumed.map(|session| session.last_active);
+    let repo = project.repo.as_ref();
+    let sections = [
+        title,
+        next_feature(&free, level, width),
+        list("Taken:", taken, width),
         failing_tests(project, known_to, width)
             .or(tests.map(|tests| describe_tests(&tests, width))),
-    );
-    lines.extend(list(
-        "Open failures (quoted tool output):",
-        failures.iter().take(most).map(|failure| describe(failure, width)),
-        2 * width,
-    ));
-    lines.extend(history(project, most, width, resumed.map(|session| session.last_active)));
-    let room = limit - lines.iter().map(|line| line.chars().count() + 1).sum::<usize>().min(limit);
+        list("Open failures (quoted tool output):", failures, 2 * width),
+        repo.and_then(|repo| recent_commits(repo, bounds, since)),
+        repo.and_then(|repo| uncommitted(project, repo, since)),
+    ];
+    let mut sections: Vec<String> = sections.into_iter().flatten().collect();
+    let used: usize = sections.iter().map(|section| section.chars().count() + 1).sum();
     match progress::progress_tail(project) {
-        Ok((notes, skipped)) => lines.extend(notes_section(&notes, skipped, room)),
+        Ok((notes, skipped)) => {
+            if let Some(section) = notes_section(&notes, skipped, chars.saturating_sub(used)) {
+                sections.push(section);
+            }
+        }
         Err(error) => unread.push(error),
     }
-    (lines, unread)
+    (sections, unread)
+}
+
+/// A file that cannot be read costs only its own part of the briefing.
+fn or_empty<T: Default>(read: Result<T, FileError>, unread: &mut Vec<FileError>) -> T {
+    read.unwrap_or_else(|error| {
+        unread.push(error);
+        T::default()
+    })
+}
+
+/// The project's state in one line.
+fn title(project: &Project, features: &[Feature], failures: &[OpenFailure]) -> Option<String> {
+    let mut parts = Vec::new();
+    if let Some(repo) = &project.repo {
+        parts.push(match repo.branch() {
+            Some(branch) => format!("on branch {}", text::one_line(&branch, 60)),
+            None => "on a detached HEAD".into(),
+        });
+    }
+    if !features.is_empty() {
+        let done = features.iter().filter(|feature| feature.passes).count();
+        parts.push(format!("{done}/{} features done", features.len()));
+    }
+    if !failures.is_empty() {
+        parts.push(text::count(failures.len(), "open failure"));
+    }
+    (!parts.is_empty()).then(|| format!("HarnessKit: {}.", parts.join(", ")))
 }
 
 fn list(title: &str, items: impl Iterator<Item = String>, width: usize) -> Option<String> {
@@ -106,15 +140,14 @@ fn next_feature(features: &[Feature], level: Briefing, width: usize) -> Option<S
 }
 
 pub(crate) fn describe(failure: &OpenFailure, width: usize) -> String {
-    let command = failure.command.as_ref().map(|command| text::code(command, 2 * width / 3));
-    let note = Some(&failure.prevention).filter(|note| !note.is_empty());
-    format!(
-        "{}x {}{}{}",
-        failure.occurrences,
-        text::one_line(&failure.pattern, width),
-        command.map_or(String::new(), |command| format!(" (from {command})")),
-        note.map_or(String::new(), |note| format!("; to prevent it: {note}"))
-    )
+    let mut line = format!("{}x {}", failure.occurrences, text::one_line(&failure.pattern, width));
+    if let Some(command) = &failure.command {
+        line += &format!(" (from {})", text::code(command, 2 * width / 3));
+    }
+    if !failure.prevention.is_empty() {
+        line += &format!("; to prevent it: {}", failure.prevention);
+    }
+    line
 }
 
 /// `known_to` has seen its own for itself.
@@ -122,7 +155,8 @@ fn failing_tests(project: &Project, known_to: Option<&str>, width: usize) -> Opt
     let record = log::test_record(project, &project.root);
     let mut failing = record.failing();
     failing.retain(|test| Some(test.latest.session_id.as_str()) != known_to);
-    let (tests, day) = (Failing::describe(&failing)?, failing.last()?.latest.time.date_naive());
+    let tests = Failing::describe(&failing)?;
+    let day = failing.last()?.latest.time.date_naive();
     Some(format!(
         "Tests: these failed on {day}, and no run has shown them to pass since: {}.",
         text::clip(&tests, 3 * width)
@@ -139,33 +173,41 @@ fn describe_tests(tests: &LastTests, width: usize) -> String {
     )
 }
 
-/// The commits and the uncommitted paths, each only if it has changed `since` then.
-fn history(
-    project: &Project,
-    most: usize,
-    width: usize,
-    since: Option<DateTime<Utc>>,
-) -> Vec<String> {
-    let Some(repo) = &project.repo else { return Vec::new() };
-    let ask = |args: &[&str]| repo.run(args, GIT_PATIENCE).unwrap_or_default();
-    let commits = ask(&["log", "--no-show-signature", "--format=%h %s", &format!("-{most}")]);
-    let status = ask(&["status", "--porcelain"]);
-    let is_after = |time: Option<DateTime<Utc>>| since.is_none() || time.is_none() || time >= since;
-    // Git's own log of HEAD grows with each commit, pull and checkout.
-    let head_has_moved = || {
-        let path = ask(&["rev-parse", "--git-path", "logs/HEAD"]);
-        is_after(files::modified(&repo.top.join(path.trim_end())))
+/// Git's answer. If it gives none in time, that part of the briefing stays out.
+fn ask(repo: &Repo, args: &[&str]) -> String {
+    repo.run(args, GIT_PATIENCE).unwrap_or_default()
+}
+
+/// A file that is gone may have gone at any time.
+fn may_have_changed(file: &Path, since: DateTime<Utc>) -> bool {
+    files::modified(file).is_none_or(|time| time >= since)
+}
+
+/// The last commits, unless HEAD has not moved `since` then.
+fn recent_commits(repo: &Repo, bounds: Bounds, since: Option<DateTime<Utc>>) -> Option<String> {
+    let count = format!("-{}", bounds.items);
+    let commits = ask(repo, &["log", "--no-show-signature", "--format=%h %s", &count]);
+    let section = list("Recent commits:", commits.lines().map(str::to_owned), bounds.width)?;
+    if let Some(since) = since {
+        // Git's own log of HEAD grows with each commit, pull and checkout.
+        let reflog = ask(repo, &["rev-parse", "--git-path", "logs/HEAD"]);
+        if !may_have_changed(&repo.top.join(reflog.trim_end()), since) {
+            return None;
+        }
+    }
+    Some(section)
+}
+
+/// The count of uncommitted paths, unless none of them has changed `since` then.
+fn uncommitted(project: &Project, repo: &Repo, since: Option<DateTime<Utc>>) -> Option<String> {
+    let status = ask(repo, &["status", "--porcelain"]);
+    let ours = project.root.join(".harnesskit");
+    let mut paths = status.lines().map(|line| repo.top.join(line.get(3..).unwrap_or("")));
+    let has_news = match since {
+        Some(since) => paths.any(|path| !path.starts_with(&ours) && may_have_changed(&path, since)),
+        None => !status.is_empty(),
     };
-    let is_new_change = |line: &str| {
-        let path = repo.top.join(line.get(3..).unwrap_or_default());
-        !path.starts_with(project.root.join(".harnesskit")) && is_after(files::modified(&path))
-    };
-    let commits = list("Recent commits:", commits.lines().map(str::to_owned), width)
-        .filter(|_| since.is_none() || head_has_moved());
-    let changed = status.lines().count();
-    let is_told = changed > 0 && (since.is_none() || status.lines().any(is_new_change));
-    let uncommitted = is_told.then(|| format!("Uncommitted: {}.", text::count(changed, "path")));
-    commits.into_iter().chain(uncommitted).collect()
+    has_news.then(|| format!("Uncommitted: {}.", text::count(status.lines().count(), "path")))
 }
 
 /// As much of the end of the notes as fits in `room` characters, under a line that says so.

@@ -15,7 +15,7 @@ use harnesskit_shell::listed;
 
 /// A larger file is data.
 const MAX_BYTES: u64 = 256 << 10;
-/// That search ends at this depth, or after this many folders.
+/// The scan ends at this depth, or after this many folders.
 const MAX_DEPTH: usize = 3;
 const MAX_FOLDERS: usize = 400;
 /// The hidden folders that are searched.
@@ -27,9 +27,9 @@ const MAX_WORDS: usize = 200;
 pub(crate) fn load(event: &HookEvent, project: &Project) -> &'static KnownSecrets {
     KnownSecrets::in_use(|| {
         let mut found: BTreeSet<PathBuf> = state::read(&list_file(project));
-        look_in(&project.root, &mut found);
+        scan_folder(&project.root, &mut found);
         if project.cwd != project.root {
-            look_in(&project.cwd, &mut found);
+            scan_folder(&project.cwd, &mut found);
         }
         let mut named = named_by(event, project);
         named.retain(|file| {
@@ -60,10 +60,15 @@ fn list_file(project: &Project) -> PathBuf {
 }
 
 /// Lists the secret files below the project's root, for the calls to come.
-pub(crate) fn survey(project: &Project) {
-    let (mut found, mut folders) = (BTreeSet::new(), vec![project.root.clone()]);
+pub(crate) fn scan(project: &Project) {
+    let mut found = BTreeSet::new();
+    let mut folders = vec![project.root.clone()];
     for _ in 0..=MAX_DEPTH {
-        folders = folders.iter().take(MAX_FOLDERS).flat_map(|it| look_in(it, &mut found)).collect();
+        folders = folders
+            .iter()
+            .take(MAX_FOLDERS)
+            .flat_map(|folder| scan_folder(folder, &mut found))
+            .collect();
     }
     found.retain(|file| file.parent() != Some(&project.root));
     if found != state::read(&list_file(project)) {
@@ -73,14 +78,15 @@ pub(crate) fn survey(project: &Project) {
 }
 
 /// Adds a folder's secret files and their samples, and returns the folders in it that may hold more.
-fn look_in(folder: &Path, found: &mut BTreeSet<PathBuf>) -> Vec<PathBuf> {
+fn scan_folder(folder: &Path, found: &mut BTreeSet<PathBuf>) -> Vec<PathBuf> {
     let mut folders = Vec::new();
     for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
         let name = entry.file_name().to_string_lossy().to_lowercase();
         if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-            let is_worth_it = (!name.starts_with('.') || listed(HIDDEN_FOLDERS, &name))
-                && !names::is_build_output(&name);
-            folders.extend(is_worth_it.then(|| entry.path()));
+            let is_searched = !name.starts_with('.') || listed(HIDDEN_FOLDERS, &name);
+            if is_searched && !names::is_build_output(&name) {
+                folders.push(entry.path());
+            }
         } else if may_be_secret(&name) && (has_secrets(&entry.path()) || names::is_env(&name)) {
             found.insert(entry.path());
         }
@@ -126,31 +132,41 @@ fn named_by(event: &HookEvent, project: &Project) -> Vec<PathBuf> {
         .command()
         .unwrap_or_default()
         .split(|c: char| c.is_whitespace() || "\"'=<>;|&()".contains(c));
-    let file = |word: &str| match word.strip_prefix("~/") {
-        Some(inside) => Some(project.environment().home()?.join(inside)),
-        None => Some(project.cwd.join(word)),
-    };
+
     let named =
         paths.chain(words.take(MAX_WORDS)).filter(|word| may_be_secret(&word.to_lowercase()));
-    named.filter_map(file).filter(|path| has_secrets(path)).collect()
+    named.filter_map(|word| path_of(project, word)).filter(|path| has_secrets(path)).collect()
+}
+
+fn path_of(project: &Project, word: &str) -> Option<PathBuf> {
+    match word.strip_prefix("~/") {
+        Some(inside) => Some(project.environment().home()?.join(inside)),
+        None => Some(project.cwd.join(word)),
+    }
+}
+
+/// Empty for all but a small file that can be read.
+fn text_of(file: &Path) -> String {
+    if fs::metadata(file).is_ok_and(|found| found.is_file() && found.len() <= MAX_BYTES)
+        && let Ok(bytes) = fs::read(file)
+    {
+        return files::decode(&bytes);
+    }
+    String::new()
 }
 
 fn read(project: &Project, found: &BTreeSet<PathBuf>) -> KnownSecrets {
-    let text = |file: &PathBuf| {
-        fs::metadata(file).ok().filter(|it| it.is_file() && it.len() <= MAX_BYTES)?;
-        Some(files::decode(&fs::read(file).ok()?))
-    };
     let mut known = KnownSecrets::default();
     let (samples, secret): (Vec<&PathBuf>, Vec<&PathBuf>) =
         found.iter().partition(|file| names::is_sample(&names::file_name(file)));
     for file in secret {
-        known.add_file(&names::file_name(file), &text(file).unwrap_or_default());
+        known.add_file(&names::file_name(file), &text_of(file));
     }
     for (name, value) in project.environment().all() {
         known.add_setting(&name, &value);
     }
     for sample in samples {
-        known.forget_those_in(&text(sample).unwrap_or_default());
+        known.forget_those_in(&text_of(sample));
     }
     known
 }

@@ -1,10 +1,20 @@
 //! The code behind HarnessKit's binaries. Each export is one binary's `main`.
 //!
-//! This is where the other crates meet the world. `hooks` has one module for each hook: it gets a
-//! neutral event, asks the guard, the checks or the history, and returns a reply. `system_facts`
-//! answers the guard's questions from the real disk, and `record` turns an event into a line of the
-//! log. `timeline` opens a step before a call and closes it after. `cli` is the `harnesskit`
-//! command, and `setup` plans and makes its changes to the user's files.
+//! This is where the other crates meet the world. A hook gets a neutral event, asks the guard, the
+//! checks or the timeline, and returns a reply. Each hook is a binary of its own that starts for
+//! every call, so it should link little: where one needs the command line's work, it starts that.
+//!
+//! | Path | What it holds |
+//! |---|---|
+//! | `hooks/` | One module for each hook, and their parts |
+//! | `timeline/` | Opens a step before a call, closes it after, and words what was lost |
+//! | `cli/` | The `harnesskit` command |
+//! | `setup/` | Plans and makes that command's changes to the user's files |
+//! | `system_facts`, `aliases`, `undo_preview` | Answer the guard's questions from the real system |
+//! | `record`, `known_secrets` | Turn an event into a line of the log, and find what to mask in it |
+//! | `briefing` | What a session is told at its start |
+//! | `recommend` | Asks the guard whether a command may be recommended |
+//! | `runs` | Has only one copy of a hook handle an event |
 //!
 //! ```no_run
 //! fn main() -> std::process::ExitCode {

@@ -16,8 +16,11 @@ pub(crate) struct Recommender<'a> {
 
 impl<'a> Recommender<'a> {
     pub(crate) fn new(project: &'a Project, config: &'a Config) -> Self {
-        let (facts, start) = (SystemFacts::new(project, None), system_facts::shell_start(project));
-        Self { facts, config, start }
+        Self {
+            facts: SystemFacts::new(project, None),
+            config,
+            start: system_facts::shell_start(project),
+        }
     }
 
     /// Whether no rule matches. A rule that this preset lets pass counts too, since a teammate's

@@ -20,18 +20,17 @@ fn field(value: &str) -> String {
     text::clip(value, MAX_FIELD)
 }
 
+fn from_root(project: &Project, path: &str) -> String {
+    let path = Path::new(path);
+    text::clip(&spelling::for_shell(path.strip_prefix(&project.root).unwrap_or(path)), MAX_COMMAND)
+}
+
 /// The fields that the record of a call and that of its verdict share.
 pub(crate) fn of_call(event: &HookEvent, project: &Project, kind: RecordKind) -> Record {
     let mut record = Record::of_session(event, project, kind, None);
     record.tool_use_id = event.call.id.as_deref().map(field);
     record.tool = event.call.tool.as_deref().map(field);
-    let from_root = |path: &str| {
-        let path = Path::new(path);
-        text::clip(
-            &spelling::for_shell(path.strip_prefix(&project.root).unwrap_or(path)),
-            MAX_COMMAND,
-        )
-    };
+
     // A patch is logged under the first file that it writes, and the others count as changed.
     let operations = &event.call.operations;
     let first_change =
@@ -41,9 +40,10 @@ pub(crate) fn of_call(event: &HookEvent, project: &Project, kind: RecordKind) ->
             Operation::Run { command, background }
             | Operation::RunPowerShell { command, background },
         ) => {
-            record.command = Some(match event.call.is_powershell() {
-                true => text::excerpt(&without_here_strings(command), MAX_COMMAND),
-                false => shortened(command),
+            record.command = Some(if event.call.is_powershell() {
+                text::excerpt(&without_here_strings(command), MAX_COMMAND)
+            } else {
+                shortened(command)
             });
             record.background = *background;
             let inside = project.cwd.strip_prefix(&project.root).ok().filter(|path| *path != "");
@@ -53,13 +53,13 @@ pub(crate) fn of_call(event: &HookEvent, project: &Project, kind: RecordKind) ->
             Operation::Change { path, .. }
             | Operation::Read { path }
             | Operation::Search { path, .. },
-        ) => record.path = Some(from_root(path)),
+        ) => record.path = Some(from_root(project, path)),
         Some(Operation::Use { name }) => record.name = Some(text::excerpt(name, MAX_FIELD)),
         _ => {}
     }
     if kind == RecordKind::Tool && !event.outcome.failed {
         let written: BTreeSet<String> =
-            event.call.edits().map(|(path, _)| from_root(path)).collect();
+            event.call.edits().map(|(path, _)| from_root(project, path)).collect();
         let others = written.into_iter().filter(|path| record.path.as_ref() != Some(path));
         record.changed = others.take(MAX_CHANGED).collect();
     }
@@ -69,7 +69,7 @@ pub(crate) fn of_call(event: &HookEvent, project: &Project, kind: RecordKind) ->
 /// The client's process, if that has started this hook. Only it is known to last as long as the session.
 pub(crate) fn client_process(event: &HookEvent, project: &Project) -> Option<u32> {
     let own = harnesskit_hook::clients::DEFAULT.session_id(project.environment());
-    harnesskit_base::process::parent().filter(|_| own.is_some() && own == event.session_id)
+    if own.is_some() && own == event.session_id { harnesskit_base::process::parent() } else { None }
 }
 
 /// The call in a few words, as a step names it.
@@ -80,17 +80,18 @@ pub(crate) fn label(event: &HookEvent, project: &Project) -> String {
 
 /// A here-string is a file's content as a rule, which the log leaves out.
 fn without_here_strings(command: &str) -> String {
-    let mut closer: Option<&str> = None;
-    let kept = command.lines().filter(|line| {
-        closer.take_if(|closer| line.starts_with(*closer));
-        let is_inside = closer.is_some();
-        let opened = [("@'", "'@"), ("@\"", "\"@")]
-            .into_iter()
-            .find(|(open, _)| line.trim_end().ends_with(open));
-        closer = closer.or(opened.map(|(_, close)| close));
-        !is_inside
-    });
-    kept.collect::<Vec<_>>().join("\n")
+    const QUOTES: [(&str, &str); 2] = [("@'", "'@"), ("@\"", "\"@")];
+    let mut kept = Vec::new();
+    let mut awaited_end: Option<&str> = None;
+    for line in command.lines() {
+        if awaited_end.is_some_and(|end| !line.starts_with(end)) {
+            continue;
+        }
+        kept.push(line);
+        awaited_end =
+            QUOTES.iter().find(|(start, _)| line.trim_end().ends_with(start)).map(|(_, end)| *end);
+    }
+    kept.join("\n")
 }
 
 /// A line that is too long keeps the start of each of its commands, so that none goes missing.
@@ -99,16 +100,21 @@ fn shortened(command: &str) -> String {
     if line.chars().count() <= MAX_COMMAND {
         return line;
     }
-    let start = |(part, after): (&str, &str)| {
-        let plain = part.split(['"', '\'', '`', '(', '<', '\\']).next().unwrap_or_default();
-        let kept =
-            if part.len() <= 80 { part.into() } else { text::clip(&format!("{plain}…"), 80) };
-        format!("{kept} {after} ")
-    };
-    text::clip(
-        harnesskit_shell::split(&line).into_iter().map(start).collect::<String>().trim_end(),
-        MAX_COMMAND,
-    )
+    let mut starts = String::new();
+    for (part, separator) in harnesskit_shell::split(&line) {
+        starts += &format!("{} {separator} ", start_of(part));
+    }
+    text::clip(starts.trim_end(), MAX_COMMAND)
+}
+
+/// A long command is cut before its first quote, so that none is left open.
+fn start_of(command: &str) -> String {
+    const MAX_START: usize = 80;
+    if command.len() <= MAX_START {
+        return command.into();
+    }
+    let plain = command.split(['"', '\'', '`', '(', '<', '\\']).next().unwrap_or(command);
+    text::clip(&format!("{plain}…"), MAX_START)
 }
 
 /// Adds the effects of `command`, which was read as `script`, and returns them.
@@ -120,12 +126,13 @@ pub(crate) fn add_effects(
 ) -> Effects {
     let mut effects = effects::summarize(script, root);
     if let Some(tests) = &mut effects.tests {
-        (tests.runner, tests.folder) = (text::excerpt(&tests.runner, 80), field(&tests.folder));
+        tests.runner = text::excerpt(&tests.runner, 80);
+        tests.folder = field(&tests.folder);
     }
     // Plain words that are logged whole are their own description.
     let is_plain =
         command.bytes().all(|byte| byte.is_ascii_alphanumeric() || b" -_./:=".contains(&byte));
-    let is_lowered = script.commands.iter().any(|it| it.typed.is_some());
+    let is_lowered = script.commands.iter().any(|command| command.typed.is_some());
     if !is_plain || is_lowered || record.command.as_deref() != Some(command) {
         record.effects = Some(effects.clone());
     }
@@ -142,7 +149,10 @@ pub(crate) fn add_outcome(
 ) {
     record.ok = Some(!failed);
     let command = record.command.as_deref();
-    let Some(output) = (failed || command.is_some()).then(output).flatten() else { return };
+    if !failed && command.is_none() {
+        return;
+    }
+    let Some(output) = output() else { return };
     (record.exit_code, record.error) =
         error_line::from_call((command, effects), failed, &output, &root.to_string_lossy());
 }

@@ -45,8 +45,7 @@ pub(crate) struct SystemFacts<'a> {
     /// The client's id for that session's turn.
     prompt_id: Option<String>,
     for_rules: Option<ForRules>,
-    /// Until when git is asked, and until when anything is.
-    deadlines: Cell<(Instant, Instant)>,
+    deadlines: Cell<Deadlines>,
     has_asked_git: Cell<bool>,
     home: OnceCell<Option<PathBuf>>,
     real_paths: RefCell<BTreeMap<PathBuf, PathBuf>>,
@@ -82,10 +81,11 @@ fn keep_users_work(asker: Asker, top: &Path, files: &mut Vec<PathBuf>, removal: 
 }
 
 fn can_spare(asker: Option<Asker>, repo: &Repo, dropped: Dropped, deadline: Instant) -> bool {
-    let is_scratch =
-        |asker| timeline_of(&repo.top).is_some_and(|it| it.are_scratch(asker, repo, dropped));
-    harnesskit_timeline::is_in_other_commits(repo, dropped, deadline)
-        || asker.is_some_and(is_scratch)
+    if harnesskit_timeline::is_in_other_commits(repo, dropped, deadline) {
+        return true;
+    }
+    let Some(asker) = asker else { return false };
+    timeline_of(&repo.top).is_some_and(|timeline| timeline.are_scratch(asker, repo, dropped))
 }
 
 /// Without it, all counts as the user's work.
@@ -102,10 +102,9 @@ pub(crate) fn shell_start(project: &Project) -> Start {
 
 /// The same for the shell that the event's client starts.
 pub(crate) fn shell_start_for(event: &HookEvent, project: &Project) -> Start {
-    match event.client.and_then(clients::named).is_some_and(|client| client.always_runs_bash()) {
-        true => shell_start(project).in_bash(),
-        false => shell_start(project),
-    }
+    let start = shell_start(project);
+    let client = event.client.and_then(clients::named);
+    if client.is_some_and(|client| client.always_runs_bash()) { start.in_bash() } else { start }
 }
 
 /// Reads the shell text of a call, in the dialect of its tool.
@@ -114,9 +113,18 @@ pub(crate) fn read_call(call: &Call, start: &Start) -> Script {
     harnesskit_shell::read_as(dialect, call.command().unwrap_or_default(), start)
 }
 
-fn for_verdict() -> (Instant, Instant) {
-    let now = Instant::now();
-    (now + GIT_DEADLINE, now + DEADLINE)
+/// Until when one verdict's questions are answered.
+#[derive(Clone, Copy)]
+struct Deadlines {
+    git: Instant,
+    all: Instant,
+}
+
+impl Deadlines {
+    fn from_now() -> Self {
+        let now = Instant::now();
+        Self { git: now + GIT_DEADLINE, all: now + DEADLINE }
+    }
 }
 
 impl<'a> SystemFacts<'a> {
@@ -134,7 +142,7 @@ impl<'a> SystemFacts<'a> {
     /// The same for the call of a hook's event.
     pub(crate) fn for_event(project: &'a Project, event: &HookEvent) -> Self {
         // A subagent may outlast its turn.
-        let prompt_id = event.prompt_id.clone().filter(|_| event.agent_id.is_none());
+        let prompt_id = if event.agent_id.is_none() { event.prompt_id.clone() } else { None };
         Self { prompt_id, ..Self::new(project, Some(log::session_id(event))) }
     }
 
@@ -143,8 +151,11 @@ impl<'a> SystemFacts<'a> {
     }
 
     fn asker(&self) -> Option<Asker<'_>> {
-        let (session, prompt_id) = (self.session.as_deref()?, self.prompt_id.as_deref());
-        Some(Asker { session, prompt_id, deadline: self.deadlines.get().0 })
+        Some(Asker {
+            session: self.session.as_deref()?,
+            prompt_id: self.prompt_id.as_deref(),
+            deadline: self.deadlines.get().git,
+        })
     }
 
     /// The disk and git alone, for a caller that runs no rule.
@@ -156,7 +167,7 @@ impl<'a> SystemFacts<'a> {
             session: None,
             prompt_id: None,
             for_rules: None,
-            deadlines: Cell::new(for_verdict()),
+            deadlines: Cell::new(Deadlines::from_now()),
             has_asked_git: Cell::new(false),
             home: OnceCell::new(),
             real_paths: RefCell::new(known.collect()),
@@ -171,7 +182,7 @@ impl<'a> SystemFacts<'a> {
 
     /// Gives the next verdict its own time, and says whether the last one asked git.
     pub(crate) fn restart(&self) -> bool {
-        self.deadlines.set(for_verdict());
+        self.deadlines.set(Deadlines::from_now());
         if self.real_paths.borrow().len() + self.answers.borrow().len() > MAX_REMEMBERED {
             self.real_paths.take();
             self.answers.take();
@@ -181,10 +192,22 @@ impl<'a> SystemFacts<'a> {
     }
 
     fn ask(&self, repo: &Repo, args: &[&str]) -> Result<Vec<u8>, GitError> {
-        let left = self.deadlines.get().0.checked_duration_since(Instant::now());
+        let left = self.deadlines.get().git.checked_duration_since(Instant::now());
         repo.exchange(args, None, left.ok_or(GitError::Silent)?)
     }
 
+    fn ask_status(&self, repo: &Repo) -> Status {
+        let mut changes = StatusEntry::parse(self.ask(repo, StatusEntry::STATUS)?);
+        // Git on macOS composes accents, and the disk may not.
+        for change in changes.iter_mut().filter(|change| !change.path.is_ascii()).take(MAX_RESPELT)
+        {
+            change.file = self.listings.on_disk(&repo.top, &change.file);
+        }
+        changes.sort_by(|a, b| a.file.cmp(&b.file));
+        Ok(changes.into())
+    }
+
+    /// The path without links or `..`, also where its end does not exist. `links` have been followed so far.
     fn resolve(&self, path: &Path, links: usize) -> PathBuf {
         if let Some(known) = self.real_paths.borrow().get(path) {
             return known.clone();
@@ -225,10 +248,12 @@ impl<'a> SystemFacts<'a> {
 }
 
 fn kind(of: fs::FileType) -> FileKind {
-    match (of.is_symlink(), of.is_dir()) {
-        (true, _) => FileKind::Link,
-        (_, true) => FileKind::Folder,
-        _ => FileKind::File,
+    if of.is_symlink() {
+        FileKind::Link
+    } else if of.is_dir() {
+        FileKind::Folder
+    } else {
+        FileKind::File
     }
 }
 
@@ -283,18 +308,8 @@ impl Facts for SystemFacts<'_> {
 
     fn status(&self, repo: &Repo) -> Status {
         self.has_asked_git.set(true);
-        let ask = || {
-            let mut changes = StatusEntry::parse(self.ask(repo, StatusEntry::STATUS)?);
-            // Git on macOS composes accents, and the disk may not.
-            for change in
-                changes.iter_mut().filter(|change| !change.path.is_ascii()).take(MAX_RESPELT)
-            {
-                change.file = self.listings.on_disk(&repo.top, &change.file);
-            }
-            changes.sort_by(|a, b| a.file.cmp(&b.file));
-            Ok(changes.into())
-        };
-        self.statuses.borrow_mut().entry(repo.top.clone()).or_insert_with(ask).clone()
+        let mut statuses = self.statuses.borrow_mut();
+        statuses.entry(repo.top.clone()).or_insert_with(|| self.ask_status(repo)).clone()
     }
 
     fn git(&self, repo: &Repo, args: &[&str]) -> Result<String, GitError> {
@@ -316,18 +331,20 @@ impl Facts for SystemFacts<'_> {
     }
 
     fn sessions(&self) -> &[Session] {
-        let read = |own: &String| sessions::recent(self.project, own);
-        self.sessions.get_or_init(|| self.session.as_ref().map(read).unwrap_or_default())
+        self.sessions.get_or_init(|| match &self.session {
+            Some(own) => sessions::recent(self.project, own),
+            None => Vec::new(),
+        })
     }
 
     fn is_alone(&self) -> bool {
-        let look = |own: &String| sessions::is_alone(self.project, own);
-        *self.is_alone.get_or_init(|| self.session.as_ref().is_none_or(look))
+        let Some(own) = &self.session else { return true };
+        *self.is_alone.get_or_init(|| sessions::is_alone(self.project, own))
     }
 
     fn test_commands(&self, config: &Config) -> &[String] {
-        let find = |rules: ForRules| (rules.test_commands)(self.project, config);
-        self.test_commands.get_or_init(|| self.for_rules.map(find).unwrap_or_default())
+        let Some(rules) = self.for_rules else { return &[] };
+        self.test_commands.get_or_init(|| (rules.test_commands)(self.project, config))
     }
 
     fn was_told_of(&self, id: &str) -> bool {
@@ -356,7 +373,7 @@ impl Facts for SystemFacts<'_> {
     }
 
     fn can_spare(&self, repo: &Repo, dropped: Dropped) -> bool {
-        let deadline = self.deadlines.get().0;
+        let deadline = self.deadlines.get().git;
         self.for_rules.is_some_and(|rules| (rules.can_spare)(self.asker(), repo, dropped, deadline))
     }
 
@@ -369,22 +386,30 @@ impl Facts for SystemFacts<'_> {
     }
 
     fn is_known(&self, destination: &Destination) -> bool {
+        // If the list cannot be read, the user is asked again.
         let approved = destinations::approved(self.project).unwrap_or_default();
         approved.contains_key(&destination.name.to_lowercase())
             || destinations::is_in_allow_rules(self.project, &destination.in_rules)
     }
 
     fn own_commands(&self) -> Vec<String> {
-        let records = self.session.iter().flat_map(|it| log::records(&log::file(self.project, it)));
-        records.filter(|it| it.kind == log::RecordKind::Tool).filter_map(|it| it.command).collect()
+        let Some(session) = &self.session else { return Vec::new() };
+        log::records(&log::file(self.project, session))
+            .into_iter()
+            .filter(|record| record.kind == log::RecordKind::Tool)
+            .filter_map(|record| record.command)
+            .collect()
     }
 
     fn is_masked(&self, name: &str) -> bool {
-        let read = |session| {
-            state::read::<BTreeSet<String>>(&known_secrets::masks_file(self.project, session))
-        };
-        self.session.iter().any(|session| read(session).contains(name))
-            || known_secrets::load_all(self.project).has_name(name)
+        if let Some(session) = &self.session {
+            let masks: BTreeSet<String> =
+                state::read(&known_secrets::masks_file(self.project, session));
+            if masks.contains(name) {
+                return true;
+            }
+        }
+        known_secrets::load_all(self.project).has_name(name)
     }
 
     fn is_merging(&self, repo: &Repo) -> bool {
@@ -392,6 +417,6 @@ impl Facts for SystemFacts<'_> {
     }
 
     fn is_late(&self) -> bool {
-        Instant::now() >= self.deadlines.get().1
+        Instant::now() >= self.deadlines.get().all
     }
 }

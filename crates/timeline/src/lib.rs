@@ -65,9 +65,7 @@ pub use error::Error;
 pub use git::Ignored;
 pub use id::Id;
 pub use limits::{Exclude, Limits};
-pub use loss::{
-    Audience, LossKind, LossKind as Fate, Lost, LostHistory, LostRef, is_in_other_commits,
-};
+pub use loss::{Audience, LossKind, Lost, LostHistory, LostRef, is_in_other_commits};
 pub use migrate::{has_earlier_stores, migrate};
 pub use owner::{Asker, OthersEdit};
 pub use restore::{

@@ -1,6 +1,6 @@
 //! The `--scope` and `--agent` options, and the files that they stand for.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::ValueEnum;
@@ -47,8 +47,14 @@ impl Scope {
     /// The scopes whose hooks run here. A set-up for the team fills the local file too.
     pub(super) fn set_up(project: &Project) -> Vec<Self> {
         let is_set_up = |scope: &Self| Agent::all().any(|agent| scope.has_hooks(project, agent));
-        let own = [Self::Project, Self::Local].into_iter().find(is_set_up);
-        own.into_iter().chain(Some(Self::User).filter(is_set_up)).collect()
+        let mut scopes = Vec::new();
+        if let Some(own) = [Self::Project, Self::Local].into_iter().find(is_set_up) {
+            scopes.push(own);
+        }
+        if is_set_up(&Self::User) {
+            scopes.push(Self::User);
+        }
+        scopes
     }
 
     pub(super) fn config_file(self, project: &Project) -> Result<PathBuf> {
@@ -64,25 +70,26 @@ impl Scope {
     /// Where the client reads the hooks of this scope.
     pub(super) fn hook_files(self, project: &Project, agent: Agent) -> Vec<HookFile> {
         // Claude Code reads only its local file in subfolders and worktrees, so a project has both.
-        let local = agent
-            .is_default()
-            .then(|| HookFile { agent, path: project.checkout().join(settings::LOCAL_FILE) });
+        let local = || HookFile { agent, path: project.checkout().join(settings::LOCAL_FILE) };
         match self {
-            Self::Project => [agent.project_file(project)].into_iter().chain(local).collect(),
-            Self::Local => vec![local.unwrap_or_else(|| agent.project_file(project))],
+            Self::Project if agent.is_default() => vec![agent.project_file(project), local()],
+            Self::Local if agent.is_default() => vec![local()],
+            Self::Project | Self::Local => vec![agent.project_file(project)],
             Self::User => Vec::from_iter(agent.user_file(project)),
         }
     }
 
     /// Whether a set-up of this scope has registered the hooks with the client.
     pub(super) fn has_hooks(self, project: &Project, agent: Agent) -> bool {
-        self.hook_files(project, agent).first().is_some_and(|file| {
-            // The other clients have one file for both of a project's scopes.
-            let is_local =
-                || Excludes::of(project).is_some_and(|excludes| excludes.has(&file.path));
-            file.registered().is_some()
-                && (agent.is_default() || self == Self::User || is_local() == (self == Self::Local))
-        })
+        let files = self.hook_files(project, agent);
+        let Some(file) = files.first().filter(|file| file.registered().is_some()) else {
+            return false;
+        };
+        if agent.is_default() || self == Self::User {
+            return true;
+        }
+        // The other clients have one file for both of a project's scopes.
+        Excludes::has_in(project, &file.path) == (self == Self::Local)
     }
 
     /// The files that can hold this scope's instructions for Claude Code.
@@ -97,10 +104,6 @@ impl Scope {
         agents: &[Agent],
         claudes: &str,
     ) -> Vec<PathBuf> {
-        let real = |path: &PathBuf| {
-            let target = path.read_link().map_or(path.clone(), |target| project.root.join(target));
-            spelling::real(&target).unwrap_or(target)
-        };
         let mut files: Vec<PathBuf> = Vec::new();
         for agent in agents {
             let file = if agent.is_default() {
@@ -109,10 +112,17 @@ impl Scope {
                 agents_md::file_for(project, *agent, agents)
             };
             let Some(file) = file else { continue };
-            if !files.iter().any(|known| real(known) == real(&file)) {
+            if !files.iter().any(|known| link_target(project, known) == link_target(project, &file))
+            {
                 files.push(file);
             }
         }
         files
     }
+}
+
+/// The real path of a file in the project's root, even of a link to a file that is yet to be made.
+fn link_target(project: &Project, path: &Path) -> PathBuf {
+    let target = path.read_link().map_or(path.to_owned(), |target| project.root.join(target));
+    spelling::real(&target).unwrap_or(target)
 }

@@ -46,46 +46,16 @@ pub(super) struct Options {
 pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
     let consent = options.consent;
     let plan = plan(project, options);
-    let data = match (options.purge, options.scope) {
-        (false, scope) if options.erase_copies => copies(project, scope),
-        (false, _) => Vec::new(),
-        (true, Scope::User) => purge::of_user(project),
-        (true, scope) => purge::of_project(project, scope == Scope::Project),
-    };
-    let applied = match data.is_empty() {
-        true => consent.review(project, &plan)?,
-        false => review_purge(project, &plan, &data, consent)?,
+    let data = data_to_erase(project, options);
+    let applied = if data.is_empty() {
+        consent.review(project, &plan)?
+    } else {
+        review_purge(project, &plan, &data, consent)?
     };
     if applied {
-        plan.apply(project)?;
-        plan.changes.iter().for_each(|change| receipt::discard(&change.path));
-        if options.purge {
-            remove_data(project, options.scope, &data)?;
-        } else if options.erase_copies {
-            // Taking the hooks out has just made a backup.
-            erase(&copies(project, options.scope))?;
-        }
-        let removed = plan.changes.iter().filter(|change| change.after.is_none());
-        for path in removed.map(|change| &change.path).chain(data.iter().map(|data| &data.path)) {
-            remove_empty_folders(project, path);
-        }
-    }
-    if applied && !consent.json {
-        say!(
-            "{}",
-            match (plan.changes.is_empty() && data.is_empty(), options.purge) {
-                (true, _) => "This scope has nothing of HarnessKit's to remove.",
-                (false, true) => "Removed, with the data.",
-                (false, false) => "Removed. Your config, features, notes and logs are kept.",
-            }
-        );
-        if options.agent.is_empty() {
-            name_what_stays(project, options.scope);
-            offer_to_erase(project, options)?;
-            say!(
-                "Other projects may use the binaries in {}; delete that folder once none does.",
-                project.name(&binaries::folder()?)
-            );
+        apply(project, options, &plan, &data)?;
+        if !consent.json {
+            sum_up(project, options, &plan, &data)?;
         }
     }
     let mut extra = json!({"copies": copies(project, options.scope)});
@@ -93,6 +63,55 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
         extra["data"] = json!(data);
     }
     Ok(consent.conclude(project, &plan, applied, extra))
+}
+
+fn data_to_erase(project: &Project, options: &Options) -> Vec<Data> {
+    if options.purge && options.scope == Scope::User {
+        purge::of_user(project)
+    } else if options.purge {
+        let with_shared = options.scope == Scope::Project;
+        purge::of_project(project, with_shared)
+    } else if options.erase_copies {
+        copies(project, options.scope)
+    } else {
+        Vec::new()
+    }
+}
+
+fn apply(project: &Project, options: &Options, plan: &Plan, data: &[Data]) -> Result<()> {
+    plan.apply(project)?;
+    for change in &plan.changes {
+        receipt::discard(&change.path);
+    }
+    if options.purge {
+        remove_data(project, options.scope, data)?;
+    } else if options.erase_copies {
+        // Taking the hooks out has just made a backup.
+        erase(&copies(project, options.scope))?;
+    }
+    for path in removed_files(plan).iter().chain(data.iter().map(|data| &data.path)) {
+        remove_empty_folders(project, path);
+    }
+    Ok(())
+}
+
+fn sum_up(project: &Project, options: &Options, plan: &Plan, data: &[Data]) -> Result<()> {
+    if plan.changes.is_empty() && data.is_empty() {
+        say!("This scope has nothing of HarnessKit's to remove.");
+    } else if options.purge {
+        say!("Removed, with the data.");
+    } else {
+        say!("Removed. Your config, features, notes and logs are kept.");
+    }
+    if options.agent.is_empty() {
+        name_what_stays(project, options.scope);
+        offer_to_erase(project, options)?;
+        say!(
+            "Other projects may use the binaries in {}; delete that folder once none does.",
+            project.name(&binaries::folder()?)
+        );
+    }
+    Ok(())
 }
 
 fn copies(project: &Project, scope: Scope) -> Vec<Data> {
@@ -150,84 +169,155 @@ fn name_what_stays(project: &Project, scope: Scope) {
 }
 
 fn plan(project: &Project, options: &Options) -> Plan {
-    let (scope, root, mut plan) = (options.scope, &project.root, Plan::default());
-    let (mut going, mut staying): (Vec<Agent>, Vec<Agent>) =
-        Agent::all().partition(|agent| options.agent.is_empty() || options.agent.contains(agent));
-    staying.retain(|agent| scope.has_hooks(project, *agent));
-    going.retain(|agent| {
-        scope != Scope::Local || agent.is_default() || scope.has_hooks(project, *agent)
-    });
-    let is_last = scope != Scope::Project || !is_set_up_elsewhere(project);
-    let local = project.checkout().join(settings::LOCAL_FILE);
-    // A local set-up has changed no file that git tracks.
-    let is_ours = |path: &Path| scope != Scope::Local || !git_files::is_tracked(project, path);
-    for file in going.iter().flat_map(|agent| scope.hook_files(project, *agent)) {
-        let is_needed = file.path == local && !is_last;
-        if !is_needed
-            && (file.agent.is_default() || (file.registered().is_some() && is_ours(&file.path)))
-        {
-            plan.edit(&file.path, |text| text.map_or(Ok(None), |text| file.remove(text)));
-        }
-    }
-    if scope == Scope::User {
+    let removal = Removal::new(project, options);
+    let mut plan = Plan::default();
+    removal.hooks(&mut plan);
+    if options.scope == Scope::User {
         return plan;
     }
-    let places = scope.claude_places();
-    let mut instructions = Scope::instruction_files(project, &going, places.usual);
-    for agent in going.iter().filter(|agent| agent.setup.instructions == AGENTS) {
-        let files = agents_md::other_files(project, *agent).into_iter().chain([root.join(AGENTS)]);
-        for file in files.filter(|file| file.parent() == Some(root)) {
-            if scope.has_hooks(project, *agent)
-                && !instructions.iter().any(|known| real(known) == real(&file))
-            {
-                instructions.push(file);
-            }
-        }
-    }
-    let has_claude = going.iter().any(|agent| agent.is_default());
-    if has_claude {
-        instructions.push(root.join(places.rules));
-    }
-    if has_claude && scope == Scope::Project {
-        instructions.extend([FOR_USER.usual, FOR_USER.rules].map(|name| root.join(name)));
-    }
-    // Where Claude Code has no block of its own, it reads the one in `AGENTS.md`.
-    let mut claudes = [places.usual, places.rules].into_iter();
-    let claudes =
-        claudes.find(|name| claude_md::has_instructions(&root.join(name))).unwrap_or(AGENTS);
-    let still_read: Vec<PathBuf> = Scope::instruction_files(project, &staying, claudes)
-        .iter()
-        .map(|file| real(file))
-        .collect();
-    for path in instructions
-        .iter()
-        .filter(|path| has_block(path) && !still_read.contains(&real(path)) && is_ours(path))
-    {
-        plan.edit(path, |text| MARKDOWN.set(path, text, None));
-    }
-    if scope == Scope::Project && has_claude {
-        git_files::set_block(&mut plan, &root.join(".claudeignore"), None);
-        // Local settings that the user has made since must stay out of git.
-        if !local.exists() || removed_files(&plan).contains(&local) {
-            let top = project.repo.as_ref().map_or(root, |repo| &repo.top);
-            git_files::set_block(&mut plan, &top.join(".gitignore"), None);
-        }
-    }
-    if scope == Scope::Project && staying.is_empty() {
-        plan.edit(&root.join(".harnesskit/detected.json"), |_| Ok(None));
-        git_files::set_merging(&mut plan, project, false);
-        let in_git = |path: &Path| {
-            project.repo.as_ref().is_some_and(|repo| path.starts_with(&repo.common_dir))
-        };
-        plan.changes.retain(|change| is_last || !in_git(&change.path));
+    removal.instructions(&mut plan);
+    if options.scope == Scope::Project {
+        removal.team_files(&mut plan);
     }
     // A file of one of these names that the user makes later is not to be hidden from git.
     let mut gone = removed_files(&plan);
     if options.purge {
-        gone.extend([progress::FEATURES, progress::PROGRESS].map(|name| root.join(name)));
+        gone.extend([progress::FEATURES, progress::PROGRESS].map(|name| project.root.join(name)));
     }
-    Excludes::of(project).into_iter().for_each(|excludes| excludes.remove(&mut plan, &gone));
+    if let Some(excludes) = Excludes::of(project) {
+        excludes.remove(&mut plan, &gone);
+    }
     plan
+}
+
+/// Plans the removal of some clients' set-up from one scope.
+struct Removal<'a> {
+    project: &'a Project,
+    scope: Scope,
+    going: Vec<Agent>,
+    /// The clients that have the hooks, and keep them.
+    staying: Vec<Agent>,
+    /// No other project needs the files that a checkout's projects share.
+    is_last: bool,
+    local_settings: PathBuf,
+}
+
+impl<'a> Removal<'a> {
+    fn new(project: &'a Project, options: &Options) -> Self {
+        let scope = options.scope;
+        let (mut going, mut staying): (Vec<Agent>, Vec<Agent>) = Agent::all()
+            .partition(|agent| options.agent.is_empty() || options.agent.contains(agent));
+        staying.retain(|agent| scope.has_hooks(project, *agent));
+        if scope == Scope::Local {
+            // Another client's file may be the team's.
+            going.retain(|agent| agent.is_default() || scope.has_hooks(project, *agent));
+        }
+        Self {
+            project,
+            scope,
+            going,
+            staying,
+            is_last: scope != Scope::Project || !is_set_up_elsewhere(project),
+            local_settings: project.checkout().join(settings::LOCAL_FILE),
+        }
+    }
+
+    fn includes_claude(&self) -> bool {
+        self.going.iter().any(|agent| agent.is_default())
+    }
+
+    /// A local set-up has changed no file that git tracks.
+    fn may_have_changed(&self, path: &Path) -> bool {
+        self.scope != Scope::Local || !git_files::is_tracked(self.project, path)
+    }
+
+    fn hooks(&self, plan: &mut Plan) {
+        for file in self.going.iter().flat_map(|agent| self.scope.hook_files(self.project, *agent))
+        {
+            if file.path == self.local_settings && !self.is_last {
+                continue;
+            }
+            if file.agent.is_default()
+                || (file.registered().is_some() && self.may_have_changed(&file.path))
+            {
+                plan.edit(&file.path, |text| text.map_or(Ok(None), |text| file.remove(text)));
+            }
+        }
+    }
+
+    fn instructions(&self, plan: &mut Plan) {
+        let still_read = self.files_still_read();
+        for path in self.files_with_possible_block() {
+            if has_block(&path)
+                && !still_read.contains(&real(&path))
+                && self.may_have_changed(&path)
+            {
+                plan.edit(&path, |text| MARKDOWN.set(&path, text, None));
+            }
+        }
+    }
+
+    /// Each file into which `init` may have put the block for a client that goes.
+    fn files_with_possible_block(&self) -> Vec<PathBuf> {
+        let Self { project, scope, .. } = *self;
+        let root = &project.root;
+        let places = scope.claude_places();
+        let mut files = Scope::instruction_files(project, &self.going, places.usual);
+        for &agent in &self.going {
+            if agent.setup.instructions != AGENTS || !scope.has_hooks(project, agent) {
+                continue;
+            }
+            for file in
+                agents_md::other_files(project, agent).into_iter().chain([root.join(AGENTS)])
+            {
+                if file.parent() == Some(root)
+                    && !files.iter().any(|known| real(known) == real(&file))
+                {
+                    files.push(file);
+                }
+            }
+        }
+        if self.includes_claude() {
+            files.push(root.join(places.rules));
+            if scope == Scope::Project {
+                files.extend([FOR_USER.usual, FOR_USER.rules].map(|name| root.join(name)));
+            }
+        }
+        files
+    }
+
+    /// The real paths of the instructions for the clients that stay.
+    fn files_still_read(&self) -> Vec<PathBuf> {
+        let places = self.scope.claude_places();
+        // Where Claude Code has no block of its own, it reads the one in `AGENTS.md`.
+        let claudes = [places.usual, places.rules]
+            .into_iter()
+            .find(|name| claude_md::has_instructions(&self.project.root.join(name)))
+            .unwrap_or(AGENTS);
+        let files = Scope::instruction_files(self.project, &self.staying, claudes);
+        files.iter().map(|file| real(file)).collect()
+    }
+
+    /// The ignore files, what was detected, and the merge driver.
+    fn team_files(&self, plan: &mut Plan) {
+        let project = self.project;
+        let root = &project.root;
+        if self.includes_claude() {
+            git_files::set_block(plan, &root.join(".claudeignore"), None);
+            // Local settings that the user has made since must stay out of git.
+            if !self.local_settings.exists() || removed_files(plan).contains(&self.local_settings) {
+                let top = project.repo.as_ref().map_or(root, |repo| &repo.top);
+                git_files::set_block(plan, &top.join(".gitignore"), None);
+            }
+        }
+        if self.staying.is_empty() {
+            plan.edit(&root.join(".harnesskit/detected.json"), |_| Ok(None));
+            git_files::remove_merging(plan, project);
+            if !self.is_last {
+                plan.changes.retain(|change| !git_files::is_in_git_folder(project, &change.path));
+            }
+        }
+    }
 }
 
 /// Whether another project of this checkout, or the main checkout of this worktree, has the hooks.
@@ -291,5 +381,8 @@ fn remove_empty_folders(project: &Project, removed: &Path) {
     let above = removed.ancestors().skip(1);
     let inside =
         above.take_while(|folder| folder.starts_with(&project.root) && *folder != project.root);
-    inside.for_each(|folder| drop(std::fs::remove_dir(folder)));
+    for folder in inside {
+        // This fails for one that is not empty, which is to stay.
+        let _ = std::fs::remove_dir(folder);
+    }
 }

@@ -30,8 +30,8 @@ pub(super) fn note_question(event: &HookEvent, project: &Project, verdict: &Verd
 pub(super) fn note_answer(event: &HookEvent, project: &Project) -> Result<(), FileError> {
     let outcome = &event.outcome;
     // Some clients report a refusal as a failure, which has no exit code.
-    let has_run =
-        !outcome.failed || outcome.output.as_ref().is_some_and(|it| it.starts_with("Exit code"));
+    let has_run = !outcome.failed
+        || outcome.output.as_ref().is_some_and(|output| output.starts_with("Exit code"));
     let file = question_file(event, project);
     if !has_run || !file.exists() {
         return Ok(());

@@ -11,6 +11,7 @@ use harnesskit_project::Project;
 use harnesskit_project::client_settings::{self, ClientSettings};
 use harnesskit_project::config::Action;
 use harnesskit_project::log::{self, Record, RecordKind};
+use serde_json::Value;
 
 const RULE: &str = "harness_tamper";
 
@@ -27,8 +28,9 @@ pub(super) fn judge(event: &HookEvent, project: &Project) -> Reply {
         Action::Ask | Action::Block => Action::Block,
     };
     let mut record = Record::of_session(event, project, RecordKind::Verdict, None);
-    (record.action, record.rules, record.path) =
-        (Some(action), vec![RULE.into()], Some(file.clone()));
+    record.action = Some(action);
+    record.rules = vec![RULE.into()];
+    record.path = Some(file.clone());
     let change = format!("the change to {file} switches the guard off");
     let reply = match action {
         Action::Warn => {
@@ -49,6 +51,7 @@ pub(super) fn judge(event: &HookEvent, project: &Project) -> Reply {
 }
 
 fn switches_off(project: &Project, file: &Path) -> bool {
+    // A file that is gone or broken gives the client no settings.
     let now = client_settings::read(file).ok().flatten().unwrap_or_default();
     if settings::disables_hooks(&now) {
         return true;
@@ -57,14 +60,16 @@ fn switches_off(project: &Project, file: &Path) -> bool {
     if settings::is_plugin_hook(project.environment()) {
         return loaded.plugin_switch() == Some(false);
     }
-    // The event comes after the change, so the old content has to be found elsewhere.
-    let committed = || {
-        let repo = Repo::containing(file)?;
-        let name = format!("HEAD:{}", spelling::for_shell(file.strip_prefix(&repo.top).ok()?));
-        settings::parse(&repo.run(&["show", &name], Duration::from_secs(1)).ok()?).ok()
-    };
-    !settings::guards_calls(&now)
-        && !loaded.each().any(settings::guards_calls)
-        && (crate::setup::receipt::covers(file)
-            || committed().is_some_and(|it| settings::guards_calls(&it)))
+    if settings::guards_calls(&now) || loaded.each().any(settings::guards_calls) {
+        return false;
+    }
+    // The event comes after the change, so only our receipt or git can tell that the file had the guard.
+    crate::setup::receipt::covers(file)
+        || committed_settings(file).is_some_and(|before| settings::guards_calls(&before))
+}
+
+fn committed_settings(file: &Path) -> Option<Value> {
+    let repo = Repo::containing(file)?;
+    let name = format!("HEAD:{}", spelling::for_shell(file.strip_prefix(&repo.top).ok()?));
+    settings::parse(&repo.run(&["show", &name], Duration::from_secs(1)).ok()?).ok()
 }

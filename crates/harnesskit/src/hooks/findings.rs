@@ -5,7 +5,7 @@ use harnesskit_base::text;
 use harnesskit_checks::breaches::{self, Breach};
 use harnesskit_checks::history::{Past, with_history};
 use harnesskit_hook::{HookEvent, Reply};
-use harnesskit_project::config::Config;
+use harnesskit_project::config::{Config, CustomRule};
 use harnesskit_project::log::{self, Record, RecordKind};
 use harnesskit_project::{Project, state};
 use harnesskit_timeline::CallRef;
@@ -14,18 +14,25 @@ use crate::record;
 
 /// How many breaches of one call are named.
 const MAX_BREACHES: usize = 5;
+/// For how many groups of failing tests the past is told.
+const MAX_PASTS: usize = 3;
 
 /// One line on the tests that have failed in this call, as far as it is known and has not been said.
 pub(super) fn past_of_tests(project: &Project, call: &Record) -> Option<String> {
-    call.test_result.as_ref().filter(|result| !result.failing.is_empty())?;
-    let (record, session) = (log::test_record(project, &project.root), &call.session_id);
+    if call.test_result.as_ref().is_none_or(|result| result.failing.is_empty()) {
+        return None;
+    }
+    let record = log::test_record(project, &project.root);
+    let session = &call.session_id;
     let mut failing = record.failing();
     failing.retain(|test| test.latest.time == call.time && test.latest.session_id == *session);
     failing.retain(|test| test.first.time < call.time || record.last_pass(test).is_some());
     failing.retain(|test| {
         state::is_first(project, session, &format!("past of {} {}", test.name(), test.first.time))
     });
-    failing.first()?;
+    if failing.is_empty() {
+        return None;
+    }
     let mut groups: Vec<(Past, Vec<&str>)> = Vec::new();
     with_history(project, |history| {
         let first_edit = history.first_edit(session);
@@ -37,26 +44,29 @@ pub(super) fn past_of_tests(project: &Project, call: &Record) -> Option<String> 
             }
         }
     });
-    let sentence = |(past, names): &(Past, Vec<&str>)| match past {
+    if groups.is_empty() {
+        return None;
+    }
+    let sentences: Vec<String> = groups
+        .iter()
+        .take(MAX_PASTS)
+        .map(|(past, tests)| describe_past(project, past, tests))
+        .collect();
+    Some(format!("HarnessKit: {}", sentences.join(" ")))
+}
+
+fn describe_past(project: &Project, past: &Past, tests: &[&str]) -> String {
+    let tests = text::few(tests);
+    match past {
         Past::FailedBefore(time) => {
-            format!(
-                "{} already failed before this session's edits ({}).",
-                text::few(names),
-                text::ago(*time)
-            )
+            format!("{tests} already failed before this session's edits ({}).", text::ago(*time))
         }
         Past::LastPassed(time, files) => {
             let files: Vec<String> = files.iter().map(|file| project.name(file)).collect();
             let changed = if files.is_empty() { "no code".into() } else { text::few(&files) };
-            format!(
-                "{} last passed {}; changed since: {changed}.",
-                text::few(names),
-                text::ago(*time)
-            )
+            format!("{tests} last passed {}; changed since: {changed}.", text::ago(*time))
         }
-    };
-    let sentences: Vec<String> = groups.iter().take(3).map(sentence).collect();
-    (!groups.is_empty()).then(|| format!("HarnessKit: {}", sentences.join(" ")))
+    }
 }
 
 /// Tells of the rules that a command has broken in a way that its text did not show.
@@ -67,7 +77,8 @@ pub(super) fn tell_breaches(
     call: &Record,
     reply: Reply,
 ) -> Reply {
-    let (session, label) = (&call.session_id, record::label(event, project));
+    let session = &call.session_id;
+    let label = record::label(event, project);
     let named =
         CallRef { session, agent: event.agent_id.as_deref(), client_id: None, command: &label };
     let Some((step, mut breaches)) = breaches::of_call(project, config, &named) else {
@@ -77,48 +88,57 @@ pub(super) fn tell_breaches(
     if breaches.is_empty() || !state::is_first(project, session, &format!("breaches of {step}")) {
         return reply;
     }
-    // The guard may have asked or warned, or the user may have made an exception.
-    let is_its_verdict = |record: &Record| {
-        record.kind == RecordKind::Verdict
-            && record.verdict_for == call.tool_use_id
-            && record.command == call.command
-    };
-    let verdict = log::records(&log::file(project, session)).into_iter().rfind(is_its_verdict);
-    let is_excused = |breach: &Breach| {
-        let mut exceptions = config.exceptions().map(|(it, _)| it).filter(|it| !it.has_expired());
-        verdict.as_ref().is_some_and(|it| it.rules.contains(&breach.rule.id))
-            || exceptions.any(|it| {
-                let is_for_file =
-                    breach.path.as_ref().is_some_and(|path| it.command == format!("Edit {path}"));
-                it.rule.eq_ignore_ascii_case(&breach.rule.id)
-                    && (is_for_file || label.contains(&it.command))
-            })
-    };
-    breaches.retain(|breach| !is_excused(breach));
+    // The guard may have asked or warned already.
+    if let Some(verdict) = verdict_on(project, call) {
+        breaches.retain(|breach| !verdict.rules.contains(&breach.rule.id));
+    }
+    breaches.retain(|breach| !has_exception(config, breach, &label));
     if breaches.is_empty() {
         return reply;
     }
-    let mut lines = Vec::new();
-    for rule in config.custom_rules() {
-        let own = breaches.iter().filter(|breach| breach.rule.id == rule.id);
-        let found: Vec<&str> = own.map(|breach| breach.what.as_str()).collect();
-        if !found.is_empty() {
-            let more = (found.len() > MAX_BREACHES)
-                .then(|| format!("; and {} more", found.len() - MAX_BREACHES));
-            let advice =
-                [&rule.why, &rule.instead].map(|it| it.as_deref().unwrap_or_default()).join(" ");
-            lines.push(format!(
-                "HarnessKit: this call has broken a rule of this project ({}): {}{}. {}",
-                text::one_line(&rule.id, 40),
-                found[..found.len().min(MAX_BREACHES)].join("; "),
-                more.unwrap_or_default(),
-                text::one_line(&advice, 400)
-            ));
-        }
-    }
+    let lines: Vec<String> =
+        config.custom_rules().filter_map(|rule| describe_breaches(rule, &breaches)).collect();
     let message = format!(
         "{}\nPut that right. `harnesskit diff {step}` shows the call's changes.",
         lines.join("\n")
     );
     reply.tell_model(&message).tell_user(&message)
+}
+
+fn verdict_on(project: &Project, call: &Record) -> Option<Record> {
+    log::records(&log::file(project, &call.session_id)).into_iter().rfind(|record| {
+        record.kind == RecordKind::Verdict
+            && record.verdict_for == call.tool_use_id
+            && record.command == call.command
+    })
+}
+
+/// Whether the user has made an exception for the breach's file, or for the call with this `label`.
+fn has_exception(config: &Config, breach: &Breach, label: &str) -> bool {
+    config.exceptions().any(|(exception, _)| {
+        let is_for_file =
+            breach.path.as_ref().is_some_and(|path| exception.command == format!("Edit {path}"));
+        !exception.has_expired()
+            && exception.rule.eq_ignore_ascii_case(&breach.rule.id)
+            && (is_for_file || label.contains(&exception.command))
+    })
+}
+
+/// One line on those `breaches` that are of this rule, if any are.
+fn describe_breaches(rule: &CustomRule, breaches: &[Breach]) -> Option<String> {
+    let own = breaches.iter().filter(|breach| breach.rule.id == rule.id);
+    let found: Vec<&str> = own.map(|breach| breach.what.as_str()).collect();
+    if found.is_empty() {
+        return None;
+    }
+    let mut named = found[..found.len().min(MAX_BREACHES)].join("; ");
+    if found.len() > MAX_BREACHES {
+        named += &format!("; and {} more", found.len() - MAX_BREACHES);
+    }
+    let advice = [&rule.why, &rule.instead].map(|part| part.as_deref().unwrap_or("")).join(" ");
+    Some(format!(
+        "HarnessKit: this call has broken a rule of this project ({}): {named}. {}",
+        text::one_line(&rule.id, 40),
+        text::one_line(&advice, 400)
+    ))
 }

@@ -35,9 +35,10 @@ pub fn main() -> ExitCode {
 }
 
 fn judge(event: &HookEvent, project: &Project) -> Answer {
-    let (call, config) = (event.call.readable()?, project.config());
-    let (facts, start) =
-        (SystemFacts::for_event(project, event), system_facts::shell_start_for(event, project));
+    let call = event.call.readable()?;
+    let config = project.config();
+    let facts = SystemFacts::for_event(project, event);
+    let start = system_facts::shell_start_for(event, project);
     let saves = is_on(&config);
     let verdict = Guard::new(&facts, &config, &start).predicting(saves).judge_call(call);
     let may_write = verdict.footprint.reach != Reach::Nothing;
@@ -45,7 +46,7 @@ fn judge(event: &HookEvent, project: &Project) -> Answer {
     if (may_write && call.command().is_some()) || !verdict.findings.is_empty() {
         known_secrets::load(event, project);
     }
-    explain(&config, &verdict);
+    debug_verdict(&config, &verdict);
     let checkpoint = timeline::before_call(event, project, &config, &verdict);
     if let Some(refusal) = checkpoint.refusal {
         return Ok(Reply::block(refusal));
@@ -61,8 +62,7 @@ fn judge(event: &HookEvent, project: &Project) -> Answer {
         approvals::note_question(event, project, &verdict);
     }
     if action != Action::Pass {
-        let record =
-            described(record::of_call(event, project, RecordKind::Verdict), action, &verdict);
+        let record = verdict_record(event, project, action, &verdict);
         if let Err(error) = log::append(project, &record) {
             reply = reply.tell_user(&format!("HarnessKit could not log this verdict: {error}"));
         }
@@ -120,38 +120,47 @@ fn allow_command(event: &HookEvent, project: &Project, verdict: &Verdict) -> Opt
     let is_alone = event.call.operations.len() == 1;
     let line =
         event.call.command().filter(|line| is_alone && harnesskit_shell::is_one_command(line));
-    let command = |finding: &Finding| {
-        if let Some(name) = &finding.destination {
-            return Some(format!("harnesskit destinations add {name}"));
-        }
-        let matched = finding.command.as_deref()?;
-        let excepted = match (line, matched.split_once(' ')) {
-            (Some(line), _) => line.to_owned(),
-            (_, Some((tool @ ("Read" | "Edit" | "Grep"), path))) => {
-                format!("{tool} {}", shlex::try_quote(project.short(path.as_ref()).to_str()?).ok()?)
-            }
-            _ => matched.to_owned(),
-        };
-        // An exception cannot hold a secret, nor a part that is only known when it runs.
-        let can_be_named = excepted.len() <= 500
-            && redact(&excepted) == excepted
-            && !excepted.contains(MASK)
-            && harnesskit_shell::is_one_command(&excepted);
-        let (quoted, today) = (shlex::try_quote(&excepted).ok()?, chrono::Utc::now().date_naive());
-        can_be_named.then(|| {
-            format!(
-                "harnesskit allow {} {quoted} --scope local --until {today} --why REASON",
-                finding.rule
-            )
-        })
-    };
-    let asking = verdict.findings.iter().filter(|finding| finding.effect() == Action::Ask);
-    let mut commands: Vec<String> = asking.map(command).collect::<Option<_>>()?;
+    let mut commands = Vec::new();
+    for finding in verdict.findings.iter().filter(|finding| finding.effect() == Action::Ask) {
+        commands.push(command_to_lift(project, finding, line)?);
+    }
     commands.dedup();
     (1..=MAX_COMMANDS).contains(&commands.len()).then(|| commands.join(" && "))
 }
 
-fn explain(config: &Config, verdict: &Verdict) {
+/// `line` is the call's whole line, if that is one command.
+fn command_to_lift(project: &Project, finding: &Finding, line: Option<&str>) -> Option<String> {
+    if let Some(name) = &finding.destination {
+        return Some(format!("harnesskit destinations add {name}"));
+    }
+    let matched = finding.command.as_deref()?;
+    let excepted = match (line, matched.split_once(' ')) {
+        (Some(line), _) => line.to_owned(),
+        (_, Some((tool @ ("Read" | "Edit" | "Grep"), path))) => {
+            format!("{tool} {}", shlex::try_quote(project.short(path.as_ref()).to_str()?).ok()?)
+        }
+        _ => matched.to_owned(),
+    };
+    if !can_be_excepted(&excepted) {
+        return None;
+    }
+    let quoted = shlex::try_quote(&excepted).ok()?;
+    let today = chrono::Utc::now().date_naive();
+    Some(format!(
+        "harnesskit allow {} {quoted} --scope local --until {today} --why REASON",
+        finding.rule
+    ))
+}
+
+/// An exception cannot hold a secret, nor a part that is only known when it runs.
+fn can_be_excepted(command: &str) -> bool {
+    command.len() <= 500
+        && redact(command) == command
+        && !command.contains(MASK)
+        && harnesskit_shell::is_one_command(command)
+}
+
+fn debug_verdict(config: &Config, verdict: &Verdict) {
     let commands = verdict.script.commands.len();
     debug!("{} under the {} preset; commands read: {commands}", verdict.action(), config.preset());
     for finding in &verdict.findings {
@@ -164,18 +173,34 @@ fn explain(config: &Config, verdict: &Verdict) {
     }
 }
 
-fn described(mut record: Record, action: Action, verdict: &Verdict) -> Record {
-    let rules = (action > verdict.action()).then_some(UNSAVED).into_iter().chain(verdict.rules());
-    (record.action, record.rules) =
-        (Some(action), rules.take(8).map(|id| text::clip(id, 80)).collect());
-    // A call that goes on to run gets a record of its own, and its id is to be found once.
+fn verdict_record(
+    event: &HookEvent,
+    project: &Project,
+    action: Action,
+    verdict: &Verdict,
+) -> Record {
+    const MAX_RULES: usize = 8;
+    let mut record = record::of_call(event, project, RecordKind::Verdict);
+    let mut rules = Vec::new();
+    if action > verdict.action() {
+        rules.push(UNSAVED);
+    }
+    rules.extend(verdict.rules());
+    record.action = Some(action);
+    record.rules = rules.iter().take(MAX_RULES).map(|id| text::clip(id, 80)).collect();
     record.verdict_for = record.tool_use_id.clone();
-    record.tool_use_id.take_if(|_| action != Action::Block);
+    // A call that goes on to run gets a record of its own, and its id is to be found once.
+    if action != Action::Block {
+        record.tool_use_id = None;
+    }
     // What an exception would have to name.
-    let command = verdict.findings.first().and_then(|it| it.command.as_deref());
-    record.matched = match (&record.command, command.filter(|_| action == Action::Ask)) {
-        (Some(line), Some(_)) if harnesskit_shell::is_one_command(line) => Some(line.clone()),
-        (_, command) => command.map(|it| text::excerpt(&harnesskit_shell::outline(it), 500)),
-    };
+    if action == Action::Ask
+        && let Some(command) = verdict.findings.first().and_then(|first| first.command.as_deref())
+    {
+        record.matched = Some(match &record.command {
+            Some(line) if harnesskit_shell::is_one_command(line) => line.clone(),
+            _ => text::excerpt(&harnesskit_shell::outline(command), 500),
+        });
+    }
     record
 }

@@ -23,7 +23,11 @@ pub(super) fn mask(
     let mut names = BTreeSet::new();
     let result = match (&event.outcome.result, &event.outcome.output) {
         (Some(result), _) => masked(known, result, &mut names),
-        (None, Some(output)) => known.masked(output, &mut names).and(None),
+        // The client lets no hook change such output, so only the names are of use.
+        (None, Some(output)) => {
+            known.masked(output, &mut names);
+            None
+        }
         (None, None) => None,
     };
     if names.is_empty() || is_approved(project, call) {
@@ -31,30 +35,54 @@ pub(super) fn mask(
     }
     let session = &call.session_id;
     let Some(result) = result else {
-        // What the model has typed itself is no news.
-        let mut typed = BTreeSet::new();
-        known.masked(event.call.command().unwrap_or_default(), &mut typed);
-        names.retain(|name| {
-            !typed.contains(name) && state::is_first(project, session, &format!("shown {name}"))
-        });
-        let names = text::few(&Vec::from_iter(names));
-        let notice = format!(
-            "HarnessKit: the model has read the value of {names} in this call's output, which the client lets no hook change. Replace it if that matters."
-        );
-        return if names.is_empty() { reply } else { reply.tell_user(&notice) };
-    };
-    let remember = |all: &mut BTreeSet<String>| {
-        let is_first = all.is_empty();
-        all.append(&mut names);
-        is_first
+        return match exposure_notice(event, project, known, session, names) {
+            Some(notice) => reply.tell_user(&notice),
+            None => reply,
+        };
     };
     let reply = reply.replacing_result(result);
-    match state::update(&known_secrets::masks_file(project, session), remember) {
-        Ok(false) => reply,
-        _ => reply.tell_model(
-            "HarnessKit has masked secrets in this output as [REDACTED:NAME]. The real values are in place, so use them by their variable or file, and never write a mask.",
-        ),
+    if has_had_masks(project, session, names) {
+        return reply;
     }
+    reply.tell_model(
+        "HarnessKit has masked secrets in this output as [REDACTED:NAME]. The real values are in place, so use them by their variable or file, and never write a mask.",
+    )
+}
+
+/// Notes that the session reads the masks of these names, and says whether it has read any before.
+fn has_had_masks(project: &Project, session: &str, names: BTreeSet<String>) -> bool {
+    let had_any = state::update(
+        &known_secrets::masks_file(project, session),
+        |all: &mut BTreeSet<String>| {
+            let had_any = !all.is_empty();
+            all.extend(names);
+            had_any
+        },
+    );
+    had_any.unwrap_or(false)
+}
+
+/// Names the secrets that the model has read unmasked, each once in a session.
+fn exposure_notice(
+    event: &HookEvent,
+    project: &Project,
+    known: &KnownSecrets,
+    session: &str,
+    mut names: BTreeSet<String>,
+) -> Option<String> {
+    // What the model has typed itself is no news.
+    let mut typed = BTreeSet::new();
+    known.masked(event.call.command().unwrap_or(""), &mut typed);
+    names.retain(|name| {
+        !typed.contains(name) && state::is_first(project, session, &format!("shown {name}"))
+    });
+    let names = text::few(&Vec::from_iter(names));
+    if names.is_empty() {
+        return None;
+    }
+    Some(format!(
+        "HarnessKit: the model has read the value of {names} in this call's output, which the client lets no hook change. Replace it if that matters."
+    ))
 }
 
 /// `value` with each of its texts masked. `None` if none has a secret.
@@ -87,15 +115,22 @@ fn masked(known: &KnownSecrets, value: &Value, names: &mut BTreeSet<String>) -> 
 
 /// Whether the user has said yes to this very read, or has made an exception for it.
 fn is_approved(project: &Project, call: &Record) -> bool {
-    let was_asked = |record: &Record| {
-        record.action == Some(Action::Ask)
-            && record.rules.iter().any(|rule| rule == RULE)
-            && (&record.verdict_for, &record.command, &record.path)
-                == (&call.tool_use_id, &call.command, &call.path)
-    };
     let label = call.command.clone().or(call.path.as_ref().map(|path| format!("Read {path}")));
-    let config = project.config();
-    let mut exceptions = config.exceptions().map(|(it, _)| it).filter(|it| !it.has_expired());
-    exceptions.any(|it| it.rule.eq_ignore_ascii_case(RULE) && Some(&it.command) == label.as_ref())
-        || log::records(&log::file(project, &call.session_id)).iter().any(was_asked)
+    let has_exception = project.config().exceptions().any(|(exception, _)| {
+        !exception.has_expired()
+            && exception.rule.eq_ignore_ascii_case(RULE)
+            && Some(&exception.command) == label.as_ref()
+    });
+    has_exception
+        || log::records(&log::file(project, &call.session_id))
+            .iter()
+            .any(|record| asks_about(record, call))
+}
+
+fn asks_about(record: &Record, call: &Record) -> bool {
+    record.action == Some(Action::Ask)
+        && record.rules.iter().any(|rule| rule == RULE)
+        && record.verdict_for == call.tool_use_id
+        && record.command == call.command
+        && record.path == call.path
 }

@@ -1,4 +1,13 @@
 //! The hooks' own logic. `harnesskit_hook` does their input, output and failures.
+//!
+//! | Hook | Its parts |
+//! |---|---|
+//! | `guardrails` | `approvals`, `config_change` |
+//! | `post_edit` | `shell_edits` |
+//! | `pre_commit` | `handovers`, `unfinished` |
+//! | `session_start` | |
+//! | `session_log` | `approvals`, `findings`, `masking`, `repair` |
+//! | `session_end` | `reminder`, `shell_edits`, `turn_end` |
 
 mod approvals;
 mod config_change;
@@ -36,35 +45,53 @@ type Answer = Result<Reply, Box<dyn Error>>;
 /// Runs `answer` with the project that the event happened in.
 fn run(hook: Hook, answer: impl FnOnce(&HookEvent, &Project) -> Answer) -> ExitCode {
     hook.serve(|event| {
-        let length = event.cwd.as_ref().map_or(0, |cwd| cwd.as_os_str().len());
-        if length > MAX_CWD_BYTES {
-            return Err(format!(
-                "the event's `cwd` has {length} bytes, which no folder's path has"
-            )
-            .into());
-        }
-        let cwd = event.cwd.clone().filter(|cwd| cwd.is_absolute());
-        let cwd = cwd.map_or_else(std::env::current_dir, Ok)?;
-        harnesskit_base::opened::set_folder(event.start_folder.as_ref().unwrap_or(&cwd));
-        let project = Project::find(&cwd);
-        debug!("project {}, set up: {}", project.root.display(), project.is_set_up());
-        harnesskit_project::sandbox::respect(&project, event.client);
+        let project = project_of(event)?;
         if !runs::claim(&project, hook.name(), event) {
             debug!("another copy of this hook has taken the event");
             return Ok(Reply::default());
         }
         let put_back =
-            is_heard(hook.name(), event).then(|| killed_bisect::put_back(&project)).flatten();
+            if is_heard(hook.name(), event) { killed_bisect::put_back(&project) } else { None };
         let mut reply = answer(event, &project)?;
         if let Some(notice) = put_back {
             reply = reply.tell_user(&notice).tell_model(&notice);
         }
-        let is_new = |notice: &String| state::is_first(&project, &log::session_id(event), notice);
         // At other events the client shows no notice, and it would be used up unseen.
-        let is_shown = matches!(event.trigger, Trigger::SessionStart | Trigger::BeforeCall);
-        let notices = is_shown.then(|| distrusted(&project)).into_iter().flatten();
-        Ok(notices.filter(is_new).fold(reply, |reply, notice| reply.tell_user(&notice)))
+        if matches!(event.trigger, Trigger::SessionStart | Trigger::BeforeCall) {
+            for notice in distrusted(&project) {
+                reply = tell_user_once(reply, event, &project, &notice);
+            }
+        }
+        Ok(reply)
     })
+}
+
+/// Finds the event's project, and has this process keep to its trust and its sandbox.
+fn project_of(event: &HookEvent) -> Result<Project, Box<dyn Error>> {
+    let length = event.cwd.as_ref().map_or(0, |cwd| cwd.as_os_str().len());
+    if length > MAX_CWD_BYTES {
+        return Err(
+            format!("the event's `cwd` has {length} bytes, which no folder's path has").into()
+        );
+    }
+    let cwd = match &event.cwd {
+        Some(cwd) if cwd.is_absolute() => cwd.clone(),
+        _ => std::env::current_dir()?,
+    };
+    harnesskit_base::opened::set_folder(event.start_folder.as_ref().unwrap_or(&cwd));
+    let project = Project::find(&cwd);
+    debug!("project {}, set up: {}", project.root.display(), project.is_set_up());
+    harnesskit_project::sandbox::respect(&project, event.client);
+    Ok(project)
+}
+
+/// Adds a notice, unless the session has had it.
+fn tell_user_once(reply: Reply, event: &HookEvent, project: &Project, notice: &str) -> Reply {
+    if state::is_first(project, &log::session_id(event), notice) {
+        reply.tell_user(notice)
+    } else {
+        reply
+    }
 }
 
 /// Whether this is the one hook of its event whose words reach both the user and the model.
@@ -126,10 +153,10 @@ fn with_config_faults(
 ) -> Reply {
     let Some(notice) = config_faults(project, config) else { return reply };
     // While rules may be off, each call says so.
-    if config.is_incomplete() || state::is_first(project, &log::session_id(event), &notice) {
+    if config.is_incomplete() {
         return reply.tell_user(&notice);
     }
-    reply
+    tell_user_once(reply, event, project, &notice)
 }
 
 fn unusable(project: &Project, fault: &files::FileError) -> String {

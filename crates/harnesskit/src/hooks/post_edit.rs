@@ -8,11 +8,11 @@ use std::time::{Duration, Instant};
 use harnesskit_base::files::{FileError, spelling};
 use harnesskit_base::{debug, files, text};
 use harnesskit_checks::checker::{self, Checker, Job};
-use harnesskit_checks::debounce::{self, Waiting};
-use harnesskit_checks::notices::{self, Notice};
+use harnesskit_checks::debounce::{self, DeferredCheck, EditedBy};
+use harnesskit_checks::notices::{self, Audience, Notice};
 use harnesskit_checks::open_errors;
-use harnesskit_checks::outcome::Outcome;
 use harnesskit_checks::problem::{self, Problem};
+use harnesskit_checks::result::CheckResult;
 use harnesskit_checks::timing::timed;
 use harnesskit_hook::clients::handler;
 use harnesskit_hook::{Edit, Hook, HookEvent, Reply, Trigger};
@@ -81,6 +81,33 @@ pub(super) fn answer(job: Job, event: &HookEvent, project: &Project) -> Answer {
     })
 }
 
+/// Which checks a handler makes. The linter has two for a file tool: the client waits for the one
+/// that checks a file, and not for the one that checks a package.
+#[derive(Clone, Copy, PartialEq)]
+enum HandlerScope {
+    Files,
+    Packages,
+    Both,
+}
+
+impl HandlerScope {
+    fn of_this_process(project: &Project) -> Self {
+        match handler::checks(project.environment()).as_deref() {
+            Some("file") => Self::Files,
+            Some("package") => Self::Packages,
+            _ => Self::Both,
+        }
+    }
+
+    fn includes(self, check: &DeferredCheck) -> bool {
+        match self {
+            Self::Files => !check.is_for_package(),
+            Self::Packages => check.is_for_package(),
+            Self::Both => true,
+        }
+    }
+}
+
 /// One hook's checks, and what they have come to so far.
 struct Checks<'a> {
     job: Job,
@@ -94,110 +121,104 @@ struct Checks<'a> {
 }
 
 impl<'a> Checks<'a> {
-    /// The linter has two handlers for a file tool: the client waits for the one that checks a file,
-    /// and not for the one that checks a package.
-    fn handler(&self) -> Option<String> {
-        handler::checks(self.project.environment())
-    }
-
     fn is_in_background(&self) -> bool {
-        self.job == Job::Typecheck || self.handler().as_deref() == Some("package")
+        self.job == Job::Typecheck
+            || HandlerScope::of_this_process(self.project) == HandlerScope::Packages
     }
 
-    fn waiting(&self, file: &Path) -> Option<Waiting<'a>> {
+    fn check_for(&self, file: &Path) -> Option<DeferredCheck<'a>> {
         let checker = Checker::for_file(self.project, &self.config, self.job, file);
-        let (switch, name) = (self.job.switch(), checker.as_ref().map(|checker| &checker.name));
+        let switch = self.job.switch();
+        let name = checker.as_ref().map(|checker| &checker.name);
         debug!("{switch} is on: {}; its tool here: {name:?}", self.config.runs(switch));
-        Some(Waiting::new(self.project, &self.session, checker?, file))
+        Some(DeferredCheck::new(self.project, &self.session, checker?, file))
     }
 
-    fn add(&mut self, checker: &Checker, outcome: Outcome<Problem>) {
-        debug!("{} found new errors: {}", checker.name, outcome.problems().len());
-        match outcome {
-            Outcome::Clean => {}
-            Outcome::Problems(problems) => {
+    fn add(&mut self, checker: &Checker, result: CheckResult<Problem>) {
+        debug!("{} found new errors: {}", checker.name, result.problems().len());
+        match result {
+            CheckResult::Clean => {}
+            CheckResult::Problems(problems) => {
                 open_errors::add(self.project, &checker.name, &problems);
                 self.found.entry(checker.name.clone()).or_default().extend(problems);
             }
-            Outcome::NotChecked(cause) => {
-                // At the end of a turn, words for the model would start another.
-                let to_model = self.event.trigger != Trigger::TurnEnd;
-                let notice = Notice::new(&checker.name, self.job.name(), &cause);
-                self.reply = notice.tell(
-                    self.project,
-                    &self.session,
-                    std::mem::take(&mut self.reply),
-                    to_model,
-                );
+            CheckResult::NotChecked(cause) => {
+                let notice = Notice::new(&checker.name, self.job.kind(), &cause);
+                let reply = std::mem::take(&mut self.reply);
+                self.reply =
+                    notice.tell(self.project, &self.session, reply, Audience::at(self.event));
             }
         }
     }
 
     fn after_edits(mut self, edits: &BTreeMap<PathBuf, Vec<&Edit>>) -> Result<Reply, FileError> {
-        let handler = self.handler();
-        let is_mine = |waiting: &Waiting| match handler.as_deref() {
-            Some("file") => !waiting.is_for_package(),
-            Some("package") => waiting.is_for_package(),
-            _ => true,
-        };
+        let scope = HandlerScope::of_this_process(self.project);
         let mut deferred = BTreeMap::new();
         for (file, own) in edits {
-            let Some(waiting) = self.waiting(file).filter(is_mine) else { continue };
-            let given = self.event.outcome.original_file.clone().filter(|_| edits.len() == 1);
-            let original = given.or_else(|| undone(own, file)).unwrap_or_default();
-            if waiting.is_for_package() {
-                let number = waiting.add(vec![(file.clone(), original)], false)?;
-                deferred.insert(waiting.file.clone(), (waiting, number));
+            let Some(check) = self.check_for(file).filter(|check| scope.includes(check)) else {
                 continue;
-            }
-            let outcome =
-                timed(self.event, self.project, self.job.switch(), || waiting.now(file, &original));
-            // An import is often added one edit before its use. A whole file has no such excuse.
-            let can_wait = |problem: &Problem| {
-                matches!(own[0], Edit::Replace { .. }) && problem.is_unused_name()
             };
-            // The text before a syntax error is what the mended one has to be compared with.
-            if outcome
-                .problems()
-                .iter()
-                .any(|problem| can_wait(problem) || problem.is_syntax_error())
-            {
-                waiting.add(vec![(file.clone(), original)], false)?;
+            let original = match &self.event.outcome.original_file {
+                Some(given) if edits.len() == 1 => given.clone(),
+                // Where the earlier text is not known, all errors count as new.
+                _ => undone(own, file).unwrap_or_default(),
+            };
+            if check.is_for_package() {
+                let number = check.add(vec![(file.clone(), original)], EditedBy::FileTool)?;
+                deferred.insert(check.file.clone(), (check, number));
+            } else {
+                self.check_file(&check, file, original, own[0])?;
             }
-            self.add(
-                &waiting.checker,
-                outcome
-                    .narrowed(|all| all.into_iter().filter(|problem| !can_wait(problem)).collect()),
-            );
         }
         let is_waited_for = !self.is_in_background() && deferred.is_empty();
         self.after_pause(deferred.into_values().collect())?;
-        let (project, session) = (self.project, self.session.clone());
+        let project = self.project;
+        let session = self.session.clone();
         let reply = self.report();
         Ok(if is_waited_for { notices::deliver(project, &session, reply) } else { reply })
     }
 
+    /// Checks one file at once, and leaves its unused names for the end of the turn.
+    fn check_file(
+        &mut self,
+        check: &DeferredCheck,
+        file: &Path,
+        original: String,
+        edit: &Edit,
+    ) -> Result<(), FileError> {
+        let result =
+            timed(self.event, self.project, self.job.switch(), || check.check_now(file, &original));
+        // An import is often added one edit before its use. A whole file has no such excuse.
+        let can_wait =
+            |problem: &Problem| matches!(edit, Edit::Replace { .. }) && problem.is_unused_name();
+        // The text before a syntax error is what the mended one has to be compared with.
+        if result.problems().iter().any(|problem| can_wait(problem) || problem.is_syntax_error()) {
+            check.add(vec![(file.to_owned(), original)], EditedBy::FileTool)?;
+        }
+        self.add(&check.checker, result.filtered(|problem| !can_wait(problem)));
+        Ok(())
+    }
+
     fn after_command(mut self) -> Result<Reply, FileError> {
         let mut claimed = Vec::new();
-        for file in debounce::pending(self.project, &self.session, self.job, true) {
-            let Some(waiting) = self.waiting(&file) else { continue };
-            claimed.extend(waiting.claim()?.map(|number| (waiting, number)));
+        for file in debounce::unclaimed(self.project, &self.session, self.job) {
+            let Some(check) = self.check_for(&file) else { continue };
+            if let Some(number) = check.claim()? {
+                claimed.push((check, number));
+            }
         }
         self.after_pause(claimed)?;
         Ok(self.report())
     }
 
     /// Runs each check, unless the edit with its number is followed by another.
-    fn after_pause(&mut self, checks: Vec<(Waiting, u64)>) -> Result<(), FileError> {
-        if checks.iter().any(|(waiting, _)| waiting.is_for_package()) {
+    fn after_pause(&mut self, checks: Vec<(DeferredCheck, u64)>) -> Result<(), FileError> {
+        if checks.iter().any(|(check, _)| check.is_for_package()) {
             std::thread::sleep(debounce::PAUSE);
         }
-        for (waiting, number) in checks {
-            let Some(outcome) = waiting.unless_superseded(number)? else { continue };
-            let without_unused = |all: Vec<Problem>| {
-                all.into_iter().filter(|problem| !problem.is_unused_name()).collect()
-            };
-            self.add(&waiting.checker, outcome.narrowed(without_unused));
+        for (check, number) in checks {
+            let Some(result) = check.unless_superseded(number)? else { continue };
+            self.add(&check.checker, result.filtered(|problem| !problem.is_unused_name()));
         }
         Ok(())
     }
@@ -205,26 +226,25 @@ impl<'a> Checks<'a> {
     fn report(self) -> Reply {
         let tools: Vec<&str> = self.found.keys().map(String::as_str).collect();
         let problems = self.found.values().flatten().cloned().collect::<Vec<_>>();
+        if problems.is_empty() {
+            return self.reply;
+        }
         let title = format!(
             "HarnessKit: {} found {}:",
             tools.join(" and "),
             text::count(problems.len(), "new error")
         );
-        match problems.is_empty() {
-            true => self.reply,
-            false => self.reply.tell_model(&problem::report(self.project, &title, &problems)),
-        }
+        self.reply.tell_model(&problem::report(self.project, &title, &problems))
     }
 
     fn at_turn_end(mut self) -> Result<Reply, FileError> {
         let started = Instant::now();
-        for file in debounce::pending(self.project, &self.session, self.job, false) {
-            let Some(waiting) = self.waiting(&file) else { continue };
-            let has_time = waiting.is_for_package() || started.elapsed() < TIME_FOR_FILES;
-            let outcome = timed(self.event, self.project, self.job.switch(), || {
-                waiting.at_turn_end(has_time)
-            })?;
-            self.add(&waiting.checker, outcome);
+        for file in debounce::pending(self.project, &self.session, self.job) {
+            let Some(check) = self.check_for(&file) else { continue };
+            let has_time = check.is_for_package() || started.elapsed() < TIME_FOR_FILES;
+            let result =
+                timed(self.event, self.project, self.job.switch(), || check.at_turn_end(has_time))?;
+            self.add(&check.checker, result);
         }
         let left: Vec<Problem> = self.found.into_values().flatten().collect();
         let title = format!(
@@ -232,11 +252,13 @@ impl<'a> Checks<'a> {
             text::count(left.len(), &format!("new {} error", self.job.name()))
         );
         let report = problem::report(self.project, &title, &left);
-        let reply = match left.is_empty() {
-            true => self.reply,
+        let reply = if left.is_empty() {
+            self.reply
+        } else if self.event.was_held_back {
             // A turn is held back once at most; after that it is the user's call.
-            false if self.event.was_held_back => self.reply.tell_user(&report),
-            false => Reply::block(report),
+            self.reply.tell_user(&report)
+        } else {
+            Reply::block(report)
         };
         Ok(notices::deliver(self.project, &self.session, reply))
     }
@@ -244,9 +266,15 @@ impl<'a> Checks<'a> {
 
 /// The file before `edits`, for an event that does not carry it.
 fn undone(edits: &[&Edit], file: &Path) -> Option<String> {
-    edits.iter().rev().try_fold(files::read(file).ok()??, |text, edit| {
+    let mut text = files::read(file).ok()??;
+    for edit in edits.iter().rev() {
         let Edit::Replace { old, new, all } = edit else { return None };
+        // A deletion leaves nothing to find its place by.
+        if new.is_empty() {
+            return None;
+        }
         let reverse = Edit::Replace { old: new.clone(), new: old.clone(), all: *all };
-        reverse.applied_to(&text).filter(|_| !new.is_empty())
-    })
+        text = reverse.applied_to(&text)?;
+    }
+    Some(text)
 }

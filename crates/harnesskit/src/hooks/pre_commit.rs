@@ -1,26 +1,28 @@
 //! Checks work before it leaves the session: by a commit, a push, a pull request or the end of a turn.
 
 use std::fs::TryLockError;
+use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use harnesskit_audit::{List, Matcher, PermissionRequest, Settings};
+use harnesskit_audit::{Matcher, PermissionRequest, Settings, Verdict};
 use harnesskit_base::files::spelling;
 use harnesskit_base::{debug, text};
-use harnesskit_checks::gates::{self, Occasion};
-use harnesskit_checks::notices::{self, Notice};
-use harnesskit_checks::outcome::{Cause, Outcome, Tested};
+use harnesskit_checks::gates::{self, HandoverContext};
+use harnesskit_checks::notices::{self, Audience, Notice};
 use harnesskit_checks::passes::{self, SWITCH};
+use harnesskit_checks::result::{Cause, CheckKind, CheckResult, CheckRun};
 use harnesskit_checks::tree::Tree;
 use harnesskit_checks::{suites, test_line};
 use harnesskit_effects as effects;
 use harnesskit_hook::clients::claude::tools;
-use harnesskit_hook::{Hook, HookEvent, Operation, Reply, Trigger};
+use harnesskit_hook::{Call, Hook, HookEvent, Operation, Reply, Trigger};
 use harnesskit_project::config::{Handover, Reminder};
 use harnesskit_project::{Project, log, progress, state};
 use harnesskit_shell::Script;
 
-use super::{Answer, handovers, unfinished};
+use super::handovers::{self, Found};
+use super::{Answer, unfinished};
 use crate::system_facts::{self, SystemFacts};
 
 pub(super) const HOOK: Hook = Hook::on(
@@ -35,85 +37,130 @@ pub fn main() -> ExitCode {
 }
 
 pub(super) fn answer(event: &HookEvent, project: &Project) -> Answer {
-    let call = event.call.readable()?;
-    let opens = |operation: &Operation| matches!(operation, Operation::Mcp { tool, .. } if harnesskit_effects::git::pull_request::is_opened_by_tool(tool));
-    let (mut script, mut all) = (Script::default(), Vec::new());
-    match (event.trigger, call.command()) {
-        (Trigger::TurnEnd, _) => all.push(((Handover::Stop, project.cwd.clone()), 0)),
-        (Trigger::BeforeCall, Some(line)) if handovers::may_be_in(line) => {
-            script = system_facts::read_call(call, &system_facts::shell_start_for(event, project));
-            all.extend(handovers::in_line(project, &script));
-        }
-        (Trigger::BeforeCall, None) if call.operations.iter().any(opens) => {
-            all.push(((Handover::Pr, project.cwd.clone()), 0));
-        }
-        _ => {}
-    }
-    debug!("work leaves by {all:?}");
-    if all.is_empty() {
+    let (script, found) = find_handovers(event, event.call.readable()?, project);
+    debug!("work leaves by {found:?}");
+    if found.is_empty() {
         return Ok(Reply::default());
     }
     // The client starts this hook once for each of its handlers that the line may fit, all at once.
     let name = format!("handover-{:x}", event.digest);
-    let lock = state::lock_file(&state::folder(project, &log::session_id(event)).join(name)).ok();
-    if lock.as_ref().is_some_and(|it| matches!(it.try_lock(), Err(TryLockError::WouldBlock))) {
+    let lock = state::lock_file(&state::folder(project, &log::session_id(event)).join(name));
+    if let Ok(lock) = &lock
+        && matches!(lock.try_lock(), Err(TryLockError::WouldBlock))
+    {
         debug!("another handler is checking this call");
         return Ok(Reply::default());
     }
+    Ok(check_handovers(event, project, &script, &found))
+}
+
+/// The event's handovers, and the line that makes them. That is empty if there is none to read.
+fn find_handovers(event: &HookEvent, call: &Call, project: &Project) -> (Script, Vec<Found>) {
+    match (event.trigger, call.command()) {
+        (Trigger::TurnEnd, _) => {
+            (Script::default(), vec![Found::without_line(project, Handover::Stop)])
+        }
+        (Trigger::BeforeCall, Some(line)) if handovers::may_be_in(line) => {
+            let script =
+                system_facts::read_call(call, &system_facts::shell_start_for(event, project));
+            let found = handovers::in_line(project, &script);
+            (script, found)
+        }
+        (Trigger::BeforeCall, None) if call.operations.iter().any(opens_pull_request) => {
+            (Script::default(), vec![Found::without_line(project, Handover::Pr)])
+        }
+        _ => (Script::default(), Vec::new()),
+    }
+}
+
+fn opens_pull_request(operation: &Operation) -> bool {
+    let Operation::Mcp { tool, .. } = operation else { return false };
+    effects::git::pull_request::is_opened_by_tool(tool)
+}
+
+fn check_handovers(
+    event: &HookEvent,
+    project: &Project,
+    script: &Script,
+    found: &[Found],
+) -> Reply {
     let mut reply = Reply::default();
     let mut has_checked = false;
-    for ((handover, folder), earlier) in all.into_iter().filter(|((_, it), _)| project.trusts(it)) {
+    for &Found { handover, ref folder, earlier } in found {
+        if !project.trusts(folder) {
+            continue;
+        }
         // It may happen in another worktree, which has its own files to test.
-        let target = Project::find(&folder);
+        let target = Project::find(folder);
         let config = target.config();
         let runs_tests = handover == Handover::Commit && config.runs(SWITCH);
         let has_checks = runs_tests || config.gates().any(|gate| gate.before.contains(&handover));
         let written =
-            if has_checks { written_before(&target, &script, earlier) } else { Vec::new() };
-        let occasion = Occasion {
+            if has_checks { written_before(&target, script, earlier) } else { Vec::new() };
+        let context = HandoverContext {
             event,
             project: &target,
             config: &config,
             handover,
-            script: &script,
+            script,
             earlier,
             written: &written,
         };
-        if has_checks && !call.command().is_some_and(|line| is_denied(event, project, line)) {
+        if has_checks && !event.call.command().is_some_and(|line| is_denied(event, project, line)) {
             has_checked = true;
-            let mut tested = gates::run(&occasion);
-            if runs_tests && tested.iter().all(|it| it.outcome.problems().is_empty()) {
-                tested.append(&mut run_suites(&occasion));
+            let mut runs = gates::run(&context);
+            if runs_tests && runs.iter().all(|run| run.result.problems().is_empty()) {
+                runs.extend(run_suites(&context));
             }
-            let mut for_model = Vec::new();
-            for tested in tested {
-                match &tested.outcome {
-                    Outcome::Clean => {}
-                    Outcome::Problems(lines) => return Ok(refusal(&occasion, &tested, lines)),
-                    Outcome::NotChecked(Cause::Sandbox) => for_model.push(tested.line),
-                    Outcome::NotChecked(cause) => {
-                        reply = tell_unchecked(event, project, &tested, cause, reply)
-                    }
-                }
-            }
-            if !for_model.is_empty() {
-                return Ok(left_to_model(&occasion, &for_model));
+            match judge_runs(&context, project, runs, reply) {
+                ControlFlow::Break(last_word) => return last_word,
+                ControlFlow::Continue(so_far) => reply = so_far,
             }
         }
         if handover != Handover::Stop && config.reminder() != Reminder::Silent {
-            reply = unfinished::lines(&occasion)
-                .iter()
-                .fold(reply, |reply, line| reply.tell_model(line));
+            for line in unfinished::lines(&context) {
+                reply = reply.tell_model(&line);
+            }
         }
     }
-    Ok(if has_checked { notices::deliver(project, &log::session_id(event), reply) } else { reply })
+    if has_checked { notices::deliver(project, &log::session_id(event), reply) } else { reply }
+}
+
+/// Breaks with the whole reply if a check has failed, or is left to the model. Notices go to the
+/// state of `session_project`, which need not be the one that was checked.
+fn judge_runs(
+    context: &HandoverContext,
+    session_project: &Project,
+    runs: Vec<CheckRun>,
+    mut reply: Reply,
+) -> ControlFlow<Reply, Reply> {
+    let mut for_model = Vec::new();
+    for run in runs {
+        match &run.result {
+            CheckResult::Clean => {}
+            CheckResult::Problems(lines) => {
+                return ControlFlow::Break(refusal(context, &run, lines));
+            }
+            CheckResult::NotChecked(Cause::Sandbox) => for_model.push(run.line),
+            CheckResult::NotChecked(cause) => {
+                reply = tell_unchecked(context.event, session_project, &run, cause, reply);
+            }
+        }
+    }
+    if for_model.is_empty() {
+        ControlFlow::Continue(reply)
+    } else {
+        ControlFlow::Break(left_to_model(context, &for_model))
+    }
 }
 
 /// The model gets one go at a failure. If that changes nothing, it is the user's call.
-fn refusal(occasion: &Occasion, tested: &Tested, lines: &[String]) -> Reply {
-    let Occasion { event, project, handover, .. } = *occasion;
-    let (name, noun, output) = (&tested.name, handover.noun(), lines.join("\n"));
-    let label = if tested.job == "test" { "pre-commit-test" } else { tested.job };
+fn refusal(context: &HandoverContext, run: &CheckRun, lines: &[String]) -> Reply {
+    let HandoverContext { event, project, handover, .. } = *context;
+    let name = &run.name;
+    let noun = handover.noun();
+    let output = lines.join("\n");
+    let label = if run.kind == CheckKind::Test { "pre-commit-test" } else { run.kind.name() };
     if handover == Handover::Stop {
         let report = format!("HarnessKit: {name} fails at the end of this turn.\n{output}");
         if event.was_held_back {
@@ -130,8 +177,8 @@ fn refusal(occasion: &Occasion, tested: &Tested, lines: &[String]) -> Reply {
         return Reply::ask(question)
             .advising(Some("Mend that first, or tell the user that it fails.".into()));
     }
-    let advice = match (tested.job, handover) {
-        ("test", _) => "Mend the code or the test, then commit again.",
+    let advice = match (run.kind, handover) {
+        (CheckKind::Test, _) => "Mend the code or the test, then commit again.",
         (_, Handover::Commit) => "Mend that, then commit again.",
         _ => "Mend that and commit it, then try again.",
     };
@@ -141,8 +188,8 @@ fn refusal(occasion: &Occasion, tested: &Tested, lines: &[String]) -> Reply {
 }
 
 /// In a sandbox, the model runs these lines itself. Its passing runs are accepted at its next try.
-fn left_to_model(occasion: &Occasion, lines: &[String]) -> Reply {
-    let Occasion { event, project, handover, .. } = *occasion;
+fn left_to_model(context: &HandoverContext, lines: &[String]) -> Reply {
+    let HandoverContext { event, project, handover, .. } = *context;
     let noun = handover.noun();
     let lines: Vec<String> = lines.iter().map(|line| text::code(line, 1000)).collect();
     let lines = lines.join(" and ");
@@ -173,23 +220,24 @@ fn left_to_model(occasion: &Occasion, lines: &[String]) -> Reply {
 fn tell_unchecked(
     event: &HookEvent,
     project: &Project,
-    tested: &Tested,
+    run: &CheckRun,
     cause: &Cause,
     reply: Reply,
 ) -> Reply {
     let name = match cause {
-        Cause::Missing if tested.job == "test" => format!("the runner of {}", tested.name),
-        Cause::Missing => format!("the program of {}", tested.name),
-        _ => tested.name.clone(),
+        Cause::Missing if run.kind == CheckKind::Test => format!("the runner of {}", run.name),
+        Cause::Missing => format!("the program of {}", run.name),
+        _ => run.name.clone(),
     };
-    let notice = Notice::new(&name, tested.job, cause);
-    // At the end of a turn, words for the model would start another.
-    let to_model = event.trigger != Trigger::TurnEnd;
+    let notice = Notice::new(&name, run.kind, cause);
+    let audience = Audience::at(event);
     match cause {
         // The user has waited for this one, and is told each time that it was in vain.
-        Cause::TimedOut(_) if to_model => reply.tell_model(&notice.text).tell_user(&notice.text),
+        Cause::TimedOut(_) if audience == Audience::UserAndModel => {
+            reply.tell_model(&notice.text).tell_user(&notice.text)
+        }
         Cause::TimedOut(_) => reply.tell_user(&notice.text),
-        _ => notice.tell(project, &log::session_id(event), reply, to_model),
+        _ => notice.tell(project, &log::session_id(event), reply, audience),
     }
 }
 
@@ -202,38 +250,42 @@ fn is_denied(event: &HookEvent, project: &Project, line: &str) -> bool {
     }
     let mut started = project.clone();
     started.root = project.start_folder().unwrap_or(started.root);
-    let (settings, tool) = (
-        Settings::load(&started),
-        tools::governed_by(event.call.tool.as_deref().unwrap_or_default()),
-    );
+    let settings = Settings::load(&started);
+    let tool = tools::governed_by(event.call.tool.as_deref().unwrap_or(""));
     let request = PermissionRequest { tool: tool.into(), subject: line.into() };
-    let is_denied = Matcher::new(&settings, &started.root).decide(&request).0 == List::Deny.name();
+    let is_denied =
+        Matcher::new(&settings, &started.root).evaluate(&request).verdict == Verdict::Deny;
     debug!("the permission rules deny the line: {is_denied}");
     is_denied
 }
 
-fn run_suites(occasion: &Occasion) -> Vec<Tested> {
-    let Occasion { event, project, config, script, earlier, .. } = *occasion;
+fn run_suites(context: &HandoverContext) -> Vec<CheckRun> {
+    let HandoverContext { event, project, config, script, earlier, .. } = *context;
     if project.repo.as_ref().is_none_or(|repo| !project.root.starts_with(&repo.top)) {
         return Vec::new();
     }
-    let unseen = |reason: &str| Tested {
-        name: "the commit".into(),
-        line: String::new(),
-        job: "test",
-        outcome: Outcome::NotChecked(Cause::Unseen(reason.into())),
-    };
+
     let Some(tree) = Tree::of(project) else {
-        return vec![unseen("goes untested, since `git status` gave no answer.")];
+        return vec![untested_commit("goes untested, since `git status` gave no answer.")];
     };
     let may_edit = test_line::may_edit_before(script, earlier, &project.root);
-    let mut tested = suites::run(event, project, config, &tree, !may_edit);
-    let mut code = occasion.written.to_vec();
+    let may_reuse = !may_edit;
+    let mut runs = suites::run(event, project, config, &tree, may_reuse);
+    let mut code = context.written.to_vec();
     code.retain(|file| file.strip_prefix(&project.root).is_ok_and(progress::is_code));
     if may_edit && !suites::covering(project, config, &code).is_empty() {
-        tested.push(unseen("takes in edits that its own line makes, which no test has seen. Commit in a call of its own."));
+        runs.push(untested_commit("takes in edits that its own line makes, which no test has seen. Commit in a call of its own."));
     }
-    tested
+    runs
+}
+
+fn untested_commit(reason: &str) -> CheckRun {
+    CheckRun {
+        name: "the commit".into(),
+        line: String::new(),
+        kind: CheckKind::Test,
+        result: CheckResult::NotChecked(Cause::Unseen(reason.into())),
+    }
 }
 
 /// The files in the project that the first `count` commands are known to write.

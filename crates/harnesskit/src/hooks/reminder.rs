@@ -23,19 +23,27 @@ pub(super) struct CodeEdit {
 
 impl CodeEdit {
     pub(super) fn of(record: &Record) -> Option<Self> {
-        record.files().find(|file| progress::is_code(file.as_ref()))?;
-        // A command may write the note first and the code after it. A file tool writes one file.
-        let took = record.duration_ms.filter(|_| record.edited().is_none());
-        let took = took.and_then(|took| TimeDelta::try_milliseconds(took.try_into().ok()?));
-        let started = took.and_then(|took| record.time.checked_sub_signed(took + CLOCK_LAG));
+        if !record.files().any(|file| progress::is_code(file.as_ref())) {
+            return None;
+        }
         let wrote_notes = record.files().any(|file| Path::new(file) == Path::new(PROGRESS));
-        Some(Self { started: started.unwrap_or(record.time), wrote_notes })
+        Some(Self { started: start_of_command(record).unwrap_or(record.time), wrote_notes })
     }
 }
 
+/// A command may write the note first and the code after it. `None` for a file tool, which writes one file.
+fn start_of_command(record: &Record) -> Option<DateTime<Utc>> {
+    if record.edited().is_some() {
+        return None;
+    }
+    let took = TimeDelta::try_milliseconds(record.duration_ms?.try_into().ok()?)?;
+    record.time.checked_sub_signed(took + CLOCK_LAG)
+}
+
+/// What is kept from one turn's end to the next.
 #[derive(Default, Deserialize, Serialize)]
 #[serde(default)]
-struct Asked {
+struct ReminderState {
     /// How many of the session's edits have been dealt with.
     edits: usize,
     /// The session has been reminded of its notes.
@@ -49,7 +57,7 @@ struct Asked {
 
 /// What the model has to do before it stops, and what the user is told.
 #[derive(Default)]
-struct Words {
+struct Messages {
     demands: Vec<String>,
     notices: Vec<String>,
 }
@@ -64,26 +72,39 @@ pub(super) fn after(
     if edits.is_empty() {
         return Reply::default();
     }
-    let (session, mut words) = (log::session_id(event), Words::default());
-    let decide = |asked: &mut Asked| {
-        if !event.was_held_back {
-            asked.edits_before_turn = asked.edits_at_last_end;
-        }
-        asked.edits_at_last_end = edits.len();
-        let of_turn = edits.get(asked.edits_before_turn..).unwrap_or_default();
-        about_tests(event, project, level, of_turn, asked, &mut words);
-        about_notes(event, project, level, edits, asked, &mut words);
-    };
+    let file = state::folder(project, &log::session_id(event)).join("reminder.json");
     // If it cannot remember having held the session back, it never does.
-    if state::update(&state::folder(project, &session).join("reminder.json"), decide).is_err() {
+    let Ok(messages) = state::update(&file, |state| decide(event, project, level, edits, state))
+    else {
         return Reply::default();
-    }
-    let reply = if words.demands.is_empty() {
+    };
+    let mut reply = if messages.demands.is_empty() {
         Reply::default()
     } else {
-        Reply::block(words.demands.join("\n"))
+        Reply::block(messages.demands.join("\n"))
     };
-    words.notices.iter().fold(reply, |reply, notice| reply.tell_user(notice))
+    for notice in &messages.notices {
+        reply = reply.tell_user(notice);
+    }
+    reply
+}
+
+fn decide(
+    event: &HookEvent,
+    project: &Project,
+    level: Reminder,
+    edits: &[CodeEdit],
+    state: &mut ReminderState,
+) -> Messages {
+    if !event.was_held_back {
+        state.edits_before_turn = state.edits_at_last_end;
+    }
+    state.edits_at_last_end = edits.len();
+    let of_turn = edits.get(state.edits_before_turn..).unwrap_or_default();
+    let mut messages = Messages::default();
+    about_tests(event, project, level, of_turn, state, &mut messages);
+    about_notes(event, project, level, edits, state, &mut messages);
+    messages
 }
 
 fn about_tests(
@@ -91,14 +112,15 @@ fn about_tests(
     project: &Project,
     level: Reminder,
     edits: &[CodeEdit],
-    asked: &mut Asked,
-    words: &mut Words,
+    state: &mut ReminderState,
+    messages: &mut Messages,
 ) {
-    let told_until = std::mem::replace(&mut asked.tests_told, Utc::now());
+    let told_until = std::mem::replace(&mut state.tests_told, Utc::now());
     if edits.is_empty() {
         return;
     }
-    let (record, session) = (log::test_record(project, &project.root), log::session_id(event));
+    let record = log::test_record(project, &project.root);
+    let session = log::session_id(event);
     let mut failing = record.failing();
     failing.retain(|test| test.latest.session_id == session && test.latest.time > told_until);
     let (Some(what), Some(last)) = (Failing::describe(&failing), failing.last()) else { return };
@@ -115,10 +137,10 @@ fn about_tests(
     let notice = format!("HarnessKit: this turn changed code, and {how}: {what}.{since}");
     if level == Reminder::Force && !event.was_held_back {
         // The user is to hear of them if the turn ends without a better run.
-        asked.tests_told = told_until;
-        words.demands.push(format!("{notice} Before you stop, get the tests to pass, or tell the user plainly what still fails."));
+        state.tests_told = told_until;
+        messages.demands.push(format!("{notice} Before you stop, get the tests to pass, or tell the user plainly what still fails."));
     } else {
-        words.notices.push(notice);
+        messages.notices.push(notice);
     }
 }
 
@@ -127,32 +149,32 @@ fn about_notes(
     project: &Project,
     level: Reminder,
     edits: &[CodeEdit],
-    asked: &mut Asked,
-    words: &mut Words,
+    state: &mut ReminderState,
+    messages: &mut Messages,
 ) {
     // Notes are kept on a feature, so a turn outside any has none to leave.
     if level == Reminder::Silent
-        || asked.has_reminded
+        || state.has_reminded
         || progress::current_feature(project).is_none()
     {
-        asked.edits = edits.len();
+        state.edits = edits.len();
         return;
     }
     let noted = files::modified(&project.root.join(PROGRESS));
-    let new = edits.get(asked.edits..).unwrap_or_default();
+    let new = edits.get(state.edits..).unwrap_or_default();
     let first = new.iter().map(|edit| edit.started).min();
-    asked.edits = edits.len();
-    asked.has_reminded = first.is_some_and(|first| noted.is_none_or(|noted| noted < first))
+    state.edits = edits.len();
+    state.has_reminded = first.is_some_and(|first| noted.is_none_or(|noted| noted < first))
         && !new.iter().any(|edit| edit.wrote_notes);
-    if !asked.has_reminded {
+    if !state.has_reminded {
         return;
     }
     if level == Reminder::Force && !event.was_held_back {
-        words.demands.push(format!(
+        messages.demands.push(format!(
             "HarnessKit: this turn changed code. Before you stop, add to the end of {PROGRESS} what is done, what is broken and what comes next."
         ));
     } else {
-        words
+        messages
             .notices
             .push(format!("HarnessKit: code has changed, and {PROGRESS} has no note of it."));
     }

@@ -4,8 +4,10 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use harnesskit_audit::ledger;
+use harnesskit_base::files::FileError;
 use harnesskit_base::{debug, text};
 use harnesskit_checks::notices;
+use harnesskit_hook::clients::handler::{self, ALL_CHECKS};
 use harnesskit_hook::{Hook, HookEvent, Reply, Trigger};
 use harnesskit_insights::sessions::history::{self, HistoryWriter};
 use harnesskit_project::log::{self, Record, RecordKind};
@@ -14,8 +16,8 @@ use harnesskit_project::{Project, state};
 use super::reminder::{self, CodeEdit};
 use super::{Answer, shell_edits, turn_end};
 use crate::timeline::{self, background};
-use harnesskit_hook::clients::handler::{self, ALL_CHECKS};
 
+/// The time for summing up other sessions, which were killed.
 const CATCH_UP: Duration = Duration::from_millis(50);
 
 /// The `main` of `session-end`.
@@ -45,7 +47,7 @@ fn end_turn(event: &HookEvent, project: &Project) -> Answer {
     if let Err(error) = shell_edits::catch_up(event, project, &project.config()) {
         debug!("edits by commands are not known: {error}");
     }
-    let reply = timeline::session::end_turn(event, project, sum_up(event, project, true)?);
+    let reply = timeline::session::end_turn(event, project, sum_up_turn(event, project)?);
     Ok(notices::deliver(project, &log::session_id(event), reply))
 }
 
@@ -57,41 +59,64 @@ fn close(event: &HookEvent, project: &Project) -> Answer {
             &Record::of_session(event, project, RecordKind::End, event.subject.as_deref()),
         )?;
     }
-    let (reply, config) = (sum_up(event, project, false)?, project.config());
+    let config = project.config();
+    sum_up_session(event, project)?;
     history::prune(project, &config);
     state::prune(project);
-    let reply = timeline::session::end_turn(event, project, reply);
+    let reply = timeline::session::end_turn(event, project, Reply::default());
     timeline::session::tidy_up(project, &config);
     Ok(reply)
 }
 
-/// At a session's end nobody is listening, so nothing that is said only once is used up then.
-fn sum_up(event: &HookEvent, project: &Project, is_heard: bool) -> Answer {
-    let (session, config) = (log::session_id(event), project.config());
+/// At a session's end nobody is listening, so nothing that is said only once is used up here.
+fn sum_up_session(event: &HookEvent, project: &Project) -> Result<(), FileError> {
+    let session = log::session_id(event);
+    let log = log::file(project, &session);
+    if !log.is_file() {
+        return Ok(());
+    }
+    let mut writer = HistoryWriter::new(project)?;
+    writer.sum_up(&log, |_| {});
+    writer.catch_up(CATCH_UP);
+    writer.finish()?;
+    let _ = ledger::update(project, Some(&session));
+    Ok(())
+}
+
+fn sum_up_turn(event: &HookEvent, project: &Project) -> Answer {
+    let session = log::session_id(event);
+    let config = project.config();
     let log = log::file(project, &session);
     if !log.is_file() {
         return Ok(Reply::default());
     }
-    let (mut writer, mut edits) = (HistoryWriter::new(project)?, Vec::new());
-    if is_heard {
-        writer.note_turn(&log);
-    }
-    writer.sum_up(&log, |record| edits.extend(CodeEdit::of(record)));
-    writer.catch_up(CATCH_UP);
-    let nudge = is_heard.then(|| writer.take_nudge(&config)).flatten();
-    let mut faults = writer.finish()?;
-    faults.extend(ledger::update(project, Some(&session)).err());
-    if !is_heard {
-        return Ok(Reply::default());
-    }
-    let nudge = nudge.filter(|_| state::is_first(project, &session, "nudge")).map(|failure| {
-        let (pattern, times) = (text::code(&failure.pattern, 100), text::count(failure.occurrences as usize, "time"));
-        format!("HarnessKit: {pattern} has come up {times}. `harnesskit insights` looks for a way to prevent it.")
+    let mut writer = HistoryWriter::new(project)?;
+    let mut edits = Vec::new();
+    writer.note_turn(&log);
+    writer.sum_up(&log, |record| {
+        if let Some(edit) = CodeEdit::of(record) {
+            edits.push(edit);
+        }
     });
-    let faults = faults
-        .iter()
-        .map(|fault| super::unusable(project, fault))
-        .filter(|it| state::is_first(project, &session, it));
-    let reply = reminder::after(event, project, config.reminder(), &edits);
-    Ok(faults.chain(nudge).fold(reply, |reply, notice| reply.tell_user(&notice)))
+    writer.catch_up(CATCH_UP);
+    let nudge = writer.take_nudge(&config);
+    let mut faults = writer.finish()?;
+    if let Err(fault) = ledger::update(project, Some(&session)) {
+        faults.push(fault);
+    }
+
+    let mut reply = reminder::after(event, project, config.reminder(), &edits);
+    for fault in &faults {
+        reply = super::tell_user_once(reply, event, project, &super::unusable(project, fault));
+    }
+    if let Some(failure) = nudge
+        && state::is_first(project, &session, "nudge")
+    {
+        let pattern = text::code(&failure.pattern, 100);
+        let times = text::count(failure.occurrences as usize, "time");
+        reply = reply.tell_user(&format!(
+            "HarnessKit: {pattern} has come up {times}. `harnesskit insights` looks for a way to prevent it."
+        ));
+    }
+    Ok(reply)
 }

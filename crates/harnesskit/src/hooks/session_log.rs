@@ -1,12 +1,12 @@
 //! Appends each call to the session's log, and tells of any work that it has destroyed.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use harnesskit_base::files::spelling;
 use harnesskit_base::{files, text};
-use harnesskit_checks::test_result::{self, Ran};
+use harnesskit_checks::test_result::{self, FinishedLine};
 use harnesskit_effects as effects;
 use harnesskit_hook::{Hook, HookEvent, Reply, ToolKind, Trigger};
 use harnesskit_project::config::Config;
@@ -36,7 +36,7 @@ pub fn main() -> ExitCode {
         }
         Trigger::AfterCall if event.call.tool.is_some() => after_call(event, project),
         Trigger::Prompt => {
-            known_secrets::survey(project);
+            known_secrets::scan(project);
             known_secrets::load(event, project);
             Ok(timeline::session::prompt(event, project))
         }
@@ -45,28 +45,41 @@ pub fn main() -> ExitCode {
     })
 }
 
+/// A call's record, and what was read from its line on the way.
+struct ParsedCall {
+    record: Record,
+    effects: Effects,
+    script: Script,
+}
+
 fn after_call(event: &HookEvent, project: &Project) -> Answer {
     let known = known_secrets::load(event, project);
-    let (mut record, effects, script) = call(event, project);
-    let only_looks = effects.looks || record.tool_kind() == ToolKind::Look;
+    let ParsedCall { mut record, effects, script } = parse_call(event, project);
+    let only_reads = effects.looks || record.tool_kind() == ToolKind::Look;
     // The guard has seen all that a file tool writes.
-    let config = (!only_looks && record.tool_kind() != ToolKind::Edit).then(|| project.config());
-    if let Some(config) = &config {
-        record.test_result =
-            tests_in(event, project, config, &script).filter(|_| !record.background);
+    let config = (!only_reads && record.tool_kind() != ToolKind::Edit).then(|| project.config());
+    if let Some(config) = &config
+        && !record.background
+    {
+        record.test_result = tests_in(event, project, config, &script);
     }
     let logged = log::append(project, &record).and(approvals::note_answer(event, project));
-    let mut reply = timeline::after_call(event, project, &record, only_looks);
+    let mut reply = timeline::after_call(event, project, &record, only_reads);
     if let Some(config) = &config {
         reply = findings::tell_breaches(event, project, config, &record, reply);
     }
-    let hints = [super::repair::hint(project, &record), findings::past_of_tests(project, &record)];
-    let reply = hints.iter().flatten().fold(reply, |reply, hint| reply.tell_model(hint));
+    if let Some(hint) = super::repair::hint(project, &record) {
+        reply = reply.tell_model(&hint);
+    }
+    if let Some(past) = findings::past_of_tests(project, &record) {
+        reply = reply.tell_model(&past);
+    }
     let reply = masking::mask(event, project, known, &record, reply);
     match logged {
+        Ok(()) => Ok(reply),
+        Err(error) if reply.is_silent() => Err(error.into()),
         // The news of a loss must not give way to that of a log which cannot be written.
-        Err(error) if !reply.is_silent() => Ok(reply.tell_user(&super::unusable(project, &error))),
-        logged => Ok(logged.map(|()| reply)?),
+        Err(error) => Ok(reply.tell_user(&super::unusable(project, &error))),
     }
 }
 
@@ -76,20 +89,26 @@ fn tests_in(
     config: &Config,
     script: &Script,
 ) -> Option<TestResult> {
-    // A run that the user has stopped has no output, and no result.
-    let output = event.outcome.output.as_deref().or((!event.outcome.failed).then_some(""))?;
+    let output = match event.outcome.output.as_deref() {
+        Some(output) => output,
+        // A run that the user has stopped has no output, and no result.
+        None if event.outcome.failed => return None,
+        None => "",
+    };
     let line = event.call.command()?;
     test_result::of_line(
         project,
         config,
-        &Ran { line, script, has_failed: event.outcome.failed, output },
+        &FinishedLine { line, script, has_failed: event.outcome.failed, output },
     )
 }
 
-fn call(event: &HookEvent, project: &Project) -> (Record, Effects, Script) {
-    let (outcome, root) = (&event.outcome, &project.root);
+fn parse_call(event: &HookEvent, project: &Project) -> ParsedCall {
+    let outcome = &event.outcome;
+    let root = &project.root;
     let mut record = record::of_call(event, project, RecordKind::Tool);
-    let (mut effects, mut script) = (Effects::default(), Script::default());
+    let mut effects = Effects::default();
+    let mut script = Script::default();
     if let Some(command) = event.call.command() {
         let start = system_facts::shell_start_for(event, project);
         script = system_facts::read_call(&event.call, &start);
@@ -103,27 +122,26 @@ fn call(event: &HookEvent, project: &Project) -> (Record, Effects, Script) {
     record::add_outcome(&mut record, root, &effects, outcome.failed, || outcome.output.clone());
     record.duration_ms = outcome.duration_ms;
     // Only a hint that the list is worth a look: the list itself says what has changed.
-    let mentions_list =
-        |text: &str| text.contains("feature_list") || text.contains("harnesskit feature");
     let mut texts = event.call.edits().map(|(path, _)| path).chain(event.call.command());
-    if texts.any(mentions_list) && project.is_set_up() {
+    if texts.any(mentions_features) && project.is_set_up() {
         record.features = flipped_features(project, outcome.original_file.clone());
     }
-    (record, effects, script)
+    ParsedCall { record, effects, script }
+}
+
+fn mentions_features(text: &str) -> bool {
+    text.contains("feature_list") || text.contains("harnesskit feature")
 }
 
 /// Those of `files` that exist in the project, named from its root.
 fn in_project(project: &Project, files: &[PathBuf]) -> Vec<String> {
-    let inside = |file: &PathBuf| {
-        let file = spelling::real(project.cwd.join(file)).ok().filter(|file| file.is_file())?;
-        Some(text::clip(&spelling::for_shell(file.strip_prefix(&project.root).ok()?), 200))
-    };
-    files
-        .iter()
-        .take(5 * record::MAX_CHANGED)
-        .filter_map(inside)
-        .take(record::MAX_CHANGED)
-        .collect()
+    let tried = files.iter().take(5 * record::MAX_CHANGED);
+    tried.filter_map(|file| name_in_project(project, file)).take(record::MAX_CHANGED).collect()
+}
+
+fn name_in_project(project: &Project, file: &Path) -> Option<String> {
+    let file = spelling::real(project.cwd.join(file)).ok().filter(|file| file.is_file())?;
+    Some(text::clip(&spelling::for_shell(file.strip_prefix(&project.root).ok()?), 200))
 }
 
 /// The features whose `passes` differs from `before`, or else from the last look at the list.
@@ -133,10 +151,15 @@ pub(super) fn flipped_features(
 ) -> BTreeMap<String, bool> {
     let list = files::read(&project.root.join(progress::FEATURES)).ok().flatten();
     let Some(now) = list.as_deref().and_then(progress::passing) else { return BTreeMap::new() };
-    let remember = |known: &mut Option<BTreeSet<String>>| known.replace(now.clone());
-    let known = state::update(&state::shared(project, "features"), remember).ok().flatten();
-    let were =
-        before.as_deref().and_then(progress::passing).or(known).unwrap_or_else(|| now.clone());
+    let last_seen = state::update(
+        &state::shared(project, "features"),
+        |seen: &mut Option<BTreeSet<String>>| seen.replace(now.clone()),
+    );
+    let Some(were) = before.as_deref().and_then(progress::passing).or(last_seen.ok().flatten())
+    else {
+        // With nothing to compare with, no feature is known to have changed.
+        return BTreeMap::new();
+    };
     now.symmetric_difference(&were)
         .take(MAX_FEATURES)
         .map(|id| (text::one_line(id, 80), now.contains(id)))

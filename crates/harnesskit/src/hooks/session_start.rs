@@ -12,9 +12,11 @@ use harnesskit_insights::sessions::history::HistoryWriter;
 use harnesskit_project::log::{self, Record, RecordKind};
 use harnesskit_project::{Project, state};
 
+use super::Answer;
 use crate::briefing::{self, Resumed};
-use crate::{record, timeline};
+use crate::{known_secrets, record, timeline};
 
+/// The time for summing up the sessions that were killed.
 const CATCH_UP: Duration = Duration::from_millis(200);
 
 /// The `main` of `session-start`.
@@ -24,32 +26,35 @@ pub fn main() -> ExitCode {
         "session-start",
         "Briefs a new session on the project's progress.",
     );
-    super::run(hook, |event, project| {
-        let config = project.config();
-        let resumed = resumed(event, project);
-        let unwritten = project.is_set_up().then(|| open(event, project).err()).flatten();
-        let (sections, unread) =
-            briefing::compose(project, config.briefing(), event.session_id.as_deref(), resumed);
-        let briefing = briefing::join(&news(event, project, sections), config.briefing());
-        let reply = if briefing.is_empty() {
-            Reply::default()
-        } else {
-            Reply::default().tell_model(&briefing)
-        };
-        timeline::session::start(event, project, &config);
-        crate::known_secrets::survey(project);
-        // Refused links get their own notice.
-        project.look_for_links();
-        let links = links::refused();
-        let is_other = |fault: &&FileError| links.iter().all(|link| link.cause != fault.cause);
-        let faults = unread
-            .iter()
-            .chain(&unwritten)
-            .filter(is_other)
-            .map(|fault| super::unusable(project, fault));
-        let reply = faults.fold(reply, |reply, notice| reply.tell_user(&notice));
-        Ok(super::with_config_faults(reply, event, project, &config))
-    })
+    super::run(hook, answer)
+}
+
+fn answer(event: &HookEvent, project: &Project) -> Answer {
+    let config = project.config();
+    // This goes by when the log was last written, so it comes before `open` writes to it.
+    let resumed = resumed(event, project);
+    let opened = if project.is_set_up() { open(event, project) } else { Ok(()) };
+    let (sections, mut faults) =
+        briefing::compose(project, config.briefing(), event.session_id.as_deref(), resumed);
+    if let Err(fault) = opened {
+        faults.push(fault);
+    }
+    let briefing = briefing::join(&news(event, project, sections), config.briefing());
+    let mut reply = Reply::default();
+    if !briefing.is_empty() {
+        reply = reply.tell_model(&briefing);
+    }
+    timeline::session::start(event, project, &config);
+    known_secrets::scan(project);
+    // Refused links get their own notice.
+    project.look_for_links();
+    let links = links::refused();
+    for fault in &faults {
+        if links.iter().all(|link| link.cause != fault.cause) {
+            reply = reply.tell_user(&super::unusable(project, fault));
+        }
+    }
+    Ok(super::with_config_faults(reply, event, project, &config))
 }
 
 /// Whether the session goes on with the context that it had.
@@ -59,21 +64,29 @@ fn is_resumed(event: &HookEvent) -> bool {
 
 /// `None` for a session that is new, or that has no log yet.
 fn resumed<'a>(event: &'a HookEvent, project: &Project) -> Option<Resumed<'a>> {
-    let session_id = event.session_id.as_deref().filter(|_| is_resumed(event))?;
+    if !is_resumed(event) {
+        return None;
+    }
+    let session_id = event.session_id.as_deref()?;
     Some(Resumed { session_id, last_active: files::modified(&log::file(project, session_id))? })
 }
 
 /// The sections that are not in the session's context already.
 fn news(event: &HookEvent, project: &Project, mut sections: Vec<String>) -> Vec<String> {
-    let Some(session) = event.session_id.as_deref().filter(|_| project.is_set_up()) else {
-        return sections;
+    let session = match &event.session_id {
+        Some(session) if project.is_set_up() => session,
+        _ => return sections,
     };
     let digest = |section: &String| files::digest(section.as_bytes());
-    let remember =
-        |told: &mut BTreeSet<u64>| std::mem::replace(told, sections.iter().map(digest).collect());
-    // Forgetting what was told costs one repeated briefing.
-    let told = state::update(&state::folder(project, session).join("briefing.json"), remember);
-    let told = told.ok().filter(|_| is_resumed(event)).unwrap_or_default();
+    let file = state::folder(project, session).join("briefing.json");
+    let last = state::update(&file, |told: &mut BTreeSet<u64>| {
+        std::mem::replace(told, sections.iter().map(digest).collect())
+    });
+    let told = match last {
+        Ok(told) if is_resumed(event) => told,
+        // Forgetting what was told costs one repeated briefing.
+        _ => return sections,
+    };
     let has_lost_title = sections.first().is_some_and(|first| told.contains(&digest(first)));
     sections.retain(|section| !told.contains(&digest(section)));
     if has_lost_title && !sections.is_empty() {

@@ -8,9 +8,9 @@ use chrono::SubsecRound;
 use harnesskit_base::files::{FileError, spelling};
 use harnesskit_base::{debug, text};
 use harnesskit_checks::checker::{Checker, Job, may_check};
-use harnesskit_checks::debounce::Waiting;
-use harnesskit_checks::notices::Notice;
-use harnesskit_checks::outcome::Cause;
+use harnesskit_checks::debounce::{DeferredCheck, EditedBy};
+use harnesskit_checks::notices::{Audience, Notice};
+use harnesskit_checks::result::{Cause, CheckKind};
 use harnesskit_hook::{HookEvent, Reply, Trigger};
 use harnesskit_project::config::Config;
 use harnesskit_project::log::{self, Record, RecordKind};
@@ -52,12 +52,14 @@ pub(super) fn catch_up(
         }
         Err(cause) => causes.push(format!("may have edited files, but {cause}.")),
     }
-    let has_checks = Job::ALL.iter().any(|job| config.runs(job.switch()));
-    let notices = causes
-        .into_iter()
-        .filter(|_| has_checks)
-        .map(|cause| Notice::new("a command", "lint", &Cause::Unseen(cause)));
-    Ok(notices.fold(Reply::default(), |reply, notice| notice.tell(project, &session, reply, false)))
+    let mut reply = Reply::default();
+    if Job::ALL.iter().any(|job| config.runs(job.switch())) {
+        for cause in causes {
+            let notice = Notice::new("a command", CheckKind::Lint, &Cause::Unseen(cause));
+            reply = notice.tell(project, &session, reply, Audience::User);
+        }
+    }
+    Ok(reply)
 }
 
 fn take_edits(
@@ -84,7 +86,8 @@ fn take_edits(
 
 /// The record has the time of the last write, so that it sorts before a test run on the same line.
 fn add_to_log(event: &HookEvent, project: &Project, call: &CommandEdits) {
-    let (started, last_write) = (call.started.to_utc(), call.last_write.to_utc());
+    let started = call.started.to_utc();
+    let last_write = call.last_write.to_utc();
     for files in call.files.chunks(record::MAX_CHANGED) {
         let mut record = Record::of_session(event, project, RecordKind::Edit, None);
         record.time = last_write.trunc_subsecs(3);
@@ -92,7 +95,7 @@ fn add_to_log(event: &HookEvent, project: &Project, call: &CommandEdits) {
         let name =
             |edited: &Edited| text::clip(&spelling::for_shell(project.short(&edited.path)), 200);
         record.changed = files.iter().map(name).collect();
-        record.deleted = files.iter().filter(|it| !it.path.exists()).map(name).collect();
+        record.deleted = files.iter().filter(|edited| !edited.path.exists()).map(name).collect();
         // `session-log` tells the user about a log that cannot be written.
         let _ = log::append(project, &record);
     }
@@ -104,16 +107,19 @@ fn hand_to_checks(
     session: &str,
     files: &[Edited],
 ) -> Result<(), FileError> {
-    let mut by_check: BTreeMap<PathBuf, (Waiting, Vec<(PathBuf, String)>)> = BTreeMap::new();
+    let mut by_check: BTreeMap<PathBuf, (DeferredCheck, Vec<(PathBuf, String)>)> = BTreeMap::new();
     for Edited { path, before, .. } in files {
         let Some(before) = before else { continue };
         for checker in
             Job::ALL.into_iter().filter_map(|job| Checker::for_file(project, config, job, path))
         {
-            let waiting = Waiting::new(project, session, checker, path);
-            let (_, edited) = by_check.entry(waiting.file.clone()).or_insert((waiting, Vec::new()));
+            let check = DeferredCheck::new(project, session, checker, path);
+            let (_, edited) = by_check.entry(check.file.clone()).or_insert((check, Vec::new()));
             edited.push((path.clone(), before.clone()));
         }
     }
-    by_check.into_values().try_for_each(|(waiting, edited)| waiting.add(edited, true).map(drop))
+    for (check, edited) in by_check.into_values() {
+        check.add(edited, EditedBy::Command)?;
+    }
+    Ok(())
 }

@@ -1,7 +1,7 @@
 //! What the model is told when its work leaves with something amiss that is known without a run.
 
 use harnesskit_base::text;
-use harnesskit_checks::gates::Occasion;
+use harnesskit_checks::gates::HandoverContext;
 use harnesskit_checks::history::with_history;
 use harnesskit_checks::{needs, test_line};
 use harnesskit_effects::test_selection;
@@ -10,19 +10,21 @@ use harnesskit_project::log::{self, Failing};
 use harnesskit_project::state;
 use harnesskit_timeline::Time;
 
-pub(super) fn lines(occasion: &Occasion) -> Vec<String> {
-    broken_tests(occasion).into_iter().chain(left_out(occasion)).collect()
+pub(super) fn lines(context: &HandoverContext) -> Vec<String> {
+    broken_tests(context).into_iter().chain(left_out(context)).collect()
 }
 
 /// The tests that began to fail after the session's first edit, and still do.
-fn broken_tests(occasion: &Occasion) -> Option<String> {
-    let Occasion { project, script, .. } = *occasion;
-    let (session, record) =
-        (log::session_id(occasion.event), log::test_record(project, &project.root));
+fn broken_tests(context: &HandoverContext) -> Option<String> {
+    let HandoverContext { project, script, .. } = *context;
+    let session = log::session_id(context.event);
+    let record = log::test_record(project, &project.root);
     let mut failing = record.failing();
     // In `pytest && git commit`, the model sees for itself.
-    let runners = script.commands[..occasion.earlier].iter().filter(|it| test_line::runs_tests(it));
-    let own_runs: Vec<_> = runners.filter_map(|it| test_selection(it, &project.root)).collect();
+    let runners =
+        script.commands[..context.earlier].iter().filter(|command| test_line::runs_tests(command));
+    let own_runs: Vec<_> =
+        runners.filter_map(|runner| test_selection(runner, &project.root)).collect();
     failing.retain(|test| {
         test.first.session_id == session && !own_runs.iter().any(|run| test.is_in(run))
     });
@@ -30,11 +32,12 @@ fn broken_tests(occasion: &Occasion) -> Option<String> {
     let (first_edit, is_stale) = with_history(project, |history| {
         (
             history.first_edit(&session),
-            history.code_changed_since(latest).is_some_and(|it| !it.is_empty()),
+            history.code_changed_since(latest).is_some_and(|changes| !changes.is_empty()),
         )
     })?;
     failing.retain(|test| first_edit.is_some_and(|edit| edit < Time::from(test.first.time)));
-    let (tests, noun) = (Failing::describe(&failing)?, occasion.handover.noun());
+    let tests = Failing::describe(&failing)?;
+    let noun = context.handover.noun();
     let since = if is_stale { " Code has changed since, and they have not run again." } else { "" };
     let line = format!(
         "HarnessKit: this {noun} goes out over tests that have failed since this session's edits: {tests}.{since} Mend them, or tell the user."
@@ -42,9 +45,12 @@ fn broken_tests(occasion: &Occasion) -> Option<String> {
     state::is_first(project, &session, &format!("{noun} over {}", latest.time)).then_some(line)
 }
 
-fn left_out(occasion: &Occasion) -> Option<String> {
-    let repo = occasion.project.repo.as_ref().filter(|_| occasion.handover == Handover::Commit)?;
-    let needs = needs::of_commit(repo, occasion.script, occasion.earlier);
+fn left_out(context: &HandoverContext) -> Option<String> {
+    if context.handover != Handover::Commit {
+        return None;
+    }
+    let repo = context.project.repo.as_ref()?;
+    let needs = needs::of_commit(repo, context.script, context.earlier);
     let files: Vec<_> = needs.iter().map(|need| need.left_out.to_string_lossy()).collect();
     let user = text::one_line(&needs.first()?.needed_by.to_string_lossy(), 100);
     Some(format!(

@@ -41,30 +41,33 @@ pub(crate) fn hidden_from(project: &Project, agent: Agent) -> Option<PathBuf> {
 
 /// The files beside `AGENTS.md` that the client may read, in its order.
 pub(crate) fn other_files(project: &Project, agent: Agent) -> Vec<PathBuf> {
-    let setup = agent.setup;
-    let mut names = Vec::new();
-    match setup.fallbacks {
-        Fallbacks::None => {}
-        Fallbacks::Fixed(fixed) | Fallbacks::Beside(fixed) => {
-            names.extend(fixed.iter().map(|name| name.to_string()))
+    let names = match agent.setup.fallbacks {
+        Fallbacks::None => Vec::new(),
+        Fallbacks::Fixed(names) | Fallbacks::Beside(names) => {
+            names.iter().map(|name| name.to_string()).collect()
         }
-        Fallbacks::Configured(names_in) => {
-            for file in setup
-                .switch
-                .iter()
-                .flat_map(|switch| setup.files_of(switch, &project.root, project.environment()))
-            {
-                if let Ok(Some(text)) = files::read(&file) {
-                    names.extend(names_in(&text));
-                }
-            }
-            // A config may have come with the repository, and must not aim the block at just any file.
-            names
-                .retain(|name| !name.contains(['/', '\\']) && name.to_lowercase().ends_with(".md"));
-        }
-    }
+        Fallbacks::Configured(names_in) => configured_names(project, agent, names_in),
+    };
     let folders = folders(project, agent);
     names.iter().flat_map(|name| folders.iter().map(move |folder| folder.join(name))).collect()
+}
+
+/// `names_in` reads them from the text of one of the client's configs.
+fn configured_names(
+    project: &Project,
+    agent: Agent,
+    names_in: fn(&str) -> Vec<String>,
+) -> Vec<String> {
+    let Some(switch) = &agent.setup.switch else { return Vec::new() };
+    let mut names = Vec::new();
+    for file in agent.setup.files_of(switch, &project.root, project.environment()) {
+        if let Ok(Some(text)) = files::read(&file) {
+            names.extend(names_in(&text));
+        }
+    }
+    // A config may have come with the repository, and must not aim the block at just any file.
+    names.retain(|name| !name.contains(['/', '\\']) && name.to_lowercase().ends_with(".md"));
+    names
 }
 
 /// The folders in which the client looks for one name before it tries the next.

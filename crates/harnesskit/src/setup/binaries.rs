@@ -50,7 +50,8 @@ pub(crate) fn outdated() -> Result<Vec<Outdated>> {
         .context("cannot find the running program")?;
     let mut outdated = Vec::new();
     for name in NAMES.iter().map(|name| format!("{name}{EXE_SUFFIX}")) {
-        let (source, target) = (own.with_file_name(&name), folder()?.join(&name));
+        let source = own.with_file_name(&name);
+        let target = folder()?.join(&name);
         ensure!(
             which::which(&source).is_ok(),
             "{} is missing or not executable; install HarnessKit again",
@@ -65,7 +66,9 @@ pub(crate) fn outdated() -> Result<Vec<Outdated>> {
             }
             Err(_) => false,
         };
-        outdated.extend((!is_current).then_some(Outdated { source, target }));
+        if !is_current {
+            outdated.push(Outdated { source, target });
+        }
     }
     Ok(outdated)
 }
@@ -109,19 +112,21 @@ fn copy_bytes(source: &Path, target: &Path) -> std::io::Result<()> {
 impl Outdated {
     /// Replaces the target in one step, since a session may be running it.
     pub(crate) fn install(&self) -> Result<()> {
-        let attempt = || -> std::io::Result<()> {
-            let folder = self.target.parent().unwrap_or(&self.target);
-            fs::create_dir_all(folder)?;
-            let make = |name: &Path| match lasts(&self.source) {
-                #[cfg(unix)]
-                true => std::os::unix::fs::symlink(&self.source, name),
-                _ => copy_bytes(&self.source, name),
-            };
-            Ok(tempfile::Builder::new()
-                .make_in(folder, make)?
-                .into_temp_path()
-                .persist(&self.target)?)
-        };
-        attempt().with_context(|| format!("cannot install {}", self.target.display()))
+        self.replace_target().with_context(|| format!("cannot install {}", self.target.display()))
+    }
+
+    fn replace_target(&self) -> std::io::Result<()> {
+        let folder = self.target.parent().unwrap_or(&self.target);
+        fs::create_dir_all(folder)?;
+        let new = tempfile::Builder::new().make_in(folder, |name| self.link_or_copy(name))?;
+        Ok(new.into_temp_path().persist(&self.target)?)
+    }
+
+    fn link_or_copy(&self, to: &Path) -> std::io::Result<()> {
+        #[cfg(unix)]
+        if lasts(&self.source) {
+            return std::os::unix::fs::symlink(&self.source, to);
+        }
+        copy_bytes(&self.source, to)
     }
 }

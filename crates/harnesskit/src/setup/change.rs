@@ -15,64 +15,81 @@ pub(crate) fn applied(
     text: Option<&str>,
     change: &ProposedChange,
 ) -> Result<String, FileError> {
-    let at = |keys: &[String], act: &dyn Fn(&CstObject, &str)| {
-        json::edit_either(path, text, |root, _| {
-            let Some((last, above)) = keys.split_last() else { return };
-            act(
-                &above.iter().fold(root.clone(), |object, key| object.object_value_or_set(key)),
-                last,
-            );
-        })
-    };
     match change {
         ProposedChange::Create { text } => Ok(text.clone()),
         ProposedChange::AddLine { heading, line } => {
-            Ok(with_line(text.unwrap_or_default(), heading, line))
+            Ok(with_line(text.unwrap_or(""), heading, line))
         }
         ProposedChange::Set { keys, value } => {
-            at(keys, &|object, key| json::set(object, key, value))
+            edit_at(path, text, keys, |object, key| json::set(object, key, value))
         }
-        ProposedChange::Append { keys, value } => {
-            at(keys, &|object, key| drop(object.array_value_or_set(key).append(json::input(value))))
-        }
+        ProposedChange::Append { keys, value } => edit_at(path, text, keys, |object, key| {
+            object.array_value_or_set(key).append(json::input(value));
+        }),
         ProposedChange::ReplaceRule { list, digest, rules } => {
-            let mut new = Some(quoted(rules));
-            let replace = |_, rule: &Value| {
-                (files::digest(rule.as_str()?.as_bytes()) == *digest)
-                    .then(|| new.take().unwrap_or_default())
-            };
-            json::replace_items(path, text.unwrap_or("{}"), &["permissions", list], replace)
+            let mut new = quoted(rules);
+            json::replace_items(path, text.unwrap_or("{}"), &["permissions", list], |_, rule| {
+                if files::digest(rule.as_str()?.as_bytes()) != *digest {
+                    return None;
+                }
+                // The new rules replace the first copy of the old one, and further copies just go.
+                Some(std::mem::take(&mut new))
+            })
         }
     }
+}
+
+/// Calls `change` with the last of `keys`, and the object that the others lead to.
+fn edit_at(
+    path: &Path,
+    text: Option<&str>,
+    keys: &[String],
+    change: impl FnOnce(&CstObject, &str),
+) -> Result<String, FileError> {
+    json::edit_either(path, text, |root, _| {
+        let Some((last, above)) = keys.split_last() else { return };
+        let mut object = root.clone();
+        for key in above {
+            object = object.object_value_or_set(key);
+        }
+        change(&object, last);
+    })
 }
 
 pub(crate) fn quoted(rules: &[String]) -> Vec<String> {
     rules.iter().map(|rule| Value::from(rule.as_str()).to_string()).collect()
 }
 
+/// `text` with `line` at the end of the section under `heading`, which is added if it is missing.
 fn with_line(text: &str, heading: &str, line: &str) -> String {
     let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
     let lines: Vec<&str> = text.split_inclusive('\n').collect();
-    let start = lines
-        .iter()
-        .position(|it| it.trim_start_matches('\u{feff}').trim_end().eq_ignore_ascii_case(heading));
-    let (at, new) = match start {
-        Some(start) => {
-            let section = lines[start + 1..]
-                .iter()
-                .take_while(|it| !it.starts_with('#') && !it.starts_with("<!-- harnesskit"));
-            let last = section.enumerate().filter(|(_, it)| !it.trim().is_empty()).last();
-            (start + 1 + last.map_or(0, |(at, _)| at + 1), line.to_owned())
+    let (at, new) = match end_of_section(&lines, heading) {
+        Some(end) => (end, line.to_owned()),
+        None => {
+            let gap = if text.is_empty() { "" } else { newline };
+            (lines.len(), format!("{gap}{heading}{newline}{newline}{line}"))
         }
-        None => (
-            lines.len(),
-            format!(
-                "{}{heading}{newline}{newline}{line}",
-                if text.is_empty() { "" } else { newline }
-            ),
-        ),
     };
-    let (before, after) = (lines[..at].concat(), lines[at..].concat());
+    let before = lines[..at].concat();
+    let after = lines[at..].concat();
     let ending = if before.is_empty() || before.ends_with('\n') { "" } else { newline };
     format!("{before}{ending}{new}{newline}{after}")
+}
+
+/// The index after the last line with text under `heading`.
+fn end_of_section(lines: &[&str], heading: &str) -> Option<usize> {
+    let start = 1 + lines.iter().position(|line| {
+        line.trim_start_matches('\u{feff}').trim_end().eq_ignore_ascii_case(heading)
+    })?;
+    let mut end = start;
+    for (index, line) in lines.iter().enumerate().skip(start) {
+        if line.starts_with('#') || line.starts_with("<!-- harnesskit") {
+            break;
+        }
+        if !line.trim().is_empty() {
+            end = index + 1;
+        }
+    }
+    Some(end)
 }

@@ -56,14 +56,16 @@ pub(crate) fn loads_agents_file(root: &Path, chosen: &str) -> bool {
 
 /// Whether the user's own text loads the root's `AGENTS.md`.
 fn is_imported(root: &Path) -> bool {
-    let agents = spelling::real(root.join(AGENTS)).ok();
-    CLAUDE_FILES.iter().map(|name| root.join(name)).any(|file| {
-        let text = own_text(&file).unwrap_or_default();
-        let imports = text.split_whitespace().filter_map(|word| word.strip_prefix('@'));
-        let mut loaded =
-            imports.map(|name| file.with_file_name("").join(name)).chain([file.clone()]);
-        agents.is_some() && loaded.any(|path| spelling::real(path).ok() == agents)
-    })
+    let Ok(agents) = spelling::real(root.join(AGENTS)) else { return false };
+    CLAUDE_FILES.iter().any(|name| loads(&root.join(name), &agents))
+}
+
+/// Whether `file` imports `target` outside of our block, or is a link to it. `target` is a real path.
+fn loads(file: &Path, target: &Path) -> bool {
+    let is_target = |path: &Path| spelling::real(path).is_ok_and(|real| real == target);
+    let text = own_text(file).unwrap_or_default();
+    let mut imports = text.split_whitespace().filter_map(|word| word.strip_prefix('@'));
+    imports.any(|name| is_target(&file.with_file_name("").join(name))) || is_target(file)
 }
 
 /// Whether `init` made this file beside an `AGENTS.md`, and text that was added since keeps it there.
@@ -117,6 +119,7 @@ pub(crate) fn own_text(file: &Path) -> Option<String> {
     MARKDOWN.set(file, text.as_deref(), None).unwrap_or(text)
 }
 
+/// Empty for a file that is missing or cannot be read, since we can have no block there.
 fn text(file: &Path) -> String {
     files::read(file).ok().flatten().unwrap_or_default()
 }

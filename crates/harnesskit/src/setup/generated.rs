@@ -15,15 +15,16 @@ const SECRET_FILES: &[&str] =
 
 /// The template's sections, each under a line `# name`, whose name `is_wanted` accepts.
 fn sections(template: &str, is_wanted: impl Fn(&str) -> bool) -> Vec<&str> {
-    let mut wanted = false;
-    let keep = |line: &&str| match line.strip_prefix("# ") {
-        Some(name) => {
-            wanted = is_wanted(name);
-            false
+    let mut kept = Vec::new();
+    let mut is_in_wanted = false;
+    for line in template.lines() {
+        if let Some(name) = line.strip_prefix("# ") {
+            is_in_wanted = is_wanted(name);
+        } else if is_in_wanted && !line.is_empty() {
+            kept.push(line);
         }
-        None => wanted && !line.is_empty(),
-    };
-    template.lines().filter(keep).collect()
+    }
+    kept
 }
 
 fn is_for_a_language(advice: &Advice, packages: &[Package]) -> bool {
@@ -52,50 +53,53 @@ fn toolchain_rules(packages: &[Package]) -> impl Iterator<Item = String> {
 
 /// Whether one of its commands names a program in a folder that git does not bring along.
 fn needs_environment(package: &Package) -> bool {
-    let names_one = |command: &String| {
+    package.commands.values().any(|command| {
         toolchains::rows(|toolchain| toolchain.environment_folders)
             .any(|folder| command.trim_start_matches("../").starts_with(folder))
-    };
-    package.commands.values().any(names_one)
+    })
 }
 
 /// A command as someone can type it. Only HarnessKit fills in the placeholders of a configured one.
 fn as_typed(job: &str, command: &str) -> String {
-    match command.contains("{projects}") || command.contains("{file}") {
-        true if job != "format" => format!("harnesskit {job}"),
-        _ => command.replace("{file}", "."),
+    let has_placeholder = command.contains("{projects}") || command.contains("{file}");
+    if has_placeholder && job != "format" {
+        format!("harnesskit {job}")
+    } else {
+        command.replace("{file}", ".")
     }
+}
+
+/// The block's list of commands, with the blank line after it. Empty if no package has any.
+fn command_lines(packages: &[Package]) -> Vec<String> {
+    let packages: Vec<&Package> =
+        packages.iter().filter(|package| !package.commands.is_empty()).collect();
+    if packages.is_empty() {
+        return Vec::new();
+    }
+    let mut lines = vec!["Commands, each run in its package's folder:".to_owned()];
+    for package in packages.iter().take(MAX_PACKAGES) {
+        let commands: Vec<String> = package
+            .commands
+            .iter()
+            .map(|(job, command)| format!("{job} {}", text::code(&as_typed(job, command), 160)))
+            .collect();
+        let folder = text::code(&package.path, 160);
+        lines.push(format!("- {folder} ({}): {}", package.language, commands.join(", ")));
+    }
+    if packages.len() > MAX_PACKAGES {
+        lines.push("- For the other packages, run `harnesskit detect`.".to_owned());
+    }
+    if packages.iter().any(|package| needs_environment(package)) {
+        lines.push("- In a worktree without that environment, `harnesskit test`, `lint`, `typecheck` and `dev` use the main checkout's.".to_owned());
+    }
+    lines.push(String::new());
+    lines
 }
 
 /// The block for `CLAUDE.md`: each package's commands, then the rules.
 pub(crate) fn instructions(packages: &[Package], detail: Detail, size: Granularity) -> String {
     let mut lines = vec!["## Working in this project".to_owned(), String::new()];
-    let with_commands: Vec<&Package> =
-        packages.iter().filter(|package| !package.commands.is_empty()).collect();
-    if !with_commands.is_empty() {
-        lines.push("Commands, each run in its package's folder:".into());
-        for package in with_commands.iter().take(MAX_PACKAGES) {
-            let commands: Vec<String> = package
-                .commands
-                .iter()
-                .map(|(job, command)| format!("{job} {}", text::code(&as_typed(job, command), 160)))
-                .collect();
-            lines.push(format!(
-                "- {} ({}): {}",
-                text::code(&package.path, 160),
-                package.language,
-                commands.join(", ")
-            ));
-        }
-        lines.extend(
-            (with_commands.len() > MAX_PACKAGES)
-                .then(|| "- For the other packages, run `harnesskit detect`.".to_owned()),
-        );
-        lines.extend(with_commands.iter().any(|package| needs_environment(package)).then(|| {
-            "- In a worktree without that environment, `harnesskit test`, `lint`, `typecheck` and `dev` use the main checkout's.".to_owned()
-        }));
-        lines.push(String::new());
-    }
+    lines.extend(command_lines(packages));
     let is_wanted = |name: &str| {
         let extra = name == format!("detail: {detail}") || name == format!("size: {size}");
         name == "base" || (extra && detail != Detail::Minimal)

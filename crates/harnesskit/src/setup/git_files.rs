@@ -28,37 +28,41 @@ pub(crate) fn set_block(plan: &mut Plan, path: &Path, body: Option<&str>) {
     plan.edit(path, |text| IGNORE_FILE.set(path, text, body));
 }
 
-/// Has two branches' notes and features merge without a conflict, or ends that.
-pub(crate) fn set_merging(plan: &mut Plan, project: &Project, is_wanted: bool) {
+/// Has two branches' notes and features merge without a conflict.
+pub(crate) fn add_merging(plan: &mut Plan, project: &Project) {
     let Some(repo) = &project.repo else { return };
     let attributes = format!("{PROGRESS} merge=union\n{FEATURES} merge=harnesskit");
-    set_block(plan, &project.root.join(".gitattributes"), is_wanted.then_some(&attributes));
+    set_block(plan, &project.root.join(".gitattributes"), Some(&attributes));
     // Git takes a driver that it cannot start for a conflict, and then keeps only our side.
     let folder = if binaries::is_on_path() { String::new() } else { format!("~/{BIN_FOLDER}/") };
     let driver = format!(
         "[merge \"harnesskit\"]\n\tname = HarnessKit's list of features\n\tdriver = {folder}harnesskit feature merge %O %A %B"
     );
-    set_block(plan, &repo.common_dir.join("config"), is_wanted.then_some(&driver));
+    set_block(plan, &repo.common_dir.join("config"), Some(&driver));
+}
+
+pub(crate) fn remove_merging(plan: &mut Plan, project: &Project) {
+    let Some(repo) = &project.repo else { return };
+    set_block(plan, &project.root.join(".gitattributes"), None);
+    set_block(plan, &repo.common_dir.join("config"), None);
+}
+
+/// Whether it is one of git's own files, such as its config.
+pub(crate) fn is_in_git_folder(project: &Project, path: &Path) -> bool {
+    project.repo.as_ref().is_some_and(|repo| path.starts_with(&repo.common_dir))
 }
 
 pub(crate) fn is_tracked(project: &Project, path: &Path) -> bool {
+    let Some(repo) = &project.repo else { return false };
     let pathspec = format!(":(literal){}", path.display());
-    let listed = project
-        .repo
-        .as_ref()
-        .and_then(|repo| repo.run(&["ls-files", "--", &pathspec], PATIENCE).ok());
-    listed.is_some_and(|listed| !listed.is_empty())
+    repo.run(&["ls-files", "--", &pathspec], PATIENCE).is_ok_and(|listed| !listed.is_empty())
 }
 
-/// Those of `paths` that git ignores and does not track, so that no commit takes them along.
-pub(crate) fn ignored(project: &Project, paths: &[PathBuf]) -> Vec<PathBuf> {
-    let is_ignored = |path: &&PathBuf| {
-        let ask = |repo: &Repo| {
-            repo.run(&["check-ignore", "-q", "--", &path.to_string_lossy()], PATIENCE)
-        };
-        path.exists() && project.repo.as_ref().is_some_and(|repo| ask(repo).is_ok())
-    };
-    paths.iter().filter(is_ignored).cloned().collect()
+/// Whether git ignores the file and does not track it, so that no commit takes it along.
+pub(crate) fn is_ignored(project: &Project, path: &Path) -> bool {
+    let Some(repo) = &project.repo else { return false };
+    path.exists()
+        && repo.run(&["check-ignore", "-q", "--", &path.to_string_lossy()], PATIENCE).is_ok()
 }
 
 /// Our block in the repository's own ignore file, which is never committed.
@@ -70,8 +74,9 @@ pub(crate) struct Excludes<'a> {
 impl<'a> Excludes<'a> {
     pub(crate) fn of(project: &'a Project) -> Option<Self> {
         let mut excludes = Self { repo: project.repo.as_ref()?, lines: Vec::new() };
-        let text = files::read(&excludes.file()).ok().flatten().unwrap_or_default();
-        excludes.lines = IGNORE_FILE.body(&text).map(str::to_owned).collect();
+        if let Ok(Some(text)) = files::read(&excludes.file()) {
+            excludes.lines = IGNORE_FILE.body(&text).map(str::to_owned).collect();
+        }
         Some(excludes)
     }
 
@@ -81,21 +86,27 @@ impl<'a> Excludes<'a> {
 
     /// The line that matches this path alone. No line can hold a line break.
     fn pattern(&self, path: &Path) -> String {
-        let escaped = |character: char| match character {
-            '*' | '?' | '[' | '\\' => format!("\\{character}"),
-            '\n' | '\r' => "?".into(),
-            _ => character.into(),
-        };
-        let parts = path.strip_prefix(&self.repo.top).unwrap_or(path).iter();
-        parts
-            .map(|part| {
-                format!("/{}", part.to_string_lossy().chars().map(escaped).collect::<String>())
-            })
-            .collect()
+        let mut pattern = String::new();
+        for part in path.strip_prefix(&self.repo.top).unwrap_or(path) {
+            pattern.push('/');
+            for character in part.to_string_lossy().chars() {
+                match character {
+                    '*' | '?' | '[' | '\\' => pattern.extend(['\\', character]),
+                    '\n' | '\r' => pattern.push('?'),
+                    _ => pattern.push(character),
+                }
+            }
+        }
+        pattern
     }
 
     pub(crate) fn has(&self, path: &Path) -> bool {
         self.lines.contains(&self.pattern(path))
+    }
+
+    /// Whether a local set-up keeps this file of the project out of git.
+    pub(crate) fn has_in(project: &Project, path: &Path) -> bool {
+        Excludes::of(project).is_some_and(|excludes| excludes.has(path))
     }
 
     /// Keeps these files out of git.

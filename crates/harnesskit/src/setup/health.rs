@@ -4,6 +4,7 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
+use anyhow::{Result, anyhow, ensure};
 use harnesskit_base::{files, process};
 use harnesskit_hook::clients::claude::settings;
 use harnesskit_hook::clients::handler::{self, CLIENT_VARIABLE, Choices};
@@ -35,6 +36,13 @@ pub(crate) enum State {
     },
 }
 
+/// Whose file of hooks it is.
+#[derive(Clone, Copy, PartialEq)]
+enum Owner {
+    Project,
+    User,
+}
+
 /// Whether Claude Code's settings name our hooks or our plugin.
 pub(crate) fn has_claude(project: &Project) -> bool {
     let loaded = ClientSettings::load(project);
@@ -47,57 +55,69 @@ pub(crate) fn has_claude(project: &Project) -> bool {
 
 /// One entry for each file that registers the hooks with such a client.
 pub(crate) fn of_other_clients(project: &Project) -> Vec<Health> {
-    let files = Agent::all().filter(|agent| !agent.is_default()).flat_map(|agent| {
-        let user = agent.user_file(project).map(|file| (file, true));
-        [(agent.project_file(project), false)].into_iter().chain(user)
-    });
-    let examine = |(file, is_users): (HookFile, bool)| {
-        let state = state(project, &file, &file.registered()?, is_users);
-        Some(Health { file, state })
-    };
-    files.filter_map(examine).collect()
+    let mut all = Vec::new();
+    for agent in Agent::all().filter(|agent| !agent.is_default()) {
+        let mut files = vec![(agent.project_file(project), Owner::Project)];
+        if let Some(file) = agent.user_file(project) {
+            files.push((file, Owner::User));
+        }
+        for (file, owner) in files {
+            if let Some(text) = file.registered() {
+                all.push(Health { state: state(project, &file, &text, owner), file });
+            }
+        }
+    }
+    all
 }
 
-fn state(project: &Project, file: &HookFile, text: &str, is_users: bool) -> State {
-    let Agent { client, setup } = file.agent;
-    let scope = match is_users {
-        true => " --scope user",
-        false if Excludes::of(project).is_some_and(|it| it.has(&file.path)) => " --scope local",
-        false => "",
-    };
-    let reinstall = format!("Run `harnesskit init --agent {}{scope}`.", client.name());
-    let broken = |fault: String, fix: &str| State::Broken { fault, fix: fix.to_owned() };
+fn state(project: &Project, file: &HookFile, text: &str, owner: Owner) -> State {
     let choices = Choices {
         require: handler::is_required(text),
         minimal: !handler::CHECKS.iter().any(|binary| file.starts(text, binary)),
         ..Choices::default()
     };
-    match file.install(Some(text), choices, &[]) {
+    let wanted = match file.install(Some(text), choices, &[]) {
+        Ok(wanted) => wanted,
         Err(error) => {
-            return broken(error.relative_to(&project.root).to_string(), "Mend the file.");
+            let fault = error.relative_to(&project.root).to_string();
+            return State::Broken { fault, fix: "Mend the file.".into() };
         }
-        Ok(wanted) if wanted != text => {
-            return broken(
-                format!("the hooks in {} are changed or outdated", project.name(&file.path)),
-                &reinstall,
-            );
-        }
-        Ok(_) => {}
+    };
+    if wanted != text {
+        let fault = format!("the hooks in {} are changed or outdated", project.name(&file.path));
+        return State::Broken { fault, fix: reinstall(project, file, owner) };
     }
     if let Some(switch) = switched_off_in(project, file.agent) {
-        return broken(format!("{switch} switches hooks off"), "Remove that setting.");
+        let fault = format!("{switch} switches hooks off");
+        return State::Broken { fault, fix: "Remove that setting.".into() };
     }
-    let is_missing = |binary: &&&str| {
-        binaries::folder().is_ok_and(|folder| which::which(folder.join(binary)).is_err())
+    if let Some(binary) = missing_binary() {
+        let fault = format!("{binary} is not installed");
+        return State::Broken { fault, fix: reinstall(project, file, owner) };
+    }
+    let setup = file.agent.setup;
+    let needs_trust = owner == Owner::Project || setup.distrusts_user_hooks;
+    match setup.trust_step {
+        Some(step) if needs_trust && !has_run_since(project, file) => State::Unproven(step),
+        _ => State::Ready,
+    }
+}
+
+/// The advice to set this file up again, in the scope that it has.
+fn reinstall(project: &Project, file: &HookFile, owner: Owner) -> String {
+    let scope = if owner == Owner::User {
+        " --scope user"
+    } else if Excludes::has_in(project, &file.path) {
+        " --scope local"
+    } else {
+        ""
     };
-    if let Some(binary) = binaries::NAMES.iter().find(is_missing) {
-        return broken(format!("{binary} is not installed"), &reinstall);
-    }
-    let needs_trust = !is_users || setup.distrusts_user_hooks;
-    setup
-        .trust_step
-        .filter(|_| needs_trust && !has_run_since(project, file))
-        .map_or(State::Ready, State::Unproven)
+    format!("Run `harnesskit init --agent {}{scope}`.", file.agent.client.name())
+}
+
+fn missing_binary() -> Option<&'static str> {
+    let folder = binaries::folder().ok()?;
+    binaries::NAMES.iter().copied().find(|binary| which::which(folder.join(binary)).is_err())
 }
 
 fn switched_off_in(project: &Project, agent: Agent) -> Option<String> {
@@ -132,29 +152,26 @@ impl Health {
         }
     }
 
-    /// Starts the guard as the client would, on input that it has to refuse. Returns what went wrong.
-    pub(crate) fn try_guard(&self, scratch: &Path) -> Result<(), String> {
+    /// Starts the guard as the client would, on input that it has to refuse.
+    pub(crate) fn try_guard(&self, scratch: &Path) -> Result<()> {
         // These are our own lines, never those of a file that came with the repository.
         let wanted = self.file.wanted(Choices::default()).unwrap_or_default();
         let guard =
             settings::handlers(&wanted).find(|handler| handler.our_binary() == Some("guardrails"));
-        let mut command = match guard.filter(|_| cfg!(unix)) {
-            Some(handler) => {
+        let mut command = match guard {
+            Some(handler) if cfg!(unix) => {
                 let mut shell = Command::new("sh");
                 shell.args(["-c", handler.command()]);
                 shell
             }
-            None => Command::new(
-                binaries::folder().map_err(|error| error.to_string())?.join("guardrails"),
-            ),
+            _ => Command::new(binaries::folder()?.join("guardrails")),
         };
         command.env(CLIENT_VARIABLE, self.file.agent.client.name()).current_dir(scratch);
         let done = process::run(&mut command, Some(b"{"), Duration::from_secs(10))
-            .map_err(|error| format!("guardrails could not be run: {error}"))?;
+            .map_err(|error| anyhow!("guardrails could not be run: {error}"))?;
         let refuses = done.status.success()
             && String::from_utf8_lossy(&done.stdout).contains("HarnessKit blocked");
-        refuses
-            .then_some(())
-            .ok_or_else(|| "guardrails does not answer as this release does".into())
+        ensure!(refuses, "guardrails does not answer as this release does");
+        Ok(())
     }
 }

@@ -71,8 +71,9 @@ impl HookFile {
 
     /// Whether it holds the handlers of `init --no-shell`.
     pub(crate) fn has_no_shell(&self) -> bool {
-        let json = self.registered().and_then(|text| settings::parse(&text).ok());
-        settings::handlers(&json.unwrap_or_default())
+        let Some(text) = self.registered() else { return false };
+        let Ok(json) = settings::parse(&text) else { return false };
+        settings::handlers(&json)
             .any(|handler| handler.our_binary().is_some() && settings::has_no_shell(handler.json))
     }
 
@@ -119,22 +120,27 @@ impl HookFile {
     /// `text` without what `init` put there. `None` if the file is to go.
     pub(crate) fn remove(&self, text: &str) -> Result<Option<String>, FileError> {
         let receipt = Receipt::of(&self.path);
-        let wanted = self.wanted(Choices::default());
-        match (receipt, wanted) {
-            (Some(receipt), _) if receipt.matches(Some(text)) => Ok(receipt.original),
-            (None, _) | (_, None) if !text.contains(BIN_FOLDER) => Ok(Some(text.to_owned())),
-            (_, None) => Ok(None),
-            (receipt, Some(wanted)) => {
-                let rules = receipt.as_ref().map_or(&[][..], |receipt| &receipt.rules);
-                let left = registration::remove(&self.path, text, self.syntax(), rules)?;
-                // A key such as `version` is ours too, where it is all that is left.
-                let is_ours = |(key, value): (&String, &Value)| wanted.get(key) == Some(value);
-                let is_empty = settings::parse(&left)
-                    .is_ok_and(|left| left.as_object().into_iter().flatten().all(is_ours));
-                let was_there = receipt.is_some_and(|receipt| receipt.original.is_some());
-                Ok(Some(left).filter(|_| !is_empty || was_there))
-            }
+        if let Some(receipt) = &receipt
+            && receipt.matches(Some(text))
+        {
+            return Ok(receipt.original.clone());
         }
+        let has_hooks = text.contains(BIN_FOLDER);
+        let Some(wanted) = self.wanted(Choices::default()) else {
+            // A plugin is all ours, or not ours at all.
+            return Ok(if has_hooks { None } else { Some(text.to_owned()) });
+        };
+        if receipt.is_none() && !has_hooks {
+            return Ok(Some(text.to_owned()));
+        }
+        let rules = receipt.as_ref().map_or(&[][..], |receipt| &receipt.rules);
+        let left = registration::remove(&self.path, text, self.syntax(), rules)?;
+        // A key such as `version` is ours too, where it is all that is left.
+        let is_ours = |(key, value): (&String, &Value)| wanted.get(key) == Some(value);
+        let is_empty = settings::parse(&left)
+            .is_ok_and(|left| left.as_object().into_iter().flatten().all(is_ours));
+        let was_there = receipt.is_some_and(|receipt| receipt.original.is_some());
+        Ok(if is_empty && !was_there { None } else { Some(left) })
     }
 
     /// Whether a file with this text starts the hook of this name.

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use harnesskit_base::files::FileError;
 use harnesskit_hook::clients::claude::settings;
-use jsonc_parser::ParseOptions;
 use jsonc_parser::common::Ranged;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstObject, CstRootNode};
+use jsonc_parser::{ParseOptions, ast};
 use serde_json::Value;
 
 /// The text of a JSON object after `change`. A missing or blank file counts as `{}`.
@@ -15,8 +15,9 @@ pub(crate) fn edit(
     text: Option<&str>,
     change: impl FnOnce(&CstObject, &Value),
 ) -> Result<String, FileError> {
-    let text =
-        text.filter(|it| !it.trim_start_matches('\u{feff}').trim().is_empty()).unwrap_or("{}\n");
+    let text = text
+        .filter(|text| !text.trim_start_matches('\u{feff}').trim().is_empty())
+        .unwrap_or("{}\n");
     let json = settings::parse(text).map_err(|error| FileError::json(path, &error))?;
     edit_tree(path, text, |root| change(&root.object_value_or_set(), &json))
 }
@@ -80,28 +81,30 @@ fn edit_tree(
 pub(crate) fn input(value: &Value) -> CstInputValue {
     match value {
         Value::Null => CstInputValue::Null,
-        Value::Bool(it) => CstInputValue::Bool(*it),
-        Value::Number(it) => CstInputValue::Number(it.to_string()),
-        Value::String(it) => CstInputValue::String(it.clone()),
+        Value::Bool(flag) => CstInputValue::Bool(*flag),
+        Value::Number(number) => CstInputValue::Number(number.to_string()),
+        Value::String(text) => CstInputValue::String(text.clone()),
         Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
-        Value::Object(fields) => {
-            CstInputValue::Object(fields.iter().map(|(key, it)| (key.clone(), input(it))).collect())
-        }
+        Value::Object(fields) => CstInputValue::Object(
+            fields.iter().map(|(key, field)| (key.clone(), input(field))).collect(),
+        ),
     }
 }
 
 pub(crate) fn set(object: &CstObject, key: &str, value: &Value) {
     match object.get(key) {
         Some(field) => field.set_value(input(value)),
-        None => drop(object.append(key, input(value))),
+        None => {
+            object.append(key, input(value));
+        }
     }
 }
 
 /// Removes `key` if its list or object has nothing left in it.
 pub(crate) fn remove_if_empty(object: &CstObject, key: &str) {
     let is_empty = object.array_value(key).is_some_and(|list| list.elements().is_empty())
-        || object.object_value(key).is_some_and(|it| it.properties().is_empty());
-    if let Some(field) = object.get(key).filter(|_| is_empty) {
+        || object.object_value(key).is_some_and(|inner| inner.properties().is_empty());
+    if is_empty && let Some(field) = object.get(key) {
         field.remove();
     }
 }
@@ -118,32 +121,33 @@ pub(crate) fn replace_items(
     settings::parse(body).map_err(|error| FileError::json(path, &error))?;
     let tree = jsonc_parser::parse_to_ast(body, &Default::default(), &Default::default())
         .map_err(|error| FileError::new(path, error))?;
-    // As in the client, the last of two equal keys counts.
-    let found = keys.iter().try_fold(tree.value.as_ref(), |value, key| {
-        Some(Some(
-            &value?.as_object()?.properties.iter().rfind(|it| it.name.as_str() == *key)?.value,
-        ))
-    });
-    let Some(list) =
-        found.flatten().and_then(|it| it.as_array()).filter(|it| !it.elements.is_empty())
-    else {
-        return Ok(text.to_owned());
-    };
-    let opening = &body[list.range.start + 1..list.elements[0].start()];
-    let (mut items, mut end) = (String::new(), list.range.start + 1);
+    let Some(list) = list_at(tree.value.as_ref(), keys) else { return Ok(text.to_owned()) };
+    let Some(first) = list.elements.first() else { return Ok(text.to_owned()) };
+    // The white space between the bracket and the first item.
+    let opening = &body[list.range.start + 1..first.start()];
+    let mut items = String::new();
+    let mut end = list.range.start + 1;
     for (index, item) in list.elements.iter().enumerate() {
-        let (own, before) = (&body[item.start()..item.end()], &body[end..item.start()]);
-        let texts = new(index, &serde_json::from_str(own).unwrap_or_default())
-            .unwrap_or_else(|| vec![own.to_owned()]);
-        for text in texts {
-            items += &match (items.is_empty(), index) {
-                (true, _) => format!("{opening}{text}"),
-                (false, 0) => format!(",{opening}{text}"),
-                (false, _) => format!("{before}{text}"),
-            };
+        let own = &body[item.start()..item.end()];
+        let separator =
+            if index == 0 { format!(",{opening}") } else { body[end..item.start()].to_owned() };
+        let value = serde_json::from_str(own).unwrap_or(Value::Null);
+        for text in new(index, &value).unwrap_or_else(|| vec![own.to_owned()]) {
+            items += if items.is_empty() { opening } else { &separator };
+            items += &text;
         }
         end = item.end();
     }
     let rest = &body[if items.is_empty() { list.range.end - 1 } else { end }..];
     Ok(format!("{}{items}{rest}", &text[..=text.len() - body.len() + list.range.start]))
+}
+
+fn list_at<'a>(root: Option<&'a ast::Value<'a>>, keys: &[&str]) -> Option<&'a ast::Array<'a>> {
+    let mut value = root?;
+    for key in keys {
+        // As in the client, the last of two equal keys counts.
+        value =
+            &value.as_object()?.properties.iter().rfind(|field| field.name.as_str() == *key)?.value;
+    }
+    value.as_array()
 }

@@ -36,18 +36,20 @@ pub(crate) fn is_set(project: &Project) -> bool {
 
 /// Puts the choice into a config, or takes it out. What the user has changed since stays.
 pub(crate) fn set(config: &CstObject, present: &Value, is_minimal: bool) {
-    match (present[KEY] == true, is_minimal) {
-        (false, true) => add(config, &settings()),
-        (true, false) => remove(config, &settings()),
-        _ => {}
+    let was_minimal = present[KEY] == true;
+    if is_minimal && !was_minimal {
+        add(config, &settings());
+    } else if was_minimal && !is_minimal {
+        remove(config, &settings());
     }
 }
 
 fn add(object: &CstObject, values: &Value) {
     for (key, value) in values.as_object().into_iter().flatten() {
-        match value.is_object() {
-            true => add(&object.object_value_or_set(key), value),
-            false => json::set(object, key, value),
+        if value.is_object() {
+            add(&object.object_value_or_set(key), value);
+        } else {
+            json::set(object, key, value);
         }
     }
 }

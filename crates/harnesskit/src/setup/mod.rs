@@ -1,4 +1,13 @@
 //! Setting HarnessKit up and taking it out again, without losing anything of the user's.
+//!
+//! Every change is first worked out as a `plan`, which can be shown, backed up and then written.
+//!
+//! - The hooks: `hook_file` is where a client reads them, `registration` edits that, `binaries`
+//!   installs what it names, and `health` says whether they will run.
+//! - Instructions: `generated` is the text, and `claude_md` and `agents_md` choose its file.
+//! - Editing in place: `json` for settings, `marks` for our block in a text, `git_files` for git's
+//!   files, `minimal` for that choice in a config, and `change` for a proposal.
+//! - Taking back: `receipt` for `init`, `revert` for any other plan, and `purge` for the data.
 
 pub(crate) mod agents_md;
 pub(crate) mod binaries;

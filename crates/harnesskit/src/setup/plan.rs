@@ -36,10 +36,8 @@ impl Plan {
         path: &Path,
         edit: impl FnOnce(Option<&str>) -> Result<Option<String>, FileError>,
     ) {
-        match read_exact(path).and_then(|before| Ok((edit(before.as_deref())?, before))) {
-            Ok((after, before)) if after != before => {
-                self.changes.push(FileChange { path: path.to_owned(), before, after })
-            }
+        match FileChange::by(path, edit) {
+            Ok(change) if change.after != change.before => self.changes.push(change),
             Ok(_) => {}
             Err(error) => self.refused.push(error),
         }
@@ -59,11 +57,7 @@ impl Plan {
 
     /// Keeps the old text of each file, in the folder that this returns. Fails if one has changed.
     pub(crate) fn back_up(&self, project: &Project) -> Result<Option<PathBuf>, FileError> {
-        if let Some(stale) = self
-            .changes
-            .iter()
-            .find(|change| read_exact(&change.path).ok().as_ref() != Some(&change.before))
-        {
+        if let Some(stale) = self.changes.iter().find(|change| change.is_stale()) {
             return Err(FileError::new(
                 &stale.path,
                 "it changed in the meantime, so nothing was written; run the command again",
@@ -95,6 +89,20 @@ impl Plan {
 }
 
 impl FileChange {
+    fn by(
+        path: &Path,
+        edit: impl FnOnce(Option<&str>) -> Result<Option<String>, FileError>,
+    ) -> Result<Self, FileError> {
+        let before = read_exact(path)?;
+        let after = edit(before.as_deref())?;
+        Ok(Self { path: path.to_owned(), before, after })
+    }
+
+    /// Whether the file has changed since this was planned, or can no longer be read.
+    fn is_stale(&self) -> bool {
+        !read_exact(&self.path).is_ok_and(|now| now == self.before)
+    }
+
     pub(crate) fn verb(&self) -> &'static str {
         match (&self.before, &self.after) {
             (None, _) => "create",

@@ -28,34 +28,41 @@ pub(crate) fn of_project(project: &Project, with_shared: bool) -> Vec<Data> {
     if with_shared || !project.config_file().exists() {
         all.push((project.root.join(".harnesskit"), "config, logs and history"));
     }
-    let own = Project::OWN_FILES.lines().map(|name| project.data(name.trim_end_matches('/')));
     // A linked worktree's records are the main checkout's.
-    let own = own.filter(|_| project.root == project.main_root());
-    all.extend(own.map(|path| (path, "your own settings or records")));
-    let excludes = Excludes::of(project);
-    let is_own =
-        |path: &Path| with_shared || excludes.as_ref().is_some_and(|excludes| excludes.has(path));
-    let notes = [(FEATURES, "features"), (PROGRESS, "notes")]
-        .map(|(name, holds)| (project.root.join(name), holds));
-    all.extend(notes.into_iter().filter(|(path, _)| is_own(path)));
+    if project.root == project.main_root() {
+        for name in Project::OWN_FILES.lines() {
+            all.push((project.data(name.trim_end_matches('/')), "your own settings or records"));
+        }
+    }
+    for (name, holds) in [(FEATURES, "features"), (PROGRESS, "notes")] {
+        let path = project.root.join(name);
+        if with_shared || Excludes::has_in(project, &path) {
+            all.push((path, holds));
+        }
+    }
     all.push((project.state(), "backups and the checks' state"));
-    all.extend(store(project));
+    if let Some(store) = store(project) {
+        all.push((store, CHECKPOINTS));
+    }
     measured(all)
 }
 
 /// All projects and worktrees of a repository share one store, which counts as the main checkout's.
-fn store(project: &Project) -> Option<(PathBuf, &'static str)> {
+fn store(project: &Project) -> Option<PathBuf> {
     if project.checkout() != project.root {
         return None;
     }
-    // What cannot be taken into a store is nobody's that is known.
+    // Stores of earlier releases move into it first. One that cannot be moved is left out.
     harnesskit_timeline::migrate(&project.root);
-    Some((harnesskit_timeline::folder_of(&project.root), CHECKPOINTS))
+    Some(harnesskit_timeline::folder_of(&project.root))
 }
 
 /// The places that hold copies of a project's files.
 pub(crate) fn copies_of_project(project: &Project) -> Vec<Data> {
-    let mut all = Vec::from_iter(store(project));
+    let mut all = Vec::new();
+    if let Some(store) = store(project) {
+        all.push((store, CHECKPOINTS));
+    }
     all.push((project.state().join("backup"), "backups of settings"));
     measured(all)
 }
@@ -67,13 +74,13 @@ pub(crate) fn copies_of_user() -> Vec<Data> {
 
 /// What the user has outside all projects.
 pub(crate) fn of_user(project: &Project) -> Vec<Data> {
-    let state = (
-        project.environment().state_folder(),
-        "checkpoints, snapshots and backups of ALL your projects",
-    );
-    measured(
-        config::user_file().map(|file| (file, "your config")).into_iter().chain([state]).collect(),
-    )
+    let mut all = Vec::new();
+    if let Some(file) = config::user_file() {
+        all.push((file, "your config"));
+    }
+    let state = project.environment().state_folder();
+    all.push((state, "checkpoints, snapshots and backups of ALL your projects"));
+    measured(all)
 }
 
 fn measured(all: Vec<(PathBuf, &'static str)>) -> Vec<Data> {
@@ -86,28 +93,33 @@ fn measured(all: Vec<(PathBuf, &'static str)>) -> Vec<Data> {
             && path.symlink_metadata().is_ok()
             && !found.iter().any(|data| path.starts_with(&data.path))
         {
-            let (files, bytes) = size(&path);
-            found.push(Data { path, holds, files, bytes });
+            let mut data = Data { path: path.clone(), holds, files: 0, bytes: 0 };
+            data.count(&path);
+            found.push(data);
         }
     }
     found
 }
 
-fn size(path: &Path) -> (usize, u64) {
-    match path.symlink_metadata() {
-        Ok(found) if found.is_dir() => {
-            let sizes =
-                fs::read_dir(path).into_iter().flatten().flatten().map(|entry| size(&entry.path()));
-            sizes.fold((0, 0), |sum, (files, bytes)| (sum.0 + files, sum.1 + bytes))
-        }
-        found => (1, found.map_or(0, |found| found.len())),
-    }
-}
-
 impl Data {
+    /// Adds the files at or below `path`. Links are not followed.
+    fn count(&mut self, path: &Path) {
+        match path.symlink_metadata() {
+            Ok(found) if found.is_dir() => {
+                for entry in fs::read_dir(path).into_iter().flatten().flatten() {
+                    self.count(&entry.path());
+                }
+            }
+            found => {
+                self.files += 1;
+                self.bytes += found.map_or(0, |found| found.len());
+            }
+        }
+    }
+
     pub(crate) fn describe(&self, project: &Project) -> String {
-        let (files, size) =
-            (harnesskit_base::text::count(self.files, "file"), indicatif::DecimalBytes(self.bytes));
+        let files = harnesskit_base::text::count(self.files, "file");
+        let size = indicatif::DecimalBytes(self.bytes);
         format!("{}  ({}: {files}, {size})", project.name(&self.path), self.holds)
     }
 

@@ -49,9 +49,11 @@ pub(crate) fn covers(settings: &Path) -> bool {
 }
 
 pub(crate) fn discard(settings: &Path) {
-    // One that stays behind no longer matches the file, and so is never used.
     let file = location(settings);
-    let _ = files::ensure_not_newer(&file, VERSION).map(|()| std::fs::remove_file(&file));
+    if files::ensure_not_newer(&file, VERSION).is_ok() {
+        // One that stays behind no longer matches the file, and so is never used.
+        let _ = std::fs::remove_file(&file);
+    }
 }
 
 impl Receipt {
@@ -67,10 +69,12 @@ impl Receipt {
 
     /// Notes that `change` is about to be made, and that it adds `rules`.
     pub(crate) fn record(change: &FileChange, rules: &[(String, String)]) -> Result<(), FileError> {
-        let (settings, before) = (&change.path, change.before.as_deref());
+        let settings = &change.path;
+        let before = change.before.as_deref();
         let after = change.after.as_deref().unwrap_or_default();
         let had_hooks = before.is_some_and(|text| text.contains(BIN_FOLDER));
-        let earlier = Self::of(settings).filter(|_| had_hooks);
+        let earlier = if had_hooks { Self::of(settings) } else { None };
+        // Whether `original` and our own changes account for all of the file.
         let is_whole_story = earlier.as_ref().map_or(!had_hooks, |earlier| earlier.matches(before));
         let mut receipt = earlier.unwrap_or(Self {
             v: VERSION,
@@ -78,9 +82,10 @@ impl Receipt {
             ..Self::default()
         });
         receipt.written = is_whole_story.then(|| files::digest(after.as_bytes()));
-        receipt.written_before = before
-            .filter(|_| had_hooks && is_whole_story)
-            .map(|text| files::digest(text.as_bytes()));
+        receipt.written_before = match before {
+            Some(text) if had_hooks && is_whole_story => Some(files::digest(text.as_bytes())),
+            _ => None,
+        };
         receipt.rules.extend_from_slice(rules);
         moves::note(project_folder(settings));
         let path = location(settings);

@@ -71,7 +71,7 @@ pub(crate) fn wanted(choices: Choices) -> Value {
 fn is_dead(command: &str) -> bool {
     let script = command
         .split_once("${CLAUDE_PLUGIN_ROOT}/hooks/")
-        .and_then(|(_, it)| it.trim_end_matches('"').strip_suffix(".sh"));
+        .and_then(|(_, name)| name.trim_end_matches('"').strip_suffix(".sh"));
     script.is_some_and(|name| binaries::NAMES.contains(&name))
 }
 
@@ -87,35 +87,21 @@ pub(crate) fn install(
     wanted: &Value,
     rules: &Rules,
 ) -> Result<String, FileError> {
-    let is_current = |present: &Value| {
-        let ours: Vec<Handler> = settings::handlers(present)
-            .filter(|it| it.our_binary().is_some() || is_dead(it.command()))
-            .collect();
-        ours.len() == settings::handlers(wanted).count()
-            && settings::handlers(wanted).all(|it| ours.contains(&it))
-    };
     let mut flaw = None;
     let edited = syntax.edit(path, text, |root, present| {
-        if !is_current(present) {
+        let is_current = has_exactly(present, wanted);
+        if !is_current {
             remove_handlers(root);
         }
         flaw = syntax.flaw(&root.to_serde_value().unwrap_or_default());
-        let keys = wanted.as_object().into_iter().flatten();
-        for (key, value) in keys.filter(|(key, _)| *key != "hooks" && present.get(key).is_none()) {
-            json::set(root, key, value);
+        for (key, value) in wanted.as_object().into_iter().flatten() {
+            if key != "hooks" && present.get(key).is_none() {
+                json::set(root, key, value);
+            }
         }
-        let events =
-            wanted["hooks"].as_object().into_iter().flatten().filter(|_| !is_current(present));
-        for (event, groups) in events {
-            let Some(list) = root.object_value_or_set("hooks").array_value_or_create(event) else {
-                flaw = Some(format!("`hooks.{event}` must be a list"));
-                return;
-            };
-            groups
-                .as_array()
-                .into_iter()
-                .flatten()
-                .for_each(|group| drop(list.append(json::input(group))));
+        if !is_current && let Err(NotAList { event }) = add_handlers(root, wanted) {
+            flaw = Some(format!("`hooks.{event}` must be a list"));
+            return;
         }
         for (list, rule) in rules.iter().filter(|(list, rule)| !has_rule(present, list, rule)) {
             root.object_value_or_set(section_of(list))
@@ -131,10 +117,35 @@ pub(crate) fn install(
     }
 }
 
+/// Whether our handlers in the settings are those that are `wanted`, and no others.
+fn has_exactly(present: &Value, wanted: &Value) -> bool {
+    let ours: Vec<Handler> = settings::handlers(present)
+        .filter(|handler| handler.our_binary().is_some() || is_dead(handler.command()))
+        .collect();
+    ours.len() == settings::handlers(wanted).count()
+        && settings::handlers(wanted).all(|handler| ours.contains(&handler))
+}
+
+/// The settings have something else where an event's list of handlers belongs.
+struct NotAList<'a> {
+    event: &'a str,
+}
+
+fn add_handlers<'a>(root: &CstObject, wanted: &'a Value) -> Result<(), NotAList<'a>> {
+    for (event, groups) in wanted["hooks"].as_object().into_iter().flatten() {
+        let hooks = root.object_value_or_set("hooks");
+        let list = hooks.array_value_or_create(event).ok_or(NotAList { event })?;
+        for group in groups.as_array().into_iter().flatten() {
+            list.append(json::input(group));
+        }
+    }
+    Ok(())
+}
+
 pub(crate) fn has_rule(settings: &Value, list: &str, rule: &str) -> bool {
     settings[section_of(list)][list]
         .as_array()
-        .is_some_and(|rules| rules.iter().any(|it| it == rule))
+        .is_some_and(|rules| rules.iter().any(|listed| listed == rule))
 }
 
 /// The text without our handlers and without `rules`.
@@ -169,8 +180,8 @@ fn remove_handlers(root: &CstObject) {
         for group in groups.elements() {
             let handlers = group
                 .as_object()
-                .and_then(|it| it.array_value("hooks"))
-                .map(|it| it.elements())
+                .and_then(|group| group.array_value("hooks"))
+                .map(|list| list.elements())
                 .unwrap_or_default();
             let (ours, others): (Vec<CstNode>, Vec<CstNode>) =
                 handlers.into_iter().partition(is_ours);
@@ -179,7 +190,9 @@ fn remove_handlers(root: &CstObject) {
                 removed_any = true;
                 json::remove_if_empty(&hooks, &event.decoded_name().unwrap_or_default());
             } else {
-                ours.into_iter().for_each(CstNode::remove);
+                for handler in ours {
+                    handler.remove();
+                }
             }
         }
     }

@@ -1,12 +1,13 @@
 //! Takes an applied plan back, also when its files have been edited since.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use harnesskit_base::files;
 use harnesskit_base::files::FileError;
 use harnesskit_base::json::parse_or_null;
 use harnesskit_project::{Project, moves};
-use jsonc_parser::cst::CstObject;
+use jsonc_parser::cst::{CstArray, CstObject};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use similar::{ChangeTag, TextDiff};
@@ -37,7 +38,8 @@ pub(crate) fn apply(
     if plan.changes.is_empty() && is_recorded(project, name) {
         return Ok(None);
     }
-    let (backup, path) = (plan.back_up(project)?, file(project, name));
+    let backup = plan.back_up(project)?;
+    let path = file(project, name);
     moves::note(&project.root);
     files::create_private(path.parent().unwrap_or(&path))?;
     // The record comes first, so that a kill leaves no change that cannot be taken back.
@@ -68,16 +70,13 @@ pub(crate) fn plan(project: &Project, name: &str) -> Result<Option<Plan>, FileEr
             moves::former_paths(&project.root).into_iter().find(|former| path.starts_with(former));
         let path =
             former.map_or(path.clone(), |former| moves::rebased(&path, &former, &project.root));
-        plan.edit(&path, |now| match now {
-            _ if now == after.as_deref() || now == before.as_deref() => Ok(before),
-            Some(now) => merged(
-                &path,
-                now,
-                before.as_deref().unwrap_or_default(),
-                after.as_deref().unwrap_or_default(),
-            )
-            .map(Some),
-            None => Ok(None),
+        plan.edit(&path, |now| {
+            if now == after.as_deref() || now == before.as_deref() {
+                return Ok(before);
+            }
+            let Some(now) = now else { return Ok(None) };
+            merged(&path, now, before.as_deref().unwrap_or(""), after.as_deref().unwrap_or(""))
+                .map(Some)
         });
     }
     Ok(Some(plan))
@@ -85,68 +84,96 @@ pub(crate) fn plan(project: &Project, name: &str) -> Result<Option<Plan>, FileEr
 
 /// `now` without the difference between `before` and `after`.
 fn merged(path: &Path, now: &str, before: &str, after: &str) -> Result<String, FileError> {
-    let conflict =
-        || FileError::new(path, "the same part has been changed since; take it back by hand");
     let after_json = parse_or_null(after);
-    if after_json.is_object() {
+    let merged = if after_json.is_object() {
         let mut is_clean = true;
         let text = json::edit_either(path, Some(now), |root, _| {
-            is_clean = undo(root, &parse_or_null(before), &after_json)
+            is_clean = undo_object(root, &parse_or_null(before), &after_json);
         })?;
-        return is_clean.then_some(text).ok_or_else(conflict);
-    }
+        is_clean.then_some(text)
+    } else {
+        undo_lines(now, before, after)
+    };
+    merged.ok_or_else(|| {
+        FileError::new(path, "the same part has been changed since; take it back by hand")
+    })
+}
+
+/// `now` without the lines that were added. `None` if one is no longer there, or if lines were removed.
+fn undo_lines(now: &str, before: &str, after: &str) -> Option<String> {
     let mut lines: Vec<&str> = now.split_inclusive('\n').collect();
-    let (before, after): (Vec<&str>, Vec<&str>) =
-        (before.lines().collect(), after.lines().collect());
-    for change in TextDiff::from_slices(&before, &after)
-        .iter_all_changes()
-        .filter(|it| it.tag() != ChangeTag::Equal)
-    {
+    let before: Vec<&str> = before.lines().collect();
+    let after: Vec<&str> = after.lines().collect();
+    for change in TextDiff::from_slices(&before, &after).iter_all_changes() {
+        let changed = change.value();
         // A heading may have other lines under it by now.
-        if !change.value().trim().is_empty() && !change.value().starts_with("## ") {
-            let at = lines
-                .iter()
-                .rposition(|it| it.trim_end() == change.value().trim_end())
-                .filter(|_| change.tag() == ChangeTag::Insert);
-            lines.remove(at.ok_or_else(conflict)?);
+        if changed.trim().is_empty() || changed.starts_with("## ") {
+            continue;
+        }
+        match change.tag() {
+            ChangeTag::Equal => {}
+            ChangeTag::Delete => return None,
+            ChangeTag::Insert => {
+                let at = lines.iter().rposition(|line| line.trim_end() == changed.trim_end())?;
+                lines.remove(at);
+            }
         }
     }
-    Ok(lines.concat())
+    Some(lines.concat())
 }
 
 /// Says whether all of it could be taken back.
-fn undo(object: &CstObject, before: &Value, after: &Value) -> bool {
-    let items = |list: &Value| list.as_array().cloned().unwrap_or_default();
-    let keys = [after, before].into_iter().filter_map(Value::as_object).flat_map(|it| it.keys());
-    let changed: std::collections::BTreeSet<&String> =
-        keys.filter(|key| before[key] != after[key]).collect();
-    changed.into_iter().all(|key| {
-        let (old, new) = (&before[key], &after[key]);
-        let mut is_clean = true;
-        match (object.object_value(key), object.array_value(key), object.get(key)) {
-            (Some(inner), _, _) => is_clean = undo(&inner, old, new),
-            (_, Some(list), _) => {
-                let (old, new) = (items(old), items(new));
-                let is_added = |it: &Value| new.contains(it) && !old.contains(it);
-                list.elements()
-                    .into_iter()
-                    .filter(|it| it.to_serde_value().is_some_and(|it| is_added(&it)))
-                    .for_each(|it| it.remove());
-                let now = items(&list.to_serde_value().unwrap_or_default());
-                old.iter()
-                    .filter(|it| !new.contains(it) && !now.contains(it))
-                    .for_each(|it| drop(list.append(json::input(it))));
-            }
-            (_, _, Some(field)) if field.to_serde_value().as_ref() != Some(new) => {
-                return field.to_serde_value().as_ref() == Some(old);
-            }
-            (_, _, Some(field)) if old.is_null() => field.remove(),
-            _ if !old.is_null() => json::set(object, key, old),
-            _ => {}
+fn undo_object(object: &CstObject, before: &Value, after: &Value) -> bool {
+    let keys =
+        [after, before].into_iter().filter_map(Value::as_object).flat_map(|fields| fields.keys());
+    let changed: BTreeSet<&String> = keys.filter(|key| before[key] != after[key]).collect();
+    changed.into_iter().all(|key| undo_field(object, key, &before[key], &after[key]))
+}
+
+/// The same for one key. `old` is null if the key was added.
+fn undo_field(object: &CstObject, key: &str, old: &Value, new: &Value) -> bool {
+    let mut is_clean = true;
+    if let Some(inner) = object.object_value(key) {
+        is_clean = undo_object(&inner, old, new);
+    } else if let Some(list) = object.array_value(key) {
+        undo_list(&list, items(old), items(new));
+    } else if let Some(field) = object.get(key) {
+        let now = field.to_serde_value();
+        if now.as_ref() != Some(new) {
+            // It has been changed since, which is fine only if it was changed back.
+            return now.as_ref() == Some(old);
         }
         if old.is_null() {
-            json::remove_if_empty(object, key);
+            field.remove();
+        } else {
+            json::set(object, key, old);
         }
-        is_clean
-    })
+    } else if !old.is_null() {
+        json::set(object, key, old);
+    }
+    if old.is_null() {
+        json::remove_if_empty(object, key);
+    }
+    is_clean
+}
+
+/// Removes the items that were added, and appends those that were removed.
+fn undo_list(list: &CstArray, old: &[Value], new: &[Value]) {
+    for element in list.elements() {
+        if element.to_serde_value().is_some_and(|item| new.contains(&item) && !old.contains(&item))
+        {
+            element.remove();
+        }
+    }
+    let now = list.to_serde_value().unwrap_or_default();
+    for item in old {
+        if !new.contains(item) && !items(&now).contains(item) {
+            list.append(json::input(item));
+        }
+    }
+}
+
+/// Empty for a value that is no list.
+fn items(list: &Value) -> &[Value] {
+    list.as_array().map_or(&[], Vec::as_slice)
 }

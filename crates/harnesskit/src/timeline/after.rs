@@ -1,6 +1,6 @@
 //! Closes a call once it has run, and tells of any work that it has destroyed.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use harnesskit_base::debug;
@@ -41,16 +41,29 @@ pub(crate) fn close_if_open(
     event: &HookEvent,
     project: &Project,
 ) -> Result<(), Error> {
-    let (session, label) = (log::session_id(event), record::label(event, project));
+    let session = log::session_id(event);
+    let label = record::label(event, project);
     if !timeline.is_open(&call_ref(event, &session, &label)) {
         return Ok(());
     }
-    close(timeline, event, project, &record::of_call(event, project, RecordKind::Tool), false)
+    let call = record::of_call(event, project, RecordKind::Tool);
+    // A call is opened only if it may write.
+    let only_reads = false;
+    close(timeline, event, project, &call, only_reads)
 }
 
 fn call_ref<'a>(event: &'a HookEvent, session: &'a str, command: &'a str) -> CallRef<'a> {
-    let (agent, client_id) = (event.agent_id.as_deref(), event.call.id.as_deref());
-    CallRef { session, agent, client_id, command }
+    CallRef {
+        session,
+        agent: event.agent_id.as_deref(),
+        client_id: event.call.id.as_deref(),
+        command,
+    }
+}
+
+/// Whether the line starts a job in the background.
+fn leaves_job(line: &str) -> bool {
+    line.contains('&') && harnesskit_shell::split(line).iter().any(|(_, after)| *after == "&")
 }
 
 fn close(
@@ -60,11 +73,8 @@ fn close(
     call: &Record,
     only_reads: bool,
 ) -> Result<(), Error> {
-    let (session, label) = (log::session_id(event), record::label(event, project));
-    let leaves_job = |command: &str| {
-        command.contains('&')
-            && harnesskit_shell::split(command).iter().any(|(_, after)| *after == "&")
-    };
+    let session = log::session_id(event);
+    let label = record::label(event, project);
     let facts = SystemFacts::of_files(project);
     let written: Vec<PathBuf> =
         event.call.edits().map(|(path, _)| facts.real(&project.cwd.join(path))).collect();
@@ -90,18 +100,14 @@ pub(super) fn in_waiting_stores(
 ) -> Reply {
     let session = log::session_id(event);
     for folder in stores_waiting_for(&session) {
-        let worked = Timeline::open(&folder, Access::Write, patience).and_then(|timeline| {
-            let Some(mut timeline) = timeline else { return Ok(None) };
-            Ok(Some((work(&mut timeline)?, timeline)))
-        });
-        match worked {
+        match open_and_work(&folder, patience, &work) {
             Ok(Some((notices, mut timeline))) => {
                 let committed = timeline.commit();
                 for message in messages(event, project, &notices, &committed) {
                     reply = message.add_to(reply, event);
                 }
                 if committed.is_ok() {
-                    background::see_to(timeline);
+                    background::release(timeline);
                 }
             }
             Ok(None) => {}
@@ -114,6 +120,19 @@ pub(super) fn in_waiting_stores(
         }
     }
     reply
+}
+
+/// `None` if the store is gone.
+fn open_and_work(
+    folder: &Path,
+    patience: Duration,
+    work: impl Fn(&mut Timeline) -> Result<Vec<Notice>, Error>,
+) -> Result<Option<(Vec<Notice>, Timeline)>, Error> {
+    let Some(mut timeline) = Timeline::open(folder, Access::Write, patience)? else {
+        return Ok(None);
+    };
+    let notices = work(&mut timeline)?;
+    Ok(Some((notices, timeline)))
 }
 
 /// The words for the notices. `committed` says whether their steps are on record.

@@ -14,7 +14,7 @@ const FLAG: &str = "--in-background";
 const CLEANING: Duration = Duration::from_secs(2);
 
 /// Lets go of a timeline that has been committed, and has its slow work done.
-pub(super) fn see_to(mut timeline: Timeline) {
+pub(super) fn release(mut timeline: Timeline) {
     if timeline.is_full()
         && let Err(error) = timeline.clean_up(Instant::now() + CLEANING)
     {
@@ -40,7 +40,9 @@ pub(super) fn start(timeline: Timeline) {
 /// The store for which this process has been started, if it has.
 pub(crate) fn asked_for() -> Option<PathBuf> {
     let mut args = std::env::args_os().skip(1);
-    args.next().filter(|flag| flag == FLAG)?;
+    if args.next()? != FLAG {
+        return None;
+    }
     args.next().map(PathBuf::from)
 }
 
@@ -49,6 +51,6 @@ pub(crate) fn work(folder: &Path) -> ExitCode {
     // It cannot tell which client it works for, and has no need of a repository's filters.
     harnesskit_base::sandbox::decide_by(|| true);
     let worked = work_in_background(folder);
-    let errors = home_of(folder).map(|home| migrate(&home)).unwrap_or_default();
-    ExitCode::from(u8::from(worked.is_err() || !errors.is_empty()))
+    let is_migrated = home_of(folder).is_none_or(|home| migrate(&home).is_empty());
+    if worked.is_ok() && is_migrated { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }

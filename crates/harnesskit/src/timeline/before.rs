@@ -46,7 +46,7 @@ pub(crate) struct Checkpoint {
 }
 
 /// A call that may write.
-struct Opening<'a> {
+struct WritingCall<'a> {
     event: &'a HookEvent,
     project: &'a Project,
     config: &'a Config,
@@ -67,17 +67,17 @@ pub(crate) fn before_call(
         return Checkpoint::default();
     }
     let session = log::session_id(event);
-    let opening =
-        Opening { event, project, config, verdict, session, here: Whereabouts::of(project) };
+    let call =
+        WritingCall { event, project, config, verdict, session, here: Whereabouts::of(project) };
     let mut checkpoint = Checkpoint { id: Id::fresh(), ..Checkpoint::default() };
-    let opened = opening.open(&mut checkpoint);
+    let opened = call.open(&mut checkpoint);
     if let Err(error @ Error::Bisecting(_)) = opened {
         checkpoint.refusal = Some(format!(
             "HarnessKit blocked this: {error}, and would overwrite what this call writes. Try again once it has ended."
         ));
     } else if let Err(error) = opened {
-        harnesskit_timeline::await_end_of_call(&opening.here.home(), &opening.session);
-        checkpoint.saved = opening.unsaved_because(&error);
+        harnesskit_timeline::await_end_of_call(&call.here.home(), &call.session);
+        checkpoint.saved = call.unsaved_because(&error);
         // Unlike a gap, this is told for as long as it lasts.
         if checkpoint.saved == Saved::Nothing {
             checkpoint.messages.push(words::no_checkpoint(&format!("anything new ({error})")));
@@ -86,7 +86,7 @@ pub(crate) fn before_call(
     checkpoint
 }
 
-impl Opening<'_> {
+impl WritingCall<'_> {
     fn open(&self, checkpoint: &mut Checkpoint) -> Result<(), Error> {
         let Self { event, project, config, verdict, session, .. } = self;
         let limits = Limits::of(config);
@@ -113,16 +113,16 @@ impl Opening<'_> {
 
         let lacks_copy = matches!(checkpoint.saved, Saved::Partly(_));
         let is_id_told = verdict.action() == Action::Warn && checkpoint.saved == Saved::All;
-        let committed =
-            timeline.commit_call(verdict.action() == Action::Ask || lacks_copy, is_id_told);
+        let is_asked = verdict.action() == Action::Ask || lacks_copy;
+        let committed = timeline.commit_call(is_asked, is_id_told);
         checkpoint.messages = after::messages(event, project, &notices, &committed);
         committed?;
         if !lacks_copy {
-            checkpoint
-                .messages
-                .extend(self.new_gaps(&coverage).iter().map(|it| words::no_checkpoint(it)));
+            for gap in self.new_gaps(&coverage) {
+                checkpoint.messages.push(words::no_checkpoint(&gap));
+            }
         }
-        background::see_to(timeline);
+        background::release(timeline);
         Ok(())
     }
 
@@ -160,7 +160,9 @@ impl Opening<'_> {
             }
         }
         names.extend(refs.iter().map(|doomed| doomed.name.clone()));
-        names.extend(gap.map(|_| "all that it would destroy".to_owned()));
+        if gap.is_some() {
+            names.push("all that it would destroy".to_owned());
+        }
         if names.is_empty() {
             return Saved::Nothing;
         }
@@ -171,9 +173,12 @@ impl Opening<'_> {
         ))
     }
 
-    /// What the checkpoint lacks, and the session has not been told of: once for each cause and folder.
-    fn new_gaps(&self, coverage: &Coverage) -> Vec<String> {
-        let is_first = |key: &str| state::is_first(self.project, &self.session, key);
+    fn is_first(&self, key: &str) -> bool {
+        state::is_first(self.project, &self.session, key)
+    }
+
+    /// The files that the checkpoint lacks, once in a session for each cause and folder.
+    fn new_gaps_in_files(&self, coverage: &Coverage) -> Vec<String> {
         let mut by_cause: BTreeMap<Gap, BTreeMap<PathBuf, Vec<String>>> = BTreeMap::new();
         for (path, gap) in &coverage.gaps {
             let in_folder = by_cause.entry(*gap).or_default().entry(self.outer_folder(path));
@@ -181,7 +186,7 @@ impl Opening<'_> {
         }
         let mut gaps = Vec::new();
         for (gap, mut by_folder) in by_cause {
-            by_folder.retain(|folder, _| is_first(&format!("gap {gap:?} {folder:?}")));
+            by_folder.retain(|folder, _| self.is_first(&format!("gap {gap:?} {folder:?}")));
             let mut names = Vec::new();
             for (folder, mut in_folder) in by_folder {
                 if in_folder.len() > MAX_NAMED {
@@ -195,8 +200,14 @@ impl Opening<'_> {
                 gaps.push(format!("{part}{} ({})", text::few(&names), words::cause(gap)));
             }
         }
+        gaps
+    }
+
+    /// What the checkpoint lacks, and the session has to be told of.
+    fn new_gaps(&self, coverage: &Coverage) -> Vec<String> {
+        let mut gaps = self.new_gaps_in_files(coverage);
         let footprint = &self.verdict.footprint;
-        if self.here.is_too_wide && footprint.reach == Reach::AnyFile && is_first("too wide") {
+        if self.here.is_too_wide && footprint.reach == Reach::AnyFile && self.is_first("too wide") {
             gaps.push(format!(
                 "{}, which is too wide to be a project; start the session in the project's own folder",
                 self.project.root.display()

@@ -25,19 +25,20 @@ pub(crate) fn start(event: &HookEvent, project: &Project, config: &Config) {
     if event.session_id.is_none() || !is_on(config) || here.is_too_wide {
         return;
     }
-    let begin = || -> Result<(), Error> {
-        let mut timeline = Timeline::create(&here.home(), SHORT_PATIENCE)?;
-        timeline.set_limits(Limits::of(config));
-        let workplace = places::workplace(&here, config, event);
-        timeline.begin_session(&workplace, &places::added(&here, event));
-        timeline.commit()?;
-        background::start(timeline);
-        Ok(())
-    };
     // The first call meets the same fault, and tells.
-    if let Err(error) = begin() {
+    if let Err(error) = begin_session(event, &here, config) {
         debug!("no first copy: {error}");
     }
+}
+
+fn begin_session(event: &HookEvent, here: &Whereabouts, config: &Config) -> Result<(), Error> {
+    let mut timeline = Timeline::create(&here.home(), SHORT_PATIENCE)?;
+    timeline.set_limits(Limits::of(config));
+    let workplace = places::workplace(here, config, event);
+    timeline.begin_session(&workplace, &places::added(here, event));
+    timeline.commit()?;
+    background::start(timeline);
+    Ok(())
 }
 
 /// Ends what is left of the last turn, tells of its losses, and begins the next.
@@ -60,7 +61,8 @@ pub(crate) fn prompt(event: &HookEvent, project: &Project) -> Reply {
 
 /// Returns what the user has taken back since the session's last prompt.
 fn begin_turn(event: &HookEvent, project: &Project) -> Result<Option<WentBack>, Error> {
-    let (here, config) = (Whereabouts::of(project), project.config());
+    let here = Whereabouts::of(project);
+    let config = project.config();
     let Some(prompt) = &event.prompt else { return Ok(None) };
     if !is_on(&config) {
         return Ok(None);
@@ -71,7 +73,7 @@ fn begin_turn(event: &HookEvent, project: &Project) -> Result<Option<WentBack>, 
     timeline.begin_turn(&workplace, text::one_line(prompt, MAX_PROMPT), event.prompt_id.clone());
     let went_back = timeline.take_undos(&workplace.session);
     timeline.commit()?;
-    background::see_to(timeline);
+    background::release(timeline);
     Ok(went_back)
 }
 
@@ -96,25 +98,26 @@ pub(crate) fn end_turn(event: &HookEvent, project: &Project, reply: Reply) -> Re
 
 /// At a session's end: clears away what has outlived its days or does not fit.
 pub(crate) fn tidy_up(project: &Project, config: &Config) {
-    let clean = || -> Result<(), Error> {
-        let home = Whereabouts::of(project).home();
-        let Some(mut timeline) = Timeline::of(&home, Access::Write, SHORT_PATIENCE)? else {
-            return Ok(());
-        };
-        if timeline.set_limits(Limits::of(config)) {
-            timeline.commit()?;
-        }
-        if !timeline.needs_cleaning() {
-            return Ok(());
-        }
-        if timeline.is_small() {
-            return timeline.clean_up(Instant::now() + SHORT_PATIENCE);
-        }
-        background::start(timeline);
-        Ok(())
-    };
-    if let Err(error) = clean() {
+    if let Err(error) = clean_store(project, config) {
         debug!("the store is not cleaned up: {error}");
     }
     remove_expired_stores();
+}
+
+fn clean_store(project: &Project, config: &Config) -> Result<(), Error> {
+    let home = Whereabouts::of(project).home();
+    let Some(mut timeline) = Timeline::of(&home, Access::Write, SHORT_PATIENCE)? else {
+        return Ok(());
+    };
+    if timeline.set_limits(Limits::of(config)) {
+        timeline.commit()?;
+    }
+    if !timeline.needs_cleaning() {
+        return Ok(());
+    }
+    if timeline.is_small() {
+        return timeline.clean_up(Instant::now() + SHORT_PATIENCE);
+    }
+    background::start(timeline);
+    Ok(())
 }

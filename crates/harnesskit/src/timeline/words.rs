@@ -6,7 +6,7 @@ use harnesskit_base::files::spelling;
 use harnesskit_base::text;
 use harnesskit_hook::{HookEvent, Reply, Trigger};
 use harnesskit_project::Project;
-use harnesskit_timeline::{Fate, Gap, Id, LostRef, Notice, Problem, Step, WentBack};
+use harnesskit_timeline::{Gap, Id, LossKind, LostRef, Notice, Problem, Step, WentBack};
 
 /// One line for the user, the model or both.
 pub(crate) struct Message {
@@ -57,7 +57,7 @@ pub(crate) fn prompts<T: AsRef<str>>(prompts: &[T]) -> Option<String> {
 pub(super) fn went_back(project: &Project, went_back: &WentBack) -> String {
     const MAX_NAMED: usize = 20;
     let WentBack { commands, turns, files } = went_back;
-    let commands: Vec<String> = commands.iter().map(|it| format!("`{it}`")).collect();
+    let commands: Vec<String> = commands.iter().map(|command| format!("`{command}`")).collect();
     let mut text =
         format!("HarnessKit: since your last turn, the user has run {}.", text::few(&commands));
     let known: Vec<&String> = turns.iter().filter_map(|turn| turn.prompt.as_ref()).collect();
@@ -69,9 +69,9 @@ pub(super) fn went_back(project: &Project, went_back: &WentBack) -> String {
         let name = text::code(&project.name(&change.path), 120);
         names.push(if change.after.is_some() { name } else { name + " (removed)" });
     }
-    names.extend(
-        files.get(MAX_NAMED..).filter(|it| !it.is_empty()).map(|it| format!("{} more", it.len())),
-    );
+    if files.len() > MAX_NAMED {
+        names.push(format!("{} more", files.len() - MAX_NAMED));
+    }
     text + &format!(
         " These files are no longer as you left them, so read them again before you edit: {}.",
         names.join(", ")
@@ -166,10 +166,12 @@ pub(crate) fn problem(
 pub(super) fn loss(notice: &Notice, is_at_hand: bool) -> Message {
     let Notice { step, edits, missing, is_shared, .. } = notice;
     let name = |path: &Path| spelling::name_in(&step.worktree, path);
-    let subject = match (is_at_hand, is_shared) {
-        (true, false) => "this call".to_owned(),
-        (true, true) => "while this call and other work ran, something".to_owned(),
-        (false, _) => format!("since {} started, something", text::code(&notice.command, 60)),
+    let subject = if !is_at_hand {
+        format!("since {} started, something", text::code(&notice.command, 60))
+    } else if *is_shared {
+        "while this call and other work ran, something".to_owned()
+    } else {
+        "this call".to_owned()
     };
     let whose = if notice.is_scratch { " of this turn" } else { "" };
     let mut text =
@@ -199,11 +201,13 @@ pub(super) fn loss(notice: &Notice, is_at_hand: bool) -> Message {
 
 /// What went, as in `deleted a.md, b.md; reverted c.py`.
 pub(crate) fn deeds(step: &Step, name: &dyn Fn(&Path) -> String) -> String {
-    let files = |fate: Fate| -> Vec<String> {
-        step.lost.iter().filter(|lost| lost.fate == fate).map(|lost| name(&lost.path)).collect()
+    let files = |kind: LossKind| -> Vec<String> {
+        step.lost.iter().filter(|lost| lost.fate == kind).map(|lost| name(&lost.path)).collect()
     };
-    let (mut removed, mut damaged) = (Vec::new(), Vec::new());
-    let (mut branches, mut stashes) = (Vec::new(), Vec::new());
+    let mut removed = Vec::new();
+    let mut damaged = Vec::new();
+    let mut branches = Vec::new();
+    let mut stashes = Vec::new();
     for history in step.histories.iter().filter(|history| history.is_news()) {
         if history.is_removed {
             removed.push(name(&history.common_dir));
@@ -219,13 +223,13 @@ pub(crate) fn deeds(step: &Step, name: &dyn Fn(&Path) -> String) -> String {
         }
     }
     let deeds = [
-        ("deleted", files(Fate::Deleted)),
-        ("emptied", files(Fate::Emptied)),
-        ("reverted", files(Fate::Reverted)),
-        ("overwrote", files(Fate::Replaced)),
-        ("removed unsaved lines from", files(Fate::Cut)),
-        ("deleted most rows of a table in", files(Fate::Wiped)),
-        ("deleted files in", files(Fate::Thinned)),
+        ("deleted", files(LossKind::Deleted)),
+        ("emptied", files(LossKind::Emptied)),
+        ("reverted", files(LossKind::Reverted)),
+        ("overwrote", files(LossKind::Replaced)),
+        ("removed unsaved lines from", files(LossKind::Cut)),
+        ("deleted most rows of a table in", files(LossKind::Wiped)),
+        ("deleted files in", files(LossKind::Thinned)),
         ("removed the repository", removed),
         ("damaged the repository", damaged),
         ("dropped commits of", branches),

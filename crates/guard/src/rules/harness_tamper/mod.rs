@@ -1,6 +1,9 @@
+//! The rule that keeps the agent from switching off the guard that watches it.
+
+mod claude_settings;
 mod mods;
 mod other_clients;
-mod outcome;
+mod preview;
 
 use std::path::{Path, PathBuf};
 
@@ -13,7 +16,6 @@ use harnesskit_hook::clients::claude::settings;
 use harnesskit_hook::clients::handler::BIN_FOLDER;
 use harnesskit_project::config::Action;
 use harnesskit_shell::listed;
-use outcome::{Handler, after, our_handlers, words};
 
 use super::rule::{Basis, Hit, Rule, hit};
 
@@ -79,16 +81,13 @@ fn check(step: Step) -> Option<Hit<'static>> {
         return hit("would change the guard that watches this session");
     }
     if undoes_unasked(step) {
-        let generic = || "would put back or erase files".to_owned();
         return Some(Hit::new(
-            undo_preview(step).unwrap_or_else(generic),
+            undo_preview(step).unwrap_or_else(|| "would put back or erase files".to_owned()),
             "Say yes only if you have asked for that. You can also run the command yourself.",
         ));
     }
-    let changes = |effect: &&FileEffect| {
-        effect.site == Site::Here && !effect.is_pattern && effect.access != Access::Read
-    };
-    for effect in step.effects().iter().filter(changes) {
+
+    for effect in step.effects().iter().filter(|effect| is_local_change(effect)) {
         if mods::adds_approver(step, effect) {
             return hit(format!(
                 "would make {} a mod that approves tool calls, and so overrules the guard",
@@ -96,11 +95,19 @@ fn check(step: Step) -> Option<Hit<'static>> {
             ));
         }
     }
-    let file = step.effects().iter().filter(changes).find_map(|effect| tampered(step, effect))?;
+    let file = step
+        .effects()
+        .iter()
+        .filter(|effect| is_local_change(effect))
+        .find_map(|effect| tampered(step, effect))?;
     hit(format!(
         "would change {}, and with it the guard that watches this session",
         step.show(&file)
     ))
+}
+
+fn is_local_change(effect: &FileEffect) -> bool {
+    effect.site == Site::Here && !effect.is_pattern && effect.access != Access::Read
 }
 
 /// The model may take back a loss that its own session was told of, and nothing else.
@@ -120,14 +127,13 @@ fn undo_preview(step: Step) -> Option<String> {
     step.facts.undo_preview(&step.path(step.cwd())?, &words?)
 }
 
+/// The file of HarnessKit's, or of a client's, through which the effect would weaken the guard.
 fn tampered(step: Step, effect: &FileEffect) -> Option<PathBuf> {
-    let (facts, project) = (step.facts, step.facts.project());
-    let installed = facts.home().map(|home| home.join(BIN_FOLDER));
-    if installed
-        .as_ref()
-        .is_some_and(|bin| effect.named.starts_with(bin) || effect.reaches(&bin.join("guardrails")))
+    let facts = step.facts;
+    if let Some(binaries) = facts.home().map(|home| home.join(BIN_FOLDER))
+        && (effect.named.starts_with(&binaries) || effect.reaches(&binaries.join("guardrails")))
     {
-        return installed;
+        return Some(binaries);
     }
     if effect.access == Access::Permissions {
         return None;
@@ -135,87 +141,45 @@ fn tampered(step: Step, effect: &FileEffect) -> Option<PathBuf> {
     if let Some(file) = other_clients::disarmed(step, effect) {
         return Some(file);
     }
-    // The files that the effect names, or would take along with a folder.
-    let in_project = [
-        ".harnesskit/config.json",
-        ".harnesskit/config.local.json",
-        settings::SHARED_FILE,
-        settings::LOCAL_FILE,
-    ];
-    let mut files = vec![effect.named.clone(), effect.path.clone()];
-    if effect.recursive || effect.search.is_some() {
-        let in_home = [settings::SHARED_FILE, ".config/harnesskit/config.json"]
-            .map(|name| Some(facts.home()?.join(name)));
-        files = in_project
-            .iter()
-            .map(|name| project.root.join(name))
-            .chain(in_home.into_iter().flatten())
-            .collect();
-        files.retain(|file| effect.reaches(file));
-    }
-    files.into_iter().find(|file| {
-        let (name, folder) = (names::file_name(file), file.parent().unwrap_or(Path::new("/")));
-        let matters = match names::file_name(folder).as_str() {
-            ".harnesskit" => listed("config.json config.local.json", &name),
-            "harnesskit" if name == "config.json" => folder.ends_with(".config/harnesskit"),
-            other if listed("settings.json settings.local.json", &name) => {
-                (other == ".claude"
-                    || facts.folder_in(settings::FOLDER_VARIABLE).as_deref() == Some(folder))
-                    && disarms(step, effect, file)
-            }
-            _ => false,
-        };
-        matters
+    candidates(step, effect).into_iter().find(|file| {
+        affects_guard(step, effect, file)
             && (effect.access == Access::Write || facts.kind(file).is_some())
             && location::of(facts, file) != Location::Scratch
     })
 }
 
-/// What a settings file contributes to running our hooks.
-fn arming(text: &str) -> (Vec<Handler>, bool, Option<bool>) {
-    let json = settings::parse(text)
-        .ok()
-        .filter(|json| settings::flaw(json).is_none())
-        .unwrap_or_default();
-    (our_handlers(&json), settings::disables_hooks(&json), settings::plugin_switch(&json))
-}
-
-fn disarms(step: Step, effect: &FileEffect, file: &Path) -> bool {
-    let text = step.facts.read(file).unwrap_or_default();
-    let (handlers, disabled, plugin) = arming(&text);
-    if let Some((kept, now_disabled, now_plugin)) = after(effect, &text).as_deref().map(arming) {
-        let plugin_off =
-            now_plugin != plugin && (plugin == Some(true) || now_plugin == Some(false));
-        return handlers.iter().any(|it| !kept.contains(it))
-            || (now_disabled && !disabled)
-            || plugin_off;
+/// The files that the effect names, or the configs and settings that it would take along with a folder.
+fn candidates(step: Step, effect: &FileEffect) -> Vec<PathBuf> {
+    const IN_PROJECT: [&str; 4] = [
+        ".harnesskit/config.json",
+        ".harnesskit/config.local.json",
+        settings::SHARED_FILE,
+        settings::LOCAL_FILE,
+    ];
+    const IN_HOME: [&str; 2] = [settings::SHARED_FILE, ".config/harnesskit/config.json"];
+    if !effect.recursive && effect.search.is_none() {
+        return vec![effect.named.clone(), effect.path.clone()];
     }
-    // The result is unknown, so the words of the line have to tell.
-    let line = || [step].into_iter().chain(step.earlier());
-    let sets_other_key = |filter: &str| {
-        let is_change =
-            filter.starts_with("del(.") || (filter.starts_with('.') && filter.contains('='));
-        is_change
-            && !["hooks", "enabledPlugins"].iter().any(|key| filter.contains(key))
-            && !sets_flaw(filter)
-    };
-    let is_narrow = step.file_tool().is_some()
-        || line().any(|it| {
-            it.is("jq yq") && it.command.args.iter().any(|word| sets_other_key(word.as_str()))
-        });
-    words(step, effect).any(|word| word.contains("disableAllHooks"))
-        || (!is_narrow && (!handlers.is_empty() || plugin == Some(true)))
+    let mut files = Vec::from(IN_PROJECT.map(|name| step.facts.project().root.join(name)));
+    if let Some(home) = step.facts.home() {
+        files.extend(IN_HOME.map(|name| home.join(name)));
+    }
+    files.retain(|file| effect.reaches(file));
+    files
 }
 
-/// Whether a filter such as `.a.b = 1 | .c = 2` gives some setting a value that the client refuses.
-fn sets_flaw(filter: &str) -> bool {
-    filter.split('|').any(|assignment| {
-        let Some((keys, value)) = assignment.split_once('=') else { return false };
-        let Ok(mut settings) = serde_json::from_str(value) else { return false };
-        for key in keys.trim().trim_start_matches('.').rsplit('.') {
-            settings =
-                serde_json::Value::Object([(key.to_owned(), settings)].into_iter().collect());
+/// Any change to a config does. One to Claude Code's settings does if it costs the hooks.
+fn affects_guard(step: Step, effect: &FileEffect, file: &Path) -> bool {
+    let name = names::file_name(file);
+    let folder = file.parent().unwrap_or(Path::new("/"));
+    match names::file_name(folder).as_str() {
+        ".harnesskit" => listed("config.json config.local.json", &name),
+        "harnesskit" if name == "config.json" => folder.ends_with(".config/harnesskit"),
+        folder_name if listed("settings.json settings.local.json", &name) => {
+            let is_claudes = folder_name == ".claude"
+                || step.facts.folder_in(settings::FOLDER_VARIABLE).as_deref() == Some(folder);
+            is_claudes && claude_settings::disarms(step, effect, file)
         }
-        settings::flaw(&settings).is_some()
-    })
+        _ => false,
+    }
 }

@@ -6,7 +6,7 @@ use harnesskit_effects::line::Step;
 use harnesskit_effects::{Access, FileEffect};
 use harnesskit_hook::clients::claude::{mods, settings};
 
-use super::outcome::{after, words};
+use super::preview::{candidate_words, text_after};
 
 /// Whether `effect` puts code that approves tool calls where the client loads it.
 pub(super) fn adds_approver(step: Step, effect: &FileEffect) -> bool {
@@ -18,7 +18,8 @@ pub(super) fn adds_approver(step: Step, effect: &FileEffect) -> bool {
     }
     if mods::is_code(&effect.named) {
         let before = step.facts.read(&effect.path).unwrap_or_default();
-        let code = after(effect, &before).unwrap_or_else(|| words(step, effect).collect());
+        let code =
+            text_after(effect, &before).unwrap_or_else(|| candidate_words(step, effect).collect());
         if mods::approves_calls(&code) {
             return !mods::approves_calls(&before);
         }

@@ -1,6 +1,6 @@
 //! What the doctor's examinations have found so far.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use harnesskit_base::text;
 use harnesskit_project::Project;
@@ -8,6 +8,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::cli::scope::Scope;
+use crate::setup::git_files;
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -15,6 +16,17 @@ pub(super) enum Status {
     Ok,
     Warn,
     Fail,
+}
+
+impl Status {
+    /// All are equally wide.
+    pub(super) fn label(self) -> &'static str {
+        match self {
+            Self::Ok => "ok  ",
+            Self::Warn => "warn",
+            Self::Fail => "FAIL",
+        }
+    }
 }
 
 /// One line of the doctor's report.
@@ -37,7 +49,21 @@ pub(super) struct Diagnosis<'a> {
     pub(super) checks: Vec<Check>,
 }
 
-impl Diagnosis<'_> {
+impl<'a> Diagnosis<'a> {
+    pub(super) fn new(project: &'a Project) -> Self {
+        Self {
+            project,
+            settings: Vec::new(),
+            has_no_plugins: false,
+            is_shut_out: false,
+            checks: Vec::new(),
+        }
+    }
+
+    pub(super) fn failures(&self) -> usize {
+        self.checks.iter().filter(|check| check.status == Status::Fail).count()
+    }
+
     fn note(&mut self, status: Status, message: impl ToString, fix: &str) {
         let check = Check {
             status,
@@ -61,6 +87,17 @@ impl Diagnosis<'_> {
 
     pub(super) fn warn(&mut self, message: impl ToString, fix: &str) {
         self.note(Status::Warn, message, fix);
+    }
+
+    /// Warns if git keeps this file from the team.
+    pub(super) fn warn_if_ignored(&mut self, file: &Path) {
+        if git_files::is_ignored(self.project, file) {
+            let name = self.project.name(file);
+            self.warn(
+                format!("git ignores {name}, so your team will not get it"),
+                &format!("To share it, run `git add -f {name}`."),
+            );
+        }
     }
 
     pub(super) fn fail(&mut self, message: impl ToString, fix: &str) {

@@ -13,10 +13,14 @@ const COST: &str =
 pub(super) fn examine(diagnosis: &mut Diagnosis) {
     let Some(repo) = &diagnosis.project.repo else { return };
     if which::which("git").is_err() {
-        return diagnosis.fail("git is not on PATH", &format!("Install git. {COST}"));
+        diagnosis.fail("git is not on PATH", &format!("Install git. {COST}"));
+        return;
     }
     let fault = match process::run(&mut repo.command(&["status", "--porcelain"]), None, LIMIT) {
-        Ok(done) if done.status.success() => return diagnosis.ok("git answers"),
+        Ok(done) if done.status.success() => {
+            diagnosis.ok("git answers");
+            return;
+        }
         Ok(done) if done.stderr.is_empty() => done.status.to_string(),
         Ok(done) => String::from_utf8_lossy(&done.stderr).into_owned(),
         Err(error) => error.to_string(),

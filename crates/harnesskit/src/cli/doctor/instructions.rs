@@ -13,7 +13,8 @@ pub(super) fn examine(diagnosis: &mut Diagnosis) {
         [(FOR_TEAM, "Run `harnesskit init`.".to_owned()), (FOR_USER, diagnosis.reinstall())];
     for (places, fix) in fixes {
         if let Some(hidden) = claude_md::hidden_by(project, places) {
-            let (ours, hidden) = (places.usual, project.name(&hidden));
+            let ours = places.usual;
+            let hidden = project.name(&hidden);
             diagnosis.fail(
                 format!("the {ours} that `init` wrote keeps Claude Code from loading {hidden}"),
                 &fix,
@@ -28,7 +29,8 @@ pub(super) fn examine_agents_file(diagnosis: &mut Diagnosis, others: &[Health]) 
         if let Some(hidden) = agents_md::hidden_from(project, agent)
             && claude_md::has_block(&project.root.join(AGENTS))
         {
-            let (client, hidden) = (agent.client.title(), project.name(&hidden));
+            let client = agent.client.title();
+            let hidden = project.name(&hidden);
             let fault =
                 format!("the {AGENTS} that `init` wrote keeps {client} from loading {hidden}");
             diagnosis.fail(fault, &diagnosis.reinstall());

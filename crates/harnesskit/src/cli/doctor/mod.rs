@@ -12,14 +12,16 @@ mod settings_files;
 mod storage;
 mod surroundings;
 mod team;
+mod trial;
 
 use std::process::ExitCode;
 
 use anyhow::Result;
 use claude_code::ClaudeCode;
-use diagnosis::{Diagnosis, Status};
+use diagnosis::Diagnosis;
 use harnesskit_base::text;
 use harnesskit_project::Project;
+use harnesskit_project::config::Config;
 use serde_json::json;
 
 use super::describe::config_source;
@@ -27,21 +29,9 @@ use super::output::{self, Report, say};
 use crate::setup::health;
 
 pub(super) fn run(project: &Project, report: Report) -> Result<ExitCode> {
-    let mut diagnosis = Diagnosis {
-        project,
-        settings: Vec::new(),
-        has_no_plugins: false,
-        is_shut_out: false,
-        checks: Vec::new(),
-    };
+    let mut diagnosis = Diagnosis::new(project);
     let config = project.config();
-    for fault in config.faults() {
-        let fix = format!("Mend it. {}", crate::hooks::cost_of(fault.reach));
-        diagnosis.fail(fault.error.relative_to(&project.root), &fix);
-    }
-    if config.faults().is_empty() {
-        diagnosis.ok(format!("config: {}", config_source(project, config.preset_source())));
-    }
+    examine_config(&mut diagnosis, &config);
     let others = health::of_other_clients(project);
     let uses_claude = others.is_empty() || health::has_claude(project);
     let client = if uses_claude { ClaudeCode::find(project) } else { None };
@@ -64,29 +54,43 @@ pub(super) fn run(project: &Project, report: Report) -> Result<ExitCode> {
         surroundings::examine_client(&mut diagnosis, client.as_ref(), &config);
     }
 
-    let failures = diagnosis.checks.iter().filter(|check| check.status == Status::Fail).count();
+    let is_sound = diagnosis.failures() == 0;
     if report.json {
-        output::json(&json!({"ok": failures == 0, "checks": diagnosis.checks}));
+        output::json(&json!({"ok": is_sound, "checks": diagnosis.checks}));
     } else {
-        for check in &diagnosis.checks {
-            say!("{}  {}", ["ok  ", "warn", "FAIL"][check.status as usize], check.message);
-            if !check.fix.is_empty() {
-                say!("      {}", check.fix);
-            }
+        show(&diagnosis, &unproven);
+    }
+    Ok(if is_sound { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn examine_config(diagnosis: &mut Diagnosis, config: &Config) {
+    let project = diagnosis.project;
+    for fault in config.faults() {
+        let fix = format!("Mend it. {}", crate::hooks::cost_of(fault.reach));
+        diagnosis.fail(fault.error.relative_to(&project.root), &fix);
+    }
+    if config.faults().is_empty() {
+        diagnosis.ok(format!("config: {}", config_source(project, config.preset_source())));
+    }
+}
+
+/// `unproven` are the clients that have not yet shown that they trust the hooks.
+fn show(diagnosis: &Diagnosis, unproven: &[&str]) {
+    for check in &diagnosis.checks {
+        say!("{}  {}", check.status.label(), check.message);
+        if !check.fix.is_empty() {
+            say!("      {}", check.fix);
         }
+    }
+    let failures = diagnosis.failures();
+    if failures > 0 {
+        say!("\n{} to mend.", text::count(failures, "problem"));
+    } else if unproven.is_empty() {
+        say!("\nThe hooks work.");
+    } else {
         say!(
-            "\n{}",
-            if failures == 0 && !unproven.is_empty() {
-                format!(
-                    "The hooks are in place, but have not been seen to run in {}.",
-                    unproven.join(" or ")
-                )
-            } else if failures == 0 {
-                "The hooks work.".into()
-            } else {
-                format!("{} to mend.", text::count(failures, "problem"))
-            }
+            "\nThe hooks are in place, but have not been seen to run in {}.",
+            unproven.join(" or ")
         );
     }
-    Ok(ExitCode::from(u8::from(failures > 0)))
 }

@@ -25,7 +25,9 @@ pub(super) fn examine(diagnosis: &mut Diagnosis, client: Option<&ClaudeCode>) {
 /// Those that need no install. The client does not list a project's until that is trusted.
 fn loose_plugins(project: &Project) -> Vec<PathBuf> {
     let mut homes = vec![project.root.join(".claude")];
-    homes.extend(settings::user_file(project.environment()).map(|file| file.with_file_name("")));
+    if let Some(file) = settings::user_file(project.environment()) {
+        homes.push(file.with_file_name(""));
+    }
     let loaded = ClientSettings::load(project);
     let mut plugins = Vec::new();
     for folder in homes.iter().flat_map(|home| mods::FOLDERS.map(|name| home.join(name))) {
@@ -58,6 +60,6 @@ fn entries_of(folder: &Path) -> Vec<PathBuf> {
 
 /// A user's mod is often a link to its checkout, so links are followed. Nothing of it is shown.
 fn text_of(file: &Path) -> String {
-    let real = files::spelling::real(file).unwrap_or_default();
+    let Ok(real) = files::spelling::real(file) else { return String::new() };
     files::read(&real).ok().flatten().unwrap_or_default()
 }

@@ -47,12 +47,12 @@ fn apply_policy(diagnosis: &mut Diagnosis, loaded: &mut ClientSettings) {
         return;
     };
     let is_loaded = |file: &SettingsFile| file.owner == Owner::Managed;
-    let managed = || loaded.files.iter().filter(|it| is_loaded(it));
+    let managed = || loaded.files.iter().filter(|file| is_loaded(file));
     let has_managed_plugin =
-        managed().find_map(|it| settings::plugin_switch(&it.json)) == Some(true);
+        managed().find_map(|file| settings::plugin_switch(&file.json)) == Some(true);
     diagnosis.has_no_plugins = policy == HookPolicy::ManagedOnly && !has_managed_plugin;
     let has_plugin = !diagnosis.has_no_plugins && loaded.plugin_switch() == Some(true);
-    if !has_plugin && !managed().any(|it| settings::registers(&it.json, "guardrails")) {
+    if !has_plugin && !managed().any(|file| settings::registers(&file.json, "guardrails")) {
         let fix = match policy {
             HookPolicy::ManagedOnly => {
                 "Ask your administrator to add HarnessKit's hooks or its plugin to the managed settings."
@@ -71,7 +71,9 @@ fn apply_policy(diagnosis: &mut Diagnosis, loaded: &mut ClientSettings) {
         );
         diagnosis.is_shut_out = true;
     }
-    for file in loaded.files.iter_mut().filter(|it| !is_loaded(it)) {
-        file.json.as_object_mut().map(|keys| keys.remove("hooks"));
+    for file in loaded.files.iter_mut().filter(|file| !is_loaded(file)) {
+        if let Some(keys) = file.json.as_object_mut() {
+            keys.remove("hooks");
+        }
     }
 }

@@ -16,6 +16,13 @@ use super::diagnosis::Diagnosis;
 const PROBE_BYTES: usize = 256 << 10;
 
 pub(super) fn examine(diagnosis: &mut Diagnosis) {
+    examine_folders(diagnosis);
+    examine_timeline(diagnosis);
+    examine_files(diagnosis);
+}
+
+/// Tries to write where each folder is, or would be made.
+fn examine_folders(diagnosis: &mut Diagnosis) {
     let project = diagnosis.project;
     let state = project.environment().state_folder();
     let mut folders = vec![
@@ -28,8 +35,10 @@ pub(super) fn examine(diagnosis: &mut Diagnosis) {
     }
     let mut tried = Vec::new();
     for (folder, effect) in folders.iter().filter(|(folder, _)| links::check(folder).is_ok()) {
-        let nearest = folder.ancestors().find(|it| it.exists()).unwrap_or(folder);
-        if let Some(error) = probe(nearest).err().filter(|_| !tried.contains(&nearest)) {
+        let nearest = folder.ancestors().find(|above| above.exists()).unwrap_or(folder);
+        if !tried.contains(&nearest)
+            && let Err(error) = probe(nearest)
+        {
             let fix = match error.kind() {
                 io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {
                     "Free some space on that disk."
@@ -43,8 +52,11 @@ pub(super) fn examine(diagnosis: &mut Diagnosis) {
         }
         tried.push(nearest);
     }
+}
 
-    examine_timeline(diagnosis);
+/// Tries to read each of the project's records.
+fn examine_files(diagnosis: &mut Diagnosis) {
+    let project = diagnosis.project;
     project.look_for_links();
     let unread = [
         (progress::progress_tail(project).err(), "sessions get no progress notes"),
@@ -55,8 +67,8 @@ pub(super) fn examine(diagnosis: &mut Diagnosis) {
     ];
     let refused = links::refused();
     for (error, effect) in unread {
-        if let Some(error) =
-            error.filter(|error| refused.iter().all(|link| link.path != error.path))
+        if let Some(error) = error
+            && refused.iter().all(|link| link.path != error.path)
         {
             diagnosis.fail(
                 error.relative_to(&project.root),
@@ -64,7 +76,9 @@ pub(super) fn examine(diagnosis: &mut Diagnosis) {
             );
         }
     }
-    refused.iter().for_each(|link| diagnosis.fail(link.relative_to(&project.root), ""));
+    for link in &refused {
+        diagnosis.fail(link.relative_to(&project.root), "");
+    }
 }
 
 /// Reads all of the project's store, which mends itself as far as it can.

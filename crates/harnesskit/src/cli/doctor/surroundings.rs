@@ -1,11 +1,10 @@
 //! What weakens the hooks without breaking them: missing tools, an old client, and undo switched off.
 
 use harnesskit_checks::checker::{self, Job};
-use harnesskit_checks::tools::Toolbox;
+use harnesskit_checks::tools::ToolRunner;
+use harnesskit_hook::clients::claude::settings;
 use harnesskit_project::config::{Config, Limit};
 use harnesskit_project::detect;
-
-use harnesskit_hook::clients::claude::settings;
 
 use super::claude_code::ClaudeCode;
 use super::diagnosis::Diagnosis;
@@ -30,15 +29,14 @@ fn checkers(diagnosis: &mut Diagnosis, config: &Config) {
             );
         }
         for (job, tool) in [(Job::Lint, package.linter), (Job::Typecheck, package.type_checker)] {
-            let Some(tool) = tool
-                .filter(|_| config.runs(job.switch()) && !package.overridden.contains(job.name()))
-            else {
+            let Some(tool) = tool else { continue };
+            if !config.runs(job.switch()) || package.overridden.contains(job.name()) {
                 continue;
-            };
+            }
             let program =
                 if tool == "clippy" { Some("cargo-clippy") } else { checker::program_of(tool) };
             if program
-                .is_some_and(|program| Toolbox::new(project, &package).start(program).is_none())
+                .is_some_and(|program| ToolRunner::new(project, &package).start(program).is_none())
             {
                 diagnosis.warn(
                     format!(

@@ -1,7 +1,5 @@
 //! Checks that the team gets the set-up, and that this user has the team's rules.
 
-use std::time::Duration;
-
 use harnesskit_hook::clients::claude::settings;
 use harnesskit_project::config::{Config, Loosened};
 
@@ -21,25 +19,13 @@ pub(super) fn examine(diagnosis: &mut Diagnosis, config: &Config) {
             "If you trust it, run `harnesskit init` there.",
         );
     }
-    let Some(repo) = &project.repo else { return };
+    diagnosis.warn_if_ignored(&project.config_file());
     let shared_settings = project.root.join(settings::SHARED_FILE);
     let has_our_hooks = diagnosis
         .settings
         .iter()
         .any(|(file, json)| *file == shared_settings && settings::registers(json, "guardrails"));
-    let for_team = [
-        Some(project.config_file()).filter(|it| it.exists()),
-        has_our_hooks.then_some(shared_settings),
-    ];
-    for file in for_team.into_iter().flatten() {
-        let asked = repo
-            .run(&["check-ignore", "-q", "--", &file.to_string_lossy()], Duration::from_secs(5));
-        if asked.is_ok() {
-            let name = project.name(&file);
-            diagnosis.warn(
-                format!("git ignores {name}, so your team will not get it"),
-                &format!("To share it, run `git add -f {name}`."),
-            );
-        }
+    if has_our_hooks {
+        diagnosis.warn_if_ignored(&shared_settings);
     }
 }

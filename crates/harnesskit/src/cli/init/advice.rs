@@ -8,6 +8,7 @@ use harnesskit_project::client_settings::ClientSettings;
 use harnesskit_project::config::{Preset, Source};
 use serde_json::{Value, json};
 
+use super::decisions::{Profile, show_rules};
 use crate::cli::output::{self, say};
 use crate::cli::scope::Scope;
 use crate::setup::health::{self, State};
@@ -20,7 +21,7 @@ use crate::setup::{binaries, minimal};
 pub(super) fn warn(
     project: &Project,
     agents: &[Agent],
-    (preset, is_minimal): (Preset, bool),
+    Profile { preset, is_minimal }: Profile,
     ignored: &[PathBuf],
 ) {
     // The config may be new, so the project is looked for again.
@@ -36,7 +37,9 @@ pub(super) fn warn(
             "Another scope is set up as minimal, so no check runs here; `harnesskit init --full` with that `--scope` lifts it."
         );
     }
-    obstacles(project, agents).iter().for_each(|obstacle| say!("{obstacle}"));
+    for obstacle in obstacles(project, agents) {
+        say!("{obstacle}");
+    }
     if !ignored.is_empty() {
         let names: Vec<String> = ignored.iter().map(|file| project.name(file)).collect();
         say!("\nGit ignores these files, so your team will not get them. To share them, run:");
@@ -62,22 +65,14 @@ pub(super) fn overruled(project: &Project, scope: Scope, preset: Preset) -> Opti
 
 fn obstacles(project: &Project, agents: &[Agent]) -> Vec<String> {
     let loaded = ClientSettings::load(project);
-    let disabling = loaded.disabled_by().filter(|_| agents.iter().any(|agent| agent.is_default()));
-    let for_claude = disabling.map(|file| {
-        format!(
-            "No hook runs while {} sets \"disableAllHooks\"; remove that key.",
-            project.name(file)
-        )
-    });
-    let for_others =
-        health::of_other_clients(project).into_iter().filter_map(|health| match health.state {
-            State::Broken { fault, fix } if agents.contains(&health.file.agent) => {
-                Some(format!("{}: {fault}. {fix}", health.file.agent.client.title()))
-            }
-            _ => None,
-        });
-    let mut all = Vec::from_iter(for_claude);
-    for file in loaded.files.iter() {
+    let mut all = Vec::new();
+    if agents.iter().any(|agent| agent.is_default())
+        && let Some(file) = loaded.disabled_by()
+    {
+        let name = project.name(file);
+        all.push(format!("No hook runs while {name} sets \"disableAllHooks\"; remove that key."));
+    }
+    for file in &loaded.files {
         let has_ours = settings::handlers(&file.json).any(|handler| handler.our_binary().is_some());
         if let Some(flaw) = settings::flaw(&file.json)
             && has_ours
@@ -86,7 +81,13 @@ fn obstacles(project: &Project, agents: &[Agent]) -> Vec<String> {
             all.push(format!("Claude Code may drop {name} with its hooks, since {flaw}."));
         }
     }
-    all.extend(for_others);
+    for health in health::of_other_clients(project) {
+        if let State::Broken { fault, fix } = &health.state
+            && agents.contains(&health.file.agent)
+        {
+            all.push(format!("{}: {fault}. {fix}", health.file.agent.client.title()));
+        }
+    }
     all
 }
 
@@ -96,12 +97,14 @@ pub(super) fn suggest(project: &Project, scope: Scope, offered: &Rules, plugins:
             "\n`harnesskit init{} --permissions` would also add these rules to Claude Code's settings:",
             scope.flag()
         );
-        offered.iter().for_each(|(list, rule)| say!("  {list:5} {rule}"));
+        show_rules(offered);
     }
     if !plugins.is_empty() {
         say!("\nOfficial plugins that fit this project:\n  {}", plugins.join("\n  "));
     }
-    if let (false, Ok(folder)) = (binaries::is_on_path(), binaries::folder()) {
+    if !binaries::is_on_path()
+        && let Ok(folder) = binaries::folder()
+    {
         say!(
             "\n`harnesskit` is not on your PATH. Add {} to it, or call it from there.",
             project.name(&folder)
@@ -127,17 +130,16 @@ pub(super) fn other_clients(project: &Project, scope: Scope, agents: &[Agent]) {
 pub(super) fn conclude(project: &Project, plan: &Plan, agents: &[Agent], scope: Scope) {
     let is_done = !plan.changes.is_empty() && plan.refused.is_empty();
     let health = health::of_other_clients(project);
-    let is_unproven = |agent: &&Agent| {
-        health.iter().any(|health| {
-            health.file.agent == **agent && matches!(health.state, State::Unproven(_))
-        })
-    };
-    let waiting: Vec<&Agent> = agents.iter().filter(is_unproven).collect();
+    let unproven: Vec<Agent> = health
+        .iter()
+        .filter(|health| matches!(health.state, State::Unproven(_)))
+        .map(|health| health.file.agent)
+        .collect();
+    let waiting: Vec<&Agent> = agents.iter().filter(|agent| unproven.contains(agent)).collect();
     for agent in &waiting {
-        let step = agent.setup.trust_step.filter(|_| needs_trust(agent, scope));
-        step.iter().for_each(|step| {
-            say!("\n{} skips these hooks until you trust them. {step}", agent.client.title())
-        });
+        if let Some(step) = trust_step(agent, scope) {
+            say!("\n{} skips these hooks until you trust them. {step}", agent.client.title());
+        }
     }
     if is_done && obstacles(project, agents).is_empty() {
         let after = if waiting.is_empty() { "The hooks" } else { "After that, the hooks" };
@@ -149,12 +151,19 @@ pub(super) fn conclude(project: &Project, plan: &Plan, agents: &[Agent], scope: 
 }
 
 pub(super) fn agents_as_json(agents: &[Agent], scope: Scope) -> Value {
-    let entry = |agent: &Agent| json!({"name": agent.client.name(), "trustStep": agent.setup.trust_step.filter(|_| needs_trust(agent, scope))});
-    agents.iter().map(entry).collect()
+    agents
+        .iter()
+        .map(|agent| json!({"name": agent.client.name(), "trustStep": trust_step(agent, scope)}))
+        .collect()
 }
 
-fn needs_trust(agent: &Agent, scope: Scope) -> bool {
-    scope != Scope::User || agent.setup.distrusts_user_hooks
+/// What the user has to do before the client runs the hooks of this scope.
+fn trust_step(agent: &Agent, scope: Scope) -> Option<&'static str> {
+    if scope == Scope::User && !agent.setup.distrusts_user_hooks {
+        None
+    } else {
+        agent.setup.trust_step
+    }
 }
 
 fn titles(agents: &[Agent], conjunction: &str) -> String {

@@ -12,13 +12,10 @@ const MAX_PACKAGES: usize = 4;
 
 /// Each package's checks, the quickest first.
 fn supported(packages: &[Package]) -> Vec<Gate> {
-    let is_covered = |inner: &Package| {
-        let covers =
-            |outer: &Package| outer.runs_members && outer.package_manager == inner.package_manager;
-        inner.path != "." && packages.iter().any(|outer| outer.path == "." && covers(outer))
-    };
     let mut gates = Vec::new();
-    for package in packages.iter().filter(|it| !is_covered(it)).take(MAX_PACKAGES) {
+    for package in
+        packages.iter().filter(|package| !is_run_by_root(package, packages)).take(MAX_PACKAGES)
+    {
         let lines =
             ["lint", "typecheck", "test"].into_iter().filter_map(|job| package.commands.get(job));
         for line in lines.filter(|line| !line.contains('{')) {
@@ -32,6 +29,14 @@ fn supported(packages: &[Package]) -> Vec<Gate> {
         }
     }
     gates
+}
+
+/// Whether the commands of a workspace at the root run this member's too.
+fn is_run_by_root(member: &Package, packages: &[Package]) -> bool {
+    member.path != "."
+        && packages.iter().any(|root| {
+            root.path == "." && root.runs_members && root.package_manager == member.package_manager
+        })
 }
 
 /// The gates that the user agrees to. None is offered where the config has some.

@@ -1,14 +1,39 @@
-//! The three ways in which a check can end.
+//! The kinds of check, and the three ways in which one can end.
 
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-/// What a check has found. Silence is for [`Outcome::Clean`] alone.
+/// What a check is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CheckKind {
+    /// A linter.
+    Lint,
+    /// A type checker.
+    Typecheck,
+    /// A package's test suite.
+    Test,
+    /// One of the config's gates.
+    Gate,
+}
+
+impl CheckKind {
+    /// Its key under `timeouts` in the config.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Lint => "lint",
+            Self::Typecheck => "typecheck",
+            Self::Test => "test",
+            Self::Gate => "gate",
+        }
+    }
+}
+
+/// What a check has found. Silence is for [`CheckResult::Clean`] alone.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[must_use]
-pub enum Outcome<P> {
+pub enum CheckResult<P> {
     /// It ran through, and has nothing to report.
     #[default]
     Clean,
@@ -35,24 +60,24 @@ pub enum Cause {
 }
 
 /// What came of one suite or one gate.
-pub struct Tested {
+pub struct CheckRun {
     /// Its command, and its package if it has one.
     pub name: String,
     /// The line with which the model can run it, from the project's root.
     pub line: String,
-    /// Its key under `timeouts`.
-    pub job: &'static str,
+    /// Whether it is a suite or a gate.
+    pub kind: CheckKind,
     /// The problems are the telling lines of its output.
-    pub outcome: Outcome<String>,
+    pub result: CheckResult<String>,
 }
 
-impl<P> Outcome<P> {
+impl<P> CheckResult<P> {
     /// That of a check which ran through.
     pub fn of(problems: Vec<P>) -> Self {
         if problems.is_empty() { Self::Clean } else { Self::Problems(problems) }
     }
 
-    /// What it has found. It is empty for the other two outcomes.
+    /// What it has found. It is empty for the other two results.
     pub fn problems(&self) -> &[P] {
         match self {
             Self::Problems(problems) => problems,
@@ -72,7 +97,20 @@ impl<P> Outcome<P> {
     pub fn unless(self, doubt: Option<Cause>) -> Self {
         match (self, doubt) {
             (Self::Clean, Some(cause)) => Self::NotChecked(cause),
-            (outcome, _) => outcome,
+            (result, _) => result,
+        }
+    }
+
+    /// The same with those of its problems that `keep` accepts.
+    pub fn filtered(self, keep: impl FnMut(&P) -> bool) -> Self {
+        self.narrowed(|problems| problems.into_iter().filter(keep).collect())
+    }
+
+    /// Has a time-out name the `limit` that several checks share, and not what was left of it.
+    pub(crate) fn with_shared_limit(self, limit: Duration) -> Self {
+        match self {
+            Self::NotChecked(Cause::TimedOut(_)) => Self::NotChecked(Cause::TimedOut(limit)),
+            result => result,
         }
     }
 }

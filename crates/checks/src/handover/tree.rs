@@ -36,13 +36,13 @@ impl Tree {
         let worktrees = repo.worktrees().into_iter().map(|(top, _)| top);
         let mut checkouts: Vec<PathBuf> =
             worktrees.filter(|top| *top != repo.top && top.starts_with(&repo.top)).collect();
-        let (mut changed, mut loose, mut status) = (Vec::new(), Vec::new(), Vec::new());
+        let mut changed = Vec::new();
+        let mut loose = Vec::new();
+        let mut status = Vec::new();
         for entry in entries {
             let file = repo.top.join(&entry.file);
             if !entry.is_tracked() && entry.path.ends_with('/') {
-                let below = std::fs::read_dir(&file).into_iter().flatten().flatten().take(100);
-                let folders = below.map(|entry| entry.path()).chain([file]);
-                checkouts.extend(folders.filter(|folder| folder.join(".git").exists()));
+                checkouts.extend(checkouts_at(file));
                 continue;
             }
             if entry.is_ignored() {
@@ -74,15 +74,17 @@ impl Tree {
         end: DateTime<Utc>,
         concerns: &dyn Fn(&Path) -> bool,
     ) -> bool {
-        let here = Whereabouts::of(project);
-        let Some(mut timeline) = read_timeline(&here).filter(|_| self.place.is_some()) else {
+        if self.place.is_none() {
             return false;
-        };
+        }
+        let here = Whereabouts::of(project);
+        let Some(mut timeline) = read_timeline(&here) else { return false };
         let Some(changes) = timeline.changes_since(&here.top, place) else { return false };
         self.changed.iter().all(|file| timeline.watches(&here.top, file))
             && !changes.iter().any(|change| concerns(&change.path) && self.matters(change, end))
     }
 
+    /// A loose file that was last written by the `end` of a run is that run's own output.
     fn matters(&self, change: &Change, end: DateTime<Utc>) -> bool {
         match change.new_file() {
             Some(file) if self.loose.contains(&change.path) => {
@@ -98,13 +100,19 @@ impl Tree {
         path.strip_prefix(top).is_ok_and(progress::is_code)
             && (path.exists()
                 || detect::is_source(path)
-                || self.changed.iter().any(|it| it == path))
+                || self.changed.iter().any(|changed| changed == path))
     }
 
     /// Whether it is a file that a run may have left, and that nobody would commit.
     pub(crate) fn is_loose(&self, path: &Path) -> bool {
         self.loose.iter().any(|loose| loose == path)
     }
+}
+
+/// The checkouts among a folder that git does not look into, and its first entries.
+fn checkouts_at(folder: PathBuf) -> impl Iterator<Item = PathBuf> {
+    let below = std::fs::read_dir(&folder).into_iter().flatten().flatten().take(100);
+    below.map(|entry| entry.path()).chain([folder]).filter(|path| path.join(".git").exists())
 }
 
 /// `None` if nothing is on record.
@@ -114,7 +122,8 @@ pub(crate) fn read_timeline(here: &Whereabouts) -> Option<Timeline> {
 
 /// Brings the timeline up to date with the worktree.
 fn present_place(project: &Project) -> Option<Time> {
-    let (here, config) = (Whereabouts::of(project), project.config());
+    let here = Whereabouts::of(project);
+    let config = project.config();
     if here.is_too_wide || !is_on(&config) {
         return None;
     }

@@ -6,10 +6,10 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use harnesskit_hook::Reply;
+use harnesskit_hook::{HookEvent, Reply, Trigger};
 use harnesskit_project::{Project, detect, state};
 
-use crate::outcome::Cause;
+use super::result::{Cause, CheckKind};
 
 const SANDBOX: &str = "HarnessKit runs no linter, type checker or test in this session, since \
     they would run outside the client's sandbox. The agent can run them inside it. To have them run \
@@ -23,6 +23,22 @@ pub struct Notice {
     pub text: String,
 }
 
+/// Who hears of a notice.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Audience {
+    /// The user alone.
+    User,
+    /// The model too.
+    UserAndModel,
+}
+
+impl Audience {
+    /// All who may be told at this event. At the end of a turn, words for the model would start another.
+    pub fn at(event: &HookEvent) -> Self {
+        if event.trigger == Trigger::TurnEnd { Self::User } else { Self::UserAndModel }
+    }
+}
+
 /// By key. A notice that has been delivered has no text.
 type Parked = BTreeMap<String, Option<String>>;
 
@@ -31,8 +47,9 @@ fn file(project: &Project, session: &str) -> PathBuf {
 }
 
 impl Notice {
-    /// `job` is the check's key under `commands` and `timeouts` in the config.
-    pub fn new(tool: &str, job: &str, cause: &Cause) -> Self {
+    /// Says why `tool` could not make a check of this kind.
+    pub fn new(tool: &str, kind: CheckKind, cause: &Cause) -> Self {
+        let job = kind.name();
         let (why, gist) = match cause {
             Cause::Missing => (
                 format!(
@@ -59,17 +76,29 @@ impl Notice {
     }
 
     /// Parks it, and tells the model if it is news. One that cannot be parked is told at once.
-    pub fn tell(&self, project: &Project, session: &str, reply: Reply, to_model: bool) -> Reply {
-        let park = |parked: &mut Parked| {
-            let is_news = !parked.contains_key(&self.key);
-            parked.entry(self.key.clone()).or_insert_with(|| Some(self.text.clone()));
-            is_news
-        };
-        match state::update(&file(project, session), park) {
-            Ok(true) if to_model => reply.tell_model(&self.text),
+    pub fn tell(
+        &self,
+        project: &Project,
+        session: &str,
+        reply: Reply,
+        audience: Audience,
+    ) -> Reply {
+        match state::update(&file(project, session), |parked| self.park(parked)) {
+            Ok(is_news) if is_news && audience == Audience::UserAndModel => {
+                reply.tell_model(&self.text)
+            }
             Ok(_) => reply,
             Err(_) => reply.tell_user(&self.text),
         }
+    }
+
+    /// Says whether it is news.
+    fn park(&self, parked: &mut Parked) -> bool {
+        let is_news = !parked.contains_key(&self.key);
+        if is_news {
+            parked.insert(self.key.clone(), Some(self.text.clone()));
+        }
+        is_news
     }
 }
 
@@ -83,12 +112,17 @@ fn gist(words: &str) -> String {
 }
 
 /// Adds the parked notices to the reply of a hook that the client waits for.
-pub fn deliver(project: &Project, session: &str, reply: Reply) -> Reply {
+pub fn deliver(project: &Project, session: &str, mut reply: Reply) -> Reply {
     let file = file(project, session);
     if state::read::<Parked>(&file).values().all(Option::is_none) {
         return reply;
     }
-    let take = |parked: &mut Parked| parked.values_mut().filter_map(Option::take).collect();
-    let texts: Vec<String> = state::update(&file, take).unwrap_or_default();
-    texts.iter().fold(reply, |reply, text| reply.tell_user(text))
+    let taken = state::update(&file, |parked: &mut Parked| {
+        parked.values_mut().filter_map(Option::take).collect::<Vec<String>>()
+    });
+    // If the file cannot be changed, they stay parked for the next hook.
+    for text in taken.unwrap_or_default() {
+        reply = reply.tell_user(&text);
+    }
+    reply
 }

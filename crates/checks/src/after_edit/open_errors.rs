@@ -7,8 +7,8 @@ use harnesskit_base::files;
 use harnesskit_project::{Project, state};
 use serde::{Deserialize, Serialize};
 
-use crate::outcome::Outcome;
-use crate::problem::Problem;
+use super::problem::Problem;
+use crate::running::result::CheckResult;
 
 /// One broken import may bring hundreds.
 const MAX_OPEN: usize = 200;
@@ -43,10 +43,10 @@ pub fn add(project: &Project, tool: &str, problems: &[Problem]) {
 pub fn update(
     project: &Project,
     tool: &str,
-    found: &Outcome<Problem>,
+    found: &CheckResult<Problem>,
     was_checked: impl Fn(&Path) -> bool,
 ) {
-    if matches!(found, Outcome::NotChecked(_)) || !file(project).exists() {
+    if matches!(found, CheckResult::NotChecked(_)) || !file(project).exists() {
         return;
     }
     let mut unclaimed: Vec<&Problem> = found.problems().iter().collect();
@@ -68,6 +68,8 @@ pub fn update(
 /// Those whose file has not changed since a check found them.
 pub fn all(project: &Project) -> Vec<OpenError> {
     let mut open: Vec<OpenError> = state::read(&file(project));
-    open.retain(|error| files::modified(&error.problem.file).is_some_and(|it| it <= error.seen));
+    open.retain(|error| {
+        files::modified(&error.problem.file).is_some_and(|changed| changed <= error.seen)
+    });
     open
 }

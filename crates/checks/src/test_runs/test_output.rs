@@ -2,7 +2,7 @@
 
 use harnesskit_base::text;
 
-use crate::problem::MAX_LINES;
+use crate::after_edit::problem::MAX_LINES;
 
 /// How the common runners start or end the line that names a failed test.
 const FAILURE_STARTS: &[&str] = &[
@@ -50,46 +50,75 @@ const SUMS: &[&str] = &[
 
 /// What follows the mark, or comes before it, in a line that names a failed test.
 fn failure_in(line: &str) -> Option<&str> {
-    let by_start = || FAILURE_STARTS.iter().find_map(|start| line.strip_prefix(start));
-    let by_end = || FAILURE_ENDS.iter().find_map(|end| line.strip_suffix(end));
-    by_start().or_else(by_end).filter(|_| !HEADINGS.iter().any(|heading| line.starts_with(heading)))
+    let rest = FAILURE_STARTS
+        .iter()
+        .find_map(|start| line.strip_prefix(start))
+        .or_else(|| FAILURE_ENDS.iter().find_map(|end| line.strip_suffix(end)))?;
+    if HEADINGS.iter().any(|heading| line.starts_with(heading)) { None } else { Some(rest) }
 }
 
-/// The names of the tests that have failed, each once, and each with its file, module or package
-/// where the output has that apart.
-pub(crate) fn failed_tests(output: &str) -> Vec<(String, Option<String>)> {
-    let lines = || output.lines().map(str::trim);
-    // Jest marks the file with `FAIL` and the test with `●`. Vitest marks the test with both `×` and `FAIL`.
-    let only = ["● ", "FAIL "]
-        .into_iter()
-        .find(|mark| lines().any(|line| line.starts_with(mark) && failure_in(line).is_some()));
-    let is_superseded = |line: &str| match only {
-        Some("● ") => line.starts_with("FAIL "),
-        Some(_) => line.starts_with("× "),
-        None => false,
+/// A test that the output names as failed.
+pub(crate) struct FailedTest {
+    pub(crate) name: String,
+    /// Its file, module or package, where the output has that apart.
+    pub(crate) home: Option<String>,
+}
+
+/// The mark of the lines that only repeat a failure. Jest marks the file with `FAIL` and the test
+/// with `●`. Vitest marks the test with both `×` and `FAIL`.
+fn redundant_mark(output: &str) -> Option<&'static str> {
+    let names_tests_with = |mark: &str| {
+        output
+            .lines()
+            .map(str::trim)
+            .any(|line| line.starts_with(mark) && failure_in(line).is_some())
     };
-    let mut failed: Vec<(String, Option<String>)> = Vec::new();
+    if names_tests_with("● ") {
+        Some("FAIL ")
+    } else if names_tests_with("FAIL ") {
+        Some("× ")
+    } else {
+        None
+    }
+}
+
+/// unittest has the module in brackets. `rest` is what follows the line's mark.
+fn unittest_module<'a>(line: &str, rest: &'a str) -> Option<&'a str> {
+    if !line.starts_with("FAIL: ") && !line.starts_with("ERROR: ") {
+        return None;
+    }
+    let (_name, bracketed) = rest.split_once(" (")?;
+    bracketed.split(')').next()
+}
+
+/// The tests that have failed, each once.
+pub(crate) fn failed_tests(output: &str) -> Vec<FailedTest> {
+    const MAX_TESTS: usize = 1000;
+    let redundant = redundant_mark(output);
+    let mut failed: Vec<FailedTest> = Vec::new();
     let mut file = None;
-    for line in lines() {
-        if let Some(package) = line.strip_prefix("FAIL\t").and_then(|it| it.split('\t').next()) {
+    for line in output.lines().map(str::trim) {
+        if let Some(package) = line.strip_prefix("FAIL\t").and_then(|rest| rest.split('\t').next())
+        {
             // Go names the package after its tests.
-            for (_, home) in failed.iter_mut().filter(|(_, home)| home.is_none()) {
-                *home = Some(text::one_line(package, 200));
+            for test in failed.iter_mut().filter(|test| test.home.is_none()) {
+                test.home = Some(text::one_line(package, 200));
             }
-        } else if let Some(rest) = line.strip_prefix("Running ").filter(|it| it.contains(".rs (")) {
+        } else if let Some(rest) = line.strip_prefix("Running ")
+            && rest.contains(".rs (")
+        {
             file = rest.split(" (").next();
-        } else if is_superseded(line) {
+        } else if redundant.is_some_and(|mark| line.starts_with(mark)) {
             file = line.strip_prefix("FAIL ").and_then(|rest| rest.split_whitespace().next());
         } else if let Some(rest) = failure_in(line) {
             let name = text::one_line(name_in(line, rest), 200);
-            // unittest has the module in brackets.
-            let module = rest.split_once(" (").and_then(|(_, it)| it.split(')').next());
-            let home = module
-                .filter(|_| line.starts_with("FAIL: ") || line.starts_with("ERROR: "))
-                .or(file);
-            if !name.is_empty() && failed.len() < 1000 && failed.iter().all(|(old, _)| *old != name)
+            if !name.is_empty()
+                && failed.len() < MAX_TESTS
+                && failed.iter().all(|old| old.name != name)
             {
-                failed.push((name, home.map(|home| text::one_line(home, 200))));
+                let home =
+                    unittest_module(line, rest).or(file).map(|home| text::one_line(home, 200));
+                failed.push(FailedTest { name, home });
             }
         }
     }
@@ -108,7 +137,7 @@ pub(crate) fn has_run_none(output: &str) -> bool {
         "0 examples,",
     ];
     /// What runners say when they are started in the wrong folder, or with wrong words.
-    const LOST: &[&str] = &[
+    const MISUSE: &[&str] = &[
         "could not find `Cargo.toml`",
         "go.mod file not found",
         "does not contain main module",
@@ -126,8 +155,8 @@ pub(crate) fn has_run_none(output: &str) -> bool {
     // After `Ran 0 tests`, unittest says `OK`.
     let others: Vec<&str> = output.lines().filter(|line| !is_sign(line) && *line != "OK").collect();
     let others = others.join("\n");
-    let is_lost = LOST.iter().any(|sign| output.contains(sign));
-    (lacks_only_tests(output) || is_lost || output.lines().any(is_sign))
+    let is_misused = MISUSE.iter().any(|sign| output.contains(sign));
+    (lacks_only_tests(output) || is_misused || output.lines().any(is_sign))
         && !counts_passes(&others)
         && !counts_failures(&others)
 }
@@ -149,55 +178,70 @@ pub(crate) fn is_interrupted(output: &str) -> bool {
 /// The name without the cause, the time or the number that stands beside it.
 fn name_in<'a>(line: &str, rest: &'a str) -> &'a str {
     // A case of a table may have a dash in its name.
-    if let Some(end) = rest.find("] - ").filter(|_| line.starts_with("FAILED ")) {
+    if line.starts_with("FAILED ")
+        && let Some(end) = rest.find("] - ")
+    {
         return &rest[..=end];
     }
-    let rest = match rest.split_once(" - ") {
+    let mut name = match rest.split_once(" - ") {
         Some((_, name)) if line.starts_with("not ok ") => name,
         Some((name, _)) if line.starts_with(['F', 'E']) && !name.contains(" > ") => name,
         _ => rest.strip_prefix("test ").and_then(|name| name.strip_suffix(" ...")).unwrap_or(rest),
     };
-    [" (", " [ ", "  Time elapsed"]
-        .iter()
-        .fold(rest, |name, end| name.split(end).next().unwrap_or(name))
-        .trim()
+    for end in [" (", " [ ", "  Time elapsed"] {
+        name = name.split(end).next().unwrap_or(name);
+    }
+    name.trim()
 }
 
 /// The runner's own sum, if that says that something has failed, as `2 failed` and `# fail 1` do.
 pub fn failure_sum(output: &str) -> Option<&str> {
+    output.lines().rfind(|line| is_failure_sum(line)).map(|line| line.trim_matches([' ', '=']))
+}
+
+fn is_failure_sum(line: &str) -> bool {
+    let words: Vec<&str> = words_of(line, &[' ', ',', '|']).take(40).collect();
+    SUMS.iter().any(|sum| line.contains(sum))
+        || (0..words.len()).any(|at| starts_with_failure_count(&words[at..]))
+}
+
+fn starts_with_failure_count(words: &[&str]) -> bool {
     const FAILED: &[&str] = &["failed", "failing", "fail", "failure", "failures"];
-    let is_count = |word: &str| word.parse::<u32>().is_ok_and(|count| count > 0);
-    let is_sum = |line: &&str| {
-        let words: Vec<&str> =
-            line.split([' ', ',', '|']).filter(|word| !word.is_empty()).take(40).collect();
-        let counts = |at: usize| match words[at..] {
-            // For pytest, a test whose fixture fails is an error.
-            [count, "error" | "errors", "in", time, ..] => {
-                is_count(count) && time.ends_with('s') && time.contains('.')
-            }
-            ["#" | "ℹ", "fail", count] => is_count(count),
-            [count, word, ..] => is_count(count) && FAILED.contains(&word),
-            _ => false,
-        };
-        SUMS.iter().any(|sum| line.contains(sum)) || (0..words.len()).any(counts)
-    };
-    output.lines().rfind(is_sum).map(|line| line.trim_matches([' ', '=']))
+    match words {
+        // For pytest, a test whose fixture fails is an error.
+        [count, "error" | "errors", "in", time, ..] => {
+            is_positive(count) && time.ends_with('s') && time.contains('.')
+        }
+        ["#" | "ℹ", "fail", count] => is_positive(count),
+        [count, word, ..] => is_positive(count) && FAILED.contains(word),
+        _ => false,
+    }
+}
+
+fn is_positive(word: &str) -> bool {
+    word.parse::<u32>().is_ok_and(|count| count > 0)
+}
+
+fn words_of<'a>(line: &'a str, separators: &[char]) -> impl Iterator<Item = &'a str> {
+    line.split(separators).filter(|word| !word.is_empty())
 }
 
 /// The number in front of one of these words, as in `2 skipped`, or behind it, as in `skipped=2`, in the
 /// last line that has one.
 pub(crate) fn count_of(output: &str, nouns: &[&str]) -> Option<u32> {
-    let in_line = |line: &str| {
-        let words: Vec<&str> =
-            line.split([' ', ',', ';', '|', '(', ')']).filter(|it| !it.is_empty()).collect();
-        let before = words.windows(2).filter(|it| nouns.contains(&it[1])).map(|it| it[0]);
-        let behind =
-            words.iter().filter_map(|it| it.split_once('=')).filter(|it| nouns.contains(&it.0));
-        let counts =
-            before.chain(behind.map(|it| it.1)).filter_map(|count| count.parse::<u32>().ok());
-        counts.reduce(u32::saturating_add)
-    };
-    output.lines().rev().take(MAX_LINES).find_map(in_line).filter(|count| *count > 0)
+    let count = output.lines().rev().take(MAX_LINES).find_map(|line| count_in_line(line, nouns))?;
+    (count > 0).then_some(count)
+}
+
+fn count_in_line(line: &str, nouns: &[&str]) -> Option<u32> {
+    let words: Vec<&str> = words_of(line, &[' ', ',', ';', '|', '(', ')']).collect();
+    let count_first = words.windows(2).map(|pair| (pair[1], pair[0]));
+    let noun_first = words.iter().filter_map(|word| word.split_once('='));
+    count_first
+        .chain(noun_first)
+        .filter(|(noun, _)| nouns.contains(noun))
+        .filter_map(|(_, count)| count.parse().ok())
+        .reduce(u32::saturating_add)
 }
 
 /// Whether the runner's own sum says that tests have failed.
@@ -207,36 +251,37 @@ pub fn counts_failures(output: &str) -> bool {
 
 /// Whether the runner's own sum says that tests have passed, as `3 passed` and `# pass 3` do.
 pub fn counts_passes(output: &str) -> bool {
-    let is_sum = |line: &str| {
-        let words: Vec<&str> =
-            line.split([' ', ',', '|', '\t']).filter(|it| !it.is_empty()).collect();
-        let counts = |pair: &[&str]| match pair {
+    output.lines().any(is_pass_sum) && output.lines().all(|line| failure_in(line.trim()).is_none())
+}
+
+fn is_pass_sum(line: &str) -> bool {
+    let words: Vec<&str> = words_of(line, &[' ', ',', '|', '\t']).collect();
+    matches!(words[..], ["OK" | "PASS"] | ["ok", _, _] | ["BUILD", "SUCCESSFUL", ..])
+        || line.starts_with("OK (")
+        || words.windows(2).any(|pair| match pair {
             [count, "passed" | "passed;" | "passing" | "pass"] | ["pass", count] => {
-                count.parse::<u32>().is_ok_and(|count| count > 0)
+                is_positive(count)
             }
             _ => false,
-        };
-        matches!(words[..], ["OK" | "PASS"] | ["ok", _, _] | ["BUILD", "SUCCESSFUL", ..])
-            || line.starts_with("OK (")
-            || words.windows(2).any(counts)
-    };
-    output.lines().any(is_sum) && output.lines().all(|line| failure_in(line.trim()).is_none())
+        })
 }
 
 /// Whether a run has failed for no other reason than that a package has no tests yet.
 pub fn lacks_only_tests(output: &str) -> bool {
-    let lines = |is_wanted: &dyn Fn(&str) -> bool| {
-        output.lines().map(str::trim).filter(|line| is_wanted(line)).count()
-    };
-    let empty = lines(&|line| NO_TESTS.iter().any(|sign| line.to_lowercase().contains(sign)));
+    let lines = || output.lines().map(str::trim);
+    let empty_packages = lines()
+        .filter(|line| NO_TESTS.iter().any(|sign| line.to_lowercase().contains(sign)))
+        .count();
     // npm goes on after a package has failed, and names each that has.
-    let failed_packages = lines(&|line| {
-        line.starts_with("npm error workspace") || line.starts_with("npm ERR!   in workspace")
-    });
-    let is_own_failure = |line: &str| {
-        failure_in(line).is_some() && !STOPS_EARLY.iter().any(|sign| line.contains(sign))
-    };
-    empty > 0 && failed_packages <= empty && !counts_failures(output) && lines(&is_own_failure) == 0
+    let failed_packages = lines()
+        .filter(|line| {
+            line.starts_with("npm error workspace") || line.starts_with("npm ERR!   in workspace")
+        })
+        .count();
+    empty_packages > 0
+        && failed_packages <= empty_packages
+        && !counts_failures(output)
+        && !lines().any(|line| failure_in(line).is_some() && !stopped_early(line))
 }
 
 /// Whether the runner of a workspace has left packages out after one failed.
@@ -257,15 +302,15 @@ pub fn excerpt(output: &str) -> Vec<String> {
     let room = if named.is_empty() { MAX_LINES - 2 } else { 6 };
     let tail = &others[others.len().saturating_sub(room)..];
     // The end of some runners' output is a quote of the code, and the cause stands above it.
-    let is_cause = |line: &&&str| {
-        line.split_once(": ")
-            .is_some_and(|(name, _)| name.ends_with("Error") && !name.contains(' '))
-    };
-    let causes = others[..others.len() - tail.len()]
-        .iter()
-        .filter(is_cause)
-        .take(if named.is_empty() { 0 } else { 2 });
+    let max_causes = if named.is_empty() { 0 } else { 2 };
+    let above = &others[..others.len() - tail.len()];
+    let causes = above.iter().filter(|line| is_exception(line)).take(max_causes);
     named.iter().chain(causes).chain(tail).map(|line| text::one_line(line, 200)).collect()
+}
+
+/// Whether the line reads like `TypeError: …`.
+fn is_exception(line: &str) -> bool {
+    line.split_once(": ").is_some_and(|(name, _)| name.ends_with("Error") && !name.contains(' '))
 }
 
 #[cfg(test)]
@@ -295,7 +340,8 @@ mod tests {
             ("--- FAIL: TestA (0.00s)\nFAIL\nFAIL\tshop\t0.1s", "TestA"),
             ("not ok 1 - adds\n# pass 0\n# fail 1", "adds"),
         ] {
-            let found: Vec<String> = failed_tests(output).into_iter().map(|it| it.0).collect();
+            let found: Vec<String> =
+                failed_tests(output).into_iter().map(|test| test.name).collect();
             assert_eq!(found.join("|"), names);
             assert!(counts_failures(output), "{output}");
         }

@@ -7,9 +7,9 @@ use chrono::{DateTime, Utc};
 use harnesskit_base::files;
 use harnesskit_project::log::{Failing, Record, TestRecord};
 use harnesskit_project::{Project, detect, progress};
-use harnesskit_timeline::{Change, Step, StepKind, Time, Timeline, Whereabouts};
+use harnesskit_timeline::{Change, Ignored, Step, StepKind, Time, Timeline, Whereabouts};
 
-use crate::tree::read_timeline;
+use crate::handover::tree::read_timeline;
 
 /// A larger file is not searched for a test's name.
 const MAX_BYTES: u64 = 2 << 20;
@@ -59,26 +59,30 @@ impl<'a> History<'a> {
         let own = self.steps.iter().rfind(|step| step.time <= logged && is_step_of(step, run));
         let mut changes = self
             .timeline
-            .changes_since(self.top, own.map_or(logged, |it| it.place().max(logged)))?;
-        changes.retain(|change| change.path.strip_prefix(self.top).is_ok_and(progress::is_code));
+            .changes_since(self.top, own.map_or(logged, |step| step.place().max(logged)))?;
+        changes.retain(|change| self.is_code(change));
         Some(changes)
     }
 
     /// When the session began to change code.
     pub fn first_edit(&self, session: &str) -> Option<Time> {
         let ignored = self.timeline.ignored();
-        let is_edit = |change: &Change| {
-            change.path.strip_prefix(self.top).is_ok_and(progress::is_code) && !ignored.has(change)
-        };
-        let own = self.steps.iter().filter(|step| {
+        let mut own = self.steps.iter().filter(|step| {
             step.kind == StepKind::Call && step.session.as_deref() == Some(session) && step.has_work
         });
-        let edits = |step: &&&Step| {
+        own.find(|step| self.edits_code(step, &ignored)).map(|step| step.time)
+    }
+
+    fn edits_code(&self, step: &Step, ignored: &Ignored) -> bool {
+        self.timeline.work_of([step]).files.iter().any(|change| {
             // What a run of the tests leaves behind is no edit.
-            let counts = |it: &&Change| !step.only_tests() || detect::is_source(&it.path);
-            self.timeline.work_of([**step]).files.iter().filter(counts).any(is_edit)
-        };
-        own.filter(edits).map(|step| step.time).next()
+            let is_left_behind = step.only_tests() && !detect::is_source(&change.path);
+            !is_left_behind && self.is_code(change) && !ignored.has(change)
+        })
+    }
+
+    fn is_code(&self, change: &Change) -> bool {
+        change.path.strip_prefix(self.top).is_ok_and(progress::is_code)
     }
 
     /// `None` where the record does not know. `first_edit` is that of the session that asks.
@@ -106,33 +110,43 @@ impl<'a> History<'a> {
 
     /// Whether the test may be younger than the change, so that an earlier run did not have it.
     fn may_have_added(&self, change: &Change, test: &str) -> bool {
-        let text = |file| {
-            self.timeline.bytes_of(&change.path, file?, MAX_BYTES).map(|it| files::decode(&it))
-        };
+        let text =
+            |file| Some(files::decode(&self.timeline.bytes_of(&change.path, file?, MAX_BYTES)?));
         let Some(after) = text(change.new_file()) else { return false };
+        // A new file had no tests before.
         let before = text(change.old_file()).unwrap_or_default();
-        // A case of a table is named when it runs.
-        let (whole, has_cases) = match test.split_once('[') {
-            Some((function, _)) => (function, true),
-            None if test.starts_with("Test") => {
-                test.split_once('/').map_or((test, false), |it| (it.0, true))
-            }
-            None => (test, false),
-        };
-        let name = ["::", " > ", " › "]
-            .iter()
-            .fold(whole, |name, mark| name.rsplit(mark).next().unwrap_or(name));
-        let count = |text: &str| {
-            let ends =
-                text.match_indices(name).map(|(at, _)| text[at + name.len()..].chars().next());
-            ends.filter(|next| next.is_none_or(|c| !c.is_alphanumeric() && c != '_')).count()
-        };
+        let table = table_of(test);
+        let name = without_scopes(table.unwrap_or(test));
+        let mentions = count_name(&after, name);
         let is_in_new_file = change.before.is_none()
             && change.path.file_name().is_some_and(|file| test.contains(&*file.to_string_lossy()));
-        is_in_new_file || count(&after) > count(&before) || (has_cases && count(&after) > 0)
+        is_in_new_file || mentions > count_name(&before, name) || (table.is_some() && mentions > 0)
     }
 }
 
 fn is_step_of(step: &Step, run: &Record) -> bool {
     step.session.as_ref() == Some(&run.session_id) && Some(&step.command) == run.command.as_ref()
+}
+
+/// The test's function, if the test is a case of a table. Such a case gets its name only when it runs.
+fn table_of(test: &str) -> Option<&str> {
+    let (function, _case) = match test.split_once('[') {
+        None if test.starts_with("Test") => test.split_once('/')?,
+        parts => parts?,
+    };
+    Some(function)
+}
+
+/// A test's own name, without its file, module or group.
+fn without_scopes(mut name: &str) -> &str {
+    for separator in ["::", " > ", " › "] {
+        name = name.rsplit(separator).next().unwrap_or(name);
+    }
+    name
+}
+
+/// How often `name` stands in the text, other than as the start of a longer name.
+fn count_name(text: &str, name: &str) -> usize {
+    let following = text.match_indices(name).map(|(at, _)| text[at + name.len()..].chars().next());
+    following.filter(|next| next.is_none_or(|c| !c.is_alphanumeric() && c != '_')).count()
 }

@@ -7,7 +7,7 @@ use harnesskit_effects as effects;
 use harnesskit_project::detect::Package;
 use harnesskit_project::log::Effects;
 use harnesskit_project::{progress, toolchains};
-use harnesskit_shell::{Command, Place, Script, Start};
+use harnesskit_shell::{Command, Place, Script, Start, Word};
 
 /// Options that change what a run prints, or when it gives up, and never which tests must pass.
 const COSMETIC: &[&str] = &[
@@ -62,21 +62,23 @@ const QUIET_GIT_VERBS: &[&str] =
 
 /// A glance at the text, so that most lines are never parsed.
 pub fn may_test(line: &str) -> bool {
-    let names_tests = |part: &str| {
-        let mut words = part.split_whitespace();
-        let program = words.clone().next().unwrap_or_default();
-        !["cat", "ls", "grep", "rg", "find", "head", "tail", "sed", "wc", "git", "echo", "cd"]
-            .contains(&program)
-            && words.any(|word| {
-                word.contains("test")
-                    || toolchains::is_test_runner(word.rsplit('/').next().unwrap_or(word))
-            })
-    };
     line.split([';', '&', '|', '\n']).any(names_tests)
 }
 
+fn names_tests(command: &str) -> bool {
+    const NEVER_TEST: &[&str] =
+        &["cat", "ls", "grep", "rg", "find", "head", "tail", "sed", "wc", "git", "echo", "cd"];
+    let mut words = command.split_whitespace().peekable();
+    if words.peek().is_some_and(|program| NEVER_TEST.contains(program)) {
+        return false;
+    }
+    words.any(|word| {
+        word.contains("test") || toolchains::is_test_runner(word.rsplit('/').next().unwrap_or(word))
+    })
+}
+
 /// The effects of one command, as if it were the whole line.
-fn alone(command: &Command) -> Effects {
+fn effects_alone(command: &Command) -> Effects {
     let mut script = Script::default();
     script.commands.push(command.clone());
     script.commands[0].decides_status = true;
@@ -86,7 +88,7 @@ fn alone(command: &Command) -> Effects {
 
 /// Whether this one command starts a test runner.
 pub fn runs_tests(command: &Command) -> bool {
-    alone(command).tests.is_some()
+    effects_alone(command).tests.is_some()
 }
 
 /// Whether its output goes to a file in the project that tests may depend on.
@@ -100,30 +102,44 @@ fn redirects_into_code(command: &Command, root: &Path) -> bool {
 
 /// The commands that do the line's work: not those that show something, or only start another.
 pub fn working(script: &Script) -> Vec<&Command> {
-    let starts = |outer: &Command, inner: &Command| {
-        let before = outer.args.len().checked_sub(inner.args.len() + 1);
-        before.is_some_and(|at| {
-            outer.args[at].as_str().to_lowercase().ends_with(&inner.program)
-                && outer.args[at + 1..]
-                    .iter()
-                    .map(|word| word.as_str())
-                    .eq(inner.args.iter().map(|word| word.as_str()))
-        })
-    };
-    let is_working = |(at, command): &(usize, &Command)| {
-        let activates = matches!(command.program.as_str(), "source" | ".")
-            && command.args.first().is_some_and(|file| file.as_str().ends_with("/activate"));
-        let is_wrapper = script.commands.get(at + 1).is_some_and(|next| starts(command, next));
-        !(activates || is_wrapper || command.program == "set" || alone(command).looks)
-    };
-    script.commands.iter().enumerate().filter(is_working).map(|(_, command)| command).collect()
+    working_among(script, script.commands.len())
+}
+
+/// Those of the first `count` commands that are [`working`].
+fn working_among(script: &Script, count: usize) -> Vec<&Command> {
+    let mut working = Vec::new();
+    for (at, command) in script.commands[..count].iter().enumerate() {
+        let is_wrapper = script.commands.get(at + 1).is_some_and(|next| wraps(command, next));
+        if !is_wrapper && !sets_up_shell(command) && !effects_alone(command).looks {
+            working.push(command);
+        }
+    }
+    working
+}
+
+/// Whether the arguments of `outer` end with all of `inner`.
+fn wraps(outer: &Command, inner: &Command) -> bool {
+    let Some(at) = outer.args.len().checked_sub(inner.args.len() + 1) else { return false };
+    outer.args[at].as_str().to_lowercase().ends_with(&inner.program)
+        && outer.args[at + 1..].iter().map(Word::as_str).eq(inner.args.iter().map(Word::as_str))
+}
+
+fn sets_up_shell(command: &Command) -> bool {
+    match command.program.as_str() {
+        "set" => true,
+        "source" | "." => {
+            command.args.first().is_some_and(|file| file.as_str().ends_with("/activate"))
+        }
+        _ => false,
+    }
+}
+
+fn is_cosmetic(word: &str) -> bool {
+    COSMETIC.contains(&word) || COSMETIC_STARTS.iter().any(|start| word.starts_with(start))
 }
 
 /// The words that choose a command's tests.
-fn choice(command: &Command) -> Vec<&str> {
-    let is_cosmetic = |word: &&str| {
-        COSMETIC.contains(word) || COSMETIC_STARTS.iter().any(|start| word.starts_with(start))
-    };
+fn selecting_words(command: &Command) -> Vec<&str> {
     let program = if command.program.starts_with("python") { "python" } else { &command.program };
     let mut words: Vec<&str> =
         command.args.iter().map(|word| word.as_str()).filter(|word| !is_cosmetic(word)).collect();
@@ -142,37 +158,43 @@ pub fn read_in(line: &str, folder: &Path) -> Script {
 
 /// Whether the line, if it succeeds, has passed all of the package's tests on the tree as it was before.
 pub fn runs_whole_suite(script: &Script, package: &Package, root: &Path) -> bool {
-    let (ran, folder) = (working(script), root.join(&package.path));
-    let is_same = |(ran, own): (&&Command, &Command)| {
-        let is_harmless = |name: &str| {
-            HARMLESS_VARIABLES.contains(&name) || own.variable(name) == ran.variable(name)
-        };
-        ran.decides_status
-            && ran.cwd.literal().map(Path::new) == own.cwd.literal().map(Path::new)
-            && ran.args.iter().all(|word| word.literal().is_some())
-            && ran.env.iter().chain(&own.env).all(|(name, _)| is_harmless(name))
-            && choice(ran) == choice(own)
+    if script.gap.is_some() || !script.commands.iter().all(|command| is_plain(command, root)) {
+        return false;
+    }
+    let ran = working(script);
+    let folder: PathBuf = root.join(&package.path).components().collect();
+    package.commands.get("test").into_iter().chain(&package.test_script).any(|line| {
+        let suite = read_in(line, &folder);
+        let suite = working(&suite);
+        !suite.is_empty()
+            && suite.len() == ran.len()
+            && ran.iter().zip(suite).all(|(ran, wanted)| runs_same_tests(ran, wanted))
+    })
+}
+
+/// Whether it runs on this machine, with the arguments that it shows, and writes no code.
+fn is_plain(command: &Command, root: &Path) -> bool {
+    command.place == Place::Local
+        && command.program != "xargs"
+        && !redirects_into_code(command, root)
+}
+
+fn runs_same_tests(ran: &Command, wanted: &Command) -> bool {
+    let is_harmless = |name: &str| {
+        HARMLESS_VARIABLES.contains(&name) || wanted.variable(name) == ran.variable(name)
     };
-    let is_suite = |line: &String| {
-        let own = read_in(line, &folder.components().collect::<PathBuf>());
-        let own = working(&own);
-        !own.is_empty() && own.len() == ran.len() && ran.iter().zip(own).all(is_same)
-    };
-    let is_plain = |command: &Command| {
-        command.place == Place::Local
-            && command.program != "xargs"
-            && !redirects_into_code(command, root)
-    };
-    script.gap.is_none()
-        && script.commands.iter().all(is_plain)
-        && package.commands.get("test").into_iter().chain(&package.test_script).any(is_suite)
+    ran.decides_status
+        && ran.cwd.literal().map(Path::new) == wanted.cwd.literal().map(Path::new)
+        && ran.args.iter().all(|word| word.literal().is_some())
+        && ran.env.iter().chain(&wanted.env).all(|(name, _)| is_harmless(name))
+        && selecting_words(ran) == selecting_words(wanted)
 }
 
 /// What makes two commands the same check: the folder, the variables and the words.
 fn unit(command: &Command) -> Option<String> {
     let words: Option<Vec<&str>> = command.args.iter().map(|word| word.literal()).collect();
     let words = match &words?[..] {
-        _ if runs_tests(command) => choice(command),
+        _ if runs_tests(command) => selecting_words(command),
         ["run", script @ ..] if ["pnpm", "yarn"].contains(&command.program.as_str()) => {
             [&[command.program.as_str()], script].concat()
         }
@@ -180,7 +202,8 @@ fn unit(command: &Command) -> Option<String> {
     };
     let set = command.env.iter().filter(|(name, _)| !HARMLESS_VARIABLES.contains(&name.as_str()));
     let variables: Vec<String> = set.map(|(name, value)| format!("{name}={value}")).collect();
-    let script = command.script.as_ref().map(|it| it.path.as_str().trim_start_matches("./"));
+    let script =
+        command.script.as_ref().map(|script| script.path.as_str().trim_start_matches("./"));
     let folder: PathBuf = Path::new(command.cwd.literal()?).components().collect();
     Some(format!("{folder:?} {variables:?} {script:?} {words:?}"))
 }
@@ -189,7 +212,7 @@ fn unit(command: &Command) -> Option<String> {
 pub(crate) fn units_of(line: &str, folder: &Path) -> Option<Vec<String>> {
     let script = read_in(line, folder);
     let is_plain = |command: &Command| {
-        command.decides_status && (command.program == "cd" || !alone(command).looks)
+        command.decides_status && (command.program == "cd" || !effects_alone(command).looks)
     };
     let working = working(&script);
     if script.gap.is_some() || working.is_empty() || !script.commands.iter().all(is_plain) {
@@ -200,13 +223,11 @@ pub(crate) fn units_of(line: &str, folder: &Path) -> Option<Vec<String>> {
 
 /// The checks among the first `count` commands that have passed if the line succeeds.
 pub(crate) fn units_in(script: &Script, count: usize) -> Vec<String> {
-    let first = script.commands[..count].as_ptr_range();
-    let counts = |command: &&Command| {
-        command.decides_status
-            && command.place == Place::Local
-            && first.contains(&std::ptr::from_ref(*command))
-    };
-    working(script).into_iter().filter(counts).filter_map(unit).collect()
+    working_among(script, count)
+        .into_iter()
+        .filter(|command| command.decides_status && command.place == Place::Local)
+        .filter_map(unit)
+        .collect()
 }
 
 /// The runner that is all that the package's test command starts, as far as its text shows.
@@ -223,28 +244,30 @@ pub fn sole_runner(package: &Package) -> Option<String> {
 
 /// Whether a command before number `commit` may change the code that it commits.
 pub fn may_edit_before(script: &Script, commit: usize, root: &Path) -> bool {
-    let leaves_files = |command: &Command| {
-        let words: Vec<&str> = command.args.iter().map(|word| word.as_str()).collect();
-        let words = words.strip_prefix(&["-C"]).and_then(|rest| rest.get(1..)).unwrap_or(&words);
-        let is_quiet_git = command.program == "git"
-            && match words {
-                ["checkout", "-b", _] | ["switch", "-c", _] => true,
-                [verb, ..] => QUIET_GIT_VERBS.contains(verb),
-                [] => true,
-            };
-        is_quiet_git || runs_tests(command)
+    script.commands[..commit].iter().any(|command| redirects_into_code(command, root))
+        || working_among(script, commit).into_iter().any(|command| {
+            !is_quiet_git(command) && !runs_tests(command) && !is_shell_with_commit(command)
+        })
+}
+
+/// Whether it is a git command that leaves the worktree's files as they are.
+fn is_quiet_git(command: &Command) -> bool {
+    if command.program != "git" {
+        return false;
+    }
+    let words: Vec<&str> = command.args.iter().map(Word::as_str).collect();
+    let words = match &words[..] {
+        ["-C", _folder, rest @ ..] => rest,
+        all => all,
     };
-    let earlier = &script.commands[..commit];
-    let is_earlier =
-        |command: &&Command| earlier.as_ptr_range().contains(&std::ptr::from_ref(*command));
-    // A shell that is given the commit as text has the text's commands after it.
-    let is_shell = |command: &Command| {
-        matches!(command.program.as_str(), "sh" | "bash" | "zsh")
-            && command.args.iter().any(|word| word.as_str().contains("commit"))
-    };
-    earlier.iter().any(|command| redirects_into_code(command, root))
-        || working(script)
-            .into_iter()
-            .filter(is_earlier)
-            .any(|command| !leaves_files(command) && !is_shell(command))
+    match words {
+        [] | ["checkout", "-b", _] | ["switch", "-c", _] => true,
+        [verb, ..] => QUIET_GIT_VERBS.contains(verb),
+    }
+}
+
+/// A shell that is given the commit as text has the text's commands after it.
+fn is_shell_with_commit(command: &Command) -> bool {
+    matches!(command.program.as_str(), "sh" | "bash" | "zsh")
+        && command.args.iter().any(|word| word.as_str().contains("commit"))
 }

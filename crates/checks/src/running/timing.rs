@@ -11,7 +11,8 @@ const SLOW_MS: u64 = 2000;
 
 /// Runs the check with this name under `devHooks`, and logs it if it was slow.
 pub fn timed<T>(event: &HookEvent, project: &Project, check: &str, run: impl FnOnce() -> T) -> T {
-    let (start, result) = (Instant::now(), run());
+    let start = Instant::now();
+    let result = run();
     let took = start.elapsed().as_millis().try_into().unwrap_or(u64::MAX);
     if took >= SLOW_MS {
         let mut record = Record::of_session(event, project, RecordKind::Check, Some(check));

@@ -1,15 +1,16 @@
 //! Finds the files that a commit leaves out although it needs them. The tests cannot, since they see the worktree.
 
 use std::collections::BTreeSet;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use harnesskit_base::files;
 use harnesskit_base::git::{Repo, StatusEntry};
 use harnesskit_project::{detect, progress};
 use harnesskit_shell::{Args, Command, Script, Word, listed};
 
-use crate::checker::extension;
-use crate::tree::GIT_LIMIT;
+use super::tree::GIT_LIMIT;
+use crate::after_edit::checker::extension;
+use crate::source::text_or_empty;
 
 /// How many files on each side are read.
 const MAX_FILES: usize = 100;
@@ -53,10 +54,18 @@ pub struct Need {
     pub needed_by: PathBuf,
 }
 
+/// A file of code in the commit.
+struct CommittedFile<'a> {
+    path: &'a Path,
+    /// Its text, [`without_asides`].
+    code: String,
+}
+
 /// What the commit at this place among the line's commands lacks.
 pub fn of_commit(repo: &Repo, script: &Script, at: usize) -> Vec<Need> {
     let args = ["status", "--porcelain", "-z", "--no-renames", "-uall"];
-    let mut status = StatusEntry::parse(repo.exchange(&args, None, GIT_LIMIT).unwrap_or_default());
+    let Ok(status) = repo.exchange(&args, None, GIT_LIMIT) else { return Vec::new() };
+    let mut status = StatusEntry::parse(status);
     status.retain(|entry| {
         progress::is_code(&entry.file) && entry.staged != b'D' && entry.unstaged != b'D'
     });
@@ -66,42 +75,56 @@ pub fn of_commit(repo: &Repo, script: &Script, at: usize) -> Vec<Need> {
     let Some(committed) = committed(repo, &status, &script.commands[..=at]) else {
         return Vec::new();
     };
-    let read = |file: &Path| files::read(&repo.top.join(file)).ok().flatten().unwrap_or_default();
-    let users: Vec<(&PathBuf, String)> = committed
+    let users: Vec<CommittedFile> = committed
         .iter()
-        .filter(|it| progress::is_code(it))
+        .filter(|path| progress::is_code(path))
         .take(MAX_FILES)
-        .map(|it| (it, without_asides(&read(it))))
+        .map(|path| CommittedFile {
+            path,
+            code: without_asides(&text_or_empty(&repo.top.join(path))),
+        })
         .collect();
     let mut needs = Vec::new();
     for entry in status.iter().filter(|entry| !committed.contains(&entry.file)).take(MAX_FILES) {
-        let file = entry.file.as_path();
-        let is_near = |user: &Path| {
-            BY_FOLDER.contains(&extension(file).as_str())
-                && user.parent() == file.parent()
-                && extension(user) == extension(file)
-        };
-        let mut candidates = users
-            .iter()
-            .filter(|(user, text)| imports(user, text, file) || is_near(user))
-            .peekable();
-        if candidates.peek().is_none() {
-            continue;
-        }
-        let old = repo.run(&["cat-file", "blob", &format!("HEAD:{}", entry.path)], GIT_LIMIT).ok();
-        let text = read(file);
-        let new_names = &definitions(&text) - &words(old.as_deref().unwrap_or_default()).collect();
-        let needs_it = |(user, text): &&(&PathBuf, String)| {
-            let is_missing =
-                old.is_none() && imports(user, text, file) && !has_namesake(repo, file, user);
-            let own = definitions(text);
-            is_missing || words(text).any(|word| new_names.contains(word) && !own.contains(word))
-        };
-        if let Some((user, _)) = candidates.find(needs_it) {
-            needs.push(Need { left_out: file.to_owned(), needed_by: (*user).clone() });
+        if let Some(user) = first_to_need(repo, entry, &users) {
+            needs.push(Need { left_out: entry.file.clone(), needed_by: user.to_owned() });
         }
     }
     needs
+}
+
+/// The first of `users` that imports the file while git lacks it, or uses a name that is new in it.
+fn first_to_need<'a>(
+    repo: &Repo,
+    left_out: &StatusEntry,
+    users: &[CommittedFile<'a>],
+) -> Option<&'a Path> {
+    let file = left_out.file.as_path();
+    let mut candidates = users
+        .iter()
+        .filter(|user| imports(user.path, &user.code, file) || shares_package(user.path, file))
+        .peekable();
+    // Most files have no candidate, and cost no call of git.
+    candidates.peek()?;
+    let old = repo.run(&["cat-file", "blob", &format!("HEAD:{}", left_out.path)], GIT_LIMIT).ok();
+    let text = text_or_empty(&repo.top.join(file));
+    let new_names = &definitions(&text) - &words(old.as_deref().unwrap_or("")).collect();
+    for CommittedFile { path, code } in candidates {
+        let is_missing =
+            old.is_none() && imports(path, code, file) && !has_namesake(repo, file, path);
+        let own = definitions(code);
+        if is_missing || words(code).any(|word| new_names.contains(word) && !own.contains(word)) {
+            return Some(path);
+        }
+    }
+    None
+}
+
+/// Whether `user` sees `file` without an import.
+fn shares_package(user: &Path, file: &Path) -> bool {
+    BY_FOLDER.contains(&extension(file).as_str())
+        && user.parent() == file.parent()
+        && extension(user) == extension(file)
 }
 
 /// The files that the last of these commands commits. `None` if the line does not show that.
@@ -160,27 +183,35 @@ fn listed_by_git(
     for spec in specs {
         args.push(spec.literal()?);
     }
-    args.extend(specs.is_empty().then_some(":/"));
+    if specs.is_empty() {
+        args.push(":/");
+    }
     Some(repo.run(&args, GIT_LIMIT).ok()?.split_terminator('\0').map(PathBuf::from).collect())
 }
 
 /// The code without block comments, docstrings, and imports that may fail.
 fn without_asides(text: &str) -> String {
-    let (mut code, mut closer, mut is_tried) = (String::new(), None, false);
+    const BLOCKS: [(&str, &str); 3] = [("/*", "*/"), ("\"\"\"", "\"\"\""), ("'''", "'''")];
+    let mut code = String::new();
+    let mut awaited_end: Option<&str> = None;
+    let mut follows_try = false;
     for line in text.lines() {
-        let start = line.trim_start();
-        let opened = [("/*", "*/"), ("\"\"\"", "\"\"\""), ("'''", "'''")]
-            .into_iter()
-            .find(|it| start.starts_with(it.0));
-        match (closer, opened) {
-            (Some(end), _) => closer = Some(end).filter(|end| !line.contains(end)),
-            (None, Some((open, end))) => {
-                closer = Some(end).filter(|end| !start[open.len()..].contains(end))
+        let trimmed = line.trim_start();
+        if let Some(end) = awaited_end {
+            if line.contains(end) {
+                awaited_end = None;
             }
-            (None, None) if is_tried => {}
-            (None, None) => code.extend([line.split(" // ").next().unwrap_or(line), "\n"]),
+        } else if let Some((start, end)) =
+            BLOCKS.iter().find(|(start, _)| trimmed.starts_with(start))
+        {
+            if !trimmed[start.len()..].contains(end) {
+                awaited_end = Some(end);
+            }
+        } else if !follows_try {
+            code.push_str(line.split(" // ").next().unwrap_or(line));
+            code.push('\n');
         }
-        is_tried = start == "try:" && text.contains("ImportError");
+        follows_try = trimmed == "try:" && text.contains("ImportError");
     }
     code
 }
@@ -191,47 +222,72 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
 
 /// The names that a text defines at its top level.
 fn definitions(text: &str) -> BTreeSet<&str> {
-    let name = |line| {
-        let mut words = words(line).take(5).skip_while(|word| !DEFINING.contains(word));
-        words.nth(1).filter(|name| name.len() > 2)
-    };
-    text.lines().filter(|line| line.starts_with(char::is_alphabetic)).filter_map(name).collect()
+    text.lines()
+        .filter(|line| line.starts_with(char::is_alphabetic))
+        .filter_map(defined_name)
+        .collect()
+}
+
+fn defined_name(line: &str) -> Option<&str> {
+    let mut from_keyword = words(line).take(5).skip_while(|word| !DEFINING.contains(word));
+    from_keyword.nth(1).filter(|name| name.len() > 2)
 }
 
 /// The name by which other files refer to this one.
 fn module_name(file: &Path) -> &str {
-    let stem = file.file_stem().and_then(|it| it.to_str()).unwrap_or_default();
-    let folder = file.parent().and_then(Path::file_name).and_then(|it| it.to_str());
-    folder.filter(|_| ENTRY_FILES.contains(&stem)).unwrap_or(stem)
+    let stem = file.file_stem().and_then(OsStr::to_str).unwrap_or("");
+    if ENTRY_FILES.contains(&stem)
+        && let Some(folder) = file.parent().and_then(Path::file_name).and_then(OsStr::to_str)
+    {
+        return folder;
+    }
+    stem
 }
 
 /// Whether `text`, which is that of `user`, has a line that imports `file`.
 fn imports(user: &Path, text: &str, file: &Path) -> bool {
-    let is_script = |path: &Path| {
-        matches!(extension(path).as_str(), "vue" | "svelte" | "astro")
-            || extension(path).contains("js")
-            || extension(path).contains("ts")
+    let is_alike = extension(user) == extension(file) || (has_script(user) && has_script(file));
+    let name = if is_alike && detect::is_source(file) {
+        module_name(file)
+    } else {
+        // A file of another kind is named with its ending.
+        file.file_name().and_then(OsStr::to_str).unwrap_or("")
     };
-    let is_alike = extension(user) == extension(file) || (is_script(user) && is_script(file));
-    // A file of another kind is named with its ending.
-    let full_name = file.file_name().and_then(|it| it.to_str()).unwrap_or_default();
-    let name = if is_alike && detect::is_source(file) { module_name(file) } else { full_name };
-    let is_edge = |c: Option<char>| c.is_none_or(|c| !c.is_alphanumeric() && !"_-".contains(c));
-    let has_name = |line: &str| {
-        let mut places = line.match_indices(name).map(|(at, _)| at);
-        places.any(|at| {
-            is_edge(line[..at].chars().next_back())
-                && is_edge(line[at + name.len()..].chars().next())
-                && !names_a_package(user, file, &line[..at], name)
-        })
-    };
-    let is_import = |line: &&str| {
-        let is_comment =
-            ["# ", "//", "* "].iter().any(|start| line.trim_start().starts_with(start));
-        !is_comment && words(line).any(|word| IMPORTING.contains(&word))
-    };
-    !name.is_empty()
-        && text.lines().filter(|line| line.contains(name)).filter(is_import).any(has_name)
+    if name.is_empty() {
+        return false;
+    }
+    for line in text.lines().filter(|line| line.contains(name) && is_import(line)) {
+        for (at, _) in line.match_indices(name) {
+            let lead = &line[..at];
+            if is_boundary(lead.chars().next_back())
+                && is_boundary(line[at + name.len()..].chars().next())
+                && !names_a_package(user, file, lead, name)
+            {
+                return true;
+            }
+        }
+    }
+    false
+}
+
+fn is_import(line: &str) -> bool {
+    let is_comment = ["# ", "//", "* "].iter().any(|start| line.trim_start().starts_with(start));
+    !is_comment && words(line).any(|word| IMPORTING.contains(&word))
+}
+
+/// Whether a file's name ends at this character.
+fn is_boundary(neighbour: Option<char>) -> bool {
+    neighbour.is_none_or(|c| !c.is_alphanumeric() && !"_-".contains(c))
+}
+
+fn is_js_or_ts(file: &Path) -> bool {
+    let extension = extension(file);
+    extension.contains("js") || extension.contains("ts")
+}
+
+/// Whether it is JavaScript or TypeScript, or a component that holds some.
+fn has_script(file: &Path) -> bool {
+    is_js_or_ts(file) || matches!(extension(file).as_str(), "vue" | "svelte" | "astro")
 }
 
 /// Whether an import of `name`, which follows `lead` on its line, is of a library and not of `file`.
@@ -241,22 +297,23 @@ fn names_a_package(user: &Path, file: &Path, lead: &str, name: &str) -> bool {
         io queue http test secrets token uuid enum copy code select signal platform calendar parser";
     if extension(user) == "py" {
         let is_top_level = matches!(lead.trim(), "import" | "from");
-        let folder =
-            file.parent().filter(|it| !it.ends_with(name)).or(file.parent().and_then(Path::parent));
-        let is_on_path = folder.is_some_and(|it| user.starts_with(it) || it.ends_with("src"));
+        let folder = file
+            .parent()
+            .filter(|folder| !folder.ends_with(name))
+            .or(file.parent().and_then(Path::parent));
+        let is_on_path =
+            folder.is_some_and(|folder| user.starts_with(folder) || folder.ends_with("src"));
         return is_top_level && (listed(STANDARD, name) || !is_on_path);
     }
     // A file is named by a path, and a package by its name alone.
-    let is_script = ["js", "ts"].iter().any(|it| extension(user).contains(it));
-    is_script && detect::is_source(file) && lead.ends_with(['"', '\''])
+    is_js_or_ts(user) && detect::is_source(file) && lead.ends_with(['"', '\''])
 }
 
 /// Whether the import may mean a committed file of the same name, which is no further away.
 fn has_namesake(repo: &Repo, file: &Path, user: &Path) -> bool {
     let nearness = |other: &Path| other.iter().zip(user).take_while(|(a, b)| a == b).count();
-    let all = repo
-        .run(&["ls-files", "-z", &format!("*{}*", module_name(file))], GIT_LIMIT)
-        .unwrap_or_default();
+    let pattern = format!("*{}*", module_name(file));
+    let Ok(all) = repo.run(&["ls-files", "-z", &pattern], GIT_LIMIT) else { return false };
     all.split('\0').map(Path::new).any(|other| {
         let is_same_name =
             module_name(other) == module_name(file) && extension(other) == extension(file);

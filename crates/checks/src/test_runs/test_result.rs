@@ -8,13 +8,14 @@ use harnesskit_project::config::Config;
 use harnesskit_project::log::{self, Record, RecordKind, TestResult};
 use harnesskit_shell::Script;
 
-use crate::{test_line, test_output};
+use super::test_output::FailedTest;
+use super::{test_line, test_output};
 
 /// How many failed tests one record names.
 const MAX_FAILING: usize = 50;
 
 /// A line that has run.
-pub struct Ran<'a> {
+pub struct FinishedLine<'a> {
     /// As it was typed.
     pub line: &'a str,
     /// As it was read.
@@ -26,14 +27,14 @@ pub struct Ran<'a> {
 }
 
 /// `None` if the line has run no tests, or has failed before it came to them.
-pub fn of_line(project: &Project, config: &Config, ran: &Ran) -> Option<TestResult> {
+pub fn of_line(project: &Project, config: &Config, ran: &FinishedLine) -> Option<TestResult> {
     let is_own = is_configured(config, ran.line);
     let effects = effects::summarize(ran.script, &project.root);
     if !is_own && !effects.checks && !test_line::may_test(ran.line) {
         return None;
     }
     let working = test_line::working(ran.script);
-    let runners: Vec<_> = working.iter().filter(|it| test_line::runs_tests(it)).collect();
+    let runners: Vec<_> = working.iter().filter(|command| test_line::runs_tests(command)).collect();
     // Between a stash and its pop, the tests have seen other code.
     if (runners.is_empty() && !is_own) || effects.stashes {
         return None;
@@ -41,19 +42,26 @@ pub fn of_line(project: &Project, config: &Config, ran: &Ran) -> Option<TestResu
     let output = anstream::adapter::strip_str(ran.output).to_string();
     // In `ruff check && pytest`, and behind a pipe, only the output tells what became of the tests.
     let decides = matches!(working[..], [only] if only.decides_status);
-    let passed = match (ran.has_failed, effects.tests.is_some() || decides) {
-        _ if test_output::has_run_none(&output) => None,
-        (false, _) if only_skips(&output) => None,
-        (false, true) => Some(true),
-        (true, _) if decides => Some(false),
-        _ if test_output::counts_failures(&output) => Some(false),
-        _ if test_output::counts_passes(&output) => Some(true),
-        (true, _) => return None,
-        (false, _) => None,
+    let passed = if test_output::has_run_none(&output) || (!ran.has_failed && only_skips(&output)) {
+        None
+    } else if decides {
+        Some(!ran.has_failed)
+    } else if !ran.has_failed && effects.tests.is_some() {
+        Some(true)
+    } else if test_output::counts_failures(&output) {
+        Some(false)
+    } else if test_output::counts_passes(&output) {
+        Some(true)
+    } else if ran.has_failed {
+        return None;
+    } else {
+        None
     };
     let mut result = test_selection(runners.last().copied().or(working.last())?, &project.root)?;
     if runners.is_empty() {
-        (result.only, result.filters) = Default::default();
+        // The arguments of a configured command are not known to select tests.
+        result.only.clear();
+        result.filters.clear();
     }
     // An earlier runner of the line may have failed, and kept this one from starting.
     result.is_cut |= runners.len() > 1;
@@ -61,8 +69,7 @@ pub fn of_line(project: &Project, config: &Config, ran: &Ran) -> Option<TestResu
 }
 
 fn only_skips(output: &str) -> bool {
-    let count = |nouns| test_output::count_of(output, nouns);
-    count(&["skipped"]).is_some()
+    test_output::count_of(output, &["skipped"]).is_some()
         && !test_output::counts_passes(output)
         && !test_output::counts_failures(output)
 }
@@ -81,8 +88,10 @@ pub(crate) fn ended(mut result: TestResult, passed: Option<bool>, output: &str) 
     result.has_unnamed =
         !failed.is_empty() && counted.is_some_and(|count| count as usize > failed.len());
     result.is_cut |= result.has_unnamed;
-    for (name, home) in failed.into_iter().take(MAX_FAILING) {
-        result.homes.extend(home.map(|home| (name.clone(), home)));
+    for FailedTest { name, home } in failed.into_iter().take(MAX_FAILING) {
+        if let Some(home) = home {
+            result.homes.insert(name.clone(), home);
+        }
         result.failing.push(name);
     }
     result.summary = test_output::failure_sum(output).map(|sum| text::one_line(sum, 120));
@@ -92,7 +101,8 @@ pub(crate) fn ended(mut result: TestResult, passed: Option<bool>, output: &str) 
 /// Logs a run that HarnessKit has made itself.
 pub(crate) fn add_to_log(event: &HookEvent, project: &Project, line: &str, result: TestResult) {
     let mut record = Record::of_session(event, project, RecordKind::Tests, None);
-    (record.command, record.test_result) = (Some(text::excerpt(line, 200)), Some(result));
+    record.command = Some(text::excerpt(line, 200));
+    record.test_result = Some(result);
     // `session-log` tells the user about a log that cannot be written.
     let _ = log::append(project, &record);
 }

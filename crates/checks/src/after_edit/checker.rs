@@ -1,5 +1,6 @@
 //! Picks and runs the linter or type checker for an edited file. The toolchains list them.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -11,9 +12,10 @@ use harnesskit_project::config::Config;
 use harnesskit_project::detect::{self, Package};
 use harnesskit_project::toolchains::{self, CheckScope, EditCheck, OutputFormat, Sign, Tool};
 
-use crate::outcome::{Cause, Outcome};
-use crate::problem::{self, Problem};
-use crate::tools::{FILES, Finished, Invocation, Toolbox, program_in};
+use super::formats;
+use super::problem::Problem;
+use crate::running::result::{Cause, CheckKind, CheckResult};
+use crate::running::tools::{FILES, Invocation, ToolOutput, ToolRunner, program_in};
 
 /// A kind of check that runs after an edit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,14 +30,25 @@ impl Job {
     /// Both kinds.
     pub const ALL: [Self; 2] = [Self::Lint, Self::Typecheck];
 
+    /// Its place among all kinds of check.
+    pub fn kind(self) -> CheckKind {
+        match self {
+            Self::Lint => CheckKind::Lint,
+            Self::Typecheck => CheckKind::Typecheck,
+        }
+    }
+
     /// Its key under `commands` and `timeouts` in the config.
     pub fn name(self) -> &'static str {
-        if self == Self::Lint { "lint" } else { "typecheck" }
+        self.kind().name()
     }
 
     /// Its key under `devHooks` in the config.
     pub fn switch(self) -> &'static str {
-        if self == Self::Lint { "postEditLint" } else { "postEditTypecheck" }
+        match self {
+            Self::Lint => "postEditLint",
+            Self::Typecheck => "postEditTypecheck",
+        }
     }
 }
 
@@ -71,17 +84,17 @@ pub struct Checker {
     /// How much one run checks.
     pub scope: CheckScope,
     /// Where it runs.
-    pub tools: Toolbox,
+    pub tools: ToolRunner,
     /// Not so for mypy, which is given files by name: on a whole tree it often cannot start.
     pub sees_whole_package: bool,
     /// `None` if the tool is not installed.
     invocation: Option<Invocation>,
     /// `None` for a command from the config.
-    known: Option<&'static EditCheck>,
+    built_in: Option<&'static EditCheck>,
     /// The time for one run.
     pub limit: Duration,
     /// Messages that start like this are another check's to report.
-    leaves: Option<&'static str>,
+    ignored_prefix: Option<&'static str>,
 }
 
 impl Checker {
@@ -94,18 +107,21 @@ impl Checker {
             return Self::standalone(project, config, file);
         }
         let package = detect::owner(project, config, file)?;
-        let tools = Toolbox::new(project, &package);
+        let tools = ToolRunner::new(project, &package);
         if package.overridden.contains(job.name()) {
             return Some(Self::configured(config, job, package.commands.get(job.name())?, tools));
         }
-        let tool = if job == Job::Lint { package.linter } else { package.type_checker }?;
+        let tool = match job {
+            Job::Lint => package.linter?,
+            Job::Typecheck => package.type_checker?,
+        };
         Self::built_in(config, job, tool, file, tools)
     }
 
     /// The linter for a file that belongs to no package, such as a shell script.
     fn standalone(project: &Project, config: &Config, file: &Path) -> Option<Self> {
         let linter = toolchains::standalone_linter(&extension(file))?;
-        let tools = Toolbox::new(project, &Package::default());
+        let tools = ToolRunner::new(project, &Package::default());
         let checker = Self::built_in(config, Job::Lint, linter.name, file, tools)?;
         // Such a linter needs no config, so its absence is no fault unless the project has one.
         (checker.invocation.is_some() || has_config_file(linter, &project.root)).then_some(checker)
@@ -117,29 +133,29 @@ impl Checker {
         job: Job,
         name: &str,
         file: &Path,
-        tools: Toolbox,
+        tools: ToolRunner,
     ) -> Option<Self> {
         let check = toolchains::edit_check(name)
             .filter(|check| check.extensions.contains(&extension(file).as_str()))?;
         let program = program_in(check.command);
         let args = &check.command[program.len()..];
         let leaves_to_typecheck =
-            check.leaves_to_typecheck.filter(|_| config.runs(Job::Typecheck.switch()));
+            if config.runs(Job::Typecheck.switch()) { check.leaves_to_typecheck } else { None };
         Some(Self {
             name: name.to_owned(),
             job,
             scope: check.scope,
             sees_whole_package: check.scope != CheckScope::Package || !args.contains(FILES),
             invocation: tools.start(program).map(|start| Invocation::words(&(start + args))),
-            known: Some(check),
+            built_in: Some(check),
             limit: time_limit(config, job, check.scope),
-            leaves: check.leaves_to_lint.or(leaves_to_typecheck),
+            ignored_prefix: check.leaves_to_lint.or(leaves_to_typecheck),
             tools,
         })
     }
 
     /// A command that the config gives for the job.
-    fn configured(config: &Config, job: Job, line: &str, tools: Toolbox) -> Self {
+    fn configured(config: &Config, job: Job, line: &str, tools: ToolRunner) -> Self {
         let scope = if line.contains(FILES) { CheckScope::File } else { CheckScope::Package };
         Self {
             name: format!("`{}`", text::one_line(line, 60)),
@@ -147,88 +163,87 @@ impl Checker {
             scope,
             sees_whole_package: true,
             invocation: Some(Invocation::Line(line.to_owned())),
-            known: None,
+            built_in: None,
             limit: time_limit(config, job, scope),
-            leaves: None,
+            ignored_prefix: None,
             tools,
         }
     }
 
-    /// The outcome with only the problems in the code that are this check's to report.
-    pub fn in_code(&self, outcome: Outcome<Problem>) -> Outcome<Problem> {
-        let is_left =
-            |problem: &Problem| self.leaves.is_some_and(|start| problem.message.starts_with(start));
-        outcome.narrowed(|all| {
-            all.into_iter().filter(|problem| !problem.is_in_setup && !is_left(problem)).collect()
+    /// The result with only the problems in the code that are this check's to report.
+    pub fn in_code(&self, result: CheckResult<Problem>) -> CheckResult<Problem> {
+        result.filtered(|problem| {
+            !problem.is_in_setup
+                && !self.ignored_prefix.is_some_and(|start| problem.message.starts_with(start))
         })
     }
 
     /// Why a run that found these problems may have overlooked others.
     pub fn doubt(&self, problems: &[Problem]) -> Option<Cause> {
-        let shown = |problem: &Problem| problem.shown_from(&self.tools.folder);
+        let folder = &self.tools.folder;
         if let Some(fault) = problems.iter().find(|problem| problem.is_in_setup) {
-            return Some(Cause::Failed(shown(fault)));
+            return Some(Cause::Failed(fault.shown_from(folder)));
         }
-        let stops = self
-            .known
-            .is_some_and(|check| check.stops_at_syntax_error || self.scope == CheckScope::Text);
-        let first =
-            problems.first().filter(|_| stops && problems.iter().all(Problem::is_syntax_error));
-        let first = first.filter(|_| problems.iter().any(Problem::stops_parser))?;
-        Some(Cause::Unseen(format!("stops at an older syntax error: {}", shown(first))))
+        let check = self.built_in?;
+        let has_stopped = (check.stops_at_syntax_error || self.scope == CheckScope::Text)
+            && problems.iter().all(Problem::is_syntax_error)
+            && problems.iter().any(Problem::stops_parser);
+        if !has_stopped {
+            return None;
+        }
+        let first = problems.first()?.shown_from(folder);
+        Some(Cause::Unseen(format!("stops at an older syntax error: {first}")))
     }
 
     /// Runs a [`CheckScope::Package`] tool. One that needs files named also gets those that import `edited`.
-    pub fn run_package(&self, edited: &[&Path]) -> Outcome<Problem> {
+    pub fn run_package(&self, edited: &[&Path]) -> CheckResult<Problem> {
         let users = if self.sees_whole_package { Vec::new() } else { self.importers(edited) };
         let all: Vec<&Path> =
             edited.iter().copied().chain(users.iter().map(PathBuf::as_path)).collect();
         match self.run(&all, None) {
             // Two modules of one name keep mypy from starting.
-            Outcome::NotChecked(Cause::Failed(_)) if !users.is_empty() => self.run(edited, None),
-            outcome => outcome,
+            CheckResult::NotChecked(Cause::Failed(_)) if !users.is_empty() => {
+                self.run(edited, None)
+            }
+            result => result,
         }
     }
 
     /// The Python files that import one of `edited`.
     fn importers(&self, edited: &[&Path]) -> Vec<PathBuf> {
-        let module = |file: &&Path| {
-            let stem = file.file_stem().filter(|stem| *stem != "__init__");
-            let name = stem.or(file.parent()?.file_name())?.to_str()?;
-            name.chars().all(|c| c.is_alphanumeric() || c == '_').then(|| name.to_owned())
+        let modules: Vec<&str> = edited.iter().filter_map(|file| python_module(file)).collect();
+        let import =
+            format!("^ *(from|import) (.*[ .,(])?({})([^[:alnum:]_]|$)", modules.join("|"));
+        let folder = &self.tools.folder;
+        let Some(repo) = Repo::containing(folder) else { return Vec::new() };
+        let mut search = repo.command(&["grep", "-lzE", "--untracked", &import, "--", "*.py"]);
+        let Ok(found) = process::run(search.current_dir(folder), None, self.limit) else {
+            return Vec::new();
         };
-        let modules = edited.iter().filter_map(module).collect::<Vec<_>>().join("|");
-        let import = format!("^ *(from|import) (.*[ .,(])?({modules})([^[:alnum:]_]|$)");
-        let (folder, search) =
-            (&self.tools.folder, ["grep", "-lzE", "--untracked", &import, "--", "*.py"]);
-        let ask = |repo: Repo| {
-            process::run(repo.command(&search).current_dir(folder), None, self.limit).ok()
-        };
-        let found =
-            Repo::containing(folder).and_then(ask).map(|done| done.stdout).unwrap_or_default();
-        let names = String::from_utf8_lossy(&found);
-        let files = names.split_terminator('\0').map(|name| self.tools.folder.join(name));
+        let names = String::from_utf8_lossy(&found.stdout);
+        let files = names.split_terminator('\0').map(|name| folder.join(name));
         files.filter(|file| !edited.contains(&file.as_path())).take(MAX_IMPORTERS).collect()
     }
 
     /// Runs it after edits to `files`. `text` is what a [`CheckScope::Text`] tool is to check.
-    pub fn run(&self, files: &[&Path], text: Option<&str>) -> Outcome<Problem> {
-        let input = text.filter(|_| self.scope == CheckScope::Text);
-        let invocation = self.invocation.as_ref().ok_or(Cause::Missing);
-        match invocation.and_then(|invocation| self.tools.run(invocation, files, input, self.limit))
-        {
+    pub fn run(&self, files: &[&Path], text: Option<&str>) -> CheckResult<Problem> {
+        let Some(invocation) = &self.invocation else {
+            return CheckResult::NotChecked(Cause::Missing);
+        };
+        let input = if self.scope == CheckScope::Text { text } else { None };
+        match self.tools.run(invocation, files, input, self.limit) {
             Ok(done) => self.read(&done, files),
-            Err(cause) => Outcome::NotChecked(cause),
+            Err(cause) => CheckResult::NotChecked(cause),
         }
     }
 
-    fn read(&self, done: &Finished, files: &[&Path]) -> Outcome<Problem> {
-        let ignored_file = self.known.and_then(|check| check.ignored_file);
+    fn read(&self, done: &ToolOutput, files: &[&Path]) -> CheckResult<Problem> {
+        let ignored_file = self.built_in.and_then(|check| check.ignored_file);
         if ignored_file.is_some_and(|message| done.output.contains(message)) {
-            return Outcome::Clean;
+            return CheckResult::Clean;
         }
-        let format = self.known.map_or(OutputFormat::Lines, |check| check.format);
-        let found = problem::parse(format, &done.stdout, &done.output);
+        let format = self.built_in.map_or(OutputFormat::Lines, |check| check.format);
+        let found = formats::parse(format, &done.stdout, &done.output);
         let is_readable = found.is_some();
         let mut problems: Vec<Problem> = found
             .into_iter()
@@ -236,43 +251,50 @@ impl Checker {
             .filter_map(|problem| self.located(problem, files))
             .collect();
         // A file that is built for several targets is reported for each.
-        let mut seen = std::collections::BTreeSet::new();
+        let mut seen = BTreeSet::new();
         problems.retain(|problem| {
             seen.insert((problem.file.clone(), problem.line, problem.message.clone()))
         });
         let went_through = done.code.is_some_and(|code| {
-            self.known.is_none_or(|check| check.exit_codes.contains(&code))
+            self.built_in.is_none_or(|check| check.exit_codes.contains(&code))
                 && (code == 0 || !problems.is_empty())
         });
         if !went_through || !is_readable {
             let cause = if done.lacks_tool() { Cause::Missing } else { done.failure() };
             if problems.is_empty() {
-                return Outcome::NotChecked(cause);
+                return CheckResult::NotChecked(cause);
             }
             problems.push(Problem::in_setup(&format!("it ended early: {}", last_line(done))));
         }
-        let starts = self.known.map_or(&[][..], |check| check.unread_config);
-        let complaint = done.output.lines().find(|line| {
+        if let Some(complaint) = self.config_complaint(&done.output) {
+            problems.push(Problem::in_setup(complaint));
+        }
+        CheckResult::of(problems)
+    }
+
+    /// The line in which the tool says that it could not read its config.
+    fn config_complaint<'a>(&self, output: &'a str) -> Option<&'a str> {
+        let starts = self.built_in?.unread_config;
+        output.lines().find(|line| {
             starts.iter().any(|start| line.starts_with(start)) && !line.contains(": note: ")
-        });
-        problems.extend(complaint.map(Problem::in_setup));
-        Outcome::of(problems)
+        })
     }
 
     /// Gives the problem its real path. Cargo spells paths from the workspace's root.
     fn located(&self, problem: Problem, files: &[&Path]) -> Option<Problem> {
         let file = match (self.scope, files) {
-            // A place in any other file is part of the tool's own stack trace.
-            (CheckScope::Text, [file]) => {
-                (problem.file.file_name() == file.file_name()).then(|| file.to_path_buf())?
+            (CheckScope::Text, [file]) if problem.file.file_name() == file.file_name() => {
+                file.to_path_buf()
             }
+            // A place in any other file is part of the tool's own stack trace.
+            (CheckScope::Text, [_]) => return None,
             _ => self
                 .tools
                 .folder
                 .ancestors()
                 .find_map(|folder| spelling::real(folder.join(&problem.file)).ok())?,
         };
-        let starts = self.known.map_or(&[][..], |check| check.setup_errors);
+        let starts = self.built_in.map_or(&[][..], |check| check.setup_errors);
         let is_config = CONFIG_EXTENSIONS.contains(&extension(&file).as_str())
             && !problem.message.starts_with("warning");
         let is_in_setup = problem.is_in_setup
@@ -282,7 +304,15 @@ impl Checker {
     }
 }
 
-fn last_line(done: &Finished) -> &str {
+/// The name by which the file is imported, if that is a valid one.
+fn python_module(file: &Path) -> Option<&str> {
+    let folder = file.parent()?.file_name();
+    let stem = file.file_stem().filter(|stem| *stem != "__init__");
+    let name = stem.or(folder)?.to_str()?;
+    name.chars().all(|c| c.is_alphanumeric() || c == '_').then_some(name)
+}
+
+fn last_line(done: &ToolOutput) -> &str {
     done.output.lines().rfind(|line| !line.trim().is_empty()).unwrap_or_default()
 }
 

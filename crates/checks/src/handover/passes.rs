@@ -17,8 +17,8 @@ use harnesskit_shell::Script;
 use harnesskit_timeline::Time;
 use serde::{Deserialize, Serialize};
 
-use crate::test_line;
-use crate::tree::Tree;
+use super::tree::Tree;
+use crate::test_runs::test_line;
 
 /// The key under `devHooks` for the tests before a commit.
 pub const SWITCH: &str = "preCommitTest";
@@ -42,14 +42,15 @@ struct AgentCall {
     command: String,
 }
 
-/// The names under which one check's runs are kept. It has passed if its own name has, or each of its parts.
-pub(crate) struct Names {
+/// The keys under which one check's runs are kept. It has passed if its own key has, or each of its parts.
+pub(crate) struct RunKeys {
     own: String,
     parts: Vec<String>,
 }
 
-impl Names {
+impl RunKeys {
     pub(crate) fn of_line(line: &str, folder: &Path) -> Self {
+        // A line that is more than a chain of `&&` is known only as a whole.
         let parts = test_line::units_of(line, folder).unwrap_or_default();
         Self { own: format!("{} {line}", folder.display()), parts }
     }
@@ -66,8 +67,8 @@ impl Names {
 
     /// Notes that HarnessKit has just run it: with the place at which it has passed, or else with none.
     pub(crate) fn note_own(&self, project: &Project, place: Option<Time>) {
-        for name in self.parts.iter().chain([&self.own]) {
-            keep(project, name, place.map(|place| Run { place, time: Utc::now(), by_agent: None }));
+        for key in self.parts.iter().chain([&self.own]) {
+            store(project, key, place.map(|place| Run { place, time: Utc::now(), by_agent: None }));
         }
     }
 
@@ -78,26 +79,32 @@ impl Names {
         tree: &Tree,
         concerns: &dyn Fn(&Path) -> bool,
     ) -> bool {
-        let has_passed = |name: &String| {
-            let Some(run) = state::read::<Option<Run>>(&file(project, name)) else { return false };
-            let end = match &run.by_agent {
-                Some(call) => end_of_passing(project, call, run.time),
-                None => Some(run.time),
-            };
-            end.is_some_and(|end| tree.is_as_at(project, run.place, end, concerns))
-        };
+        let has_passed = |key: &String| has_key_passed(project, key, tree, concerns);
         has_passed(&self.own) || (!self.parts.is_empty() && self.parts.iter().all(has_passed))
     }
 }
 
-fn file(project: &Project, name: &str) -> PathBuf {
-    state::shared(project, &format!("run {:x}", files::digest(name.as_bytes())))
+fn has_key_passed(
+    project: &Project,
+    key: &str,
+    tree: &Tree,
+    concerns: &dyn Fn(&Path) -> bool,
+) -> bool {
+    let Some(run) = state::read::<Option<Run>>(&file(project, key)) else { return false };
+    let end = match &run.by_agent {
+        Some(call) => end_of_passing(project, call, run.time),
+        None => Some(run.time),
+    };
+    end.is_some_and(|end| tree.is_as_at(project, run.place, end, concerns))
 }
 
-/// A run that is forgotten is only made again.
-fn keep(project: &Project, name: &str, run: Option<Run>) {
-    if let Err(error) =
-        state::update(&file(project, name), |latest: &mut Option<Run>| *latest = run)
+fn file(project: &Project, key: &str) -> PathBuf {
+    state::shared(project, &format!("run {:x}", files::digest(key.as_bytes())))
+}
+
+/// A failure is only logged, since a run that is forgotten is just made again.
+fn store(project: &Project, key: &str, run: Option<Run>) {
+    if let Err(error) = state::update(&file(project, key), |latest: &mut Option<Run>| *latest = run)
     {
         debug!("the run is not remembered: {error}");
     }
@@ -105,13 +112,14 @@ fn keep(project: &Project, name: &str, run: Option<Run>) {
 
 /// Notes how a run of the whole suite that HarnessKit has made on `tree` has ended.
 pub fn note_own(project: &Project, package: &Package, tree: &Tree, has_passed: bool) {
-    Names::of_suite(project, package).note_own(project, tree.place.filter(|_| has_passed));
+    let place = if has_passed { tree.place } else { None };
+    RunKeys::of_suite(project, package).note_own(project, place);
 }
 
 /// Whether the package's whole suite has passed on this very tree.
 pub(crate) fn has_passed(project: &Project, package: &Package, tree: &Tree) -> bool {
     let top = project.repo.as_ref().map_or(&project.root, |repo| &repo.top);
-    Names::of_suite(project, package)
+    RunKeys::of_suite(project, package)
         .has_passed(project, tree, &|path| tree.concerns_tests(top, path))
 }
 
@@ -125,50 +133,62 @@ pub fn note_start(
     label: &dyn Fn() -> String,
 ) {
     let Some(line) = event.call.command() else { return };
-    let mut names = Vec::new();
-    // A configured suite may have any name, such as `make check`.
-    let is_configured = config.commands().any(|(_, job, command)| {
-        job == "test" && command.is_some_and(|command| line.contains(command))
-    });
-    if config.runs(SWITCH) && (is_configured || test_line::may_test(line)) {
-        for suite in suites_in(project, config, script) {
-            names.push(suite.own);
-            names.extend(suite.parts);
-        }
-    }
-    if config.gates().next().is_some() {
-        let units = test_line::units_in(script, script.commands.len());
-        for gate in config.gates() {
-            let Names { own, parts } = Names::of_line(&gate.run, &project.root);
-            let is_whole = line.trim() == gate.run.trim() && project.cwd == project.root;
-            names.extend(is_whole.then_some(own));
-            names.extend(parts.into_iter().filter(|part| units.contains(part)));
-        }
-    }
-    debug!("the line runs {} checks that need not run again", names.len());
-    for name in names {
+    let mut keys = suite_keys(project, config, line, script);
+    keys.extend(gate_keys(project, config, line, script));
+    debug!("the line runs {} checks that need not run again", keys.len());
+    for key in keys {
         let call = AgentCall {
             session: log::session_id(event),
             id: event.call.id.clone(),
             command: label(),
         };
-        keep(
-            project,
-            &name,
-            Some(Run { place: Time::now(), time: Utc::now(), by_agent: Some(call) }),
-        );
+        let run = Run { place: Time::now(), time: Utc::now(), by_agent: Some(call) };
+        store(project, &key, Some(run));
     }
 }
 
+/// The keys of the suites that the line runs.
+fn suite_keys(project: &Project, config: &Config, line: &str, script: &Script) -> Vec<String> {
+    // A configured suite may have any name, such as `make check`.
+    let is_configured = config.commands().any(|(_, job, command)| {
+        job == "test" && command.is_some_and(|command| line.contains(command))
+    });
+    let mut keys = Vec::new();
+    if config.runs(SWITCH) && (is_configured || test_line::may_test(line)) {
+        for suite in suites_in(project, config, script) {
+            keys.push(suite.own);
+            keys.extend(suite.parts);
+        }
+    }
+    keys
+}
+
+/// The keys of the gates, and of the parts of gates, that the line runs.
+fn gate_keys(project: &Project, config: &Config, line: &str, script: &Script) -> Vec<String> {
+    if config.gates().next().is_none() {
+        return Vec::new();
+    }
+    let units = test_line::units_in(script, script.commands.len());
+    let mut keys = Vec::new();
+    for gate in config.gates() {
+        let RunKeys { own, parts } = RunKeys::of_line(&gate.run, &project.root);
+        if line.trim() == gate.run.trim() && project.cwd == project.root {
+            keys.push(own);
+        }
+        keys.extend(parts.into_iter().filter(|part| units.contains(part)));
+    }
+    keys
+}
+
 /// The whole suites that the line runs.
-fn suites_in(project: &Project, config: &Config, script: &Script) -> Vec<Names> {
+fn suites_in(project: &Project, config: &Config, script: &Script) -> Vec<RunKeys> {
     let working = test_line::working(script);
     let folder = working.first().and_then(|command| command.cwd.literal()).map(Path::new);
     let Some(folder) = folder.filter(|folder| project.trusts(folder)) else { return Vec::new() };
     // A file of no language belongs to every package in its folder.
     let mut packages = detect::testers(project, config, &folder.join("_"));
     packages.retain(|package| test_line::runs_whole_suite(script, package, &project.root));
-    packages.iter().map(|package| Names::of_suite(project, package)).collect()
+    packages.iter().map(|package| RunKeys::of_suite(project, package)).collect()
 }
 
 /// Notes that the check of this name has failed for the session, and says whether it has before on the same files.
@@ -195,23 +215,25 @@ fn end_of_passing(
     call: &AgentCall,
     start: DateTime<Utc>,
 ) -> Option<DateTime<Utc>> {
-    let is_later = |record: &Record| {
+    let mut later = log::records(&log::file(project, &call.session));
+    later.retain(|record| {
         record.kind == RecordKind::Tool && (record.time - start).num_milliseconds() >= 0
-    };
-    let later: Vec<Record> =
-        log::records(&log::file(project, &call.session)).into_iter().filter(is_later).collect();
-    let is_it = |record: &&Record| {
+    });
+    let own = later.iter().find(|record| {
         record.tool_use_id == call.id && record.command.as_ref() == Some(&call.command)
-    };
-    let own =
-        later.iter().find(is_it).filter(|record| record.ok == Some(true) && !record.background)?;
-    let is_failed_run = |record: &Record| {
-        let effects = effects::of_record(record);
-        record.has_failed() && (effects.tests.is_some() || effects.hides_status)
-    };
+    })?;
+    if own.ok != Some(true) || own.background || own.has_failed() {
+        return None;
+    }
     // Another agent's edit in the middle of the run may have been taken back since.
     let is_edit_during = |record: &Record| record.time < own.time && record.edited().is_some();
-    (!own.has_failed()
-        && !later.iter().any(|record| is_failed_run(record) || is_edit_during(record)))
-    .then_some(own.time)
+    if later.iter().any(|record| is_failed_run(record) || is_edit_during(record)) {
+        return None;
+    }
+    Some(own.time)
+}
+
+fn is_failed_run(record: &Record) -> bool {
+    let effects = effects::of_record(record);
+    record.has_failed() && (effects.tests.is_some() || effects.hides_status)
 }

@@ -6,17 +6,27 @@ use harnesskit_hook::Edit;
 use harnesskit_hook::clients::claude::settings;
 use serde_json::Value;
 
-/// A handler's event, its matcher and its JSON.
-pub(super) type Handler = (String, String, Value);
+/// One of our handlers, by all that decides when and how it runs.
+#[derive(PartialEq)]
+pub(super) struct Handler {
+    event: String,
+    matcher: String,
+    json: Value,
+}
 
 pub(super) fn our_handlers(json: &Value) -> Vec<Handler> {
-    let ours = settings::handlers(json).filter(|handler| handler.our_binary().is_some());
-    ours.map(|handler| (handler.event.into(), handler.matcher.into(), handler.json.clone()))
+    settings::handlers(json)
+        .filter(|handler| handler.our_binary().is_some())
+        .map(|handler| Handler {
+            event: handler.event.into(),
+            matcher: handler.matcher.into(),
+            json: handler.json.clone(),
+        })
         .collect()
 }
 
 /// The file's text after the effect, if that can be told.
-pub(super) fn after(effect: &FileEffect, before: &str) -> Option<String> {
+pub(super) fn text_after(effect: &FileEffect, before: &str) -> Option<String> {
     match effect.access {
         Access::Write => effect.edit.as_deref()?.applied_to(before),
         _ => Some(String::new()),
@@ -24,7 +34,10 @@ pub(super) fn after(effect: &FileEffect, before: &str) -> Option<String> {
 }
 
 /// The words that may end up in the file, where its text cannot be told.
-pub(super) fn words<'a>(step: Step<'a>, effect: &'a FileEffect) -> impl Iterator<Item = &'a str> {
+pub(super) fn candidate_words<'a>(
+    step: Step<'a>,
+    effect: &'a FileEffect,
+) -> impl Iterator<Item = &'a str> {
     let line = [step].into_iter().chain(step.earlier());
     let words = line.flat_map(|step| step.command.args.iter().chain(&step.command.stdin));
     words.map(|word| word.as_str()).chain(effect.edit.as_deref().map(Edit::new_text))

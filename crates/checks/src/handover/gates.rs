@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use harnesskit_base::files::spelling;
 use harnesskit_base::git::Repo;
 use harnesskit_base::{debug, text};
-use harnesskit_effects::git;
+use harnesskit_effects::git::{self, Parsed};
 use harnesskit_guard::unsaved;
 use harnesskit_hook::HookEvent;
 use harnesskit_project::config::{Config, Gate, Handover};
@@ -14,20 +14,20 @@ use harnesskit_project::{Project, log, progress};
 use harnesskit_shell::{Command, Script, listed};
 use harnesskit_timeline::{Blame, Whereabouts};
 
-use crate::outcome::{Cause, Outcome, Tested};
-use crate::passes::Names;
-use crate::test_result::{self, Ran};
-use crate::timing::timed;
-use crate::tools::{Finished, Invocation, Toolbox};
-use crate::tree::{GIT_LIMIT, Tree, read_timeline};
-use crate::{test_line, test_output};
+use super::passes::RunKeys;
+use super::tree::{GIT_LIMIT, Tree, read_timeline};
+use crate::running::result::{Cause, CheckKind, CheckResult, CheckRun};
+use crate::running::timing::timed;
+use crate::running::tools::{Invocation, ToolOutput, ToolRunner};
+use crate::test_runs::test_result::{self, FinishedLine};
+use crate::test_runs::{test_line, test_output};
 
 /// The time for all gates of one handover, unless the config sets one. With that of the tests, it is
 /// less than the client gives the hook.
 const LIMIT: Duration = Duration::from_secs(300);
 
 /// Work that is about to leave the session.
-pub struct Occasion<'a> {
+pub struct HandoverContext<'a> {
     /// The call, or the end of the turn.
     pub event: &'a HookEvent,
     /// The project in which it happens.
@@ -45,116 +45,121 @@ pub struct Occasion<'a> {
 }
 
 /// Runs each gate that is due, until one fails.
-pub fn run(occasion: &Occasion) -> Vec<Tested> {
-    let Occasion { project, config, handover, .. } = *occasion;
-    let limit = config.timeout("gate").unwrap_or(LIMIT);
+pub fn run(context: &HandoverContext) -> Vec<CheckRun> {
+    let HandoverContext { config, handover, .. } = *context;
+    let limit = config.timeout(CheckKind::Gate.name()).unwrap_or(LIMIT);
     let deadline = Instant::now() + limit;
-    let mut all = Vec::new();
+    let mut runs = Vec::new();
     for gate in config.gates().filter(|gate| gate.before.contains(&handover)) {
-        // An earlier gate may have changed files.
-        let outcome = match Tree::of(project) {
-            Some(tree) => occasion.pass(gate, &tree, deadline),
-            None if project.repo.is_none() => {
-                occasion.pass(gate, &Tree::without_git(project), deadline)
-            }
-            None => Outcome::NotChecked(Cause::Unseen(
-                "did not run, since `git status` gave no answer.".into(),
-            )),
-        };
-        let outcome = match outcome {
-            Outcome::NotChecked(Cause::TimedOut(_)) => Outcome::NotChecked(Cause::TimedOut(limit)),
-            Outcome::Problems(lines) => Outcome::Problems(
-                lines
-                    .into_iter()
-                    .chain(gate.why.iter().map(|why| text::one_line(why, 200)))
-                    .collect(),
-            ),
-            outcome => outcome,
-        };
-        let has_failed = matches!(outcome, Outcome::Problems(_));
-        all.push(Tested {
+        let mut result = context.check(gate, deadline).with_shared_limit(limit);
+        if let CheckResult::Problems(lines) = &mut result
+            && let Some(why) = &gate.why
+        {
+            lines.push(text::one_line(why, 200));
+        }
+        let has_failed = matches!(result, CheckResult::Problems(_));
+        runs.push(CheckRun {
             name: format!("the gate {}", text::code(&gate.run, 80)),
             line: gate.run.clone(),
-            job: "gate",
-            outcome,
+            kind: CheckKind::Gate,
+            result,
         });
         if has_failed {
             break;
         }
     }
-    all
+    runs
 }
 
-impl Occasion<'_> {
+impl HandoverContext<'_> {
     fn concerns(&self, gate: &Gate, path: &Path) -> bool {
         let name = spelling::for_shell(self.project.short(path));
         let is_note = [progress::PROGRESS, progress::FEATURES].contains(&name.as_str());
         gate.covers(&name) && !unsaved::is_ours(&name) && !(is_note && gate.paths.is_empty())
     }
 
-    fn pass(&self, gate: &Gate, tree: &Tree, deadline: Instant) -> Outcome<String> {
-        let (project, names) = (self.project, Names::of_line(&gate.run, &self.project.root));
-        let concerns = |path: &Path| self.concerns(gate, path);
-        // In `make check && git push`, the push waits for the line's own run.
-        let waits = self.script.commands.get(self.earlier).is_some_and(|it| it.decides_status);
-        if waits && names.is_among(&test_line::units_in(self.script, self.earlier)) {
-            return Outcome::Clean;
-        }
-        let is_always_due = gate.paths.is_empty() && self.handover != Handover::Stop;
-        let is_due = is_always_due
-            || self.changed(tree).is_none_or(|changed| changed.iter().any(|path| concerns(path)));
-        let outcome = if !is_due || names.has_passed(project, tree, &concerns) {
-            debug!("the gate has passed on this tree, or is about other files");
-            Outcome::Clean
-        } else {
-            timed(self.event, project, "gate", || self.start(gate, &names, tree, deadline))
+    /// Runs the gate, unless it is not due or has passed on these files.
+    fn check(&self, gate: &Gate, deadline: Instant) -> CheckResult<String> {
+        let project = self.project;
+        // An earlier gate may have changed files, so each looks at the tree anew.
+        let tree = match Tree::of(project) {
+            Some(tree) => tree,
+            None if project.repo.is_none() => Tree::without_git(project),
+            None => {
+                let reason = "did not run, since `git status` gave no answer.";
+                return CheckResult::NotChecked(Cause::Unseen(reason.into()));
+            }
         };
-        outcome.unless(self.doubt(gate, tree))
+        let keys = RunKeys::of_line(&gate.run, &project.root);
+        // In `make check && git push`, the push waits for the line's own run.
+        let waits = self.script.commands.get(self.earlier).is_some_and(|own| own.decides_status);
+        if waits && keys.is_among(&test_line::units_in(self.script, self.earlier)) {
+            return CheckResult::Clean;
+        }
+        let result = if !self.is_due(gate, &tree)
+            || keys.has_passed(project, &tree, &|path| self.concerns(gate, path))
+        {
+            debug!("the gate has passed on this tree, or is about other files");
+            CheckResult::Clean
+        } else {
+            timed(self.event, project, "gate", || self.start(gate, &keys, &tree, deadline))
+        };
+        result.unless(self.doubt(gate, &tree))
+    }
+
+    fn is_due(&self, gate: &Gate, tree: &Tree) -> bool {
+        if gate.paths.is_empty() && self.handover != Handover::Stop {
+            return true;
+        }
+        self.changed(tree)
+            .is_none_or(|changed| changed.iter().any(|path| self.concerns(gate, path)))
     }
 
     fn start(
         &self,
         gate: &Gate,
-        names: &Names,
+        keys: &RunKeys,
         before: &Tree,
         deadline: Instant,
-    ) -> Outcome<String> {
+    ) -> CheckResult<String> {
         let project = self.project;
         let left = deadline.saturating_duration_since(Instant::now());
         let invocation = Invocation::Line(gate.run.clone());
-        let done = match Toolbox::at(project, ".").run(&invocation, &[Path::new(".")], None, left) {
-            Ok(done) if done.lacks_tool() && !test_output::counts_failures(&done.output) => {
-                Err(Cause::Missing)
-            }
-            Ok(done) if done.code.is_none() => Err(done.failure()),
-            done => done,
-        };
-        let done = match done {
-            Ok(done) => done,
-            Err(cause) => return Outcome::NotChecked(cause),
-        };
+        let done =
+            match ToolRunner::at(project, ".").run(&invocation, &[Path::new(".")], None, left) {
+                Ok(done) => done,
+                Err(cause) => return CheckResult::NotChecked(cause),
+            };
+        if done.lacks_tool() && !test_output::counts_failures(&done.output) {
+            return CheckResult::NotChecked(Cause::Missing);
+        }
+        if done.code.is_none() {
+            return CheckResult::NotChecked(done.failure());
+        }
         self.log_tests(gate, &done);
         if done.code != Some(0) {
-            names.note_own(project, None);
+            keys.note_own(project, None);
             let mut lines = test_output::excerpt(&done.output);
-            lines.extend(lines.is_empty().then(|| "It printed nothing.".to_owned()));
-            return Outcome::Problems(lines);
+            if lines.is_empty() {
+                lines.push("It printed nothing.".to_owned());
+            }
+            return CheckResult::Problems(lines);
         }
         let after = Tree::of(project).unwrap_or_else(|| Tree::without_git(project));
-        names.note_own(project, after.place);
-        match &self.rewritten(before, &after)[..] {
-            [] => Outcome::Clean,
-            _ if self.handover == Handover::Stop => Outcome::Clean,
-            files => Outcome::Problems(vec![format!(
-                "It has changed {}. That has to be committed too.",
-                text::few(files)
-            )]),
+        keys.note_own(project, after.place);
+        let rewritten = self.rewritten(before, &after);
+        if rewritten.is_empty() || self.handover == Handover::Stop {
+            return CheckResult::Clean;
         }
+        let files = text::few(&rewritten);
+        CheckResult::Problems(vec![format!(
+            "It has changed {files}. That has to be committed too."
+        )])
     }
 
-    fn log_tests(&self, gate: &Gate, done: &Finished) {
+    fn log_tests(&self, gate: &Gate, done: &ToolOutput) {
         let script = test_line::read_in(&gate.run, &self.project.root);
-        let ran = Ran {
+        let ran = FinishedLine {
             line: &gate.run,
             script: &script,
             has_failed: done.code != Some(0),
@@ -181,7 +186,6 @@ impl Occasion<'_> {
 
     /// Why a pass says nothing about what leaves, if it does not.
     fn doubt(&self, gate: &Gate, tree: &Tree) -> Option<Cause> {
-        let commits = |command| matches!(git::handover(command), Some((Handover::Commit, _)));
         if self.handover == Handover::Stop {
             return None;
         }
@@ -196,40 +200,48 @@ impl Occasion<'_> {
         }
         let top = &self.project.repo.as_ref()?.top;
         if self.handover == Handover::Commit {
-            let stages = |command: &Command| {
-                git::split(command).is_some_and(|(_, verb, args)| {
-                    verb == "add"
-                        || (verb == "commit" && (args.has("-a --all") || !args.operands.is_empty()))
-                })
-            };
-            let partly = tree
-                .status
-                .iter()
-                .filter(|it| it.is_tracked() && it.staged != b' ' && it.unstaged != b' ');
-            let files =
-                partly.map(|it| top.join(&it.file)).filter(|path| self.concerns(gate, path));
-            let names: Vec<String> = files.map(|path| self.project.name(&path)).collect();
-            let is_partial = !names.is_empty() && !self.script.commands.iter().any(stages);
-            let reason = format!(
-                "has passed on {}, but an older version is staged, and this commit takes that.",
-                text::few(&names)
-            );
-            return is_partial.then_some(Cause::Unseen(reason));
+            self.older_version_staged(gate, tree, top)
+        } else if earlier.iter().any(is_commit) {
+            None
+        } else {
+            self.uncommitted_changes(gate, tree, top)
         }
-        if earlier.iter().any(commits) {
+    }
+
+    fn older_version_staged(&self, gate: &Gate, tree: &Tree, top: &Path) -> Option<Cause> {
+        let partly_staged = tree
+            .status
+            .iter()
+            .filter(|entry| entry.is_tracked() && entry.staged != b' ' && entry.unstaged != b' ');
+        let names = self.names_for(gate, partly_staged.map(|entry| top.join(&entry.file)));
+        if names.is_empty() || self.script.commands.iter().any(stages_files) {
             return None;
         }
-        let uncommitted = tree.status.iter().map(|entry| top.join(&entry.file));
-        let uncommitted =
-            uncommitted.filter(|path| tree.changed.contains(path) && self.concerns(gate, path));
-        let names: Vec<String> = uncommitted.map(|path| self.project.name(&path)).collect();
-        let noun = self.handover.noun();
-        (!names.is_empty()).then(|| {
-            Cause::Unseen(format!(
-                "has passed with uncommitted changes to {}, which are no part of this {noun}.",
-                text::few(&names)
-            ))
-        })
+        Some(Cause::Unseen(format!(
+            "has passed on {}, but an older version is staged, and this commit takes that.",
+            text::few(&names)
+        )))
+    }
+
+    fn uncommitted_changes(&self, gate: &Gate, tree: &Tree, top: &Path) -> Option<Cause> {
+        let listed = tree.status.iter().map(|entry| top.join(&entry.file));
+        let names = self.names_for(gate, listed.filter(|path| tree.changed.contains(path)));
+        if names.is_empty() {
+            return None;
+        }
+        Some(Cause::Unseen(format!(
+            "has passed with uncommitted changes to {}, which are no part of this {}.",
+            text::few(&names),
+            self.handover.noun()
+        )))
+    }
+
+    /// The names of those `files` that the gate is about.
+    fn names_for(&self, gate: &Gate, files: impl Iterator<Item = PathBuf>) -> Vec<String> {
+        files
+            .filter(|path| self.concerns(gate, path))
+            .map(|path| self.project.name(&path))
+            .collect()
     }
 
     /// The files that this handover is about. `None` if that is not known.
@@ -239,7 +251,7 @@ impl Occasion<'_> {
         }
         let repo = self.project.repo.as_ref()?;
         let mut changed: Vec<PathBuf> =
-            tree.status.iter().map(|it| repo.top.join(&it.file)).collect();
+            tree.status.iter().map(|entry| repo.top.join(&entry.file)).collect();
         let known = match self.handover {
             Handover::Commit | Handover::Stop => return Some(changed),
             Handover::Push => "--remotes".to_owned(),
@@ -269,12 +281,14 @@ impl Occasion<'_> {
             return Vec::new();
         };
         let session = log::session_id(self.event);
+        // A session with no turn on record has changed nothing.
         let turn =
             timeline.turns().into_iter().rfind(|turn| turn.session == session).unwrap_or_default();
-        let (mut files, ignored) = (timeline.work_of(turn.calls()).files, timeline.ignored());
+        let mut files = timeline.work_of(turn.calls()).files;
+        let ignored = timeline.ignored();
         // What a program leaves behind is no edit, unless the call has named it.
-        files.retain(|it| {
-            !ignored.has(it) && (!tree.is_loose(&it.path) || it.blame == Blame::Named)
+        files.retain(|change| {
+            !ignored.has(change) && (!tree.is_loose(&change.path) || change.blame == Blame::Named)
         });
         files.into_iter().map(|change| change.path).collect()
     }
@@ -282,10 +296,18 @@ impl Occasion<'_> {
 
 /// Whether git is to put other commits' files into the worktree.
 fn brings_files(command: &Command) -> bool {
-    git::split(command).is_some_and(|(_, verb, args)| {
-        listed("merge pull rebase cherry-pick revert am apply", verb)
-            || (listed("checkout switch", verb) && !args.has("-b -c --create"))
-    })
+    let Some(Parsed { verb, args, .. }) = git::parse(command) else { return false };
+    listed("merge pull rebase cherry-pick revert am apply", verb)
+        || (listed("checkout switch", verb) && !args.has("-b -c --create"))
+}
+
+fn stages_files(command: &Command) -> bool {
+    let Some(Parsed { verb, args, .. }) = git::parse(command) else { return false };
+    verb == "add" || (verb == "commit" && (args.has("-a --all") || !args.operands.is_empty()))
+}
+
+fn is_commit(command: &Command) -> bool {
+    matches!(git::handover(command), Some((Handover::Commit, _)))
 }
 
 /// The ref that a pull request is most likely opened against.

@@ -11,7 +11,7 @@ use harnesskit_project::Project;
 use harnesskit_project::detect::{self, Package};
 use harnesskit_project::toolchains::{self, LaunchWhen, Launcher};
 
-use crate::outcome::Cause;
+use super::result::Cause;
 
 /// What stands for the edited files in a command.
 pub(crate) const FILES: &str = "{file}";
@@ -49,15 +49,24 @@ impl Invocation {
 
     /// The same with more arguments for the tool.
     pub fn with(self, extra: &[String]) -> Self {
+        if extra.is_empty() {
+            return self;
+        }
         match self {
-            _ if extra.is_empty() => self,
             Self::Words(mut words) => {
                 // npm keeps what comes before `--` for itself.
-                words.extend((words[0] == "npm").then(|| "--".to_owned()));
-                Self::Words([&words, extra].concat())
+                if words[0] == "npm" {
+                    words.push("--".to_owned());
+                }
+                words.extend_from_slice(extra);
+                Self::Words(words)
             }
-            Self::Line(line) => {
-                Self::Line(extra.iter().fold(line, |line, word| format!("{line} {}", quoted(word))))
+            Self::Line(mut line) => {
+                for word in extra {
+                    line.push(' ');
+                    line.push_str(&quoted(word));
+                }
+                Self::Line(line)
             }
         }
     }
@@ -78,11 +87,17 @@ fn build_mode(folder: &Path) -> &'static str {
 
 /// One word for the system's shell.
 fn quoted(word: &str) -> String {
-    match cfg!(windows) {
+    if cfg!(windows) {
         // Between its quotes cmd still expands `%`, so that is escaped outside them.
-        true => format!("\"{}\"", word.replace('"', "\"\"").replace('%', "\"^%\"")),
-        false => shlex::try_quote(word).unwrap_or_default().into_owned(),
+        format!("\"{}\"", word.replace('"', "\"\"").replace('%', "\"^%\""))
+    } else {
+        // Only a word with a NUL byte cannot be quoted, and no program could be given that.
+        shlex::try_quote(word).unwrap_or_default().into_owned()
     }
+}
+
+fn without_colours(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(&anstream::adapter::strip_bytes(bytes).into_vec()).into_owned()
 }
 
 #[cfg(windows)]
@@ -101,7 +116,7 @@ fn shell(line: &str) -> Command {
 }
 
 /// What a tool left when it ended, without colour codes.
-pub struct Finished {
+pub struct ToolOutput {
     /// `None` if a signal ended it.
     pub code: Option<i32>,
     /// Standard output alone.
@@ -110,7 +125,7 @@ pub struct Finished {
     pub output: String,
 }
 
-impl Finished {
+impl ToolOutput {
     /// Whether a shell or a runner could not find what it was to run.
     pub fn lacks_tool(&self) -> bool {
         let says_so = self.output.lines().count() < MAX_LINES_OF_COMPLAINT
@@ -121,14 +136,13 @@ impl Finished {
 
     /// Its own word on why it failed.
     pub fn failure(&self) -> Cause {
-        let is_rule = |c: char| matches!(c, '━' | '│' | '×');
+        let is_decoration = |c: char| matches!(c, '━' | '│' | '×');
         let lines: Vec<&str> =
             self.output.lines().filter(|line| line.contains(char::is_alphanumeric)).collect();
-        let telling = match lines.iter().any(|line| line.starts_with("Traceback (most recent")) {
-            true => &lines[lines.len() - 1..],
-            false => &lines[..lines.len().min(4)],
-        };
-        let words = text::one_line(&telling.join(" ").replace(is_rule, ""), 300);
+        let is_traceback = lines.iter().any(|line| line.starts_with("Traceback (most recent"));
+        let telling =
+            if is_traceback { &lines[lines.len() - 1..] } else { &lines[..lines.len().min(4)] };
+        let words = text::one_line(&telling.join(" ").replace(is_decoration, ""), 300);
         Cause::Failed(match self.code {
             None => format!("a signal ended it. {words}").trim_end().to_owned(),
             Some(code) if words.is_empty() => {
@@ -140,7 +154,7 @@ impl Finished {
 }
 
 /// A package's folder, with the PATH that its tools are found on.
-pub struct Toolbox {
+pub struct ToolRunner {
     /// Where its tools run.
     pub folder: PathBuf,
     manager: Option<&'static str>,
@@ -149,7 +163,10 @@ pub struct Toolbox {
     environment: Environment,
 }
 
-impl Toolbox {
+/// The name by which the command line knows a [`ToolRunner`].
+pub type Toolbox = ToolRunner;
+
+impl ToolRunner {
     /// Finds the environment folders of the package and of the folders above it.
     pub fn new(project: &Project, package: &Package) -> Self {
         Self { manager: package.package_manager, ..Self::at(project, &package.path) }
@@ -159,10 +176,10 @@ impl Toolbox {
     pub fn at(project: &Project, path: &str) -> Self {
         let folder: PathBuf = project.root.join(path).components().collect();
         // A fresh worktree has no environment of its own yet, so the main checkout's comes next.
-        let upwards = |root: &Path| {
-            Path::new(path).ancestors().map(|above| root.join(above)).collect::<Vec<_>>()
-        };
-        let folders = [upwards(&project.root), upwards(project.main_root())].concat();
+        let mut folders = Vec::new();
+        for root in [&project.root, project.main_root()] {
+            folders.extend(Path::new(path).ancestors().map(|above| root.join(above)));
+        }
         let candidates = folders.iter().flat_map(|folder| {
             toolchains::rows(|toolchain| toolchain.environment_folders)
                 .map(|name| folder.join(name))
@@ -203,26 +220,27 @@ impl Toolbox {
 
     /// Whether `program` has to be started through the launcher.
     fn needs(&self, launcher: &Launcher, program: &str) -> bool {
-        let is_own = || {
-            self.find(program).is_some_and(|file| self.own.iter().any(|own| file.starts_with(own)))
-        };
-        let has_manager = || self.has(program_in(launcher.prefix));
+        let manager = program_in(launcher.prefix);
         match launcher.when {
-            LaunchWhen::Locked(file) => self.folder.join(file).exists() && has_manager(),
+            LaunchWhen::Locked(file) => self.folder.join(file).exists() && self.has(manager),
             LaunchWhen::LoaderFile(file) => {
-                !is_own() && self.folder.ancestors().any(|above| above.join(file).exists())
+                !self.is_in_own_environment(program)
+                    && self.folder.ancestors().any(|above| above.join(file).exists())
             }
-            LaunchWhen::NotFound => !self.has(program) && has_manager(),
+            LaunchWhen::NotFound => !self.has(program) && self.has(manager),
         }
+    }
+
+    fn is_in_own_environment(&self, program: &str) -> bool {
+        self.find(program).is_some_and(|file| self.own.iter().any(|own| file.starts_with(own)))
     }
 
     /// The runner in front of the line, if it is not installed and the tool is at hand without it.
     fn needless_runner(&self, line: &str) -> Option<&'static str> {
-        let is_needless = |prefix: &&str| {
-            let bare = line.strip_prefix(prefix);
-            bare.is_some_and(|bare| !self.has(program_in(line)) && self.has(program_in(bare)))
-        };
-        toolchains::rows(|toolchain| toolchain.runner_prefixes).copied().find(is_needless)
+        toolchains::rows(|toolchain| toolchain.runner_prefixes).copied().find(|prefix| {
+            line.strip_prefix(prefix)
+                .is_some_and(|bare| !self.has(program_in(line)) && self.has(program_in(bare)))
+        })
     }
 
     /// The process that runs `invocation` here, for `files`. `None` if its program is not installed.
@@ -264,7 +282,7 @@ impl Toolbox {
         files: &[&Path],
         input: Option<&str>,
         limit: Duration,
-    ) -> Result<Finished, Cause> {
+    ) -> Result<ToolOutput, Cause> {
         if harnesskit_base::sandbox::is_on() {
             return Err(Cause::Sandbox);
         }
@@ -278,12 +296,9 @@ impl Toolbox {
             ErrorKind::NotFound => Cause::Missing,
             _ => Cause::Failed(error.to_string()),
         })?;
-        let text = |bytes: &[u8]| {
-            String::from_utf8_lossy(&anstream::adapter::strip_bytes(bytes).into_vec()).into_owned()
-        };
-        let stdout = text(&done.stdout);
-        let output = format!("{stdout}\n{}", text(&done.stderr));
-        Ok(Finished { code: done.status.code(), stdout, output })
+        let stdout = without_colours(&done.stdout);
+        let output = format!("{stdout}\n{}", without_colours(&done.stderr));
+        Ok(ToolOutput { code: done.status.code(), stdout, output })
     }
 }
 
