@@ -29,6 +29,7 @@
 //! | `permissions/` | What a rule means: parsing, matching, breadth and use |
 //! | `checks/`, `hooks.rs` | The checks, which turn what they see into findings |
 //! | `run.rs` | Runs the checks, and grades the result |
+//! | `prune.rs` | Which rules may be removed or narrowed |
 //! | `finding.rs`, `id.rs` | Findings and their ids |
 //! | `ledger.rs`, `reason.rs` | What is remembered between runs |
 //! | `known_keys.rs`, `private_data.rs` | The client's keys; secrets and personal paths |
@@ -45,6 +46,7 @@ mod known_keys;
 pub mod ledger;
 mod permissions;
 mod private_data;
+mod prune;
 mod reason;
 mod run;
 mod settings;
@@ -55,5 +57,6 @@ pub use hooks::{hook_fault, hook_file};
 pub use permissions::matcher::{Evaluation, Matcher, Part, Verdict, absolute};
 pub use permissions::new_rule;
 pub use permissions::request::PermissionRequest;
+pub use prune::Narrowing;
 pub use run::{Audit, RuleFix};
 pub use settings::{Entry, List, Scope, Settings, Source};

@@ -31,6 +31,8 @@
 //! | [`lessons`] | Repairs, how they are recognised, and which are safe to recommend |
 //! | [`cost`] | Tokens and time |
 //! | [`proposals`] | Changes to the set-up, and the user's decisions about them |
+//! | [`transcripts`] | Where the clients' transcripts are, and how they are read |
+//! | [`export`] | A history as figures, for a report or an OpenTelemetry collector |
 //! | `attempt.rs`, `words.rs` | A logged shell line in the form in which two tries are compared |
 //! | `work.rs` | The kind of work that a call counts as |
 //!
@@ -63,9 +65,11 @@
 
 mod attempt;
 pub mod cost;
+pub mod export;
 pub mod failures;
 pub mod lessons;
 pub mod proposals;
 pub mod sessions;
+pub mod transcripts;
 mod words;
 mod work;

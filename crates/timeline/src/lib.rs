@@ -23,7 +23,7 @@
 //! All else reads steps. `owner` says whose work a file or a commit is, `loss` decides which steps
 //! have destroyed work, `restore` takes steps back and checks the result, and the checks learn from
 //! them what a command has edited. Whether a file is saved never depends on what a command is
-//! thought to do.
+//! thought to do. [`patch`] shows the changes of steps, to people and to `git apply`.
 //!
 //! `store` keeps contents and records for all worktrees of a repository, behind one lock. `upkeep`
 //! holds it to its limits, and `migrate` takes in what earlier releases have stored.
@@ -49,6 +49,7 @@ mod limits;
 mod loss;
 mod migrate;
 mod owner;
+pub mod patch;
 mod path_set;
 mod restore;
 mod scan;
@@ -69,12 +70,14 @@ pub use loss::{Audience, LossKind, Lost, LostHistory, LostRef, is_in_other_commi
 pub use migrate::{has_earlier_stores, migrate};
 pub use owner::{Asker, OthersEdit};
 pub use restore::{
-    Action, Around, Bisection, Caveat, Choice, Holdings, Outcome, Plan, Problem, PutBack, Renamed,
-    Selection, Staying, Suspect, Undoing,
+    Action, Around, Bisection, Caveat, Choice, DefaultUndo, Holdings, Outcome, PathUndo, Plan,
+    Problem, PutBack, Renamed, Selection, Sessions, Staying, StepRange, Suspect, Undoing,
+    bisect_search, latest_of_each_path,
 };
 pub use steps::{
-    CallEnd, CallRef, CommandEdits, Commit, Coverage, Edited, Interrupt, NewCall, Notice, Origin,
-    Place, Step, StepKind, Turn, Version, WentBack, Work, Workplace, may_have_edits, was_told_of,
+    AmbiguousId, CallEnd, CallRef, CommandEdits, Commit, Coverage, Edited, Interrupt, NewCall,
+    Notice, Origin, Place, Step, StepKind, StepOrTurn, Turn, Version, WentBack, Work, Workplace,
+    may_have_edits, start_of_latest_work, was_told_of,
 };
 pub use store::bisect_mark::Bisecting;
 pub use store::location::{

@@ -5,10 +5,13 @@
 //! plan out as a step of its own, after what it overwrites is synced. Then `Plan::differences`
 //! compares the disk once more, and only that can make an [`Outcome`] complete.
 //!
-//! `bisect` uses the same means to show a worktree as it was.
+//! `choose` says which steps the user means. `bisect` uses the means of an undo to show a worktree
+//! as it was, at the points that `bisect_search` picks.
 
 mod apply;
 mod bisect;
+pub mod bisect_search;
+mod choose;
 mod committed;
 mod disk;
 mod gather;
@@ -26,6 +29,7 @@ use std::path::PathBuf;
 
 pub use apply::Undoing;
 pub use bisect::{Bisection, PutBack, Suspect};
+pub use choose::{DefaultUndo, PathUndo, Sessions, StepRange, latest_of_each_path};
 pub(crate) use committed::unknown;
 pub use plan::{Action, Plan};
 pub(crate) use select::taken_back;

@@ -6,8 +6,8 @@
 //! its changes, and `notice` is what its session then hears. In a large worktree, `deferred` finishes
 //! a step at the next full scan. `call` and `state` hold what one hook leaves for the next.
 //!
-//! The rest only reads steps: `history`, `turns`, `versions` and `edits`. `undos` keeps track of which
-//! steps have been taken back.
+//! The rest only reads steps: `history`, `turns`, `find`, `versions` and `edits`. `undos` keeps track
+//! of which steps have been taken back.
 
 mod announced;
 mod begin;
@@ -16,6 +16,7 @@ pub(crate) mod call;
 mod deferred;
 mod edits;
 pub(crate) mod end;
+mod find;
 mod history;
 mod jobs;
 mod judge;
@@ -32,6 +33,7 @@ mod versions;
 pub use begin::{Coverage, NewCall, Place, Workplace};
 pub use edits::{CommandEdits, Edited, may_have_edits};
 pub use end::{CallEnd, CallRef, Interrupt};
+pub use find::{AmbiguousId, StepOrTurn, start_of_latest_work};
 pub use history::was_told_of;
 pub use notice::Notice;
 pub use step::{Step, StepKind, Turn};
