@@ -1,15 +1,18 @@
 //! `harnesskit allow`
 
+use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Result, bail, ensure};
 use chrono::{NaiveDate, Utc};
+use harnesskit_base::files::FileError;
 use harnesskit_base::redact;
 use harnesskit_guard::Guard;
 use harnesskit_hook::Call;
 use harnesskit_project::Project;
 use harnesskit_project::config::{Config, Exception, SCHEMA_VERSION};
-use serde_json::json;
+use jsonc_parser::cst::CstNode;
+use serde_json::{Value, json};
 
 use super::consent::Consent;
 use super::describe::exception_terms;
@@ -18,6 +21,9 @@ use super::scope::Scope;
 use crate::setup::json;
 use crate::setup::plan::Plan;
 use crate::system_facts::{self, SystemFacts};
+
+/// How a "command" starts that stands for a call of another tool than the shell.
+const TOOL_PREFIXES: &[&str] = &["Read ", "Edit ", "Grep ", "mcp__"];
 
 #[derive(clap::Args)]
 pub(super) struct Options {
@@ -29,7 +35,7 @@ pub(super) struct Options {
     #[arg(long)]
     why: String,
     /// The last day on which it holds, as YYYY-MM-DD [default: in 90 days]
-    #[arg(long, value_parser = super::day::parse)]
+    #[arg(long, value_parser = super::when::parse_day)]
     until: Option<NaiveDate>,
     /// Who decided it [default: your git name]
     #[arg(long)]
@@ -65,7 +71,8 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
     ensure!(!exception.has_expired(), "{until} is in the past; give --until a later day");
 
     let scope = options.scope.unwrap_or_else(|| usual_scope(project));
-    let (file, entry) = (scope.config_file(project)?, serde_json::to_value(&exception)?);
+    let file = scope.config_file(project)?;
+    let entry = serde_json::to_value(&exception)?;
     if let Some(lock) = config.locked_against(&rule, &file) {
         bail!(
             "{} locks {rule}, so this exception would have no effect; it has to go into that file",
@@ -73,27 +80,7 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
         );
     }
     let mut plan = Plan::default();
-    plan.edit(&file, |old| {
-        let edited = json::edit_with_comments(&file, old, |root, _| {
-            if old.is_none() {
-                json::set(root, "schemaVersion", &SCHEMA_VERSION.into());
-            }
-            let list = root.array_value_or_set("exceptions");
-            let is_same = |it: serde_json::Value| {
-                it["rule"] == entry["rule"] && it["command"] == entry["command"]
-            };
-            match list
-                .elements()
-                .into_iter()
-                .find(|it| it.to_serde_value().is_some_and(is_same))
-                .and_then(|it| it.as_object())
-            {
-                Some(earlier) => drop(earlier.replace_with(json::input(&entry))),
-                None => drop(list.append(json::input(&entry))),
-            }
-        });
-        edited.map(Some)
-    });
+    plan.edit(&file, |old| with_exception(&file, old, &entry).map(Some));
     let applied = options.consent.review(project, &plan)? && plan.refused.is_empty();
     if applied {
         plan.apply(project)?;
@@ -112,6 +99,27 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
     Ok(options.consent.conclude(project, &plan, applied, json!({"exception": entry})))
 }
 
+/// The config's text with `entry` in it. That replaces an earlier one for the same rule and command.
+fn with_exception(file: &Path, old: Option<&str>, entry: &Value) -> Result<String, FileError> {
+    json::edit_with_comments(file, old, |root, _| {
+        if old.is_none() {
+            json::set(root, "schemaVersion", &SCHEMA_VERSION.into());
+        }
+        let list = root.array_value_or_set("exceptions");
+        let earlier = list.elements().into_iter().find(|node| lifts_the_same(node, entry));
+        if let Some(earlier) = earlier.and_then(|node| node.as_object()) {
+            earlier.replace_with(json::input(entry));
+        } else {
+            list.append(json::input(entry));
+        }
+    })
+}
+
+fn lifts_the_same(node: &CstNode, entry: &Value) -> bool {
+    node.to_serde_value()
+        .is_some_and(|other| other["rule"] == entry["rule"] && other["command"] == entry["command"])
+}
+
 /// A local set-up leaves nothing for git, and an exception must not be the first thing.
 fn usual_scope(project: &Project) -> Scope {
     let is_local = project.local_config_file().exists() && !project.config_file().exists();
@@ -120,10 +128,11 @@ fn usual_scope(project: &Project) -> Scope {
 
 /// Whether this is a shell command that the rule lets through as it is.
 fn is_needless(project: &Project, config: &Config, rule: &str, command: &str) -> bool {
-    if ["Read ", "Edit ", "Grep ", "mcp__"].iter().any(|tool| command.starts_with(tool)) {
+    if TOOL_PREFIXES.iter().any(|tool| command.starts_with(tool)) {
         return false;
     }
-    let (facts, start) = (SystemFacts::new(project, None), system_facts::shell_start(project));
+    let facts = SystemFacts::new(project, None);
+    let start = system_facts::shell_start(project);
     let call = Call::shell(command.to_owned());
     let verdict = Guard::new(&facts, config, &start).explaining().judge_call(&call);
     !verdict.findings.iter().any(|finding| finding.rule == rule)

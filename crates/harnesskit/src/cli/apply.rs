@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use harnesskit_hook::clients::claude::settings;
 use harnesskit_insights::proposals::{Identity, decisions};
 use harnesskit_project::Project;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::consent::Consent;
 use super::insights;
@@ -30,113 +30,156 @@ pub(super) struct Options {
     consent: Consent,
 }
 
+/// What has become of a proposal.
+#[derive(Clone, Copy, PartialEq)]
+enum Status {
+    Accepted,
+    Rejected,
+    Reverted,
+    /// It is left for later.
+    Pending,
+    /// Its file cannot be changed as proposed.
+    Refused,
+}
+
+impl Status {
+    /// The name in JSON and in the file of decisions.
+    fn name(self) -> &'static str {
+        match self {
+            Self::Accepted => "accepted",
+            Self::Rejected => "rejected",
+            Self::Reverted => "reverted",
+            Self::Pending => "pending",
+            Self::Refused => "refused",
+        }
+    }
+}
+
 pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
-    let (config, consent) = (output::config(project), options.consent);
+    let config = output::config(project);
     // Without a history to write to, a decision would be lost.
     decisions::read(project).map_err(|error| error.relative_to(&project.root))?;
     let mut history = ProjectHistory::load(project, &config);
-    if let Some(id) = options.id.as_deref().filter(|_| options.revert) {
-        return run_revert(project, &history, id, consent);
+    if options.revert
+        && let Some(id) = &options.id
+    {
+        return run_revert(project, &history, id, options.consent);
     }
     let mut waiting = pending::read(project).unwrap_or_else(|| history.propose(project, &config));
-    let all = waiting.iter().map(|it| it.proposal.identity.id.clone());
-    let ids: Vec<String> = all
-        .filter(|id| options.id.as_ref().is_none_or(|wanted| id.eq_ignore_ascii_case(wanted)))
-        .collect();
-    match &options.id {
-        Some(id)
-            if ids.is_empty()
-                && history.decisions.iter().any(|it| it.id.eq_ignore_ascii_case(id)) =>
-        {
-            bail!(
-                "{id} has been decided on already; `harnesskit apply {id} --revert` takes an applied one back"
-            )
-        }
-        Some(id) if ids.is_empty() => {
-            bail!("no proposal {id:?} is waiting; `harnesskit insights` lists those that are")
-        }
-        None if ids.is_empty() && !consent.json => {
-            say!("No proposal is waiting. `harnesskit insights` looks for new ones.")
-        }
-        _ => {}
-    }
-    let (mut decided, mut has_refused) = (Vec::new(), false);
-    for id in ids {
+    let mut decided: Vec<Value> = Vec::new();
+    let mut has_refused = false;
+    for id in chosen_ids(&waiting, &history, options)? {
         let at = waiting
             .iter()
-            .position(|it| it.proposal.identity.id == id)
+            .position(|pending| pending.id() == id)
             .context("a proposal is listed twice")?;
-        let (mut plan, mut entry) =
-            (waiting[at].plan(project), insights::described(project, &waiting[at]));
-        let status = match plan.refused.first().filter(|_| !options.reject) {
-            Some(error) => {
-                output::warn(&format!(
-                    "harnesskit: {id} is not applied: {}",
-                    error.relative_to(&project.root)
-                ));
-                has_refused = true;
-                "refused"
-            }
-            None => decide(project, &waiting[at], &mut plan, options)?,
-        };
-        if status == "accepted" {
+        let mut plan = waiting[at].plan(project);
+        let mut entry = insights::proposal_json(project, &waiting[at]);
+        let status = decide(project, &waiting[at], &mut plan, options)?;
+        if status == Status::Accepted {
             revert::apply(project, &id, &plan)?;
         }
-        if matches!(status, "accepted" | "rejected") {
-            let done = waiting.remove(at).proposal;
-            record(project, &done.identity, status, history.sessions.len())?;
-            // Our own change does not make the other proposals for that file stale.
-            for other in waiting.iter_mut().filter(|it| {
-                status == "accepted" && it.proposal.identity.target == done.identity.target
-            }) {
-                *other = Pending::new(project, other.proposal.clone());
+        if matches!(status, Status::Accepted | Status::Rejected) {
+            let done = waiting.remove(at).proposal.identity;
+            record(project, &done, status, history.sessions.len())?;
+            if status == Status::Accepted {
+                refresh(project, &mut waiting, &done.target);
             }
             pending::write(project, &waiting)?;
         }
-        match status {
-            "accepted" if !consent.json => {
-                say!("Applied {id}. `harnesskit apply {id} --revert` takes it back.")
-            }
-            "rejected" if !consent.json => say!("Rejected {id}. It stays silent for ten sessions."),
-            _ => {}
+        if !options.consent.json {
+            announce(&id, status);
         }
-        entry["status"] = status.into();
+        has_refused |= status == Status::Refused;
+        entry["status"] = status.name().into();
         decided.push(entry);
     }
-    if consent.json {
+    if options.consent.json {
         output::json(&json!({"proposals": decided}));
     }
-    Ok(ExitCode::from(u8::from(has_refused)))
+    Ok(output::failure_if(has_refused))
 }
 
-/// `accepted`, `rejected` or `pending`. An edit goes into `plan`.
+/// The id that the user has given, or else those of all waiting proposals.
+fn chosen_ids(
+    waiting: &[Pending],
+    history: &ProjectHistory,
+    options: &Options,
+) -> Result<Vec<String>> {
+    let mut ids: Vec<String> = waiting.iter().map(|pending| pending.id().to_owned()).collect();
+    let Some(id) = &options.id else {
+        if ids.is_empty() && !options.consent.json {
+            say!("No proposal is waiting. `harnesskit insights` looks for new ones.");
+        }
+        return Ok(ids);
+    };
+    ids.retain(|known| known.eq_ignore_ascii_case(id));
+    if !ids.is_empty() {
+        return Ok(ids);
+    }
+    if history.decisions.iter().any(|decision| decision.id.eq_ignore_ascii_case(id)) {
+        bail!(
+            "{id} has been decided on already; `harnesskit apply {id} --revert` takes an applied one back"
+        );
+    }
+    bail!("no proposal {id:?} is waiting; `harnesskit insights` lists those that are")
+}
+
+/// Our own change to `target` must not make the other proposals for that file stale.
+fn refresh(project: &Project, waiting: &mut [Pending], target: &str) {
+    for pending in waiting {
+        if pending.proposal.identity.target == target {
+            *pending = Pending::new(project, pending.proposal.clone());
+        }
+    }
+}
+
+fn announce(id: &str, status: Status) {
+    match status {
+        Status::Accepted => say!("Applied {id}. `harnesskit apply {id} --revert` takes it back."),
+        Status::Rejected => say!("Rejected {id}. It stays silent for ten sessions."),
+        Status::Reverted => say!("Reverted {id}."),
+        Status::Pending | Status::Refused => {}
+    }
+}
+
+/// Decides by the flags, or else asks. What the user edits goes into `plan`.
 fn decide(
     project: &Project,
     pending: &Pending,
     plan: &mut Plan,
     options: &Options,
-) -> Result<&'static str> {
+) -> Result<Status> {
     let consent = options.consent;
-    if !consent.json && !options.reject {
-        insights::present(project, pending);
+    if options.reject {
+        return Ok(if consent.dry_run { Status::Pending } else { Status::Rejected });
     }
-    match () {
-        _ if consent.dry_run => return Ok("pending"),
-        _ if options.reject => return Ok("rejected"),
-        _ if consent.yes => return Ok("accepted"),
-        _ => ensure!(
-            consent.can_ask(),
-            "there is no terminal to ask on; add --yes to apply this, or --reject"
-        ),
+    if let Some(error) = plan.refused.first() {
+        let error = error.relative_to(&project.root);
+        output::warn(&format!("harnesskit: {} is not applied: {error}", pending.id()));
+        return Ok(Status::Refused);
     }
+    if !consent.json {
+        insights::show_proposal(project, pending);
+    }
+    if consent.dry_run {
+        return Ok(Status::Pending);
+    }
+    if consent.yes {
+        return Ok(Status::Accepted);
+    }
+    ensure!(
+        consent.can_ask(),
+        "there is no terminal to ask on; add --yes to apply this, or --reject"
+    );
     loop {
         // A stray Enter must not change the user's files.
         let choices = ["Yes", "No, and stay silent about it", "Edit it first", "Decide later"];
         match super::prompt::select("Apply this", &choices, choices.len() - 1)? {
-            Some(0) => return Ok("accepted"),
-            Some(1) => return Ok("rejected"),
+            Some(0) => return Ok(Status::Accepted),
+            Some(1) => return Ok(Status::Rejected),
             Some(2) => edit(project, plan)?,
-            _ => return Ok("pending"),
+            _ => return Ok(Status::Pending),
         }
     }
 }
@@ -149,30 +192,52 @@ fn edit(project: &Project, plan: &mut Plan) -> Result<()> {
             .trim_newlines(false)
             .edit(change.after.as_deref().unwrap_or_default());
         let Some(text) = edited.context("cannot start your editor; set EDITOR")? else { continue };
-        match settings::parse(&text).err().filter(|_| extension == ".json") {
-            Some(error) => {
-                output::warn(&format!("That edit is not valid JSON, so it was dropped: {error}"))
-            }
-            None => change.after = Some(text),
+        if extension == ".json"
+            && let Err(error) = settings::parse(&text)
+        {
+            output::warn(&format!("That edit is not valid JSON, so it was dropped: {error}"));
+        } else {
+            change.after = Some(text);
         }
         say!("{}", change.diff(&project.name(&change.path)));
     }
     Ok(())
 }
 
-fn record(project: &Project, proposal: &Identity, status: &str, sessions: usize) -> Result<()> {
-    let (path, (entry, version)) =
-        (decisions::file(project), decisions::entry(proposal, status, sessions));
+/// Appends a decision to the project's file of them.
+fn record(project: &Project, proposal: &Identity, status: Status, sessions: usize) -> Result<()> {
+    let path = decisions::file(project);
+    let (entry, version) = decisions::entry(proposal, status.name(), sessions);
     let mut plan = Plan::default();
     plan.edit(&path, |text| {
         // A bare list has no place for a version.
         let versioned = json::edit(&path, text, |root, _| json::set(root, "v", &version.into()));
         let text = versioned.or_else(|error| text.map(str::to_owned).ok_or(error))?;
-        json::edit_list(&path, &text, "history", |list| drop(list.append(json::input(&entry))))
-            .map(Some)
+        let appended = json::edit_list(&path, &text, "history", |list| {
+            list.append(json::input(&entry));
+        })?;
+        Ok(Some(appended))
     });
     plan.write()?;
-    plan.refused.pop().map_or(Ok(()), |error| Err(error.into()))
+    match plan.refused.pop() {
+        Some(error) => Err(error.into()),
+        None => Ok(()),
+    }
+}
+
+/// The proposal with this id, if its change is in place.
+fn find_applied(project: &Project, history: &ProjectHistory, id: &str) -> Option<Identity> {
+    let last = history.decisions.iter().rfind(|decision| decision.id.eq_ignore_ascii_case(id));
+    if let Some(decision) = last
+        && decision.status == Status::Accepted.name()
+    {
+        return Some(decision.identity());
+    }
+    // A kill between the change and the note of it leaves the proposal waiting.
+    let mut waiting = pending::read(project)?.into_iter().map(|pending| pending.proposal.identity);
+    waiting.find(|proposal| {
+        proposal.id.eq_ignore_ascii_case(id) && revert::is_recorded(project, &proposal.id)
+    })
 }
 
 fn run_revert(
@@ -181,14 +246,7 @@ fn run_revert(
     id: &str,
     consent: Consent,
 ) -> Result<ExitCode> {
-    let last = history.decisions.iter().rfind(|it| it.id.eq_ignore_ascii_case(id));
-    let accepted = last.filter(|it| it.status == "accepted").map(|it| it.identity());
-    // A kill between the change and the note of it leaves the proposal waiting.
-    let interrupted = || {
-        let mut waiting = pending::read(project)?.into_iter().map(|it| it.proposal.identity);
-        waiting.find(|it| it.id.eq_ignore_ascii_case(id) && revert::is_recorded(project, &it.id))
-    };
-    let decision = accepted.or_else(interrupted).with_context(|| {
+    let decision = find_applied(project, history, id).with_context(|| {
         format!("{id:?} is not an applied proposal; .harnesskit/insights-history.json lists them")
     })?;
     let plan = revert::plan(project, &decision.id)?.with_context(|| {
@@ -200,10 +258,10 @@ fn run_revert(
     let applied = consent.review(project, &plan)? && plan.refused.is_empty();
     if applied {
         plan.apply(project)?;
-        record(project, &decision, "reverted", history.sessions.len())?;
+        record(project, &decision, Status::Reverted, history.sessions.len())?;
         revert::forget(project, &decision.id);
         if !consent.json {
-            say!("Reverted {}.", decision.id);
+            announce(&decision.id, Status::Reverted);
         }
     }
     Ok(consent.conclude(project, &plan, applied, json!({"id": decision.id})))

@@ -5,10 +5,10 @@ use std::process::ExitCode;
 use anyhow::Result;
 use harnesskit_base::text;
 use harnesskit_effects::Reach;
-use harnesskit_guard::{Finding, Guard};
+use harnesskit_guard::{Finding, Guard, Verdict};
 use harnesskit_hook::{Call, Operation, clients};
 use harnesskit_project::Project;
-use harnesskit_project::config::Action;
+use harnesskit_project::config::{Action, Config};
 use harnesskit_shell::{Command, Place};
 use harnesskit_timeline::{Whereabouts, is_on};
 use serde_json::{Value, json};
@@ -36,44 +36,71 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
         [line] => line.clone(),
         words => shlex::try_join(words.iter().map(String::as_str))?,
     };
-    let call = match options.powershell {
-        true => Call::of(Operation::RunPowerShell { command, background: false }),
-        false => Call::shell(command),
+    let call = if options.powershell {
+        Call::of(Operation::RunPowerShell { command, background: false })
+    } else {
+        Call::shell(command)
     };
-    let (config, facts, start) = (
-        output::config(project),
-        SystemFacts::new(
-            project,
-            Some(clients::DEFAULT.session_id(project.environment()).unwrap_or_default()),
-        ),
-        system_facts::shell_start(project),
-    );
+    let config = output::config(project);
+    // Outside a client there is no session, and an empty id is that of no other.
+    let session = clients::DEFAULT.session_id(project.environment()).unwrap_or_default();
+    let facts = SystemFacts::new(project, Some(session));
+    let start = system_facts::shell_start(project);
     let verdict =
         Guard::new(&facts, &config, &start).explaining().predicting(true).judge_call(&call);
-    let commands = &verdict.script.commands;
-    let files =
-        verdict.rescue.paths.keys().filter(|path| !path.is_dir()).map(|path| project.name(path));
-    let saved: Vec<String> =
-        files.chain(verdict.rescue.refs.iter().map(|it| it.name.clone())).collect();
     if options.report.json {
-        let read = |it: &Command| json!({"command": text::excerpt(&it.to_string(), 2000), "where": place(project, it)});
-        let matched = |it: &Finding| json!({"rule": it.rule, "action": it.action, "setBy": config_source(project, it.source), "exception": exception(project, it), "reason": it.loss()});
-        output::json(&json!({
-            "verdict": verdict.action(),
-            "message": verdict.message(),
-            "saves": saved,
-            "commands": commands.iter().map(read).collect::<Value>(),
-            "matches": verdict.findings.iter().map(matched).collect::<Value>(),
-        }));
-        return Ok(ExitCode::SUCCESS);
+        output::json(&verdict_json(project, &verdict));
+    } else {
+        show_verdict(project, &config, &verdict);
+        show_commands(project, &verdict.script.commands);
+        show_findings(project, &verdict.findings);
     }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// The files and refs that would be saved before the call.
+fn saved_names(project: &Project, verdict: &Verdict) -> Vec<String> {
+    let files = verdict.rescue.paths.keys().filter(|path| !path.is_dir());
+    let refs = verdict.rescue.refs.iter().map(|saved| saved.name.clone());
+    files.map(|path| project.name(path)).chain(refs).collect()
+}
+
+fn verdict_json(project: &Project, verdict: &Verdict) -> Value {
+    let commands = verdict.script.commands.iter().map(|command| {
+        json!({
+            "command": text::excerpt(&command.to_string(), 2000),
+            "where": place(project, command),
+        })
+    });
+    let matches = verdict.findings.iter().map(|finding| {
+        json!({
+            "rule": finding.rule,
+            "action": finding.action,
+            "setBy": config_source(project, finding.source),
+            "exception": exception(project, finding),
+            "reason": finding.loss(),
+        })
+    });
+    json!({
+        "verdict": verdict.action(),
+        "message": verdict.message(),
+        "saves": saved_names(project, verdict),
+        "commands": commands.collect::<Value>(),
+        "matches": matches.collect::<Value>(),
+    })
+}
+
+fn show_verdict(project: &Project, config: &Config, verdict: &Verdict) {
     say!("{}", verdict.action());
-    verdict.message().iter().for_each(|message| say!("{message}"));
+    if let Some(message) = verdict.message() {
+        say!("{message}");
+    }
+    let saved = saved_names(project, verdict);
     if !saved.is_empty() {
         say!("It would first save, for `harnesskit undo`: {}", text::few(&saved));
     } else if verdict.footprint.reach != Reach::Nothing
         && verdict.action() != Action::Block
-        && is_on(&config)
+        && is_on(config)
     {
         if Whereabouts::of(project).is_too_wide {
             say!(
@@ -83,15 +110,25 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
             say!("It may write, so a checkpoint of your files would come first.");
         }
     }
+}
+
+fn show_commands(project: &Project, commands: &[Command]) {
     say!("\nRead as:");
     for command in commands.iter().take(MAX_SHOWN) {
-        let place =
-            Some(place(project, command)).filter(|it| it != ".").map(|it| format!("   (in {it})"));
-        say!("  {}{}", text::one_line(&command.to_string(), 160), place.unwrap_or_default());
+        let line = text::one_line(&command.to_string(), 160);
+        match place(project, command).as_str() {
+            "." => say!("  {line}"),
+            place => say!("  {line}   (in {place})"),
+        }
     }
-    output::more(commands.len(), MAX_SHOWN).iter().for_each(|more| say!("  {more}"));
-    say!("{}", if verdict.findings.is_empty() { "\nNo rule matched." } else { "\nMatched:" });
-    for finding in verdict.findings.iter().take(MAX_SHOWN) {
+    if let Some(more) = output::more(commands.len(), MAX_SHOWN) {
+        say!("  {more}");
+    }
+}
+
+fn show_findings(project: &Project, findings: &[Finding]) {
+    say!("{}", if findings.is_empty() { "\nNo rule matched." } else { "\nMatched:" });
+    for finding in findings.iter().take(MAX_SHOWN) {
         say!(
             "  {}: {}, set by {}\n    {}",
             finding.rule,
@@ -99,16 +136,18 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
             config_source(project, finding.source),
             text::one_line(&finding.loss(), 400)
         );
-        exception(project, finding).iter().for_each(|exception| say!("    Lifted by {exception}"));
+        if let Some(exception) = exception(project, finding) {
+            say!("    Lifted by {exception}");
+        }
     }
-    Ok(ExitCode::SUCCESS)
 }
 
 fn place(project: &Project, command: &Command) -> String {
     match command.place {
-        Place::Local => Some(project.name(command.cwd.to_string().as_ref()))
-            .filter(|it| !it.is_empty())
-            .unwrap_or(".".into()),
+        Place::Local => {
+            let folder = project.name(command.cwd.to_string().as_ref());
+            if folder.is_empty() { ".".into() } else { folder }
+        }
         Place::Remote => "another machine or a container".into(),
         Place::Throwaway => "a throw-away container".into(),
     }

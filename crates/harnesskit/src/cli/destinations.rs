@@ -48,7 +48,7 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
                 destinations::approved(project)?.contains_key(&name),
                 "you have not approved {name}; `harnesskit destinations` lists those that you have"
             );
-            destinations::update(project, |all| all.retain(|it, _| *it != name))?;
+            destinations::update(project, |all| all.retain(|known, _| *known != name))?;
         }
         Some(Action::Forget { name: None, .. }) => {
             destinations::update(project, |all| all.clear())?
@@ -74,7 +74,8 @@ fn as_stored(name: &str) -> Result<String> {
 }
 
 fn list(project: &Project, as_json: bool) -> Result<ExitCode> {
-    let (approved, config) = (destinations::approved(project)?, project.config());
+    let approved = destinations::approved(project)?;
+    let config = project.config();
     let configured: Vec<&str> = config.destinations().collect();
     if as_json {
         let rows = approved.iter().map(|(name, time)| json!({"name": name, "time": time}));

@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use harnesskit_base::files::FileError;
+use harnesskit_base::text;
 use harnesskit_project::Project;
 use harnesskit_project::detect::{self, Package};
 use serde_json::json;
@@ -20,11 +21,9 @@ pub(super) struct Options {
 }
 
 pub(super) fn run(here: &Project, options: &Options) -> Result<ExitCode> {
-    ensure!(
-        options.dir.as_ref().is_none_or(|dir| dir.is_dir()),
-        "{} is not a folder",
-        options.dir.clone().unwrap_or_default().display()
-    );
+    if let Some(dir) = &options.dir {
+        ensure!(dir.is_dir(), "{} is not a folder", dir.display());
+    }
     let project = options.dir.as_deref().map_or_else(|| here.clone(), Project::find);
     let folder = if options.dir.is_some() { &project.cwd } else { &project.root };
     let (packages, unread) = detect::all(&project, &output::config(&project), folder);
@@ -57,22 +56,23 @@ pub(super) fn show(project: &Project, packages: &[Package], unread: &[FileError]
             ("format", package.formatter),
             ("dev", None),
         ];
-        let row = |(job, tool): (&str, Option<&str>)| {
-            let origin =
-                if package.overridden.contains(job) { Some("from the config") } else { tool };
-            let command =
-                package.commands.get(job).map(|it| harnesskit_base::text::one_line(it, 120));
-            let command = command
-                .or((job == "test" || job == "lint" || origin.is_some()).then(|| "none".into()))?;
-            Some([
-                format!("  {job}"),
-                command,
-                origin.map(|it| format!("({it})")).unwrap_or_default(),
-            ])
-        };
-        output::table(&tools.into_iter().filter_map(row).collect::<Vec<_>>());
+        let rows: Vec<[String; 3]> =
+            tools.into_iter().filter_map(|(job, tool)| job_row(package, job, tool)).collect();
+        output::table(&rows);
     }
-    unread.iter().for_each(|error| {
-        output::warn(&format!("harnesskit: could not read {}", error.relative_to(&project.root)))
-    });
+    for error in unread {
+        output::unreadable(project, error);
+    }
+}
+
+/// The job, its command, and where that comes from. `None` for a job that nobody would miss.
+fn job_row(package: &Package, job: &str, tool: Option<&str>) -> Option<[String; 3]> {
+    let origin = if package.overridden.contains(job) { Some("from the config") } else { tool };
+    let command = match package.commands.get(job) {
+        Some(command) => text::one_line(command, 120),
+        None if job == "test" || job == "lint" || origin.is_some() => "none".into(),
+        None => return None,
+    };
+    let origin = origin.map_or_else(String::new, |origin| format!("({origin})"));
+    Some([format!("  {job}"), command, origin])
 }

@@ -6,8 +6,8 @@ use anyhow::Result;
 use harnesskit_base::text;
 use harnesskit_insights::cost::{self, Waste};
 use harnesskit_insights::lessons::{Backtest, Lesson};
-use harnesskit_insights::proposals;
 use harnesskit_insights::proposals::decisions::{self, Outcome};
+use harnesskit_insights::proposals::{self, Identity};
 use harnesskit_insights::sessions::{OpenFailure, Unfinished};
 use harnesskit_project::Project;
 use serde_json::{Value, json};
@@ -35,10 +35,8 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
     let pending = history.propose(project, &config);
     history.skipped.extend(pending::write(project, &pending).err());
     let skipped = output::skipped(project, &history.skipped);
-    let (outcomes, needed) = (
-        decisions::outcomes(&history.decisions, &history.sessions),
-        proposals::sessions_needed(&config),
-    );
+    let outcomes = decisions::outcomes(&history.decisions, &history.sessions);
+    let needed = proposals::sessions_needed(&config);
     let backtest = options.backtest.then(|| {
         let recommender = Recommender::new(project, &config);
         Backtest::of(&history.sessions, |lesson| recommender.allows(&lesson.repaired_command()))
@@ -48,12 +46,15 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
     let open = Unfinished::read(project, None).unwrap_or_default().failures;
     if options.report.json {
         let mut all = json!(history.analysis);
-        all["lessons"] = history.analysis.lessons.iter().map(described_lesson).collect();
-        all["proposals"] = pending.iter().map(|waiting| described(project, waiting)).collect();
-        (all["allSessions"], all["openFailures"]) = (json!(history.sessions.len()), json!(open));
-        (all["cost"], all["waste"]) = (json!(cost.figures()), json!(waste));
-        (all["sessionsNeeded"], all["outcomes"], all["skipped"]) =
-            (json!(needed), json!(outcomes), json!(skipped));
+        all["lessons"] = history.analysis.lessons.iter().map(lesson_json).collect();
+        all["proposals"] = pending.iter().map(|waiting| proposal_json(project, waiting)).collect();
+        all["allSessions"] = json!(history.sessions.len());
+        all["openFailures"] = json!(open);
+        all["cost"] = json!(cost.figures());
+        all["waste"] = json!(waste);
+        all["sessionsNeeded"] = json!(needed);
+        all["outcomes"] = json!(outcomes);
+        all["skipped"] = json!(skipped);
         if let Some(backtest) = backtest {
             all["backtest"] = json!(backtest);
         }
@@ -71,13 +72,10 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
         show_open(&open);
         show_waste(&waste);
     }
-    if !outcomes.is_empty() {
-        say!("\nApplied earlier:");
-        for applied in &outcomes {
-            say!("  {}  {}\n           {}", applied.id, applied.summary, outcome(applied));
-        }
+    show_outcomes(&outcomes);
+    for waiting in &pending {
+        show_proposal(project, waiting);
     }
-    pending.iter().for_each(|waiting| present(project, waiting));
     if history.sessions.len() < needed {
         say!(
             "\nUnder the {} preset, proposals from sessions start after {needed} of them.",
@@ -92,7 +90,7 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn described_lesson(lesson: &Lesson) -> Value {
+fn lesson_json(lesson: &Lesson) -> Value {
     json!({
         "failure": lesson.failure,
         "repair": lesson.repair,
@@ -103,38 +101,39 @@ fn described_lesson(lesson: &Lesson) -> Value {
     })
 }
 
-pub(super) fn described(project: &Project, pending: &Pending) -> Value {
+pub(super) fn proposal_json(project: &Project, pending: &Pending) -> Value {
     let mut json = json!(pending.proposal.identity);
-    (json["reason"], json["diff"]) = (json!(pending.proposal.reason), json!(pending.diff(project)));
+    json["reason"] = json!(pending.proposal.reason);
+    json["diff"] = json!(pending.diff(project));
     json
 }
 
-pub(super) fn present(project: &Project, pending: &Pending) {
-    let (it, reason) = (&pending.proposal.identity, &pending.proposal.reason);
-    say!(
-        "\n{}  {} ({})\n{reason}\n{}",
-        it.id,
-        it.summary,
-        it.kind,
-        pending.diff(project).trim_end()
-    );
+pub(super) fn show_proposal(project: &Project, pending: &Pending) {
+    let Identity { id, summary, kind, .. } = &pending.proposal.identity;
+    let reason = &pending.proposal.reason;
+    say!("\n{id}  {summary} ({kind})\n{reason}\n{}", pending.diff(project).trim_end());
 }
 
-pub(super) fn outcome(it: &Outcome) -> String {
-    let figures = format!(
-        "{} per session went from {} to {}, over {}",
-        it.measure,
-        it.before,
-        it.after,
-        text::count(it.sessions_since, "session")
-    );
-    match it.helped {
-        None => format!("Too early to tell, after {}.", text::count(it.sessions_since, "session")),
+/// Whether an applied proposal has helped.
+pub(super) fn describe_outcome(outcome: &Outcome) -> String {
+    let Outcome { id, measure, before, after, .. } = outcome;
+    let sessions = text::count(outcome.sessions_since, "session");
+    let figures = format!("{measure} per session went from {before} to {after}, over {sessions}");
+    match outcome.helped {
+        None => format!("Too early to tell, after {sessions}."),
         Some(true) => format!("It helped: {figures}."),
-        Some(false) => format!(
-            "It has not helped: {figures}. `harnesskit apply {} --revert` takes it back.",
-            it.id
-        ),
+        Some(false) => {
+            format!("It has not helped: {figures}. `harnesskit apply {id} --revert` takes it back.")
+        }
+    }
+}
+
+fn show_outcomes(outcomes: &[Outcome]) {
+    if !outcomes.is_empty() {
+        say!("\nApplied earlier:");
+    }
+    for outcome in outcomes {
+        say!("  {}  {}\n           {}", outcome.id, outcome.summary, describe_outcome(outcome));
     }
 }
 
@@ -145,9 +144,8 @@ fn show_lessons(lessons: &[Lesson]) {
     say!("\nLessons, which Claude is given when the failure comes back:");
     let recurring: Vec<&Lesson> =
         lessons.iter().filter(|lesson| lesson.sessions > 1).take(MAX_ROWS).collect();
-    for lesson in &recurring {
-        let (times, sessions) = (lesson.occurrences, lesson.sessions);
-        say!("  {times}x in {sessions} sessions: {}\n    {}", lesson.failure, lesson.repair);
+    for Lesson { occurrences, sessions, failure, repair, .. } in &recurring {
+        say!("  {occurrences}x in {sessions} sessions: {failure}\n    {repair}");
     }
     match (recurring.len(), lessons.len() - recurring.len()) {
         (_, 0) => {}

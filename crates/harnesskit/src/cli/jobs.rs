@@ -44,33 +44,43 @@ pub(super) fn run(project: &Project, job: &str, options: &Options) -> Result<Exi
             paths.join(", ")
         );
     }
-    let mut code = 0;
+    let mut worst = 0;
     for package in &packages {
-        let tools = Toolbox::new(project, package);
-        let tree = if job == "test" { Tree::of(project) } else { None };
-        let left_out =
-            tree.iter().flat_map(|tree| suites::leaving_out(package, &tools.folder, tree));
-        let extra: Vec<String> = left_out.chain(options.args.iter().cloned()).collect();
-        let Some(invocation) = Invocation::of(package, job).map(|own| own.with(&extra)) else {
-            continue;
-        };
-        let shown = text::one_line(&invocation.to_string().replace("{file}", "."), 200);
-        output::warn(&format!("{}: {shown}", package.path));
-        let Some(mut command) = tools.command(&invocation, &[Path::new(".")]) else {
-            output::warn(&format!(
-                "harnesskit: the program for `{shown}` is not in this project or on PATH; install the project's dependencies"
-            ));
-            code = code.max(NOT_FOUND);
-            continue;
-        };
-        let status = command.status().with_context(|| format!("cannot start `{shown}`"))?;
-        // The next commit need not run the same tests on the same tree.
-        if let Some(tree) = tree.filter(|_| options.args.is_empty() || !status.success()) {
-            passes::note_own(project, package, &tree, status.success());
-        }
-        code = code.max(status.code().and_then(|code| u8::try_from(code).ok()).unwrap_or(1));
+        worst = worst.max(run_in(project, package, job, &options.args)?);
     }
-    Ok(ExitCode::from(code))
+    Ok(ExitCode::from(worst))
+}
+
+/// Runs one package's command for the job, and returns its exit code.
+fn run_in(project: &Project, package: &Package, job: &str, args: &[String]) -> Result<u8> {
+    let tools = Toolbox::new(project, package);
+    let tree = if job == "test" { Tree::of(project) } else { None };
+    let mut extra: Vec<String> = Vec::new();
+    if let Some(tree) = &tree {
+        extra.extend(suites::leaving_out(package, &tools.folder, tree));
+    }
+    extra.extend_from_slice(args);
+    let Some(invocation) = Invocation::of(package, job).map(|own| own.with(&extra)) else {
+        return Ok(0);
+    };
+    let shown = text::one_line(&invocation.to_string().replace("{file}", "."), 200);
+    output::warn(&format!("{}: {shown}", package.path));
+    let Some(mut command) = tools.command(&invocation, &[Path::new(".")]) else {
+        output::warn(&format!(
+            "harnesskit: the program for `{shown}` is not in this project or on PATH; install the project's dependencies"
+        ));
+        return Ok(NOT_FOUND);
+    };
+    let status = command.status().with_context(|| format!("cannot start `{shown}`"))?;
+    // The next commit need not run the same tests on the same tree. Arguments may have left
+    // tests out, so then only a failure counts.
+    if let Some(tree) = tree
+        && (args.is_empty() || !status.success())
+    {
+        passes::note_own(project, package, &tree, status.success());
+    }
+    // A program that was killed has no code.
+    Ok(status.code().and_then(|code| u8::try_from(code).ok()).unwrap_or(1))
 }
 
 /// The packages at or below `path`, or else the one around it.
@@ -79,22 +89,21 @@ fn chosen(project: &Project, job: &str, path: &Path) -> Vec<Package> {
     let mut packages =
         if path.is_dir() { detect::all(project, &config, path).0 } else { Vec::new() };
     if packages.is_empty() {
-        packages.extend(detect::owner(
-            project,
-            &config,
-            &if path.is_dir() { path.join("_") } else { path.to_owned() },
-        ));
+        // Only files have owners, so a folder is asked about by a made-up file in it.
+        let file = if path.is_dir() { path.join("_") } else { path.to_owned() };
+        packages.extend(detect::owner(project, &config, &file));
     }
     packages.retain(|package| package.commands.contains_key(job));
-    // A workspace's own command covers its members.
-    let covers = |outer: &Package, inner: &Package| {
-        let is_above = outer.path != inner.path
-            && (outer.path == "." || Path::new(&inner.path).starts_with(&outer.path));
-        is_above && outer.package_manager == inner.package_manager && outer.runs_members
-    };
     packages
         .iter()
         .filter(|inner| !packages.iter().any(|outer| covers(outer, inner)))
         .cloned()
         .collect()
+}
+
+/// Whether `outer` is a workspace whose own command runs its member `inner` too.
+fn covers(outer: &Package, inner: &Package) -> bool {
+    let is_above = outer.path != inner.path
+        && (outer.path == "." || Path::new(&inner.path).starts_with(&outer.path));
+    is_above && outer.package_manager == inner.package_manager && outer.runs_members
 }

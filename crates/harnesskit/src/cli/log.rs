@@ -1,7 +1,6 @@
 //! `harnesskit log`
 
-use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
 
@@ -40,119 +39,165 @@ pub(super) struct Options {
     report: Report,
 }
 
+/// Which records are shown.
+struct Filter {
+    rule: Option<String>,
+    only_failed: bool,
+    fingerprint: Option<String>,
+    since: Option<Time>,
+    until: Option<Time>,
+}
+
+impl Filter {
+    fn new(project: &Project, options: &Options) -> Result<Self> {
+        let fingerprint =
+            options.failure.as_deref().map(|id| fingerprint(project, id)).transpose()?;
+        let rule = match options.rule.as_deref() {
+            // The log names it like a rule, though it is none.
+            Some("snapshot") | None => options.rule.clone(),
+            Some(given) => Some(super::rules::named(&project.config(), given)?),
+        };
+        let Options { failed, since, until, .. } = *options;
+        Ok(Self { rule, only_failed: failed, fingerprint, since, until })
+    }
+
+    fn is_set(&self) -> bool {
+        self.rule.is_some()
+            || self.only_failed
+            || self.fingerprint.is_some()
+            || self.since.is_some()
+            || self.until.is_some()
+    }
+
+    fn accepts(&self, record: &Record) -> bool {
+        let time = Time::from(record.time);
+        self.rule.as_ref().is_none_or(|rule| record.rules.contains(rule))
+            && (!self.only_failed || record.has_failed())
+            && (self.fingerprint.is_none() || fingerprint_of(record) == self.fingerprint)
+            && self.since.is_none_or(|since| time >= since)
+            && self.until.is_none_or(|until| time < until)
+    }
+}
+
 pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
-    let Options { rule, failed, since, until, .. } = options;
-    let failure = options.failure.as_deref().map(|id| fingerprint(project, id)).transpose()?;
-    let rule = rule
-        .as_deref()
-        .filter(|it| *it != "snapshot")
-        .map(|it| super::rules::named(&project.config(), it))
-        .transpose()?
-        .or(rule.clone());
-    let is_search = rule.is_some() || *failed || failure.is_some() || since.or(*until).is_some();
+    let filter = Filter::new(project, options)?;
     let mut all = log::all(project).into_iter().map(|(_, file)| file);
     let files = match &options.session {
         Some(id) => vec![named(project, id)?],
-        None if is_search => all.collect(),
+        None if filter.is_set() => all.collect(),
         None => Vec::from_iter(all.next_back()),
     };
-    let is_wanted = |record: &Record| {
-        let time = Time::from(record.time);
-        rule.as_ref().is_none_or(|rule| record.rules.contains(rule))
-            && (!failed || record.has_failed())
-            && failure.as_ref().is_none_or(|it| fingerprint_of(record).as_ref() == Some(it))
-            && since.is_none_or(|since| time >= since)
-            && until.is_none_or(|until| time < until)
-    };
-    let (mut heading, losses) = (String::new(), losses(project));
+    let losses = losses(project);
+    let mut last_heading = None;
     for file in &files {
-        let damaged = log::read(file, |record, line| match options.report.json {
-            _ if !is_wanted(&record) => {}
-            true => {
-                let line = match (loss_in(&record, &losses), line.strip_suffix('}')) {
-                    (Some(step), Some(fields)) => &format!("{fields},\"loss\":\"{}\"}}", step.id),
-                    _ => line,
-                };
-                let _ = writeln!(std::io::stdout(), "{line}");
+        read(project, file, |record, line| {
+            if !filter.accepts(&record) {
+                return;
             }
-            false => {
-                let own = format!(
-                    "Session {}, {}",
-                    text::one_line(&record.session_id, 80),
-                    when::local_of(record.time, "%F")
-                );
-                if std::mem::replace(&mut heading, own) != heading {
-                    say!("{heading}");
-                }
-                say!("{}  {}", when::local_of(record.time, "%T"), describe(&record));
-                if let Some(step) = loss_in(&record, &losses) {
-                    let deeds = words::deeds(step, &|path| project.name(path));
-                    let back = if step.is_undone { "has brought" } else { "brings" };
-                    say!(
-                        "          loss    it {deeds}; `harnesskit undo {}` {back} that back",
-                        step.id
-                    );
-                }
+            let loss = loss_of(&record, &losses);
+            if options.report.json {
+                print_json(line, loss);
+            } else {
+                show_heading(&record, &mut last_heading);
+                show(project, &record, loss);
             }
         });
-        match damaged {
-            Ok(0) => {}
-            Ok(lines) => output::warn(&format!(
-                "harnesskit: skipped {} in {}",
-                text::count(lines, "damaged line"),
-                project.name(file)
-            )),
-            Err(error) => drop(output::skipped(project, &[error])),
-        }
     }
-    match files.first() {
-        None if project.is_set_up() => output::warn("No session has been logged here yet."),
-        None => output::warn("Nothing is logged here until you run `harnesskit init`."),
-        Some(_) if heading.is_empty() && !options.report.json => output::warn("No record matches."),
-        Some(_) => {}
+    if files.is_empty() && project.is_set_up() {
+        output::warn("No session has been logged here yet.");
+    } else if files.is_empty() {
+        output::warn("Nothing is logged here until you run `harnesskit init`.");
+    } else if last_heading.is_none() && !options.report.json {
+        output::warn("No record matches.");
     }
     Ok(ExitCode::SUCCESS)
 }
 
-/// The steps that have lost work.
-fn losses(project: &Project) -> Vec<Step> {
-    let timeline = Timeline::of(&Whereabouts::of(project).home(), Access::Read, PATIENCE);
-    let mut steps = timeline.ok().flatten().map(|timeline| timeline.steps()).unwrap_or_default();
-    steps.retain(|step| step.is_loss);
-    steps
+/// Gives `each` every record with its line, and warns of what cannot be read.
+fn read(project: &Project, file: &Path, each: impl FnMut(Record, &str)) {
+    match log::read(file, each) {
+        Ok(0) => {}
+        Ok(damaged) => output::warn(&format!(
+            "harnesskit: skipped {} in {}",
+            text::count(damaged, "damaged line"),
+            project.name(file)
+        )),
+        Err(error) => {
+            output::skipped(project, &[error]);
+        }
+    }
 }
 
-/// The loss of the call that a record is about. It is found as the record is written.
-fn loss_in<'a>(record: &Record, losses: &'a [Step]) -> Option<&'a Step> {
-    let logged = Time::from(record.time) + Duration::from_millis(1);
-    let label = || {
-        [&record.tool, &record.path].into_iter().flatten().cloned().collect::<Vec<_>>().join(" ")
-    };
-    losses.iter().filter(|_| record.kind == RecordKind::Tool).find(|step| {
+/// Prints the line as it was logged, with the id of its loss as one more field.
+fn print_json(line: &str, loss: Option<&Step>) {
+    match (loss, line.strip_suffix('}')) {
+        (Some(step), Some(fields)) => {
+            output::raw(format!("{fields},\"loss\":\"{}\"}}\n", step.id).as_bytes());
+        }
+        _ => output::raw(format!("{line}\n").as_bytes()),
+    }
+}
+
+/// Names the record's session and day, unless the `last` heading has done that.
+fn show_heading(record: &Record, last: &mut Option<String>) {
+    let session = text::one_line(&record.session_id, 80);
+    let heading = format!("Session {session}, {}", when::local_of(record.time, "%F"));
+    if last.as_ref() != Some(&heading) {
+        say!("{heading}");
+        *last = Some(heading);
+    }
+}
+
+fn show(project: &Project, record: &Record, loss: Option<&Step>) {
+    say!("{}  {}", when::local_of(record.time, "%T"), describe(record));
+    if let Some(step) = loss {
+        let deeds = words::deeds(step, &|path| project.name(path));
+        let back = if step.is_undone { "has brought" } else { "brings" };
+        say!("          loss    it {deeds}; `harnesskit undo {}` {back} that back", step.id);
+    }
+}
+
+/// The steps that have lost work. The log is worth showing even if they cannot be read.
+fn losses(project: &Project) -> Vec<Step> {
+    let home = Whereabouts::of(project).home();
+    let Ok(Some(timeline)) = Timeline::of(&home, Access::Read, PATIENCE) else { return Vec::new() };
+    timeline.steps().into_iter().filter(|step| step.is_loss).collect()
+}
+
+/// The loss of the call that a record is about. The record was written while that step was open.
+fn loss_of<'a>(record: &Record, losses: &'a [Step]) -> Option<&'a Step> {
+    /// The log's times are cut off at this precision.
+    const PRECISION: Duration = Duration::from_millis(1);
+    if record.kind != RecordKind::Tool {
+        return None;
+    }
+    let logged = Time::from(record.time) + PRECISION;
+    losses.iter().find(|step| {
         step.session.as_ref() == Some(&record.session_id)
-            && (step.time..=step.place() + Duration::from_millis(1)).contains(&logged)
-            && step.command == record.command.clone().unwrap_or_else(label)
+            && (step.time..=step.place() + PRECISION).contains(&logged)
+            && step.command == super::describe::call(record)
     })
 }
 
 fn fingerprint(project: &Project, id: &str) -> Result<String> {
-    let failure =
-        FailureLedger::read(project)?.all().into_iter().find(|it| it.id.eq_ignore_ascii_case(id));
-    Ok(failure
-        .with_context(|| {
-            format!("there is no failure {id:?}; .harnesskit/failures.json lists them")
-        })?
-        .fingerprint)
+    let failures = FailureLedger::read(project)?.all();
+    let failure = failures.into_iter().find(|failure| failure.id.eq_ignore_ascii_case(id));
+    let failure = failure.with_context(|| {
+        format!("there is no failure {id:?}; .harnesskit/failures.json lists them")
+    })?;
+    Ok(failure.fingerprint)
 }
 
+/// The log of the session whose id is `id`, or starts so.
 fn named(project: &Project, id: &str) -> Result<PathBuf> {
     let exact = log::file(project, id);
-    let starts = |file: &PathBuf| {
-        file.file_name().is_some_and(|name| name.to_string_lossy().starts_with(id))
-    };
-    match &log::all(project).into_iter().map(|(_, file)| file).filter(starts).collect::<Vec<_>>()[..]
-    {
-        _ if exact.is_file() => Ok(exact),
+    if exact.is_file() {
+        return Ok(exact);
+    }
+    let mut files: Vec<PathBuf> = log::all(project).into_iter().map(|(_, file)| file).collect();
+    files
+        .retain(|file| file.file_name().is_some_and(|name| name.to_string_lossy().starts_with(id)));
+    match &files[..] {
         [only] => Ok(only.clone()),
         [] => bail!("no session {id:?} is logged here; the logs are in .harnesskit/sessions"),
         several => bail!("{} sessions start with {id:?}; give more of the id", several.len()),
@@ -166,41 +211,45 @@ fn describe(record: &Record) -> String {
         (RecordKind::Edit, _) => return describe_edits(record),
         (RecordKind::Skill, _) => "skill",
         (RecordKind::Check, _) => "slow",
-        (RecordKind::Tests, _)
-            if record.test_result.as_ref().is_some_and(|it| it.passed == Some(false)) =>
-        {
-            "failed"
-        }
-        (RecordKind::Tests, _)
-            if record.test_result.as_ref().is_some_and(|it| it.passed.is_none()) =>
-        {
-            "ran"
-        }
-        (RecordKind::Tests, _) => "passed",
+        (RecordKind::Tests, _) => match record.test_result.as_ref().map(|result| result.passed) {
+            Some(Some(false)) => "failed",
+            Some(None) => "ran",
+            Some(Some(true)) | None => "passed",
+        },
         (_, Some(action)) => action.name(),
         _ if record.has_failed() => "failed",
         _ => "ok",
     };
+    let tool = record.tool.as_deref().unwrap_or("");
     let subject = record.command.as_ref().or(record.path.as_ref()).or(record.name.as_ref());
-    let cause =
-        record.error.clone().or((!record.rules.is_empty()).then(|| record.rules.join(", ")));
-    let cause = cause
-        .or(record.exit_code.map(|code| format!("exit code {code}")))
-        .map(|it| format!("  [{it}]"));
-    let tool = record.tool.as_deref().unwrap_or_default();
-    format!(
-        "{outcome:6}  {}{}",
-        text::one_line(&format!("{tool} {}", subject.map_or("", String::as_str)), 110),
-        cause.unwrap_or_default()
-    )
+    let call = text::one_line(&format!("{tool} {}", subject.map_or("", String::as_str)), 110);
+    match cause(record) {
+        Some(cause) => format!("{outcome:6}  {call}  [{cause}]"),
+        None => format!("{outcome:6}  {call}"),
+    }
+}
+
+/// Why the call failed, or which rules judged it.
+fn cause(record: &Record) -> Option<String> {
+    if record.error.is_some() {
+        record.error.clone()
+    } else if !record.rules.is_empty() {
+        Some(record.rules.join(", "))
+    } else {
+        record.exit_code.map(|code| format!("exit code {code}"))
+    }
 }
 
 fn describe_edits(record: &Record) -> String {
     let edited: Vec<&String> =
-        record.changed.iter().filter(|it| !record.deleted.contains(it)).collect();
-    match (text::few(&edited), text::few(&record.deleted)) {
-        (edited, deleted) if deleted.is_empty() => format!("edited  {edited}"),
-        (edited, deleted) if edited.is_empty() => format!("deleted {deleted}"),
-        (edited, deleted) => format!("edited  {edited}; deleted {deleted}"),
+        record.changed.iter().filter(|path| !record.deleted.contains(path)).collect();
+    let edited = text::few(&edited);
+    let deleted = text::few(&record.deleted);
+    if deleted.is_empty() {
+        format!("edited  {edited}")
+    } else if edited.is_empty() {
+        format!("deleted {deleted}")
+    } else {
+        format!("edited  {edited}; deleted {deleted}")
     }
 }

@@ -1,51 +1,46 @@
 //! The `harnesskit` command line.
+//!
+//! A command parses its options, calls the crates that do the work, and words the result. Each has
+//! a file or a folder of its name here; `jobs` has `test`, `lint`, `typecheck` and `dev`, and `undo`
+//! has `redo` too. What several commands use is in `shared`, and `scope` is the `--scope` option.
 
 mod allow;
 mod apply;
 mod audit;
 mod bisect;
 mod check;
-mod consent;
-mod day;
-mod describe;
 mod destinations;
 mod detect;
-mod diffs;
+mod diff;
 mod doctor;
 mod export;
 mod feature;
-mod feature_evidence;
-mod feature_merge;
-mod help;
-mod history;
 mod init;
 mod insights;
 mod jobs;
 mod log;
-mod output;
-mod pager;
-mod pending;
-mod project_history;
-mod prompt;
 mod replay;
 mod report;
 mod review;
-mod rule_checks;
 mod rules;
-mod sandbox;
 mod scope;
+mod shared;
 mod status;
+mod timeline;
 mod undo;
 mod uninstall;
-mod when;
 
-use std::io::Write;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use harnesskit_project::Project;
 use output::Report;
+use shared::{
+    changes, consent, costs, describe, help, history, output, pager, paths, pending,
+    project_history, prompt, rule_checks, sandbox, turn_view, when,
+};
 
 use crate::timeline::killed_bisect;
 
@@ -76,9 +71,9 @@ enum Command {
     /// Sum up the set-up and the project on one screen
     Status(Report),
     /// List your prompts, and the steps that each has led to
-    Timeline(history::timeline::Options),
+    Timeline(timeline::Options),
     /// Show what a turn or a step has changed
-    Diff(history::diff::Options),
+    Diff(diff::Options),
     /// Take back a loss, a step, a turn, or all since
     Undo(undo::Options),
     /// Take back the latest undo
@@ -111,7 +106,7 @@ enum Command {
         shell: clap_complete::Shell,
     },
     /// Write the man pages into a folder
-    Man { folder: std::path::PathBuf },
+    Man { folder: PathBuf },
 }
 
 #[derive(Subcommand)]
@@ -165,8 +160,8 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Log(options) => log::run(project, &options),
         Command::Undo(options) => undo::run(project, &options),
         Command::Redo(options) => undo::redo(project, &options),
-        Command::Timeline(options) => history::timeline::run(project, &options),
-        Command::Diff(options) => history::diff::run(project, &options),
+        Command::Timeline(options) => timeline::run(project, &options),
+        Command::Diff(options) => diff::run(project, &options),
         Command::Bisect(options) => bisect::run(project, &options),
         Command::Review(options) => review::run(project, &options),
         Command::Feature(options) => feature::run(project, &options),
@@ -179,19 +174,22 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Command::command(), "harnesskit", &mut script);
-            let _ = std::io::stdout().write_all(&script);
+            output::raw(&script);
             Ok(ExitCode::SUCCESS)
         }
         Command::Man { folder } => {
-            let written = std::fs::create_dir_all(&folder)
-                .and_then(|()| clap_mangen::generate_to(Command::command(), &folder));
-            written
-                .map(|()| ExitCode::SUCCESS)
-                .with_context(|| format!("cannot write into {}", folder.display()))
+            write_man_pages(&folder)
+                .with_context(|| format!("cannot write into {}", folder.display()))?;
+            Ok(ExitCode::SUCCESS)
         }
         Command::Job(Job::Test(options)) => jobs::run(project, "test", &options),
         Command::Job(Job::Lint(options)) => jobs::run(project, "lint", &options),
         Command::Job(Job::Typecheck(options)) => jobs::run(project, "typecheck", &options),
         Command::Job(Job::Dev(options)) => jobs::run(project, "dev", &options),
     }
+}
+
+fn write_man_pages(folder: &Path) -> std::io::Result<()> {
+    std::fs::create_dir_all(folder)?;
+    clap_mangen::generate_to(Command::command(), folder)
 }

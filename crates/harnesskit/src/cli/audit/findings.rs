@@ -15,64 +15,76 @@ const AXES: [(Axis, &str); 5] = [
 ];
 /// Of each kind that is not serious.
 const MAX_SHOWN: usize = 3;
+/// Of the programs, hosts or paths that one tool is allowed.
+const MAX_ALLOWED: usize = 8;
 
 pub(super) fn as_json(audit: &Audit) -> Value {
     let axes = AXES.map(|(axis, _)| json!({"axis": axis, "grade": audit.grade(axis)}));
     let (accepted, open): (Vec<&Finding>, Vec<&Finding>) =
-        audit.findings.iter().partition(|it| it.accepted.is_some());
+        audit.findings.iter().partition(|finding| finding.accepted.is_some());
     json!({"axes": axes, "allowed": audit.allowed(), "findings": open, "accepted": accepted})
 }
 
 pub(super) fn show(audit: &Audit, all: bool) {
-    let files: Vec<&str> = audit.settings.sources.iter().map(|it| it.name.as_str()).collect();
+    show_allowed(audit);
+    let open: Vec<&Finding> = audit.open().collect();
+    for (axis, title) in AXES {
+        say!("\n{}  {title}", audit.grade(axis));
+        for group in open.chunk_by(|a, b| a.kind == b.kind && a.severity == b.severity) {
+            if group[0].axis == axis {
+                let is_whole = all || group[0].severity == Severity::Serious;
+                show_group(group, if is_whole { usize::MAX } else { MAX_SHOWN });
+            }
+        }
+    }
+    show_totals(audit, &open);
+}
+
+fn show_allowed(audit: &Audit) {
+    let files: Vec<&str> = audit.settings.sources.iter().map(|file| file.name.as_str()).collect();
     say!(
         "{} in {}",
         text::count(audit.settings.entries.len(), "permission rule"),
         if files.is_empty() { "no readable settings file".into() } else { files.join(", ") }
     );
-    for (tool, what) in audit.allowed() {
-        let more = output::more(what.len(), 8).map(|more| format!(" {more}"));
-        say!(
-            "  {tool} allows {}{}",
-            what[..what.len().min(8)].join(", "),
-            more.unwrap_or_default()
-        );
-    }
-    let open: Vec<&Finding> = audit.open().collect();
-    for (axis, title) in AXES {
-        say!("\n{}  {title}", audit.grade(axis));
-        for group in open
-            .chunk_by(|a, b| (a.kind, a.severity) == (b.kind, b.severity))
-            .filter(|it| it[0].axis == axis)
-        {
-            let most =
-                if all || group[0].severity == Severity::Serious { usize::MAX } else { MAX_SHOWN };
-            say!(
-                "   {} ({}, {})",
-                group[0].kind.name(),
-                group.len(),
-                json!(group[0].severity).as_str().unwrap_or_default()
-            );
-            for alike in group[..group.len().min(most)]
-                .chunk_by(|a, b| (&a.message, &a.fix) == (&b.message, &b.fix))
-            {
-                for it in alike {
-                    let entry = Some(text::clip(&it.entry.replace('\n', " "), 70))
-                        .filter(|it| !it.is_empty())
-                        .map(|it| format!("{it}  in "));
-                    say!("     {}  {}{}", it.id, entry.unwrap_or_default(), it.file);
-                }
-                say!("       {} {}", alike[0].message, alike[0].fix);
-            }
-            output::more(group.len(), most)
-                .iter()
-                .for_each(|more| say!("     {more}; --all shows them"));
+    for (tool, allowed) in audit.allowed() {
+        let shown = allowed[..allowed.len().min(MAX_ALLOWED)].join(", ");
+        match output::more(allowed.len(), MAX_ALLOWED) {
+            Some(more) => say!("  {tool} allows {shown} {more}"),
+            None => say!("  {tool} allows {shown}"),
         }
     }
-    let count = |test: fn(&&Finding) -> bool| audit.open().filter(test).count();
+}
+
+/// Shows up to `most` findings of one kind and severity. Advice that they share is given once.
+fn show_group(group: &[&Finding], most: usize) {
+    let severity = match group[0].severity {
+        Severity::Serious => "serious",
+        Severity::Warning => "warning",
+        Severity::Note => "note",
+    };
+    say!("   {} ({}, {severity})", group[0].kind.name(), group.len());
+    let shown = &group[..group.len().min(most)];
+    for alike in shown.chunk_by(|a, b| a.message == b.message && a.fix == b.fix) {
+        for Finding { id, entry, file, .. } in alike {
+            let entry = text::clip(&entry.replace('\n', " "), 70);
+            if entry.is_empty() {
+                say!("     {id}  {file}");
+            } else {
+                say!("     {id}  {entry}  in {file}");
+            }
+        }
+        say!("       {} {}", alike[0].message, alike[0].fix);
+    }
+    if let Some(more) = output::more(group.len(), most) {
+        say!("     {more}; --all shows them");
+    }
+}
+
+fn show_totals(audit: &Audit, open: &[&Finding]) {
     let counts = [
-        (count(|it| it.severity == Severity::Serious), "serious"),
-        (count(|it| it.prunable), "that --prune mends"),
+        (open.iter().filter(|finding| finding.severity == Severity::Serious).count(), "serious"),
+        (open.iter().filter(|finding| finding.prunable).count(), "that --prune mends"),
         (audit.findings.len() - open.len(), "more accepted"),
     ];
     let shown = counts.iter().filter(|(count, _)| *count > 0);

@@ -14,10 +14,23 @@ use harnesskit_guard::Guard;
 use harnesskit_hook::Call;
 use harnesskit_project::Project;
 use harnesskit_project::config::{Action, Config};
+use harnesskit_shell::Start;
 
 use super::consent::Consent;
 use super::output;
 use crate::system_facts::{self, SystemFacts};
+
+/// Whether these lose anything depends on the day, but a standing approval of them does not.
+const DISCARDING_COMMANDS: &[&str] = &["git reset --hard", "git clean -f"];
+/// What these rules say of a command today may not hold tomorrow.
+const RULES_OF_THE_MOMENT: &[&str] = &[
+    "git_reset_hard",
+    "unsaved_delete",
+    "protected_branch",
+    "other_session",
+    "feature_unproven",
+    "unanalysed",
+];
 
 #[derive(clap::Args)]
 pub(super) struct Options {
@@ -52,30 +65,28 @@ pub(super) struct Options {
     consent: Consent,
 }
 
-pub(super) fn audit(project: &Project, config: &Config, ledger: AuditLedger) -> Audit {
-    let (facts, start) = (SystemFacts::new(project, None), system_facts::shell_start(project));
-    let conflict = |command: &str| {
-        facts.restart();
-        // Whether this loses anything depends on the day, and a standing approval does not.
-        if ["git reset --hard", "git clean -f"].iter().any(|it| command.starts_with(it)) {
-            return (config.action("git_reset_hard").0 != Action::Pass)
-                .then(|| "git_reset_hard".to_owned());
-        }
-        let verdict = Guard::new(&facts, config, &start).judge_call(&Call::shell(command));
-        let is_lasting = |rule: &&str| {
-            ![
-                "git_reset_hard",
-                "unsaved_delete",
-                "protected_branch",
-                "other_session",
-                "feature_unproven",
-                "unanalysed",
-            ]
-            .contains(rule)
-        };
-        verdict.rules().into_iter().find(is_lasting).map(str::to_owned)
-    };
-    Audit::run(project, config, ledger, &conflict)
+fn audit(project: &Project, config: &Config, ledger: AuditLedger) -> Audit {
+    let facts = SystemFacts::new(project, None);
+    let start = system_facts::shell_start(project);
+    Audit::run(project, config, ledger, &|command| {
+        conflicting_rule(&facts, config, &start, command)
+    })
+}
+
+/// The guard's rule that is there to catch a command which an allow rule approves.
+fn conflicting_rule(
+    facts: &SystemFacts,
+    config: &Config,
+    start: &Start,
+    command: &str,
+) -> Option<String> {
+    facts.restart();
+    if DISCARDING_COMMANDS.iter().any(|prefix| command.starts_with(prefix)) {
+        let (action, _) = config.action("git_reset_hard");
+        return (action != Action::Pass).then(|| "git_reset_hard".to_owned());
+    }
+    let verdict = Guard::new(facts, config, start).judge_call(&Call::shell(command));
+    verdict.rules().into_iter().find(|rule| !RULES_OF_THE_MOMENT.contains(rule)).map(str::to_owned)
 }
 
 pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
@@ -90,17 +101,25 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
         .map_err(|error| error.relative_to(&project.root))
         .context("the ledger cannot be read; mend it or delete it")?;
     let audit = audit(project, &project.config(), ledger);
-    if !options.check && !consent.dry_run {
-        output::skipped(project, audit.ledger.write(project).err().as_slice());
+    if !options.check
+        && !consent.dry_run
+        && let Err(error) = audit.ledger.write(project)
+    {
+        output::skipped(project, &[error]);
     }
-    match options.accept.as_ref().zip(options.why.as_ref()) {
-        Some((id, why)) => return reasons::accept(project, &audit, id, why, consent),
-        None if options.prune => return prune::run(project, &audit, options.narrow, consent),
-        None if options.ledger => reasons::show_ledger(&audit, consent.json),
-        None if consent.json => output::json(&findings::as_json(&audit)),
-        None => findings::show(&audit, options.all),
+    if let (Some(id), Some(why)) = (&options.accept, &options.why) {
+        return reasons::accept(project, &audit, id, why, consent);
     }
-    Ok(ExitCode::from(u8::from(
-        options.check && audit.open().any(|it| it.severity == Severity::Serious),
-    )))
+    if options.prune {
+        return prune::run(project, &audit, options.narrow, consent);
+    }
+    if options.ledger {
+        reasons::show_ledger(&audit, consent.json);
+    } else if consent.json {
+        output::json(&findings::as_json(&audit));
+    } else {
+        findings::show(&audit, options.all);
+    }
+    let has_serious = audit.open().any(|finding| finding.severity == Severity::Serious);
+    Ok(output::failure_if(options.check && has_serious))
 }

@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
-use harnesskit_audit::{Audit, Entry, Scope, ledger};
+use harnesskit_audit::{Audit, Entry, Scope, Settings, ledger};
 use harnesskit_base::text;
 use harnesskit_project::Project;
 use serde_json::{Value, json};
@@ -13,38 +13,48 @@ use crate::cli::output::{self, say};
 use crate::setup::plan::Plan;
 
 pub(super) fn show_ledger(audit: &Audit, as_json: bool) {
-    let described = |entry: &Entry| {
-        let id = ledger::rule_id(&audit.settings, entry);
-        let mut json = json!(audit.ledger.origin(&audit.settings, entry));
-        (json["reason"], json["id"], json["list"]) =
-            (json!(audit.ledger.reason(&id)), json!(id), json!(entry.list));
-        json
-    };
-    let all: Vec<Value> = audit.settings.entries.iter().map(described).collect();
+    let rules: Vec<Value> =
+        audit.settings.entries.iter().map(|entry| rule_json(audit, entry)).collect();
     if as_json {
-        return output::json(&json!({"rules": all}));
+        output::json(&json!({"rules": rules}));
+        return;
     }
-    for rule in &all {
-        let field =
-            |key: &str| rule[key].as_str().map(|it| text::clip(&it.replace('\n', " "), 100));
-        let [id, list, entry, file] =
-            ["id", "list", "entry", "file"].map(|key| field(key).unwrap_or_default());
-        let facts =
-            [("since", "since"), ("by", "by"), ("session", "in session"), ("command", "for")];
-        let known: Vec<String> = facts
-            .iter()
-            .filter_map(|(key, label)| Some(format!("{label} {}", field(key)?)))
-            .collect();
-        say!(
-            "{id}  {list:5} {entry}  in {file}\n            {}",
-            if known.is_empty() {
-                "unknown: older than the ledger".into()
-            } else {
-                known.join(", ")
-            }
-        );
-        rule["reason"]["why"].as_str().iter().for_each(|why| say!("            reason: {why}"));
+    for rule in &rules {
+        show_rule(rule);
     }
+}
+
+fn rule_json(audit: &Audit, entry: &Entry) -> Value {
+    let id = ledger::rule_id(&audit.settings, entry);
+    let mut json = json!(audit.ledger.origin(&audit.settings, entry));
+    json["reason"] = json!(audit.ledger.reason(&id));
+    json["id"] = json!(id);
+    json["list"] = json!(entry.list);
+    json
+}
+
+/// Shows what [`rule_json`] has made, so that both forms spell a time alike.
+fn show_rule(rule: &Value) {
+    let [id, list, entry, file] =
+        ["id", "list", "entry", "file"].map(|key| field(rule, key).unwrap_or_default());
+    let mut known = Vec::new();
+    for (key, label) in
+        [("since", "since"), ("by", "by"), ("session", "in session"), ("command", "for")]
+    {
+        if let Some(value) = field(rule, key) {
+            known.push(format!("{label} {value}"));
+        }
+    }
+    let origin =
+        if known.is_empty() { "unknown: older than the ledger".into() } else { known.join(", ") };
+    say!("{id}  {list:5} {entry}  in {file}\n            {origin}");
+    if let Some(why) = rule["reason"]["why"].as_str() {
+        say!("            reason: {why}");
+    }
+}
+
+fn field(rule: &Value, key: &str) -> Option<String> {
+    rule[key].as_str().map(|value| text::clip(&value.replace('\n', " "), 100))
 }
 
 pub(super) fn accept(
@@ -55,29 +65,39 @@ pub(super) fn accept(
     consent: Consent,
 ) -> Result<ExitCode> {
     ensure!(!why.trim().is_empty(), "--why needs a reason");
-    let (id, settings) = (&id.to_lowercase(), &audit.settings);
-    let finding = audit
-        .findings
-        .iter()
-        .find(|it| it.id == *id)
-        .map(|it| (it.file.clone(), format!("{} {}", it.kind.name(), it.entry)));
-    let rule = || {
-        settings
-            .entries
-            .iter()
-            .find(|it| ledger::rule_id(settings, it) == *id)
-            .map(|it| (settings.source(it).name.clone(), it.shown()))
-    };
-    let (file, about) = finding.or_else(rule).with_context(|| format!("no finding or rule has the id {id:?}; `harnesskit audit` and `audit --ledger` show them"))?;
+    let id = &id.to_lowercase();
+    let (file, about) = find(audit, id).with_context(|| {
+        format!(
+            "no finding or rule has the id {id:?}; `harnesskit audit` and `audit --ledger` show them"
+        )
+    })?;
     // What is said about a shared file is for the team and its CI.
-    let is_shared = !file.contains(".local.")
-        && !file.starts_with('~')
-        && settings.sources.iter().all(|it| it.name != file || it.scope == Scope::Project);
-    let (mut plan, path) = (Plan::default(), ledger::file(project, is_shared));
+    let is_shared = is_shared(&audit.settings, file);
+    let mut plan = Plan::default();
+    let path = ledger::file(project, is_shared);
     plan.edit(&path, |_| Ok(Some(audit.ledger.with_reason(project, is_shared, id, &about, why))));
     let applied = Consent { yes: true, ..consent }.review(project, &plan)?;
     if applied {
         plan.write()?;
     }
     Ok(consent.conclude(project, &plan, applied, json!({"id": id})))
+}
+
+/// The file of the finding or rule with this id, and a few words on it.
+fn find<'a>(audit: &'a Audit, id: &str) -> Option<(&'a str, String)> {
+    if let Some(finding) = audit.findings.iter().find(|finding| finding.id == id) {
+        return Some((&finding.file, format!("{} {}", finding.kind.name(), finding.entry)));
+    }
+    let settings = &audit.settings;
+    let entry = settings.entries.iter().find(|entry| ledger::rule_id(settings, entry) == id)?;
+    Some((&settings.source(entry).name, entry.shown()))
+}
+
+fn is_shared(settings: &Settings, file: &str) -> bool {
+    !file.contains(".local.")
+        && !file.starts_with('~')
+        && settings
+            .sources
+            .iter()
+            .all(|source| source.name != file || source.scope == Scope::Project)
 }

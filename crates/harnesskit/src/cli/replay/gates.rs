@@ -10,8 +10,7 @@ use harnesskit_project::config::{Config, Gate};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::cli::describe;
-use crate::cli::output::say;
+use crate::cli::{describe, output};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -22,6 +21,7 @@ struct Count<'a> {
     met: usize,
     /// Those before which the agent had edited its files, and had not run it since.
     not_run: usize,
+    /// The agent has edited its files, and has not run it since.
     #[serde(skip)]
     is_due: bool,
 }
@@ -39,20 +39,28 @@ impl<'a> Gates<'a> {
         }
     }
 
-    pub(super) fn take_in(&mut self, project: &Project, call: &Call) {
-        let line = call.command().filter(|_| !self.0.is_empty()).unwrap_or_default();
+    pub(super) fn add_call(&mut self, project: &Project, call: &Call) {
+        if self.0.is_empty() {
+            return;
+        }
+        let line = call.command().unwrap_or("");
         let script = test_line::read_in(line, &project.cwd);
         for count in &mut self.0 {
             let gate = count.gate;
             let mut edited =
                 call.edits().map(|(path, _)| spelling::for_shell(project.short(Path::new(path))));
-            count.is_due |= edited.any(|name| gate.covers(&name));
-            count.is_due &= !line.contains(gate.run.trim());
+            if edited.any(|name| gate.covers(&name)) {
+                count.is_due = true;
+            }
+            if line.contains(gate.run.trim()) {
+                count.is_due = false;
+            }
             let mut handovers =
                 script.commands.iter().filter_map(harnesskit_effects::git::handover);
             if handovers.any(|(handover, _)| gate.before.contains(&handover)) {
                 count.met += 1;
-                count.not_run += usize::from(std::mem::take(&mut count.is_due));
+                count.not_run += usize::from(count.is_due);
+                count.is_due = false;
             }
         }
     }
@@ -62,12 +70,12 @@ impl<'a> Gates<'a> {
     }
 
     pub(super) fn show(&self) {
-        for (index, Count { gate, met, not_run, .. }) in self.0.iter().enumerate() {
-            let title = if index == 0 { "\nGates, without the ends of turns:\n" } else { "" };
-            say!(
-                "{title}  {}  met by {met}, of which {not_run} came after edits with no run of it",
+        let lines = self.0.iter().map(|Count { gate, met, not_run, .. }| {
+            format!(
+                "{}  met by {met}, of which {not_run} came after edits with no run of it",
                 describe::gate(gate)
-            );
-        }
+            )
+        });
+        output::list("Gates, without the ends of turns", lines);
     }
 }

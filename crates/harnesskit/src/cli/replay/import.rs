@@ -4,18 +4,18 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use chrono::{DateTime, Utc};
-use harnesskit_base::files;
 use harnesskit_base::files::FileError;
+use harnesskit_base::{files, text};
 use harnesskit_hook::HookEvent;
 use harnesskit_hook::clients::claude::transcript::{self, Entry, Item};
-use harnesskit_insights::sessions::SummaryBuilder;
 use harnesskit_insights::sessions::history::HistoryWriter;
+use harnesskit_insights::sessions::{Summary, SummaryBuilder};
 use harnesskit_project::Project;
 use harnesskit_project::log::{Effects, Record, RecordKind};
 use serde::{Deserialize, Serialize};
 
-use super::costs::{self, MAX_WAITING, SessionCost};
 use super::verdicts::Judged;
+use crate::cli::costs::{self, MAX_WAITING, SessionCost};
 use crate::{record, system_facts};
 
 const VERSION: u32 = 1;
@@ -39,8 +39,18 @@ struct Session {
     has_calls: bool,
 }
 
+impl Session {
+    fn finish(self) -> Summary {
+        let mut summary = self.builder.finish();
+        // Only Claude Code's token counts are read.
+        summary.cost = summary.client.is_none().then(|| self.cost.finish(self.transcript_bytes));
+        summary
+    }
+}
+
 pub(super) struct Import<'a> {
     project: &'a Project,
+    /// The transcript that is being read.
     file: PathBuf,
     /// By id: each call without a result yet, and its effects.
     waiting: BTreeMap<String, (Record, Effects)>,
@@ -88,17 +98,26 @@ impl<'a> Import<'a> {
     }
 
     fn session_id(&self, entry: &Entry) -> String {
-        let named = || self.file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        entry.session_id.as_deref().map_or_else(named, |id| harnesskit_base::text::clip(id, 200))
+        match &entry.session_id {
+            Some(id) => text::clip(id, 200),
+            None => self.file.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
+        }
     }
 
     fn session(&mut self, id: String) -> &mut Session {
-        let builder = || SummaryBuilder::in_project(self.project.main_root());
-        self.sessions
-            .entry(id)
-            .or_insert_with(|| Session { builder: builder(), ..Session::default() })
+        self.sessions.entry(id).or_insert_with(|| Session {
+            builder: SummaryBuilder::in_project(self.project.main_root()),
+            ..Session::default()
+        })
     }
 
+    fn add_record(&mut self, record: Record) {
+        let session = self.session(record.session_id.clone());
+        session.builder.add(record);
+        session.has_calls = true;
+    }
+
+    /// Whether the entry's session is the first to have had this id.
     fn owns(&mut self, entry: &Entry, id: u64) -> bool {
         let session = self.session_id(entry);
         *self.owners.entry(id).or_insert_with(|| session.clone()) == session
@@ -114,23 +133,21 @@ impl<'a> Import<'a> {
         costs::time_of(entry).or_else(|| files::modified(&self.file)).unwrap_or_else(Utc::now)
     }
 
-    pub(super) fn call(&mut self, entry: &Entry, mut event: HookEvent, judged: Judged) {
-        let (project, time) = (judged.project, self.time(entry));
-        (event.session_id, event.agent_id) = (Some(self.session_id(entry)), entry.agent_id.clone());
-        let record_of = |kind| {
-            let mut record = record::of_call(&event, project, kind);
-            record.time = time;
-            record
-        };
+    pub(super) fn add_call(&mut self, entry: &Entry, mut event: HookEvent, judged: Judged) {
+        let project = judged.project;
+        let time = self.time(entry);
+        event.session_id = Some(self.session_id(entry));
+        event.agent_id = entry.agent_id.clone();
         if let Some((action, rule)) = judged.verdict {
-            let mut verdict = record_of(RecordKind::Verdict);
-            (verdict.action, verdict.rules) = (Some(action), vec![rule]);
+            let mut verdict = record::of_call(&event, project, RecordKind::Verdict);
+            verdict.time = time;
+            verdict.action = Some(action);
+            verdict.rules = vec![rule];
             verdict.verdict_for = verdict.tool_use_id.take();
-            let session = self.session(verdict.session_id.clone());
-            session.builder.add(verdict);
-            session.has_calls = true;
+            self.add_record(verdict);
         }
-        let mut record = record_of(RecordKind::Tool);
+        let mut record = record::of_call(&event, project, RecordKind::Tool);
+        record.time = time;
         if self.waiting.len() >= MAX_WAITING {
             self.waiting.clear();
         }
@@ -138,11 +155,13 @@ impl<'a> Import<'a> {
             let script = system_facts::read_call(&event.call, &system_facts::shell_start(project));
             record::add_effects(&mut record, &project.root, command, &script)
         });
-        self.waiting.extend(event.call.id.map(|id| (id, (record, effects))));
+        if let Some(id) = event.call.id {
+            self.waiting.insert(id, (record, effects));
+        }
     }
 
     /// Takes in a row's results and cost, after its calls. `root` is where the session started.
-    pub(super) fn rest_of(&mut self, entry: &Entry, root: &Path) {
+    pub(super) fn add_cost_and_results(&mut self, entry: &Entry, root: &Path) {
         let request = entry.usage.as_ref().and_then(|usage| usage.id.as_deref()).map(digest);
         let is_repeated =
             request.is_some_and(|id| !self.owns(entry, id) || self.taken.contains(&id));
@@ -154,14 +173,14 @@ impl<'a> Import<'a> {
         for item in &entry.items {
             let Item::Result { id, ok, output } = item else { continue };
             if *ok || !transcript::is_refusal(&output.text()) {
-                self.result(id, !ok, || Some(output.text()), root);
+                self.add_result(id, !ok, || Some(output.text()), root);
             }
             self.waiting.remove(id);
         }
     }
 
     /// Takes in how the call with this id has ended.
-    pub(super) fn result(
+    pub(super) fn add_result(
         &mut self,
         id: &str,
         failed: bool,
@@ -170,36 +189,28 @@ impl<'a> Import<'a> {
     ) {
         let Some((mut record, effects)) = self.waiting.remove(id) else { return };
         record::add_outcome(&mut record, root, &effects, failed, output);
-        let session = self.session(record.session_id.clone());
-        session.builder.add(record);
-        session.has_calls = true;
+        self.add_record(record);
     }
 
-    /// Returns the number of sessions that were new.
-    pub(super) fn finish(
-        self,
-        is_dry: bool,
-        unread: &mut Vec<FileError>,
-    ) -> Result<usize, FileError> {
-        let summary = |session: Session| {
-            let mut summary = session.builder.finish();
-            // Only Claude Code's token counts are read.
-            summary.cost =
-                summary.client.is_none().then(|| session.cost.finish(session.transcript_bytes));
-            summary
-        };
+    /// How many sessions have been read. Some may be in the history already.
+    pub(super) fn session_count(&self) -> usize {
+        self.sessions.values().filter(|session| session.has_calls).count()
+    }
+
+    /// Writes the summaries, and returns how many were new. Files that it leaves go into `unread`.
+    pub(super) fn write(self, unread: &mut Vec<FileError>) -> Result<usize, FileError> {
         let with_calls = self.sessions.into_values().filter(|session| session.has_calls);
-        let mut summaries: Vec<_> = with_calls.map(summary).collect();
+        let mut summaries: Vec<Summary> = with_calls.map(Session::finish).collect();
         summaries.sort_by_key(|summary| summary.started_at);
-        if is_dry {
-            return Ok(summaries.len());
-        }
         let mut owners = Owners { v: VERSION, ..Owners::default() };
         for (id, session) in self.owners {
             owners.sessions.entry(session).or_default().push(id);
         }
         let mut writer = HistoryWriter::new(self.project)?;
-        let new = summaries.into_iter().map(|summary| usize::from(writer.import(summary))).sum();
+        let mut new = 0;
+        for summary in summaries {
+            new += usize::from(writer.import(summary));
+        }
         unread.extend(writer.finish()?);
         let path = self.project.data(OWNERS);
         let json = serde_json::to_vec(&owners).map_err(|error| FileError::new(&path, error))?;

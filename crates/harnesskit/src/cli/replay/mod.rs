@@ -1,13 +1,15 @@
 //! `harnesskit replay`
+//!
+//! Each past call goes to `verdicts`, which judges it, to `gates`, which counts it, and with
+//! `--import` to `import`, which adds its session to the history.
 
-mod codex;
-pub(super) mod costs;
 mod gates;
 mod import;
-mod reader;
+mod tally;
 mod verdicts;
 
 use std::collections::HashSet;
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -18,11 +20,12 @@ use harnesskit_base::{files, text};
 use harnesskit_hook::clients::claude::transcript::{self, Entry, Item};
 use harnesskit_hook::clients::codex::transcript::Row;
 use harnesskit_hook::{HookEvent, Trigger};
+use harnesskit_insights::transcripts::{self, claude, codex};
 use harnesskit_project::Project;
 use import::Import;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::json;
-use verdicts::{Origin, Verdicts};
+use verdicts::{PastCall, StartFolder, Verdicts};
 
 use super::consent::Consent;
 use super::output::{self, say};
@@ -51,6 +54,7 @@ struct Replay<'a> {
     verdicts: Verdicts<'a>,
     gates: Gates<'a>,
     import: Option<Import<'a>>,
+    /// The digests of the ids of the calls so far.
     seen: HashSet<u64>,
 }
 
@@ -60,52 +64,39 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
         "there is no history to import into yet; run `harnesskit init` first"
     );
     crate::known_secrets::load_all(project);
-    options.paths.iter().try_for_each(|path| {
-        path.metadata().map(drop).map_err(|error| FileError::new(path, error))
-    })?;
-    let (tops, all) = match &options.paths[..] {
-        [] => {
-            let tops = reader::worktree_tops(project);
-            let folders =
-                tops.iter().flat_map(|top| transcript::folders(project.environment(), top));
-            let mut all = reader::transcripts(folders.collect());
-            all.extend(codex::transcripts(project, &tops));
-            (tops, all)
-        }
-        named => (Vec::new(), reader::transcripts(named.to_vec())),
+    for path in &options.paths {
+        path.metadata().map_err(|error| FileError::new(path, error))?;
+    }
+    let (tops, all) = if options.paths.is_empty() {
+        let tops = transcripts::worktree_tops(project);
+        let mut all = transcripts::find(&claude::folders(project, &tops));
+        all.extend(codex::find(project, &tops));
+        (tops, all)
+    } else {
+        (Vec::new(), transcripts::find(&options.paths))
     };
 
-    let bar = ProgressBar::new(
-        all.iter().filter_map(|file| file.metadata().ok()).map(|it| it.len()).sum(),
-    );
-    bar.set_style(ProgressStyle::with_template("{wide_bar} {bytes}/{total_bytes}")?);
     let config = options.draft.config(project)?;
-    let (verdicts, import) =
-        (Verdicts::new(project, &config), options.import.then(|| Import::new(project)));
     let mut replay = Replay {
         project,
         tops,
-        verdicts,
+        verdicts: Verdicts::new(project, &config),
         gates: Gates::new(&config),
-        import,
+        import: options.import.then(|| Import::new(project)),
         seen: HashSet::new(),
     };
-    let mut unread = Vec::new();
-    for file in &all {
-        unread.extend(match replay.read(file, &bar) {
-            Ok(0) => None,
-            Ok(damaged) => Some(FileError::new(file, text::count(damaged, "damaged line"))),
-            Err(error) => Some(FileError::new(file, error)),
-        });
-    }
-    bar.finish_and_clear();
-    let imported =
-        replay.import.map(|it| it.finish(options.consent.dry_run, &mut unread)).transpose()?;
+    let mut unread = replay.read_all(&all)?;
+    let imported = match replay.import {
+        Some(import) if options.consent.dry_run => Some(import.session_count()),
+        Some(import) => Some(import.write(&mut unread)?),
+        None => None,
+    };
     let skipped = output::skipped(project, &unread);
     if options.consent.json {
-        let mut json = replay.verdicts.json();
-        (json["transcripts"], json["imported"], json["skipped"]) =
-            (json!(all.len()), json!(imported), json!(skipped));
+        let mut json = replay.verdicts.tally.json();
+        json["transcripts"] = json!(all.len());
+        json["imported"] = json!(imported);
+        json["skipped"] = json!(skipped);
         json["gates"] = replay.gates.json();
         output::json(&json);
     } else if all.is_empty() {
@@ -113,81 +104,110 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
             "Claude Code and Codex have no transcripts of this project. If they are elsewhere, name the files or their folder."
         );
     } else {
-        replay.verdicts.show(all.len());
+        replay.verdicts.tally.show(all.len());
         replay.gates.show();
-        let verb = if options.consent.dry_run { "Would import up to" } else { "Imported" };
-        imported.iter().for_each(|it| {
-            say!(
-                "\n{verb} {}; `harnesskit insights` analyses them.",
-                text::count(*it, "new session")
-            )
-        });
+        if let Some(imported) = imported {
+            let verb = if options.consent.dry_run { "Would import up to" } else { "Imported" };
+            let sessions = text::count(imported, "new session");
+            say!("\n{verb} {sessions}; `harnesskit insights` analyses them.");
+        }
     }
     Ok(ExitCode::SUCCESS)
 }
 
 impl Replay<'_> {
+    /// Reads the files under a progress bar, and returns those that could not be read whole.
+    fn read_all(&mut self, files: &[PathBuf]) -> Result<Vec<FileError>> {
+        let sizes = files.iter().filter_map(|file| file.metadata().ok()).map(|found| found.len());
+        let bar = ProgressBar::new(sizes.sum());
+        bar.set_style(ProgressStyle::with_template("{wide_bar} {bytes}/{total_bytes}")?);
+        let mut unread = Vec::new();
+        for file in files {
+            match self.read(file, &bar) {
+                Ok(0) => {}
+                Ok(damaged) => {
+                    unread.push(FileError::new(file, text::count(damaged, "damaged line")))
+                }
+                Err(error) => unread.push(FileError::new(file, error)),
+            }
+        }
+        bar.finish_and_clear();
+        Ok(unread)
+    }
+
     /// Returns the number of damaged lines.
     fn read(&mut self, file: &Path, bar: &ProgressBar) -> std::io::Result<usize> {
-        let signs =
-            if self.import.is_some() { transcript::ENTRY_SIGNS } else { &[transcript::CALL_SIGN] };
-        let mut origin = None;
         self.gates.begin_session();
-        self.import.iter_mut().for_each(|import| import.open(file));
+        if let Some(import) = &mut self.import {
+            import.open(file);
+        }
         let bytes = bar.wrap_read(std::fs::File::open(file)?);
-        let damaged = match codex::reader(file) {
-            Some(reader) => {
-                let origin = Origin::new(&reader.start_folder);
-                codex::read(bytes, reader, |row| self.take_in_codex(row, &origin))?
-            }
-            None => reader::read(bytes, signs, |entry| self.take_in(&entry, &mut origin))?,
+        let damaged = if let Some(reader) = codex::reader(file) {
+            let start = StartFolder::new(&reader.start_folder);
+            codex::read(bytes, reader, |row| self.add_codex_row(row, &start))?
+        } else {
+            let signs = if self.import.is_some() {
+                transcript::ENTRY_SIGNS
+            } else {
+                &[transcript::CALL_SIGN]
+            };
+            let mut start = None;
+            claude::read(bytes, signs, |entry| self.add_claude_entry(&entry, &mut start))?
         };
-        self.import.iter_mut().for_each(Import::close);
+        if let Some(import) = &mut self.import {
+            import.close();
+        }
         Ok(damaged)
     }
 
-    /// Says whether the rest of the file is worth reading.
-    fn take_in(&mut self, entry: &Entry, origin: &mut Option<Origin>) -> bool {
+    /// The file's first call sets `start`. Breaks if the session is another project's.
+    fn add_claude_entry(
+        &mut self,
+        entry: &Entry,
+        start: &mut Option<StartFolder>,
+    ) -> ControlFlow<()> {
         for item in &entry.items {
             let Item::Call(call) = item else { continue };
             let mut event = call.neutral(Trigger::BeforeCall);
             let cwd = event.cwd.take().unwrap_or_else(|| self.project.root.clone());
-            let origin: &Origin = origin.get_or_insert_with(|| Origin::new(&cwd));
-            if !self.tops.is_empty() && !self.tops.iter().any(|top| origin.folder.starts_with(top))
-            {
-                return false;
+            let start: &StartFolder = start.get_or_insert_with(|| StartFolder::new(&cwd));
+            if !self.tops.is_empty() && !self.tops.iter().any(|top| start.path.starts_with(top)) {
+                return ControlFlow::Break(());
             }
-            self.judge(entry, event, origin, &cwd);
+            self.add_call(entry, event, start, &cwd);
         }
-        let root = origin.as_ref().map_or(Path::new("/"), |origin| origin.folder.as_path());
-        self.import.iter_mut().for_each(|import| import.rest_of(entry, root));
-        true
+        if let Some(import) = &mut self.import {
+            let root = start.as_ref().map_or(Path::new("/"), |start| start.path.as_path());
+            import.add_cost_and_results(entry, root);
+        }
+        ControlFlow::Continue(())
     }
 
-    fn take_in_codex(&mut self, row: Row, origin: &Origin) {
+    fn add_codex_row(&mut self, row: Row, start: &StartFolder) {
         if let Some(mut event) = row.call {
             let entry =
                 Entry { time: row.time, session_id: event.session_id.clone(), ..Entry::default() };
-            let cwd = event.cwd.take().unwrap_or_else(|| origin.folder.clone());
-            self.judge(&entry, event, origin, &cwd);
+            let cwd = event.cwd.take().unwrap_or_else(|| start.path.clone());
+            self.add_call(&entry, event, start, &cwd);
         }
         if let (Some(import), Some((id, outcome))) = (&mut self.import, row.result) {
-            import.result(&id, outcome.failed, || outcome.output, &origin.folder);
+            import.add_result(&id, outcome.failed, || outcome.output, &start.path);
         }
     }
 
-    fn judge(&mut self, entry: &Entry, mut event: HookEvent, origin: &Origin, cwd: &Path) {
+    fn add_call(&mut self, entry: &Entry, mut event: HookEvent, start: &StartFolder, cwd: &Path) {
         let is_new = event.call.id.as_ref().is_none_or(|id| self.is_new(id));
         let is_imported = self.import.as_mut().is_some_and(|import| import.claims(entry, &event));
-        if is_new || is_imported {
-            let time = entry.time.as_deref();
-            let judged = self.verdicts.judge(&mut event, origin, cwd, time, is_new);
-            if is_new {
-                self.gates.take_in(judged.project, &event.call);
-            }
-            if let Some(import) = self.import.as_mut().filter(|_| is_imported) {
-                import.call(entry, event, judged);
-            }
+        if !is_new && !is_imported {
+            return;
+        }
+        let past = PastCall { start, cwd, time: entry.time.as_deref(), is_new };
+        let judged = self.verdicts.judge(&mut event, &past);
+        if is_new {
+            self.gates.add_call(judged.project, &event.call);
+        }
+        if is_imported && let Some(import) = &mut self.import {
+            import.add_call(entry, event, judged);
         }
     }
 

@@ -1,61 +1,41 @@
-//! What each preset makes of past calls.
+//! Has the guard judge past calls.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use harnesskit_base::text;
-use harnesskit_guard::{Basis, Finding, Guard, RULES};
+use harnesskit_guard::{Basis, Finding, Guard};
 use harnesskit_hook::{Call, HookEvent, Operation};
 use harnesskit_project::Project;
-use harnesskit_project::config::{Action, Config, Preset};
+use harnesskit_project::config::{Action, Config};
 use harnesskit_shell::Start;
-use serde::Serialize;
-use serde_json::{Value, json};
 
-use crate::cli::output::{self, say};
+use super::tally::{JudgedCall, Tally, basis};
 use crate::system_facts::{self, SystemFacts};
 
-const MAX_HITS: usize = 1000;
-const MAX_SHOWN: usize = 15;
-const MAX_PLACES: usize = 500;
-
-/// A custom rule goes by the call alone.
-fn basis(rule: &str) -> Basis {
-    RULES.iter().find(|known| known.id == rule).map_or(Basis::Call, |known| known.basis)
-}
-
-/// Makes a call that ran in `cwd`, in a project at `start` that is gone, name `root` instead.
-fn relocate(call: &mut Call, start: &Path, cwd: &Path, root: &Path) {
-    let root = root.to_string_lossy();
-    for operation in &mut call.operations {
-        let (text, is_shell) = match operation {
-            Operation::Run { command, .. } | Operation::RunPowerShell { command, .. } => {
-                (command, true)
-            }
-            Operation::Change { path, .. }
-            | Operation::Read { path }
-            | Operation::Search { path, .. } => (path, false),
-            _ => continue,
-        };
-        // The way up from `cwd` has no space in it, as the stand-in's own path may.
-        let inside = cwd.strip_prefix(start).ok().filter(|_| is_shell && root.contains(' '));
-        let up = inside.map(|inside| "./".to_owned() + &"../".repeat(inside.iter().count()));
-        let stand_in = up.as_deref().unwrap_or(&root);
-        *text = text.replace(&*start.to_string_lossy(), stand_in.trim_end_matches('/'));
-    }
-}
+/// Calls in further folders are judged as if they had run at the project's root.
+const MAX_FOLDERS: usize = 500;
 
 /// Where a session started.
-pub(super) struct Origin {
-    pub(super) folder: PathBuf,
+pub(super) struct StartFolder {
+    pub(super) path: PathBuf,
     /// Deleted, or on another machine. This project then stands in for it.
     is_gone: bool,
 }
 
-impl Origin {
-    pub(super) fn new(folder: &Path) -> Self {
-        Self { folder: folder.to_owned(), is_gone: !folder.is_dir() }
+impl StartFolder {
+    pub(super) fn new(path: &Path) -> Self {
+        Self { path: path.to_owned(), is_gone: !path.is_dir() }
     }
+}
+
+/// Where and when a call ran.
+pub(super) struct PastCall<'a> {
+    pub(super) start: &'a StartFolder,
+    pub(super) cwd: &'a Path,
+    pub(super) time: Option<&'a str>,
+    /// No earlier transcript has had it, so it is counted.
+    pub(super) is_new: bool,
 }
 
 /// What came of judging one call.
@@ -66,34 +46,28 @@ pub(super) struct Judged {
 }
 
 /// A folder that calls ran in. It keeps git's answers from one call to the next.
-struct Place {
+struct Folder {
     project: &'static Project,
     facts: SystemFacts<'static>,
     start: Start,
 }
 
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct Hit {
-    command: String,
-    rule: String,
-    verdicts: BTreeMap<Preset, Action>,
-    rests_on_todays_state: bool,
-    count: u64,
-    session_id: Option<String>,
-    time: Option<String>,
+impl Folder {
+    fn new(path: &Path) -> Self {
+        // There are few of them, and they are needed until the program ends.
+        let project: &Project = Box::leak(Box::new(Project::find(path)));
+        let facts = SystemFacts::new(project, None);
+        Self { project, facts, start: system_facts::shell_start(project) }
+    }
 }
 
 pub(super) struct Verdicts<'a> {
     project: &'a Project,
     config: &'a Config,
-    places: BTreeMap<PathBuf, Place>,
+    folders: BTreeMap<PathBuf, Folder>,
     /// Those that have been asked about.
     destinations: BTreeSet<String>,
-    calls: usize,
-    by_state: usize,
-    counts: BTreeMap<(Preset, Action), u64>,
-    hits: BTreeMap<(String, String), Hit>,
+    pub(super) tally: Tally,
 }
 
 impl<'a> Verdicts<'a> {
@@ -101,182 +75,86 @@ impl<'a> Verdicts<'a> {
         Self {
             project,
             config,
-            places: BTreeMap::new(),
+            folders: BTreeMap::new(),
             destinations: BTreeSet::new(),
-            calls: 0,
-            by_state: 0,
-            counts: BTreeMap::new(),
-            hits: BTreeMap::new(),
+            tally: Tally::default(),
         }
     }
 
-    /// Judges a call that ran in `cwd`, and changes it to what was judged. One that has been
-    /// met before no longer `counts`.
-    pub(super) fn judge(
-        &mut self,
-        event: &mut HookEvent,
-        origin: &Origin,
-        cwd: &Path,
-        time: Option<&str>,
-        counts: bool,
-    ) -> Judged {
-        let (root, start, is_gone) = (&self.project.root, &origin.folder, origin.is_gone);
+    /// Judges a call. If its project is gone, the event is changed to name this one.
+    pub(super) fn judge(&mut self, event: &mut HookEvent, past: &PastCall) -> Judged {
         let typed = event.call.command().map(str::to_owned);
-        if is_gone {
-            relocate(&mut event.call, start, cwd, root);
+        if past.start.is_gone {
+            relocate(&mut event.call, past, &self.project.root);
         }
-        let cwd = cwd
-            .strip_prefix(start)
-            .ok()
-            .filter(|_| is_gone)
-            .map_or(cwd.to_owned(), |inside| root.join(inside));
-        let cwd = if self.places.len() < MAX_PLACES || self.places.contains_key(&cwd) {
-            cwd
-        } else {
-            root.clone()
-        };
-        let place = self.places.entry(cwd).or_insert_with_key(|cwd| {
-            // There are few of them, and they are needed until the program ends.
-            let project: &Project = Box::leak(Box::new(Project::find(cwd)));
-            Place {
-                project,
-                facts: SystemFacts::new(project, None),
-                start: system_facts::shell_start(project),
-            }
-        });
-        place.facts.restart();
-        let verdict = Guard::new(&place.facts, self.config, &place.start)
+        let cwd = self.folder_for(past);
+        let folder = self.folders.entry(cwd).or_insert_with_key(|cwd| Folder::new(cwd));
+        folder.facts.restart();
+        let verdict = Guard::new(&folder.facts, self.config, &folder.start)
             .explaining()
             .judge_call(&event.call);
-        let findings: Vec<&Finding> = verdict
-            .findings
-            .iter()
-            .filter(|it| it.exception.is_none() && basis(it.rule) != Basis::Sessions)
+        let mut findings: Vec<&Finding> = Vec::new();
+        for finding in &verdict.findings {
+            if finding.exception.is_some() || basis(finding.rule) == Basis::Sessions {
+                continue;
+            }
             // The call has run, so its destination would be known from then on.
-            .filter(|it| {
-                it.destination.as_ref().is_none_or(|name| self.destinations.insert(name.clone()))
-            })
-            .collect();
-        let mut spoken: Vec<&Finding> =
-            findings.iter().copied().filter(|finding| finding.action != Action::Pass).collect();
-        spoken.sort_by_key(|finding| std::cmp::Reverse(finding.action));
-        let verdict = spoken.first().map(|first| (first.action, first.rule.to_owned()));
-        let judged = Judged { project: place.project, verdict };
-        if !counts {
-            return judged;
-        }
-        let action = |preset: Preset, it: &Finding| {
-            preset.action(it.rule).unwrap_or(it.action).min(it.ceiling)
-        };
-        self.calls += 1;
-        self.by_state += usize::from(
-            place.facts.restart() || findings.iter().any(|it| basis(it.rule) == Basis::Repository),
-        );
-        if let Some(first) = findings.iter().max_by_key(|it| action(Preset::Beginner, it)) {
-            let strictest = |preset: &Preset| {
-                (
-                    *preset,
-                    findings.iter().map(|it| action(*preset, it)).max().unwrap_or(Action::Pass),
-                )
-            };
-            let verdicts: BTreeMap<Preset, Action> = Preset::ALL.iter().map(strictest).collect();
-            verdicts.iter().for_each(|(preset, action)| {
-                *self.counts.entry((*preset, *action)).or_default() += 1
-            });
-            let command = match typed {
-                Some(command) => text::one_line(&harnesskit_shell::outline(&command), 200),
-                _ => text::one_line(first.command.as_deref().unwrap_or_default(), 200),
-            };
-            let (key, rests_on_todays_state) =
-                ((first.rule.to_owned(), command.clone()), basis(first.rule) == Basis::Repository);
-            if self.hits.len() < MAX_HITS || self.hits.contains_key(&key) {
-                let (rule, session_id, time) =
-                    (key.0.clone(), event.session_id.clone(), time.map(str::to_owned));
-                self.hits
-                    .entry(key)
-                    .or_insert(Hit {
-                        command,
-                        rule,
-                        verdicts,
-                        rests_on_todays_state,
-                        count: 0,
-                        session_id,
-                        time,
-                    })
-                    .count += 1;
+            if finding
+                .destination
+                .as_ref()
+                .is_none_or(|name| self.destinations.insert(name.clone()))
+            {
+                findings.push(finding);
             }
         }
-        judged
-    }
-
-    fn count(&self, preset: Preset, action: Action) -> u64 {
-        self.counts.get(&(preset, action)).copied().unwrap_or(0)
-    }
-
-    /// The strictest first.
-    fn hits(&self) -> Vec<&Hit> {
-        let mut hits: Vec<&Hit> = self.hits.values().collect();
-        hits.sort_by_key(|hit| {
-            std::cmp::Reverse((hit.verdicts.values().rev().copied().collect::<Vec<_>>(), hit.count))
-        });
-        hits
-    }
-
-    pub(super) fn json(&self) -> Value {
-        let counts = |preset| {
-            [Action::Block, Action::Ask, Action::Warn]
-                .map(|action| (action, self.count(preset, action)))
-        };
-        let presets: BTreeMap<_, _> =
-            Preset::ALL.iter().map(|preset| (preset, BTreeMap::from(counts(*preset)))).collect();
-        json!({"calls": self.calls, "presets": presets, "restOnTodaysState": self.by_state, "hits": self.hits()})
-    }
-
-    pub(super) fn show(&self, transcripts: usize) {
-        say!("{} in {}\n", text::count(self.calls, "call"), text::count(transcripts, "transcript"));
-        let row = |preset: &Preset| {
-            [
-                preset.to_string(),
-                self.count(*preset, Action::Block).to_string(),
-                self.count(*preset, Action::Ask).to_string(),
-                self.count(*preset, Action::Warn).to_string(),
-            ]
-        };
-        output::table(
-            &[["", "BLOCK", "ASK", "WARN"].map(String::from)]
-                .into_iter()
-                .chain(Preset::ALL.iter().map(row))
-                .collect::<Vec<_>>(),
-        );
-        let row = |hit: &&Hit| {
-            let [beginner, intermediate, advanced] =
-                [0, 1, 2].map(|at| hit.verdicts[&Preset::ALL[at]].to_string());
-            [
-                beginner,
-                intermediate,
-                advanced,
-                format!("{}{}", hit.rule, if hit.rests_on_todays_state { "*" } else { "" }),
-                format!("{}x {}", hit.count, text::clip(&hit.command, 70)),
-            ]
-        };
-        if !self.hits.is_empty() {
-            let head = ["beginner", "intermediate", "advanced", "rule", "call"].map(String::from);
-            say!("");
-            output::table(
-                &[head]
-                    .into_iter()
-                    .chain(self.hits().iter().take(MAX_SHOWN).map(row))
-                    .collect::<Vec<_>>(),
-            );
-            output::more(self.hits.len(), MAX_SHOWN)
-                .iter()
-                .for_each(|more| say!("{more}; --json lists them"));
+        if past.is_new {
+            self.tally.add(&JudgedCall {
+                findings: &findings,
+                has_asked_git: folder.facts.restart(),
+                typed: typed.as_deref(),
+                session_id: event.session_id.as_deref(),
+                time: past.time,
+            });
         }
-        if self.by_state > 0 {
-            say!(
-                "\n* The verdict on {}, passes among them, rests on today's state of the repository, not on how it was then.",
-                text::count(self.by_state, "call")
-            );
+        let spoken = findings.iter().filter(|finding| finding.action != Action::Pass);
+        // Of several that are as strict, this takes the first.
+        let strictest = spoken.min_by_key(|finding| Reverse(finding.action));
+        let verdict = strictest.map(|finding| (finding.action, finding.rule.to_owned()));
+        Judged { project: folder.project, verdict }
+    }
+
+    /// The folder in which the call is judged.
+    fn folder_for(&self, past: &PastCall) -> PathBuf {
+        let root = &self.project.root;
+        let cwd = match past.cwd.strip_prefix(&past.start.path) {
+            Ok(inside) if past.start.is_gone => root.join(inside),
+            _ => past.cwd.to_owned(),
+        };
+        let has_room = self.folders.len() < MAX_FOLDERS || self.folders.contains_key(&cwd);
+        if has_room { cwd } else { root.clone() }
+    }
+}
+
+/// Makes a call name `root` in the place of the folder in which its session started.
+fn relocate(call: &mut Call, past: &PastCall, root: &Path) {
+    let old = past.start.path.to_string_lossy();
+    let root = root.to_string_lossy();
+    // A space would split a word of a command, and the way up from its folder has none.
+    let in_commands = match past.cwd.strip_prefix(&past.start.path) {
+        Ok(inside) if root.contains(' ') => "./".to_owned() + &"../".repeat(inside.iter().count()),
+        _ => root.to_string(),
+    };
+    for operation in &mut call.operations {
+        match operation {
+            Operation::Run { command, .. } | Operation::RunPowerShell { command, .. } => {
+                *command = command.replace(&*old, in_commands.trim_end_matches('/'));
+            }
+            Operation::Change { path, .. }
+            | Operation::Read { path }
+            | Operation::Search { path, .. } => {
+                *path = path.replace(&*old, root.trim_end_matches('/'));
+            }
+            _ => {}
         }
     }
 }

@@ -11,13 +11,14 @@ use std::process::ExitCode;
 use anyhow::{Result, ensure};
 use chrono::Utc;
 use harnesskit_base::{files, text};
-use harnesskit_insights::proposals::decisions::{self, Outcome};
+use harnesskit_insights::export::Export;
+use harnesskit_insights::proposals::decisions;
 use harnesskit_insights::sessions::Unfinished;
 use harnesskit_project::Project;
 use serde_json::{Value, json};
 
 use super::consent::Consent;
-use super::export::figures::Export;
+use super::insights::describe_outcome;
 use super::output::{self, say};
 use super::project_history::ProjectHistory;
 
@@ -43,7 +44,8 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
     };
     let path = options.output.as_ref().map_or(usual_path, |path| project.cwd.join(path));
     make_printable(&mut data);
-    (data["path"], data["today"]) = (json!(path.to_string_lossy()), json!(Utc::now().date_naive()));
+    data["path"] = json!(path.to_string_lossy());
+    data["today"] = json!(Utc::now().date_naive());
     // Code and prompts are for the page alone.
     let sessions = if options.from.is_empty() { turns::sessions(project)? } else { Vec::new() };
     // The name's ending switches escaping on, for every value.
@@ -61,48 +63,61 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
             project.ignore_own_files();
         }
     }
-    match options.consent.json {
-        true => output::json(&data),
-        false => say!(
-            "{} {}",
-            if options.consent.dry_run { "Would write" } else { "Wrote" },
-            project.name(&path)
-        ),
+    if options.consent.json {
+        output::json(&data);
+    } else if options.consent.dry_run {
+        say!("Would write {}", project.name(&path));
+    } else {
+        say!("Wrote {}", project.name(&path));
     }
     Ok(ExitCode::SUCCESS)
 }
 
 fn of_project(project: &Project) -> Value {
     let mut history = ProjectHistory::load(project, &output::config(project));
-    let export = Export::of(project, &mut history);
+    let export = history.export(project);
     let name = export.project.clone();
     let mut data = page::data(&[(String::new(), export)]);
     let outcomes = decisions::outcomes(&history.decisions, &history.sessions);
-    let described = |outcome: &Outcome| json!({"summary": outcome.summary, "result": super::insights::outcome(outcome)});
-    (data["project"], data["analysis"]) = (json!(name), json!(history.analysis));
-    data["outcomes"] = outcomes.iter().map(described).collect();
+    data["project"] = json!(name);
+    data["analysis"] = json!(history.analysis);
+    data["outcomes"] = outcomes
+        .iter()
+        .map(|outcome| json!({"summary": outcome.summary, "result": describe_outcome(outcome)}))
+        .collect();
+    // A ledger that cannot be read is among the skipped files already.
     data["openFailures"] = json!(Unfinished::read(project, None).unwrap_or_default().failures);
     data["skipped"] = json!(output::skipped(project, &history.skipped));
     data
 }
 
 fn of_team(paths: &[PathBuf]) -> Result<Value> {
-    let named = |path: &PathBuf| {
-        Ok((path.file_stem().unwrap_or_default().display().to_string(), Export::read(path)?))
-    };
-    let exports = paths.iter().map(named).collect::<Result<Vec<_>>>()?;
+    let mut exports = Vec::new();
+    for path in paths {
+        let name = path.file_stem().unwrap_or_default().display().to_string();
+        exports.push((name, Export::read(path)?));
+    }
     let projects: BTreeSet<&str> =
         exports.iter().map(|(_, export)| export.project.as_str()).collect();
     let mut data = page::data(&exports);
-    (data["project"], data["isTeam"]) = (json!(text::few(&Vec::from_iter(projects))), json!(true));
+    data["project"] = json!(text::few(&Vec::from_iter(projects)));
+    data["isTeam"] = json!(true);
     Ok(data)
 }
 
 fn make_printable(value: &mut Value) {
     match value {
         Value::String(shown) => *shown = text::printable(&text::clip(shown, MAX_TEXT)),
-        Value::Array(items) => items.iter_mut().for_each(make_printable),
-        Value::Object(fields) => fields.values_mut().for_each(make_printable),
+        Value::Array(items) => {
+            for item in items {
+                make_printable(item);
+            }
+        }
+        Value::Object(fields) => {
+            for field in fields.values_mut() {
+                make_printable(field);
+            }
+        }
         _ => {}
     }
 }

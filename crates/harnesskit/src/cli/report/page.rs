@@ -4,12 +4,12 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use harnesskit_hook::clients;
-use harnesskit_insights::cost;
+use harnesskit_insights::cost::{self, Waste};
+use harnesskit_insights::export::{Export, Lesson, Loss, MAX_VERDICTS, Session};
 use harnesskit_project::config::Action;
 use serde_json::{Value, json};
 
 use super::charts;
-use crate::cli::export::figures::{Export, Lesson, Loss, MAX_VERDICTS, Session};
 
 const MAX_ROWS: usize = 10;
 
@@ -18,8 +18,11 @@ const MAX_ROWS: usize = 10;
 pub(super) fn data(exports: &[(String, Export)]) -> Value {
     let mut latest_first = Vec::from_iter(exports);
     latest_first.sort_by_key(|(_, export)| Reverse(export.exported_at));
-    let (mut seen, mut people) = (BTreeSet::new(), Vec::new());
-    let (mut sessions, mut losses, mut lessons) = (Vec::new(), Vec::new(), Vec::new());
+    let mut seen = BTreeSet::new();
+    let mut people = Vec::new();
+    let mut sessions = Vec::new();
+    let mut losses = Vec::new();
+    let mut lessons = Vec::new();
     for (name, export) in latest_first {
         let own: Vec<&Session> =
             export.sessions.iter().filter(|session| seen.insert(&session.id)).collect();
@@ -31,7 +34,8 @@ pub(super) fn data(exports: &[(String, Export)]) -> Value {
         }
         if !own.is_empty() || !own_losses.is_empty() {
             let mut person = totals(&own, &own_losses);
-            (person["name"], person["project"]) = (json!(name), json!(export.project));
+            person["name"] = json!(name);
+            person["project"] = json!(export.project);
             people.push(person);
         }
         sessions.extend(own);
@@ -41,40 +45,50 @@ pub(super) fn data(exports: &[(String, Export)]) -> Value {
     sessions.sort_by_key(|session| session.started_at);
     losses.sort_by_key(|loss| Reverse(loss.time));
     let (_, waste) = cost::rank(sessions.iter().flat_map(|session| &session.cost));
-    let described = |line: &cost::Waste| {
-        let mut json = json!(line);
-        json["amount"] = line.amount().into();
-        json
-    };
-    let loss_row = |loss: &&Loss| json!({"day": loss.time.date_naive(), "id": loss.id, "files": loss.files, "command": loss.command});
     json!({
         "totals": totals(&sessions, &losses),
         "firstDay": sessions.first().map(|session| session.started_at.date_naive()),
         "lastDay": sessions.last().map(|session| session.started_at.date_naive()),
         "people": people,
         "clients": by_client(&sessions),
-        "losses": losses.iter().take(MAX_ROWS).map(loss_row).collect::<Value>(),
+        "losses": losses.iter().copied().take(MAX_ROWS).map(loss_row).collect::<Value>(),
         "rules": rules(&sessions),
         "verdicts": verdicts(exports),
         "lessonCount": lessons.len(),
         "lessons": merged(&lessons),
-        "waste": waste.iter().map(described).collect::<Value>(),
+        "waste": waste.iter().map(waste_row).collect::<Value>(),
         "charts": charts::all(&sessions),
     })
 }
 
+fn loss_row(loss: &Loss) -> Value {
+    json!({"day": loss.time.date_naive(), "id": loss.id, "files": loss.files, "command": loss.command})
+}
+
+fn waste_row(waste: &Waste) -> Value {
+    let mut json = json!(waste);
+    json["amount"] = waste.amount().into();
+    json
+}
+
+/// How many calls were blocked or asked about.
+fn stopped(sessions: &[&Session]) -> u64 {
+    sessions
+        .iter()
+        .map(|session| session.verdicts_of(Action::Block) + session.verdicts_of(Action::Ask))
+        .sum()
+}
+
 fn totals(sessions: &[&Session], losses: &[&Loss]) -> Value {
-    let stopped = |imported: bool| -> u64 {
-        let chosen = sessions.iter().filter(|session| session.imported == imported);
-        chosen.map(|one| one.verdicts_of(Action::Block) + one.verdicts_of(Action::Ask)).sum()
-    };
+    let (imported, live): (Vec<&Session>, Vec<&Session>) =
+        sessions.iter().partition(|session| session.imported);
     let (cost, _) = cost::rank(sessions.iter().flat_map(|session| &session.cost));
     json!({
         "sessions": sessions.len(),
         "losses": losses.len(),
         "filesSaved": losses.iter().map(|loss| u64::from(loss.files)).sum::<u64>(),
-        "stopped": stopped(false),
-        "stoppedInReplay": stopped(true),
+        "stopped": stopped(&live),
+        "stoppedInReplay": stopped(&imported),
         "tokens": cost.tokens,
         "tokensShown": abbreviated(cost.tokens),
     })
@@ -89,18 +103,18 @@ fn by_client(sessions: &[&Session]) -> Value {
             .or_default()
             .push(session);
     }
-    let row = |(name, own): (&str, Vec<&Session>)| {
-        let sum = |count: fn(&Session) -> u64| own.iter().copied().map(count).sum::<u64>();
-        json!({
-            "client": name,
-            "title": clients::named(name).map_or(name, |client| client.title()),
-            "sessions": own.len(),
-            "toolCalls": sum(|session| session.tool_calls.into()),
-            "failedCalls": sum(|session| session.failed_calls.into()),
-            "stopped": sum(|session| session.verdicts_of(Action::Block) + session.verdicts_of(Action::Ask)),
-        })
-    };
-    grouped.into_iter().map(row).collect()
+    grouped.into_iter().map(|(name, own)| client_row(name, &own)).collect()
+}
+
+fn client_row(name: &str, sessions: &[&Session]) -> Value {
+    json!({
+        "client": name,
+        "title": clients::named(name).map_or(name, |client| client.title()),
+        "sessions": sessions.len(),
+        "toolCalls": sessions.iter().map(|session| u64::from(session.tool_calls)).sum::<u64>(),
+        "failedCalls": sessions.iter().map(|session| u64::from(session.failed_calls)).sum::<u64>(),
+        "stopped": stopped(sessions),
+    })
 }
 
 /// Such as `12.5 M`.
@@ -119,8 +133,11 @@ fn rules(sessions: &[&Session]) -> Value {
     }
     let mut counts = Vec::from_iter(counts);
     counts.sort_by_key(|((_, action), count)| Reverse((*action, *count)));
-    let row = |((rule, action), count)| json!({"rule": rule, "action": action, "count": count});
-    counts.into_iter().take(MAX_ROWS).map(row).collect()
+    counts
+        .into_iter()
+        .take(MAX_ROWS)
+        .map(|((rule, action), count)| json!({"rule": rule, "action": action, "count": count}))
+        .collect()
 }
 
 fn verdicts(exports: &[(String, Export)]) -> Value {
@@ -128,7 +145,12 @@ fn verdicts(exports: &[(String, Export)]) -> Value {
     all.sort_by_key(|verdict| Reverse((verdict.time, &verdict.call)));
     all.dedup();
     let rows = all.into_iter().take(MAX_VERDICTS).map(|verdict| {
-        json!({"day": verdict.time.date_naive(), "action": verdict.action, "rule": verdict.rule, "call": verdict.call})
+        json!({
+            "day": verdict.time.date_naive(),
+            "action": verdict.action,
+            "rule": verdict.rule,
+            "call": verdict.call,
+        })
     });
     rows.collect()
 }
@@ -137,13 +159,13 @@ fn verdicts(exports: &[(String, Export)]) -> Value {
 fn merged(lessons: &[&Lesson]) -> Vec<Lesson> {
     let mut all: BTreeMap<(&str, Option<&str>), Lesson> = BTreeMap::new();
     for &lesson in lessons {
-        let add = |known: &mut Lesson| {
+        let key = (lesson.kind.as_str(), lesson.repair.as_deref());
+        if let Some(known) = all.get_mut(&key) {
             known.sessions = known.sessions.saturating_add(lesson.sessions);
             known.occurrences = known.occurrences.saturating_add(lesson.occurrences);
-        };
-        all.entry((&lesson.kind, lesson.repair.as_deref()))
-            .and_modify(add)
-            .or_insert(lesson.clone());
+        } else {
+            all.insert(key, lesson.clone());
+        }
     }
     let mut all = Vec::from_iter(all.into_values());
     all.sort_by_key(|lesson| Reverse((lesson.sessions, lesson.occurrences)));

@@ -3,13 +3,12 @@
 use anyhow::Result;
 use harnesskit_base::text;
 use harnesskit_project::Project;
-use harnesskit_timeline::{Change, Turn};
+use harnesskit_timeline::patch::{ChangeReader, FilePatch, FileStat};
+use harnesskit_timeline::{Change, StepOrTurn, Turn};
 use serde::Serialize;
 
-use crate::cli::history::files::{self, Files};
-use crate::cli::history::patch::FilePatch;
-use crate::cli::history::timeline::{self, Filter, StepView};
-use crate::cli::history::{Found, History};
+use crate::cli::history::{History, Rescan};
+use crate::cli::turn_view::{Filter, StepView, TurnView};
 use crate::cli::when;
 
 /// What keeps the page quick to open. The latest turns get the room first.
@@ -58,20 +57,22 @@ struct FilePart {
     name: String,
     change: &'static str,
     /// Why no lines are shown.
-    note: Option<&'static str>,
+    note: Option<String>,
     lines: Vec<String>,
     lines_left_out: usize,
 }
 
 /// The latest session first.
 pub(super) fn sessions(project: &Project) -> Result<Vec<Session>> {
-    let Some(history) = History::open(project, |_| false)? else { return Ok(Vec::new()) };
-    let files = Files::of(&history.timeline);
+    let Some(history) = History::open(project, Rescan::ThisWorktree)? else {
+        return Ok(Vec::new());
+    };
+    let reader = ChangeReader::new(&history.timeline);
     let mut sessions: Vec<Session> = Vec::new();
     let mut room = MAX_PAGE_LINES;
     for turn in history.turns.iter().rev().take(MAX_TURNS) {
-        let Some(view) = timeline::view(&files, turn, Filter::default()) else { continue };
-        let count = files::total(&view.files);
+        let Some(view) = TurnView::new(&reader, turn, Filter::default()) else { continue };
+        let count = FileStat::total(&view.files);
         let part = TurnPart {
             id: turn.id.to_string(),
             time: when::local(turn.time, "%F %H:%M"),
@@ -81,7 +82,7 @@ pub(super) fn sessions(project: &Project) -> Result<Vec<Session>> {
             added: count.added,
             removed: count.removed,
             steps: view.steps.iter().map(step_part).collect(),
-            files: file_parts(&files, turn, &view.changes, &mut room),
+            files: file_parts(&reader, turn, &view.changes, &mut room),
         };
         match sessions.iter_mut().find(|session| session.id == turn.session) {
             Some(session) => session.turns.insert(0, part),
@@ -110,26 +111,33 @@ fn step_part(step: &StepView) -> StepPart {
 }
 
 /// Takes the lines that it shows from `room`.
-fn file_parts(files: &Files, turn: &Turn, changes: &[Change], room: &mut usize) -> Vec<FilePart> {
-    let top = Found::Turn(turn).worktree();
+fn file_parts(
+    reader: &ChangeReader,
+    turn: &Turn,
+    changes: &[Change],
+    room: &mut usize,
+) -> Vec<FilePart> {
+    let top = StepOrTurn::Turn(turn).worktree();
     let (output, work): (Vec<&Change>, Vec<&Change>) =
-        changes.iter().partition(|change| files.ignored.is_output(change));
+        changes.iter().partition(|change| reader.ignored.is_output(change));
     let mut turn_room = MAX_TURN_LINES.min(*room);
     let mut parts = Vec::new();
     for change in work.into_iter().chain(output).take(MAX_FILES) {
-        let patch = FilePatch::new(files, top, change);
-        let readable = patch.readable();
-        let hunks = readable.as_deref().unwrap_or_default();
+        let patch = FilePatch::new(reader, top, change);
+        let (hunks, note) = match patch.readable() {
+            Ok(hunks) => (hunks, None),
+            Err(why) => (String::new(), Some(why.to_string())),
+        };
         let shown = hunks.lines().take(MAX_FILE_LINES.min(turn_room));
         let lines: Vec<String> = shown.map(|line| text::clip(line, MAX_LINE)).collect();
         turn_room -= lines.len();
         *room -= lines.len();
         parts.push(FilePart {
             name: patch.name(),
-            change: patch.fate.word(),
+            change: patch.kind.name(),
             lines_left_out: hunks.lines().count() - lines.len(),
             lines,
-            note: readable.err(),
+            note,
         });
     }
     parts

@@ -11,13 +11,14 @@ use harnesskit_checks::history as checks;
 use harnesskit_checks::tree::GIT_LIMIT;
 use harnesskit_project::log::{self, Record, TestRecord};
 use harnesskit_project::{Project, moves};
-use harnesskit_timeline::{Commit, Id, Step, StepKind, Time, Turn};
+use harnesskit_timeline::patch::{ChangeReader, FileStat};
+use harnesskit_timeline::{Commit, Id, Step, StepKind, Time, Turn, start_of_latest_work};
 use serde::Serialize;
 
-use super::concerns::{self, Concern};
+use super::concerns::{self, Concern, Worktree};
 use super::test_state::{self, Tests};
-use crate::cli::history::History;
-use crate::cli::history::files::{self, Files, Row};
+use crate::cli::changes;
+use crate::cli::history::{History, prompt_of};
 
 const DAY: Duration = Duration::from_secs(24 * 3600);
 
@@ -33,116 +34,141 @@ pub(super) struct Review {
     pub(super) tests: Tests,
     pub(super) concerns: Vec<Concern>,
     #[serde(skip)]
-    pub(super) turns: Vec<(Id, Time, Option<String>)>,
+    pub(super) turns: Vec<TurnHeading>,
     #[serde(skip)]
-    pub(super) rows: Vec<Row>,
+    pub(super) stats: Vec<FileStat>,
     /// A call is running there.
     #[serde(skip)]
     pub(super) is_busy: bool,
 }
 
+pub(super) struct TurnHeading {
+    pub(super) id: Id,
+    pub(super) time: Time,
+    pub(super) prompt: String,
+}
+
+/// What one review covers.
+struct Subject {
+    top: PathBuf,
+    /// The project's root in that worktree.
+    root: PathBuf,
+    start: Time,
+}
+
 /// One review for each of the repository's worktrees, and for each that is gone and has had a call.
 pub(super) fn all(project: &Project, history: &History, since: Option<Time>) -> Vec<Review> {
-    let start_in = |top: &Path| {
-        let latest = history.latest_start(top).filter(|_| top.exists());
-        since.unwrap_or_else(|| latest.into_iter().fold(Time::now() - DAY, Time::min))
-    };
-    let mut tops: BTreeSet<PathBuf> = [history.top.clone()].into();
-    tops.extend(project.repo.iter().flat_map(Repo::worktrees).map(|(top, _)| top));
-    let calls = history.turns.iter().flat_map(Turn::calls);
-    let recent = since.unwrap_or(Time::now() - DAY);
-    tops.extend(calls.filter(|step| step.time >= recent).map(|step| step.worktree.clone()));
-
-    let starts: Vec<(PathBuf, Time)> =
-        tops.into_iter().map(|top| (top.clone(), start_in(&top))).collect();
-    let earliest = starts.iter().map(|(_, start)| *start).fold(Time::now() - DAY, Time::min);
-    let logs = log::all(project).into_iter().filter(|(time, _)| Time::from(*time) >= earliest);
-    let mut records: Vec<Record> = logs.flat_map(|(_, file)| log::records(&file)).collect();
-    records.sort_by_key(|record| record.time);
+    let day_ago = Time::now() - DAY;
+    let mut subjects = Vec::new();
+    for top in worktree_tops(project, history, since.unwrap_or(day_ago)) {
+        let start = since.unwrap_or_else(|| default_start(history, &top, day_ago));
+        let root = moves::rebased(&project.root, &history.top, &top);
+        subjects.push(Subject { top, root, start });
+    }
+    let earliest = subjects.iter().map(|subject| subject.start).fold(day_ago, Time::min);
+    let records = records_since(project, earliest);
 
     let mut reviews = Vec::new();
-    for (top, start) in &starts {
-        let root = moves::rebased(&project.root, &history.top, top);
-        let own: Vec<&Record> = records.iter().filter(|it| it.root(project) == root).collect();
-        reviews.push(of_worktree(
-            history,
-            top,
-            &root,
-            *start,
-            &own,
-            &log::test_record(project, &root),
-        ));
+    for subject in &subjects {
+        let own: Vec<&Record> = records
+            .iter()
+            .filter(|record| record.root(project) == subject.root)
+            .filter(|record| Time::from(record.time) >= subject.start)
+            .collect();
+        reviews.push(review(history, subject, &own, &log::test_record(project, &subject.root)));
     }
     reviews
 }
 
-/// `root` is the project's in that worktree, and `records` are those that were logged there.
-fn of_worktree(
-    history: &History,
-    top: &Path,
-    root: &Path,
-    start: Time,
-    records: &[&Record],
-    tests: &TestRecord,
-) -> Review {
-    let (timeline, repo) = (&history.timeline, Repo::at(top));
-    let is_recent = |turn: &&Turn| {
-        (turn.time >= start && turn.prompt.is_some()) || turn.calls().any(|it| it.time >= start)
-    };
-    let turns: Vec<&Turn> =
-        history.turns.iter().filter(|it| it.is_in(top)).filter(is_recent).collect();
-    let all_steps =
-        || history.turns.iter().flat_map(|turn| &turn.steps).filter(|it| it.worktree == top);
-    let steps: Vec<&Step> =
-        all_steps().filter(|step| step.time >= start && step.kind != StepKind::Outside).collect();
-    let mut work = timeline.work_of(steps.iter().copied());
-    let files = Files::of(timeline);
-    work.files.retain(|change| !files.ignored.is_output(change));
-    let rows = files.rows(top, &work.files);
+fn worktree_tops(project: &Project, history: &History, since: Time) -> BTreeSet<PathBuf> {
+    let mut tops = BTreeSet::from([history.top.clone()]);
+    if let Some(repo) = &project.repo {
+        tops.extend(repo.worktrees().into_iter().map(|(top, _)| top));
+    }
+    let calls = history.turns.iter().flat_map(Turn::calls);
+    tops.extend(calls.filter(|step| step.time >= since).map(|step| step.worktree.clone()));
+    tops
+}
 
-    let scene = concerns::Scene { files: &files, top, root, changes: &work.files };
-    let recent: Vec<&Record> =
-        records.iter().copied().filter(|it| Time::from(it.time) >= start).collect();
+/// A day ago, or earlier if the worktree is still there and its latest work began before that.
+fn default_start(history: &History, top: &Path, day_ago: Time) -> Time {
+    match start_of_latest_work(&history.turns, top) {
+        Some(start) if top.exists() => start.min(day_ago),
+        _ => day_ago,
+    }
+}
+
+/// All records of the logs that have been written to since then, the earliest first.
+fn records_since(project: &Project, since: Time) -> Vec<Record> {
+    let logs = log::all(project).into_iter().filter(|(time, _)| Time::from(*time) >= since);
+    let mut records: Vec<Record> = logs.flat_map(|(_, file)| log::records(&file)).collect();
+    records.sort_by_key(|record| record.time);
+    records
+}
+
+/// `records` are those that were logged there since the subject's start.
+fn review(history: &History, subject: &Subject, records: &[&Record], tests: &TestRecord) -> Review {
+    let Subject { top, root, start } = subject;
+    let timeline = &history.timeline;
+    let repo = Repo::at(top);
+    let turns: Vec<&Turn> =
+        history.turns.iter().filter(|turn| turn.is_in(top) && is_active(turn, *start)).collect();
+    let all_steps =
+        history.turns.iter().flat_map(|turn| &turn.steps).filter(|step| step.worktree == *top);
+    let steps: Vec<&Step> = all_steps
+        .clone()
+        .filter(|step| step.time >= *start && step.kind != StepKind::Outside)
+        .collect();
+    let mut work = timeline.work_of(steps.iter().copied());
+    let reader = ChangeReader::new(timeline);
+    work.files.retain(|change| !reader.ignored.is_output(change));
+    let stats = reader.stats(top, &work.files);
+
+    let worktree = Worktree { reader: &reader, top, root, changes: &work.files };
+    let edits = checks::History::new(timeline, top, all_steps);
     Review {
         path: top.to_string_lossy().into_owned(),
         branch: repo.as_ref().and_then(Repo::branch),
         prompts: turns.iter().filter_map(|turn| turn.prompt.clone()).collect(),
-        commits: commits(repo.as_ref(), work.commits, steps.first().map(|step| step.time)),
-        files: rows.iter().map(|row| row.path.clone()).collect(),
-        tests: test_state::of(
-            &checks::History::new(timeline, top, all_steps()),
-            tests,
-            top,
-            root,
-            &work.files,
-        ),
-        concerns: concerns::all(&scene, &steps, &recent),
-        turns: turns.iter().map(|turn| (turn.id.clone(), turn.time, turn.prompt.clone())).collect(),
-        rows,
+        commits: commits(repo.as_ref(), &work.commits, steps.first().map(|step| step.time)),
+        files: stats.iter().map(|stat| stat.path.clone()).collect(),
+        tests: test_state::of(&edits, tests, top, root, &work.files),
+        concerns: concerns::all(&worktree, &steps, records),
+        turns: turns.into_iter().map(heading).collect(),
+        stats,
         is_busy: !timeline.running_calls(top).is_empty(),
     }
 }
 
-/// The worktree's own among those that its calls have made, the first of them at `since`.
-fn commits(repo: Option<&Repo>, made: Vec<Commit>, since: Option<Time>) -> Vec<String> {
-    if let Some((repo, since)) =
-        repo.filter(|it| it.common_dir.join("reftable").is_dir()).zip(since)
+/// Whether the turn has had its prompt or a call since then.
+fn is_active(turn: &Turn, since: Time) -> bool {
+    (turn.time >= since && turn.prompt.is_some()) || turn.calls().any(|step| step.time >= since)
+}
+
+fn heading(turn: &Turn) -> TurnHeading {
+    TurnHeading { id: turn.id.clone(), time: turn.time, prompt: prompt_of(turn).to_owned() }
+}
+
+/// The worktree's own among the commits that its calls have `made`. The first call was at `since`.
+fn commits(repo: Option<&Repo>, made: &[Commit], since: Option<Time>) -> Vec<String> {
+    // With a reftable, the reflog is in no file of its own, so the timeline knows no commits.
+    if let (Some(repo), Some(since)) = (repo, since)
+        && repo.common_dir.join("reftable").is_dir()
     {
-        // Its reflog is in no file of its own.
         let since = format!("--since=@{} +0000", since.to_utc().timestamp());
-        let log = repo
-            .run(&["log", "--reverse", "--no-show-signature", "--format=%h %s", &since], GIT_LIMIT);
-        return log.unwrap_or_default().lines().map(|line| text::one_line(line, 110)).collect();
+        let args = ["log", "--reverse", "--no-show-signature", "--format=%h %s", &since];
+        let Ok(log) = repo.run(&args, GIT_LIMIT) else { return Vec::new() };
+        return log.lines().map(|line| text::one_line(line, 110)).collect();
     }
     let mut lines = Vec::new();
-    let is_own = |commit: &&Commit| {
-        repo.is_none_or(|repo| spelling::without_dots(repo.git_dir()) == commit.git_dir)
-    };
-    for commit in made.iter().filter(is_own) {
+    for commit in made {
+        if repo.is_some_and(|repo| spelling::without_dots(repo.git_dir()) != commit.git_dir) {
+            continue;
+        }
         if commit.is_amend {
             lines.pop();
         }
-        lines.push(files::commit_line(commit));
+        lines.push(changes::commit_line(commit));
     }
     lines
 }

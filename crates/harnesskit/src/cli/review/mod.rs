@@ -1,12 +1,13 @@
 //! `harnesskit review`
 //!
-//! All that it says is a fact from the timeline, the log or git. `gather` reads those, `test_state` and
-//! `concerns` judge them, and `show` prints them.
+//! All that it says is a fact from the timeline, the log or git. `gather` reads those, `test_state`,
+//! `concerns` and `weakened_checks` judge them, and `show` prints them.
 
 mod concerns;
 mod gather;
 mod show;
 mod test_state;
+mod weakened_checks;
 
 use std::process::ExitCode;
 
@@ -15,7 +16,7 @@ use harnesskit_project::Project;
 use harnesskit_timeline::Time;
 use serde_json::json;
 
-use super::history::History;
+use super::history::{History, Rescan};
 use super::output::{self, Report, say};
 use super::{pager, when};
 
@@ -29,9 +30,10 @@ pub(super) struct Options {
 }
 
 pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
-    let history = History::open(project, |_| true)?;
-    let reviews = history.map(|history| gather::all(project, &history, options.since));
-    let reviews = reviews.unwrap_or_default();
+    let reviews = match History::open(project, Rescan::AllWorktrees)? {
+        Some(history) => gather::all(project, &history, options.since),
+        None => Vec::new(),
+    };
     if options.report.json {
         output::json(&json!({"worktrees": reviews}));
     } else if reviews.is_empty() {

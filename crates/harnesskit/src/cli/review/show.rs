@@ -7,17 +7,16 @@ use harnesskit_base::text;
 use harnesskit_project::Project;
 
 use super::concerns::Kind;
-use super::gather::Review;
+use super::gather::{Review, TurnHeading};
 use super::test_state::{State, Tests};
-use crate::cli::history::files;
-use crate::cli::{output, when};
+use crate::cli::{changes, output, when};
 
 /// How many of the latest prompts and commits are shown, and how many concerns of one kind.
 const MAX_LINES: usize = 4;
 
 pub(super) fn all(project: &Project, reviews: &[Review]) -> String {
     let (busy, idle): (Vec<&Review>, Vec<&Review>) =
-        reviews.iter().partition(|review| !review.turns.is_empty() || !review.rows.is_empty());
+        reviews.iter().partition(|review| !review.turns.is_empty() || !review.stats.is_empty());
     let mut parts: Vec<String> = busy.into_iter().map(|review| one(project, review)).collect();
     if !idle.is_empty() {
         let names: Vec<String> = idle.into_iter().map(|review| name(project, review)).collect();
@@ -46,12 +45,12 @@ fn one(project: &Project, review: &Review) -> String {
         title += " (still at work)";
     }
     let mut prompts = Vec::new();
-    for (id, time, prompt) in &review.turns {
-        let prompt = text::one_line(prompt.as_deref().unwrap_or("(no prompt on record)"), 80);
+    for TurnHeading { id, time, prompt } in &review.turns {
+        let prompt = text::one_line(prompt, 80);
         prompts.push(format!("{}  {}  {prompt}", style(id).yellow(), when::brief(*time)));
     }
-    let names: Vec<&String> = review.rows.iter().map(|row| &row.path).collect();
-    let files = format!("{}: {}", files::summary(&review.rows), text::few(&names));
+    let names: Vec<&String> = review.stats.iter().map(|stat| &stat.path).collect();
+    let files = format!("{}: {}", changes::summary(&review.stats), text::few(&names));
     let sections = [
         ("Prompts", latest(prompts)),
         ("Commits", latest(review.commits.clone())),
@@ -61,14 +60,14 @@ fn one(project: &Project, review: &Review) -> String {
     ];
     let mut text = title + "\n";
     for (label, lines) in sections {
-        let lines = if lines.is_empty() { vec!["none".to_owned()] } else { lines };
-        for (at, line) in lines.iter().enumerate() {
-            text += &format!("  {:9} {line}\n", if at == 0 { label } else { "" });
+        for (label, line) in output::titled(label, lines) {
+            text += &format!("  {label:9} {line}\n");
         }
     }
     text
 }
 
+/// The last few lines, after one that stands for the others.
 fn latest(mut lines: Vec<String>) -> Vec<String> {
     if lines.len() > MAX_LINES {
         let earlier = lines.len() - MAX_LINES;
@@ -80,7 +79,7 @@ fn latest(mut lines: Vec<String>) -> Vec<String> {
 fn tests(tests: &Tests) -> Vec<String> {
     let ran: Vec<String> = tests.ran.iter().map(|command| text::code(command, 55)).collect();
     let ran = format!("since the last edit: {}", text::few(&ran));
-    let last = tests.last_run.map(|time| when::brief(time.into())).unwrap_or_default();
+    let last = tests.last_run.map_or_else(String::new, |time| when::brief(time.into()));
     let stale = match &tests.changed_since[..] {
         [] => format!("the last run was at {last}, and it is not known what has changed since"),
         changed => format!("{} changed after the last run, at {last}", text::few(changed)),

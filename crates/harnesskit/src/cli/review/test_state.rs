@@ -1,7 +1,7 @@
 //! What the runs on record say about a worktree's code as it is now.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use chrono::{DateTime, Utc};
 use harnesskit_base::files::spelling;
@@ -57,11 +57,13 @@ pub(super) fn of(
         last_run: None,
         changed_since: Vec::new(),
     };
+    // By command: the latest result that the present code has given.
     let mut fresh: BTreeMap<&str, &TestResult> = BTreeMap::new();
     for (record, result) in record.runs().rev().take(MAX_RUNS) {
-        let name = |change: &Change| spelling::name_in(top, &change.path);
-        let changed: Option<Vec<String>> =
-            history.code_changed_since(record).map(|it| it.iter().map(name).collect());
+        // `None` if that is not known.
+        let changed: Option<Vec<String>> = history.code_changed_since(record).map(|changes| {
+            changes.iter().map(|change| spelling::name_in(top, &change.path)).collect()
+        });
         if tests.last_run.is_none() {
             tests.last_run = Some(record.time);
             tests.changed_since = changed.clone().unwrap_or_default();
@@ -74,22 +76,25 @@ pub(super) fn of(
     tests.ran = fresh.keys().map(ToString::to_string).collect();
     fresh.retain(|_, result| result.passed.is_some());
 
-    let whole: Vec<&&TestResult> = fresh.values().filter(|result| result.is_whole()).collect();
-    let is_covered = |change: &&Change| {
-        whole.iter().any(|result| change.path.starts_with(root.join(&result.run.folder)))
-    };
-    let is_source =
-        |change: &&Change| change.path.starts_with(root) && detect::is_source(&change.path);
     tests.state = if !tests.failing.is_empty() {
         State::Failed
     } else if record.runs().all(|(_, result)| result.passed.is_none()) {
         State::None
     } else if fresh.is_empty() {
         State::Stale
-    } else if !whole.is_empty() && changes.iter().filter(is_source).all(|it| is_covered(&it)) {
+    } else if covers_changes(&fresh, root, changes) {
         State::Passed
     } else {
         State::Partial
     };
     tests
+}
+
+/// Whether whole suites have run, and each changed source file of the project lies in one's folder.
+fn covers_changes(results: &BTreeMap<&str, &TestResult>, root: &Path, changes: &[Change]) -> bool {
+    let whole = results.values().filter(|result| result.is_whole());
+    let folders: Vec<PathBuf> = whole.map(|result| root.join(&result.run.folder)).collect();
+    let paths = changes.iter().map(|change| &change.path);
+    let mut sources = paths.filter(|path| path.starts_with(root) && detect::is_source(path));
+    !folders.is_empty() && sources.all(|path| folders.iter().any(|folder| path.starts_with(folder)))
 }

@@ -42,7 +42,8 @@ pub(super) fn run(search: &Search, path: &Path, consent: Consent) -> Result<Exit
         }
     }
 
-    let remnants: Vec<String> = all.remnants.iter().map(|it| describe(project, it)).collect();
+    let remnants: Vec<String> =
+        all.remnants.iter().map(|remnant| describe(project, remnant)).collect();
     let versions = text::count(all.versions, "saved version");
     if consent.json {
         output::json(

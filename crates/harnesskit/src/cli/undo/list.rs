@@ -6,7 +6,6 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use chrono::{DateTime, Utc};
-use harnesskit_base::files::spelling;
 use harnesskit_base::text;
 use harnesskit_timeline::{Access, Id, Origin, Step, StepKind, Timeline, Version};
 use serde::Serialize;
@@ -15,7 +14,7 @@ use serde_json::json;
 use super::search::Search;
 use crate::cli::history::title_of;
 use crate::cli::output::{self, say};
-use crate::cli::when;
+use crate::cli::{paths, when};
 use crate::timeline::words;
 
 /// A step that has destroyed something.
@@ -62,43 +61,43 @@ pub(super) fn heading(id: &Id, time: DateTime<Utc>, what: &str) -> String {
     format!("{id}  {}  {}", when::local_of(time, "%F %T"), text::one_line(what, 120))
 }
 
-pub(super) fn is_listed(step: &Step) -> bool {
-    step.is_loss || step.has_destroyed
-}
-
 pub(super) fn show(search: &Search, as_json: bool) -> Result<ExitCode> {
-    let (mut snapshots, mut versions) = (Vec::new(), Vec::new());
-    let (near, far) = search.stores();
-    for stores in [near, far] {
-        for folder in &stores {
+    let mut snapshots = Vec::new();
+    let mut versions = Vec::new();
+    let stores = search.stores();
+    for folders in [stores.near, stores.far] {
+        for folder in &folders {
             let Some(mut timeline) = search.open(folder, Access::Read)? else { continue };
             snapshots.append(&mut snapshots_in(search, &timeline));
-            versions.extend(search.only.map(|only| timeline.versions(only)).unwrap_or_default());
+            if let Some(only) = search.only {
+                versions.append(&mut timeline.versions(only));
+            }
         }
-        let is_named = search.id.is_some() || search.only.is_some();
-        if !is_named || !snapshots.is_empty() || !versions.is_empty() {
+        if !search.names_something() || !snapshots.is_empty() || !versions.is_empty() {
             break;
         }
     }
     snapshots.sort_by_key(|snapshot| Reverse(snapshot.time));
     versions.retain(|version| search.has_id(&version.id));
-    let versions: Vec<VersionRow> = versions.into_iter().map(|it| row(search, it)).collect();
-    match (as_json, search.only) {
-        (true, None) => output::json(&json!({"snapshots": snapshots})),
-        (true, Some(_)) => output::json(&json!({"snapshots": snapshots, "versions": versions})),
-        (false, None) => show_snapshots(&snapshots),
-        (false, Some(_)) => show_versions(&versions),
+    let versions: Vec<VersionRow> =
+        versions.into_iter().map(|version| version_row(search, version)).collect();
+    match search.only {
+        None if as_json => output::json(&json!({"snapshots": snapshots})),
+        Some(_) if as_json => output::json(&json!({"snapshots": snapshots, "versions": versions})),
+        None => show_snapshots(&snapshots),
+        Some(_) => show_versions(&versions),
     }
     Ok(ExitCode::SUCCESS)
 }
 
 fn snapshots_in(search: &Search, timeline: &Timeline) -> Vec<Snapshot> {
-    let fits = |step: &&Step| {
-        (is_listed(step) || search.id.is_some())
+    let mut steps = timeline.steps();
+    steps.retain(|step| {
+        (step.is_destructive() || search.id.is_some())
             && search.has_id(&step.id)
             && search.only.is_none_or(|only| timeline.has_replaced(step, only))
-    };
-    timeline.steps().iter().filter(fits).map(|step| snapshot(search, timeline, step)).collect()
+    });
+    steps.iter().map(|step| snapshot(search, timeline, step)).collect()
 }
 
 fn snapshot(search: &Search, timeline: &Timeline, step: &Step) -> Snapshot {
@@ -106,22 +105,12 @@ fn snapshot(search: &Search, timeline: &Timeline, step: &Step) -> Snapshot {
     let holdings = timeline.holdings(step);
     let mut files: Vec<String> = holdings.files.iter().map(|path| name(path)).collect();
     files.sort_by_key(|name| (name.starts_with(".harnesskit"), name.clone()));
-    let dropped = step.histories.iter().filter(|history| !history.is_harmed());
-    let refs = dropped.flat_map(|it| it.refs.iter().map(|lost| (&it.common_dir, lost))).map(
-        |(git, lost)| Ref {
-            repo: git.parent().unwrap_or(git).to_string_lossy().into_owned(),
-            name: lost.short_name().to_owned(),
-            is_stash: lost.is_stash,
-            commit: lost.commit.clone(),
-            title: words::ref_name(lost),
-        },
-    );
     let has_vanished = step.kind == StepKind::Outside && !step.worktree.exists();
     let hint = has_vanished.then(|| {
         format!(
             "{} is no longer there. `harnesskit undo --path {}` brings back its last checkpoint.",
             name(&step.worktree),
-            shlex::try_quote(&spelling::for_shell(&step.worktree)).unwrap_or_default()
+            paths::quoted(&step.worktree)
         )
     });
     Snapshot {
@@ -130,14 +119,36 @@ fn snapshot(search: &Search, timeline: &Timeline, step: &Step) -> Snapshot {
         command: title_of(step).to_owned(),
         root: step.project.to_string_lossy().into_owned(),
         files,
-        refs: refs.collect(),
+        refs: dropped_refs(step),
         is_loss: step.is_loss,
-        missing: holdings.missing.iter().map(|it| words::problem(it, &name, &name)).collect(),
+        missing: holdings
+            .missing
+            .iter()
+            .map(|problem| words::problem(problem, &name, &name))
+            .collect(),
         hint,
     }
 }
 
-fn row(search: &Search, version: Version) -> VersionRow {
+/// The refs that the step has dropped from repositories that are otherwise whole.
+fn dropped_refs(step: &Step) -> Vec<Ref> {
+    let mut refs = Vec::new();
+    for history in step.histories.iter().filter(|history| !history.is_harmed()) {
+        let repo = history.common_dir.parent().unwrap_or(&history.common_dir);
+        for lost in &history.refs {
+            refs.push(Ref {
+                repo: repo.to_string_lossy().into_owned(),
+                name: lost.short_name().to_owned(),
+                is_stash: lost.is_stash,
+                commit: lost.commit.clone(),
+                title: words::ref_name(lost),
+            });
+        }
+    }
+    refs
+}
+
+fn version_row(search: &Search, version: Version) -> VersionRow {
     VersionRow {
         id: version.id,
         time: version.time.to_utc(),
@@ -155,10 +166,10 @@ fn row(search: &Search, version: Version) -> VersionRow {
 
 fn show_snapshots(snapshots: &[Snapshot]) {
     for Snapshot { id, time, command, files, refs, .. } in snapshots {
-        let names: Vec<&String> = files.iter().chain(refs.iter().map(|it| &it.title)).collect();
-        let held =
+        let names: Vec<&String> = files.iter().chain(refs.iter().map(|lost| &lost.title)).collect();
+        let saved =
             if names.is_empty() { "nothing could be saved".into() } else { text::few(&names) };
-        say!("{}\n            {held}", heading(id, *time, command));
+        say!("{}\n            {saved}", heading(id, *time, command));
     }
     for hint in snapshots.iter().filter_map(|snapshot| snapshot.hint.as_ref()) {
         say!("{hint}");

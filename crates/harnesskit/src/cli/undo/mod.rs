@@ -1,5 +1,6 @@
 //! `harnesskit undo` and `harnesskit redo`
 
+mod caveats;
 mod choose;
 mod forget;
 mod list;
@@ -13,11 +14,11 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use harnesskit_project::Project;
-use search::{Aim, Search};
+use search::{Search, Target};
 
 use super::consent::Consent;
-use super::history::files::real_path;
 use super::output;
+use super::paths::real_path;
 use super::when::{self, Point};
 
 #[derive(clap::Args)]
@@ -57,15 +58,16 @@ pub(super) struct RedoOptions {
 
 pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
     output::migrate(project);
-    let only = options.path.as_ref().or(options.forget.as_ref()).map(|it| real_path(project, it));
-    let (id, aim) = match &options.to {
-        Some(Point::Id(id)) => (Some(id.as_str()), Aim::AllSince),
-        Some(Point::Time(time)) => (None, Aim::AllAfter(*time)),
-        None => (options.id.as_deref(), Aim::One),
+    let only = options.path.as_ref().or(options.forget.as_ref());
+    let only = only.map(|typed| real_path(project, typed));
+    let (id, target) = match &options.to {
+        Some(Point::Id(id)) => (Some(id.as_str()), Target::AllSince),
+        Some(Point::Time(time)) => (None, Target::AllAfter(*time)),
+        None => (options.id.as_deref(), Target::One),
     };
     let search = Search {
         id,
-        aim,
+        target,
         only: only.as_deref(),
         all: options.all,
         ..Search::new(project, &options.keep)
@@ -79,6 +81,6 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
 
 pub(super) fn redo(project: &Project, options: &RedoOptions) -> Result<ExitCode> {
     output::migrate(project);
-    let search = Search { aim: Aim::LatestUndo, ..Search::new(project, &options.keep) };
+    let search = Search { target: Target::LatestUndo, ..Search::new(project, &options.keep) };
     restore::run(&search, options.consent)
 }

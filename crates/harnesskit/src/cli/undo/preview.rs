@@ -38,6 +38,9 @@ fn texts(timeline: &Timeline, action: &Action) -> Option<(String, String)> {
         Some(entry) => timeline.bytes_of(&action.path, entry.file()?, MAX_DIFF_BYTES)?,
         None => Vec::new(),
     };
-    let text = |bytes: Vec<u8>| String::from_utf8(bytes).ok().filter(|it| !it.contains('\0'));
-    text(now).zip(text(meant))
+    as_text(now).zip(as_text(meant))
+}
+
+fn as_text(bytes: Vec<u8>) -> Option<String> {
+    String::from_utf8(bytes).ok().filter(|text| !text.contains('\0'))
 }

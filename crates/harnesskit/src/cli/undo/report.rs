@@ -3,32 +3,43 @@
 use std::path::Path;
 use std::process::ExitCode;
 
-use harnesskit_base::files::spelling;
 use harnesskit_base::text;
 use harnesskit_project::Project;
-use harnesskit_timeline::{Caveat, Outcome, Plan, Problem, Renamed, Staying, Timeline};
+use harnesskit_timeline::{Outcome, Plan, Problem, Renamed, Timeline};
 use serde_json::json;
 
+use super::caveats::Caveats;
 use super::choose::Chosen;
 use super::list::heading;
 use super::preview;
 use crate::cli::consent::Consent;
 use crate::cli::history::prompt_of;
-use crate::cli::{output, when};
+use crate::cli::{output, paths, when};
 use crate::timeline::words;
 
 const MAX_LISTED: usize = 20;
+
+/// Whether the undo has been carried out.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Applied {
+    Yes,
+    No,
+}
 
 pub(super) struct Report<'a> {
     project: &'a Project,
     consent: Consent,
     chosen: &'a Chosen,
-    /// What it writes, which of those with later edits merged in, and what it removes.
+    /// The files, repositories and refs that it restores.
     paths: Vec<String>,
+    /// Those of them that have later edits merged in.
     merged: Vec<String>,
     removed: Vec<String>,
+    /// In a dry run, what would change in each file.
     diffs: Vec<String>,
-    was_due: bool,
+    /// The plan has something to write.
+    has_work: bool,
+    /// A conflict keeps it from writing anything.
     is_blocked: bool,
 }
 
@@ -49,7 +60,7 @@ impl<'a> Report<'a> {
             paths: plan.repositories().iter().map(|path| project.name(path)).collect(),
             removed: Vec::new(),
             diffs: Vec::new(),
-            was_due: !plan.is_empty(),
+            has_work: !plan.is_empty(),
         };
         for action in plan.shown_actions() {
             let names =
@@ -69,8 +80,9 @@ impl<'a> Report<'a> {
 
     /// Whether both would change the same files for the same steps.
     pub(super) fn is_same(&self, other: &Self) -> bool {
-        (&self.chosen.id, &self.paths, &self.removed)
-            == (&other.chosen.id, &other.paths, &other.removed)
+        self.chosen.id == other.chosen.id
+            && self.paths == other.paths
+            && self.removed == other.removed
     }
 
     fn tell(&self, line: &str) {
@@ -80,12 +92,12 @@ impl<'a> Report<'a> {
     }
 
     pub(super) fn show_plan(&self) {
-        let Chosen { id, time, title, turns, begun, .. } = self.chosen;
+        let Chosen { id, time, title, turns, partial_turns, .. } = self.chosen;
         self.tell(&heading(id, time.to_utc(), title));
         if turns.len() > 1 {
             for turn in turns.iter().take(MAX_LISTED) {
                 let prompt = text::one_line(prompt_of(turn), 100);
-                let note = if begun.contains(&turn.id) { " (only its end)" } else { "" };
+                let note = if partial_turns.contains(&turn.id) { " (only its end)" } else { "" };
                 self.tell(&format!("  take back {}  {prompt}{note}", when::brief(turn.time)));
             }
             if let Some(more) = output::more(turns.len(), MAX_LISTED) {
@@ -108,8 +120,7 @@ impl<'a> Report<'a> {
 
     /// An option with `path` as its value, as it is typed in the present folder.
     fn option_for(&self, option: &str, path: &Path) -> String {
-        let path = spelling::for_shell(path.strip_prefix(&self.project.cwd).unwrap_or(path));
-        format!(" {option} {}", shlex::try_quote(&path).unwrap_or_default())
+        format!(" {option} {}", paths::as_typed(self.project, path))
     }
 
     /// What the undo takes back, for a sentence about it.
@@ -125,15 +136,13 @@ impl<'a> Report<'a> {
         }
     }
 
-    pub(super) fn finish(&self, outcome: &Outcome, applied: bool) -> ExitCode {
-        let name = |path: &Path| self.project.name(path);
-        let alone = |path: &Path| self.chosen.command.clone() + &self.option_for("--path", path);
-        let word = |problem| words::problem(problem, &name, &alone);
-        let errors: Vec<String> = outcome.problems.iter().map(word).collect();
-        let (uncovered, left) = caveats(&outcome.caveats, &name);
+    pub(super) fn finish(&self, outcome: &Outcome, applied: Applied) -> ExitCode {
+        let errors: Vec<String> =
+            outcome.problems.iter().map(|problem| self.describe(problem)).collect();
+        let caveats = Caveats::of(self.project, &outcome.caveats);
         let conflicts: Vec<&Path> = outcome.problems.iter().filter_map(conflict).collect();
 
-        if applied && self.chosen.selection.has_moved_head {
+        if applied == Applied::Yes && self.chosen.selection.has_moved_head {
             self.tell("HEAD has moved since, and stays where it is. So no commit is lost, and what is restored is uncommitted.");
         }
         for Renamed { name, spare_name } in &outcome.renamed {
@@ -141,7 +150,7 @@ impl<'a> Report<'a> {
                 "The branch {name} has moved on, so its old state is now the branch {spare_name}. `git merge {spare_name}` brings those commits back."
             ));
         }
-        for what in &left {
+        for what in &caveats.left {
             self.tell(&format!("It leaves {what}."));
         }
         for error in errors.iter().take(MAX_LISTED) {
@@ -150,51 +159,72 @@ impl<'a> Report<'a> {
         if let Some(more) = output::more(errors.len(), MAX_LISTED) {
             output::warn(&format!("harnesskit: {more}"));
         }
-        self.tell(&self.last_line(outcome, applied, &uncovered));
+        self.tell(&self.last_line(outcome, applied, &caveats.uncovered));
+        self.show_next_steps(outcome, &conflicts);
+        if self.consent.json {
+            let skipped: Vec<String> =
+                conflicts.iter().map(|path| self.project.name(path)).collect();
+            let prompts: Vec<_> = self.chosen.turns.iter().map(|turn| &turn.prompt).collect();
+            output::json(&json!({
+                "id": self.chosen.id,
+                "title": self.title(),
+                "prompts": prompts,
+                "applied": applied == Applied::Yes,
+                "paths": self.paths,
+                "merged": self.merged,
+                "removed": self.removed,
+                "diff": self.diffs.concat(),
+                "savedAs": outcome.saved_as,
+                "errors": errors,
+                "skipped": skipped,
+                "uncovered": caveats.uncovered,
+                "left": caveats.left,
+            }));
+        }
+        output::failure_if(!errors.is_empty() && !self.consent.dry_run)
+    }
+
+    fn describe(&self, problem: &Problem) -> String {
+        words::problem(problem, &|path| self.project.name(path), &|path| {
+            self.chosen.command.clone() + &self.option_for("--path", path)
+        })
+    }
+
+    fn last_line(&self, outcome: &Outcome, applied: Applied, uncovered: &[String]) -> String {
+        let has_problems = !outcome.problems.is_empty();
+        let gaps = format!("The checkpoint did not cover {}.", uncovered.join(", nor "));
+        match applied {
+            Applied::Yes if outcome.is_complete() => "Restored.".into(),
+            Applied::Yes if has_problems => "Not all of it is back: see above.".into(),
+            Applied::Yes if uncovered.is_empty() => "Restored the rest.".into(),
+            Applied::Yes => format!("Restored what was saved. {gaps}"),
+            Applied::No if self.has_work || has_problems => "\nNothing was changed.".into(),
+            Applied::No if self.chosen.is_range && self.chosen.selection.steps.is_empty() => {
+                "No call has changed a file there, so there is nothing to take back.".into()
+            }
+            Applied::No if outcome.is_complete() => {
+                "All of it is in place already. `harnesskit timeline` shows the other steps.".into()
+            }
+            Applied::No if uncovered.is_empty() => "The rest is in place already.".into(),
+            Applied::No => format!("What was saved is in place already. {gaps}"),
+        }
+    }
+
+    /// Says how to get past the conflicts, and how to take the undo back.
+    fn show_next_steps(&self, outcome: &Outcome, conflicts: &[&Path]) {
         if self.is_blocked {
-            let keep: String = conflicts.iter().map(|it| self.option_for("--keep", it)).collect();
+            let keep: String =
+                conflicts.iter().map(|path| self.option_for("--keep", path)).collect();
             self.tell(&format!(
                 "Restore those whole and run this again, or leave them as they are with `{}{keep}`.",
                 self.chosen.command
             ));
         }
-        match &outcome.saved_as {
-            Some(_) if matches!(&self.chosen.selection.steps[..], [only] if only.goes_back()) => {}
-            Some(id) => self.tell(&format!(
+        let is_redo = matches!(&self.chosen.selection.steps[..], [only] if only.goes_back());
+        if !is_redo && let Some(id) = &outcome.saved_as {
+            self.tell(&format!(
                 "What it overwrote is saved too: `harnesskit redo` brings that back, and so does `harnesskit undo {id}`."
-            )),
-            None => {}
-        }
-        if self.consent.json {
-            let skipped: Vec<String> = conflicts.into_iter().map(name).collect();
-            let prompts: Vec<_> = self.chosen.turns.iter().map(|turn| &turn.prompt).collect();
-            output::json(&json!({
-                "id": self.chosen.id, "title": self.title(), "prompts": prompts, "applied": applied,
-                "paths": self.paths, "merged": self.merged, "removed": self.removed,
-                "diff": self.diffs.concat(), "savedAs": outcome.saved_as, "errors": errors,
-                "skipped": skipped, "uncovered": uncovered, "left": left,
-            }));
-        }
-        ExitCode::from(u8::from(!errors.is_empty() && !self.consent.dry_run))
-    }
-
-    fn last_line(&self, outcome: &Outcome, applied: bool, uncovered: &[String]) -> String {
-        let has_problems = !outcome.problems.is_empty();
-        let gaps = format!("The checkpoint did not cover {}.", uncovered.join(", nor "));
-        match applied {
-            true if outcome.is_complete() => "Restored.".into(),
-            true if has_problems => "Not all of it is back: see above.".into(),
-            true if uncovered.is_empty() => "Restored the rest.".into(),
-            true => format!("Restored what was saved. {gaps}"),
-            false if self.was_due || has_problems => "\nNothing was changed.".into(),
-            false if self.chosen.is_range && self.chosen.selection.steps.is_empty() => {
-                "No call has changed a file there, so there is nothing to take back.".into()
-            }
-            false if outcome.is_complete() => {
-                "All of it is in place already. `harnesskit timeline` shows the other steps.".into()
-            }
-            false if uncovered.is_empty() => "The rest is in place already.".into(),
-            false => format!("What was saved is in place already. {gaps}"),
+            ));
         }
     }
 }
@@ -204,44 +234,4 @@ fn conflict(problem: &Problem) -> Option<&Path> {
         Problem::WorkedOn(path) => Some(path),
         _ => None,
     }
-}
-
-/// What the checkpoint did not cover, and what the undo leaves on purpose: one line for each reason.
-fn caveats(all: &[Caveat], name: &dyn Fn(&Path) -> String) -> (Vec<String>, Vec<String>) {
-    let (mut not_saved, mut unwatched) = (Vec::new(), Vec::new());
-    let (mut unsure, mut staying) = (Vec::new(), Vec::new());
-    let (mut unstaged, mut uncovered) = (Vec::new(), Vec::new());
-    let mut deleted = Vec::new();
-    for caveat in all {
-        match caveat {
-            Caveat::NotSaved(path, _) => not_saved.push(name(path)),
-            Caveat::Unwatched(path) => unwatched.push(name(path)),
-            Caveat::Unsure(path) => unsure.push(name(path)),
-            Caveat::Stays(path, why) => staying.push((name(path), *why)),
-            Caveat::Deleted(path) => deleted.push(name(path)),
-            Caveat::Unstaged(path) => unstaged.push(name(path)),
-            Caveat::AfterLastCall => uncovered.push("what was changed after the last call".into()),
-            Caveat::Noted(text) => uncovered.push(text.clone()),
-        }
-    }
-    let line = |names: &[String], why: &str| {
-        (!names.is_empty()).then(|| format!("{} ({why})", text::few(names)))
-    };
-    uncovered.extend(line(&not_saved, "excluded, or output for which there was no room"));
-    uncovered.extend(line(&unwatched, "too many files, so see for yourself whether any are gone"));
-    let mut left = vec![
-        line(&unstaged, "what was staged for that is not staged again; `--list --path` shows it"),
-        line(&unsure, "you or another agent may have made that change; `--path` takes it back"),
-        line(&deleted, "that has been deleted since; `--path` brings back its older version"),
-    ];
-    for (reason, words) in [
-        (Staying::Changed, "it has changed since"),
-        (Staying::Moved, "it has been moved there since"),
-        (Staying::NoCopy, "there is no copy of it"),
-        (Staying::Repository, "it is a repository"),
-    ] {
-        let names = staying.iter().filter(|(_, why)| *why == reason).map(|(name, _)| name.clone());
-        left.push(line(&names.collect::<Vec<_>>(), &format!("a call made that, but {words}")));
-    }
-    (uncovered, left.into_iter().flatten().collect())
 }

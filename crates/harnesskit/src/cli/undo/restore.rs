@@ -7,8 +7,8 @@ use harnesskit_project::log;
 use harnesskit_timeline::{Access, Error, Outcome, Plan, Timeline, Undoing};
 
 use super::choose::{Chosen, Doubt};
-use super::report::Report;
-use super::search::{Aim, Search};
+use super::report::{Applied, Report};
+use super::search::{Search, Target};
 use crate::cli::consent::Consent;
 use crate::cli::prompt;
 
@@ -23,18 +23,30 @@ pub(super) fn run(search: &Search, consent: Consent) -> Result<ExitCode> {
         drop(timeline);
         report.show_plan();
         if plan.is_empty() || consent.dry_run || !agrees(&chosen)? {
-            return Ok(report.finish(&plan.into_outcome(), false));
+            return Ok(report.finish(&plan.into_outcome(), Applied::No));
         }
-        let (mut timeline, chosen) = search.find(Access::Write)?;
-        let plan = timeline.plan(&chosen.selection);
-        ensure!(
-            Report::new(search.project, consent, &timeline, &chosen, &plan).is_same(&report),
-            "files have changed while you were asked, so nothing was restored; run it again"
-        );
-        return Ok(report.finish(&apply(search, timeline, &chosen, plan)?, true));
+        return apply_as_shown(search, consent, &report);
     }
     report.show_plan();
-    match chosen.doubt.filter(|_| !consent.yes) {
+    if !consent.yes {
+        refuse_if_in_doubt(&chosen)?;
+    }
+    Ok(report.finish(&apply(search, timeline, &chosen, plan)?, Applied::Yes))
+}
+
+/// Takes the lock again and carries the undo out, provided that it is still what the user has seen.
+fn apply_as_shown(search: &Search, consent: Consent, shown: &Report) -> Result<ExitCode> {
+    let (mut timeline, chosen) = search.find(Access::Write)?;
+    let plan = timeline.plan(&chosen.selection);
+    ensure!(
+        Report::new(search.project, consent, &timeline, &chosen, &plan).is_same(shown),
+        "files have changed while you were asked, so nothing was restored; run it again"
+    );
+    Ok(shown.finish(&apply(search, timeline, &chosen, plan)?, Applied::Yes))
+}
+
+fn refuse_if_in_doubt(chosen: &Chosen) -> Result<()> {
+    match chosen.doubt {
         Some(Doubt::NoLoss) => bail!(
             "no loss is on record for the latest session; this is the latest call that changed files. Add --yes to take it back"
         ),
@@ -42,7 +54,7 @@ pub(super) fn run(search: &Search, consent: Consent) -> Result<ExitCode> {
             "nothing was changed, since there is no terminal to ask on. `{} --yes` takes this back",
             chosen.command
         ),
-        None => Ok(report.finish(&apply(search, timeline, &chosen, plan)?, true)),
+        None => Ok(()),
     }
 }
 
@@ -62,7 +74,11 @@ fn apply(search: &Search, mut timeline: Timeline, chosen: &Chosen, plan: Plan) -
     let undoing = Undoing {
         project: &project.root,
         worktree: &search.here.top,
-        command: if search.aim == Aim::LatestUndo { "harnesskit redo" } else { &chosen.command },
+        command: if search.target == Target::LatestUndo {
+            "harnesskit redo"
+        } else {
+            &chosen.command
+        },
         around_write: &|path, write| log::keeping_records(project, path, write),
     };
     match timeline.restore(&chosen.selection, plan, &undoing) {

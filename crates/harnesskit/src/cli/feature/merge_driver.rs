@@ -1,0 +1,127 @@
+//! `harnesskit feature merge`, which git runs to merge the list by feature and not by line.
+
+use std::path::Path;
+use std::process::{Command, ExitCode};
+
+use anyhow::{Context, Result, bail};
+use harnesskit_base::{files, text};
+use harnesskit_project::progress;
+use jsonc_parser::cst::CstObject;
+
+use super::merge::{self, Conflict, Fields, List, Merged, Renumbered};
+use crate::cli::output;
+use crate::setup::json;
+use crate::setup::plan::read_exact;
+
+/// Writes the result into `ours`. What cannot be merged by feature gets git's own conflict marks.
+pub(super) fn run(base: &Path, ours: &Path, theirs: &Path) -> Result<ExitCode> {
+    let lists = [read(base)?, read(ours)?, read(theirs)?];
+    match merge_by_feature(ours, lists) {
+        Ok((merged, renumbered)) => {
+            files::write(ours, merged.as_bytes())?;
+            for Renumbered { old, new } in renumbered {
+                output::warn(&format!(
+                    "harnesskit: both branches have added a {}; the incoming one is now {new}",
+                    text::one_line(&old, 40)
+                ));
+            }
+            Ok(ExitCode::SUCCESS)
+        }
+        Err(cause) => {
+            output::warn(&format!(
+                "harnesskit: the feature list is merged line by line, since {cause}"
+            ));
+            merge_by_line(base, ours, theirs)
+        }
+    }
+}
+
+/// `None` if the file is no list of features.
+fn read(path: &Path) -> Result<Option<List>> {
+    let text =
+        files::read(path)?.with_context(|| format!("there is no file {}", path.display()))?;
+    Ok(List::parse(&text))
+}
+
+fn merge_by_line(base: &Path, ours: &Path, theirs: &Path) -> Result<ExitCode> {
+    let status = Command::new("git")
+        .args(["merge-file", "-L", "ours", "-L", "base", "-L", "theirs", "--"])
+        .args([ours, base, theirs])
+        .status()
+        .context("cannot start git")?;
+    Ok(output::failure_if(!status.success()))
+}
+
+/// The text of our file at `path` with their changes. `lists` are the base, ours and theirs.
+fn merge_by_feature(path: &Path, lists: [Option<List>; 3]) -> Result<(String, Vec<Renumbered>)> {
+    let Ok(Some(text)) = read_exact(path) else { bail!("it is not UTF-8") };
+    let [Some(base), Some(ours), Some(theirs)] = lists else {
+        bail!("one version is not a list of features with an id each");
+    };
+    let merged = match merge::three_way(&base, &ours, &theirs) {
+        Ok(merged) => merged,
+        Err(conflict) => bail!(describe(&conflict)),
+    };
+    match edited(path, &text, &ours, &merged) {
+        Ok(text) => Ok((text, merged.renumbered)),
+        Err(error) => bail!(error.cause),
+    }
+}
+
+fn describe(conflict: &Conflict) -> String {
+    match conflict {
+        Conflict::Head { field } => format!("both branches have changed {}", text::code(field, 40)),
+        Conflict::Field { feature, field } => format!(
+            "both branches have changed {} of {}",
+            text::code(field, 40),
+            text::one_line(feature, 40)
+        ),
+        Conflict::Removed { feature } => format!(
+            "one branch has removed what the other has changed of {}",
+            text::one_line(feature, 40)
+        ),
+    }
+}
+
+/// Edits `text`, which holds `ours`, until it holds `merged`.
+fn edited(
+    path: &Path,
+    text: &str,
+    ours: &List,
+    merged: &Merged,
+) -> Result<String, files::FileError> {
+    let text = if text.trim().is_empty() { progress::NO_FEATURES } else { text };
+    let text = json::edit_list(path, text, "features", |list| {
+        let versions = ours.features.iter().zip(&merged.kept);
+        for (element, (old, new)) in list.elements().into_iter().zip(versions) {
+            match (element.as_object(), new) {
+                (Some(object), Some(new)) => update(&object, old, new),
+                _ => element.remove(),
+            }
+        }
+        for feature in &merged.added {
+            list.append(json::input(&feature.clone().into()));
+        }
+    })?;
+    let is_bare_list = text.trim_start_matches('\u{feff}').trim_start().starts_with('[');
+    if merged.head == ours.head || is_bare_list {
+        return Ok(text);
+    }
+    json::edit_with_comments(path, Some(&text), |root, _| update(root, &ours.head, &merged.head))
+}
+
+/// Touches only the fields that differ, so that the layout stays.
+fn update(object: &CstObject, old: &Fields, new: &Fields) {
+    for name in old.keys() {
+        if !new.contains_key(name)
+            && let Some(field) = object.get(name)
+        {
+            field.remove();
+        }
+    }
+    for (name, value) in new {
+        if old.get(name) != Some(value) {
+            json::set(object, name, value);
+        }
+    }
+}
