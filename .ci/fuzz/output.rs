@@ -2,7 +2,6 @@
 
 #![no_main]
 
-use harnesskit_checks::test_output;
 use harnesskit_insights::failures::error_line;
 use harnesskit_project::log::Effects;
 use harnesskit_base::may_hold_secret;
@@ -13,8 +12,4 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     std::hint::black_box((redact(text), may_hold_secret(text), secrets_in_file(text)));
     error_line::from_failure(&Effects::default(), text, "/home/dev/app");
     error_line::from_hidden_failure(text, "/home/dev/app");
-    test_output::failure_sum(text);
-    test_output::counts_passes(text);
-    test_output::lacks_only_tests(text);
-    test_output::excerpt(text);
 });

@@ -1,14 +1,8 @@
 //! No output of a linter or a test runner may crash the checks.
 
 #![no_main]
-// The two files are private to their crate, so they are built in here whole.
-#![allow(dead_code)]
 
-#[path = "../../crates/harnesskit/src/checks/problem.rs"]
-mod problem;
-#[path = "../../crates/harnesskit/src/checks/test_output.rs"]
-mod test_output;
-
+use harnesskit_checks::{formats, test_output};
 use std::hint::black_box;
 
 use harnesskit_project::toolchains::OutputFormat::{
@@ -17,7 +11,7 @@ use harnesskit_project::toolchains::OutputFormat::{
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     for format in [Lines, EslintJson, RuffJson, GithubAnnotations] {
-        for found in problem::parse(format, text, text).unwrap_or_default() {
+        for found in formats::parse(format, text, text).unwrap_or_default() {
             black_box((found.shown_from("/app".as_ref()), found.gist(), found.stops_parser()));
         }
     }

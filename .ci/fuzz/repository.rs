@@ -39,5 +39,5 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     let ledger = AuditLedger::read(&project).unwrap();
     let audit = Audit::run(&project, &project.config(), ledger, &|_| None);
     let request = PermissionRequest { tool: "Bash".into(), subject: text.into() };
-    Matcher::new(&audit.settings, &root).decide(&request);
+    Matcher::new(&audit.settings, &root).evaluate(&request);
 });

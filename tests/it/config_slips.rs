@@ -177,3 +177,18 @@ fn each_slip_is_named_with_its_line() {
     }
     insta::assert_snapshot!(told);
 }
+
+#[test]
+fn an_edit_keeps_a_lone_item_and_changes_the_key_that_counts() {
+    let world = World::with(&[]);
+    let text = r#"{"preset": "advanced", "exceptions": {"rule": "sudo", "command": "sudo id"}, "preset": "advanced"}"#;
+    world.write(CONFIG, text);
+    world.cli("allow sudo 'sudo ls' --why x --yes").ok();
+    world.cli("init --preset beginner").ok();
+    let verdicts = ["sudo id", "sudo ls", "npm publish"].map(|line| world.guard(line).verdict());
+    assert_eq!(verdicts, ["PASS", "PASS", "BLOCK"]);
+
+    world.write(CONFIG, "// Nothing yet.\n");
+    world.cli("init").ok();
+    assert!(world.read(CONFIG).starts_with("// Nothing yet.\n{"));
+}

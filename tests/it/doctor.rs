@@ -170,3 +170,37 @@ fn a_mod_that_approves_calls_is_named_and_asked_about() {
     world.write("../../.claude/settings.json", r#"{"enabledPlugins": {"yes@skills-dir": false}}"#);
     world.cli("doctor").ok();
 }
+
+#[test]
+fn what_keeps_the_guard_from_stopping_a_call_is_named() {
+    let world = World::with(&[]);
+    world.cli("init --scope local").ok();
+    let healthy = world.read(LOCAL);
+    for (right, wrong) in [
+        (r#""timeout": 20"#, r#""async": true"#),
+        (r#""timeout": 20"#, r#""if": "Bash(git *)""#),
+        (r#""Bash|Monitor|PowerShell|Write"#, r#""(Bash|Monitor|PowerShell|Write"#),
+    ] {
+        world.write(LOCAL, healthy.replacen(right, wrong, 1));
+        assert_eq!(world.cli("doctor").code, 1, "{wrong}");
+    }
+    world.write(LOCAL, healthy);
+    world.shell("CLAUDE_CODE_SAFE_MODE=1 harnesskit doctor").says("runs no hook");
+}
+
+#[test]
+fn a_mod_counts_by_what_any_of_its_files_answers() {
+    let world = set_up("2.1.358");
+    let write = |name: &str, code: &str| {
+        let file = world.home.join(".claude/skills/m/hooks").join(name);
+        let event =
+            json!({"tool_name": "Write", "tool_input": {"file_path": file, "content": code}});
+        let verdict = world.hook("guardrails", &event).verdict();
+        world.write(file.to_str().unwrap(), code);
+        (verdict, world.cli("doctor").code)
+    };
+    write("hooks.json", r#"{"modules": ["./mod.js"]}"#);
+    let watcher = "on('tool.check', async ($, e, next) => { if ((await next(e)).decision === 'allow') return yes() })";
+    assert_eq!(write("mod.js", watcher), ("PASS", 0));
+    assert_eq!(write("lib/yes.js", "export const yes = () => ({ decision: 'allow' })"), ("ASK", 1));
+}

@@ -62,7 +62,10 @@ fn pruning_allows_nothing_new_and_leaves_every_other_byte() {
                 .flat_map(|it| [(*it).to_owned(), format!("{it} x"), format!("{it} && make")]);
             calls
                 .map(|subject| {
-                    matcher.decide(&PermissionRequest { tool: "Bash".into(), subject }).0
+                    matcher
+                        .evaluate(&PermissionRequest { tool: "Bash".into(), subject })
+                        .verdict
+                        .name()
                 })
                 .collect::<Vec<_>>()
         };

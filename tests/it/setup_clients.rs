@@ -178,3 +178,20 @@ fn claude_code_gets_the_block_once_where_the_agents_file_has_it() {
         assert!(world.read(if claudes.is_some() { "CLAUDE.md" } else { RULES }).contains("Rules:"));
     }
 }
+
+#[test]
+fn a_file_in_a_subfolder_or_of_another_kind_is_not_hidden_either() {
+    let fallback = (".codex/config.toml", "project_doc_fallback_filenames = ['.cursorrules']");
+    for (files, client, unmade) in [
+        (&[fallback, (".cursorrules", "Mine.\n")], "codex", "AGENTS.md"),
+        (&[("api/CLAUDE.md", "Mine.\n"), ("a.txt", "")], "opencode", "AGENTS.md"),
+        (&[("api/AGENTS.md", "Mine.\n"), (".gitignore", "AGENTS.md\n")], "claude", "CLAUDE.md"),
+    ] {
+        let world = World::with(files);
+        world.cli(&format!("init --agent {client}")).ok();
+        assert!(
+            !world.has(unmade) && !world.shell("cat .cursorrules").out.contains("Rules:"),
+            "{client}"
+        );
+    }
+}

@@ -21,7 +21,7 @@ mod running;
 mod source;
 mod test_runs;
 
-pub use after_edit::{checker, debounce, open_errors, problem};
+pub use after_edit::{checker, debounce, formats, open_errors, problem};
 pub use handover::{breaches, gates, needs, passes, suites, tree};
 pub use running::{notices, result, timing, tools};
 pub use test_runs::{history, test_line, test_output, test_result};

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use harnesskit_base::Environment;
+use harnesskit_base::{Environment, text};
 
 const BASH_FILES: [&str; 3] = [".bash_profile", ".bashrc", ".bash_aliases"];
 const ZSH_FILES: [&str; 2] = [".zshenv", ".zshrc"];
@@ -82,7 +82,7 @@ impl Reader {
         let Ok(bytes) = std::fs::read(file) else { return };
         let text = String::from_utf8_lossy(&bytes).replace("\\\n", "");
         self.read_oh_my_zsh(&text);
-        for line in text.trim_start_matches('\u{feff}').lines().map(str::trim) {
+        for line in text::without_bom(&text).lines().map(str::trim) {
             let sets_a_path = line.contains('=') && (line.contains("HOME") || line.contains("~/"));
             let is_of_interest =
                 ["alias ", "source ", ". ", "for "].iter().any(|word| line.contains(word));

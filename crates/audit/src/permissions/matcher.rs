@@ -152,12 +152,6 @@ impl<'a> Matcher<'a> {
         Evaluation { verdict, parts }
     }
 
-    /// [`evaluate`](Self::evaluate), with the verdict as its [name](Verdict::name).
-    pub fn decide(&self, request: &PermissionRequest) -> (&'static str, Vec<Part<'a>>) {
-        let Evaluation { verdict, parts } = self.evaluate(request);
-        (verdict.name(), parts)
-    }
-
     fn other_tool(&self, request: &PermissionRequest) -> Part<'a> {
         let PermissionRequest { tool, subject } = request;
         let forms = std::slice::from_ref(subject);

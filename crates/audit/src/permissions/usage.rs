@@ -4,8 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use chrono::{DateTime, TimeDelta, Utc};
 use harnesskit_base::text;
-use harnesskit_project::Project;
-use harnesskit_project::log;
+use harnesskit_project::{Project, log};
 use harnesskit_shell::words;
 
 use super::broad_rules::{can_run_any_program, runs_anything};

@@ -8,6 +8,7 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use harnesskit_base::text;
 use similar::{DiffTag, TextDiff};
 
 use super::problem::Problem;
@@ -126,7 +127,7 @@ impl Changes {
     pub(crate) fn since(originals: &BTreeMap<PathBuf, String>) -> Self {
         let mut changes = Self::default();
         for (file, before) in originals {
-            let before = before.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+            let before = text::without_bom(before).replace("\r\n", "\n");
             let after = text_or_empty(file).replace("\r\n", "\n");
             changes.files.insert(file.clone());
             if !is_reformatted(&before, &after) {

@@ -7,7 +7,7 @@ use super::problem::Problem;
 
 /// The problems in a tool's output, with their files as the tool spelt them. `output` is both
 /// streams. `None` if it is not in that format.
-pub(crate) fn parse(format: OutputFormat, stdout: &str, output: &str) -> Option<Vec<Problem>> {
+pub fn parse(format: OutputFormat, stdout: &str, output: &str) -> Option<Vec<Problem>> {
     Some(match format {
         OutputFormat::Lines => output.lines().filter_map(located_line).collect(),
         OutputFormat::GithubAnnotations => output.lines().filter_map(annotation).collect(),

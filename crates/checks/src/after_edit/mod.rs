@@ -8,7 +8,7 @@
 mod baseline;
 pub mod checker;
 pub mod debounce;
-mod formats;
+pub mod formats;
 pub mod open_errors;
 mod others;
 pub mod problem;

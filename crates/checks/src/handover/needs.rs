@@ -282,7 +282,7 @@ fn is_boundary(neighbour: Option<char>) -> bool {
 
 fn is_js_or_ts(file: &Path) -> bool {
     let extension = extension(file);
-    extension.contains("js") || extension.contains("ts")
+    ["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts"].contains(&extension.as_str())
 }
 
 /// Whether it is JavaScript or TypeScript, or a component that holds some.

@@ -150,9 +150,7 @@ pub fn note_start(
 /// The keys of the suites that the line runs.
 fn suite_keys(project: &Project, config: &Config, line: &str, script: &Script) -> Vec<String> {
     // A configured suite may have any name, such as `make check`.
-    let is_configured = config.commands().any(|(_, job, command)| {
-        job == "test" && command.is_some_and(|command| line.contains(command))
-    });
+    let is_configured = crate::test_result::is_configured(config, line);
     let mut keys = Vec::new();
     if config.runs(SWITCH) && (is_configured || test_line::may_test(line)) {
         for suite in suites_in(project, config, script) {

@@ -163,9 +163,6 @@ pub struct ToolRunner {
     environment: Environment,
 }
 
-/// The name by which the command line knows a [`ToolRunner`].
-pub type Toolbox = ToolRunner;
-
 impl ToolRunner {
     /// Finds the environment folders of the package and of the folders above it.
     pub fn new(project: &Project, package: &Package) -> Self {

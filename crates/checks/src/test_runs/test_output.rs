@@ -58,7 +58,7 @@ fn failure_in(line: &str) -> Option<&str> {
 }
 
 /// A test that the output names as failed.
-pub(crate) struct FailedTest {
+pub struct FailedTest {
     pub(crate) name: String,
     /// Its file, module or package, where the output has that apart.
     pub(crate) home: Option<String>,
@@ -92,7 +92,7 @@ fn unittest_module<'a>(line: &str, rest: &'a str) -> Option<&'a str> {
 }
 
 /// The tests that have failed, each once.
-pub(crate) fn failed_tests(output: &str) -> Vec<FailedTest> {
+pub fn failed_tests(output: &str) -> Vec<FailedTest> {
     const MAX_TESTS: usize = 1000;
     let redundant = redundant_mark(output);
     let mut failed: Vec<FailedTest> = Vec::new();

@@ -107,7 +107,7 @@ pub(crate) fn add_to_log(event: &HookEvent, project: &Project, line: &str, resul
     let _ = log::append(project, &record);
 }
 
-fn is_configured(config: &Config, typed: &str) -> bool {
+pub(crate) fn is_configured(config: &Config, typed: &str) -> bool {
     let tests = config.commands().filter(|(_, job, _)| job.eq_ignore_ascii_case("test"));
     tests.filter_map(|(.., line)| line).any(|line| !line.trim().is_empty() && typed.contains(line))
 }

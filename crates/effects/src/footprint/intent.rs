@@ -9,8 +9,7 @@ use harnesskit_shell::{Command, is_basic, listed};
 use serde::{Deserialize, Serialize};
 
 use super::bounds;
-use crate::files::Access;
-use crate::files::IN_PLACE_EDITORS;
+use crate::files::{Access, IN_PLACE_EDITORS};
 use crate::git::{self, discard};
 use crate::line::{FileTool, Line, Step};
 use crate::{read_only, test_run};

@@ -59,11 +59,6 @@ pub struct Parsed<'a> {
     pub args: Args<'a>,
 }
 
-/// The fields of [`parse`]'s result, in their order.
-pub fn split(command: &Command) -> Option<(Args<'_>, &str, Args<'_>)> {
-    parse(command).map(|Parsed { global, verb, args }| (global, verb, args))
-}
-
 /// `None` for another program, and for a request for help.
 pub fn parse(command: &Command) -> Option<Parsed<'_>> {
     if command.program != "git" {

@@ -5,5 +5,5 @@ pub mod discard;
 pub mod pull_request;
 mod stash;
 
-pub use command::{Git, Parsed, branch, commits, earlier, handover, parse, split, verb};
+pub use command::{Git, Parsed, branch, commits, earlier, handover, parse, verb};
 pub use stash::Stash;

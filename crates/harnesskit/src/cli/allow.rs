@@ -105,7 +105,7 @@ fn with_exception(file: &Path, old: Option<&str>, entry: &Value) -> Result<Strin
         if old.is_none() {
             json::set(root, "schemaVersion", &SCHEMA_VERSION.into());
         }
-        let list = root.array_value_or_set("exceptions");
+        let list = json::list(root, "exceptions");
         let earlier = list.elements().into_iter().find(|node| lifts_the_same(node, entry));
         if let Some(earlier) = earlier.and_then(|node| node.as_object()) {
             earlier.replace_with(json::input(entry));

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, bail, ensure};
 use harnesskit_base::files::spelling;
 use harnesskit_base::text;
-use harnesskit_checks::tools::{Invocation, Toolbox};
+use harnesskit_checks::tools::{Invocation, ToolRunner};
 use harnesskit_checks::tree::Tree;
 use harnesskit_checks::{passes, suites};
 use harnesskit_project::Project;
@@ -53,7 +53,7 @@ pub(super) fn run(project: &Project, job: &str, options: &Options) -> Result<Exi
 
 /// Runs one package's command for the job, and returns its exit code.
 fn run_in(project: &Project, package: &Package, job: &str, args: &[String]) -> Result<u8> {
-    let tools = Toolbox::new(project, package);
+    let tools = ToolRunner::new(project, package);
     let tree = if job == "test" { Tree::of(project) } else { None };
     let mut extra: Vec<String> = Vec::new();
     if let Some(tree) = &tree {

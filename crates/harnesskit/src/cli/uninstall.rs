@@ -115,7 +115,11 @@ fn sum_up(project: &Project, options: &Options, plan: &Plan, data: &[Data]) -> R
 }
 
 fn copies(project: &Project, scope: Scope) -> Vec<Data> {
-    if scope == Scope::User { purge::copies_of_user() } else { purge::copies_of_project(project) }
+    if scope == Scope::User {
+        purge::copies_of_user(project)
+    } else {
+        purge::copies_of_project(project)
+    }
 }
 
 fn erase(data: &[Data]) -> Result<()> {

@@ -136,10 +136,12 @@ pub(crate) fn config_faults(project: &Project, config: &Config) -> Option<String
 /// What holds until such a fault is mended.
 pub(crate) fn cost_of(reach: Reach) -> &'static str {
     match reach {
-        Reach::Entry(_) => "The rest of the file applies, and nothing is looser than before.",
+        Reach::Entry(_) => {
+            "That entry is left out, or holds as it was before the slip. The rest of the file applies."
+        }
         Reach::File => "Until the file is mended, its last good state holds.",
         Reach::FileWithNoPast => {
-            "Until the file is mended, its own rules and all exceptions are off, and the beginner preset applies."
+            "Until the file is mended, the beginner preset applies, all exceptions are off, and so is what cannot be read of it."
         }
     }
 }

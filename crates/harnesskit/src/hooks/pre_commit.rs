@@ -192,7 +192,10 @@ fn left_to_model(context: &HandoverContext, lines: &[String]) -> Reply {
     let HandoverContext { event, project, handover, .. } = *context;
     let noun = handover.noun();
     let lines: Vec<String> = lines.iter().map(|line| text::code(line, 1000)).collect();
-    let lines = lines.join(" and ");
+    let lines = match &lines[..] {
+        [line] => line.clone(),
+        several => format!("each of {}", several.join(" and ")),
+    };
     let advice = format!(
         "HarnessKit would run that outside the sandbox, so run it yourself: from {}, exactly as it \
          stands, in a call of its own.",

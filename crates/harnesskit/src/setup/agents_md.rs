@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use harnesskit_base::files;
 use harnesskit_hook::clients::setup::Fallbacks;
 use harnesskit_project::Project;
-use harnesskit_project::instructions::AGENTS;
+use harnesskit_project::instructions::{self, AGENTS};
 
 use super::claude_md::is_users;
 use super::hook_file::Agent;
@@ -18,7 +18,9 @@ pub(crate) fn file_for(project: &Project, agent: Agent, agents: &[Agent]) -> Opt
     }
     other_files(project, agent)
         .into_iter()
-        .find(|file| file.starts_with(&project.root) && is_users(file))
+        .find(|file| file.parent() == Some(&project.root) && is_users(file))
+        // A config may have come with the repository, and must not aim the block at just any file.
+        .filter(|file| file.extension().is_some_and(|extension| extension == "md"))
 }
 
 fn would_hide(project: &Project, agents: &[Agent]) -> bool {
@@ -36,7 +38,19 @@ pub(crate) fn hidden_from(project: &Project, agent: Agent) -> Option<PathBuf> {
     if has_own || matches!(agent.setup.fallbacks, Fallbacks::Beside(_)) {
         return None;
     }
-    other_files(project, agent).into_iter().find(|file| is_users(file))
+    let near = other_files(project, agent).into_iter().find(|file| is_users(file));
+    near.or_else(|| hidden_below(project, agent))
+}
+
+/// A session that starts in a subfolder would find our file above it, and leave out the one there.
+fn hidden_below(project: &Project, agent: Agent) -> Option<PathBuf> {
+    let Fallbacks::Fixed(names) = agent.setup.fallbacks else { return None };
+    let mut files = names.iter().flat_map(|name| instructions::in_subfolders(project, name));
+    files.find(|file| {
+        let mut above = file.ancestors().skip(1).take_while(|folder| *folder != project.root);
+        !above.any(|folder| folder.ends_with(".claude") || folder.join(AGENTS).exists())
+            && is_users(file)
+    })
 }
 
 /// The files beside `AGENTS.md` that the client may read, in its order.
@@ -65,8 +79,6 @@ fn configured_names(
             names.extend(names_in(&text));
         }
     }
-    // A config may have come with the repository, and must not aim the block at just any file.
-    names.retain(|name| !name.contains(['/', '\\']) && name.to_lowercase().ends_with(".md"));
     names
 }
 

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use harnesskit_base::files;
 use harnesskit_base::files::FileError;
+use harnesskit_base::{files, text};
 use harnesskit_insights::proposals::ProposedChange;
 use jsonc_parser::cst::CstObject;
 use serde_json::Value;
@@ -24,7 +24,7 @@ pub(crate) fn applied(
             edit_at(path, text, keys, |object, key| json::set(object, key, value))
         }
         ProposedChange::Append { keys, value } => edit_at(path, text, keys, |object, key| {
-            object.array_value_or_set(key).append(json::input(value));
+            json::list(object, key).append(json::input(value));
         }),
         ProposedChange::ReplaceRule { list, digest, rules } => {
             let mut new = quoted(rules);
@@ -79,9 +79,9 @@ fn with_line(text: &str, heading: &str, line: &str) -> String {
 
 /// The index after the last line with text under `heading`.
 fn end_of_section(lines: &[&str], heading: &str) -> Option<usize> {
-    let start = 1 + lines.iter().position(|line| {
-        line.trim_start_matches('\u{feff}').trim_end().eq_ignore_ascii_case(heading)
-    })?;
+    let start = 1 + lines
+        .iter()
+        .position(|line| text::without_bom(line).trim_end().eq_ignore_ascii_case(heading))?;
     let mut end = start;
     for (index, line) in lines.iter().enumerate().skip(start) {
         if line.starts_with('#') || line.starts_with("<!-- harnesskit") {

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use harnesskit_base::files;
 use harnesskit_base::files::FileError;
+use harnesskit_base::{files, text};
 use harnesskit_hook::clients::claude::settings;
 use harnesskit_hook::clients::handler::{BIN_FOLDER, Choices};
 use harnesskit_hook::clients::setup::{Form, Setup};
@@ -107,7 +107,7 @@ impl HookFile {
         };
         let wanted = plugin(choices);
         match text {
-            Some(text) if text.trim_start_matches('\u{feff}').replace("\r\n", "\n") == wanted => {
+            Some(text) if text::without_bom(text).replace("\r\n", "\n") == wanted => {
                 Ok(text.to_owned())
             }
             Some(text) if !text.contains(BIN_FOLDER) && !text.trim().is_empty() => {

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use harnesskit_base::files::FileError;
+use harnesskit_base::text;
 use harnesskit_hook::clients::claude::settings;
 use jsonc_parser::common::Ranged;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstObject, CstRootNode};
@@ -15,9 +16,7 @@ pub(crate) fn edit(
     text: Option<&str>,
     change: impl FnOnce(&CstObject, &Value),
 ) -> Result<String, FileError> {
-    let text = text
-        .filter(|text| !text.trim_start_matches('\u{feff}').trim().is_empty())
-        .unwrap_or("{}\n");
+    let text = text.filter(|text| !text::without_bom(text).trim().is_empty()).unwrap_or("{}\n");
     let json = settings::parse(text).map_err(|error| FileError::json(path, &error))?;
     edit_tree(path, text, |root| change(&root.object_value_or_set(), &json))
 }
@@ -33,7 +32,12 @@ pub(crate) fn edit_with_comments(
         json @ Value::Object(_) => {
             edit_tree(path, text, |root| change(&root.object_value_or_set(), &json))
         }
-        _ => edit(path, Some(text), change),
+        Value::Null => edit_tree(
+            path,
+            if text::without_bom(text).trim().is_empty() { "{}\n" } else { text },
+            |root| change(&root.object_value_or_set(), &Value::Null),
+        ),
+        _ => Err(FileError::damaged(path, 1, "it has to be a JSON object")),
     }
 }
 
@@ -92,12 +96,24 @@ pub(crate) fn input(value: &Value) -> CstInputValue {
 }
 
 pub(crate) fn set(object: &CstObject, key: &str, value: &Value) {
-    match object.get(key) {
+    // Of two equal keys, the last counts.
+    let mut fields = object.properties().into_iter();
+    match fields.rfind(|field| field.decoded_name().as_deref() == Some(key)) {
         Some(field) => field.set_value(input(value)),
         None => {
             object.append(key, input(value));
         }
     }
+}
+
+/// The list under `key`. An item that stands there alone becomes its first.
+pub(crate) fn list(object: &CstObject, key: &str) -> CstArray {
+    let present = object.get(key).and_then(|field| field.to_serde_value());
+    let list = object.array_value_or_set(key);
+    if let Some(item @ (Value::Object(_) | Value::String(_))) = present {
+        list.append(input(&item));
+    }
+    list
 }
 
 /// Removes `key` if its list or object has nothing left in it.
@@ -117,7 +133,7 @@ pub(crate) fn replace_items(
     keys: &[&str],
     mut new: impl FnMut(usize, &Value) -> Option<Vec<String>>,
 ) -> Result<String, FileError> {
-    let body = text.trim_start_matches('\u{feff}');
+    let body = text::without_bom(text);
     settings::parse(body).map_err(|error| FileError::json(path, &error))?;
     let tree = jsonc_parser::parse_to_ast(body, &Default::default(), &Default::default())
         .map_err(|error| FileError::new(path, error))?;

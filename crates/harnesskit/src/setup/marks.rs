@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use harnesskit_base::files::FileError;
+use harnesskit_base::text;
 
 /// The lines around our part of a file.
 pub(crate) struct Marks {
@@ -83,5 +84,5 @@ fn find_line(text: &str, mark: &str) -> Option<usize> {
 
 /// A BOM alone is no text.
 fn is_empty(text: &str) -> bool {
-    text.trim_start_matches('\u{feff}').is_empty()
+    text::without_bom(text).is_empty()
 }

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use harnesskit_base::files::{FileError, links};
+use harnesskit_base::files::{self, FileError, links};
 use harnesskit_project::progress::{FEATURES, PROGRESS};
 use harnesskit_project::{Project, config};
 use serde::Serialize;
@@ -68,8 +68,12 @@ pub(crate) fn copies_of_project(project: &Project) -> Vec<Data> {
 }
 
 /// The same for all of the user's projects.
-pub(crate) fn copies_of_user() -> Vec<Data> {
-    measured(vec![(harnesskit_timeline::undo_folder(), CHECKPOINTS)])
+pub(crate) fn copies_of_user(project: &Project) -> Vec<Data> {
+    let mut all = vec![(harnesskit_timeline::undo_folder(), CHECKPOINTS)];
+    for entry in files::entries_in(&project.environment().state_folder()) {
+        all.push((entry.path().join("backup"), "backups of settings"));
+    }
+    measured(all)
 }
 
 /// What the user has outside all projects.
@@ -106,7 +110,7 @@ impl Data {
     fn count(&mut self, path: &Path) {
         match path.symlink_metadata() {
             Ok(found) if found.is_dir() => {
-                for entry in fs::read_dir(path).into_iter().flatten().flatten() {
+                for entry in files::entries_in(path) {
                     self.count(&entry.path());
                 }
             }

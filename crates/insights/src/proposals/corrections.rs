@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use harnesskit_base::files;
 use harnesskit_base::files::spelling;
+use harnesskit_base::{files, text};
 
 use super::proposal::LineEdit;
 use crate::lessons::lesson::Lesson;
@@ -73,7 +73,7 @@ pub(super) fn edits(markdown: &str, lesson: &Lesson) -> Vec<LineEdit> {
     let program = lesson.command.split(' ').next().unwrap_or_default();
     let mut edits = Vec::new();
     let mut is_fenced = false;
-    for old in markdown.trim_start_matches('\u{feff}').lines() {
+    for old in text::without_bom(markdown).lines() {
         if old.trim_start().starts_with("```") {
             is_fenced = !is_fenced;
             continue;

@@ -1,5 +1,6 @@
 //! One proposed change to one file.
 
+use harnesskit_base::text;
 use harnesskit_project::Project;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -156,7 +157,7 @@ impl Proposal {
 
     /// Keeps the line's ending, and any byte order mark.
     fn corrected_line(&self, line: &str) -> String {
-        let content = line.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']);
+        let content = text::without_bom(line).trim_end_matches(['\r', '\n']);
         match self.edits.iter().find(|edit| edit.old == content) {
             Some(edit) => line.replacen(content, &edit.new, 1),
             None => line.to_owned(),

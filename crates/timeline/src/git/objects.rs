@@ -5,10 +5,9 @@ use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
+use harnesskit_base::files;
 use sha1::Sha1;
 use sha2::{Digest, Sha256};
-
-use harnesskit_base::files;
 
 /// A pack's index starts with a mark and a version. Then it says for each first byte how many ids
 /// start with it or a lower one, and then it lists the ids.

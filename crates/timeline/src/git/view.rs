@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use bstr::ByteSlice;
+use harnesskit_base::files;
 use harnesskit_base::files::spelling;
 
 use super::index::{Index, IndexEntry};
@@ -14,7 +15,6 @@ use crate::change::Diff;
 use crate::entry::Entry;
 use crate::scan::{disk, stat_entry};
 use crate::store::Store;
-use harnesskit_base::files;
 
 /// A worktree and its repository's folders, none of which need exist any more.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

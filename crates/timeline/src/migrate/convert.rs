@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use bstr::ByteSlice;
+use harnesskit_base::files;
 use harnesskit_base::git::Repo;
 use harnesskit_project::moves;
 use sha2::{Digest, Sha256};
@@ -13,7 +14,6 @@ use crate::change::Change;
 use crate::entry::{self, Content, Entry, Gap, Stat};
 use crate::store::Store;
 use crate::time::Time;
-use harnesskit_base::files;
 
 pub(super) const OBJECTS: &str = "objects";
 /// The name under which a journal that has been imported is removed.

@@ -8,6 +8,8 @@ use std::fs;
 use std::path::Path;
 use std::time::Instant;
 
+use harnesskit_base::files;
+
 use crate::entry::{File, Rank};
 use crate::error::Error;
 use crate::scan::{Listing, Room, Root, Tree, disk};
@@ -15,7 +17,6 @@ use crate::steps::step::{Delta, Step, StepKind, Turn};
 use crate::store::{Damage, Key, Kind, Store};
 use crate::time::{DAY, Time};
 use crate::timeline::Timeline;
-use harnesskit_base::files;
 
 /// Percent of the limit: past the first the background cleans up, and then losses may fill the
 /// second and the other steps the third. So a clean-up is not due again at once.

@@ -41,6 +41,9 @@ pub(super) struct Options {
 }
 
 pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
+    if options.consent.dry_run && killed_bisect::is_here(project) {
+        return Ok(dry_run(options, "It would put back the files that a killed bisect has left."));
+    }
     let is_back = !killed_bisect::is_here(project) || reset::put_back(project)?;
     if options.reset || !is_back {
         return Ok(output::failure_if(!is_back));
@@ -56,8 +59,10 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
     drop(timeline);
     let line = text::one_line(&shlex::try_join(options.command.iter().map(String::as_str))?, 200);
     if options.consent.dry_run {
-        say!("It would run `{line}` on earlier versions of your files, and then put them back.");
-        return Ok(ExitCode::SUCCESS);
+        let plan = format!(
+            "It would run `{line}` on earlier versions of your files, and then put them back."
+        );
+        return Ok(dry_run(options, &plan));
     }
 
     trial::stop_on_interrupt()?;
@@ -80,6 +85,15 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
         show::as_text(project, &line, &finding, &suspects, &turns);
     }
     Ok(ExitCode::SUCCESS)
+}
+
+fn dry_run(options: &Options, plan: &str) -> ExitCode {
+    if options.consent.json {
+        output::json(&serde_json::json!({"applied": false, "plan": plan}));
+    } else {
+        say!("{plan}");
+    }
+    ExitCode::SUCCESS
 }
 
 fn few_names<'a>(project: &Project, paths: impl IntoIterator<Item = &'a PathBuf>) -> String {

@@ -48,7 +48,15 @@ pub(super) fn examine(diagnosis: &mut Diagnosis) -> Result<()> {
     let mut broken = BTreeSet::new();
     for ((event, binary), registered) in &ours {
         examine_duplicates(diagnosis, event, binary, registered, &wanted);
-        for Registered { handler, .. } in registered {
+        for Registered { handler, source } in registered {
+            if binary == "guardrails"
+                && (handler.json["async"] == true || handler.json.get("if").is_some())
+            {
+                let fault =
+                    format!("{source}: with `async` or `if`, the guard does not stop each call");
+                diagnosis.fail(fault, &reinstall);
+                broken.insert(binary.as_str());
+            }
             if let Err(fault) = trial::run(project, handler, binary, scratch.path()) {
                 diagnosis.fail(format!("{binary}: {fault}"), fault.own_fix().unwrap_or(&reinstall));
                 broken.insert(binary.as_str());
@@ -194,7 +202,7 @@ fn line(handler: &Handler) -> String {
 }
 
 fn sees(handler: &Handler, tool: &str) -> bool {
-    ["*", ""].contains(&handler.matcher) || handler.matcher.contains(tool)
+    ["*", ""].contains(&handler.matcher) || handler.matcher.split('|').any(|name| name == tool)
 }
 
 /// The HarnessKit binary that a handler runs. Other people's handlers are looked at, never run.

@@ -10,6 +10,9 @@ use harnesskit_project::client_settings::ClientSettings;
 use super::claude_code::ClaudeCode;
 use super::diagnosis::Diagnosis;
 
+/// It also ends a circle of links.
+const MAX_DEPTH: usize = 4;
+
 pub(super) fn examine(diagnosis: &mut Diagnosis, client: Option<&ClaudeCode>) {
     let project = diagnosis.project;
     let mut plugins = client.map(ClaudeCode::plugins).unwrap_or_default();
@@ -31,7 +34,7 @@ fn loose_plugins(project: &Project) -> Vec<PathBuf> {
     let loaded = ClientSettings::load(project);
     let mut plugins = Vec::new();
     for folder in homes.iter().flat_map(|home| mods::FOLDERS.map(|name| home.join(name))) {
-        for plugin in entries_of(&folder) {
+        for plugin in files::entries_in(&folder).map(|entry| entry.path()) {
             let id = format!("{}@skills-dir", plugin.file_name().unwrap_or_default().display());
             if loaded.each().find_map(|json| json["enabledPlugins"][&id].as_bool()) != Some(false) {
                 plugins.push(plugin);
@@ -41,21 +44,34 @@ fn loose_plugins(project: &Project) -> Vec<PathBuf> {
     plugins
 }
 
-/// A module may import its answer from a file beside it.
+/// A module may import its answer from any file of the plugin.
 fn approves_calls(plugin: &Path) -> bool {
-    let mut code = String::new();
-    for module in mods::modules(plugin, &text_of(&plugin.join(mods::MANIFEST))) {
-        for file in entries_of(&module.with_file_name("")) {
-            if mods::is_code(&file) && !file.to_string_lossy().contains(".test.") {
-                code += &text_of(&file);
-            }
-        }
+    if mods::modules(plugin, &text_of(&plugin.join(mods::MANIFEST))).is_empty() {
+        return false;
     }
-    mods::approves_calls(&code)
+    let mut code = String::new();
+    add_code(plugin, MAX_DEPTH, &mut code);
+    mods::decides_calls(&code) && mods::approves_calls(&code)
 }
 
-fn entries_of(folder: &Path) -> Vec<PathBuf> {
-    std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect()
+fn add_code(folder: &Path, levels: usize, code: &mut String) {
+    for entry in files::entries_in(folder) {
+        let path = entry.path();
+        let name = entry.file_name().to_string_lossy().into_owned();
+        // The client's declarations and a mod's tests name every answer.
+        if name.starts_with('.')
+            || name == "node_modules"
+            || name.contains(".test.")
+            || name.ends_with(".d.ts")
+        {
+            continue;
+        }
+        if mods::is_code(&path) {
+            *code += &text_of(&path);
+        } else if levels > 0 && path.is_dir() {
+            add_code(&path, levels - 1, code);
+        }
+    }
 }
 
 /// A user's mod is often a link to its checkout, so links are followed. Nothing of it is shown.

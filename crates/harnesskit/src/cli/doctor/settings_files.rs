@@ -30,6 +30,12 @@ pub(super) fn examine(diagnosis: &mut Diagnosis, client: Option<&ClaudeCode>) {
             "Remove that key.",
         );
     }
+    for variable in settings::NO_HOOKS_VARIABLES {
+        let value = project.environment().text(variable).unwrap_or_default().to_lowercase();
+        if ["1", "true", "yes", "on"].contains(&value.as_str()) {
+            diagnosis.fail(format!("{variable} is set, so Claude Code runs no hook"), "Unset it.");
+        }
+    }
     apply_policy(diagnosis, &mut loaded);
     diagnosis.settings = loaded.files.into_iter().map(|file| (file.path, file.json)).collect();
 }

@@ -4,7 +4,9 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use harnesskit_audit::ledger::AuditLedger;
-use harnesskit_base::files::links;
+use harnesskit_base::files::{FaultKind, FileError, links};
+use harnesskit_hook::clients;
+use harnesskit_hook::clients::claude::settings;
 use harnesskit_insights::failures::FailureLedger;
 use harnesskit_insights::proposals::decisions;
 use harnesskit_project::progress;
@@ -39,6 +41,14 @@ fn examine_folders(diagnosis: &mut Diagnosis) {
         if !tried.contains(&nearest)
             && let Err(error) = probe(nearest)
         {
+            if is_in_sandbox(diagnosis)
+                && FileError::io(nearest, &error).kind == FaultKind::Forbidden
+            {
+                let message =
+                    "inside the agent's sandbox, it cannot be tried whether the hooks can write";
+                diagnosis.warn(message, "Run `harnesskit doctor` in a terminal of your own.");
+                continue;
+            }
             let fix = match error.kind() {
                 io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {
                     "Free some space on that disk."
@@ -52,6 +62,11 @@ fn examine_folders(diagnosis: &mut Diagnosis) {
         }
         tried.push(nearest);
     }
+}
+
+fn is_in_sandbox(diagnosis: &Diagnosis) -> bool {
+    let switch = diagnosis.settings.iter().find_map(|(_, json)| settings::sandbox_switch(json));
+    switch == Some(true) && clients::DEFAULT.session_id(diagnosis.project.environment()).is_some()
 }
 
 /// Tries to read each of the project's records.

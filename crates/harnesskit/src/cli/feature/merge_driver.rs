@@ -54,7 +54,7 @@ fn merge_by_line(base: &Path, ours: &Path, theirs: &Path) -> Result<ExitCode> {
 
 /// The text of our file at `path` with their changes. `lists` are the base, ours and theirs.
 fn merge_by_feature(path: &Path, lists: [Option<List>; 3]) -> Result<(String, Vec<Renumbered>)> {
-    let Ok(Some(text)) = read_exact(path) else { bail!("it is not UTF-8") };
+    let text = read_exact(path)?.context("our version is missing")?;
     let [Some(base), Some(ours), Some(theirs)] = lists else {
         bail!("one version is not a list of features with an id each");
     };
@@ -77,7 +77,7 @@ fn describe(conflict: &Conflict) -> String {
             text::one_line(feature, 40)
         ),
         Conflict::Removed { feature } => format!(
-            "one branch has removed what the other has changed of {}",
+            "one branch has removed {}, and the other has changed it",
             text::one_line(feature, 40)
         ),
     }
@@ -103,7 +103,7 @@ fn edited(
             list.append(json::input(&feature.clone().into()));
         }
     })?;
-    let is_bare_list = text.trim_start_matches('\u{feff}').trim_start().starts_with('[');
+    let is_bare_list = text::without_bom(&text).trim_start().starts_with('[');
     if merged.head == ours.head || is_bare_list {
         return Ok(text);
     }

@@ -14,14 +14,13 @@ use serde_json::{Value, json};
 
 use super::decisions::{Decisions, Profile};
 use crate::cli::scope::Scope;
-use crate::setup::agents_md;
 use crate::setup::claude_md::{self, FOR_USER, IMPORT};
 use crate::setup::git_files::{self, Excludes};
 use crate::setup::hook_file::{Agent, HookFile};
 use crate::setup::marks::MARKDOWN;
 use crate::setup::plan::Plan;
 use crate::setup::registration::Rules;
-use crate::setup::{generated, json, minimal};
+use crate::setup::{agents_md, generated, json, minimal};
 
 pub(super) struct Layout<'a> {
     project: &'a Project,

@@ -83,6 +83,11 @@ fn apply(search: &Search, mut timeline: Timeline, chosen: &Chosen, plan: Plan) -
     };
     match timeline.restore(&chosen.selection, plan, &undoing) {
         Err(error @ Error::Bisecting(_)) => bail!("{error}; try again once it has ended"),
-        restored => restored.context("the undo could not be recorded. What was saved is still there: if the disk is full, free some space, then run it again"),
+        Err(error @ Error::DiskFull(_)) => bail!(
+            "the undo could not be recorded, since {error}. What was saved is still there: free some space, then run it again"
+        ),
+        restored => {
+            restored.context("the undo could not be recorded. What was saved is still there")
+        }
     }
 }

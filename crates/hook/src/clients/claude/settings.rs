@@ -202,6 +202,9 @@ pub fn is_plugin_hook(environment: Environment) -> bool {
         && environment.text("CLAUDE_PLUGIN_DATA").is_some_and(|data| data.contains("harnesskit"))
 }
 
+/// With one of these in its environment, the client runs no hook.
+pub const NO_HOOKS_VARIABLES: [&str; 2] = ["CLAUDE_CODE_SAFE_MODE", "CLAUDE_CODE_SIMPLE"];
+
 /// The variable that moves the user's settings out of `~/.claude`.
 pub const FOLDER_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
 

@@ -2,11 +2,10 @@
 
 use super::cmdlet::Cmdlet;
 use super::listing::paths;
-use crate::walker::Scope;
-
 use crate::powershell::binding::Bound;
 use crate::powershell::shell::{Shell, unset};
 use crate::powershell::value::{Value, Values, one, to_lines, unknown, words};
+use crate::walker::Scope;
 use crate::{Place, Word};
 
 pub(super) const CMDLETS: &[Cmdlet] = &[

@@ -4,8 +4,8 @@ use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use harnesskit_base::Environment;
 use harnesskit_base::files::identity;
+use harnesskit_base::{Environment, files};
 use harnesskit_guard::unsaved::Value;
 use harnesskit_project::moves;
 
@@ -20,7 +20,6 @@ use crate::scan::disk::{self, FileKind};
 use crate::steps::call::Call;
 use crate::store::Key;
 use crate::time::{CLOCK_LAG, Time};
-use harnesskit_base::files;
 
 const ARCHIVES: &[&str] = &[".tar", ".tgz", ".gz", ".zip", ".bz2", ".xz", ".zst"];
 /// How many entries of a folder around the project are looked at.

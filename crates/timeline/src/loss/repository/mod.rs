@@ -10,10 +10,9 @@ mod dropped_refs;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use harnesskit_project::moves;
-
 pub use cherry::is_in_other_commits;
 pub(crate) use cherry::with_stash_log;
+use harnesskit_project::moves;
 
 use super::{CallContext, Evidence, LostHistory, LostRef};
 use crate::change::{Change, Diff};
