@@ -117,7 +117,12 @@ fn what_a_slip_has_taken_out_holds_as_it_was() {
         ("\"locked\"", "\"lockedRules\""),
         ("\"customRules\"", "\"rules\""),
         ("\"guardrails\"", "\"actions\""),
-        (&good, &(good.replacen("    }\n  },", "    },", 1) + "}")),
+        (
+            &good,
+            &good
+                .replacen("    }\n  },", "    },", 1)
+                .replace(",\n  \"exceptions\"", "},\n  \"exceptions\""),
+        ),
         (&good, ""),
         (&good, &good[..good.len() / 2]),
     ] {
