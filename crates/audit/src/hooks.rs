@@ -9,7 +9,7 @@ use harnesskit_shell::Start;
 
 use crate::finding::{Finding, FindingKind, Severity};
 use crate::private_data;
-use crate::settings::{Scope, Source};
+use crate::settings::{Scope, SettingsSource};
 
 /// They run a script that a later word names.
 fn is_runner(program: &str) -> bool {
@@ -23,59 +23,86 @@ const VALUED_OPTIONS: &[&str] =
     &["-r", "-p", "--require", "--import", "--loader", "--package", "--from", "--with"];
 const SCRIPT_ENDINGS: &[&str] = &[".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".php"];
 
-pub(crate) fn examine(project: &Project, source: &Source) -> Vec<Finding> {
+/// What keeps a handler from running.
+pub struct HookFault {
+    /// A clause such as `runs a.sh, which is missing`.
+    pub cause: String,
+    /// What to do about it.
+    pub fix: String,
+    /// The program itself is at fault, and not a word that is only taken for its script.
+    pub is_certain: bool,
+}
+
+/// The file that a handler starts by its path.
+pub struct HookFile {
+    /// Absolute.
+    pub path: PathBuf,
+    /// It is run as a program, and not as an interpreter's script.
+    pub is_program: bool,
+}
+
+pub(crate) fn examine(project: &Project, source: &SettingsSource) -> Vec<Finding> {
     let mut all = Vec::new();
     for handler in handlers(&source.json).filter(|handler| handler.our_binary().is_none()) {
-        let finding = |kind, message: String, fix: &str| {
-            Finding::new(kind, &source.name, handler.command(), message, fix)
-        };
-        if let Some(home) = private_data::personal_path(handler.command())
-            .filter(|_| source.scope == Scope::Project)
+        if source.scope == Scope::Project
+            && let Some(home) = private_data::personal_path(handler.command())
         {
-            all.push(finding(
+            all.push(Finding::new(
                 FindingKind::PersonalPath,
+                &source.name,
+                handler.command(),
                 format!("This hook names {home}, which teammates do not have."),
                 "Start from `$CLAUDE_PROJECT_DIR` or `$HOME`.",
             ));
         }
-        if let Some((fault, fix, is_sure)) = hook_fault(project, &handler) {
-            // A check before each call that never runs protects nothing.
-            let severity = if is_sure && handler.event == "PreToolUse" {
-                Severity::Serious
-            } else {
-                Severity::Warning
-            };
-            all.push(Finding {
-                severity,
-                ..finding(FindingKind::DeadHook, format!("This hook {fault}."), &fix)
-            });
+        if let Some(fault) = hook_fault(project, &handler) {
+            all.push(dead_hook(source, &handler, &fault));
         }
     }
     all
 }
 
-/// What keeps a handler from running, the fix, and whether it is the program itself that is at fault.
-pub fn hook_fault(project: &Project, handler: &Handler) -> Option<(String, String, bool)> {
-    if handler.command().contains("CLAUDE_PLUGIN_ROOT") {
-        let fix = "Only a plugin's own hooks have that variable. Give the real path; `harnesskit init` replaces old HarnessKit entries.";
-        return Some(("uses ${CLAUDE_PLUGIN_ROOT}, so it never runs".into(), fix.into(), true));
+fn dead_hook(source: &SettingsSource, handler: &Handler, fault: &HookFault) -> Finding {
+    // A check before each call that never runs protects nothing.
+    let is_serious = fault.is_certain && handler.event == "PreToolUse";
+    let message = format!("This hook {}.", fault.cause);
+    Finding {
+        severity: if is_serious { Severity::Serious } else { Severity::Warning },
+        ..Finding::new(FindingKind::DeadHook, &source.name, handler.command(), message, &fault.fix)
     }
-    let (file, is_program) = hook_file(project, handler)?;
-    let name = text::one_line(&project.name(&file), 300);
-    if !file.exists() {
-        return Some((
-            format!("runs {name}, which is missing"),
-            "Mend the path, or remove the entry.".into(),
-            is_program,
-        ));
-    }
-    (is_program && which::which(&file).is_err()).then(|| {
-        (format!("runs {name}, which is not executable"), format!("Run `chmod +x {name}`."), true)
-    })
 }
 
-/// The file that a handler starts by its path, and whether as a program or as an interpreter's script.
-pub fn hook_file(project: &Project, handler: &Handler) -> Option<(PathBuf, bool)> {
+/// `None` if nothing is known to keep the handler from running.
+pub fn hook_fault(project: &Project, handler: &Handler) -> Option<HookFault> {
+    if handler.command().contains("CLAUDE_PLUGIN_ROOT") {
+        let fix = "Only a plugin's own hooks have that variable. Give the real path; `harnesskit init` replaces old HarnessKit entries.";
+        return Some(HookFault {
+            cause: "uses ${CLAUDE_PLUGIN_ROOT}, so it never runs".into(),
+            fix: fix.into(),
+            is_certain: true,
+        });
+    }
+    let HookFile { path, is_program } = hook_file(project, handler)?;
+    let name = text::one_line(&project.name(&path), 300);
+    if !path.exists() {
+        return Some(HookFault {
+            cause: format!("runs {name}, which is missing"),
+            fix: "Mend the path, or remove the entry.".into(),
+            is_certain: is_program,
+        });
+    }
+    if is_program && which::which(&path).is_err() {
+        return Some(HookFault {
+            cause: format!("runs {name}, which is not executable"),
+            fix: format!("Run `chmod +x {name}`."),
+            is_certain: true,
+        });
+    }
+    None
+}
+
+/// `None` if the handler names no file by its path.
+pub fn hook_file(project: &Project, handler: &Handler) -> Option<HookFile> {
     let root = project.root.to_string_lossy().into_owned();
     let words: Vec<String> = match handler.json["args"].as_array() {
         Some(args) => {
@@ -86,7 +113,7 @@ pub fn hook_file(project: &Project, handler: &Handler) -> Option<(PathBuf, bool)
         None => words_of(project, &root, handler.command())?,
     };
     let (path, is_program) = script_among(&words)?;
-    Some((project.root.join(path).components().collect(), is_program))
+    Some(HookFile { path: project.root.join(path).components().collect(), is_program })
 }
 
 /// The words of the first command that a line of shell starts, with their variables filled in.
@@ -144,7 +171,9 @@ fn script_among(words: &[String]) -> Option<(&str, bool)> {
             // The code follows, or a module.
             "-c" | "-e" | "-m" | "--eval" | "-Command" => return None,
             flags if is_shell && flags.starts_with('-') && flags.ends_with('c') => return None,
-            option if VALUED_OPTIONS.contains(&option) => drop(words.next()),
+            option if VALUED_OPTIONS.contains(&option) => {
+                words.next();
+            }
             "run" | "exec" => {}
             word if word.starts_with('-') || is_runner(word) => {}
             // Past a tool that the runner starts, as in `npx eslint src/a.js`, a path is no script.

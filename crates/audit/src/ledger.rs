@@ -24,7 +24,7 @@ const RECENT_LOGS: usize = 5;
 
 /// Where a rule came from. Of one that is older than the ledger, only `entry` and `file` are known.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
-pub struct Origin {
+pub struct RuleOrigin {
     /// The rule, with any secret masked.
     pub entry: String,
     /// The settings file, as the user would name it.
@@ -46,7 +46,7 @@ struct LedgerFile {
     v: u32,
     /// By rule id.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    rules: BTreeMap<String, Origin>,
+    rules: BTreeMap<String, RuleOrigin>,
     /// By finding id.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     open_since: BTreeMap<String, DateTime<Utc>>,
@@ -62,9 +62,21 @@ pub struct AuditLedger {
     shared: LedgerFile,
 }
 
-/// The file for private reasons and all observations, or the one for shared reasons.
-pub fn file(project: &Project, is_shared: bool) -> PathBuf {
-    if is_shared { shared_file(project) } else { private_file(project) }
+/// Which of the ledger's two files is meant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Visibility {
+    /// The one for private reasons and all observations.
+    Private,
+    /// The one for reasons that go into git.
+    Shared,
+}
+
+/// Where that file is.
+pub fn file(project: &Project, visibility: Visibility) -> PathBuf {
+    match visibility {
+        Visibility::Private => private_file(project),
+        Visibility::Shared => shared_file(project),
+    }
 }
 
 fn shared_file(project: &Project) -> PathBuf {
@@ -129,7 +141,7 @@ impl AuditLedger {
     }
 
     /// Where a rule came from, if the ledger has seen it.
-    pub fn origin(&self, settings: &Settings, entry: &Entry) -> Option<&Origin> {
+    pub fn origin(&self, settings: &Settings, entry: &Entry) -> Option<&RuleOrigin> {
         self.private.rules.get(&rule_id(settings, entry))
     }
 
@@ -159,10 +171,10 @@ impl AuditLedger {
             if self.private.rules.contains_key(&id) {
                 continue;
             }
-            let mut origin = Origin {
+            let mut origin = RuleOrigin {
                 entry: text::clip(&entry.shown(), 200),
                 file: settings.source(entry).name.clone(),
-                ..Origin::default()
+                ..RuleOrigin::default()
             };
             if has_new_rules {
                 origin.since = Some(Utc::now().trunc_subsecs(0));
@@ -203,12 +215,15 @@ impl AuditLedger {
     pub fn with_reason(
         &self,
         project: &Project,
-        is_shared: bool,
+        visibility: Visibility,
         id: &str,
         about: &str,
         why: &str,
     ) -> String {
-        let mut content = if is_shared { self.shared.clone() } else { self.private.clone() };
+        let mut content = match visibility {
+            Visibility::Private => self.private.clone(),
+            Visibility::Shared => self.shared.clone(),
+        };
         content.v = VERSION;
         let reason = Reason {
             about: text::one_line(about, 200),

@@ -53,10 +53,10 @@ mod settings;
 
 pub use checks::rule_findings::Conflict;
 pub use finding::{Axis, Finding, FindingKind, Severity};
-pub use hooks::{hook_fault, hook_file};
+pub use hooks::{HookFault, HookFile, hook_fault, hook_file};
 pub use permissions::matcher::{Evaluation, Matcher, Part, Verdict, absolute};
 pub use permissions::new_rule;
 pub use permissions::request::PermissionRequest;
 pub use prune::Narrowing;
 pub use run::{Audit, RuleFix};
-pub use settings::{Entry, List, Scope, Settings, Source};
+pub use settings::{Entry, List, Scope, Settings, SettingsSource};

@@ -74,7 +74,7 @@ impl List {
 }
 
 /// One settings file that could be read.
-pub struct Source {
+pub struct SettingsSource {
     /// Where it is.
     pub path: PathBuf,
     /// The path as the user would name it.
@@ -84,7 +84,7 @@ pub struct Source {
     pub(crate) json: Value,
 }
 
-impl Source {
+impl SettingsSource {
     /// In the user's own file, a path with one `/` starts at that file's folder.
     fn path_bases<'a>(&'a self, root: &'a Path) -> PathBases<'a> {
         let slash = match self.path.parent() {
@@ -126,7 +126,7 @@ impl Entry {
 /// The client's settings for a project, from all of its files.
 pub struct Settings {
     /// The files, the highest precedence first.
-    pub sources: Vec<Source>,
+    pub sources: Vec<SettingsSource>,
     /// The permission rules: by list, then by scope.
     pub entries: Vec<Entry>,
     /// The files that exist and could not be read.
@@ -139,7 +139,12 @@ impl Settings {
         let ClientSettings { files, unread } = ClientSettings::load(project);
         let mut sources = Vec::new();
         for SettingsFile { owner, path, json } in files {
-            sources.push(Source { name: project.name(&path), path, scope: Scope::of(owner), json });
+            sources.push(SettingsSource {
+                name: project.name(&path),
+                path,
+                scope: Scope::of(owner),
+                json,
+            });
         }
         let is_managed_only = sources.iter().any(|source| {
             source.scope == Scope::Managed && source.json["allowManagedPermissionRulesOnly"] == true
@@ -165,7 +170,7 @@ impl Settings {
     }
 
     /// The file that an entry stands in.
-    pub fn source(&self, entry: &Entry) -> &Source {
+    pub fn source(&self, entry: &Entry) -> &SettingsSource {
         &self.sources[entry.source]
     }
 

@@ -10,13 +10,15 @@
 //! | `after_edit/` | Linters and type checkers, and telling an edit's errors from older ones |
 //! | `handover/` | Gates, suites and the project's rules, before work leaves the session |
 //! | `test_runs/` | Reading a line that runs tests and its output, and setting runs against the timeline |
+//! | [`review`] | What agents have done in each worktree, and what a reviewer should look at |
 //!
-//! The public modules of these folders are exported at the crate's root.
+//! The public modules of the first four folders are exported at the crate's root.
 //!
 //! This crate is internal to HarnessKit, and its Rust API may change in any release.
 
 mod after_edit;
 mod handover;
+pub mod review;
 mod running;
 mod source;
 mod test_runs;

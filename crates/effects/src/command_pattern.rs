@@ -64,7 +64,7 @@ fn operands_match(pattern: &[&str], args: &LooseArgs) -> bool {
     // `reached[n]`: the words so far can account for the first `n` parts of the pattern.
     let mut reached = vec![false; pattern.len() + 1];
     reached[0] = true;
-    for &(text, may_skip) in &args.operands {
+    for operand in &args.operands {
         let mut next = vec![false; reached.len()];
         for (at, part) in pattern.iter().enumerate() {
             if !reached[at] {
@@ -75,8 +75,8 @@ fn operands_match(pattern: &[&str], args: &LooseArgs) -> bool {
                 reached[at + 1] = true;
                 next[at] = true;
             } else {
-                next[at + 1] |= part.split('|').any(|name| patterns::matches(name, text));
-                next[at] |= may_skip;
+                next[at + 1] |= part.split('|').any(|name| patterns::matches(name, operand.text));
+                next[at] |= operand.may_be_value;
             }
         }
         next[pattern.len()] |= reached[pattern.len()];

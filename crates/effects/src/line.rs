@@ -8,7 +8,7 @@ use harnesskit_base::files::spelling;
 use harnesskit_base::text;
 use harnesskit_hook::Edit;
 use harnesskit_project::config::Config;
-use harnesskit_shell::{Command, Place, Start, Word, listed};
+use harnesskit_shell::{Command, Condition, Place, Start, Word, listed};
 
 use crate::FileEffect;
 use crate::facts::Facts;
@@ -196,7 +196,7 @@ impl<'a> Step<'a> {
     /// The step whose success it waits for, as the left side of `&&`.
     fn precondition(&self) -> Option<Step<'a>> {
         match self.command.condition {
-            Some((test, true)) => Some(self.line.step(test)),
+            Some(Condition { test, needs_success: true }) => Some(self.line.step(test)),
             _ => None,
         }
     }

@@ -47,8 +47,8 @@ impl<'a> Guard<'a> {
 
     /// Also lists what a shell command that is not blocked would destroy for good.
     #[must_use]
-    pub fn predicting(self, predicts: bool) -> Self {
-        Self { predicts, ..self }
+    pub fn predicting(self) -> Self {
+        Self { predicts: true, ..self }
     }
 
     /// Runs every rule over each operation of the call.
@@ -81,11 +81,11 @@ impl<'a> Guard<'a> {
         if self.predicts && verdict.action() != Action::Block {
             verdict.footprint.add(line, script);
             for step in line.steps().filter(|step| step.file_tool().is_none()) {
-                verdict.rescue.add(step);
+                verdict.prediction.add(step);
             }
             // A file tool's file is saved in any case, but a warning about it has to offer the copy.
             if line.file_tool.is_some() && verdict.leading().is_some() {
-                verdict.rescue.add(line.step(0));
+                verdict.prediction.add(line.step(0));
             }
         }
         // It comes last, so that the time that it takes is not taken from the line itself.

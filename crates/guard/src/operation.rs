@@ -74,9 +74,7 @@ impl<'o> Parsed<'o> {
         let mut command = Command::default();
         command.cwd = Word::new(spelling::for_shell(&facts.project().cwd));
         command.args = paths;
-        let mut script = Script::default();
-        script.commands.push(command);
-        Self { script, text: "", file_tool: Some(tool) }
+        Self { script: Script::from(command), text: "", file_tool: Some(tool) }
     }
 
     pub(crate) fn line<'a>(
@@ -112,8 +110,8 @@ fn searched_paths(path: Word, glob: Option<&str>) -> Vec<Word> {
 fn worktree_removal(facts: &dyn Facts) -> Option<Script> {
     let repo = facts.project().repo.as_ref()?;
     let cwd = repo.main_checkout();
-    let mut script = Script::default();
-    script.commands.push(git(cwd, &["worktree", "remove", "--force", &repo.top.to_string_lossy()]));
+    let mut script =
+        Script::from(git(cwd, &["worktree", "remove", "--force", &repo.top.to_string_lossy()]));
     if let Some(branch) = facts.branch(repo) {
         script.commands.push(git(cwd, &["branch", "-D", &branch]));
     }

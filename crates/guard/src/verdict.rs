@@ -89,7 +89,7 @@ pub struct Verdict<'a> {
     /// The strictest first.
     pub findings: Vec<Finding<'a>>,
     /// What it would destroy for good, if the guard was [predicting](crate::Guard::predicting).
-    pub rescue: Prediction,
+    pub prediction: Prediction,
     /// What it may change, on the same condition.
     pub footprint: Footprint,
 }

@@ -6,15 +6,12 @@
 //!
 //! | Path | What it holds |
 //! |---|---|
+//! | `bin/` | Each binary, which only calls its export |
 //! | `hooks/` | One module for each hook, and their parts |
 //! | `timeline/` | Opens a step before a call, closes it after, and words what was lost |
 //! | `cli/` | The `harnesskit` command |
 //! | `setup/` | Plans and makes that command's changes to the user's files |
-//! | `system_facts`, `aliases`, `undo_preview` | Answer the guard's questions from the real system |
-//! | `record`, `known_secrets` | Turn an event into a line of the log, and find what to mask in it |
-//! | `briefing` | What a session is told at its start |
-//! | `recommend` | Asks the guard whether a command may be recommended |
-//! | `runs` | Has only one copy of a hook handle an event |
+//! | `system/` | Answers the guard's questions from the real system, and finds the secrets to mask |
 //!
 //! ```no_run
 //! fn main() -> std::process::ExitCode {
@@ -24,18 +21,11 @@
 //!
 //! This crate is internal to HarnessKit, and its Rust API may change in any release.
 
-mod aliases;
-mod briefing;
 mod cli;
 mod hooks;
-mod known_secrets;
-mod recommend;
-mod record;
-mod runs;
 mod setup;
-mod system_facts;
+mod system;
 mod timeline;
-mod undo_preview;
 
 pub use cli::main as command_line;
 pub use hooks::guardrails::main as guardrails;

@@ -31,6 +31,6 @@ mod error;
 mod notes;
 mod run;
 
-pub use call::{Call, Edit, HookEvent, Operation, Outcome, Reply, ToolKind, Trigger};
+pub use call::{Call, CallResult, Edit, HookEvent, Operation, Reply, ToolKind, Trigger};
 pub use error::EventError;
 pub use run::Hook;

@@ -26,12 +26,14 @@
 //!
 //! | Where | What |
 //! |---|---|
+//! | [`record`] | What the log keeps of a hook's event |
 //! | [`sessions`] | Summaries, their storage, and the analysis of the latest ones |
 //! | [`failures`] | Error lines, causes, fingerprints and the failure ledger |
 //! | [`lessons`] | Repairs, how they are recognised, and which are safe to recommend |
 //! | [`cost`] | Tokens and time |
 //! | [`proposals`] | Changes to the set-up, and the user's decisions about them |
-//! | [`transcripts`] | Where the clients' transcripts are, and how they are read |
+//! | [`transcripts`] | Where the clients' transcripts are, how they are read, and their import into the history |
+//! | [`briefing`] | What a session is told at its start |
 //! | [`export`] | A history as figures, for a report or an OpenTelemetry collector |
 //! | `attempt.rs`, `words.rs` | A logged shell line in the form in which two tries are compared |
 //! | `work.rs` | The kind of work that a call counts as |
@@ -64,11 +66,13 @@
 //! This crate is internal to HarnessKit, and its Rust API may change in any release.
 
 mod attempt;
+pub mod briefing;
 pub mod cost;
 pub mod export;
 pub mod failures;
 pub mod lessons;
 pub mod proposals;
+pub mod record;
 pub mod sessions;
 pub mod transcripts;
 mod words;

@@ -41,7 +41,7 @@ impl Work {
         }
         match record.tool_kind() {
             ToolKind::Edit => Self::Coding,
-            ToolKind::Look => Self::Research,
+            ToolKind::Read => Self::Research,
             _ => Self::Other,
         }
     }

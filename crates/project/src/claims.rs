@@ -147,7 +147,7 @@ fn last_start(project: &Project, session: &Session) -> Option<DateTime<Utc>> {
 
 /// The highest number in an id of the other worktrees' lists and of the branches', as far as they
 /// can be read.
-pub fn highest_number_elsewhere(project: &Project) -> u64 {
+pub fn highest_number_in_other_lists(project: &Project) -> u64 {
     let mut ids = Vec::new();
     for other in other_worktrees(project) {
         if let Ok(features) = progress::features(&other) {

@@ -7,11 +7,12 @@
 //! | Subject | Modules |
 //! |---|---|
 //! | Which project this is, and whose config applies | [`Project`], [`trust`], [`moves`] |
-//! | What the user has set | [`config`], [`destinations`] |
+//! | What the user has set | [`config`], [`destinations`], and the shell's [`aliases`] |
 //! | Its languages and tools | [`toolchains`] has the tables, and [`detect`] finds them on disk |
 //! | How the client is set up | [`client_settings`], [`instructions`], [`sandbox`], [`added_folders()`] |
-//! | Its features, and who works on which | [`progress`], [`claims`] |
+//! | Its features, and who works on which | [`progress`], [`claims`], [`feature_merge`] |
 //! | What sessions have done | [`log`], [`sessions`], and [`state`] for what may be lost |
+//! | Which copy of a hook handles an event | [`runs`] |
 //!
 //! People edit many of these files, and a kill may cut any of them short. So a reader keeps what it
 //! can of a damaged file, and no fault in a config loosens a rule.
@@ -28,16 +29,19 @@
 //! This crate is internal to HarnessKit, and its Rust API may change in any release.
 
 mod added_folders;
+pub mod aliases;
 pub mod claims;
 pub mod client_settings;
 pub mod config;
 pub mod destinations;
 pub mod detect;
+pub mod feature_merge;
 pub mod instructions;
 pub mod log;
 pub mod moves;
 pub mod progress;
 mod project;
+pub mod runs;
 pub mod sandbox;
 pub mod sessions;
 pub mod state;

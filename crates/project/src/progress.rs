@@ -68,7 +68,7 @@ impl Feature {
 /// All features: the one that has been started, then the rest by priority.
 pub fn features(project: &Project) -> Result<Vec<Feature>, FileError> {
     let path = project.root.join(FEATURES);
-    let all = list(&path, files::read_typed_json(&path)?, "features")?;
+    let all = list(&path, files::read_jsonc(&path)?, "features")?;
     let mut features: Vec<Feature> = all.iter().map(Feature::of).collect();
     let current = current_feature(project);
     features.sort_by_key(|feature| {

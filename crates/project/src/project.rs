@@ -175,7 +175,7 @@ impl Project {
     }
 
     /// Has [`files::links::refused`] name the links among the hooks' own files, used yet or not.
-    pub fn look_for_links(&self) {
+    pub fn check_links(&self) {
         /// A long history must not slow a session's start.
         const MAX_ENTRIES: usize = 200;
         for folder in ["", "audit", "sessions", "summaries"].map(|name| self.data(name)) {

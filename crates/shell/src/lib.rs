@@ -73,13 +73,13 @@ mod walker;
 mod windows;
 mod zsh;
 
-pub use launchers::{is_launcher, launches};
+pub use launchers::{LaunchForm, is_launcher, launches};
 pub use lexical::{outline, split, substitutions, without_redirects, words};
 pub use limits::Gap;
 pub use model::{
-    Args, Caller, Command, LooseArgs, Origin, Place, Redirect, RunAs, Script, ScriptFile, Start,
-    Word,
+    Args, Caller, Command, Condition, Dialect, LooseArgs, LooseOperand, Place, Redirect, RunAs,
+    Script, ScriptFile, SourceLine, Start, Word,
 };
 pub use powershell::outline_powershell;
-pub use read::{Dialect, is_one_command, read, read_as, read_code, read_file_as};
+pub use read::{is_one_command, read, read_as, read_code, read_file_as};
 pub use text::{glob_for_regex, is_basic, listed};

@@ -7,24 +7,10 @@ use crate::bash::syntax::parse_bash;
 use crate::launchers::CodeSource;
 use crate::limits::{MAX_SCRIPT_TIME, MAX_TIME, is_light};
 use crate::walker::Walker;
-use crate::{Gap, Script, Start, Word};
+use crate::{Dialect, Gap, Script, Start, Word};
 
 /// The parser recurses once per link of a chain. Only the pages that it touches cost memory.
 const LARGE_STACK: usize = 1 << 30;
-
-/// The language that a text is written in.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Dialect {
-    /// Bash, and plain `sh`.
-    #[default]
-    Bash,
-    /// Zsh, which is read as bash but for its differences.
-    Zsh,
-    /// Windows PowerShell or `pwsh`.
-    PowerShell,
-    /// `cmd.exe` and its batch files.
-    Cmd,
-}
 
 /// Reads `text` as bash would run it from `start`. Past a limit, [`Script::gap`] says which.
 ///

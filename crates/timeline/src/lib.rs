@@ -51,6 +51,7 @@ mod migrate;
 mod owner;
 pub mod patch;
 mod path_set;
+mod project_location;
 mod restore;
 mod scan;
 mod steps;
@@ -58,7 +59,6 @@ mod store;
 mod time;
 mod timeline;
 mod upkeep;
-mod whereabouts;
 
 pub use change::{Blame, Change, Diff};
 pub use entry::{Content, Entry, File, Gap, Older, Stat, Unwatched};
@@ -69,15 +69,16 @@ pub use limits::{Exclude, Limits};
 pub use loss::{Audience, LossKind, Lost, LostHistory, LostRef, is_in_other_commits};
 pub use migrate::{has_earlier_stores, migrate};
 pub use owner::{Asker, OthersEdit};
+pub use project_location::{PATIENCE, ProjectLocation, is_on, main_checkout};
 pub use restore::{
-    Action, Around, Bisection, Caveat, Choice, DefaultUndo, Holdings, Outcome, PathUndo, Plan,
-    Problem, PutBack, Renamed, Selection, Sessions, Staying, StepRange, Suspect, Undoing,
+    Action, Bisection, Caveat, Choice, DefaultUndo, PathUndo, Plan, Problem, PutBack, Recoverable,
+    Renamed, Selection, Sessions, Staying, StepRange, Suspect, UndoResult, Undoing, WriteWrapper,
     bisect_search, latest_of_each_path,
 };
 pub use steps::{
-    AmbiguousId, CallEnd, CallRef, CommandEdits, Commit, Coverage, Edited, Interrupt, NewCall,
-    Notice, Origin, Place, Step, StepKind, StepOrTurn, Turn, Version, WentBack, Work, Workplace,
-    may_have_edits, start_of_latest_work, was_told_of,
+    AmbiguousId, CallEnd, CallRef, CallReply, CommandEdits, Commit, Coverage, Edited, Interrupt,
+    NewCall, Notice, Place, Recipient, Step, StepKind, StepOrTurn, Turn, Version, VersionSource,
+    WentBack, Work, Workplace, may_have_edits, start_of_latest_work, was_told_of,
 };
 pub use store::bisect_mark::Bisecting;
 pub use store::location::{
@@ -87,4 +88,3 @@ pub use store::{Access, Damage, Key};
 pub use time::Time;
 pub use timeline::{Timeline, home_of};
 pub use upkeep::{Forgotten, Remnant, remove_expired_stores, work_in_background};
-pub use whereabouts::{PATIENCE, Whereabouts, is_on, main_checkout};

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::sandbox;
 use crate::finding::{Finding, FindingKind, Severity};
-use crate::settings::{Scope, Settings, Source, items, value_at};
+use crate::settings::{Scope, Settings, SettingsSource, items, value_at};
 use crate::{known_keys, private_data};
 
 /// Keys that people bring along from other files, and where each belongs.
@@ -27,14 +27,14 @@ const PROTECTING_KEYS: &[&str] =
 /// A shorter value is a switch or a placeholder.
 const MIN_SECRET_LENGTH: usize = 6;
 
-pub(crate) fn examine(settings: &Settings, source: &Source) -> Vec<Finding> {
+pub(crate) fn examine(settings: &Settings, source: &SettingsSource) -> Vec<Finding> {
     let json = &source.json;
     let mut all = Vec::new();
     if let Some(flaw) = flaw(json) {
         let message = format!("Claude Code drops its hooks without a word: {flaw}.");
         all.push(finding(source, FindingKind::BrokenFile, "", &message, "Mend it."));
     }
-    all.extend(unknown_keys(source, "", json, known_keys::KEYS));
+    all.extend(unknown_keys(source, "", json, &known_keys::KEYS));
     all.extend(unknown_keys(
         source,
         "permissions.",
@@ -70,12 +70,23 @@ pub(crate) fn examine(settings: &Settings, source: &Source) -> Vec<Finding> {
     all
 }
 
-fn finding(source: &Source, kind: FindingKind, entry: &str, message: &str, fix: &str) -> Finding {
+fn finding(
+    source: &SettingsSource,
+    kind: FindingKind,
+    entry: &str,
+    message: &str,
+    fix: &str,
+) -> Finding {
     Finding::new(kind, &source.name, entry, message.into(), fix)
 }
 
 /// The findings about the keys of `object` that are not `known`. `prefix` is the path to it.
-fn unknown_keys(source: &Source, prefix: &str, object: &Value, known: &[&str]) -> Vec<Finding> {
+fn unknown_keys(
+    source: &SettingsSource,
+    prefix: &str,
+    object: &Value,
+    known: &[&str],
+) -> Vec<Finding> {
     let mut all = Vec::new();
     for (key, value) in object.as_object().into_iter().flatten() {
         let is_comment = key.starts_with(['_', '/']);
@@ -114,7 +125,7 @@ fn holds_denies(key: &str, value: &Value) -> bool {
 }
 
 /// The secrets and personal paths under `env`.
-fn private_variables(source: &Source) -> Vec<Finding> {
+fn private_variables(source: &SettingsSource) -> Vec<Finding> {
     let mut all = Vec::new();
     for (name, value) in source.json["env"].as_object().into_iter().flatten() {
         let Some(value) = value.as_str() else { continue };
@@ -136,7 +147,7 @@ fn private_variables(source: &Source) -> Vec<Finding> {
     all
 }
 
-fn personal_paths(source: &Source) -> Vec<Finding> {
+fn personal_paths(source: &SettingsSource) -> Vec<Finding> {
     let mut all = Vec::new();
     for key in PATH_KEYS {
         let value = value_at(&source.json, key);
@@ -148,13 +159,13 @@ fn personal_paths(source: &Source) -> Vec<Finding> {
     all
 }
 
-fn personal_path(source: &Source, entry: &str, home: &str) -> Finding {
+fn personal_path(source: &SettingsSource, entry: &str, home: &str) -> Finding {
     let message = format!("It names {home}, which teammates do not have.");
     finding(source, FindingKind::PersonalPath, entry, &message, "Move it to settings.local.json.")
 }
 
 /// The keys that stand more than once, at the top level or right below it.
-fn repeated_keys(source: &Source) -> BTreeSet<String> {
+fn repeated_keys(source: &SettingsSource) -> BTreeSet<String> {
     let mut repeated = BTreeSet::new();
     // `source.json` has only the last of each key, so the text is parsed again.
     let Ok(Some(text)) = files::read(&source.path) else { return repeated };
@@ -187,7 +198,7 @@ fn advice(key: &str, known: &[&str]) -> Option<String> {
     let homes = [
         (known_keys::PERMISSION_KEYS, "inside `permissions`"),
         (known_keys::EVENTS, "inside `hooks`"),
-        (known_keys::KEYS, "at the top level"),
+        (known_keys::KEYS.as_slice(), "at the top level"),
     ];
     if let Some((_, place)) = homes.iter().find(|(names, _)| names.contains(&key)) {
         return Some(format!("It belongs {place}."));

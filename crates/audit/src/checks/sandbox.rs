@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::finding::{Finding, FindingKind, Severity};
 use crate::permissions::broad_rules;
-use crate::settings::{Settings, Source, items, value_at};
+use crate::settings::{Settings, SettingsSource, items, value_at};
 
 const OFF_SWITCHES: [&str; 3] =
     ["filesystem.disabled", "network.allowAllUnixSockets", "enableWeakerNestedSandbox"];
@@ -61,7 +61,7 @@ const EXEMPTIONS: &[Exemptions] = &[
     },
 ];
 
-pub(super) fn holes(settings: &Settings, source: &Source) -> Vec<Finding> {
+pub(super) fn holes(settings: &Settings, source: &SettingsSource) -> Vec<Finding> {
     if switch(settings, "enabled") != Some(true) {
         return Vec::new();
     }
@@ -93,7 +93,7 @@ fn switch(settings: &Settings, key: &str) -> Option<bool> {
     settings.value(&format!("/sandbox/{key}"))?.as_bool()
 }
 
-fn hole(source: &Source, key: &str, message: &str, fix: &str) -> Finding {
+fn hole(source: &SettingsSource, key: &str, message: &str, fix: &str) -> Finding {
     let entry = format!("sandbox.{key}");
     Finding::new(FindingKind::SandboxHole, &source.name, &entry, message.into(), fix)
 }

@@ -135,8 +135,8 @@ fn after_launcher<'a>(
         Between::Operand => REMOTE_RUNNERS,
     };
     harnesskit_shell::launches(program)
-        .filter(|(_, takes_operand)| *takes_operand == (between == Between::Operand))
-        .map(|(subcommand, _)| format!("{program} {subcommand}"))
+        .filter(|form| form.takes_operand == (between == Between::Operand))
+        .map(|form| format!("{program} {}", form.subcommand))
         .chain(others.iter().map(ToString::to_string))
         .find_map(|launcher| after_words(launcher.trim_end(), program, arguments))
 }

@@ -17,7 +17,7 @@ pub use folder::{create_private, identity};
 pub use lock::{lock, try_lock};
 pub use names::{digest, safe_name};
 pub use read::{
-    by_age, decode, ensure_not_newer, modified, open, read, read_bytes, read_json, read_typed_json,
+    by_age, decode, ensure_not_newer, modified, open, read, read_bytes, read_json, read_jsonc,
     read_versioned,
 };
 pub use replace::replace;

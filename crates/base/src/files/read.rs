@@ -47,7 +47,7 @@ pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, FileErro
 }
 
 /// The JSON of a file that people edit, who may leave comments and trailing commas in it.
-pub fn read_typed_json(path: &Path) -> Result<Option<serde_json::Value>, FileError> {
+pub fn read_jsonc(path: &Path) -> Result<Option<serde_json::Value>, FileError> {
     let Some(text) = read(path)? else { return Ok(None) };
     Ok(crate::json::tree(path, &text)?.map(serde_json::Value::from))
 }

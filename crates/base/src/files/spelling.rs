@@ -184,7 +184,8 @@ mod tests {
     #[test]
     fn a_composed_name_finds_the_decomposed_file() {
         let folder = tempfile::tempdir().unwrap();
-        let (composed, decomposed) = ("caf\u{e9}.md", "cafe\u{301}.md");
+        let composed = "caf\u{e9}.md";
+        let decomposed = "cafe\u{301}.md";
         std::fs::write(folder.path().join(decomposed), "").unwrap();
         let listings = super::Listings::default();
         assert_eq!(listings.on_disk(folder.path(), composed.as_ref()).as_os_str(), decomposed);

@@ -93,8 +93,7 @@ pub fn unclaimed(project: &Project, session: &str, job: Job) -> Vec<PathBuf> {
 }
 
 fn states(project: &Project, session: &str, job: Job) -> impl Iterator<Item = TurnState> {
-    let entries =
-        std::fs::read_dir(state::folder(project, session)).into_iter().flatten().flatten();
+    let entries = files::entries_in(&state::folder(project, session));
     let is_state = move |name: &str| name.starts_with(job.name()) && name.ends_with(".json");
     entries
         .filter(move |entry| is_state(&entry.file_name().to_string_lossy()))

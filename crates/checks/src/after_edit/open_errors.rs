@@ -73,3 +73,11 @@ pub fn all(project: &Project) -> Vec<OpenError> {
     });
     open
 }
+
+/// What the linters and type checkers still report, with the files named from `folder`.
+pub fn describe_all(project: &Project, folder: &Path) -> Vec<String> {
+    all(project)
+        .iter()
+        .map(|error| format!("{} reports {}", error.tool, error.problem.shown_from(folder)))
+        .collect()
+}

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use harnesskit_base::debug;
 use harnesskit_project::Project;
-use harnesskit_timeline::{Access, Error, OthersEdit, PATIENCE, Time, Timeline, Whereabouts};
+use harnesskit_timeline::{Access, Error, OthersEdit, PATIENCE, ProjectLocation, Time, Timeline};
 
 use super::baseline::{Changes, Split};
 use super::checker::may_check;
@@ -22,7 +22,7 @@ pub(crate) struct OthersEdits {
 }
 
 fn edits(project: &Project, session: &str, since: Time) -> Result<Vec<OthersEdit>, Error> {
-    match Timeline::of(&Whereabouts::of(project).home(), Access::Read, PATIENCE)? {
+    match Timeline::of(&ProjectLocation::of(project).home(), Access::Read, PATIENCE)? {
         Some(mut timeline) => timeline.edits_by_others(session, &project.root, since, may_check),
         None => Ok(Vec::new()),
     }

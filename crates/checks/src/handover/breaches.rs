@@ -4,8 +4,8 @@ use harnesskit_base::files::spelling;
 use harnesskit_base::git::{GitError, Repo};
 use harnesskit_base::{files, patterns, text};
 use harnesskit_project::Project;
-use harnesskit_project::config::{Action, ChangedFile, Config, CustomRule, Requirement};
-use harnesskit_timeline::{Access, CallRef, Edited, Id, PATIENCE, Timeline, Whereabouts};
+use harnesskit_project::config::{Action, ChangedFile, Config, CustomRule, Known, Requirement};
+use harnesskit_timeline::{Access, CallRef, Edited, Id, PATIENCE, ProjectLocation, Timeline};
 
 use super::tree::GIT_LIMIT;
 
@@ -68,7 +68,7 @@ fn is_in_history(project: &Project, file: &Edited) -> bool {
 }
 
 fn first_breach(requirements: &[Requirement], text: &str) -> Option<String> {
-    requirements.iter().find_map(|requirement| requirement.breach_by(text.trim(), true))
+    requirements.iter().find_map(|requirement| requirement.breach_by(text.trim(), Known::Whole))
 }
 
 /// `revisions` choose the commits, as for `git log`.
@@ -106,7 +106,7 @@ pub fn of_call<'a>(
     let repo = project.repo.as_ref();
     let rules = rules_on(config, repo.and_then(Repo::branch).as_deref());
     let mut timeline =
-        Timeline::of(&Whereabouts::of(project).home(), Access::Write, PATIENCE).ok()??;
+        Timeline::of(&ProjectLocation::of(project).home(), Access::Write, PATIENCE).ok()??;
     let found = timeline.edits_of_call(call, MAX_FILES);
     timeline.commit().ok()?;
     let (step, edited) = found.ok()??;
@@ -132,14 +132,23 @@ pub fn of_call<'a>(
     Some((step.id, breaches))
 }
 
+/// The commits `base..tip`.
+#[derive(Clone, Copy)]
+pub struct Revisions<'a> {
+    /// `None` for the one commit `tip`.
+    pub base: Option<&'a str>,
+    /// The last commit.
+    pub tip: &'a str,
+}
+
 /// What a range of commits has done against the rules. Files are judged by what it comes to in the end.
-/// `base` is `None` for the one commit `tip`.
 pub fn of_range<'a>(
     project: &Project,
     config: &'a Config,
     repo: &Repo,
-    (base, tip): (Option<&str>, &str),
+    revisions: Revisions,
 ) -> Result<Vec<Breach<'a>>, GitError> {
+    let Revisions { base, tip } = revisions;
     let branch = branch_at(project, repo, tip);
     let rules = rules_on(config, branch.as_deref());
     let mut breaches = Vec::new();

@@ -12,7 +12,7 @@ use harnesskit_hook::HookEvent;
 use harnesskit_project::config::{Config, Gate, Handover};
 use harnesskit_project::{Project, log, progress};
 use harnesskit_shell::{Command, Script, listed};
-use harnesskit_timeline::{Blame, Whereabouts};
+use harnesskit_timeline::{Blame, ProjectLocation};
 
 use super::passes::RunKeys;
 use super::tree::{GIT_LIMIT, Tree, read_timeline};
@@ -172,7 +172,7 @@ impl HandoverContext<'_> {
 
     /// The files for git that a gate has written, as a formatter or a generator does.
     fn rewritten(&self, before: &Tree, after: &Tree) -> Vec<String> {
-        let here = Whereabouts::of(self.project);
+        let here = ProjectLocation::of(self.project);
         let changes =
             before.place.and_then(|place| read_timeline(&here)?.changes_since(&here.top, place));
         let paths = changes.iter().flatten().map(|change| &change.path);
@@ -277,7 +277,7 @@ impl HandoverContext<'_> {
     }
 
     fn changed_in_turn(&self, tree: &Tree) -> Vec<PathBuf> {
-        let Some(timeline) = read_timeline(&Whereabouts::of(self.project)) else {
+        let Some(timeline) = read_timeline(&ProjectLocation::of(self.project)) else {
             return Vec::new();
         };
         let session = log::session_id(self.event);

@@ -110,10 +110,14 @@ fn store(project: &Project, key: &str, run: Option<Run>) {
     }
 }
 
-/// Notes how a run of the whole suite that HarnessKit has made on `tree` has ended.
-pub fn note_own(project: &Project, package: &Package, tree: &Tree, has_passed: bool) {
-    let place = if has_passed { tree.place } else { None };
-    RunKeys::of_suite(project, package).note_own(project, place);
+/// Notes that the whole suite has passed on `tree`, in a run that HarnessKit has made.
+pub fn note_own_pass(project: &Project, package: &Package, tree: &Tree) {
+    RunKeys::of_suite(project, package).note_own(project, tree.place);
+}
+
+/// Notes that such a run has not passed, so that no earlier one counts.
+pub fn note_own_failure(project: &Project, package: &Package) {
+    RunKeys::of_suite(project, package).note_own(project, None);
 }
 
 /// Whether the package's whole suite has passed on this very tree.

@@ -103,7 +103,8 @@ fn described(package: &Package, result: CheckResult<String>) -> CheckRun {
     CheckRun { name, line: from_root(&package.path, line), kind: CheckKind::Test, result }
 }
 
-fn from_root(package: &str, line: &str) -> String {
+/// The line that runs `line` in the folder `package`, from the project's root.
+pub fn from_root(package: &str, line: &str) -> String {
     match shlex::try_quote(package) {
         Ok(folder) if package != "." => format!("cd {folder} && {line}"),
         _ => line.to_owned(),
@@ -144,7 +145,11 @@ fn test(
         }
         Err(cause) => CheckResult::NotChecked(cause),
     };
-    passes::note_own(project, package, tree, result == CheckResult::Clean);
+    if result == CheckResult::Clean {
+        passes::note_own_pass(project, package, tree);
+    } else {
+        passes::note_own_failure(project, package);
+    }
     Some(result)
 }
 

@@ -4,9 +4,12 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use chrono::{DateTime, Utc};
+use harnesskit_base::files;
 use harnesskit_base::git::StatusEntry;
 use harnesskit_project::{Project, detect, progress};
-use harnesskit_timeline::{Access, Change, Limits, PATIENCE, Time, Timeline, Whereabouts, is_on};
+use harnesskit_timeline::{
+    Access, Change, Limits, PATIENCE, ProjectLocation, Time, Timeline, is_on,
+};
 
 /// The time for one git command.
 pub const GIT_LIMIT: Duration = Duration::from_secs(20);
@@ -77,7 +80,7 @@ impl Tree {
         if self.place.is_none() {
             return false;
         }
-        let here = Whereabouts::of(project);
+        let here = ProjectLocation::of(project);
         let Some(mut timeline) = read_timeline(&here) else { return false };
         let Some(changes) = timeline.changes_since(&here.top, place) else { return false };
         self.changed.iter().all(|file| timeline.watches(&here.top, file))
@@ -111,18 +114,18 @@ impl Tree {
 
 /// The checkouts among a folder that git does not look into, and its first entries.
 fn checkouts_at(folder: PathBuf) -> impl Iterator<Item = PathBuf> {
-    let below = std::fs::read_dir(&folder).into_iter().flatten().flatten().take(100);
+    let below = files::entries_in(&folder).take(100);
     below.map(|entry| entry.path()).chain([folder]).filter(|path| path.join(".git").exists())
 }
 
 /// `None` if nothing is on record.
-pub(crate) fn read_timeline(here: &Whereabouts) -> Option<Timeline> {
+pub(crate) fn read_timeline(here: &ProjectLocation) -> Option<Timeline> {
     Timeline::of(&here.home(), Access::Read, PATIENCE).ok().flatten()
 }
 
 /// Brings the timeline up to date with the worktree.
 fn present_place(project: &Project) -> Option<Time> {
-    let here = Whereabouts::of(project);
+    let here = ProjectLocation::of(project);
     let config = project.config();
     if here.is_too_wide || !is_on(&config) {
         return None;

@@ -7,7 +7,7 @@ use chrono::{DateTime, Utc};
 use harnesskit_base::files;
 use harnesskit_project::log::{Failing, Record, TestRecord};
 use harnesskit_project::{Project, detect, progress};
-use harnesskit_timeline::{Change, Ignored, Step, StepKind, Time, Timeline, Whereabouts};
+use harnesskit_timeline::{Change, Ignored, ProjectLocation, Step, StepKind, Time, Timeline};
 
 use crate::handover::tree::read_timeline;
 
@@ -33,7 +33,7 @@ pub struct History<'a> {
 
 /// Has `work` done with the project's history. `None` if there are no checkpoints.
 pub fn with_history<T>(project: &Project, work: impl FnOnce(&History) -> T) -> Option<T> {
-    let here = Whereabouts::of(project);
+    let here = ProjectLocation::of(project);
     let mut timeline = read_timeline(&here)?;
     timeline.catch_up(|root| root == here.top).ok()?;
     let steps = timeline.steps();

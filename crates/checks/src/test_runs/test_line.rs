@@ -79,11 +79,10 @@ fn names_tests(command: &str) -> bool {
 
 /// The effects of one command, as if it were the whole line.
 fn effects_alone(command: &Command) -> Effects {
-    let mut script = Script::default();
-    script.commands.push(command.clone());
-    script.commands[0].decides_status = true;
-    script.commands[0].redirects.clear();
-    effects::summarize(&script, Path::new("/"))
+    let mut alone = command.clone();
+    alone.decides_status = true;
+    alone.redirects.clear();
+    effects::summarize(&Script::from(alone), Path::new("/"))
 }
 
 /// Whether this one command starts a test runner.

@@ -121,10 +121,10 @@ fn current_context(step: Step) -> Option<String> {
 fn upload(step: Step) -> Option<Destination> {
     let operands = LooseArgs::parse(&step.command.args).operands;
 
-    let at = operands.iter().rposition(|(text, _)| is_remote(text)).filter(|at| *at > 0)?;
-    let is_last = operands[at + 1..].iter().all(|(_, may_be_value)| *may_be_value);
+    let at = operands.iter().rposition(|operand| is_remote(operand.text)).filter(|at| *at > 0)?;
+    let is_last = operands[at + 1..].iter().all(|operand| operand.may_be_value);
     let is_rehearsal = step.is("rsync") && step.command.options("-e").has("-n --list-only");
-    let target = operands[at].0;
+    let target = operands[at].text;
     let place = host::split(target).0;
     if !is_last || is_rehearsal || host::is_local(place) || Word::new(place).literal().is_none() {
         return None;

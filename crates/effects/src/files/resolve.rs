@@ -193,7 +193,7 @@ impl FileEffect {
     /// The project's files that it may hit, where a part of its path is unknown.
     pub fn guesses(&self, step: Step) -> Vec<FileEffect> {
         let word = Word::new(spelling::for_shell(&self.named));
-        let Some(glob) = word.loosely() else { return Vec::new() };
+        let Some(glob) = word.unknowns_as_glob() else { return Vec::new() };
         // An unknown start could be any folder, unless it is only the start of a file's name.
         let is_placed = self.site == Site::Here || (&glob != "*" && !glob.as_str().contains('/'));
         let is_new_name = word.if_unset().is_some()

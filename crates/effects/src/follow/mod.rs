@@ -133,11 +133,7 @@ impl Follower<'_> {
                     harnesskit_shell::read_code(&code, &outer.line.start.called_by(caller));
                 (code, script)
             }
-            Content::Command(command) => {
-                let mut script = Script::default();
-                script.commands.push(*command);
-                (String::new(), script)
-            }
+            Content::Command(command) => (String::new(), Script::from(*command)),
         };
         // After one text that is too heavy, the others get no time.
         let is_heavy = script.gap.as_ref().is_some_and(|gap| !gap.is_syntax());

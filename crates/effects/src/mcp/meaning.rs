@@ -107,9 +107,7 @@ impl Meaning {
                     command.args = args.clone();
                 }
                 command.cwd = here;
-                let mut script = Script::default();
-                script.commands.push(command);
-                script
+                Script::from(command)
             }
         };
         // A tool's `command` may be in any language, so that is no reason to stop it.

@@ -2,7 +2,7 @@
 
 use harnesskit_effects::line::Step;
 use harnesskit_hook::{Edit, Operation};
-use harnesskit_project::config::CustomRule;
+use harnesskit_project::config::{CustomRule, Known};
 
 use super::{breach, names_tool};
 use crate::guard::Guard;
@@ -21,11 +21,10 @@ impl Guard<'_> {
                 && rule.content.iter().all(|content| content.is_in(rest));
         }
         if rule.is_about_names() && !["git", "gh", "glab"].contains(&first_word) {
-            let is_whole = true;
             return [&rule.commit_message, &rule.branch_name, &rule.pr_title]
                 .into_iter()
                 .flatten()
-                .any(|requirement| requirement.breach_by(example, is_whole).is_some());
+                .any(|requirement| requirement.breach_by(example, Known::Whole).is_some());
         }
         let is_about_files = rule.command.is_empty() && !rule.is_about_names();
         let operation = match first_word {

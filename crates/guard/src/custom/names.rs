@@ -2,7 +2,7 @@
 
 use harnesskit_effects::git::{Git, pull_request};
 use harnesskit_effects::line::Step;
-use harnesskit_project::config::{CustomRule, Requirement};
+use harnesskit_project::config::{CustomRule, Known, Requirement};
 use harnesskit_shell::Word;
 
 /// What is wrong with the name that the step gives, as a clause.
@@ -27,7 +27,8 @@ pub(super) fn breach(rule: &CustomRule, step: Step) -> Option<String> {
 fn flaw(requirements: &[Requirement], paragraphs: &[Word]) -> Option<String> {
     let text = joined(paragraphs);
     let is_whole = paragraphs.iter().all(|paragraph| paragraph.literal().is_some());
-    requirements.iter().find_map(|requirement| requirement.breach_by(text.trim(), is_whole))
+    let known = if is_whole { Known::Whole } else { Known::Partly };
+    requirements.iter().find_map(|requirement| requirement.breach_by(text.trim(), known))
 }
 
 fn joined(paragraphs: &[Word]) -> String {

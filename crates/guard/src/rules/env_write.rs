@@ -160,8 +160,8 @@ fn holds_shared_defaults(step: Step, file: &Path) -> bool {
 
 /// As in `[ -f .env ] || …`.
 fn runs_only_if_missing(step: Step, effect: &FileEffect) -> bool {
-    let Some((index, needs_success)) = step.command.condition else { return false };
-    let test = step.line.step(index);
+    let Some(condition) = step.command.condition else { return false };
+    let test = step.line.step(condition.test);
     let words = &test.command.args;
     let tests_existence = test.is("test [")
         && words.windows(2).any(|pair| {
@@ -169,5 +169,5 @@ fn runs_only_if_missing(step: Step, effect: &FileEffect) -> bool {
                 && test.path(&pair[1]).as_ref() == Some(&effect.path)
         });
     let is_negated = words.iter().any(|word| word == "!");
-    tests_existence && needs_success == is_negated
+    tests_existence && condition.needs_success == is_negated
 }

@@ -86,7 +86,7 @@ fn judge(facts: &FakeFacts, protected: &[&str], call: &Call) -> (Vec<String>, St
     let config = json!({"preset": "beginner", "protectedBranches": protected});
     let config = Config::of_text(&config.to_string()).unwrap();
     let start = Start::new(ROOT.into(), Some(ROOT.into()), ENVIRONMENT.lookup());
-    let verdict = Guard::new(facts, &config, &start).predicting(true).judge_call(call);
+    let verdict = Guard::new(facts, &config, &start).predicting().judge_call(call);
     let loss = verdict.findings.first().map(|finding| finding.loss());
     (verdict.rules().into_iter().map(str::to_owned).collect(), loss.unwrap_or_default())
 }

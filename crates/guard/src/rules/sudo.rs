@@ -66,8 +66,7 @@ fn only_reads(step: Step) -> bool {
     let only_wraps = step.is("sh bash docker kubectl")
         && next.is_some_and(|next| next.run_by == Some(step.index));
     // The list of readers is only applied to commands on this machine.
-    let mut as_local = Script::default();
-    as_local.commands.push(step.command.clone());
+    let mut as_local = Script::from(step.command.clone());
     as_local.commands[0].place = Place::Local;
     step.command.redirects.is_empty()
         && (only_wraps

@@ -25,9 +25,9 @@ fn judge(line: &str) -> (Vec<String>, Vec<String>) {
         "SHELL" => Some("/bin/zsh".into()),
         _ => (name == "HOME").then(|| HOME.into()),
     });
-    let guard = Guard::new(&facts, &config, &start).predicting(true);
+    let guard = Guard::new(&facts, &config, &start).predicting();
     let verdict = guard.judge_call(&Call::shell(line));
-    let files = verdict.rescue.paths.keys().filter(|path| path.extension().is_some());
+    let files = verdict.prediction.paths.keys().filter(|path| path.extension().is_some());
     let files = files.map(|path| path.strip_prefix(ROOT).unwrap().display().to_string());
     (verdict.rules().into_iter().map(str::to_owned).collect(), files.collect())
 }

@@ -12,7 +12,7 @@ fn intent(line: &str) -> Intent {
     let facts = FakeFacts::new();
     let config = Config::default();
     let start = Start::new(ROOT.into(), Some(ROOT.into()), ENVIRONMENT.lookup());
-    let guard = Guard::new(&facts, &config, &start).predicting(true);
+    let guard = Guard::new(&facts, &config, &start).predicting();
     guard.judge_call(&Call::shell(line)).footprint.intent
 }
 

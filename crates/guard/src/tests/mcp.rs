@@ -22,7 +22,7 @@ fn check(config: Value, cases: &[(&str, Value, &str)]) {
             tool: tool.into(),
             arguments: arguments.clone(),
         });
-        let verdict = Guard::new(&facts, &config, &start).predicting(true).judge_call(&call);
+        let verdict = Guard::new(&facts, &config, &start).predicting().judge_call(&call);
         assert_eq!(verdict.footprint.reach, Reach::AnyFile);
         // `tests/it/leaving/` has the cases for that rule.
         let mut rules = verdict.rules();

@@ -10,7 +10,7 @@ use harnesskit_effects::line::Step;
 
 use super::inventory::{ENOUGH, Goal, Inventory, Item};
 use super::status;
-use super::value::Standing;
+use super::value::GitState;
 
 /// Past this many, a message does not count them.
 const MANY: usize = 100;
@@ -98,5 +98,5 @@ fn name_of(step: Step, file: &Path) -> String {
 const REPOSITORY: &str = ".git/config";
 
 fn file_of(item: &Item) -> PathBuf {
-    if item.standing == Standing::History { item.path.join(REPOSITORY) } else { item.path.clone() }
+    if item.git_state == GitState::History { item.path.join(REPOSITORY) } else { item.path.clone() }
 }

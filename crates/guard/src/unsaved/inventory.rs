@@ -9,11 +9,10 @@ use harnesskit_base::git::{GitError, Repo, StatusEntry};
 use harnesskit_effects::facts::{Facts, FileKind};
 use harnesskit_effects::paths::names;
 
-use super::value::{self, Context, Standing, Value, is_ours};
+use super::gap::InventoryGap;
+use super::value::{self, Context, GitState, WorkLikelihood, is_ours};
 use super::venv;
 
-pub(super) const NO_ANSWER: &str = "git gave no answer";
-pub(super) const TOO_MANY: &str = "there are too many files to list in time";
 /// So many unsaved files are worth a verdict, whoever has written them.
 pub(super) const ENOUGH: usize = 10_000;
 /// More than can be copied in the time that a checkpoint has.
@@ -33,7 +32,7 @@ pub(super) enum Goal {
     /// The first files that are surely work.
     Verdict,
     /// All that may be work, with its folders. Nothing counts as more than this value.
-    Prediction(Value),
+    Prediction(WorkLikelihood),
 }
 
 /// One path that git could not restore.
@@ -42,9 +41,9 @@ pub(super) struct Item {
     /// Where it lies.
     pub(super) path: PathBuf,
     /// What git knows of it.
-    pub(super) standing: Standing,
+    pub(super) git_state: GitState,
     /// How much its loss would matter.
-    pub(super) value: Value,
+    pub(super) value: WorkLikelihood,
 }
 
 /// Collects the paths that `reaches` accepts.
@@ -57,7 +56,7 @@ pub(super) struct Inventory<'a> {
     doubtful: usize,
     pub(super) items: Vec<Item>,
     /// Why there may be more work than `items`.
-    pub(super) gap: Option<&'static str>,
+    pub(super) gap: Option<InventoryGap>,
     /// Git gave no answer about some folder, so all in it was taken for unsaved.
     pub(super) lacks_git: bool,
 }
@@ -100,7 +99,7 @@ impl<'a> Inventory<'a> {
         let Some((status, repo)) = repo.and_then(|repo| Some((self.status(&repo).ok()?, repo)))
         else {
             if !is_generated {
-                self.walk(path, kind, Context::new(Standing::NoRepository, self.best()), &[]);
+                self.walk(path, kind, Context::new(GitState::NoRepository, self.best()), &[]);
             }
             return;
         };
@@ -127,14 +126,14 @@ impl<'a> Inventory<'a> {
                     self.below(repo, entry, &repo.top.join(&entry.file), &status);
                 }
             }
-            Err(GitError::Silent) => self.gap = Some(NO_ANSWER),
+            Err(GitError::Silent) => self.gap = Some(InventoryGap::GitSilent),
             Err(GitError::Refused) => {}
         }
     }
 
-    fn best(&self) -> Value {
+    fn best(&self) -> WorkLikelihood {
         match self.goal {
-            Goal::Verdict => Value::Work,
+            Goal::Verdict => WorkLikelihood::Work,
             Goal::Prediction(best) => best,
         }
     }
@@ -172,14 +171,14 @@ impl<'a> Inventory<'a> {
             return;
         }
         if self.facts.is_late() || self.items.len() >= MAX_ITEMS {
-            if context.value != Value::Doubtful {
-                self.gap.get_or_insert(TOO_MANY);
+            if context.value != WorkLikelihood::Doubtful {
+                self.gap.get_or_insert(InventoryGap::TooManyFiles);
             }
         } else if kind != FileKind::Folder {
-            self.add(path, kind, context.standing, context.value_of(path));
-        } else if context.standing == Standing::Edited {
+            self.add(path, kind, context.git_state, context.value_of(path));
+        } else if context.git_state == GitState::Edited {
             // A submodule without its `.git` is a folder of files that git knows nothing about.
-            self.enter(path, Context { standing: Standing::Untracked, ..context }, skipped);
+            self.enter(path, Context { git_state: GitState::Untracked, ..context }, skipped);
         } else {
             self.enter(path, context, skipped);
         }
@@ -190,13 +189,13 @@ impl<'a> Inventory<'a> {
         let is_tools_own =
             || TOOL_MARKS.iter().any(|mark| facts.kind(&folder.join(mark)).is_some());
         let Some(inside) = context.enter(&names::file_name(folder), is_tools_own) else { return };
-        let is_futile = self.goal == Goal::Verdict && inside.best != Value::Work;
-        if is_futile || (inside.standing != Standing::History && self.scan_nested_repo(folder)) {
+        let is_futile = self.goal == Goal::Verdict && inside.best != WorkLikelihood::Work;
+        if is_futile || (inside.git_state != GitState::History && self.scan_nested_repo(folder)) {
             return;
         }
         let value = inside.output_levels.is_none().then_some(inside.value);
-        self.add(folder, FileKind::Folder, inside.standing, value);
-        if inside.value == Value::Doubtful && self.doubtful > MAX_SEARCHED {
+        self.add(folder, FileKind::Folder, inside.git_state, value);
+        if inside.value == WorkLikelihood::Doubtful && self.doubtful > MAX_SEARCHED {
             return;
         }
         for (child, kind) in facts.list(folder) {
@@ -204,23 +203,30 @@ impl<'a> Inventory<'a> {
         }
     }
 
-    fn add(&mut self, path: &Path, kind: FileKind, standing: Standing, value: Option<Value>) {
+    fn add(
+        &mut self,
+        path: &Path,
+        kind: FileKind,
+        git_state: GitState,
+        value: Option<WorkLikelihood>,
+    ) {
         // Our own history is kept whatever its size, but is never worth a question.
         let is_ours = is_ours(&spelling::for_shell(path));
-        let is_counted = !is_ours && value.is_none_or(|value| value == Value::Doubtful);
+        let is_counted = !is_ours && value.is_none_or(|value| value == WorkLikelihood::Doubtful);
         if is_counted {
             self.doubtful += 1;
         }
         let Some(value) = value else { return };
-        let value = if is_ours { Value::Doubtful } else { value };
+        let value = if is_ours { WorkLikelihood::Doubtful } else { value };
         let is_wanted = match self.goal {
             Goal::Verdict => {
-                value == Value::Work && (kind == FileKind::File || standing == Standing::Edited)
+                value == WorkLikelihood::Work
+                    && (kind == FileKind::File || git_state == GitState::Edited)
             }
             Goal::Prediction(_) => !is_counted || self.doubtful <= MAX_DOUBTFUL,
         };
         if is_wanted && (self.reaches)(path) {
-            self.items.push(Item { path: path.to_owned(), standing, value });
+            self.items.push(Item { path: path.to_owned(), git_state, value });
         }
     }
 
@@ -235,12 +241,12 @@ impl<'a> Inventory<'a> {
             && has_own_commits(self.facts, &repo) != Ok(false)
         {
             // With its commits goes the way back to its clean files.
-            let history = Context::new(Standing::History, self.best());
+            let history = Context::new(GitState::History, self.best());
             match self.goal {
                 Goal::Verdict => self.items.push(Item {
                     path: repo.top,
-                    standing: Standing::History,
-                    value: Value::Work,
+                    git_state: GitState::History,
+                    value: WorkLikelihood::Work,
                 }),
                 _ => self.walk(folder, FileKind::Folder, history, &[]),
             }

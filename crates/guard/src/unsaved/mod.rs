@@ -4,6 +4,7 @@
 //! their names suggest. `at_risk` words them for a verdict, and `prediction` lists them for a checkpoint.
 
 mod at_risk;
+mod gap;
 mod inventory;
 mod prediction;
 mod status;
@@ -11,9 +12,8 @@ mod value;
 mod venv;
 
 pub(crate) use at_risk::{AtRisk, among, deletion, describe, is_scratch, under};
-pub use harnesskit_effects::paths::location::can_be_project;
-pub use harnesskit_effects::paths::names::{is_build_output, is_database, is_litter, is_temporary};
+pub use gap::InventoryGap;
 pub(crate) use inventory::is_submodule;
-pub use prediction::{DoomedRef, Prediction, Worth};
+pub use prediction::{DoomedRef, Prediction, RefKind, Worth};
 pub(crate) use status::by_then;
-pub use value::{Standing, Value, is_ours, is_surely_generated, value_of};
+pub use value::{GitState, WorkLikelihood, is_ours, is_surely_generated, value_of};

@@ -13,9 +13,10 @@ use harnesskit_effects::paths::names;
 use harnesskit_effects::{Access, FileEffect, Site};
 use harnesskit_shell::listed;
 
+use super::gap::InventoryGap;
 use super::inventory::{self, Goal, Inventory};
 use super::status;
-use super::value::Value;
+use super::value::WorkLikelihood;
 
 /// How many of the commands after a `git stash pop` are searched for one that discards it.
 const MAX_LOOK_AHEAD: usize = 50;
@@ -29,6 +30,15 @@ pub enum Worth {
     Unsure,
 }
 
+/// What keeps commits from being lost.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RefKind {
+    /// A local branch.
+    Branch,
+    /// An entry of the stash.
+    Stash,
+}
+
 /// A branch or a stash that a line would drop.
 #[derive(Debug)]
 pub struct DoomedRef {
@@ -36,8 +46,8 @@ pub struct DoomedRef {
     pub common_dir: PathBuf,
     /// The branch's name, or the stash's message.
     pub name: String,
-    /// Whether it is a stash.
-    pub is_stash: bool,
+    /// Which of the two it is.
+    pub kind: RefKind,
     /// Where it points.
     pub commit: String,
 }
@@ -47,13 +57,13 @@ impl DoomedRef {
         Self {
             common_dir: repo.common_dir.clone(),
             name: name.into(),
-            is_stash: false,
+            kind: RefKind::Branch,
             commit: commit.into(),
         }
     }
 
     fn stash(repo: &Repo, stash: &Stash) -> Self {
-        Self { is_stash: true, ..Self::branch(repo, &stash.message, &stash.commit) }
+        Self { kind: RefKind::Stash, ..Self::branch(repo, &stash.message, &stash.commit) }
     }
 }
 
@@ -65,7 +75,7 @@ pub struct Prediction {
     /// Branches and stashes.
     pub refs: Vec<DoomedRef>,
     /// Why there may be more than this.
-    pub gap: Option<&'static str>,
+    pub gap: Option<InventoryGap>,
 }
 
 impl Prediction {
@@ -87,7 +97,7 @@ impl Prediction {
             self.add_discarded(&git);
             let answer = self.add_stashes(&git).and_then(|()| self.add_branches(&git));
             if answer == Err(GitError::Silent) {
-                self.gap = Some(inventory::NO_ANSWER);
+                self.gap = Some(InventoryGap::GitSilent);
             }
         }
     }
@@ -117,7 +127,7 @@ impl Prediction {
         }
         for effect in &destroyed {
             if step.facts.is_late() {
-                self.gap = Some(inventory::TOO_MANY);
+                self.gap = Some(InventoryGap::TooManyFiles);
                 return;
             }
             self.add_file_effect(step, effect);
@@ -320,13 +330,15 @@ impl Scope<'_> {
 
     fn collect(&mut self, scan: impl FnOnce(&mut Inventory)) {
         let status = |repo: &Repo| status::now_or_then(self.step, repo);
-        let best = if self.worth == Worth::Work { Value::Work } else { Value::Doubtful };
+        let best =
+            if self.worth == Worth::Work { WorkLikelihood::Work } else { WorkLikelihood::Doubtful };
         let mut inventory =
             Inventory::new(self.step.facts, Goal::Prediction(best), &status, self.reaches);
         scan(&mut inventory);
         self.prediction.gap = inventory.gap.or(self.prediction.gap);
         for item in inventory.items {
-            let worth = if item.value == Value::Doubtful { Worth::Unsure } else { Worth::Work };
+            let worth =
+                if item.value == WorkLikelihood::Doubtful { Worth::Unsure } else { Worth::Work };
             let known = self.prediction.paths.entry(item.path).or_insert(worth);
             *known = worth.min(*known);
         }

@@ -13,7 +13,7 @@ const AMBIGUOUS: &[&str] = &["venv", "test-results", "htmlcov", "deriveddata"];
 
 /// What git says about a path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Standing {
+pub enum GitState {
     /// It is tracked, and differs from the last commit.
     Edited,
     /// Git neither tracks nor ignores it.
@@ -28,7 +28,7 @@ pub enum Standing {
 
 /// The surest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Value {
+pub enum WorkLikelihood {
     /// Worth stopping a call for.
     Work,
     /// It has to be saved, but lies in a folder with a name such as `dist`, so it stops no call.
@@ -40,69 +40,69 @@ pub enum Value {
 /// What holds for all that lies in a folder.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Context {
-    pub(super) standing: Standing,
+    pub(super) git_state: GitState,
     /// The value of an ordinary file here.
-    pub(super) value: Value,
+    pub(super) value: WorkLikelihood,
     /// The value of a secret or a database here. Nothing has a higher one.
-    pub(super) best: Value,
+    pub(super) best: WorkLikelihood,
     /// In ignored build output, where only secrets count: the levels that are left to search.
     pub(super) output_levels: Option<usize>,
 }
 
 impl Context {
-    pub(super) fn new(standing: Standing, best: Value) -> Self {
-        Self { standing, value: best, best, output_levels: None }
+    pub(super) fn new(git_state: GitState, best: WorkLikelihood) -> Self {
+        Self { git_state, value: best, best, output_levels: None }
     }
 
     /// The context of one entry of `git status`.
-    pub(super) fn of(entry: &StatusEntry, best: Value) -> Self {
+    pub(super) fn of(entry: &StatusEntry, best: WorkLikelihood) -> Self {
         let is_folder = entry.path.ends_with('/');
-        let standing = if entry.is_tracked() && !is_folder {
-            Standing::Edited
+        let git_state = if entry.is_tracked() && !is_folder {
+            GitState::Edited
         } else if entry.is_tracked() || entry.is_untracked() {
-            Standing::Untracked
+            GitState::Untracked
         } else {
-            Standing::Ignored
+            GitState::Ignored
         };
-        Self::of_listed(&entry.file, is_folder, standing, best)
+        Self::of_listed(&entry.file, is_folder, git_state, best)
     }
 
-    /// The context of a path that git lists with this standing.
-    fn of_listed(path: &Path, is_folder: bool, standing: Standing, best: Value) -> Self {
+    /// The context of a path that git lists in this state.
+    fn of_listed(path: &Path, is_folder: bool, git_state: GitState, best: WorkLikelihood) -> Self {
         let name = names::file_name(path);
         let best = if is_folder && names::is_build_output(&name) {
-            best.max(Value::Possible)
+            best.max(WorkLikelihood::Possible)
         } else {
             best
         };
-        let ignored = Self::new(Standing::Ignored, best);
-        if standing != Standing::Ignored {
-            Self::new(standing, best)
+        let ignored = Self::new(GitState::Ignored, best);
+        if git_state != GitState::Ignored {
+            Self::new(git_state, best)
         } else if names::is_worth_keeping(path) {
             ignored
         } else if is_folder && is_output(&name) {
-            Self { value: Value::Doubtful, output_levels: Some(OUTPUT_DEPTH), ..ignored }
+            Self { value: WorkLikelihood::Doubtful, output_levels: Some(OUTPUT_DEPTH), ..ignored }
         } else {
-            Self { value: Value::Doubtful, ..ignored }
+            Self { value: WorkLikelihood::Doubtful, ..ignored }
         }
     }
 
     /// The context inside the folder of this name; `None` if nothing in it counts. `is_tools_own`
     /// says whether a tool has marked it as its own.
     pub(super) fn enter(self, name: &str, is_tools_own: impl Fn() -> bool) -> Option<Self> {
-        if self.standing == Standing::History {
+        if self.git_state == GitState::History {
             return Some(self);
         }
         let is_fetched = self.is_merely_ignored() && matches!(name, "vendor" | "deps");
         let best = if names::is_build_output(name) || is_fetched {
-            self.best.max(Value::Possible)
+            self.best.max(WorkLikelihood::Possible)
         } else {
             self.best
         };
         let inside = Self { best, value: self.value.max(best), ..self };
         match self.output_levels {
             // Git's word beats a name that a folder of source can have too.
-            _ if self.standing == Standing::Untracked && AMBIGUOUS.contains(&name) => {
+            _ if self.git_state == GitState::Untracked && AMBIGUOUS.contains(&name) => {
                 (!is_tools_own()).then_some(inside)
             }
             _ if names::is_generated(name) => None,
@@ -112,33 +112,35 @@ impl Context {
                 Some(Self { output_levels: Some(OUTPUT_DEPTH - 1), ..inside })
             }
             // Git would have been told to ignore it if it were output.
-            None if matches!(self.standing, Standing::Untracked | Standing::Edited) => Some(inside),
-            None => Some(Self { value: Value::Doubtful, ..inside }),
+            None if matches!(self.git_state, GitState::Untracked | GitState::Edited) => {
+                Some(inside)
+            }
+            None => Some(Self { value: WorkLikelihood::Doubtful, ..inside }),
         }
     }
 
     /// The value of a file or a symlink here; `None` if it has none.
-    pub(super) fn value_of(self, path: &Path) -> Option<Value> {
+    pub(super) fn value_of(self, path: &Path) -> Option<WorkLikelihood> {
         let is_litter = names::is_litter(&names::file_name(path));
-        match self.standing {
-            Standing::History | Standing::Edited => Some(self.value),
+        match self.git_state {
+            GitState::History | GitState::Edited => Some(self.value),
             _ if names::is_secret(path) => Some(self.best),
             _ if self.output_levels.is_some() || (is_litter && self.is_merely_ignored()) => None,
-            _ if is_litter => Some(Value::Doubtful),
-            Standing::Ignored if names::is_worth_keeping(path) => Some(self.best),
+            _ if is_litter => Some(WorkLikelihood::Doubtful),
+            GitState::Ignored if names::is_worth_keeping(path) => Some(self.best),
             _ => Some(self.value),
         }
     }
 
     /// Ignored, and under no name that says it is kept all the same.
     fn is_merely_ignored(self) -> bool {
-        self.standing == Standing::Ignored && self.value == Value::Doubtful
+        self.git_state == GitState::Ignored && self.value == WorkLikelihood::Doubtful
     }
 }
 
-/// The value of the file at `path`, for which git lists `listed` with this standing. `None` if it has none.
-pub fn value_of(listed: &Path, standing: Standing, path: &Path) -> Option<Value> {
-    let mut context = Context::of_listed(listed, listed != path, standing, Value::Work);
+/// The value of the file at `path`, for which git lists `listed` in this state. `None` if it has none.
+pub fn value_of(listed: &Path, git_state: GitState, path: &Path) -> Option<WorkLikelihood> {
+    let mut context = Context::of_listed(listed, listed != path, git_state, WorkLikelihood::Work);
     let mut folders: Vec<&Path> =
         path.ancestors().skip(1).take_while(|folder| folder.starts_with(listed)).collect();
     while let Some(folder) = folders.pop() {

@@ -20,7 +20,7 @@ use super::output::say;
 use super::scope::Scope;
 use crate::setup::json;
 use crate::setup::plan::Plan;
-use crate::system_facts::{self, SystemFacts};
+use crate::system::facts::{self, SystemFacts};
 
 /// How a "command" starts that stands for a call of another tool than the shell.
 const TOOL_PREFIXES: &[&str] = &["Read ", "Edit ", "Grep ", "mcp__"];
@@ -132,7 +132,7 @@ fn is_needless(project: &Project, config: &Config, rule: &str, command: &str) ->
         return false;
     }
     let facts = SystemFacts::new(project, None);
-    let start = system_facts::shell_start(project);
+    let start = facts::shell_start(project);
     let call = Call::shell(command.to_owned());
     let verdict = Guard::new(&facts, config, &start).explaining().judge_call(&call);
     !verdict.findings.iter().any(|finding| finding.rule == rule)

@@ -4,7 +4,8 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail, ensure};
 use harnesskit_hook::clients::claude::settings;
-use harnesskit_insights::proposals::{Identity, decisions};
+use harnesskit_insights::proposals::Identity;
+use harnesskit_insights::proposals::decisions::{self, Status};
 use harnesskit_project::Project;
 use serde_json::{Value, json};
 
@@ -28,31 +29,6 @@ pub(super) struct Options {
     revert: bool,
     #[command(flatten)]
     consent: Consent,
-}
-
-/// What has become of a proposal.
-#[derive(Clone, Copy, PartialEq)]
-enum Status {
-    Accepted,
-    Rejected,
-    Reverted,
-    /// It is left for later.
-    Pending,
-    /// Its file cannot be changed as proposed.
-    Refused,
-}
-
-impl Status {
-    /// The name in JSON and in the file of decisions.
-    fn name(self) -> &'static str {
-        match self {
-            Self::Accepted => "accepted",
-            Self::Rejected => "rejected",
-            Self::Reverted => "reverted",
-            Self::Pending => "pending",
-            Self::Refused => "refused",
-        }
-    }
 }
 
 pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
@@ -207,7 +183,7 @@ fn edit(project: &Project, plan: &mut Plan) -> Result<()> {
 /// Appends a decision to the project's file of them.
 fn record(project: &Project, proposal: &Identity, status: Status, sessions: usize) -> Result<()> {
     let path = decisions::file(project);
-    let (entry, version) = decisions::entry(proposal, status.name(), sessions);
+    let (entry, version) = decisions::entry(proposal, status, sessions);
     let mut plan = Plan::default();
     plan.edit(&path, |text| {
         // A bare list has no place for a version.
@@ -229,7 +205,7 @@ fn record(project: &Project, proposal: &Identity, status: Status, sessions: usiz
 fn find_applied(project: &Project, history: &ProjectHistory, id: &str) -> Option<Identity> {
     let last = history.decisions.iter().rfind(|decision| decision.id.eq_ignore_ascii_case(id));
     if let Some(decision) = last
-        && decision.status == Status::Accepted.name()
+        && decision.is(Status::Accepted)
     {
         return Some(decision.identity());
     }

@@ -10,12 +10,12 @@ use harnesskit_hook::{Call, Operation, clients};
 use harnesskit_project::Project;
 use harnesskit_project::config::{Action, Config};
 use harnesskit_shell::{Command, Place};
-use harnesskit_timeline::{Whereabouts, is_on};
+use harnesskit_timeline::{ProjectLocation, is_on};
 use serde_json::{Value, json};
 
 use super::describe::{config_source, exception_terms};
 use super::output::{self, Report, say};
-use crate::system_facts::{self, SystemFacts};
+use crate::system::facts::{self, SystemFacts};
 
 const MAX_SHOWN: usize = 40;
 
@@ -45,9 +45,8 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
     // Outside a client there is no session, and an empty id is that of no other.
     let session = clients::DEFAULT.session_id(project.environment()).unwrap_or_default();
     let facts = SystemFacts::new(project, Some(session));
-    let start = system_facts::shell_start(project);
-    let verdict =
-        Guard::new(&facts, &config, &start).explaining().predicting(true).judge_call(&call);
+    let start = facts::shell_start(project);
+    let verdict = Guard::new(&facts, &config, &start).explaining().predicting().judge_call(&call);
     if options.report.json {
         output::json(&verdict_json(project, &verdict));
     } else {
@@ -60,8 +59,8 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
 
 /// The files and refs that would be saved before the call.
 fn saved_names(project: &Project, verdict: &Verdict) -> Vec<String> {
-    let files = verdict.rescue.paths.keys().filter(|path| !path.is_dir());
-    let refs = verdict.rescue.refs.iter().map(|saved| saved.name.clone());
+    let files = verdict.prediction.paths.keys().filter(|path| !path.is_dir());
+    let refs = verdict.prediction.refs.iter().map(|saved| saved.name.clone());
     files.map(|path| project.name(path)).chain(refs).collect()
 }
 
@@ -102,7 +101,7 @@ fn show_verdict(project: &Project, config: &Config, verdict: &Verdict) {
         && verdict.action() != Action::Block
         && is_on(config)
     {
-        if Whereabouts::of(project).is_too_wide {
+        if ProjectLocation::of(project).is_too_wide {
             say!(
                 "It may write, and no checkpoint would come first: this folder is too wide to be a project."
             );

@@ -12,7 +12,7 @@ use harnesskit_timeline::patch::{self, ChangeReader, FilePatch};
 use harnesskit_timeline::{Change, StepOrTurn, Turn};
 use serde_json::json;
 
-use super::history::{History, Rescan, prompt_of, title_of};
+use super::history::{History, Rescan, title_of};
 use super::output::{self, Report};
 use super::when::{self, Point};
 use super::{changes, pager};
@@ -80,7 +80,7 @@ fn latest_with_changes(history: &History) -> Result<&Turn> {
 impl Subject {
     fn of(history: &History, found: StepOrTurn) -> Self {
         let (title, work) = match found {
-            StepOrTurn::Turn(turn) => (prompt_of(turn), history.timeline.work_of(turn.calls())),
+            StepOrTurn::Turn(turn) => (turn.title(), history.timeline.work_of(turn.calls())),
             StepOrTurn::Step(step) => (title_of(step), history.timeline.work_of([step])),
         };
         let time = when::brief(found.time());

@@ -4,9 +4,10 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use harnesskit_base::text;
+use harnesskit_insights::briefing;
 use harnesskit_insights::cost::{self, Waste};
 use harnesskit_insights::lessons::{Backtest, Lesson};
-use harnesskit_insights::proposals::decisions::{self, Outcome};
+use harnesskit_insights::proposals::decisions::{self, Impact};
 use harnesskit_insights::proposals::{self, Identity};
 use harnesskit_insights::sessions::{OpenFailure, Unfinished};
 use harnesskit_project::Project;
@@ -15,8 +16,7 @@ use serde_json::{Value, json};
 use super::output::{self, Report, say};
 use super::pending::{self, Pending};
 use super::project_history::ProjectHistory;
-use crate::briefing;
-use crate::recommend::Recommender;
+use crate::system::recommend::Recommender;
 
 const MAX_ROWS: usize = 5;
 
@@ -35,7 +35,7 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
     let pending = history.propose(project, &config);
     history.skipped.extend(pending::write(project, &pending).err());
     let skipped = output::skipped(project, &history.skipped);
-    let outcomes = decisions::outcomes(&history.decisions, &history.sessions);
+    let impacts = decisions::impacts(&history.decisions, &history.sessions);
     let needed = proposals::sessions_needed(&config);
     let backtest = options.backtest.then(|| {
         let recommender = Recommender::new(project, &config);
@@ -53,7 +53,7 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
         all["cost"] = json!(cost.figures());
         all["waste"] = json!(waste);
         all["sessionsNeeded"] = json!(needed);
-        all["outcomes"] = json!(outcomes);
+        all["outcomes"] = json!(impacts);
         all["skipped"] = json!(skipped);
         if let Some(backtest) = backtest {
             all["backtest"] = json!(backtest);
@@ -72,7 +72,7 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
         show_open(&open);
         show_waste(&waste);
     }
-    show_outcomes(&outcomes);
+    show_impacts(&impacts);
     for waiting in &pending {
         show_proposal(project, waiting);
     }
@@ -115,11 +115,11 @@ pub(super) fn show_proposal(project: &Project, pending: &Pending) {
 }
 
 /// Whether an applied proposal has helped.
-pub(super) fn describe_outcome(outcome: &Outcome) -> String {
-    let Outcome { id, measure, before, after, .. } = outcome;
-    let sessions = text::count(outcome.sessions_since, "session");
+pub(super) fn describe_impact(impact: &Impact) -> String {
+    let Impact { id, measure, before, after, .. } = impact;
+    let sessions = text::count(impact.sessions_since, "session");
     let figures = format!("{measure} per session went from {before} to {after}, over {sessions}");
-    match outcome.helped {
+    match impact.helped {
         None => format!("Too early to tell, after {sessions}."),
         Some(true) => format!("It helped: {figures}."),
         Some(false) => {
@@ -128,12 +128,12 @@ pub(super) fn describe_outcome(outcome: &Outcome) -> String {
     }
 }
 
-fn show_outcomes(outcomes: &[Outcome]) {
-    if !outcomes.is_empty() {
+fn show_impacts(impacts: &[Impact]) {
+    if !impacts.is_empty() {
         say!("\nApplied earlier:");
     }
-    for outcome in outcomes {
-        say!("  {}  {}\n           {}", outcome.id, outcome.summary, describe_outcome(outcome));
+    for impact in impacts {
+        say!("  {}  {}\n           {}", impact.id, impact.summary, describe_impact(impact));
     }
 }
 

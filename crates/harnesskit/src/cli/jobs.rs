@@ -74,10 +74,12 @@ fn run_in(project: &Project, package: &Package, job: &str, args: &[String]) -> R
     let status = command.status().with_context(|| format!("cannot start `{shown}`"))?;
     // The next commit need not run the same tests on the same tree. Arguments may have left
     // tests out, so then only a failure counts.
-    if let Some(tree) = tree
-        && (args.is_empty() || !status.success())
-    {
-        passes::note_own(project, package, &tree, status.success());
+    if let Some(tree) = tree {
+        if !status.success() {
+            passes::note_own_failure(project, package);
+        } else if args.is_empty() {
+            passes::note_own_pass(project, package, &tree);
+        }
     }
     // A program that was killed has no code.
     Ok(status.code().and_then(|code| u8::try_from(code).ok()).unwrap_or(1))

@@ -8,12 +8,11 @@ use anyhow::{Context, Result, bail};
 use harnesskit_base::text;
 use harnesskit_insights::failures::{FailureLedger, fingerprint_of};
 use harnesskit_project::Project;
-use harnesskit_project::log::{self, Record, RecordKind};
-use harnesskit_timeline::{Access, PATIENCE, Step, Time, Timeline, Whereabouts};
+use harnesskit_project::log::{self, Record, RecordKind, UNSAVED_RULE};
+use harnesskit_timeline::{Access, PATIENCE, ProjectLocation, Step, Time, Timeline};
 
 use super::output::{self, Report, say};
 use super::when;
-use crate::timeline::words;
 
 #[derive(clap::Args)]
 pub(super) struct Options {
@@ -54,7 +53,7 @@ impl Filter {
             options.failure.as_deref().map(|id| fingerprint(project, id)).transpose()?;
         let rule = match options.rule.as_deref() {
             // The log names it like a rule, though it is none.
-            Some("snapshot") | None => options.rule.clone(),
+            Some(UNSAVED_RULE) | None => options.rule.clone(),
             Some(given) => Some(super::rules::named(&project.config(), given)?),
         };
         let Options { failed, since, until, .. } = *options;
@@ -151,7 +150,7 @@ fn show_heading(record: &Record, last: &mut Option<String>) {
 fn show(project: &Project, record: &Record, loss: Option<&Step>) {
     say!("{}  {}", when::local_of(record.time, "%T"), describe(record));
     if let Some(step) = loss {
-        let deeds = words::deeds(step, &|path| project.name(path));
+        let deeds = step.describe_losses(&|path| project.name(path));
         let back = if step.is_undone { "has brought" } else { "brings" };
         say!("          loss    it {deeds}; `harnesskit undo {}` {back} that back", step.id);
     }
@@ -159,7 +158,7 @@ fn show(project: &Project, record: &Record, loss: Option<&Step>) {
 
 /// The steps that have lost work. The log is worth showing even if they cannot be read.
 fn losses(project: &Project) -> Vec<Step> {
-    let home = Whereabouts::of(project).home();
+    let home = ProjectLocation::of(project).home();
     let Ok(Some(timeline)) = Timeline::of(&home, Access::Read, PATIENCE) else { return Vec::new() };
     timeline.steps().into_iter().filter(|step| step.is_loss).collect()
 }
@@ -175,7 +174,7 @@ fn loss_of<'a>(record: &Record, losses: &'a [Step]) -> Option<&'a Step> {
     losses.iter().find(|step| {
         step.session.as_ref() == Some(&record.session_id)
             && (step.time..=step.place() + PRECISION).contains(&logged)
-            && step.command == super::describe::call(record)
+            && step.command == record.label()
     })
 }
 

@@ -38,8 +38,8 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use harnesskit_project::Project;
 use output::Report;
 use shared::{
-    changes, consent, costs, describe, help, history, output, pager, paths, pending,
-    project_history, prompt, rule_checks, sandbox, turn_view, when,
+    changes, consent, describe, help, history, output, pager, paths, pending, project_history,
+    prompt, rule_checks, sandbox, turn_view, when,
 };
 
 use crate::timeline::killed_bisect;

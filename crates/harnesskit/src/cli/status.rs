@@ -8,6 +8,7 @@ use anyhow::Result;
 use chrono::{DateTime, Utc};
 use harnesskit_base::files::FileError;
 use harnesskit_base::text;
+use harnesskit_checks::open_errors;
 use harnesskit_hook::clients;
 use harnesskit_insights::failures::{Failure, FailureLedger};
 use harnesskit_project::client_settings::ClientSettings;
@@ -15,13 +16,12 @@ use harnesskit_project::config::Config;
 use harnesskit_project::detect::{self, Package};
 use harnesskit_project::log::{self, Failing, RecordKind, TestRecord};
 use harnesskit_project::progress::{self, Feature};
-use harnesskit_project::{Project, claims};
+use harnesskit_project::{Project, claims, runs};
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::output::{self, Report};
 use super::{describe, when};
-use crate::runs;
 use crate::setup::{binaries, health};
 
 const MAX_PACKAGES: usize = 6;
@@ -89,7 +89,7 @@ impl Status {
             features: Features::of(project, features),
             failures,
             tests: log::test_record(project, &project.root),
-            errors: describe::open_errors(project, &project.root),
+            errors: open_errors::describe_all(project, &project.root),
             packages: detect::all(project, &config, &project.root).0,
             hooks: Hooks::of(project)?,
             last_ran: hook_names.map(|name| (*name, runs::last(project, name))).collect(),

@@ -9,14 +9,13 @@ use harnesskit_base::files::spelling;
 use harnesskit_hook::clients::claude::settings;
 use harnesskit_project::client_settings::ClientSettings;
 use harnesskit_project::instructions::AGENTS;
-use harnesskit_project::{Project, progress, trust};
+use harnesskit_project::{Project, progress, runs, trust};
 use serde_json::json;
 
 use super::consent::Consent;
 use super::output::say;
 use super::prompt;
 use super::scope::{self, Scope};
-use crate::runs;
 use crate::setup::claude_md::{self, FOR_USER, has_block};
 use crate::setup::git_files::{self, Excludes};
 use crate::setup::hook_file::Agent;
@@ -370,7 +369,7 @@ fn remove_data(project: &Project, scope: Scope, data: &[Data]) -> Result<()> {
     erase(data)?;
     if scope != Scope::User {
         trust::revoke(&project.root);
-        runs::forget(project);
+        runs::forget(project, binaries::NAMES);
     }
     // Taking the hooks out has just made a backup.
     let _ = std::fs::remove_dir_all(if scope == Scope::User {

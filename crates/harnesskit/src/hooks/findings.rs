@@ -5,12 +5,11 @@ use harnesskit_base::text;
 use harnesskit_checks::breaches::{self, Breach};
 use harnesskit_checks::history::{Past, with_history};
 use harnesskit_hook::{HookEvent, Reply};
+use harnesskit_insights::record;
 use harnesskit_project::config::{Config, CustomRule};
 use harnesskit_project::log::{self, Record, RecordKind};
 use harnesskit_project::{Project, state};
 use harnesskit_timeline::CallRef;
-
-use crate::record;
 
 /// How many breaches of one call are named.
 const MAX_BREACHES: usize = 5;

@@ -7,18 +7,16 @@ use harnesskit_checks::passes;
 use harnesskit_effects::Reach;
 use harnesskit_guard::{Finding, Guard, RULES, Verdict};
 use harnesskit_hook::{Hook, HookEvent, Reply, Trigger};
+use harnesskit_insights::record;
 use harnesskit_project::Project;
 use harnesskit_project::config::{Action, Config};
-use harnesskit_project::log::{self, Record, RecordKind};
+use harnesskit_project::log::{self, Record, RecordKind, UNSAVED_RULE};
 use harnesskit_timeline::is_on;
 
 use super::{Answer, approvals, config_change};
-use crate::system_facts::{self, SystemFacts};
+use crate::system::facts::{self, SystemFacts};
+use crate::system::known_secrets;
 use crate::timeline::{self, Checkpoint, Saved, words};
-use crate::{known_secrets, record};
-
-/// Stands for a rule in the log and the message, when a verdict rises for want of a snapshot.
-const UNSAVED: &str = "snapshot";
 
 /// The `main` of `guardrails`.
 pub fn main() -> ExitCode {
@@ -38,9 +36,13 @@ fn judge(event: &HookEvent, project: &Project) -> Answer {
     let call = event.call.readable()?;
     let config = project.config();
     let facts = SystemFacts::for_event(project, event);
-    let start = system_facts::shell_start_for(event, project);
+    let start = facts::shell_start_for(event, project);
     let saves = is_on(&config);
-    let verdict = Guard::new(&facts, &config, &start).predicting(saves).judge_call(call);
+    let mut guard = Guard::new(&facts, &config, &start);
+    if saves {
+        guard = guard.predicting();
+    }
+    let verdict = guard.judge_call(call);
     let may_write = verdict.footprint.reach != Reach::Nothing;
     // Only such a call is quoted in a step or a message.
     if (may_write && call.command().is_some()) || !verdict.findings.is_empty() {
@@ -86,7 +88,8 @@ fn reply(verdict: &Verdict, Checkpoint { id, saved, .. }: &Checkpoint) -> (Actio
     if let Saved::Partly(what) = saved {
         let lack =
             format!("There is no copy of {what}, so `harnesskit undo` cannot bring that back.");
-        let own = format!("HarnessKit asks ({UNSAVED}): this would destroy unsaved work. {lack}");
+        let own =
+            format!("HarnessKit asks ({UNSAVED_RULE}): this would destroy unsaved work. {lack}");
         return (Action::Ask, Reply::ask(verdict.question(&lack).unwrap_or(own)));
     }
     let Some(message) = verdict.message() else { return (Action::Pass, Reply::default()) };
@@ -183,7 +186,7 @@ fn verdict_record(
     let mut record = record::of_call(event, project, RecordKind::Verdict);
     let mut rules = Vec::new();
     if action > verdict.action() {
-        rules.push(UNSAVED);
+        rules.push(UNSAVED_RULE);
     }
     rules.extend(verdict.rules());
     record.action = Some(action);

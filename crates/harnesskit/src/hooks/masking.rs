@@ -9,7 +9,7 @@ use harnesskit_project::log::{self, Record};
 use harnesskit_project::{Project, state};
 use serde_json::Value;
 
-use crate::known_secrets;
+use crate::system::known_secrets;
 
 const RULE: &str = "secret_read";
 

@@ -32,9 +32,8 @@ use std::process::ExitCode;
 use harnesskit_base::{debug, files};
 use harnesskit_hook::{Hook, HookEvent, Reply, Trigger};
 use harnesskit_project::config::{Config, Reach};
-use harnesskit_project::{Project, log, state};
+use harnesskit_project::{Project, log, runs, state};
 
-use crate::runs;
 use crate::timeline::killed_bisect;
 
 /// Longer than any system's longest path. Each part of a path costs a look at the disk.

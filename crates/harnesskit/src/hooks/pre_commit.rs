@@ -23,7 +23,7 @@ use harnesskit_shell::Script;
 
 use super::handovers::{self, Found};
 use super::{Answer, unfinished};
-use crate::system_facts::{self, SystemFacts};
+use crate::system::facts::{self, SystemFacts};
 
 pub(super) const HOOK: Hook = Hook::on(
     Trigger::BeforeCall,
@@ -61,8 +61,7 @@ fn find_handovers(event: &HookEvent, call: &Call, project: &Project) -> (Script,
             (Script::default(), vec![Found::without_line(project, Handover::Stop)])
         }
         (Trigger::BeforeCall, Some(line)) if handovers::may_be_in(line) => {
-            let script =
-                system_facts::read_call(call, &system_facts::shell_start_for(event, project));
+            let script = facts::read_call(call, &facts::shell_start_for(event, project));
             let found = handovers::in_line(project, &script);
             (script, found)
         }
@@ -294,7 +293,7 @@ fn untested_commit(reason: &str) -> CheckRun {
 /// The files in the project that the first `count` commands are known to write.
 fn written_before(project: &Project, script: &Script, count: usize) -> Vec<PathBuf> {
     let before = Script { commands: script.commands[..count].to_vec(), ..Script::default() };
-    let start = system_facts::shell_start(project);
+    let start = facts::shell_start(project);
     let mut written = effects::written_files(&SystemFacts::of_files(project), &start, &before);
     written.retain(|file| file.starts_with(&project.root));
     written

@@ -5,7 +5,7 @@ use harnesskit_insights::lessons::store;
 use harnesskit_project::log::Record;
 use harnesskit_project::{Project, state};
 
-use crate::recommend::Recommender;
+use crate::system::recommend::Recommender;
 
 /// One line for the model. A call that has not failed costs nothing here.
 pub(super) fn hint(project: &Project, record: &Record) -> Option<String> {

@@ -9,14 +9,16 @@ use harnesskit_base::{files, text};
 use harnesskit_checks::test_result::{self, FinishedLine};
 use harnesskit_effects as effects;
 use harnesskit_hook::{Hook, HookEvent, Reply, ToolKind, Trigger};
+use harnesskit_insights::record;
 use harnesskit_project::config::Config;
 use harnesskit_project::log::{self, Effects, Record, RecordKind, TestResult};
 use harnesskit_project::{Project, progress, state};
 use harnesskit_shell::Script;
 
 use super::{Answer, approvals, findings, masking};
-use crate::system_facts::{self, SystemFacts};
-use crate::{known_secrets, record, timeline};
+use crate::system::facts::{self, SystemFacts};
+use crate::system::known_secrets;
+use crate::timeline;
 
 /// How many features one record names.
 const MAX_FEATURES: usize = 20;
@@ -55,7 +57,7 @@ struct ParsedCall {
 fn after_call(event: &HookEvent, project: &Project) -> Answer {
     let known = known_secrets::load(event, project);
     let ParsedCall { mut record, effects, script } = parse_call(event, project);
-    let only_reads = effects.looks || record.tool_kind() == ToolKind::Look;
+    let only_reads = effects.looks || record.tool_kind() == ToolKind::Read;
     // The guard has seen all that a file tool writes.
     let config = (!only_reads && record.tool_kind() != ToolKind::Edit).then(|| project.config());
     if let Some(config) = &config
@@ -110,8 +112,8 @@ fn parse_call(event: &HookEvent, project: &Project) -> ParsedCall {
     let mut effects = Effects::default();
     let mut script = Script::default();
     if let Some(command) = event.call.command() {
-        let start = system_facts::shell_start_for(event, project);
-        script = system_facts::read_call(&event.call, &start);
+        let start = facts::shell_start_for(event, project);
+        script = facts::read_call(&event.call, &start);
         effects = record::add_effects(&mut record, root, command, &script);
         let mut files: Vec<PathBuf> = outcome.changed_files.iter().map(PathBuf::from).collect();
         if files.is_empty() && !effects.looks {

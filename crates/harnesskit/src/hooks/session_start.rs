@@ -8,13 +8,15 @@ use harnesskit_audit::ledger;
 use harnesskit_base::files;
 use harnesskit_base::files::{FileError, links};
 use harnesskit_hook::{Hook, HookEvent, Reply, Trigger};
+use harnesskit_insights::briefing::{self, Resumed};
+use harnesskit_insights::record;
 use harnesskit_insights::sessions::history::HistoryWriter;
 use harnesskit_project::log::{self, Record, RecordKind};
 use harnesskit_project::{Project, state};
 
 use super::Answer;
-use crate::briefing::{self, Resumed};
-use crate::{known_secrets, record, timeline};
+use crate::system::known_secrets;
+use crate::timeline;
 
 /// The time for summing up the sessions that were killed.
 const CATCH_UP: Duration = Duration::from_millis(200);
@@ -47,7 +49,7 @@ fn answer(event: &HookEvent, project: &Project) -> Answer {
     timeline::session::start(event, project, &config);
     known_secrets::scan(project);
     // Refused links get their own notice.
-    project.look_for_links();
+    project.check_links();
     let links = links::refused();
     for fault in &faults {
         if links.iter().all(|link| link.cause != fault.cause) {

@@ -12,12 +12,15 @@ use harnesskit_checks::debounce::{DeferredCheck, EditedBy};
 use harnesskit_checks::notices::{Audience, Notice};
 use harnesskit_checks::result::{Cause, CheckKind};
 use harnesskit_hook::{HookEvent, Reply, Trigger};
+use harnesskit_insights::record;
 use harnesskit_project::config::Config;
 use harnesskit_project::log::{self, Record, RecordKind};
 use harnesskit_project::{Project, state};
-use harnesskit_timeline::{Access, CommandEdits, Edited, Error, PATIENCE, Timeline, Whereabouts};
+use harnesskit_timeline::{
+    Access, CommandEdits, Edited, Error, PATIENCE, ProjectLocation, Timeline,
+};
 
-use crate::{record, timeline};
+use crate::timeline;
 
 /// How many of one call's files are logged and checked. A generator may write thousands.
 const MAX_FILES: usize = 200;
@@ -67,7 +70,7 @@ fn take_edits(
     project: &Project,
     session: &str,
 ) -> Result<Vec<CommandEdits>, Error> {
-    let home = Whereabouts::of(project).home();
+    let home = ProjectLocation::of(project).home();
     if !harnesskit_timeline::may_have_edits(&home, session) {
         return Ok(Vec::new());
     }

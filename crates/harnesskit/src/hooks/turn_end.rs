@@ -7,10 +7,9 @@ use std::thread;
 
 use harnesskit_checks::checker::Job;
 use harnesskit_hook::{Hook, HookEvent, Reply};
-use harnesskit_project::Project;
+use harnesskit_project::{Project, runs};
 
 use super::{Answer, post_edit, pre_commit};
-use crate::runs;
 
 type Work = fn(&HookEvent, &Project) -> Answer;
 

@@ -25,7 +25,7 @@ fn settings() -> Value {
 }
 
 pub(crate) fn is_set_in(config_file: &Path) -> bool {
-    files::read_typed_json(config_file).ok().flatten().is_some_and(|config| config[KEY] == true)
+    files::read_jsonc(config_file).ok().flatten().is_some_and(|config| config[KEY] == true)
 }
 
 /// Whether any config that applies here has it.

@@ -6,16 +6,17 @@ use std::time::Duration;
 use harnesskit_base::debug;
 use harnesskit_effects::facts::Facts;
 use harnesskit_hook::{HookEvent, Reply, Trigger};
+use harnesskit_insights::record;
 use harnesskit_project::log::{self, Record, RecordKind};
 use harnesskit_project::{Project, state};
 use harnesskit_timeline::{
-    Access, CallEnd, CallRef, Error, Notice, PATIENCE, Timeline, Whereabouts, stores_waiting_for,
+    Access, CallEnd, CallRef, Error, Notice, PATIENCE, ProjectLocation, Recipient, Timeline,
+    stores_waiting_for,
 };
 
 use super::background;
 use super::words::{self, Message};
-use crate::record;
-use crate::system_facts::SystemFacts;
+use crate::system::facts::SystemFacts;
 
 /// A call that only reads does not wait for another agent's scan.
 const READER_PATIENCE: Duration = Duration::from_millis(20);
@@ -31,7 +32,7 @@ pub(crate) fn after_call(
     let session = log::session_id(event);
     in_waiting_stores(event, project, patience, Reply::default(), |timeline| {
         close(timeline, event, project, call, only_reads)?;
-        Ok(timeline.take_notices(&session, Some(event.agent_id.as_deref())))
+        Ok(timeline.take_notices(&session, Recipient::agent(event.agent_id.as_deref())))
     })
 }
 
@@ -86,7 +87,7 @@ fn close(
         duration: event.outcome.duration_ms.map(Duration::from_millis),
         written,
         project: &project.root,
-        worktree: &Whereabouts::of(project).top,
+        worktree: &ProjectLocation::of(project).top,
     })
 }
 

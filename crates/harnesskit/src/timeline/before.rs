@@ -7,15 +7,16 @@ use harnesskit_base::{debug, text};
 use harnesskit_effects::Reach;
 use harnesskit_guard::{Prediction, Verdict, Worth};
 use harnesskit_hook::HookEvent;
+use harnesskit_insights::record;
 use harnesskit_project::config::{Action, Config};
 use harnesskit_project::{Project, log, state};
 use harnesskit_timeline::{
-    Coverage, Error, Gap, Id, Limits, NewCall, PATIENCE, Place, Timeline, Whereabouts, is_on,
+    CallReply, Coverage, Error, Gap, Id, Limits, NewCall, PATIENCE, Place, ProjectLocation,
+    Recipient, Timeline, is_on,
 };
 
 use super::words::{self, Message};
 use super::{after, background, places};
-use crate::record;
 
 /// How many other worktrees get a checkpoint for one call.
 const MAX_VISITED: usize = 8;
@@ -52,7 +53,7 @@ struct WritingCall<'a> {
     config: &'a Config,
     verdict: &'a Verdict<'a>,
     session: String,
-    here: Whereabouts<'a>,
+    here: ProjectLocation<'a>,
 }
 
 pub(crate) fn before_call(
@@ -67,8 +68,14 @@ pub(crate) fn before_call(
         return Checkpoint::default();
     }
     let session = log::session_id(event);
-    let call =
-        WritingCall { event, project, config, verdict, session, here: Whereabouts::of(project) };
+    let call = WritingCall {
+        event,
+        project,
+        config,
+        verdict,
+        session,
+        here: ProjectLocation::of(project),
+    };
     let mut checkpoint = Checkpoint { id: Id::fresh(), ..Checkpoint::default() };
     let opened = call.open(&mut checkpoint);
     if let Err(error @ Error::Bisecting(_)) = opened {
@@ -105,16 +112,17 @@ impl WritingCall<'_> {
             client_process: record::client_process(event, project),
             command: record::label(event, project),
             footprint: &verdict.footprint,
-            prediction: &verdict.rescue,
+            prediction: &verdict.prediction,
             finding: verdict.leading(),
         })?;
         checkpoint.saved = self.saved(&coverage);
-        let notices = timeline.take_notices(session, Some(event.agent_id.as_deref()));
+        let notices = timeline.take_notices(session, Recipient::agent(event.agent_id.as_deref()));
 
         let lacks_copy = matches!(checkpoint.saved, Saved::Partly(_));
-        let is_id_told = verdict.action() == Action::Warn && checkpoint.saved == Saved::All;
-        let is_asked = verdict.action() == Action::Ask || lacks_copy;
-        let committed = timeline.commit_call(is_asked, is_id_told);
+        let committed = timeline.commit_call(CallReply {
+            asks_user: verdict.action() == Action::Ask || lacks_copy,
+            names_step: verdict.action() == Action::Warn && checkpoint.saved == Saved::All,
+        });
         checkpoint.messages = after::messages(event, project, &notices, &committed);
         committed?;
         if !lacks_copy {
@@ -141,7 +149,7 @@ impl WritingCall<'_> {
                 coverage.unsaved.iter().map(|(path, _)| self.project.name(path)).collect();
             return Saved::Partly(format!("{} ({})", text::few(&names), words::cause(*gap)));
         }
-        match self.verdict.rescue.gap {
+        match self.verdict.prediction.gap {
             Some(cause) => Saved::Partly(format!("all that it would destroy ({cause})")),
             None if coverage.has_predicted => Saved::All,
             None => Saved::Nothing,
@@ -150,7 +158,7 @@ impl WritingCall<'_> {
 
     /// What the prediction comes to while the store cannot be used.
     fn unsaved_because(&self, error: &Error) -> Saved {
-        let Prediction { paths, refs, gap } = &self.verdict.rescue;
+        let Prediction { paths, refs, gap } = &self.verdict.prediction;
         let exclude = self.here.place(self.config).exclude;
         let mut names: Vec<String> = Vec::new();
         for (path, worth) in paths {

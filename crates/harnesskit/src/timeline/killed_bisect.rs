@@ -4,13 +4,14 @@ use std::time::Duration;
 
 use harnesskit_base::{process, text};
 use harnesskit_project::Project;
-use harnesskit_timeline::{Bisecting, Whereabouts};
+use harnesskit_timeline::{Bisecting, ProjectLocation};
 
 /// The client kills most hooks after 10 s. What is not back by then is left to the next one.
 const LIMIT: Duration = Duration::from_secs(7);
 
 pub(crate) fn is_here(project: &Project) -> bool {
-    Bisecting::is_anywhere() && Bisecting::at(&Whereabouts::of(project).top) == Bisecting::Killed
+    Bisecting::is_anywhere()
+        && Bisecting::at(&ProjectLocation::of(project).top) == Bisecting::Killed
 }
 
 /// What has to be said about it. The command line does the work, so that no hook has to link that.

@@ -7,8 +7,8 @@ use harnesskit_hook::{HookEvent, Reply};
 use harnesskit_project::config::Config;
 use harnesskit_project::{Project, log};
 use harnesskit_timeline::{
-    Access, Error, Interrupt, Limits, PATIENCE, Timeline, WentBack, Whereabouts, is_on,
-    remove_expired_stores,
+    Access, Error, Interrupt, Limits, PATIENCE, ProjectLocation, Recipient, Timeline, WentBack,
+    is_on, remove_expired_stores,
 };
 
 use super::after::in_waiting_stores;
@@ -21,7 +21,7 @@ const SHORT_PATIENCE: Duration = Duration::from_millis(300);
 
 /// Has the background take the first copy, so that no call waits for it.
 pub(crate) fn start(event: &HookEvent, project: &Project, config: &Config) {
-    let here = Whereabouts::of(project);
+    let here = ProjectLocation::of(project);
     if event.session_id.is_none() || !is_on(config) || here.is_too_wide {
         return;
     }
@@ -31,7 +31,7 @@ pub(crate) fn start(event: &HookEvent, project: &Project, config: &Config) {
     }
 }
 
-fn begin_session(event: &HookEvent, here: &Whereabouts, config: &Config) -> Result<(), Error> {
+fn begin_session(event: &HookEvent, here: &ProjectLocation, config: &Config) -> Result<(), Error> {
     let mut timeline = Timeline::create(&here.home(), SHORT_PATIENCE)?;
     timeline.set_limits(Limits::of(config));
     let workplace = places::workplace(here, config, event);
@@ -46,7 +46,7 @@ pub(crate) fn prompt(event: &HookEvent, project: &Project) -> Reply {
     let session = log::session_id(event);
     let reply = in_waiting_stores(event, project, PATIENCE, Reply::default(), |timeline| {
         timeline.interrupt(&session, None)?;
-        Ok(timeline.take_notices(&session, Some(None)))
+        Ok(timeline.take_notices(&session, Recipient::MainAgent))
     });
     match begin_turn(event, project) {
         Ok(Some(went_back)) => reply.tell_model(&words::went_back(project, &went_back)),
@@ -61,7 +61,7 @@ pub(crate) fn prompt(event: &HookEvent, project: &Project) -> Reply {
 
 /// Returns what the user has taken back since the session's last prompt.
 fn begin_turn(event: &HookEvent, project: &Project) -> Result<Option<WentBack>, Error> {
-    let here = Whereabouts::of(project);
+    let here = ProjectLocation::of(project);
     let config = project.config();
     let Some(prompt) = &event.prompt else { return Ok(None) };
     if !is_on(&config) {
@@ -92,7 +92,7 @@ pub(crate) fn end_turn(event: &HookEvent, project: &Project, reply: Reply) -> Re
     let session = log::session_id(event);
     in_waiting_stores(event, project, PATIENCE, reply, |timeline| {
         timeline.end_turn(&session, event.has_background_jobs)?;
-        Ok(timeline.take_notices(&session, None))
+        Ok(timeline.take_notices(&session, Recipient::Anyone))
     })
 }
 
@@ -105,7 +105,7 @@ pub(crate) fn tidy_up(project: &Project, config: &Config) {
 }
 
 fn clean_store(project: &Project, config: &Config) -> Result<(), Error> {
-    let home = Whereabouts::of(project).home();
+    let home = ProjectLocation::of(project).home();
     let Some(mut timeline) = Timeline::of(&home, Access::Write, SHORT_PATIENCE)? else {
         return Ok(());
     };

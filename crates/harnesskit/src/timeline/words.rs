@@ -6,7 +6,7 @@ use harnesskit_base::files::spelling;
 use harnesskit_base::text;
 use harnesskit_hook::{HookEvent, Reply, Trigger};
 use harnesskit_project::Project;
-use harnesskit_timeline::{Gap, Id, LossKind, LostRef, Notice, Problem, Step, WentBack};
+use harnesskit_timeline::{Gap, Id, LostRef, Notice, Problem, WentBack};
 
 /// One line for the user, the model or both.
 pub(crate) struct Message {
@@ -174,8 +174,10 @@ pub(super) fn loss(notice: &Notice, is_at_hand: bool) -> Message {
         "this call".to_owned()
     };
     let whose = if notice.is_scratch { " of this turn" } else { "" };
-    let mut text =
-        format!("HarnessKit: unsaved work{whose} is gone: {subject} {}.", deeds(step, &name));
+    let mut text = format!(
+        "HarnessKit: unsaved work{whose} is gone: {subject} {}.",
+        step.describe_losses(&name)
+    );
     if notice.is_restorable {
         text += &format!(" If that was not meant, `harnesskit undo {}` brings it back.", step.id);
         if let [first, more @ ..] = &edits[..] {
@@ -197,46 +199,4 @@ pub(super) fn loss(notice: &Notice, is_at_hand: bool) -> Message {
         readers: if notice.is_scratch { Readers::Model } else { Readers::Both },
         undo: notice.is_restorable.then(|| step.id.clone()),
     }
-}
-
-/// What went, as in `deleted a.md, b.md; reverted c.py`.
-pub(crate) fn deeds(step: &Step, name: &dyn Fn(&Path) -> String) -> String {
-    let files = |kind: LossKind| -> Vec<String> {
-        step.lost.iter().filter(|lost| lost.fate == kind).map(|lost| name(&lost.path)).collect()
-    };
-    let mut removed = Vec::new();
-    let mut damaged = Vec::new();
-    let mut branches = Vec::new();
-    let mut stashes = Vec::new();
-    for history in step.histories.iter().filter(|history| history.is_news()) {
-        if history.is_removed {
-            removed.push(name(&history.common_dir));
-        } else if history.is_damaged {
-            damaged.push(name(&history.common_dir));
-        }
-        for lost in history.refs.iter().filter(|lost| lost.is_news) {
-            if lost.is_stash {
-                stashes.push(format!("\"{}\"", lost.name));
-            } else {
-                branches.push(lost.short_name().to_owned());
-            }
-        }
-    }
-    let deeds = [
-        ("deleted", files(LossKind::Deleted)),
-        ("emptied", files(LossKind::Emptied)),
-        ("reverted", files(LossKind::Reverted)),
-        ("overwrote", files(LossKind::Replaced)),
-        ("removed unsaved lines from", files(LossKind::Cut)),
-        ("deleted most rows of a table in", files(LossKind::Wiped)),
-        ("deleted files in", files(LossKind::Thinned)),
-        ("removed the repository", removed),
-        ("damaged the repository", damaged),
-        ("dropped commits of", branches),
-        ("dropped the stash", stashes),
-    ];
-    let done = deeds.iter().filter(|(_, names)| !names.is_empty());
-    let parts: Vec<String> =
-        done.map(|(verb, names)| format!("{verb} {}", text::few(names))).collect();
-    parts.join("; ")
 }

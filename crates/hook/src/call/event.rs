@@ -61,7 +61,7 @@ pub struct HookEvent {
     /// It has no tool unless the event is about a call.
     pub call: Call,
     /// Filled in after a call.
-    pub outcome: Outcome,
+    pub outcome: CallResult,
     /// Why the session starts or ends, the skill that was typed, or the settings file that changed.
     /// For an interrupt it is `permission_denied` or `stop`.
     pub subject: Option<String>,
@@ -82,7 +82,7 @@ impl HookEvent {
 
 /// How a call ended.
 #[derive(Debug, Default)]
-pub struct Outcome {
+pub struct CallResult {
     /// Whether it ended in an error, or was stopped.
     pub failed: bool,
     /// What a command printed, or the error of a failed call. None if the user stopped it.
@@ -98,7 +98,7 @@ pub struct Outcome {
     pub changed_files: Vec<String>,
 }
 
-impl Outcome {
+impl CallResult {
     pub(crate) fn of_command(exit_code: i32, printed: &str) -> Self {
         match exit_code {
             0 => Self { output: Some(printed.to_owned()), ..Self::default() },

@@ -6,7 +6,7 @@ mod operation;
 mod reply;
 
 pub use edit::Edit;
-pub use event::{HookEvent, Outcome, Trigger};
+pub use event::{CallResult, HookEvent, Trigger};
 pub use operation::{Call, Operation, ToolKind};
 pub(crate) use reply::Decision;
 pub use reply::Reply;

@@ -90,7 +90,7 @@ pub enum ToolKind {
     /// Writes or changes files.
     Edit,
     /// Reads or searches files or the web.
-    Look,
+    Read,
     /// Loads a skill.
     Skill,
     /// Hands a task to a subagent.

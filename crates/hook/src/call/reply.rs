@@ -43,7 +43,7 @@ impl Reply {
         Self { advice, ..self }
     }
 
-    /// Has the model read `result`, which is the call's [own](super::Outcome::result) with other texts in it.
+    /// Has the model read `result`, which is the call's [own](super::CallResult::result) with other texts in it.
     pub fn replacing_result(self, result: serde_json::Value) -> Self {
         Self { result: Some(result), ..self }
     }

@@ -13,7 +13,7 @@ use super::field::Field;
 use super::payload::{self, Events, Payload};
 use super::setup::Setup;
 use super::{answer, operations};
-use crate::call::{HookEvent, Operation, Outcome, Reply, ToolKind, Trigger};
+use crate::call::{CallResult, HookEvent, Operation, Reply, ToolKind, Trigger};
 use crate::error::EventError;
 
 /// The client Cursor.
@@ -56,28 +56,28 @@ fn read(tool: &str, input: Field) -> Option<Vec<Operation>> {
             let content = if content.is_present() { content } else { input.at("contents") };
             operations::write(path()?, content)
         }
-        ToolKind::Look if tool == "Grep" => vec![Operation::Search {
+        ToolKind::Read if tool == "Grep" => vec![Operation::Search {
             path: operations::or_current_folder(path()),
             glob: input.at("glob").text(),
             pattern: None,
             shows_lines: input.at("output_mode").text().is_none_or(|mode| mode == "content"),
         }],
-        ToolKind::Look => path().map_or_else(Vec::new, |path| vec![Operation::Read { path }]),
+        ToolKind::Read => path().map_or_else(Vec::new, |path| vec![Operation::Read { path }]),
         ToolKind::Mcp => operations::mcp("", tool.strip_prefix("MCP:")?, input),
         _ => return None,
     })
 }
 
-fn outcome(event: &HookEvent, payload: &Payload) -> Outcome {
+fn outcome(event: &HookEvent, payload: &Payload) -> CallResult {
     if event.name.ends_with("Failure") {
-        return Outcome::of_error(payload.error_message.text());
+        return CallResult::of_error(payload.error_message.text());
     }
     // It is JSON inside a string.
     let text = payload.tool_output.text_or_empty();
     let result = Field::parse(&text);
     let printed: String =
         ["output", "stdout", "stderr"].iter().filter_map(|name| result.at(name).text()).collect();
-    Outcome::of_command(result.at("exitCode").get().unwrap_or(0), &printed)
+    CallResult::of_command(result.at("exitCode").get().unwrap_or(0), &printed)
 }
 
 /// On Windows it sends `/C:/Users/dev`.
@@ -98,7 +98,7 @@ impl Client for Cursor {
     fn decode(&self, json: &str, assumed: Trigger) -> Result<HookEvent, EventError> {
         let payload = Payload::parse(json)?;
         let input = payload.tool_input;
-        let mut event = payload.neutral(EVENTS, assumed, |tool| {
+        let mut event = payload.to_hook_event(EVENTS, assumed, |tool| {
             Ok(read(tool, input).unwrap_or_else(|| vec![Operation::Opaque]))
         });
         if event.call.readable().is_err() {
@@ -148,7 +148,7 @@ impl Client for Cursor {
         match tool {
             "Shell" | "Bash" => ToolKind::Shell,
             "Write" | "Edit" | "StrReplace" | "Delete" => ToolKind::Edit,
-            "Read" | "Grep" => ToolKind::Look,
+            "Read" | "Grep" => ToolKind::Read,
             "Task" => ToolKind::Subagent,
             _ if tool.starts_with("MCP:") => ToolKind::Mcp,
             _ => ToolKind::Other,

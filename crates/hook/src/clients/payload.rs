@@ -87,7 +87,7 @@ impl<'a> Payload<'a> {
     }
 
     /// The event, with no outcome yet. `read` says what the tool of a given name asks for.
-    pub(super) fn neutral(
+    pub(super) fn to_hook_event(
         &self,
         events: &Events,
         assumed: Trigger,

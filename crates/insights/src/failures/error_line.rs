@@ -30,19 +30,36 @@ const ASSERTION_SIGNS: &[&str] = &["assert", "Assertion", "expect(", "_test.go:"
 /// What test runners put before the name of a test that failed.
 const FAILED_TEST_PREFIXES: &[&str] = &["FAILED ", "FAIL ", "FAIL: ", "--- FAIL: ", "● "];
 
-/// The exit code and the error line of a call that ran `command`, whether it `failed` or not.
-pub fn from_call(
-    (command, effects): (Option<&str>, &Effects),
-    failed: bool,
-    output: &str,
-    root: &str,
-) -> (Option<i32>, Option<String>) {
-    let (exit_code, line) = if failed {
+/// A call that has ended.
+pub struct EndedCall<'a> {
+    /// Its shell line, if it has one.
+    pub command: Option<&'a str>,
+    /// What that line does.
+    pub effects: &'a Effects,
+    /// Whether the client counts it as failed.
+    pub failed: bool,
+    /// All that it has printed.
+    pub output: &'a str,
+}
+
+/// What a call's output says went wrong.
+#[derive(Debug, Default, PartialEq)]
+pub struct CallError {
+    /// The exit code, if the output names it.
+    pub exit_code: Option<i32>,
+    /// The error line.
+    pub line: Option<String>,
+}
+
+/// The error of a call, whether it has failed or not. `root` is taken out of paths.
+pub fn from_call(call: &EndedCall, root: &str) -> CallError {
+    let EndedCall { command, effects, failed, output } = *call;
+    let CallError { exit_code, line } = if failed {
         from_failure(effects, output, root)
     } else if effects.hides_status {
-        (None, from_hidden_failure(output, root))
+        CallError { exit_code: None, line: from_hidden_failure(output, root) }
     } else {
-        (None, None)
+        CallError::default()
     };
     // A command that never ran explains what follows it, but not a check's own finding.
     let is_finding = effects.checks && line.as_deref().and_then(rank).is_some_and(Rank::is_finding);
@@ -50,9 +67,9 @@ pub fn from_call(
         && let Some(command) = command
         && let Some(complaint) = complaint_about(command, output)
     {
-        return (exit_code, tidy(complaint, root).or(line));
+        return CallError { exit_code, line: tidy(complaint, root).or(line) };
     }
-    (exit_code, line)
+    CallError { exit_code, line }
 }
 
 /// The line in which the shell or a program refuses to run a part of `command`.
@@ -62,14 +79,14 @@ fn complaint_about<'a>(command: &str, output: &'a str) -> Option<&'a str> {
 
 /// The exit code in a failed call's output, and its error line with `root` taken out of paths.
 /// The rest may be anything that the command printed, so it is never kept.
-pub fn from_failure(effects: &Effects, output: &str, root: &str) -> (Option<i32>, Option<String>) {
+pub fn from_failure(effects: &Effects, output: &str, root: &str) -> CallError {
     let (first, rest) = output.trim_start().split_once('\n').unwrap_or((output, ""));
     let Some(code) = first.trim().strip_prefix("Exit code ") else {
-        return (None, tidy(first, root));
+        return CallError { exit_code: None, line: tidy(first, root) };
     };
     // What a read-only command prints is a file's content, unless a program's name starts it.
     let line = best_line(rest).filter(|line| starts_with_program_name(line) || !effects.looks);
-    (code.parse().ok(), line.and_then(|line| tidy(&line, root)))
+    CallError { exit_code: code.parse().ok(), line: line.and_then(|line| tidy(&line, root)) }
 }
 
 /// As in `cat: a.txt: No such file or directory`.
@@ -239,7 +256,10 @@ mod tests {
         ] {
             let found =
                 super::from_failure(&Default::default(), &format!("Exit code 2\n{output}"), "/app");
-            assert_eq!(found, (Some(2), Some(error_line.to_owned())));
+            assert_eq!(
+                found,
+                super::CallError { exit_code: Some(2), line: Some(error_line.to_owned()) }
+            );
         }
     }
 }

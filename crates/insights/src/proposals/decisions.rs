@@ -21,10 +21,33 @@ const SILENT_SESSIONS: usize = 10;
 /// Fewer sessions than this say nothing about a change.
 const TRIAL_SESSIONS: usize = 3;
 
-// The values of a decision's `status`.
-const ACCEPTED: &str = "accepted";
-const REJECTED: &str = "rejected";
-const REVERTED: &str = "reverted";
+/// What has become of a proposal.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Status {
+    /// Its change is made.
+    Accepted,
+    /// The user does not want it.
+    Rejected,
+    /// Its change was made, and taken back.
+    Reverted,
+    /// It is left for later.
+    Pending,
+    /// Its file cannot be changed as proposed.
+    Refused,
+}
+
+impl Status {
+    /// The name in JSON and in the file of decisions.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Accepted => "accepted",
+            Self::Rejected => "rejected",
+            Self::Reverted => "reverted",
+            Self::Pending => "pending",
+            Self::Refused => "refused",
+        }
+    }
+}
 
 /// The user's answer to one proposal.
 #[derive(Debug, Serialize)]
@@ -41,8 +64,8 @@ pub struct Decision {
     pub subject: Option<String>,
     /// The proposal's [`Identity::summary`].
     pub summary: String,
-    /// `accepted`, `rejected` or `reverted`.
-    pub status: String,
+    /// The name of a [`Status`]. It stays text, since the file may hold any word.
+    status: String,
     /// When it was decided.
     pub time: DateTime<Utc>,
     #[serde(skip)]
@@ -52,7 +75,7 @@ pub struct Decision {
 /// Whether an applied proposal helped.
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Outcome<'a> {
+pub struct Impact<'a> {
     /// The proposal's [`Identity::id`].
     pub id: &'a str,
     /// The proposal's [`Identity::summary`].
@@ -97,13 +120,13 @@ fn day_of(round: &Value) -> Option<DateTime<Utc>> {
 }
 
 /// The entry to append to the file's `history`, and the version to give the file.
-pub fn entry(proposal: &Identity, status: &str, sessions: usize) -> (Value, u64) {
+pub fn entry(proposal: &Identity, status: Status, sessions: usize) -> (Value, u64) {
     let now = Utc::now();
     let mut decided = json!(proposal);
-    decided["status"] = status.into();
+    decided["status"] = status.name().into();
     decided["time"] = json!(now);
     decided["rejectedUntilSession"] =
-        json!((status != ACCEPTED).then_some(sessions + SILENT_SESSIONS));
+        json!((status != Status::Accepted).then_some(sessions + SILENT_SESSIONS));
     (json!({"date": now.date_naive(), "sessionCount": sessions, "proposals": [decided]}), VERSION)
 }
 
@@ -122,6 +145,11 @@ impl Decision {
             time: time.unwrap_or(DateTime::UNIX_EPOCH),
             until_session: field(&entry["rejectedUntilSession"]).parse().ok(),
         }
+    }
+
+    /// Whether this is what was decided.
+    pub fn is(&self, status: Status) -> bool {
+        self.status == status.name()
     }
 
     /// The proposal that was decided on.
@@ -150,7 +178,7 @@ impl Decision {
         match &self.subject {
             Some(subject) => *subject == identity.subject && is_recent,
             None => {
-                self.status == REJECTED
+                self.is(Status::Rejected)
                     && self.until_session.map_or(is_recent, |until| sessions.len() < until)
             }
         }
@@ -158,21 +186,21 @@ impl Decision {
 
     /// Whether the proposal was accepted, and none of `all` decisions has reverted it since.
     fn is_in_force(&self, all: &[Self]) -> bool {
-        self.status == ACCEPTED
+        self.is(Status::Accepted)
             && !all.iter().any(|later| {
-                later.id == self.id && later.status == REVERTED && later.time >= self.time
+                later.id == self.id && later.is(Status::Reverted) && later.time >= self.time
             })
     }
 
     /// `None` if there is nothing to measure it by.
-    fn outcome(&self, sessions: &[Summary]) -> Option<Outcome<'_>> {
+    fn impact(&self, sessions: &[Summary]) -> Option<Impact<'_>> {
         let measure = Measure::of(ProposalKind::named(&self.kind)?)?;
         let subject = self.subject.as_ref()?;
         let since = self.since(sessions);
         let earlier = &sessions[..sessions.len() - since.len()];
         let before = measure.mean(latest(earlier, WINDOW), subject);
         let after = measure.mean(latest(since, WINDOW), subject);
-        Some(Outcome {
+        Some(Impact {
             id: &self.id,
             summary: &self.summary,
             measure: measure.name(),
@@ -184,8 +212,8 @@ impl Decision {
     }
 }
 
-/// The outcomes of the latest applied proposals that have not been reverted.
-pub fn outcomes<'a>(decisions: &'a [Decision], sessions: &[Summary]) -> Vec<Outcome<'a>> {
+/// The impacts of the latest applied proposals that have not been reverted.
+pub fn impacts<'a>(decisions: &'a [Decision], sessions: &[Summary]) -> Vec<Impact<'a>> {
     let in_force = decisions.iter().rev().filter(|decision| decision.is_in_force(decisions));
-    in_force.filter_map(|decision| decision.outcome(sessions)).take(WINDOW).collect()
+    in_force.filter_map(|decision| decision.impact(sessions)).take(WINDOW).collect()
 }

@@ -20,7 +20,8 @@ pub const MAX_PROPOSALS: usize = 5;
 pub fn propose(
     project: &Project,
     config: &Config,
-    (analysis, sessions): (&Analysis, &[Summary]),
+    analysis: &Analysis,
+    sessions: &[Summary],
     decisions: &[Decision],
     from_audit: Vec<Proposal>,
 ) -> Vec<Proposal> {

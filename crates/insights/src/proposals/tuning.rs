@@ -3,6 +3,7 @@
 use chrono::Utc;
 use harnesskit_base::{may_hold_secret, text};
 use harnesskit_project::config::{Exception, Source};
+use harnesskit_project::log::UNSAVED_RULE;
 use serde_json::json;
 
 use super::evidence::Evidence;
@@ -15,7 +16,7 @@ const SLOW_MS: &[(&str, u64)] =
     &[("postEditLint", 5000), ("postEditTypecheck", 15_000), ("preCommitTest", 60_000)];
 /// What these rules find differs from one run of a command to the next.
 const UNSTABLE_RULES: &[&str] =
-    &["harness_tamper", "unanalysed", "other_session", "feature_unproven", "snapshot"];
+    &["harness_tamper", "unanalysed", "other_session", "feature_unproven", UNSAVED_RULE];
 
 /// An exception for each command that the guard has often asked about, and that was always approved.
 pub(super) fn exceptions(evidence: &Evidence) -> Vec<Proposal> {
@@ -94,20 +95,22 @@ fn slow_check(evidence: &Evidence, check: &str, slow_ms: u64) -> Option<Proposal
 /// A move to the preset that the analysis suggests.
 pub(super) fn preset(evidence: &Evidence) -> Vec<Proposal> {
     let fit = &evidence.analysis.preset_fit;
+    let Some(preset) = fit.suggested else { return Vec::new() };
+    if !evidence.config.faults().is_empty() {
+        return Vec::new();
+    }
     let is_local = match evidence.config.preset_source() {
         Source::Preset(_, Some(file)) => file.ends_with(LOCAL_CONFIG),
         _ => false,
     };
     let target = if is_local { LOCAL_CONFIG } else { CONFIG };
-    let propose = |preset| {
-        let direction = if preset > fit.preset { "up" } else { "down" };
-        let summary = format!("Move {direction} from the {} preset to {preset}", fit.preset);
-        let change = ProposedChange::Set { keys: keys(&["preset"]), value: json!(preset) };
-        let reason = format!(
-            "Lately {}. After applying, `harnesskit init` brings CLAUDE.md in line.",
-            fit.reason
-        );
-        Proposal::new(ProposalKind::PresetChange, target, direction, summary, reason, change)
-    };
-    fit.suggested.filter(|_| evidence.config.faults().is_empty()).map(propose).into_iter().collect()
+
+    let direction = if preset > fit.preset { "up" } else { "down" };
+    let summary = format!("Move {direction} from the {} preset to {preset}", fit.preset);
+    let change = ProposedChange::Set { keys: keys(&["preset"]), value: json!(preset) };
+    let reason = format!(
+        "Lately {}. After applying, `harnesskit init` brings CLAUDE.md in line.",
+        fit.reason
+    );
+    vec![Proposal::new(ProposalKind::PresetChange, target, direction, summary, reason, change)]
 }

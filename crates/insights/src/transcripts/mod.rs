@@ -5,6 +5,8 @@
 
 pub mod claude;
 pub mod codex;
+pub mod costs;
 mod files;
+pub mod import;
 
 pub use files::{find, worktree_tops};

@@ -129,19 +129,23 @@ pub(super) fn salvaged(path: &Path, text: &str) -> Vec<Entry> {
             let mut ends = rest.match_indices(']').take(MAX_TRIES);
             let whole =
                 ends.find_map(|(end, _)| all_in(path, &format!("{{{}}}", &rest[..=end])).ok());
-            entries.extend(whole.into_iter().flatten());
+            if let Some(mut items) = whole {
+                entries.append(&mut items);
+            }
         }
     }
     entries
 }
 
 fn is_for_newer_release(entry: &Entry) -> bool {
+    /// That of `SCHEMA_VERSION`.
+    const MAJOR_VERSION: u32 = 3;
     if entry.keys[0] != "schemaVersion" {
         return false;
     }
     let version = entry.value.to_string();
     let major = version.trim_matches('"').split('.').next();
-    major.and_then(|number| number.parse::<u32>().ok()) > Some(3)
+    major.and_then(|number| number.parse::<u32>().ok()) > Some(MAJOR_VERSION)
 }
 
 struct Reader {

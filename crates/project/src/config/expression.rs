@@ -106,10 +106,19 @@ impl Expression {
     }
 }
 
+/// How much of a text is known.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Known {
+    /// All of it.
+    Whole,
+    /// The shell has yet to fill some of it in.
+    Partly,
+}
+
 impl Requirement {
     /// How the text falls short, as in ``must match `^feat` ``. Only what is forbidden can be told
-    /// of a text that is not `whole`.
-    pub fn breach_by(&self, text: &str, is_whole: bool) -> Option<String> {
+    /// of a text that is only partly known.
+    pub fn breach_by(&self, text: &str, known: Known) -> Option<String> {
         let pattern = text::code(&self.expression.pattern, 120);
         if self.is_forbidden {
             return self.expression.is_in(text).then(|| format!("must not match {pattern}"));
@@ -118,6 +127,6 @@ impl Requirement {
         let first_line = text.lines().next().unwrap_or("");
         let regex = self.expression.builder().build();
         let is_met = regex.is_ok_and(|regex| regex.is_match(first_line) || regex.is_match(text));
-        (is_whole && !is_met).then(|| format!("must match {pattern}"))
+        (known == Known::Whole && !is_met).then(|| format!("must match {pattern}"))
     }
 }

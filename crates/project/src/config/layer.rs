@@ -77,7 +77,8 @@ pub(super) struct Layer {
 impl Layer {
     /// Takes one entry in. `custom` holds the ids of every layer's own rules.
     pub(super) fn add(&mut self, entry: &Entry, custom: &[String]) -> Result<(), Slip> {
-        let (key, value) = (entry.keys[0].as_str(), &entry.value);
+        let key = entry.keys[0].as_str();
+        let value = &entry.value;
         let Some(section) = entry.section() else {
             // Other tools' keys may stay.
             return if OVERRIDE_KEYS.contains(&key) {

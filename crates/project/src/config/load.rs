@@ -108,7 +108,7 @@ impl ReadFile {
             for older in file.last_good().unwrap_or_default() {
                 let is_replaced = good.iter().any(|entry| entry.is_version_of(&older));
                 let is_lost = slips.iter().any(|(entry, slip)| may_have_been(entry, slip, &older));
-                if is_lost && !is_replaced && hold(&mut layer, &older, custom) {
+                if is_lost && !is_replaced && put_back(&mut layer, &older, custom) {
                     good.push(older);
                 }
             }
@@ -148,7 +148,7 @@ fn may_have_been(entry: &Entry, slip: &Slip, older: &Entry) -> bool {
 }
 
 /// Puts an older entry back into the layer, and says whether it is sound.
-fn hold(layer: &mut Layer, older: &Entry, custom: &[String]) -> bool {
+fn put_back(layer: &mut Layer, older: &Entry, custom: &[String]) -> bool {
     // A list under a misspelt key has been read all the same.
     let is_read = older.section() == Some("customRules")
         && layer.custom_rules.iter().any(|rule| older.name() == Some(&rule.id));

@@ -22,7 +22,7 @@ use std::path::{Path, PathBuf};
 
 pub use custom::{ChangedFile, CustomRule};
 pub use exception::Exception;
-pub use expression::{Expression, PatternError, Requirement};
+pub use expression::{Expression, Known, PatternError, Requirement};
 pub use gate::{Gate, Handover};
 use harnesskit_base::files::FileError;
 pub(crate) use last_good::FOLDER as COPIES;

@@ -17,7 +17,7 @@ use chrono::{DateTime, Utc};
 pub use effects::{Effects, TestRun};
 use harnesskit_base::files;
 use harnesskit_base::files::FileError;
-pub use record::{Record, RecordKind};
+pub use record::{Record, RecordKind, UNSAVED_RULE};
 pub use session::session_id;
 pub use test_record::{Failing, TestRecord};
 pub use test_result::TestResult;

@@ -12,6 +12,9 @@ use super::test_result::TestResult;
 use crate::config::Action;
 use crate::project::Project;
 
+/// Stands for a rule in the log and in messages, when a verdict rises for want of a snapshot.
+pub const UNSAVED_RULE: &str = "snapshot";
+
 const VERSION: u32 = 1;
 
 /// What a record is about.
@@ -126,6 +129,16 @@ pub struct Record {
 }
 
 impl Record {
+    /// The call as a step of the timeline names it: its command, or else its tool and path.
+    pub fn label(&self) -> String {
+        match (&self.command, &self.tool, &self.path) {
+            (Some(command), ..) => command.clone(),
+            (None, Some(tool), Some(path)) => format!("{tool} {path}"),
+            (None, Some(only), None) | (None, None, Some(only)) => only.clone(),
+            (None, None, None) => String::new(),
+        }
+    }
+
     /// A record of this kind, made now.
     pub fn new(session_id: String, kind: RecordKind) -> Self {
         Self { v: VERSION, time: Utc::now().trunc_subsecs(3), session_id, kind, ..Self::default() }

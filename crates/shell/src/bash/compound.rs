@@ -2,11 +2,11 @@
 
 use rable::{Node, NodeKind};
 
-use crate::Word;
 use crate::bash::condition;
 use crate::bash::flow::is_negated;
 use crate::limits::MAX_ROUNDS;
 use crate::walker::{ExitStatus, Walker};
+use crate::{Condition, Word};
 
 impl Walker<'_> {
     /// `if`, or one round of `while` or `until`. Also returns the status of the test.
@@ -22,11 +22,11 @@ impl Walker<'_> {
         let status = self.flow.status;
         let mut cwd = self.scope.cwd.clone();
         if let Some(body) = then {
-            let condition = last.map(|test| (test, holds));
+            let condition = last.map(|test| Condition { test, needs_success: holds });
             printed.push(&self.if_succeeded(status, |walker| walker.branch(condition, body)));
         }
         if let Some(body) = otherwise {
-            let condition = last.map(|test| (test, !holds));
+            let condition = last.map(|test| Condition { test, needs_success: !holds });
             std::mem::swap(&mut cwd, &mut self.scope.cwd);
             printed.push(
                 &self.if_succeeded(status.negated(), |walker| walker.branch(condition, body)),

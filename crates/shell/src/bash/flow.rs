@@ -4,10 +4,10 @@ use std::rc::Rc;
 
 use rable::{ListItem, ListOperator, Node, NodeKind};
 
-use crate::Word;
 use crate::bash::syntax::raw;
 use crate::limits::ENTRY_COST;
 use crate::walker::{ExitStatus, Function, Lines, Position, Walker};
+use crate::{Condition, Word};
 
 impl Walker<'_> {
     /// Reads the whole line or script, and then the traps that it has set.
@@ -155,12 +155,14 @@ impl Walker<'_> {
         let mut is_outcome_known = true;
         let mut before = self.fork();
         for Link { operator, node, position } in links(items, self.position) {
-            let tested = self.last.map(|test| (test, !previous.is_some_and(is_negated)));
+            let tested = self
+                .last
+                .map(|test| Condition { test, needs_success: !previous.is_some_and(is_negated) });
             if self.flow.jump.is_some() {
                 break;
             }
             if operator == Some(ListOperator::Or) {
-                let failed = tested.map(|(test, succeeded)| (test, !succeeded));
+                let failed = tested.map(Condition::negated);
                 self.or_else(&before, |walker| printed.push(&walker.fallback(failed, node)));
                 is_outcome_known = self.has_just_left();
                 continue;
@@ -191,7 +193,7 @@ impl Walker<'_> {
     }
 
     /// Walks the right side of `||`.
-    fn fallback(&mut self, condition: Option<(usize, bool)>, node: &Node) -> Word {
+    fn fallback(&mut self, condition: Option<Condition>, node: &Node) -> Word {
         let handling = self.scope.handling;
         let left = self.flow.status;
         let printed = self.if_succeeded(left.negated(), |walker| {
@@ -206,7 +208,7 @@ impl Walker<'_> {
     }
 
     /// Walks a node that may not run. Later commands keep its variables but cannot count on it.
-    pub(crate) fn branch(&mut self, condition: Option<(usize, bool)>, body: &Node) -> Word {
+    pub(crate) fn branch(&mut self, condition: Option<Condition>, body: &Node) -> Word {
         self.under_condition(condition, |walker| walker.node(body))
     }
 }

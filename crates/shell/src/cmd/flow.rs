@@ -8,7 +8,7 @@ use super::shell::Shell;
 use super::tree::{Node, Redirection, Stream, Test};
 use super::words::{first_word, unquoted};
 use crate::windows::{OutputFile, as_path, is_null_device};
-use crate::{Redirect, Word, listed};
+use crate::{Condition, Redirect, Word, listed};
 
 impl Shell<'_, '_> {
     /// Reads a whole line or batch file.
@@ -73,10 +73,11 @@ impl Shell<'_, '_> {
             }
             Node::Pipeline(stages) => self.pipeline(stages),
             Node::If { test, is_negated, then, otherwise } => {
-                let test = self.test(test);
-                let mut printed = self.branch(test.map(|test| (test, !is_negated)), then);
+                let condition =
+                    self.test(test).map(|test| Condition { test, needs_success: !is_negated });
+                let mut printed = self.branch(condition, then);
                 if let Some(body) = otherwise {
-                    printed.push(&self.branch(test.map(|test| (test, *is_negated)), body));
+                    printed.push(&self.branch(condition.map(Condition::negated), body));
                 }
                 printed
             }
@@ -164,7 +165,7 @@ impl Shell<'_, '_> {
         }
     }
 
-    pub(super) fn branch(&mut self, condition: Option<(usize, bool)>, body: &Node) -> Word {
+    pub(super) fn branch(&mut self, condition: Option<Condition>, body: &Node) -> Word {
         let state = &mut *self.state;
         let condition = condition.or(self.walker.condition);
         self.walker.maybe(condition, |walker| Shell { walker, state }.node(body))

@@ -13,4 +13,4 @@ mod unwrap;
 mod wrappers;
 
 pub(crate) use interpreters::CodeSource;
-pub use wrappers::{is_launcher, launches};
+pub use wrappers::{LaunchForm, is_launcher, launches};

@@ -111,11 +111,20 @@ pub fn is_launcher(program: &str) -> bool {
     launchers(program).any(|row| row.place.is_none())
 }
 
-/// Each subcommand with which a program runs the words that follow, and whether a host, a container
-/// or a setting stands in between. One that needs no subcommand has an empty one.
-pub fn launches(program: &str) -> impl Iterator<Item = (&'static str, bool)> {
-    launchers(program)
-        .flat_map(|row| row.subcommands.split('|').map(|name| (name, row.operands > 0)))
+/// One way in which a program runs the words that follow.
+pub struct LaunchForm {
+    /// Empty if it needs none.
+    pub subcommand: &'static str,
+    /// Whether a host, a container or a setting stands in between.
+    pub takes_operand: bool,
+}
+
+/// Each way in which `program` runs the words that follow.
+pub fn launches(program: &str) -> impl Iterator<Item = LaunchForm> {
+    launchers(program).flat_map(|row| {
+        let takes_operand = row.operands > 0;
+        row.subcommands.split('|').map(move |subcommand| LaunchForm { subcommand, takes_operand })
+    })
 }
 
 /// The rows in which `program` always runs the words that follow. A package manager that first

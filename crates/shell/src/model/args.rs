@@ -154,8 +154,17 @@ fn abbreviates_valued(given: &str, valued: &str) -> bool {
 pub struct LooseArgs<'a> {
     /// Each option that is switched on, without its value.
     options: Vec<&'a str>,
-    /// Each word that may be an operand, and whether it may be an option's value instead.
-    pub operands: Vec<(&'a str, bool)>,
+    /// Each word that may be an operand.
+    pub operands: Vec<LooseOperand<'a>>,
+}
+
+/// A word of [`LooseArgs`] that is no option.
+#[derive(Clone, Copy, Debug)]
+pub struct LooseOperand<'a> {
+    /// The word, or what follows the `=` of an option.
+    pub text: &'a str,
+    /// Whether it may be an option's value instead.
+    pub may_be_value: bool,
 }
 
 impl<'a> LooseArgs<'a> {
@@ -166,12 +175,14 @@ impl<'a> LooseArgs<'a> {
         for word in words.iter().map(Word::as_str) {
             let is_option = word.starts_with(['-', '+']);
             match word.split_once('=') {
-                _ if !is_option => args.operands.push((word, after_option)),
+                _ if !is_option => {
+                    args.operands.push(LooseOperand { text: word, may_be_value: after_option })
+                }
                 Some((name, value)) => {
                     if value != "false" {
                         args.options.push(name);
                     }
-                    args.operands.push((value, true));
+                    args.operands.push(LooseOperand { text: value, may_be_value: true });
                 }
                 None => args.options.push(word),
             }

@@ -1,6 +1,6 @@
 //! What a script gets from the command that runs it.
 
-use crate::{Command, Place, RunAs, Word};
+use crate::{Command, Dialect, Place, RunAs, Word};
 
 /// The state in which a script, a recipe or an alias starts.
 ///
@@ -21,21 +21,22 @@ pub struct Caller {
     pub is_silent: bool,
     /// The files that `source` may read: the path as joined to the working folder, and the text.
     pub sourced: Vec<(Word, String)>,
-    /// Whether zsh reads the text. With `None`, its first line decides.
-    pub is_zsh: Option<bool>,
+    /// Whether bash or zsh reads the text. With `None`, its first line decides.
+    pub dialect: Option<Dialect>,
 }
 
 impl Caller {
     /// The state that `command` hands on, without its arguments.
     pub fn of(command: &Command) -> Self {
         let run_as = command.script.as_ref().map(|script| script.run_as);
-        let is_zsh = match (run_as, command.program.as_str()) {
-            (Some(RunAs::Shell | RunAs::Sourced), _) => Some(command.is_in_zsh),
-            (None, shell @ ("zsh" | "bash" | "sh")) => Some(shell == "zsh"),
+        let dialect = match (run_as, command.program.as_str()) {
+            (Some(RunAs::Shell | RunAs::Sourced), _) if command.is_in_zsh => Some(Dialect::Zsh),
+            (Some(RunAs::Shell | RunAs::Sourced), _) | (None, "bash" | "sh") => Some(Dialect::Bash),
+            (None, "zsh") => Some(Dialect::Zsh),
             _ => None,
         };
         Self {
-            is_zsh,
+            dialect,
             cwd: command.cwd.clone(),
             place: command.place,
             env: command.env.clone(),

@@ -13,6 +13,28 @@ pub struct Script {
     pub gap: Option<Gap>,
 }
 
+impl From<Command> for Script {
+    fn from(command: Command) -> Self {
+        Self { commands: vec![command], gap: None }
+    }
+}
+
+/// How an earlier command has to end for a later one to run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Condition {
+    /// The earlier command's index in the script.
+    pub test: usize,
+    /// It has to succeed, as left of `&&`. Otherwise it has to fail.
+    pub needs_success: bool,
+}
+
+impl Condition {
+    /// The condition of the other branch.
+    pub(crate) fn negated(self) -> Self {
+        Self { needs_success: !self.needs_success, ..self }
+    }
+}
+
 /// Where a command's paths lie.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Place {
@@ -60,7 +82,7 @@ pub enum RunAs {
 
 /// Where a command is written. It is only tracked when there is a caller.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Origin {
+pub struct SourceLine {
     /// The index among the caller's sourced files, or `None` for the text that was read.
     pub sourced: Option<usize>,
     /// From 1.
@@ -92,8 +114,8 @@ pub struct Command {
     pub shown: bool,
     /// The nearest command that has run whenever this one does, by its index in the script.
     pub follows: Option<usize>,
-    /// The index of the test that decides whether this command runs, and the outcome that lets it.
-    pub condition: Option<(usize, bool)>,
+    /// The test that decides whether this command runs.
+    pub condition: Option<Condition>,
     /// Whether the whole line can only exit with 0 if this command ran and exited with 0.
     ///
     /// It holds for `b` and `c` in `a; b && c`, and for both `timeout` and `a` in `timeout 9 a`.
@@ -112,7 +134,7 @@ pub struct Command {
     /// The index of the wrapper, interpreter or function that runs it.
     pub run_by: Option<usize>,
     /// Where it is written.
-    pub origin: Origin,
+    pub origin: SourceLine,
     /// Whether the shell that runs it is zsh.
     pub(crate) is_in_zsh: bool,
 }

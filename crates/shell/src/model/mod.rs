@@ -3,11 +3,13 @@
 mod args;
 mod caller;
 mod command;
+mod dialect;
 mod start;
 mod word;
 
-pub use args::{Args, LooseArgs};
+pub use args::{Args, LooseArgs, LooseOperand};
 pub use caller::Caller;
-pub use command::{Command, Origin, Place, Redirect, RunAs, Script, ScriptFile};
+pub use command::{Command, Condition, Place, Redirect, RunAs, Script, ScriptFile, SourceLine};
+pub use dialect::Dialect;
 pub use start::Start;
 pub use word::Word;

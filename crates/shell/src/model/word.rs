@@ -72,7 +72,7 @@ impl Word {
     }
 
     /// The glob with `*` for each unknown part, if there is one.
-    pub fn loosely(&self) -> Option<Word> {
+    pub fn unknowns_as_glob(&self) -> Option<Word> {
         self.literal().is_none().then(|| Word { text: self.rewrite(|_| "*".into()), glob: true })
     }
 

@@ -8,7 +8,7 @@ use super::value::{Value, Values, text, to_lines, unknown, words};
 use crate::limits::MAX_ROUNDS;
 use crate::walker::Streams;
 use crate::windows::ChainOperator;
-use crate::{Word, listed};
+use crate::{Condition, Word, listed};
 
 impl Shell<'_, '_> {
     pub(super) fn statements(&mut self, nodes: &[Node]) -> Values {
@@ -122,7 +122,7 @@ impl Shell<'_, '_> {
         output
     }
 
-    fn branch(&mut self, condition: Option<(usize, bool)>, body: &[Node]) -> Values {
+    fn branch(&mut self, condition: Option<Condition>, body: &[Node]) -> Values {
         let state = &mut *self.state;
         self.walker.maybe(condition, |walker| Shell { walker, state }.statements(body))
     }
@@ -139,10 +139,10 @@ impl Shell<'_, '_> {
             self.note_tested(test);
             let condition = status_test(test).and_then(|test| {
                 let command = if test.runs_command { self.walker.last? } else { before? };
-                Some((command, test.holds_on_success))
+                Some(Condition { test: command, needs_success: test.holds_on_success })
             });
             output.extend(self.branch(condition.or(failed), body));
-            failed = condition.map(|(test, outcome)| (test, !outcome)).or(failed);
+            failed = condition.map(Condition::negated).or(failed);
             // What follows a branch that leaves runs where the branch began.
             if !matches!(body.last(), Some(Node::Leave(..))) {
                 after_first.get_or_insert_with(|| self.walker.scope.cwd.clone());

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::state::Walker;
-use crate::{Word, listed};
+use crate::{Condition, Word, listed};
 
 /// The state before a command, from which the right side of its `||` starts.
 pub(crate) struct Fork {
@@ -15,7 +15,7 @@ impl Walker<'_> {
     /// Runs `work` under `condition`. Later commands do not follow from what it records.
     pub(crate) fn under_condition<T>(
         &mut self,
-        condition: Option<(usize, bool)>,
+        condition: Option<Condition>,
         work: impl FnOnce(&mut Self) -> T,
     ) -> T {
         let outer_last = self.last;

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use crate::Origin;
+use crate::SourceLine;
 
 /// Turns the parser's positions in one file into lines.
 pub(crate) struct Lines {
@@ -22,7 +22,10 @@ impl Lines {
         Self::new(self.sourced, text)
     }
 
-    pub(crate) fn origin(&self, position: usize) -> Origin {
-        Origin { sourced: self.sourced, line: 1 + self.breaks.partition_point(|at| *at < position) }
+    pub(crate) fn origin(&self, position: usize) -> SourceLine {
+        SourceLine {
+            sourced: self.sourced,
+            line: 1 + self.breaks.partition_point(|at| *at < position),
+        }
     }
 }

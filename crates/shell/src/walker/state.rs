@@ -13,7 +13,7 @@ use super::status::{FailureHandling, Position};
 use crate::bash::scan;
 use crate::bash::syntax::parse_bash;
 use crate::limits::{self, Gap, Stack};
-use crate::{Command, Origin, Script, Start, Word};
+use crate::{Command, Condition, Script, SourceLine, Start, Word};
 
 /// Where the current command's input comes from and its output goes.
 #[derive(Clone, Default)]
@@ -42,7 +42,7 @@ pub(crate) struct Walker<'a> {
     /// The [`Command::follows`] of the next command.
     pub(crate) last: Option<usize>,
     /// The [`Command::condition`] of the next command.
-    pub(crate) condition: Option<(usize, bool)>,
+    pub(crate) condition: Option<Condition>,
     /// How many times the loops around the current node are unrolled, in all.
     pub(crate) rounds: usize,
     /// The [`Command::run_by`] of the next command.
@@ -50,7 +50,7 @@ pub(crate) struct Walker<'a> {
     /// The commands that have turned out to be aliases.
     pub(crate) aliased: Vec<usize>,
     /// The [`Command::origin`] of the next command.
-    pub(crate) origin: Origin,
+    pub(crate) origin: SourceLine,
     /// Of the file whose nodes are being walked. `None` in text that is parsed on its own.
     pub(crate) lines: Option<Rc<Lines>>,
     pub(crate) flow: FlowState,
@@ -81,7 +81,7 @@ impl<'a> Walker<'a> {
             rounds: 1,
             runner: None,
             aliased: Vec::new(),
-            origin: Origin::default(),
+            origin: SourceLine::default(),
             lines: None,
             flow: FlowState::default(),
             indirection: 0,

@@ -2,7 +2,7 @@
 
 use super::paths::is_null_device;
 use crate::walker::{Streams, Walker};
-use crate::{Redirect, Word};
+use crate::{Condition, Redirect, Word};
 
 /// What stands between two links of a chain.
 #[derive(Clone, Copy, PartialEq)]
@@ -23,7 +23,7 @@ impl Walker<'_> {
     /// Runs code that may not run. Later commands keep its variables but cannot count on it.
     pub(crate) fn maybe<T>(
         &mut self,
-        condition: Option<(usize, bool)>,
+        condition: Option<Condition>,
         work: impl FnOnce(&mut Self) -> T,
     ) -> T {
         self.under_condition(condition, |walker| walker.ignoring_status(work))
@@ -47,7 +47,7 @@ impl Walker<'_> {
             let operator = index.checked_sub(1).map(|previous| operators[previous]);
             let condition = match (self.last, operator) {
                 (Some(test), Some(operator)) if is_outcome_known => {
-                    Some((test, operator == ChainOperator::And))
+                    Some(Condition { test, needs_success: operator == ChainOperator::And })
                 }
                 _ => outer,
             };

@@ -8,14 +8,14 @@ use super::translate;
 use crate::bash::syntax::parse_bash;
 use crate::text::{file_name, unescape};
 use crate::walker::{Walker, Zsh};
-use crate::{Args, Word, listed};
+use crate::{Args, Dialect, Word, listed};
 
 impl Walker<'_> {
     /// Picks the shell for the whole line or script.
     pub(crate) fn pick_shell(&mut self, text: &str) {
-        match self.start.caller.as_ref().map(|caller| caller.is_zsh) {
+        match self.start.caller.as_ref().map(|caller| caller.dialect) {
             None => self.use_zsh(self.start.is_zsh()),
-            Some(Some(is_zsh)) => self.use_zsh(is_zsh),
+            Some(Some(dialect)) => self.use_zsh(dialect == Dialect::Zsh),
             Some(None) => self.pick_shell_by_shebang(text),
         }
     }

@@ -142,7 +142,7 @@ fn only_what_zsh_runs_is_zsh() {
 
 #[test]
 fn a_command_keeps_its_line() {
-    let caller = Caller { is_zsh: Some(true), ..Caller::default() };
+    let caller = Caller { dialect: Some(crate::Dialect::Zsh), ..Caller::default() };
     let script = read("repeat 1 repeat 1 ls\nrm a\n\n\n\n", &start().called_by(caller));
     assert_eq!(script.commands[1].origin.line, 2);
 }

@@ -1,7 +1,7 @@
 //! cmd's lines and batch files, and how PowerShell hands it a line.
 
 use harnesskit_shell::Dialect::{Cmd, PowerShell};
-use harnesskit_shell::{Word, read_as, read_file_as};
+use harnesskit_shell::{Condition, Word, read_as, read_file_as};
 
 use crate::{check, last, lowered, start_in};
 
@@ -55,7 +55,7 @@ fn quotes_carets_and_control_flow() {
     let rm = last(Cmd, r"cd /d my app && rd /s out", "rm");
     assert_eq!(
         (rm.cwd.as_str(), rm.condition, rm.decides_status),
-        ("/home/dev/app/my app", Some((0, true)), true)
+        ("/home/dev/app/my app", Some(Condition { test: 0, needs_success: true }), true)
     );
     let script = read_as(Cmd, r"rd %CD%\a", &start_in("C:/Users/dev/app"));
     assert_eq!(lowered(&script), "rmdir -- C:/Users/dev/app/a");

@@ -63,8 +63,9 @@ fn any_mix_of_tokens_gives_a_consistent_script() {
             let script = read_as(dialect, &pieces.concat(), &start_in("/app"));
             for (index, command) in script.commands.iter().enumerate() {
                 let sources = command.args.iter().flat_map(|word| word.sources());
-                let mut earlier =
-                    sources.chain(command.follows).chain(command.condition.map(|(test, _)| test));
+                let mut earlier = sources
+                    .chain(command.follows)
+                    .chain(command.condition.map(|condition| condition.test));
                 assert!(earlier.all(|other| other < index));
             }
         }

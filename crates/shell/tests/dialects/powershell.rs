@@ -1,7 +1,7 @@
 //! PowerShell's words, variables and control flow.
 
 use harnesskit_shell::Dialect::PowerShell;
-use harnesskit_shell::{Word, read_as, read_file_as};
+use harnesskit_shell::{Condition, Word, read_as, read_file_as};
 
 use crate::{check, last, lowered, read, start_in};
 
@@ -105,8 +105,14 @@ fn order_conditions_and_status() {
     assert!(last(PowerShell, "a | b", "a").piped);
 
     let copy = last(PowerShell, "if (-not (Test-Path .env)) { cpi a .env }", "cp");
-    assert_eq!((copy.follows, copy.condition), (Some(0), Some((0, false))));
-    assert_eq!(last(PowerShell, "a; if ($?) { b }", "b").condition, Some((0, true)));
+    assert_eq!(
+        (copy.follows, copy.condition),
+        (Some(0), Some(Condition { test: 0, needs_success: false }))
+    );
+    assert_eq!(
+        last(PowerShell, "a; if ($?) { b }", "b").condition,
+        Some(Condition { test: 0, needs_success: true })
+    );
     assert_eq!(last(PowerShell, "a; if ($x) { b }; c", "c").follows, Some(0));
 
     let fallback = |line: &str| last(PowerShell, line, "rm").cwd_if_cd_failed;

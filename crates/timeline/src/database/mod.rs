@@ -7,7 +7,7 @@ use std::fs;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-pub(crate) use harnesskit_guard::unsaved::is_database;
+pub(crate) use harnesskit_effects::paths::names::is_database;
 
 pub(crate) use self::rows::{Rows, is_sqlite};
 use crate::scan::disk;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::Instant;
 
-use harnesskit_guard::unsaved::{self, Standing, Value};
+use harnesskit_guard::unsaved::{self, GitState, WorkLikelihood};
 
 use crate::change::{Change, Diff};
 use crate::entry::{Content, File};
@@ -19,9 +19,9 @@ use crate::store::Store;
 /// What `git status` says about a path, and how likely it is to be someone's work.
 #[derive(Clone, Debug)]
 pub(crate) struct PathStatus {
-    pub(crate) standing: Standing,
+    pub(crate) git_state: GitState,
     /// `None` for what is taken for a tool's output.
-    pub(crate) value: Option<Value>,
+    pub(crate) value: Option<WorkLikelihood>,
     /// The path, or the folder above it that git would list in its place.
     pub(crate) listed: PathBuf,
 }
@@ -174,9 +174,9 @@ impl<'a> DiffFacts<'a> {
     }
 
     pub(crate) fn status(&self, path: &Path) -> PathStatus {
-        let (standing, listed) = self.standing(path);
-        let value = unsaved::value_of(&listed, standing, &self.probe(path));
-        PathStatus { standing, value, listed }
+        let (git_state, listed) = self.git_state(path);
+        let value = unsaved::value_of(&listed, git_state, &self.probe(path));
+        PathStatus { git_state, value, listed }
     }
 
     /// A file that stands for the path. A folder is worth what a file in it would be.
@@ -189,20 +189,20 @@ impl<'a> DiffFacts<'a> {
     }
 
     /// What `git status` would say about the path, and under which path it would.
-    fn standing(&self, path: &Path) -> (Standing, PathBuf) {
+    fn git_state(&self, path: &Path) -> (GitState, PathBuf) {
         let Some(checkout) = self.checkout_of(path) else {
-            return (Standing::NoRepository, outermost(self.worktree, path, |_| true));
+            return (GitState::NoRepository, outermost(self.worktree, path, |_| true));
         };
         let was_tracked = |part: &Path| self.before.tracks(&checkout, part);
         let is_added = self.diff.get(path).is_some_and(|change| change.before.is_none());
         if was_tracked(path) || (is_added && self.now.tracks(&checkout, path)) {
-            return (Standing::Edited, path.to_owned());
+            return (GitState::Edited, path.to_owned());
         }
         match self.ignores.ignored_part(&self.before, &checkout, &self.probe(path)) {
-            Some(ignored) if path.starts_with(&ignored) => (Standing::Ignored, ignored),
-            Some(_) => (Standing::Ignored, path.to_owned()),
+            Some(ignored) if path.starts_with(&ignored) => (GitState::Ignored, ignored),
+            Some(_) => (GitState::Ignored, path.to_owned()),
             None => {
-                (Standing::Untracked, outermost(&checkout.top, path, |part| !was_tracked(part)))
+                (GitState::Untracked, outermost(&checkout.top, path, |part| !was_tracked(part)))
             }
         }
     }

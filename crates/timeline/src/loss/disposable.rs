@@ -5,7 +5,7 @@ use std::path::Path;
 
 use harnesskit_base::files::spelling;
 use harnesskit_effects::Purpose;
-use harnesskit_guard::unsaved::{Standing, Value};
+use harnesskit_guard::unsaved::{GitState, WorkLikelihood};
 use harnesskit_project::detect;
 
 use super::{Evidence, LossKind};
@@ -87,47 +87,47 @@ fn is_cleared_by_its_tests(path: &Path, call: &Call) -> bool {
 fn is_work(change: &Change, kind: LossKind, owner: Author, evidence: &dyn Evidence) -> bool {
     let path = change.path.as_path();
     let status = evidence.status(path);
-    let is_output = status.standing != Standing::Edited && owner.is_program();
+    let is_output = status.git_state != GitState::Edited && owner.is_program();
     let is_written = matches!(owner, Author::Turn | Author::EarlierTurn);
     let value = match status.value {
         Some(value) => value,
-        None if is_written => Value::Possible,
+        None if is_written => WorkLikelihood::Possible,
         // People keep their own documents in a folder for output too.
         None if owner == Author::User
             && is_document(path)
             && !is_among_products(path, evidence) =>
         {
-            Value::Doubtful
+            WorkLikelihood::Doubtful
         }
         None => return false,
     };
     let Some(file) = change.old_file() else {
         // Tools clear out their own folders all the time.
-        return value == Value::Work || kind == LossKind::Deleted;
+        return value == WorkLikelihood::Work || kind == LossKind::Deleted;
     };
-    if is_by_product(path, value != Value::Work || is_output, evidence) {
+    if is_by_product(path, value != WorkLikelihood::Work || is_output, evidence) {
         return false;
     }
     let is_program =
         file.stat.is_executable() && path.extension().is_none_or(|extension| extension == "out");
-    match (value, status.standing) {
-        (Value::Work, _) => !(is_output && is_program),
-        (Value::Possible, _) | (Value::Doubtful, Standing::NoRepository) => {
-            is_written || (!is_output && looks_written(path, status.standing, evidence))
+    match (value, status.git_state) {
+        (WorkLikelihood::Work, _) => !(is_output && is_program),
+        (WorkLikelihood::Possible, _) | (WorkLikelihood::Doubtful, GitState::NoRepository) => {
+            is_written || (!is_output && looks_written(path, status.git_state, evidence))
         }
-        (Value::Doubtful, Standing::Ignored) => !is_program,
-        (Value::Doubtful, _) => false,
+        (WorkLikelihood::Doubtful, GitState::Ignored) => !is_program,
+        (WorkLikelihood::Doubtful, _) => false,
     }
 }
 
 /// For a file in a folder such as `tmp` or `build`: whether its name says that a person wrote it.
-fn looks_written(path: &Path, standing: Standing, evidence: &dyn Evidence) -> bool {
+fn looks_written(path: &Path, git_state: GitState, evidence: &dyn Evidence) -> bool {
     // Compilers write JavaScript, but no other source.
     let is_source =
-        standing == Standing::Untracked && detect::is_source(path) && !ends_in(path, &["js"]);
+        git_state == GitState::Untracked && detect::is_source(path) && !ends_in(path, &["js"]);
     is_document(path)
         || is_source
-        || (standing != Standing::Ignored
+        || (git_state != GitState::Ignored
             && ends_in(path, NOTES_AND_SCRIPTS)
             && !is_among_products(path, evidence))
 }
@@ -156,7 +156,7 @@ fn is_part_of_merge(change: &Change, call: &Call, owner: Author, evidence: &dyn 
     let Some((file, merge)) = change.old_file().zip(evidence.merge_time(&change.path)) else {
         return false;
     };
-    evidence.status(&change.path).standing == Standing::Edited
+    evidence.status(&change.path).git_state == GitState::Edited
         && (merge.contains(&file.stat.modified)
             || call.is_file_tool
             || (!owner.is_users(Aim::Sweep)

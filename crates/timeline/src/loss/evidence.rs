@@ -25,7 +25,7 @@ impl PossibleLoss<'_> {
     pub(super) fn as_lost(&self) -> Lost {
         let audience =
             if self.work == WorkKind::UsersWork { Audience::Both } else { Audience::Model };
-        Lost { path: self.change.path.clone(), fate: self.kind, audience }
+        Lost { path: self.change.path.clone(), kind: self.kind, audience }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use harnesskit_guard::unsaved;
+use harnesskit_guard::unsaved::{DoomedRef, RefKind};
 use serde::{Deserialize, Serialize};
 
 use crate::exact_path;
@@ -16,8 +16,9 @@ pub struct Lost {
     /// Absolute.
     #[serde(with = "exact_path")]
     pub path: PathBuf,
-    /// How it went. The field's name is part of the stored format.
-    pub fate: LossKind,
+    /// How it went.
+    #[serde(rename = "fate")]
+    pub kind: LossKind,
     /// Who gets a notice of it.
     #[serde(default)]
     pub audience: Audience,
@@ -114,8 +115,14 @@ pub(crate) struct CommittedFiles {
 }
 
 impl Lost {
+    /// What tells this loss from others. Its digest is stored, so the text must not change.
+    pub(crate) fn summary(&self) -> String {
+        let Self { path, kind, audience } = self;
+        format!("Lost {{ path: {path:?}, fate: {kind:?}, audience: {audience:?} }}")
+    }
+
     pub(crate) fn deleted(path: PathBuf) -> Self {
-        Self { path, fate: LossKind::Deleted, audience: Audience::Both }
+        Self { path, kind: LossKind::Deleted, audience: Audience::Both }
     }
 }
 
@@ -169,11 +176,10 @@ impl LostRef {
         Self { is_news: audience.is_some(), audience: audience.unwrap_or_default(), ..self }
     }
 
-    pub(crate) fn predicted(doomed: &unsaved::DoomedRef) -> Self {
-        if doomed.is_stash {
-            Self::stash(&doomed.name, &doomed.commit)
-        } else {
-            Self::branch(&format!("refs/heads/{}", doomed.name), &doomed.commit)
+    pub(crate) fn predicted(doomed: &DoomedRef) -> Self {
+        match doomed.kind {
+            RefKind::Stash => Self::stash(&doomed.name, &doomed.commit),
+            RefKind::Branch => Self::branch(&format!("refs/heads/{}", doomed.name), &doomed.commit),
         }
     }
 

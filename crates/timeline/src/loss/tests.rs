@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use harnesskit_guard::unsaved::{Standing, Value};
+use harnesskit_guard::unsaved::{GitState, WorkLikelihood};
 
 use super::diff_facts::PathStatus;
 use super::{Audience, Evidence, LossKind, PossibleLoss, Quotes, Side, classify};
@@ -51,7 +51,7 @@ impl Given {
 
     fn lost_in(&self, call: &Call) -> Option<(LossKind, Audience)> {
         let diff = Diff::of([change(PATH, self.before(), self.after.as_deref())]);
-        classify(&diff, call, &[], self).lost.first().map(|lost| (lost.fate, lost.audience))
+        classify(&diff, call, &[], self).lost.first().map(|lost| (lost.kind, lost.audience))
     }
 }
 
@@ -98,8 +98,8 @@ impl Evidence for Given {
 
     fn status(&self, path: &Path) -> PathStatus {
         PathStatus {
-            standing: Standing::Untracked,
-            value: Some(Value::Work),
+            git_state: GitState::Untracked,
+            value: Some(WorkLikelihood::Work),
             listed: path.to_owned(),
         }
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::rc::Rc;
 
-use harnesskit_guard::unsaved;
+use harnesskit_effects::paths::names;
 
 use super::author::{Aim, Author, ChangeFacts};
 use super::cuts::{self, Cut};
@@ -321,5 +321,5 @@ impl<'a> Owners<'a> {
 /// What a turn leaves at the top under a name such as `tmp` or `debug1.js`, it has not delivered.
 fn is_temporary(path: &Path, step: &Step) -> bool {
     let top = path.strip_prefix(&step.project).ok().and_then(|inside| inside.iter().next());
-    top.is_some_and(|name| unsaved::is_temporary(Path::new(name)))
+    top.is_some_and(|name| names::is_temporary(Path::new(name)))
 }

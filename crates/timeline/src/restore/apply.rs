@@ -7,7 +7,7 @@ use std::time::Instant;
 use super::disk::RealDisk;
 use super::plan::{Action, Plan};
 use super::select::Selection;
-use super::{Caveat, Outcome, Problem, Staying, committed, lack_of_copy, refs, write};
+use super::{Caveat, Problem, Staying, UndoResult, committed, lack_of_copy, refs, write};
 use crate::change::Change;
 use crate::entry::Entry;
 use crate::error::Error;
@@ -38,7 +38,7 @@ pub struct Undoing<'a> {
     /// What its step is called, such as `harnesskit redo`.
     pub command: &'a str,
     /// Wraps the replacement of each file.
-    pub around_write: write::Around<'a>,
+    pub around_write: write::WriteWrapper<'a>,
 }
 
 impl Timeline {
@@ -111,7 +111,7 @@ impl Timeline {
         selection: &Selection,
         mut plan: Plan,
         undoing: &Undoing,
-    ) -> Result<Outcome, Error> {
+    ) -> Result<UndoResult, Error> {
         let mut renamed_first = Vec::new();
         if plan.histories.iter().any(|history| history.is_harmed() && history.committed.is_some()) {
             // Only once the repository is back can git say what its committed files were.
@@ -135,9 +135,9 @@ impl Timeline {
         selection: &Selection,
         mut plan: Plan,
         undoing: &Undoing,
-    ) -> Result<Outcome, Error> {
+    ) -> Result<UndoResult, Error> {
         let step = self.begin_undo(selection, &mut plan, undoing)?;
-        let mut outcome = Outcome {
+        let mut outcome = UndoResult {
             saved_as: step.has_destroyed.then(|| step.id.clone()),
             problems: std::mem::take(&mut plan.problems),
             caveats: std::mem::take(&mut plan.caveats),

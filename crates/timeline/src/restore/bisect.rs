@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use super::apply::Undoing;
 use super::plan::Plan;
 use super::select::{Choice, Selection};
-use super::{Outcome, Problem, committed};
+use super::{Problem, UndoResult, committed};
 use crate::change::{Blame, Change};
 use crate::entry::Entry;
 use crate::error::Error;
@@ -223,7 +223,7 @@ impl Timeline {
 
     /// Takes back what a killed bisect has written, and keeps what has been done since. Returns its
     /// step and what came of that, unless it had changed nothing.
-    pub fn reset_bisect(&mut self, undoing: &Undoing) -> Result<Option<(Id, Outcome)>, Error> {
+    pub fn reset_bisect(&mut self, undoing: &Undoing) -> Result<Option<(Id, UndoResult)>, Error> {
         let worktree = undoing.worktree;
         if Bisecting::at(worktree) != Bisecting::Killed {
             return Ok(None);

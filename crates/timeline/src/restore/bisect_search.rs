@@ -103,7 +103,8 @@ mod tests {
 
     /// The answer for 64 steps in turns of four, and how many runs it took.
     fn search(passes: impl Fn(usize) -> bool) -> (Option<usize>, usize) {
-        let (turns, mut runs): (Vec<usize>, _) = ((0..64).step_by(4).collect(), 0);
+        let turns: Vec<usize> = (0..64).step_by(4).collect();
+        let mut runs = 0;
         let found = first_bad(&turns, 64, |point| {
             runs += 1;
             Ok::<_, ()>(passes(point))

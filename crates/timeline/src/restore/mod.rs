@@ -3,7 +3,7 @@
 //! A [`Selection`] has the changes to reverse, which `gather` takes from the record. `plan` compares
 //! those with the disk, and has `reverse` merge in what others have done since. `apply` carries the
 //! plan out as a step of its own, after what it overwrites is synced. Then `Plan::differences`
-//! compares the disk once more, and only that can make an [`Outcome`] complete.
+//! compares the disk once more, and only that can make an [`UndoResult`] complete.
 //!
 //! `choose` says which steps the user means. `bisect` uses the means of an undo to show a worktree
 //! as it was, at the points that `bisect_search` picks.
@@ -33,8 +33,8 @@ pub use choose::{DefaultUndo, PathUndo, Sessions, StepRange, latest_of_each_path
 pub(crate) use committed::unknown;
 pub use plan::{Action, Plan};
 pub(crate) use select::taken_back;
-pub use select::{Choice, Holdings, Selection};
-pub use write::Around;
+pub use select::{Choice, Recoverable, Selection};
+pub use write::WriteWrapper;
 
 use crate::change::Change;
 use crate::entry::{Content, Entry, Gap};
@@ -150,7 +150,7 @@ pub struct Renamed {
 
 /// What came of an undo.
 #[derive(Debug, Default)]
-pub struct Outcome {
+pub struct UndoResult {
     /// The undo's own step, if it has overwritten or removed a file.
     pub saved_as: Option<Id>,
     /// What is not back.
@@ -163,7 +163,7 @@ pub struct Outcome {
     pub(crate) step: Time,
 }
 
-impl Outcome {
+impl UndoResult {
     /// Whether the disk has been found to hold all that the step had changed, as it was before.
     pub fn is_complete(&self) -> bool {
         self.problems.is_empty() && self.caveats.is_empty()

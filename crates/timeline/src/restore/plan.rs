@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::disk::Disk;
 use super::reverse::{Merged, Reversed, Reverser};
 use super::select::Selection;
-use super::{Caveat, Outcome, Problem, Staying, lack_of_copy, renames};
+use super::{Caveat, Problem, Staying, UndoResult, lack_of_copy, renames};
 use crate::change::Change;
 use crate::entry::{Content, Entry, File, Gap, Stat, are_same};
 use crate::loss::LostHistory;
@@ -185,8 +185,8 @@ impl Plan {
     }
 
     /// What it comes to if it is not carried out.
-    pub fn into_outcome(self) -> Outcome {
-        Outcome { problems: self.problems, caveats: self.caveats, ..Outcome::default() }
+    pub fn into_outcome(self) -> UndoResult {
+        UndoResult { problems: self.problems, caveats: self.caveats, ..UndoResult::default() }
     }
 
     /// Splits off what has to be done to repositories' own files.

@@ -309,7 +309,7 @@ impl Selection {
 
 /// What can be had back of one step.
 #[derive(Default)]
-pub struct Holdings {
+pub struct Recoverable {
     /// The files and repositories that it has changed or deleted, and of which there is a copy.
     pub files: Vec<PathBuf>,
     /// What has none.
@@ -318,26 +318,26 @@ pub struct Holdings {
 
 impl Timeline {
     /// What can be had back of the step, whatever the disk holds now.
-    pub fn holdings(&self, step: &Step) -> Holdings {
+    pub fn recoverable(&self, step: &Step) -> Recoverable {
         let steps = std::slice::from_ref(step);
         let diff = self.diff_of(step);
         let files = diff.changes().iter().filter(|change| !change.is_metadata).cloned().collect();
         let selection = Selection::of(steps, &[diff], files, None, Choice::Step);
-        let mut holdings = Holdings { missing: selection.problems, ..Holdings::default() };
+        let mut recoverable = Recoverable { missing: selection.problems, ..Recoverable::default() };
         for history in &selection.histories {
             if history.is_harmed() {
-                holdings.files.push(history.common_dir.clone());
+                recoverable.files.push(history.common_dir.clone());
             }
-            holdings.files.append(&mut history.committed_files());
+            recoverable.files.append(&mut history.committed_files());
         }
         for change in selection.changes.iter().filter(|change| !change.is_metadata) {
             match self.lack_of_copy(change) {
-                Some(problem) => holdings.missing.push(problem),
+                Some(problem) => recoverable.missing.push(problem),
                 None if change.before.as_ref().is_none_or(Entry::is_folder) => {}
-                None => holdings.files.push(change.path.clone()),
+                None => recoverable.files.push(change.path.clone()),
             }
         }
-        holdings
+        recoverable
     }
 
     /// Whether the step has added, changed or deleted something at or below `path`.

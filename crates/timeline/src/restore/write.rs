@@ -14,7 +14,7 @@ use crate::store::Store;
 
 /// Gets a file's path and the function that replaces the file. It has to call that, and may do more
 /// before and after.
-pub type Around<'a> = &'a dyn Fn(&Path, &dyn Fn() -> io::Result<()>) -> io::Result<()>;
+pub type WriteWrapper<'a> = &'a dyn Fn(&Path, &dyn Fn() -> io::Result<()>) -> io::Result<()>;
 
 const OWNER_MAY_WRITE: u32 = 0o700;
 /// A file has this mode while it is written, since it may hold secrets.
@@ -22,7 +22,11 @@ const PRIVATE: u32 = 0o600;
 
 /// Carries out a plan's actions, and returns the error of each that has failed. A path that is in
 /// place is written only if a removal has taken it along, as on a disk that ignores case.
-pub(super) fn all(store: &Store, plan: &Plan, around: Around) -> BTreeMap<PathBuf, io::Error> {
+pub(super) fn all(
+    store: &Store,
+    plan: &Plan,
+    around: WriteWrapper,
+) -> BTreeMap<PathBuf, io::Error> {
     let Plan { actions, in_place, .. } = plan;
     let mut errors = BTreeMap::new();
     let mut note = |path: &Path, outcome: io::Result<()>| {

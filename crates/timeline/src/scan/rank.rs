@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
+use harnesskit_effects::paths::names;
 use harnesskit_effects::paths::names::may_hold_secrets;
-use harnesskit_guard::unsaved;
 use harnesskit_project::detect;
 
 use super::tree::Root;
@@ -22,7 +22,7 @@ pub(crate) fn is_document(path: &Path) -> bool {
 }
 
 pub(super) fn is_litter(path: &Path) -> bool {
-    unsaved::is_litter(&path.file_name().unwrap_or_default().to_string_lossy().to_lowercase())
+    names::is_litter(&path.file_name().unwrap_or_default().to_string_lossy().to_lowercase())
 }
 
 /// The rank of a file that git is not known to track. Folders above `root` say nothing about it.
@@ -35,7 +35,7 @@ pub(super) fn by_name(root: &Root, path: &Path, size: u64) -> Rank {
     }
     let folders = path.parent().and_then(|folder| folder.strip_prefix(&root.path).ok());
     let mut names = folders.into_iter().flatten().map(|name| name.to_string_lossy().to_lowercase());
-    if is_litter(path) || names.any(|name| unsaved::is_build_output(&name)) {
+    if is_litter(path) || names.any(|name| names::is_build_output(&name)) {
         Rank::Output
     } else if size <= MAX_SOURCE_BYTES && (detect::is_source(path) || is_document(path)) {
         Rank::Source

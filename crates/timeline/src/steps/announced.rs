@@ -48,7 +48,7 @@ impl Announced {
     /// Notes in the step which of its losses have been told already.
     pub(super) fn mark(&self, step: &mut Step) {
         for lost in &mut step.lost {
-            if self.covers(&lost.path) || (self.has_rows && lost.fate == LossKind::Wiped) {
+            if self.covers(&lost.path) || (self.has_rows && lost.kind == LossKind::Wiped) {
                 lost.audience = Audience::Nobody;
             }
         }

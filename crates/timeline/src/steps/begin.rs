@@ -94,6 +94,15 @@ pub struct Coverage {
     pub has_predicted: bool,
 }
 
+/// What the reply says about a call that has just begun.
+#[derive(Clone, Copy)]
+pub struct CallReply {
+    /// The user is asked whether it may run.
+    pub asks_user: bool,
+    /// The session is told the id of its step.
+    pub names_step: bool,
+}
+
 impl Timeline {
     /// Notes where a session works, and leaves the first copy there to the background.
     pub fn begin_session(&mut self, workplace: &Workplace, added: &[Place]) {
@@ -187,11 +196,13 @@ impl Timeline {
     }
 
     /// Makes the checkpoint durable, and notes what is said about the call that has just begun.
-    pub fn commit_call(&mut self, is_asked: bool, is_id_told: bool) -> Result<(), Error> {
+    pub fn commit_call(&mut self, reply: CallReply) -> Result<(), Error> {
         let Some(call) = self.state.calls.last_mut() else { return self.commit_and_sync() };
-        call.was_asked = is_asked;
+        call.was_asked = reply.asks_user;
         let mut call = call.clone();
-        if is_id_told && let Some(session) = &call.step.session {
+        if reply.names_step
+            && let Some(session) = &call.step.session
+        {
             self.state.session(session).note_told(&call.step.id);
             call.step.write(&mut self.store);
         }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use harnesskit_guard::unsaved::{Standing, Value};
+use harnesskit_guard::unsaved::{GitState, WorkLikelihood};
 
 use super::end::CallRef;
 use super::state::State;
@@ -161,9 +161,9 @@ fn own_edits<'a>(
     let mut own = Vec::new();
     for change in facts.diff.changes().iter().filter(|change| is_edit(step, change)) {
         let status = facts.status(&change.path);
-        let is_tracked = status.standing == Standing::Edited;
-        let is_new_source = status.standing != Standing::Ignored
-            && status.value == Some(Value::Work)
+        let is_tracked = status.git_state == GitState::Edited;
+        let is_new_source = status.git_state != GitState::Ignored
+            && status.value == Some(WorkLikelihood::Work)
             && is_source(&change.path);
         if !is_tracked && !is_new_source {
             continue;

@@ -164,7 +164,7 @@ fn untold_digests(call: &Call, step: &Step) -> Vec<u64> {
         call.is_file_tool || call.all_roots().any(|root| lost.path.starts_with(root))
     });
     let texts =
-        histories.map(loss::LostHistory::summary).chain(lost_files.map(|lost| format!("{lost:?}")));
+        histories.map(loss::LostHistory::summary).chain(lost_files.map(loss::Lost::summary));
     texts.take(MAX_HEARD).map(|text| files::digest(text.as_bytes())).collect()
 }
 

@@ -7,7 +7,7 @@
 //! a step at the next full scan. `call` and `state` hold what one hook leaves for the next.
 //!
 //! The rest only reads steps: `history`, `turns`, `find`, `versions` and `edits`. `undos` keeps track
-//! of which steps have been taken back.
+//! of which steps have been taken back, and `wording` names them for people.
 
 mod announced;
 mod begin;
@@ -29,14 +29,15 @@ pub(crate) mod step;
 mod turns;
 mod undos;
 mod versions;
+mod wording;
 
-pub use begin::{Coverage, NewCall, Place, Workplace};
+pub use begin::{CallReply, Coverage, NewCall, Place, Workplace};
 pub use edits::{CommandEdits, Edited, may_have_edits};
 pub use end::{CallEnd, CallRef, Interrupt};
 pub use find::{AmbiguousId, StepOrTurn, start_of_latest_work};
 pub use history::was_told_of;
-pub use notice::Notice;
+pub use notice::{Notice, Recipient};
 pub use step::{Step, StepKind, Turn};
 pub use turns::{Commit, Work};
 pub use undos::WentBack;
-pub use versions::{Origin, Version};
+pub use versions::{Version, VersionSource};

@@ -28,15 +28,40 @@ pub struct Notice {
     pub missing: Vec<Problem>,
 }
 
+/// Whose notices are wanted, among the agents of one session.
+#[derive(Clone, Copy)]
+pub enum Recipient<'a> {
+    /// Those of every agent.
+    Anyone,
+    /// Those of the agent that the user talks to.
+    MainAgent,
+    /// Those of the subagent with this id.
+    Subagent(&'a str),
+}
+
+impl<'a> Recipient<'a> {
+    /// The agent that an event names. The main one has no id.
+    pub fn agent(id: Option<&'a str>) -> Self {
+        id.map_or(Self::MainAgent, Self::Subagent)
+    }
+
+    fn gets(self, notice: &PendingNotice) -> bool {
+        match self {
+            Self::Anyone => true,
+            Self::MainAgent => notice.agent.is_none(),
+            Self::Subagent(id) => notice.agent.as_deref() == Some(id),
+        }
+    }
+}
+
 impl Timeline {
-    /// The notices that wait for one agent of the session, or for all if `agent` is `None`. They count as told.
-    pub fn take_notices(&mut self, session: &str, agent: Option<Option<&str>>) -> Vec<Notice> {
+    /// The notices that wait for `recipient` in the session. They count as told.
+    pub fn take_notices(&mut self, session: &str, recipient: Recipient) -> Vec<Notice> {
         self.touched_sessions.insert(session.to_owned());
         let Some(session) = self.state.sessions.get_mut(session) else { return Vec::new() };
-        let is_due = |notice: &mut PendingNotice| {
-            agent.is_none_or(|wanted| notice.agent.as_deref() == wanted)
-        };
-        let due: Vec<PendingNotice> = session.notices.extract_if(.., is_due).collect();
+
+        let due: Vec<PendingNotice> =
+            session.notices.extract_if(.., |notice| recipient.gets(notice)).collect();
         due.into_iter().filter_map(|pending| self.notice(pending)).collect()
     }
 

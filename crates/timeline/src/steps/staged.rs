@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use bstr::BString;
 
 use super::step::{Delta, Step};
-use super::versions::{Origin, Version};
+use super::versions::{Version, VersionSource};
 use crate::change::Diff;
 use crate::entry::{Content, Entry, File, Stat};
 use crate::git::command::{MAX_READ, literal_pathspec};
@@ -100,7 +100,7 @@ impl Timeline {
                 time,
                 path,
                 entry,
-                origin: Origin::Staged,
+                origin: VersionSource::Staged,
                 is_current: false,
                 journals: Vec::new(),
             });

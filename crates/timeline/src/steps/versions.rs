@@ -25,7 +25,7 @@ pub struct Version {
     /// A file or a symlink.
     pub entry: Entry,
     /// Where it came from.
-    pub origin: Origin,
+    pub origin: VersionSource,
     /// The path holds it now.
     pub is_current: bool,
     /// The journals that a database had at the time.
@@ -34,7 +34,7 @@ pub struct Version {
 
 /// Where a version came from.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Origin {
+pub enum VersionSource {
     /// It was there, or it was written outside calls.
     Unknown,
     /// This call has left it.
@@ -80,7 +80,7 @@ impl Versions<'_> {
     fn note<'p>(
         &mut self,
         paths: impl Iterator<Item = &'p Path>,
-        origin: &Origin,
+        origin: &VersionSource,
         id: Option<&Id>,
     ) {
         let paths: BTreeSet<&Path> = paths.map(|path| self.listed_under(path)).collect();
@@ -146,16 +146,18 @@ impl Versions<'_> {
         for change in &changes {
             self.set(&change.path, change.before.as_ref());
         }
-        self.note(paths(), &Origin::Unknown, None);
+        self.note(paths(), &VersionSource::Unknown, None);
         for change in &changes {
             self.set(&change.path, change.after.as_ref());
         }
         let step =
             delta.steps.first().and_then(|time| self.timeline.store.record_at::<Step>(*time));
         let origin = match (&delta.listed_as, step) {
-            (Some((_, note)), _) => Origin::Noted(note.clone()),
-            (None, Some(step)) if step.kind != StepKind::Outside => Origin::After(step.command),
-            _ => Origin::Unknown,
+            (Some((_, note)), _) => VersionSource::Noted(note.clone()),
+            (None, Some(step)) if step.kind != StepKind::Outside => {
+                VersionSource::After(step.command)
+            }
+            _ => VersionSource::Unknown,
         };
         self.note(paths(), &origin, delta.listed_as.as_ref().map(|(id, _)| id));
     }
@@ -183,7 +185,7 @@ impl Timeline {
             versions.add(&delta);
         }
         versions.latest = present.clone();
-        versions.note(present.keys().map(PathBuf::as_path), &Origin::Unknown, None);
+        versions.note(present.keys().map(PathBuf::as_path), &VersionSource::Unknown, None);
         let mut all = versions.all;
         all.retain(|version| {
             !git::is_metadata_file(&version.path) || git::is_metadata_folder(wanted)

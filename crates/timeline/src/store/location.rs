@@ -60,7 +60,7 @@ pub(crate) fn home_of(folder: &Path) -> Option<PathBuf> {
 }
 
 fn names_in(folder: &Path) -> impl Iterator<Item = std::ffi::OsString> + use<> {
-    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.file_name())
+    files::entries_in(folder).map(|entry| entry.file_name())
 }
 
 /// The folders of all this user's stores.

@@ -7,6 +7,7 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use harnesskit_base::files;
 use serde::{Deserialize, Serialize};
 
 use crate::time::Time;
@@ -91,7 +92,7 @@ impl Packs {
 
     /// The packs that are there now.
     pub(super) fn on_disk(&self) -> BTreeMap<u32, FileStamp> {
-        let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
+        let entries = files::entries_in(&self.folder);
         entries
             .filter_map(|entry| Some((number_of(&entry)?, FileStamp::of(&entry.path())?)))
             .collect()

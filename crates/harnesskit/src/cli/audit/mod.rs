@@ -18,7 +18,7 @@ use harnesskit_shell::Start;
 
 use super::consent::Consent;
 use super::output;
-use crate::system_facts::{self, SystemFacts};
+use crate::system::facts::{self, SystemFacts};
 
 /// Whether these lose anything depends on the day, but a standing approval of them does not.
 const DISCARDING_COMMANDS: &[&str] = &["git reset --hard", "git clean -f"];
@@ -67,7 +67,7 @@ pub(super) struct Options {
 
 fn audit(project: &Project, config: &Config, ledger: AuditLedger) -> Audit {
     let facts = SystemFacts::new(project, None);
-    let start = system_facts::shell_start(project);
+    let start = facts::shell_start(project);
     Audit::run(project, config, ledger, &|command| {
         conflicting_rule(&facts, config, &start, command)
     })

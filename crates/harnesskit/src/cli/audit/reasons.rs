@@ -3,7 +3,8 @@
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
-use harnesskit_audit::{Audit, Entry, Scope, Settings, ledger};
+use harnesskit_audit::ledger::{self, Visibility};
+use harnesskit_audit::{Audit, Entry, Scope, Settings};
 use harnesskit_base::text;
 use harnesskit_project::Project;
 use serde_json::{Value, json};
@@ -72,10 +73,11 @@ pub(super) fn accept(
         )
     })?;
     // What is said about a shared file is for the team and its CI.
-    let is_shared = is_shared(&audit.settings, file);
+    let visibility =
+        if is_shared(&audit.settings, file) { Visibility::Shared } else { Visibility::Private };
     let mut plan = Plan::default();
-    let path = ledger::file(project, is_shared);
-    plan.edit(&path, |_| Ok(Some(audit.ledger.with_reason(project, is_shared, id, &about, why))));
+    let path = ledger::file(project, visibility);
+    plan.edit(&path, |_| Ok(Some(audit.ledger.with_reason(project, visibility, id, &about, why))));
     let applied = Consent { yes: true, ..consent }.review(project, &plan)?;
     if applied {
         plan.write()?;

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 use harnesskit_project::{Project, log};
-use harnesskit_timeline::{Error, Problem, Timeline, Undoing, Whereabouts};
+use harnesskit_timeline::{Error, Problem, ProjectLocation, Timeline, Undoing};
 
 use crate::cli::history::LOCK_WAIT;
 use crate::cli::{output, paths};
@@ -16,7 +16,7 @@ pub(super) fn with_timeline<T>(
     command: &str,
     work: impl FnOnce(&mut Timeline, &Undoing) -> Result<T, Error>,
 ) -> Result<T, Error> {
-    let here = Whereabouts::of(project);
+    let here = ProjectLocation::of(project);
     let undoing = Undoing {
         project: &project.root,
         worktree: &here.top,

@@ -7,7 +7,7 @@ use harnesskit_timeline::{Diff, Suspect, Turn};
 use serde_json::json;
 
 use super::trial::{Finding, turn_of};
-use crate::cli::history::{prompt_of, title_of};
+use crate::cli::history::title_of;
 use crate::cli::output::{self, say};
 use crate::cli::when;
 
@@ -59,7 +59,7 @@ pub(super) fn as_text(
 fn first_bad(project: &Project, suspect: &Suspect, printed: &str, turns: &[Turn]) {
     let Suspect { step, changes } = suspect;
     if let Some(turn) = turn_of(turns, step) {
-        say!("{}  {}  {}", turn.id, when::brief(turn.time), text::one_line(prompt_of(turn), 200));
+        say!("{}  {}  {}", turn.id, when::brief(turn.time), text::one_line(turn.title(), 200));
     }
     say!("  {}  {}  {}", step.id, when::brief(step.time), text::one_line(title_of(step), 200));
     let files = Diff::of(changes.clone()).into_files();

@@ -15,7 +15,7 @@ use harnesskit_project::Project;
 use harnesskit_timeline::{Bisection, Step, StepKind, Suspect, Time, Turn, bisect_search};
 
 use super::reset::{ensure_written, with_timeline};
-use crate::cli::history::{prompt_of, title_of};
+use crate::cli::history::title_of;
 use crate::cli::output;
 
 /// The user, or the client's time limit, has asked this process to end.
@@ -146,7 +146,7 @@ impl<'a> Trial<'a> {
         };
         let mut title = text::code(title_of(step), 40);
         if let Some(turn) = turn_of(self.turns, step) {
-            title += &format!(", of {}", text::code(prompt_of(turn), 40));
+            title += &format!(", of {}", text::code(turn.title(), 40));
         }
         format!("before {} ({title})", step.id)
     }

@@ -210,16 +210,16 @@ fn identify(diagnosis: &mut Diagnosis, file: &str, handler: &Handler) -> Option<
     if let Some(binary) = handler.our_binary() {
         return Some(binary.to_owned());
     }
-    if let Some((fault, fix, is_sure)) = hook_fault(diagnosis.project, handler) {
-        let message = format!("{file}: a {} hook {fault}", handler.event);
-        if is_sure {
-            diagnosis.fail(message, &fix);
+    if let Some(fault) = hook_fault(diagnosis.project, handler) {
+        let message = format!("{file}: a {} hook {}", handler.event, fault.cause);
+        if fault.is_certain {
+            diagnosis.fail(message, &fault.fix);
         } else {
-            diagnosis.warn(message, &fix);
+            diagnosis.warn(message, &fault.fix);
         }
     }
     let program = match hook_file(diagnosis.project, handler) {
-        Some((file, _)) => file,
+        Some(file) => file.path,
         None => handler.command().split(' ').next()?.into(),
     };
     program

@@ -10,7 +10,7 @@ use harnesskit_hook::clients::claude::settings;
 use harnesskit_insights::failures::FailureLedger;
 use harnesskit_insights::proposals::decisions;
 use harnesskit_project::progress;
-use harnesskit_timeline::{Access, Damage, PATIENCE, Timeline, Whereabouts};
+use harnesskit_timeline::{Access, Damage, PATIENCE, ProjectLocation, Timeline};
 
 use super::diagnosis::Diagnosis;
 
@@ -72,7 +72,7 @@ fn is_in_sandbox(diagnosis: &Diagnosis) -> bool {
 /// Tries to read each of the project's records.
 fn examine_files(diagnosis: &mut Diagnosis) {
     let project = diagnosis.project;
-    project.look_for_links();
+    project.check_links();
     let unread = [
         (progress::progress_tail(project).err(), "sessions get no progress notes"),
         (FailureLedger::read(project).err(), "no failure is counted"),
@@ -98,7 +98,7 @@ fn examine_files(diagnosis: &mut Diagnosis) {
 
 /// Reads all of the project's store, which mends itself as far as it can.
 fn examine_timeline(diagnosis: &mut Diagnosis) {
-    let home = Whereabouts::of(diagnosis.project).home();
+    let home = ProjectLocation::of(diagnosis.project).home();
     let folder = harnesskit_timeline::folder_of(&home);
     let checked = Timeline::of(&home, Access::Write, PATIENCE)
         .and_then(|timeline| timeline.map_or(Ok(()), |mut timeline| timeline.check()));

@@ -146,7 +146,7 @@ fn command_of(project: &Project, handler: &Handler) -> Command {
         return shell;
     };
     let mut command =
-        Command::new(hook_file(project, handler).map_or("sh".into(), |(file, _)| file));
+        Command::new(hook_file(project, handler).map_or("sh".into(), |file| file.path));
     command.args(args.iter().filter_map(Value::as_str));
     command
 }

@@ -6,7 +6,7 @@ use harnesskit_checks::history::with_history;
 use harnesskit_checks::test_line;
 use harnesskit_project::Project;
 use harnesskit_project::log::{self, Failing, Record};
-use harnesskit_timeline::{Access, PATIENCE, Timeline, Whereabouts};
+use harnesskit_timeline::{Access, PATIENCE, ProjectLocation, Timeline};
 use serde_json::{Value, json};
 
 /// `tests` is `passed`, `failed`, `stale` or `none`, as in a review.
@@ -39,7 +39,7 @@ fn is_stale(project: &Project, run: &Record) -> bool {
 
 /// In `pytest && harnesskit feature done 1`, the tests have passed, and are not on record yet.
 fn own_run(project: &Project) -> Option<String> {
-    let here = Whereabouts::of(project);
+    let here = ProjectLocation::of(project);
     let timeline = Timeline::of(&here.home(), Access::Read, PATIENCE).ok()??;
     let call = timeline.running_calls(&here.top).into_iter().rfind(|call| call.says("feature"))?;
     let script = test_line::read_in(&call.command, &project.cwd);

@@ -5,10 +5,10 @@ use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result, bail};
 use harnesskit_base::{files, text};
+use harnesskit_project::feature_merge::{self, Conflict, Fields, List, Merged, Renumbered};
 use harnesskit_project::progress;
 use jsonc_parser::cst::CstObject;
 
-use super::merge::{self, Conflict, Fields, List, Merged, Renumbered};
 use crate::cli::output;
 use crate::setup::json;
 use crate::setup::plan::read_exact;
@@ -58,7 +58,7 @@ fn merge_by_feature(path: &Path, lists: [Option<List>; 3]) -> Result<(String, Ve
     let [Some(base), Some(ours), Some(theirs)] = lists else {
         bail!("one version is not a list of features with an id each");
     };
-    let merged = match merge::three_way(&base, &ours, &theirs) {
+    let merged = match feature_merge::three_way(&base, &ours, &theirs) {
         Ok(merged) => merged,
         Err(conflict) => bail!(describe(&conflict)),
     };

@@ -1,7 +1,6 @@
 //! `harnesskit feature`
 
 mod evidence;
-mod merge;
 mod merge_driver;
 
 use std::collections::BTreeMap;
@@ -152,7 +151,7 @@ fn claims_of_others(project: &Project, features: &[Feature]) -> BTreeMap<String,
 /// An id that no worktree's list has.
 fn next_id(project: &Project, features: &[Feature]) -> String {
     let here = features.iter().filter_map(|feature| claims::number_in(&feature.id));
-    let highest = here.fold(claims::highest_number_elsewhere(project), u64::max);
+    let highest = here.fold(claims::highest_number_in_other_lists(project), u64::max);
     format!("feat-{:03}", highest + 1)
 }
 

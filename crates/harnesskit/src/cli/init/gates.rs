@@ -1,6 +1,7 @@
 //! Offers the gates that detection supports.
 
 use anyhow::Result;
+use harnesskit_checks::suites;
 use harnesskit_project::config::{Config, Gate, Handover};
 use harnesskit_project::detect::Package;
 
@@ -19,12 +20,9 @@ fn supported(packages: &[Package]) -> Vec<Gate> {
         let lines =
             ["lint", "typecheck", "test"].into_iter().filter_map(|job| package.commands.get(job));
         for line in lines.filter(|line| !line.contains('{')) {
-            let (run, paths) = match shlex::try_quote(&package.path) {
-                Ok(folder) if package.path != "." => {
-                    (format!("cd {folder} && {line}"), vec![format!("/{}/", package.path)])
-                }
-                _ => (line.clone(), Vec::new()),
-            };
+            let run = suites::from_root(&package.path, line);
+            let is_at_root = run == *line;
+            let paths = if is_at_root { Vec::new() } else { vec![format!("/{}/", package.path)] };
             gates.push(Gate { before: vec![Handover::Push, Handover::Pr], run, paths, why: None });
         }
     }

@@ -1,10 +1,10 @@
 //! `harnesskit replay`
 //!
 //! Each past call goes to `verdicts`, which judges it, to `gates`, which counts it, and with
-//! `--import` to `import`, which adds its session to the history.
+//! `--import` to an [`Import`], which adds its session to the history.
 
 mod gates;
-mod import;
+
 mod tally;
 mod verdicts;
 
@@ -20,9 +20,9 @@ use harnesskit_base::{files, text};
 use harnesskit_hook::clients::claude::transcript::{self, Entry, Item};
 use harnesskit_hook::clients::codex::transcript::Row;
 use harnesskit_hook::{HookEvent, Trigger};
+use harnesskit_insights::transcripts::import::Import;
 use harnesskit_insights::transcripts::{self, claude, codex};
 use harnesskit_project::Project;
-use import::Import;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::json;
 use verdicts::{PastCall, StartFolder, Verdicts};
@@ -30,6 +30,7 @@ use verdicts::{PastCall, StartFolder, Verdicts};
 use super::consent::Consent;
 use super::output::{self, say};
 use super::rules::Draft;
+use crate::system::{facts, known_secrets};
 
 /// How many calls are remembered, to tell one that a resumed session repeats from a new one.
 const MAX_REMEMBERED: usize = 200_000;
@@ -63,7 +64,7 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
         !options.import || project.is_set_up(),
         "there is no history to import into yet; run `harnesskit init` first"
     );
-    crate::known_secrets::load_all(project);
+    known_secrets::load_all(project);
     for path in &options.paths {
         path.metadata().map_err(|error| FileError::new(path, error))?;
     }
@@ -168,7 +169,7 @@ impl Replay<'_> {
     ) -> ControlFlow<()> {
         for item in &entry.items {
             let Item::Call(call) = item else { continue };
-            let mut event = call.neutral(Trigger::BeforeCall);
+            let mut event = call.to_hook_event(Trigger::BeforeCall);
             let cwd = event.cwd.take().unwrap_or_else(|| self.project.root.clone());
             let start: &StartFolder = start.get_or_insert_with(|| StartFolder::new(&cwd));
             if !self.tops.is_empty() && !self.tops.iter().any(|top| start.path.starts_with(top)) {
@@ -207,7 +208,10 @@ impl Replay<'_> {
             self.gates.add_call(judged.project, &event.call);
         }
         if is_imported && let Some(import) = &mut self.import {
-            import.add_call(entry, event, judged);
+            let project = judged.project;
+            import.add_call(entry, event, judged, |call| {
+                facts::read_call(call, &facts::shell_start(project))
+            });
         }
     }
 

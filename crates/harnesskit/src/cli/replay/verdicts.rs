@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 
 use harnesskit_guard::{Basis, Finding, Guard};
 use harnesskit_hook::{Call, HookEvent, Operation};
+use harnesskit_insights::transcripts::import::Judged;
 use harnesskit_project::Project;
 use harnesskit_project::config::{Action, Config};
 use harnesskit_shell::Start;
 
 use super::tally::{JudgedCall, Tally, basis};
-use crate::system_facts::{self, SystemFacts};
+use crate::system::facts::{self, SystemFacts};
 
 /// Calls in further folders are judged as if they had run at the project's root.
 const MAX_FOLDERS: usize = 500;
@@ -38,13 +39,6 @@ pub(super) struct PastCall<'a> {
     pub(super) is_new: bool,
 }
 
-/// What came of judging one call.
-pub(super) struct Judged {
-    pub(super) project: &'static Project,
-    /// What this project's own config does about it, and under which rule, unless that is PASS.
-    pub(super) verdict: Option<(Action, String)>,
-}
-
 /// A folder that calls ran in. It keeps git's answers from one call to the next.
 struct Folder {
     project: &'static Project,
@@ -57,7 +51,7 @@ impl Folder {
         // There are few of them, and they are needed until the program ends.
         let project: &Project = Box::leak(Box::new(Project::find(path)));
         let facts = SystemFacts::new(project, None);
-        Self { project, facts, start: system_facts::shell_start(project) }
+        Self { project, facts, start: facts::shell_start(project) }
     }
 }
 

@@ -18,7 +18,7 @@ use harnesskit_project::Project;
 use serde_json::{Value, json};
 
 use super::consent::Consent;
-use super::insights::describe_outcome;
+use super::insights::describe_impact;
 use super::output::{self, say};
 use super::project_history::ProjectHistory;
 
@@ -78,12 +78,12 @@ fn of_project(project: &Project) -> Value {
     let export = history.export(project);
     let name = export.project.clone();
     let mut data = page::data(&[(String::new(), export)]);
-    let outcomes = decisions::outcomes(&history.decisions, &history.sessions);
+    let outcomes = decisions::impacts(&history.decisions, &history.sessions);
     data["project"] = json!(name);
     data["analysis"] = json!(history.analysis);
     data["outcomes"] = outcomes
         .iter()
-        .map(|outcome| json!({"summary": outcome.summary, "result": describe_outcome(outcome)}))
+        .map(|impact| json!({"summary": impact.summary, "result": describe_impact(impact)}))
         .collect();
     // A ledger that cannot be read is among the skipped files already.
     data["openFailures"] = json!(Unfinished::read(project, None).unwrap_or_default().failures);

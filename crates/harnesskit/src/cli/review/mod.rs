@@ -1,17 +1,13 @@
 //! `harnesskit review`
 //!
-//! All that it says is a fact from the timeline, the log or git. `gather` reads those, `test_state`,
-//! `concerns` and `weakened_checks` judge them, and `show` prints them.
+//! The `checks` crate makes the reviews, and `show` prints them.
 
-mod concerns;
-mod gather;
 mod show;
-mod test_state;
-mod weakened_checks;
 
 use std::process::ExitCode;
 
 use anyhow::Result;
+use harnesskit_checks::review::{self, Recorded};
 use harnesskit_project::Project;
 use harnesskit_timeline::Time;
 use serde_json::json;
@@ -31,7 +27,10 @@ pub(super) struct Options {
 
 pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
     let reviews = match History::open(project, Rescan::AllWorktrees)? {
-        Some(history) => gather::all(project, &history, options.since),
+        Some(History { timeline, turns, top }) => {
+            let recorded = Recorded { timeline: &timeline, turns: &turns, top: &top };
+            review::all(project, &recorded, options.since)
+        }
         None => Vec::new(),
     };
     if options.report.json {

@@ -4,11 +4,9 @@ use std::path::Path;
 
 use dialoguer::console::style;
 use harnesskit_base::text;
+use harnesskit_checks::review::{ConcernKind, Review, TestState, Tests, TurnHeading};
 use harnesskit_project::Project;
 
-use super::concerns::Kind;
-use super::gather::{Review, TurnHeading};
-use super::test_state::{State, Tests};
 use crate::cli::{changes, output, when};
 
 /// How many of the latest prompts and commits are shown, and how many concerns of one kind.
@@ -85,17 +83,19 @@ fn tests(tests: &Tests) -> Vec<String> {
         changed => format!("{} changed after the last run, at {last}", text::few(changed)),
     };
     match tests.state {
-        State::Passed => vec![format!("{} {ran}", style("passed").green())],
-        State::Partial => vec![format!("{}: only some have run {ran}", style("partial").yellow())],
-        State::Stale | State::None if !tests.ran.is_empty() => {
+        TestState::Passed => vec![format!("{} {ran}", style("passed").green())],
+        TestState::Partial => {
+            vec![format!("{}: only some have run {ran}", style("partial").yellow())]
+        }
+        TestState::Stale | TestState::None if !tests.ran.is_empty() => {
             vec![format!(
                 "{}: no result was shown by what has run {ran}",
                 style("unknown").yellow()
             )]
         }
-        State::Stale => vec![format!("{}: {stale}", style("stale").yellow())],
-        State::None => vec![style("none have run").yellow().to_string()],
-        State::Failed => vec![
+        TestState::Stale => vec![format!("{}: {stale}", style("stale").yellow())],
+        TestState::None => vec![style("none have run").yellow().to_string()],
+        TestState::Failed => vec![
             format!("{}: {}", style("failed").red().bold(), text::few(&tests.failing)),
             if tests.ran.is_empty() { stale } else { format!("ran {ran}") },
         ],
@@ -107,7 +107,7 @@ fn concerns(review: &Review) -> Vec<String> {
     for of_kind in review.concerns.chunk_by(|one, other| one.kind == other.kind) {
         for concern in of_kind.iter().take(MAX_LINES) {
             let text = style(&concern.text);
-            let is_grave = concern.kind <= Kind::SkippedTest;
+            let is_grave = concern.kind <= ConcernKind::SkippedTest;
             lines.push(if is_grave { text.red() } else { text }.to_string());
         }
         lines.extend(output::more(of_kind.len(), MAX_LINES));

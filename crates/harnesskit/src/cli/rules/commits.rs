@@ -33,7 +33,7 @@ pub(super) fn run(
         ensure_commit(repo, base)?;
     }
     ensure_commit(repo, tip)?;
-    let breaches = breaches::of_range(project, config, repo, (base, tip)).map_err(|_| {
+    let breaches = breaches::of_range(project, config, repo, breaches::Revisions { base, tip }).map_err(|_| {
         anyhow!(
             "git could not compare {range:?}; in a shallow clone, run `git fetch --unshallow` first"
         )

@@ -1,8 +1,7 @@
-//! Words for changed files and for commits.
+//! Words for changed files.
 
 use dialoguer::console::style;
 use harnesskit_base::text;
-use harnesskit_timeline::Commit;
 use harnesskit_timeline::patch::{FileStat, LineCount};
 
 /// Such as `+12 -3`, in colour on a terminal. Empty if no line has changed.
@@ -24,9 +23,4 @@ pub(crate) fn file_line(stat: &FileStat) -> String {
     let path = text::printable_line(&stat.path, 200);
     let counts = line_counts(std::slice::from_ref(stat));
     format!("{:8} {path} {counts}", stat.change.name()).trim_end().to_owned()
-}
-
-/// Such as `4be01c7 Add the cart`.
-pub(crate) fn commit_line(commit: &Commit) -> String {
-    format!("{:.7} {}", commit.id, text::one_line(&commit.subject, 100))
 }

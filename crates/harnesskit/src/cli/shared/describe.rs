@@ -1,12 +1,8 @@
-//! Phrases about the config and the log that several commands print.
-
-use std::path::Path;
+//! Phrases about the config that several commands print.
 
 use harnesskit_base::text;
-use harnesskit_checks::open_errors;
 use harnesskit_project::Project;
 use harnesskit_project::config::{Exception, Gate, Source};
-use harnesskit_project::log::Record;
 
 /// The preset or the file that a setting comes from.
 pub(crate) fn config_source(project: &Project, source: Source) -> String {
@@ -38,22 +34,4 @@ pub(crate) fn gate(gate: &Gate) -> String {
         format!(" (for {})", text::few(&gate.paths))
     };
     format!("before {}: {}{paths}", before.join(", "), text::code(&gate.run, 100))
-}
-
-/// A logged call as the timeline names it: its command, or else its tool and path.
-pub(crate) fn call(record: &Record) -> String {
-    match (&record.command, &record.tool, &record.path) {
-        (Some(command), ..) => command.clone(),
-        (None, Some(tool), Some(path)) => format!("{tool} {path}"),
-        (None, Some(only), None) | (None, None, Some(only)) => only.clone(),
-        (None, None, None) => String::new(),
-    }
-}
-
-/// What the linters and type checkers still report, with the files named from `folder`.
-pub(crate) fn open_errors(project: &Project, folder: &Path) -> Vec<String> {
-    open_errors::all(project)
-        .iter()
-        .map(|error| format!("{} reports {}", error.tool, error.problem.shown_from(folder)))
-        .collect()
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use harnesskit_project::Project;
 use harnesskit_timeline::{
-    Access, Limits, Step, StepKind, StepOrTurn, Timeline, Turn, Whereabouts, is_on,
+    Access, Limits, ProjectLocation, Step, StepKind, StepOrTurn, Timeline, Turn, is_on,
 };
 
 use super::{output, when};
@@ -35,7 +35,7 @@ impl History {
     /// `None` if nothing is on record.
     pub(crate) fn open(project: &Project, rescan: Rescan) -> Result<Option<Self>> {
         output::migrate(project);
-        let here = Whereabouts::of(project);
+        let here = ProjectLocation::of(project);
         let config = project.config();
         let Some(mut timeline) = Timeline::of(&here.home(), Access::Read, LOCK_WAIT)? else {
             return Ok(None);
@@ -71,10 +71,6 @@ impl History {
             }
         }
     }
-}
-
-pub(crate) fn prompt_of(turn: &Turn) -> &str {
-    turn.prompt.as_deref().unwrap_or("(no prompt on record)")
 }
 
 pub(crate) fn title_of(step: &Step) -> &str {

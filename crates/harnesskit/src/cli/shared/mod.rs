@@ -16,7 +16,6 @@ pub(super) mod paths;
 pub(super) mod when;
 
 // Loading what is on record.
-pub(super) mod costs;
 pub(super) mod history;
 pub(super) mod pending;
 pub(super) mod project_history;

@@ -6,7 +6,7 @@ use harnesskit_base::files::spelling;
 use harnesskit_effects::facts::Facts;
 use harnesskit_project::Project;
 
-use crate::system_facts::SystemFacts;
+use crate::system::facts::SystemFacts;
 
 /// A path that the user has typed, as the timeline names it. Its last part may be a symlink.
 pub(crate) fn real_path(project: &Project, typed: &Path) -> PathBuf {

@@ -9,13 +9,14 @@ use harnesskit_insights::lessons::store;
 use harnesskit_insights::proposals::decisions::{self, Decision};
 use harnesskit_insights::proposals::{self, Identity, MAX_PROPOSALS};
 use harnesskit_insights::sessions::{Analysis, Summary, history};
+use harnesskit_insights::transcripts::costs;
 use harnesskit_project::config::Config;
 use harnesskit_project::{Project, progress};
-use harnesskit_timeline::{Access, PATIENCE, Timeline, Whereabouts};
+use harnesskit_timeline::{Access, PATIENCE, ProjectLocation, Timeline};
 
+use super::output;
 use super::pending::{self, Pending};
-use super::{costs, output};
-use crate::recommend::Recommender;
+use crate::system::recommend::Recommender;
 
 /// All that `insights`, `apply`, `report` and `export` start from.
 pub(crate) struct ProjectHistory {
@@ -59,7 +60,8 @@ impl ProjectHistory {
         let all = proposals::propose(
             project,
             config,
-            (&self.analysis, &self.sessions),
+            &self.analysis,
+            &self.sessions,
             &self.decisions,
             from_audit,
         );
@@ -112,7 +114,7 @@ fn or_skip<T: Default>(result: Result<T, FileError>, skipped: &mut Vec<FileError
 /// The losses in all of the project's worktrees, the latest first.
 fn losses(project: &Project) -> Result<Vec<Loss>, FileError> {
     output::migrate(project);
-    let home = Whereabouts::of(project).home();
+    let home = ProjectLocation::of(project).home();
     let timeline = Timeline::of(&home, Access::Read, PATIENCE);
     let Some(timeline) = timeline.map_err(|error| FileError::new(&home, error))? else {
         return Ok(Vec::new());
@@ -125,7 +127,7 @@ fn losses(project: &Project) -> Result<Vec<Loss>, FileError> {
             losses.push(Loss {
                 id: step.id.to_string(),
                 time: step.time.to_utc(),
-                files: timeline.holdings(&step).files.len().try_into().unwrap_or(u32::MAX),
+                files: timeline.recoverable(&step).files.len().try_into().unwrap_or(u32::MAX),
                 command: Some(step.command),
             });
         }

@@ -5,14 +5,14 @@ use harnesskit_guard::Guard;
 use harnesskit_project::Project;
 use harnesskit_project::config::Config;
 
-use crate::system_facts::{self, SystemFacts};
+use crate::system::facts::{self, SystemFacts};
 
 /// A sentence for each example that its rule gets wrong.
 pub(crate) fn wrong_examples(project: &Project, config: &Config) -> Vec<String> {
     // The examples hold for the project, wherever in it the command runs.
     let project = &Project::find(&project.root);
     let facts = SystemFacts::new(project, None);
-    let start = system_facts::shell_start(project);
+    let start = facts::shell_start(project);
     let guard = Guard::new(&facts, config, &start);
     let mut wrong = Vec::new();
     for rule in config.custom_rules() {

@@ -10,8 +10,7 @@ use harnesskit_timeline::patch::{ChangeReader, FileStat};
 use harnesskit_timeline::{Change, Id, Step, StepKind, Time, Turn, Work};
 use serde::Serialize;
 
-use super::changes;
-use super::history::{prompt_of, title_of};
+use super::history::title_of;
 
 /// Which steps are shown. The default leaves out none that has changed something.
 #[derive(Clone, Copy, Default)]
@@ -87,7 +86,7 @@ impl TurnView {
             steps,
             files: reader.stats(&turn.worktree, &changes),
             changes,
-            title: text::one_line(prompt_of(turn), 200),
+            title: text::one_line(turn.title(), 200),
         })
     }
 
@@ -125,7 +124,7 @@ impl StepView {
             command: title_of(step).to_owned(),
             agent: step.agent.clone(),
             files: reader.stats(&step.worktree, &work.files),
-            commits: work.commits.iter().map(changes::commit_line).collect(),
+            commits: work.commits.iter().map(ToString::to_string).collect(),
             is_loss: step.is_loss,
             is_undone: step.is_undone,
         }

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use chrono::{DateTime, Utc};
 use harnesskit_base::text;
-use harnesskit_timeline::{Access, Id, Origin, Step, StepKind, Timeline, Version};
+use harnesskit_timeline::{Access, Id, Step, StepKind, Timeline, Version, VersionSource};
 use serde::Serialize;
 use serde_json::json;
 
@@ -102,8 +102,8 @@ fn snapshots_in(search: &Search, timeline: &Timeline) -> Vec<Snapshot> {
 
 fn snapshot(search: &Search, timeline: &Timeline, step: &Step) -> Snapshot {
     let name = |path: &Path| search.project.name(path);
-    let holdings = timeline.holdings(step);
-    let mut files: Vec<String> = holdings.files.iter().map(|path| name(path)).collect();
+    let recoverable = timeline.recoverable(step);
+    let mut files: Vec<String> = recoverable.files.iter().map(|path| name(path)).collect();
     files.sort_by_key(|name| (name.starts_with(".harnesskit"), name.clone()));
     let has_vanished = step.kind == StepKind::Outside && !step.worktree.exists();
     let hint = has_vanished.then(|| {
@@ -121,7 +121,7 @@ fn snapshot(search: &Search, timeline: &Timeline, step: &Step) -> Snapshot {
         files,
         refs: dropped_refs(step),
         is_loss: step.is_loss,
-        missing: holdings
+        missing: recoverable
             .missing
             .iter()
             .map(|problem| words::problem(problem, &name, &name))
@@ -155,10 +155,10 @@ fn version_row(search: &Search, version: Version) -> VersionRow {
         path: search.project.name(&version.path),
         size: version.entry.file().map(|file| file.stat.size),
         note: match version.origin {
-            Origin::Unknown => String::new(),
-            Origin::After(command) => format!("after {command}"),
-            Origin::Staged => "(staged)".into(),
-            Origin::Noted(note) => note,
+            VersionSource::Unknown => String::new(),
+            VersionSource::After(command) => format!("after {command}"),
+            VersionSource::Staged => "(staged)".into(),
+            VersionSource::Noted(note) => note,
         },
         is_current: version.is_current,
     }

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use harnesskit_base::text;
 use harnesskit_project::Project;
-use harnesskit_timeline::{Outcome, Plan, Problem, Renamed, Timeline};
+use harnesskit_timeline::{Plan, Problem, Renamed, Timeline, UndoResult};
 use serde_json::json;
 
 use super::caveats::Caveats;
@@ -13,7 +13,6 @@ use super::choose::Chosen;
 use super::list::heading;
 use super::preview;
 use crate::cli::consent::Consent;
-use crate::cli::history::prompt_of;
 use crate::cli::{output, paths, when};
 use crate::timeline::words;
 
@@ -96,7 +95,7 @@ impl<'a> Report<'a> {
         self.tell(&heading(id, time.to_utc(), title));
         if turns.len() > 1 {
             for turn in turns.iter().take(MAX_LISTED) {
-                let prompt = text::one_line(prompt_of(turn), 100);
+                let prompt = text::one_line(turn.title(), 100);
                 let note = if partial_turns.contains(&turn.id) { " (only its end)" } else { "" };
                 self.tell(&format!("  take back {}  {prompt}{note}", when::brief(turn.time)));
             }
@@ -136,7 +135,7 @@ impl<'a> Report<'a> {
         }
     }
 
-    pub(super) fn finish(&self, outcome: &Outcome, applied: Applied) -> ExitCode {
+    pub(super) fn finish(&self, outcome: &UndoResult, applied: Applied) -> ExitCode {
         let errors: Vec<String> =
             outcome.problems.iter().map(|problem| self.describe(problem)).collect();
         let caveats = Caveats::of(self.project, &outcome.caveats);
@@ -190,7 +189,7 @@ impl<'a> Report<'a> {
         })
     }
 
-    fn last_line(&self, outcome: &Outcome, applied: Applied, uncovered: &[String]) -> String {
+    fn last_line(&self, outcome: &UndoResult, applied: Applied, uncovered: &[String]) -> String {
         let has_problems = !outcome.problems.is_empty();
         let gaps = format!("The checkpoint did not cover {}.", uncovered.join(", nor "));
         match applied {
@@ -211,7 +210,7 @@ impl<'a> Report<'a> {
     }
 
     /// Says how to get past the conflicts, and how to take the undo back.
-    fn show_next_steps(&self, outcome: &Outcome, conflicts: &[&Path]) {
+    fn show_next_steps(&self, outcome: &UndoResult, conflicts: &[&Path]) {
         if self.is_blocked {
             let keep: String =
                 conflicts.iter().map(|path| self.option_for("--keep", path)).collect();

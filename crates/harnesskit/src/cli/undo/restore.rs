@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail, ensure};
 use harnesskit_project::log;
-use harnesskit_timeline::{Access, Error, Outcome, Plan, Timeline, Undoing};
+use harnesskit_timeline::{Access, Error, Plan, Timeline, UndoResult, Undoing};
 
 use super::choose::{Chosen, Doubt};
 use super::report::{Applied, Report};
@@ -69,7 +69,12 @@ fn agrees(chosen: &Chosen) -> Result<bool> {
     }
 }
 
-fn apply(search: &Search, mut timeline: Timeline, chosen: &Chosen, plan: Plan) -> Result<Outcome> {
+fn apply(
+    search: &Search,
+    mut timeline: Timeline,
+    chosen: &Chosen,
+    plan: Plan,
+) -> Result<UndoResult> {
     let project = search.project;
     let undoing = Undoing {
         project: &project.root,

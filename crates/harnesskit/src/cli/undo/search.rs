@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use harnesskit_project::Project;
 use harnesskit_timeline::{
-    Access, Id, Limits, Step, StepKind, Time, Timeline, Whereabouts, all_stores, folder_of,
+    Access, Id, Limits, ProjectLocation, Step, StepKind, Time, Timeline, all_stores, folder_of,
     home_of, is_on,
 };
 
@@ -34,7 +34,7 @@ pub(super) struct Stores {
 
 pub(super) struct Search<'a> {
     pub(super) project: &'a Project,
-    pub(super) here: Whereabouts<'a>,
+    pub(super) here: ProjectLocation<'a>,
     pub(super) id: Option<&'a str>,
     pub(super) target: Target,
     /// The files and folders that stay as they are.
@@ -48,7 +48,7 @@ pub(super) struct Search<'a> {
 impl<'a> Search<'a> {
     pub(super) fn new(project: &'a Project, kept: &[PathBuf]) -> Self {
         let kept = kept.iter().map(|path| real_path(project, path)).collect();
-        let here = Whereabouts::of(project);
+        let here = ProjectLocation::of(project);
         Self { project, here, id: None, target: Target::One, kept, only: None, all: false }
     }
 

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use serde::Deserialize;
 
 use super::tools;
-use crate::call::{Call, HookEvent, Operation, Outcome, ToolKind, Trigger};
+use crate::call::{Call, CallResult, HookEvent, Operation, ToolKind, Trigger};
 use crate::clients::field::{self, Field};
 use crate::clients::payload;
 use crate::error::EventError;
@@ -159,13 +159,13 @@ impl<'a> Event<'a> {
         self.tool_response.get::<Response>().is_some_and(|response| response.task.is_present())
     }
 
-    fn outcome(&self, call: &Call) -> Outcome {
+    fn outcome(&self, call: &Call) -> CallResult {
         let failed = match self.hook_event_name.text() {
             Some(name) => name != "PostToolUse",
             None => self.error().is_some(),
         };
         let mut outcome =
-            Outcome { failed, duration_ms: self.duration_ms.get(), ..Outcome::default() };
+            CallResult { failed, duration_ms: self.duration_ms.get(), ..CallResult::default() };
         // A response may hold a whole file, so it is read only for the tools that need it.
         match tools::kind(call.tool.as_deref().unwrap_or("")) {
             _ if failed => outcome.output = self.error(),
@@ -184,7 +184,7 @@ impl<'a> Event<'a> {
     }
 
     /// The event in neutral words. `assumed` is its trigger if it names none.
-    pub fn neutral(&self, assumed: Trigger) -> HookEvent {
+    pub fn to_hook_event(&self, assumed: Trigger) -> HookEvent {
         let name = self.hook_event_name.text().unwrap_or_else(|| event_name(assumed).to_owned());
         let trigger = trigger(&name);
         let mut call = self.call();
@@ -213,7 +213,7 @@ impl<'a> Event<'a> {
             },
             outcome: match trigger {
                 Trigger::AfterCall => self.outcome(&call),
-                _ => Outcome::default(),
+                _ => CallResult::default(),
             },
             call,
             subject: match trigger {

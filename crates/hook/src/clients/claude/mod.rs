@@ -50,7 +50,7 @@ impl Client for Claude {
     }
 
     fn decode(&self, json: &str, assumed: Trigger) -> Result<HookEvent, EventError> {
-        Ok(Event::parse(json)?.neutral(assumed))
+        Ok(Event::parse(json)?.to_hook_event(assumed))
     }
 
     fn encode(&self, reply: &Reply, event_name: &str) -> Answer {

@@ -57,7 +57,7 @@ pub(super) fn kind(tool: &str) -> ToolKind {
     match tool {
         "Bash" | "Monitor" | "PowerShell" => ToolKind::Shell,
         "Write" | "Edit" | "NotebookEdit" => ToolKind::Edit,
-        "Read" | "Grep" | "Glob" | "WebFetch" | "WebSearch" => ToolKind::Look,
+        "Read" | "Grep" | "Glob" | "WebFetch" | "WebSearch" => ToolKind::Read,
         "Skill" => ToolKind::Skill,
         "Agent" | "Task" => ToolKind::Subagent,
         _ if tool.starts_with("mcp__") => ToolKind::Mcp,

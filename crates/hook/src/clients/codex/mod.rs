@@ -17,7 +17,7 @@ use super::operations::{self, MissingField, Operations};
 use super::payload::Payload;
 use super::setup::Setup;
 use super::{answer, patch};
-use crate::call::{HookEvent, Operation, Outcome, Reply, ToolKind, Trigger};
+use crate::call::{CallResult, HookEvent, Operation, Reply, ToolKind, Trigger};
 use crate::error::EventError;
 
 /// The client Codex.
@@ -70,11 +70,11 @@ fn read(tool: &str, payload: &Payload) -> Operations {
     })
 }
 
-fn outcome(event: &HookEvent, payload: &Payload) -> Outcome {
+fn outcome(event: &HookEvent, payload: &Payload) -> CallResult {
     if event.call.tool.as_deref() != Some("Bash") {
-        return Outcome {
+        return CallResult {
             failed: payload.tool_response.at("isError").is_true(),
-            ..Outcome::default()
+            ..CallResult::default()
         };
     }
     let output = payload.tool_response.text_or_empty();
@@ -83,12 +83,12 @@ fn outcome(event: &HookEvent, payload: &Payload) -> Outcome {
         && let Some(id) = &event.call.id
         && let Some(end) = transcript::command_end(Path::new(&file), id)
     {
-        return Outcome {
+        return CallResult {
             duration_ms: end.duration_ms,
-            ..Outcome::of_command(end.exit_code, &output)
+            ..CallResult::of_command(end.exit_code, &output)
         };
     }
-    Outcome::of_command(0, &output)
+    CallResult::of_command(0, &output)
 }
 
 impl Client for Codex {
@@ -102,7 +102,7 @@ impl Client for Codex {
 
     fn decode(&self, json: &str, assumed: Trigger) -> Result<HookEvent, EventError> {
         let payload = Payload::parse(json)?;
-        let mut event = payload.neutral(setup::EVENTS, assumed, |tool| read(tool, &payload));
+        let mut event = payload.to_hook_event(setup::EVENTS, assumed, |tool| read(tool, &payload));
         if event.trigger == Trigger::AfterCall {
             event.outcome = outcome(&event, &payload);
             event.outcome.result = payload.tool_response.get();
@@ -133,7 +133,7 @@ impl Client for Codex {
         match tool {
             "Bash" => ToolKind::Shell,
             "apply_patch" => ToolKind::Edit,
-            "view_image" | "web_search" => ToolKind::Look,
+            "view_image" | "web_search" => ToolKind::Read,
             "spawn_agent" => ToolKind::Subagent,
             _ if tool.starts_with("mcp__") => ToolKind::Mcp,
             _ => ToolKind::Other,

@@ -8,7 +8,7 @@ use harnesskit_base::Environment;
 use harnesskit_base::text::without_bom;
 
 use super::setup::{NAME, SETUP};
-use crate::call::{Call, HookEvent, Operation, Outcome, Trigger};
+use crate::call::{Call, CallResult, HookEvent, Operation, Trigger};
 use crate::clients::field::{self, Field};
 use crate::clients::{operations, patch};
 
@@ -65,7 +65,7 @@ pub struct Row {
     /// The call, unless an earlier row has given it.
     pub call: Option<HookEvent>,
     /// The id of a call that has ended, and how.
-    pub result: Option<(String, Outcome)>,
+    pub result: Option<(String, CallResult)>,
 }
 
 /// Reads the rows of one transcript, in order.
@@ -211,20 +211,20 @@ fn file_change(path: String, change: Field) -> Vec<Operation> {
 }
 
 /// `None` for an item that is no call, or that the user declined.
-fn item_outcome(item: Field) -> Option<Outcome> {
+fn item_outcome(item: Field) -> Option<CallResult> {
     let status = item.at("status").text().filter(|status| status != "declined")?;
     Some(match item.at("exit_code").get() {
-        Some(code) => Outcome::of_command(code, &item.at("aggregated_output").text_or_empty()),
-        None => Outcome {
+        Some(code) => CallResult::of_command(code, &item.at("aggregated_output").text_or_empty()),
+        None => CallResult {
             failed: status == "failed",
             output: item.at("stderr").text(),
-            ..Outcome::default()
+            ..CallResult::default()
         },
     })
 }
 
 /// Older versions write no item, and tell the exit code in the text for the model.
-fn direct_result(result: Field) -> Option<(String, Outcome)> {
+fn direct_result(result: Field) -> Option<(String, CallResult)> {
     let text = result.at("output").text()?;
     let (head, output) = text.split_once("\nOutput:\n")?;
     let code = head.lines().find_map(|line| {
@@ -233,7 +233,7 @@ fn direct_result(result: Field) -> Option<(String, Outcome)> {
             .parse()
             .ok()
     })?;
-    Some((result.at("call_id").text()?, Outcome::of_command(code, output)))
+    Some((result.at("call_id").text()?, CallResult::of_command(code, output)))
 }
 
 /// The path of a `file:` URL.

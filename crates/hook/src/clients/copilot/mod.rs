@@ -18,7 +18,7 @@ use super::operations::{self, MissingField, Operations};
 use super::payload::Payload;
 use super::setup::Setup;
 use super::{answer, patch};
-use crate::call::{Decision, HookEvent, Operation, Outcome, Reply, ToolKind, Trigger};
+use crate::call::{CallResult, Decision, HookEvent, Operation, Reply, ToolKind, Trigger};
 use crate::error::EventError;
 
 /// The client Copilot CLI.
@@ -99,7 +99,7 @@ fn read(tool: &str, payload: &Payload) -> Operations {
         _ => match (Copilot.tool_kind(tool), server_and_tool(tool)) {
             (ToolKind::Skill, _) => operations::named(input.skill),
             (ToolKind::Subagent, _) => operations::named(input.agent_type),
-            (ToolKind::Look, _) => Vec::new(),
+            (ToolKind::Read, _) => Vec::new(),
             (_, Some((server, tool))) => operations::mcp(server, tool, payload.tool_input),
             _ if HARMLESS.contains(&tool) => Vec::new(),
             _ => vec![Operation::Opaque],
@@ -134,7 +134,7 @@ fn server_and_tool(name: &str) -> Option<(&str, &str)> {
 fn add_outcome(event: &mut HookEvent, payload: &Payload) {
     let text = payload.tool_result.at("text_result_for_llm").text();
     if event.name == "PostToolUseFailure" {
-        event.outcome = Outcome::of_error(payload.error.text().or(text));
+        event.outcome = CallResult::of_error(payload.error.text().or(text));
     } else if event.call.tool.as_deref() == Some("Bash")
         && let Some(background) = event.call.background_mut()
         && let Some(text) = text
@@ -144,7 +144,7 @@ fn add_outcome(event: &mut HookEvent, payload: &Payload) {
         let code =
             last.strip_suffix('>').and_then(|last| last.rsplit_once("exit code ")?.1.parse().ok());
         *background |= code.is_none() && last.contains("shellId");
-        event.outcome = Outcome::of_command(code.unwrap_or(0), output);
+        event.outcome = CallResult::of_command(code.unwrap_or(0), output);
     }
 }
 
@@ -163,7 +163,7 @@ impl Client for Copilot {
 
     fn decode(&self, json: &str, assumed: Trigger) -> Result<HookEvent, EventError> {
         let payload = Payload::parse(json)?;
-        let mut event = payload.neutral(setup::EVENTS, assumed, |tool| read(tool, &payload));
+        let mut event = payload.to_hook_event(setup::EVENTS, assumed, |tool| read(tool, &payload));
         if event.trigger == Trigger::AfterCall {
             add_outcome(&mut event, &payload);
             if event.name == "PostToolUse" {
@@ -204,7 +204,7 @@ impl Client for Copilot {
         match tool {
             "Bash" => ToolKind::Shell,
             "Write" | "Edit" => ToolKind::Edit,
-            "Read" | "Grep" | "Glob" | "WebFetch" | "WebSearch" => ToolKind::Look,
+            "Read" | "Grep" | "Glob" | "WebFetch" | "WebSearch" => ToolKind::Read,
             "Skill" | "skill" => ToolKind::Skill,
             "Agent" | "Task" | "task" => ToolKind::Subagent,
             _ if tool.contains('-') => ToolKind::Mcp,

@@ -14,7 +14,7 @@ use super::field::Field;
 use super::operations::{self, MissingField, Operations};
 use super::payload::Payload;
 use super::setup::Setup;
-use crate::call::{HookEvent, Operation, Outcome, Reply, ToolKind, Trigger};
+use crate::call::{CallResult, HookEvent, Operation, Reply, ToolKind, Trigger};
 use crate::error::EventError;
 
 /// The client Gemini CLI.
@@ -92,7 +92,7 @@ fn read(tool: &str, input: &Input, payload: &Payload) -> Operations {
         }],
         "activate_skill" => operations::named(input.name),
         "invoke_agent" => operations::named(input.agent_name),
-        _ if Gemini.tool_kind(tool) == ToolKind::Look || HARMLESS.contains(&tool) => Vec::new(),
+        _ if Gemini.tool_kind(tool) == ToolKind::Read || HARMLESS.contains(&tool) => Vec::new(),
         _ => vec![Operation::Opaque],
     })
 }
@@ -109,7 +109,7 @@ fn without_briefing(prompt: &str) -> String {
     parts.map_or(prompt, |(_, typed)| typed).to_owned()
 }
 
-fn outcome(tool: &str, response: Field) -> Outcome {
+fn outcome(tool: &str, response: Field) -> CallResult {
     let error = response.at("error");
     if tool == SHELL
         && let Some(text) = response.at("llmContent").text()
@@ -119,14 +119,14 @@ fn outcome(tool: &str, response: Field) -> Outcome {
         return outcome;
     }
     if error.is_present() {
-        return Outcome::of_error(error.at("message").text());
+        return CallResult::of_error(error.at("message").text());
     }
     let original_file = response.at("returnDisplay").at("originalContent").text();
-    Outcome { original_file, ..Outcome::default() }
+    CallResult { original_file, ..CallResult::default() }
 }
 
 /// The client wraps a command's output, and adds a line for each fact about its end.
-fn command_outcome(text: &str) -> Option<Outcome> {
+fn command_outcome(text: &str) -> Option<CallResult> {
     let text = text.strip_suffix("\n</untrusted_context>").unwrap_or(text);
     let mut output = text.split_once("Output: ")?.1;
     pop_line(&mut output, "Process Group PGID: ");
@@ -135,7 +135,7 @@ fn command_outcome(text: &str) -> Option<Outcome> {
     let signal = pop_line(&mut output, "Signal: ")
         .map(|number| 128 + i32::from(number.parse::<u8>().unwrap_or(0)));
     let code = pop_line(&mut output, "Exit Code: ").and_then(|code| code.parse().ok());
-    Some(Outcome::of_command(code.or(signal).unwrap_or(0), output))
+    Some(CallResult::of_command(code.or(signal).unwrap_or(0), output))
 }
 
 /// Cuts the last line off `text` if it starts with `label`, and returns the rest of that line.
@@ -163,7 +163,7 @@ impl Client for Gemini {
         let payload = Payload::parse(json)?;
         let input: Input = payload.tool_input.get_or_empty();
         let mut event =
-            payload.neutral(setup::EVENTS, assumed, |tool| read(tool, &input, &payload));
+            payload.to_hook_event(setup::EVENTS, assumed, |tool| read(tool, &input, &payload));
         let tool = event.call.tool.as_deref().unwrap_or("");
         if tool == SHELL
             && let Some(folder) = input.dir_path.text()
@@ -199,7 +199,7 @@ impl Client for Gemini {
             SHELL => ToolKind::Shell,
             "write_file" | "replace" => ToolKind::Edit,
             "read_file" | "read_many_files" | "grep_search" | "glob" | "list_directory"
-            | "web_fetch" | "google_web_search" => ToolKind::Look,
+            | "web_fetch" | "google_web_search" => ToolKind::Read,
             "activate_skill" => ToolKind::Skill,
             "invoke_agent" => ToolKind::Subagent,
             _ if tool.starts_with("mcp_") => ToolKind::Mcp,

@@ -16,7 +16,7 @@ use super::operations::{self, MissingField, Operations};
 use super::payload::Payload;
 use super::setup::Setup;
 use super::{answer, patch};
-use crate::call::{HookEvent, Operation, Outcome, Reply, ToolKind, Trigger};
+use crate::call::{CallResult, HookEvent, Operation, Reply, ToolKind, Trigger};
 use crate::error::EventError;
 
 /// The client OpenCode.
@@ -71,7 +71,7 @@ fn read(tool: &str, input: &Input, payload: &Payload) -> Operations {
         }],
         "skill" => operations::named(input.name),
         "task" => operations::named(input.subagent_type),
-        _ if OpenCode.tool_kind(tool) == ToolKind::Look || HARMLESS.contains(&tool) => Vec::new(),
+        _ if OpenCode.tool_kind(tool) == ToolKind::Read || HARMLESS.contains(&tool) => Vec::new(),
         _ => match tool.split_once('_') {
             Some((server, tool)) => operations::mcp(server, tool, payload.tool_input),
             None => vec![Operation::Opaque],
@@ -79,18 +79,18 @@ fn read(tool: &str, input: &Input, payload: &Payload) -> Operations {
     })
 }
 
-fn outcome(tool: &str, payload: &Payload) -> Outcome {
+fn outcome(tool: &str, payload: &Payload) -> CallResult {
     let response = payload.tool_response;
     if let Some(error) = payload.error.text() {
-        return Outcome::of_error(Some(error));
+        return CallResult::of_error(Some(error));
     }
     if tool != "bash" {
-        return Outcome { failed: response.at("isError").is_true(), ..Outcome::default() };
+        return CallResult { failed: response.at("isError").is_true(), ..CallResult::default() };
     }
     match response.at("metadata").at("exit").get() {
-        Some(code) => Outcome::of_command(code, &response.at("output").text_or_empty()),
+        Some(code) => CallResult::of_command(code, &response.at("output").text_or_empty()),
         // It was killed at its timeout, or by the user.
-        None => Outcome::of_error(None),
+        None => CallResult::of_error(None),
     }
 }
 
@@ -107,7 +107,7 @@ impl Client for OpenCode {
         let payload = Payload::parse(json)?;
         let input: Input = payload.tool_input.get_or_empty();
         let mut event =
-            payload.neutral(setup::EVENTS, assumed, |tool| read(tool, &input, &payload));
+            payload.to_hook_event(setup::EVENTS, assumed, |tool| read(tool, &input, &payload));
         let tool = event.call.tool.as_deref().unwrap_or("");
         event.start_folder.clone_from(&event.cwd);
         if tool == "bash"
@@ -137,7 +137,7 @@ impl Client for OpenCode {
             "bash" => ToolKind::Shell,
             "write" | "edit" | "apply_patch" => ToolKind::Edit,
             "read" | "grep" | "glob" | "list" | "lsp" | "webfetch" | "websearch" | "codesearch" => {
-                ToolKind::Look
+                ToolKind::Read
             }
             "skill" => ToolKind::Skill,
             "task" => ToolKind::Subagent,

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use harnesskit_base::files::identity;
 use harnesskit_base::{Environment, files};
-use harnesskit_guard::unsaved::Value;
+use harnesskit_guard::unsaved::WorkLikelihood;
 use harnesskit_project::moves;
 
 use super::moved_lines;
@@ -209,7 +209,7 @@ impl<'a> Search<'a> {
         let status = self.context.facts.status(&gone.change.path);
         let is_spelt_out = gone.change.blame == Blame::Named;
         let is_rewritten = matches!(gone.kind, LossKind::Replaced | LossKind::Cut) && !is_spelt_out;
-        status.value == Some(Value::Doubtful)
+        status.value == Some(WorkLikelihood::Doubtful)
             && (is_rewritten || self.filled.contains(status.listed.as_path()))
     }
 

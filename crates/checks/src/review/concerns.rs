@@ -6,7 +6,6 @@ use std::path::Path;
 use harnesskit_base::files::spelling;
 use harnesskit_base::git::{Repo, StatusEntry};
 use harnesskit_base::text;
-use harnesskit_checks::tree::GIT_LIMIT;
 use harnesskit_project::Project;
 use harnesskit_project::config::Action;
 use harnesskit_project::log::{Record, RecordKind};
@@ -14,27 +13,37 @@ use harnesskit_timeline::patch::ChangeReader;
 use harnesskit_timeline::{Change, Step, StepKind};
 use serde::Serialize;
 
-use super::weakened_checks::{self, Source};
-use crate::cli::describe;
-use crate::timeline::words;
+use super::weakened_checks::{self, ChangedSource};
+use crate::open_errors;
+use crate::tree::GIT_LIMIT;
 
 /// The gravest first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Kind {
+pub enum ConcernKind {
+    /// A call has destroyed unsaved work.
     Loss,
+    /// A test is gone.
     RemovedTest,
+    /// A test is newly skipped.
     SkippedTest,
+    /// A linter or the like is newly told to look away.
     Suppression,
+    /// A linter or a type checker still reports an error.
     CheckError,
+    /// A call was blocked, or asked about and not run.
     Refusal,
+    /// Changed files are in no commit.
     Uncommitted,
 }
 
+/// One thing to look at.
 #[derive(Serialize)]
-pub(super) struct Concern {
-    pub(super) kind: Kind,
-    pub(super) text: String,
+pub struct Concern {
+    /// What it is about.
+    pub kind: ConcernKind,
+    /// One line that says it.
+    pub text: String,
 }
 
 /// One worktree, and what its agents have changed there in the end.
@@ -48,15 +57,15 @@ pub(super) struct Worktree<'a> {
 
 /// The gravest first.
 pub(super) fn all(worktree: &Worktree, steps: &[&Step], records: &[&Record]) -> Vec<Concern> {
-    let sources = Source::read_all(worktree.reader, worktree.top, worktree.changes);
+    let sources = ChangedSource::read_all(worktree.reader, worktree.top, worktree.changes);
     let by_kind = [
-        (Kind::Loss, losses(worktree, steps)),
-        (Kind::RemovedTest, weakened_checks::removed_tests(&sources)),
-        (Kind::SkippedTest, weakened_checks::skipped_tests(&sources)),
-        (Kind::Suppression, weakened_checks::suppressions(&sources)),
-        (Kind::CheckError, check_errors(worktree)),
-        (Kind::Refusal, refusals(records)),
-        (Kind::Uncommitted, uncommitted(worktree, steps)),
+        (ConcernKind::Loss, losses(worktree, steps)),
+        (ConcernKind::RemovedTest, weakened_checks::removed_tests(&sources)),
+        (ConcernKind::SkippedTest, weakened_checks::skipped_tests(&sources)),
+        (ConcernKind::Suppression, weakened_checks::suppressions(&sources)),
+        (ConcernKind::CheckError, check_errors(worktree)),
+        (ConcernKind::Refusal, refusals(records)),
+        (ConcernKind::Uncommitted, uncommitted(worktree, steps)),
     ];
     let mut concerns = Vec::new();
     for (kind, texts) in by_kind {
@@ -69,7 +78,7 @@ fn losses(worktree: &Worktree, steps: &[&Step]) -> Vec<String> {
     let mut texts = Vec::new();
     for step in steps.iter().filter(|step| step.is_loss && !step.is_undone) {
         let command = text::code(&step.command, 50);
-        let deeds = words::deeds(step, &|path| spelling::name_in(worktree.top, path));
+        let deeds = step.describe_losses(&|path| spelling::name_in(worktree.top, path));
         let deeds = if deeds.is_empty() { "destroyed unsaved work" } else { &deeds };
         texts.push(format!("{command} {deeds}; `harnesskit undo {}` takes that back", step.id));
     }
@@ -80,7 +89,7 @@ fn check_errors(worktree: &Worktree) -> Vec<String> {
     if !worktree.root.is_dir() {
         return Vec::new();
     }
-    describe::open_errors(&Project::find(worktree.root), worktree.top)
+    open_errors::describe_all(&Project::find(worktree.root), worktree.top)
 }
 
 /// The calls that were blocked, and those that were asked about and did not run.
@@ -97,7 +106,7 @@ fn refusals(records: &[&Record]) -> Vec<String> {
             }
             _ => continue,
         };
-        let call = text::code(&describe::call(record), 80);
+        let call = text::code(&record.label(), 80);
         let text = format!("{call} {how} ({})", record.rules.join(", "));
         if !texts.contains(&text) {
             texts.push(text);

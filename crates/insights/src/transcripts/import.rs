@@ -6,17 +6,18 @@ use std::path::{Path, PathBuf};
 use chrono::{DateTime, Utc};
 use harnesskit_base::files::FileError;
 use harnesskit_base::{files, text};
-use harnesskit_hook::HookEvent;
 use harnesskit_hook::clients::claude::transcript::{self, Entry, Item};
-use harnesskit_insights::sessions::history::HistoryWriter;
-use harnesskit_insights::sessions::{Summary, SummaryBuilder};
+use harnesskit_hook::{Call, HookEvent};
 use harnesskit_project::Project;
+use harnesskit_project::config::Action;
 use harnesskit_project::log::{Effects, Record, RecordKind};
+use harnesskit_shell::Script;
 use serde::{Deserialize, Serialize};
 
-use super::verdicts::Judged;
-use crate::cli::costs::{self, MAX_WAITING, SessionCost};
-use crate::{record, system_facts};
+use super::costs::{self, MAX_WAITING, SessionCost};
+use crate::record;
+use crate::sessions::history::HistoryWriter;
+use crate::sessions::{Summary, SummaryBuilder};
 
 const VERSION: u32 = 1;
 /// It lies among the summaries, so that it goes when they do.
@@ -48,7 +49,16 @@ impl Session {
     }
 }
 
-pub(super) struct Import<'a> {
+/// What came of judging one call.
+pub struct Judged {
+    /// The project that it has run in.
+    pub project: &'static Project,
+    /// What this project's own config does about it, and under which rule, unless that is PASS.
+    pub verdict: Option<(Action, String)>,
+}
+
+/// The sessions of the transcripts that have been read so far.
+pub struct Import<'a> {
     project: &'a Project,
     /// The transcript that is being read.
     file: PathBuf,
@@ -67,7 +77,8 @@ fn digest(id: &str) -> u64 {
 }
 
 impl<'a> Import<'a> {
-    pub(super) fn new(project: &'a Project) -> Self {
+    /// Starts from what earlier imports have taken in.
+    pub fn new(project: &'a Project) -> Self {
         // Without it, the worst that happens is that a fork's calls count twice.
         let known: Option<Owners> =
             files::read_versioned(&project.data(OWNERS), VERSION).ok().flatten();
@@ -85,11 +96,13 @@ impl<'a> Import<'a> {
         }
     }
 
-    pub(super) fn open(&mut self, file: &Path) {
+    /// Notes that the rows to come are from this transcript.
+    pub fn open(&mut self, file: &Path) {
         file.clone_into(&mut self.file);
     }
 
-    pub(super) fn close(&mut self) {
+    /// Notes that the open transcript has been read to its end.
+    pub fn close(&mut self) {
         self.taken.extend(self.requests_in_file.drain());
         let name = self.file.file_stem().unwrap_or_default().to_string_lossy();
         if let Some(session) = self.sessions.get_mut(&*name) {
@@ -124,7 +137,7 @@ impl<'a> Import<'a> {
     }
 
     /// Whether the call is this session's own, and has not been taken in yet.
-    pub(super) fn claims(&mut self, entry: &Entry, event: &HookEvent) -> bool {
+    pub fn claims(&mut self, entry: &Entry, event: &HookEvent) -> bool {
         let id = event.call.id.as_deref().map(digest);
         id.is_some_and(|id| self.owns(entry, id) && self.taken.insert(id))
     }
@@ -133,7 +146,14 @@ impl<'a> Import<'a> {
         costs::time_of(entry).or_else(|| files::modified(&self.file)).unwrap_or_else(Utc::now)
     }
 
-    pub(super) fn add_call(&mut self, entry: &Entry, mut event: HookEvent, judged: Judged) {
+    /// Takes in a call and its verdict. `read_call` reads its shell text, if it has any.
+    pub fn add_call(
+        &mut self,
+        entry: &Entry,
+        mut event: HookEvent,
+        judged: Judged,
+        read_call: impl FnOnce(&Call) -> Script,
+    ) {
         let project = judged.project;
         let time = self.time(entry);
         event.session_id = Some(self.session_id(entry));
@@ -152,7 +172,7 @@ impl<'a> Import<'a> {
             self.waiting.clear();
         }
         let effects = event.call.command().map_or_else(Effects::default, |command| {
-            let script = system_facts::read_call(&event.call, &system_facts::shell_start(project));
+            let script = read_call(&event.call);
             record::add_effects(&mut record, &project.root, command, &script)
         });
         if let Some(id) = event.call.id {
@@ -161,7 +181,7 @@ impl<'a> Import<'a> {
     }
 
     /// Takes in a row's results and cost, after its calls. `root` is where the session started.
-    pub(super) fn add_cost_and_results(&mut self, entry: &Entry, root: &Path) {
+    pub fn add_cost_and_results(&mut self, entry: &Entry, root: &Path) {
         let request = entry.usage.as_ref().and_then(|usage| usage.id.as_deref()).map(digest);
         let is_repeated =
             request.is_some_and(|id| !self.owns(entry, id) || self.taken.contains(&id));
@@ -180,7 +200,7 @@ impl<'a> Import<'a> {
     }
 
     /// Takes in how the call with this id has ended.
-    pub(super) fn add_result(
+    pub fn add_result(
         &mut self,
         id: &str,
         failed: bool,
@@ -193,12 +213,12 @@ impl<'a> Import<'a> {
     }
 
     /// How many sessions have been read. Some may be in the history already.
-    pub(super) fn session_count(&self) -> usize {
+    pub fn session_count(&self) -> usize {
         self.sessions.values().filter(|session| session.has_calls).count()
     }
 
     /// Writes the summaries, and returns how many were new. Files that it leaves go into `unread`.
-    pub(super) fn write(self, unread: &mut Vec<FileError>) -> Result<usize, FileError> {
+    pub fn write(self, unread: &mut Vec<FileError>) -> Result<usize, FileError> {
         let with_calls = self.sessions.into_values().filter(|session| session.has_calls);
         let mut summaries: Vec<Summary> = with_calls.map(Session::finish).collect();
         summaries.sort_by_key(|summary| summary.started_at);

@@ -80,7 +80,7 @@ pub(crate) fn scan(project: &Project) {
 /// Adds a folder's secret files and their samples, and returns the folders in it that may hold more.
 fn scan_folder(folder: &Path, found: &mut BTreeSet<PathBuf>) -> Vec<PathBuf> {
     let mut folders = Vec::new();
-    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+    for entry in files::entries_in(folder) {
         let name = entry.file_name().to_string_lossy().to_lowercase();
         if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
             let is_searched = !name.starts_with('.') || listed(HIDDEN_FOLDERS, &name);

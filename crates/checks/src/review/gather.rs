@@ -7,45 +7,64 @@ use std::time::Duration;
 use harnesskit_base::files::spelling;
 use harnesskit_base::git::Repo;
 use harnesskit_base::text;
-use harnesskit_checks::history as checks;
-use harnesskit_checks::tree::GIT_LIMIT;
 use harnesskit_project::log::{self, Record, TestRecord};
 use harnesskit_project::{Project, moves};
 use harnesskit_timeline::patch::{ChangeReader, FileStat};
-use harnesskit_timeline::{Commit, Id, Step, StepKind, Time, Turn, start_of_latest_work};
+use harnesskit_timeline::{Commit, Id, Step, StepKind, Time, Timeline, Turn, start_of_latest_work};
 use serde::Serialize;
 
 use super::concerns::{self, Concern, Worktree};
 use super::test_state::{self, Tests};
-use crate::cli::changes;
-use crate::cli::history::{History, prompt_of};
+use crate::history::History;
+use crate::tree::GIT_LIMIT;
 
 const DAY: Duration = Duration::from_secs(24 * 3600);
 
-/// One worktree's part of the screen.
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct Review {
-    pub(super) path: String,
-    pub(super) branch: Option<String>,
-    prompts: Vec<String>,
-    pub(super) commits: Vec<String>,
-    files: Vec<String>,
-    pub(super) tests: Tests,
-    pub(super) concerns: Vec<Concern>,
-    #[serde(skip)]
-    pub(super) turns: Vec<TurnHeading>,
-    #[serde(skip)]
-    pub(super) stats: Vec<FileStat>,
-    /// A call is running there.
-    #[serde(skip)]
-    pub(super) is_busy: bool,
+/// What is on record for a repository.
+pub struct Recorded<'a> {
+    /// It is up to date with the disk.
+    pub timeline: &'a Timeline,
+    /// The earliest first.
+    pub turns: &'a [Turn],
+    /// The top of the worktree that the project was found in.
+    pub top: &'a Path,
 }
 
-pub(super) struct TurnHeading {
-    pub(super) id: Id,
-    pub(super) time: Time,
-    pub(super) prompt: String,
+/// What has happened in one worktree.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Review {
+    /// The worktree's top.
+    pub path: String,
+    /// The branch that it has checked out.
+    pub branch: Option<String>,
+    prompts: Vec<String>,
+    /// A line for each commit that its calls have made.
+    pub commits: Vec<String>,
+    files: Vec<String>,
+    /// What is known of its tests.
+    pub tests: Tests,
+    /// The gravest first.
+    pub concerns: Vec<Concern>,
+    /// The turns under review.
+    #[serde(skip)]
+    pub turns: Vec<TurnHeading>,
+    /// The files that have changed in the end.
+    #[serde(skip)]
+    pub stats: Vec<FileStat>,
+    /// A call is running there.
+    #[serde(skip)]
+    pub is_busy: bool,
+}
+
+/// What a turn is listed by.
+pub struct TurnHeading {
+    /// The turn's id.
+    pub id: Id,
+    /// When it began.
+    pub time: Time,
+    /// Its [title](Turn::title).
+    pub prompt: String,
 }
 
 /// What one review covers.
@@ -57,12 +76,12 @@ struct Subject {
 }
 
 /// One review for each of the repository's worktrees, and for each that is gone and has had a call.
-pub(super) fn all(project: &Project, history: &History, since: Option<Time>) -> Vec<Review> {
+pub fn all(project: &Project, recorded: &Recorded, since: Option<Time>) -> Vec<Review> {
     let day_ago = Time::now() - DAY;
     let mut subjects = Vec::new();
-    for top in worktree_tops(project, history, since.unwrap_or(day_ago)) {
-        let start = since.unwrap_or_else(|| default_start(history, &top, day_ago));
-        let root = moves::rebased(&project.root, &history.top, &top);
+    for top in worktree_tops(project, recorded, since.unwrap_or(day_ago)) {
+        let start = since.unwrap_or_else(|| default_start(recorded, &top, day_ago));
+        let root = moves::rebased(&project.root, recorded.top, &top);
         subjects.push(Subject { top, root, start });
     }
     let earliest = subjects.iter().map(|subject| subject.start).fold(day_ago, Time::min);
@@ -75,24 +94,24 @@ pub(super) fn all(project: &Project, history: &History, since: Option<Time>) -> 
             .filter(|record| record.root(project) == subject.root)
             .filter(|record| Time::from(record.time) >= subject.start)
             .collect();
-        reviews.push(review(history, subject, &own, &log::test_record(project, &subject.root)));
+        reviews.push(review(recorded, subject, &own, &log::test_record(project, &subject.root)));
     }
     reviews
 }
 
-fn worktree_tops(project: &Project, history: &History, since: Time) -> BTreeSet<PathBuf> {
-    let mut tops = BTreeSet::from([history.top.clone()]);
+fn worktree_tops(project: &Project, recorded: &Recorded, since: Time) -> BTreeSet<PathBuf> {
+    let mut tops = BTreeSet::from([recorded.top.to_owned()]);
     if let Some(repo) = &project.repo {
         tops.extend(repo.worktrees().into_iter().map(|(top, _)| top));
     }
-    let calls = history.turns.iter().flat_map(Turn::calls);
+    let calls = recorded.turns.iter().flat_map(Turn::calls);
     tops.extend(calls.filter(|step| step.time >= since).map(|step| step.worktree.clone()));
     tops
 }
 
 /// A day ago, or earlier if the worktree is still there and its latest work began before that.
-fn default_start(history: &History, top: &Path, day_ago: Time) -> Time {
-    match start_of_latest_work(&history.turns, top) {
+fn default_start(recorded: &Recorded, top: &Path, day_ago: Time) -> Time {
+    match start_of_latest_work(recorded.turns, top) {
         Some(start) if top.exists() => start.min(day_ago),
         _ => day_ago,
     }
@@ -107,14 +126,19 @@ fn records_since(project: &Project, since: Time) -> Vec<Record> {
 }
 
 /// `records` are those that were logged there since the subject's start.
-fn review(history: &History, subject: &Subject, records: &[&Record], tests: &TestRecord) -> Review {
+fn review(
+    recorded: &Recorded,
+    subject: &Subject,
+    records: &[&Record],
+    tests: &TestRecord,
+) -> Review {
     let Subject { top, root, start } = subject;
-    let timeline = &history.timeline;
+    let timeline = recorded.timeline;
     let repo = Repo::at(top);
     let turns: Vec<&Turn> =
-        history.turns.iter().filter(|turn| turn.is_in(top) && is_active(turn, *start)).collect();
+        recorded.turns.iter().filter(|turn| turn.is_in(top) && is_active(turn, *start)).collect();
     let all_steps =
-        history.turns.iter().flat_map(|turn| &turn.steps).filter(|step| step.worktree == *top);
+        recorded.turns.iter().flat_map(|turn| &turn.steps).filter(|step| step.worktree == *top);
     let steps: Vec<&Step> = all_steps
         .clone()
         .filter(|step| step.time >= *start && step.kind != StepKind::Outside)
@@ -125,7 +149,7 @@ fn review(history: &History, subject: &Subject, records: &[&Record], tests: &Tes
     let stats = reader.stats(top, &work.files);
 
     let worktree = Worktree { reader: &reader, top, root, changes: &work.files };
-    let edits = checks::History::new(timeline, top, all_steps);
+    let edits = History::new(timeline, top, all_steps);
     Review {
         path: top.to_string_lossy().into_owned(),
         branch: repo.as_ref().and_then(Repo::branch),
@@ -146,7 +170,7 @@ fn is_active(turn: &Turn, since: Time) -> bool {
 }
 
 fn heading(turn: &Turn) -> TurnHeading {
-    TurnHeading { id: turn.id.clone(), time: turn.time, prompt: prompt_of(turn).to_owned() }
+    TurnHeading { id: turn.id.clone(), time: turn.time, prompt: turn.title().to_owned() }
 }
 
 /// The worktree's own among the commits that its calls have `made`. The first call was at `since`.
@@ -168,7 +192,7 @@ fn commits(repo: Option<&Repo>, made: &[Commit], since: Option<Time>) -> Vec<Str
         if commit.is_amend {
             lines.pop();
         }
-        lines.push(changes::commit_line(commit));
+        lines.push(commit.to_string());
     }
     lines
 }

@@ -7,14 +7,16 @@ use harnesskit_base::files::spelling;
 use harnesskit_base::text;
 use harnesskit_effects as effects;
 use harnesskit_hook::{HookEvent, Operation};
-use harnesskit_insights::failures::error_line;
 use harnesskit_project::Project;
 use harnesskit_project::log::{Effects, Record, RecordKind};
 use harnesskit_shell::Script;
 
+use crate::failures::error_line::{self, EndedCall};
+
 const MAX_COMMAND: usize = 500;
 const MAX_FIELD: usize = 200;
-pub(crate) const MAX_CHANGED: usize = 20;
+/// How many changed files one record names.
+pub const MAX_CHANGED: usize = 20;
 
 fn field(value: &str) -> String {
     text::clip(value, MAX_FIELD)
@@ -26,7 +28,7 @@ fn from_root(project: &Project, path: &str) -> String {
 }
 
 /// The fields that the record of a call and that of its verdict share.
-pub(crate) fn of_call(event: &HookEvent, project: &Project, kind: RecordKind) -> Record {
+pub fn of_call(event: &HookEvent, project: &Project, kind: RecordKind) -> Record {
     let mut record = Record::of_session(event, project, kind, None);
     record.tool_use_id = event.call.id.as_deref().map(field);
     record.tool = event.call.tool.as_deref().map(field);
@@ -67,15 +69,14 @@ pub(crate) fn of_call(event: &HookEvent, project: &Project, kind: RecordKind) ->
 }
 
 /// The client's process, if that has started this hook. Only it is known to last as long as the session.
-pub(crate) fn client_process(event: &HookEvent, project: &Project) -> Option<u32> {
+pub fn client_process(event: &HookEvent, project: &Project) -> Option<u32> {
     let own = harnesskit_hook::clients::DEFAULT.session_id(project.environment());
     if own.is_some() && own == event.session_id { harnesskit_base::process::parent() } else { None }
 }
 
 /// The call in a few words, as a step names it.
-pub(crate) fn label(event: &HookEvent, project: &Project) -> String {
-    let Record { command, tool, path, .. } = of_call(event, project, RecordKind::Tool);
-    command.unwrap_or_else(|| tool.into_iter().chain(path).collect::<Vec<_>>().join(" "))
+pub fn label(event: &HookEvent, project: &Project) -> String {
+    of_call(event, project, RecordKind::Tool).label()
 }
 
 /// A here-string is a file's content as a rule, which the log leaves out.
@@ -118,12 +119,7 @@ fn start_of(command: &str) -> String {
 }
 
 /// Adds the effects of `command`, which was read as `script`, and returns them.
-pub(crate) fn add_effects(
-    record: &mut Record,
-    root: &Path,
-    command: &str,
-    script: &Script,
-) -> Effects {
+pub fn add_effects(record: &mut Record, root: &Path, command: &str, script: &Script) -> Effects {
     let mut effects = effects::summarize(script, root);
     if let Some(tests) = &mut effects.tests {
         tests.runner = text::excerpt(&tests.runner, 80);
@@ -140,7 +136,7 @@ pub(crate) fn add_effects(
 }
 
 /// Notes how a call ended. `output` is asked for only if it may hold a failure.
-pub(crate) fn add_outcome(
+pub fn add_outcome(
     record: &mut Record,
     root: &Path,
     effects: &Effects,
@@ -153,6 +149,8 @@ pub(crate) fn add_outcome(
         return;
     }
     let Some(output) = output() else { return };
-    (record.exit_code, record.error) =
-        error_line::from_call((command, effects), failed, &output, &root.to_string_lossy());
+    let call = EndedCall { command, effects, failed, output: &output };
+    let error = error_line::from_call(&call, &root.to_string_lossy());
+    record.exit_code = error.exit_code;
+    record.error = error.line;
 }

@@ -7,19 +7,22 @@ use chrono::{DateTime, Utc};
 use harnesskit_base::files::FileError;
 use harnesskit_base::git::Repo;
 use harnesskit_base::{files, redact, text};
-use harnesskit_insights::sessions::{LastTests, OpenFailure, Unfinished};
 use harnesskit_project::config::Briefing;
 use harnesskit_project::log::{self, Failing};
 use harnesskit_project::progress::{self, Feature, PROGRESS};
 use harnesskit_project::{Project, claims};
 
+use crate::sessions::{LastTests, OpenFailure, Unfinished};
+
 const GIT_PATIENCE: Duration = Duration::from_secs(1);
 
 /// A session that goes on with the context that it had.
 #[derive(Clone, Copy)]
-pub(crate) struct Resumed<'a> {
-    pub(crate) session_id: &'a str,
-    pub(crate) last_active: DateTime<Utc>,
+pub struct Resumed<'a> {
+    /// Its id.
+    pub session_id: &'a str,
+    /// When it last did anything.
+    pub last_active: DateTime<Utc>,
 }
 
 /// How much a briefing may say.
@@ -43,13 +46,13 @@ impl Bounds {
 }
 
 /// The briefing's text.
-pub(crate) fn join(sections: &[String], level: Briefing) -> String {
+pub fn join(sections: &[String], level: Briefing) -> String {
     text::clip(&sections.join("\n"), Bounds::of(level).chars - 1)
 }
 
 /// The briefing's sections, and the files that could not be read for it. A `resumed` session is
 /// not told of the failures, test runs, commits and edits that it has seen for itself.
-pub(crate) fn compose(
+pub fn compose(
     project: &Project,
     level: Briefing,
     session: Option<&str>,
@@ -139,7 +142,8 @@ fn next_feature(features: &[Feature], level: Briefing, width: usize) -> Option<S
     Some(list(&title, steps, width).unwrap_or(title))
 }
 
-pub(crate) fn describe(failure: &OpenFailure, width: usize) -> String {
+/// An open failure in one line, whose parts are cut to about `width` characters.
+pub fn describe(failure: &OpenFailure, width: usize) -> String {
     let mut line = format!("{}x {}", failure.occurrences, text::one_line(&failure.pattern, width));
     if let Some(command) = &failure.command {
         line += &format!(" (from {})", text::code(command, 2 * width / 3));

@@ -6,7 +6,7 @@ use harnesskit_project::Project;
 use harnesskit_project::config::Config;
 use harnesskit_shell::Start;
 
-use crate::system_facts::{self, SystemFacts};
+use super::facts::{self, SystemFacts};
 
 pub(crate) struct Recommender<'a> {
     facts: SystemFacts<'a>,
@@ -16,11 +16,7 @@ pub(crate) struct Recommender<'a> {
 
 impl<'a> Recommender<'a> {
     pub(crate) fn new(project: &'a Project, config: &'a Config) -> Self {
-        Self {
-            facts: SystemFacts::new(project, None),
-            config,
-            start: system_facts::shell_start(project),
-        }
+        Self { facts: SystemFacts::new(project, None), config, start: facts::shell_start(project) }
     }
 
     /// Whether no rule matches. A rule that this preset lets pass counts too, since a teammate's

@@ -5,18 +5,20 @@ use std::path::{Path, PathBuf};
 
 use chrono::{DateTime, Utc};
 use harnesskit_base::files::spelling;
-use harnesskit_checks::history::History;
 use harnesskit_project::detect;
 use harnesskit_project::log::{TestRecord, TestResult};
 use harnesskit_timeline::Change;
 use serde::Serialize;
 
+use crate::history::History;
+
 /// How many of the latest runs are compared with the present code.
 const MAX_RUNS: usize = 20;
 
+/// How far the tests vouch for the present code.
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) enum State {
+pub enum TestState {
     /// Whole suites that cover the changed code have passed since the last edit.
     Passed,
     /// Only some tests have run since then, and those have passed.
@@ -29,16 +31,20 @@ pub(super) enum State {
     None,
 }
 
+/// What is known of a worktree's tests.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Tests {
-    pub(super) state: State,
-    pub(super) failing: Vec<String>,
+pub struct Tests {
+    /// The verdict.
+    pub state: TestState,
+    /// The names of the tests that still fail.
+    pub failing: Vec<String>,
     /// The commands that have run tests since the last edit.
-    pub(super) ran: Vec<String>,
-    pub(super) last_run: Option<DateTime<Utc>>,
+    pub ran: Vec<String>,
+    /// When tests last ran.
+    pub last_run: Option<DateTime<Utc>>,
     /// The code that has changed since the last run.
-    pub(super) changed_since: Vec<String>,
+    pub changed_since: Vec<String>,
 }
 
 /// `changes` are those under review.
@@ -51,7 +57,7 @@ pub(super) fn of(
 ) -> Tests {
     let failing = record.failing();
     let mut tests = Tests {
-        state: State::None,
+        state: TestState::None,
         failing: failing.iter().map(|failure| failure.name().to_owned()).collect(),
         ran: Vec::new(),
         last_run: None,
@@ -77,15 +83,15 @@ pub(super) fn of(
     fresh.retain(|_, result| result.passed.is_some());
 
     tests.state = if !tests.failing.is_empty() {
-        State::Failed
+        TestState::Failed
     } else if record.runs().all(|(_, result)| result.passed.is_none()) {
-        State::None
+        TestState::None
     } else if fresh.is_empty() {
-        State::Stale
+        TestState::Stale
     } else if covers_changes(&fresh, root, changes) {
-        State::Passed
+        TestState::Passed
     } else {
-        State::Partial
+        TestState::Partial
     };
     tests
 }

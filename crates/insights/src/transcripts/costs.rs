@@ -11,27 +11,28 @@ use harnesskit_base::files;
 use harnesskit_base::files::FileError;
 use harnesskit_hook::Trigger;
 use harnesskit_hook::clients::claude::transcript::{self, Entry, Item, Permission};
-use harnesskit_insights::cost::{Cost, CostMeter, FinishedCall};
-use harnesskit_insights::sessions::Summary;
-use harnesskit_insights::sessions::history::HistoryWriter;
-use harnesskit_insights::transcripts::{self, claude};
 use harnesskit_project::Project;
 use harnesskit_project::log::{Record, RecordKind};
 
+use super::claude;
+use super::files::{find, worktree_tops};
+use crate::cost::{Cost, CostMeter, FinishedCall};
 use crate::record;
+use crate::sessions::Summary;
+use crate::sessions::history::HistoryWriter;
 
 /// No session has more calls waiting for their results.
-pub(crate) const MAX_WAITING: usize = 1000;
+pub(super) const MAX_WAITING: usize = 1000;
 /// What is left after this long waits for the next run, or for `replay --import`.
 const CATCH_UP: Duration = Duration::from_millis(300);
 
-pub(crate) fn time_of(entry: &Entry) -> Option<DateTime<Utc>> {
+pub(super) fn time_of(entry: &Entry) -> Option<DateTime<Utc>> {
     entry.time.as_deref()?.parse().ok()
 }
 
 /// Pairs one session's calls with their results for the meter.
 #[derive(Default)]
-pub(crate) struct SessionCost {
+pub(super) struct SessionCost {
     meter: CostMeter,
     /// The calls without a result yet, by their ids.
     waiting: BTreeMap<String, OpenCall>,
@@ -44,7 +45,7 @@ struct OpenCall {
 }
 
 impl SessionCost {
-    pub(crate) fn add(&mut self, project: &Project, entry: &Entry) {
+    pub(super) fn add(&mut self, project: &Project, entry: &Entry) {
         let time = time_of(entry).unwrap_or_default();
         if let Some(usage) = &entry.usage {
             self.meter.add_request(entry.agent_id.clone(), time, usage.clone());
@@ -55,7 +56,7 @@ impl SessionCost {
         for item in &entry.items {
             match item {
                 Item::Call(call) if self.waiting.len() < MAX_WAITING => {
-                    let event = call.neutral(Trigger::BeforeCall);
+                    let event = call.to_hook_event(Trigger::BeforeCall);
                     let mut record = record::of_call(&event, project, RecordKind::Tool);
                     record.time = time;
                     record.agent_id = entry.agent_id.clone();
@@ -81,7 +82,7 @@ impl SessionCost {
         }
     }
 
-    pub(crate) fn finish(self, transcript_bytes: Option<u64>) -> Cost {
+    pub(super) fn finish(self, transcript_bytes: Option<u64>) -> Cost {
         let mut cost = self.meter.finish();
         cost.transcript_bytes = transcript_bytes;
         cost
@@ -100,9 +101,9 @@ fn permission_of_failed(entry: &Entry, output: &str) -> Permission {
 
 /// Gives the logged sessions their cost, the latest first. No hook is told about tokens, so each
 /// transcript is read here, once, and again when it has grown.
-pub(crate) fn catch_up(project: &Project, sessions: &mut [Summary]) -> Result<(), FileError> {
+pub fn catch_up(project: &Project, sessions: &mut [Summary]) -> Result<(), FileError> {
     let start = Instant::now();
-    let folders = claude::folders(project, &transcripts::worktree_tops(project));
+    let folders = claude::folders(project, &worktree_tops(project));
     let mut changed = Vec::new();
     let mut seen = BTreeSet::new();
     let logged = sessions.iter_mut().rev().filter(|session| !session.imported);
@@ -144,7 +145,7 @@ fn find_transcript(folders: &[PathBuf], session: &str) -> Option<(PathBuf, u64)>
 /// Reads a session's transcript, and those of its subagents.
 fn read(project: &Project, main: &Path) -> Result<SessionCost, FileError> {
     let mut cost = SessionCost::default();
-    for file in transcripts::find(&[main.to_owned()]) {
+    for file in find(&[main.to_owned()]) {
         let opened = File::open(&file).map_err(|error| FileError::new(&file, error))?;
         claude::read(opened, transcript::ENTRY_SIGNS, |entry| {
             cost.add(project, &entry);

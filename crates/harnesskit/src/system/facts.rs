@@ -18,11 +18,11 @@ use harnesskit_effects::facts::{Dropped, Facts, FileKind, Removal, UsersPart};
 use harnesskit_hook::{Call, HookEvent, clients};
 use harnesskit_project::config::Config;
 use harnesskit_project::sessions::{self, Session};
-use harnesskit_project::{Project, destinations, detect, log, state};
+use harnesskit_project::{Project, aliases, destinations, detect, log, state};
 use harnesskit_shell::{Dialect, Script, Start};
 use harnesskit_timeline::{Access, Asker, Timeline, main_checkout};
 
-use crate::{aliases, known_secrets};
+use super::known_secrets;
 
 /// Git gets until here, counted from the start of the verdict.
 const GIT_DEADLINE: Duration = Duration::from_millis(2200);
@@ -134,7 +134,7 @@ impl<'a> SystemFacts<'a> {
             keep_users_work,
             users_part: |asker, top, file| timeline_of(top)?.users_part(asker, file),
             can_spare,
-            undo_preview: crate::undo_preview::describe,
+            undo_preview: super::undo_preview::describe,
         };
         Self { session, for_rules: Some(for_rules), ..Self::of_files(project) }
     }
@@ -281,8 +281,7 @@ impl Facts for SystemFacts<'_> {
 
     fn list(&self, folder: &Path) -> Vec<(OsString, FileKind)> {
         let entry = |entry: fs::DirEntry| Some((entry.file_name(), kind(entry.file_type().ok()?)));
-        let mut entries: Vec<_> =
-            fs::read_dir(folder).into_iter().flatten().flatten().filter_map(entry).collect();
+        let mut entries: Vec<_> = files::entries_in(folder).filter_map(entry).collect();
         entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
         entries
     }

@@ -2,50 +2,68 @@
 
 use std::collections::BTreeMap;
 
-use harnesskit_project::{claims, progress};
 use serde_json::{Map, Value};
 
-pub(super) type Fields = Map<String, Value>;
+use crate::{claims, progress};
+
+/// A JSON object: a feature, or the head of the file.
+pub type Fields = Map<String, Value>;
 
 /// One version of the list.
 #[derive(Default)]
-pub(super) struct List {
+pub struct List {
     /// The file's fields besides `features`.
-    pub(super) head: Fields,
-    pub(super) features: Vec<Fields>,
+    pub head: Fields,
+    /// In the order of the file.
+    pub features: Vec<Fields>,
     /// Each feature's index, by its key.
     index: BTreeMap<String, usize>,
 }
 
 /// The result, as changes to our list.
-pub(super) struct Merged {
-    pub(super) head: Fields,
+pub struct Merged {
+    /// The file's fields besides `features`.
+    pub head: Fields,
     /// What each of our features becomes. `None` removes it.
-    pub(super) kept: Vec<Option<Fields>>,
+    pub kept: Vec<Option<Fields>>,
     /// Their new features.
-    pub(super) added: Vec<Fields>,
-    pub(super) renumbered: Vec<Renumbered>,
+    pub added: Vec<Fields>,
+    /// Those of them that have got another id.
+    pub renumbered: Vec<Renumbered>,
 }
 
 /// Both branches have added a feature with the id `old`, so theirs gets another.
-pub(super) struct Renumbered {
-    pub(super) old: String,
-    pub(super) new: String,
+pub struct Renumbered {
+    /// The id that both have given.
+    pub old: String,
+    /// The id that theirs has now.
+    pub new: String,
 }
 
 /// Why the lists cannot be merged.
-pub(super) enum Conflict {
+pub enum Conflict {
     /// Both have changed a field of the head.
-    Head { field: String },
+    Head {
+        /// Its name.
+        field: String,
+    },
     /// Both have changed a field of a feature.
-    Field { feature: String, field: String },
+    Field {
+        /// The feature's key.
+        feature: String,
+        /// The field's name.
+        field: String,
+    },
     /// One has removed a feature that the other has changed.
-    Removed { feature: String },
+    Removed {
+        /// Its key.
+        feature: String,
+    },
 }
 
 impl List {
     /// `None` unless it is a list of features that can be told apart.
-    pub(super) fn parse(text: &str) -> Option<Self> {
+    pub fn parse(text: &str) -> Option<Self> {
         // Where both branches have added the file, git gives an empty one as the base.
         if text.trim().is_empty() {
             return Some(Self::default());
@@ -64,7 +82,8 @@ impl List {
     }
 }
 
-pub(super) fn three_way(base: &List, ours: &List, theirs: &List) -> Result<Merged, Conflict> {
+/// Merges what `ours` and `theirs` have each changed since `base`.
+pub fn three_way(base: &List, ours: &List, theirs: &List) -> Result<Merged, Conflict> {
     let mut kept = Vec::new();
     for own in &ours.features {
         kept.push(merge_feature(base, own, theirs)?);

@@ -5,12 +5,13 @@ use std::path::Path;
 
 use harnesskit_base::files::spelling;
 use harnesskit_base::{files, text};
-use harnesskit_checks::checker::extension;
 use harnesskit_guard::test_code;
 use harnesskit_project::detect;
 use harnesskit_project::toolchains::{self, SkipMarkers};
 use harnesskit_timeline::Change;
 use harnesskit_timeline::patch::ChangeReader;
+
+use crate::checker::extension;
 
 /// What tells a linter, a type checker or a measure of coverage to look away.
 const SUPPRESSIONS: &[&str] = &[
@@ -52,7 +53,7 @@ const SUPPRESSIONS: &[&str] = &[
 ];
 
 /// A changed file of source code.
-pub(super) struct Source {
+pub(super) struct ChangedSource {
     name: String,
     language: Option<&'static SkipMarkers>,
     /// Empty where it was not there.
@@ -60,7 +61,7 @@ pub(super) struct Source {
     after: String,
 }
 
-impl Source {
+impl ChangedSource {
     /// The source files among `changes` that can be read, named from `top`.
     pub(super) fn read_all(reader: &ChangeReader, top: &Path, changes: &[Change]) -> Vec<Self> {
         let mut sources = Vec::new();
@@ -78,13 +79,13 @@ impl Source {
 }
 
 /// The texts of the files that have gone. A new file may be one of them under another name.
-fn deleted_texts(sources: &[Source]) -> String {
+fn deleted_texts(sources: &[ChangedSource]) -> String {
     let deleted = sources.iter().filter(|source| source.after.is_empty());
     deleted.map(|source| format!("{}\n", source.before)).collect()
 }
 
 /// By line: the names of the files that have gained it.
-fn gained_lines(sources: &[Source]) -> BTreeMap<&str, Vec<&str>> {
+fn gained_lines(sources: &[ChangedSource]) -> BTreeMap<&str, Vec<&str>> {
     let mut gained: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
     for source in sources {
         let old: BTreeSet<&str> = source.before.lines().map(str::trim).collect();
@@ -95,10 +96,10 @@ fn gained_lines(sources: &[Source]) -> BTreeMap<&str, Vec<&str>> {
     gained
 }
 
-pub(super) fn removed_tests(sources: &[Source]) -> Vec<String> {
+pub(super) fn removed_tests(sources: &[ChangedSource]) -> Vec<String> {
     let gained = gained_lines(sources);
     let mut texts = Vec::new();
-    for Source { name, language, before, after } in sources {
+    for ChangedSource { name, language, before, after } in sources {
         let Some(language) = language else { continue };
         let mut removed = test_code::removed_tests(language, before, after);
         // A test whose line another file has gained has only moved, provided that it runs there.
@@ -131,10 +132,10 @@ fn test_name(line: &str) -> &str {
     quoted.or_else(|| line.split('(').next()?.split_whitespace().next_back()).unwrap_or(line)
 }
 
-pub(super) fn skipped_tests(sources: &[Source]) -> Vec<String> {
+pub(super) fn skipped_tests(sources: &[ChangedSource]) -> Vec<String> {
     let mut texts = Vec::new();
     let deleted = deleted_texts(sources);
-    for Source { name, language, before, after } in sources {
+    for ChangedSource { name, language, before, after } in sources {
         let before = if before.is_empty() { &deleted } else { before };
         if let Some(language) = language
             && let Some(marker) = test_code::added_skip(language, before, after)
@@ -145,10 +146,10 @@ pub(super) fn skipped_tests(sources: &[Source]) -> Vec<String> {
     texts
 }
 
-pub(super) fn suppressions(sources: &[Source]) -> Vec<String> {
+pub(super) fn suppressions(sources: &[ChangedSource]) -> Vec<String> {
     let mut texts = Vec::new();
     let deleted = deleted_texts(sources);
-    for Source { name, before, after, .. } in sources {
+    for ChangedSource { name, before, after, .. } in sources {
         let before = if before.is_empty() { &deleted } else { before };
         for marker in SUPPRESSIONS.iter().filter(|marker| after.contains(**marker)) {
             let added = lines_with(marker, after).saturating_sub(lines_with(marker, before));

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use harnesskit_base::git::Repo;
-use harnesskit_guard::unsaved;
+use harnesskit_effects::paths::location::can_be_project;
 use harnesskit_project::Project;
 use harnesskit_project::config::{Config, Limit};
 
@@ -25,7 +25,7 @@ pub fn main_checkout(top: &Path) -> PathBuf {
 }
 
 /// Where a project lies, as the timeline sees it.
-pub struct Whereabouts<'a> {
+pub struct ProjectLocation<'a> {
     /// The project.
     pub project: &'a Project,
     /// The folder that its checkpoints cover: its worktree, or else its root.
@@ -34,7 +34,7 @@ pub struct Whereabouts<'a> {
     pub is_too_wide: bool,
 }
 
-impl<'a> Whereabouts<'a> {
+impl<'a> ProjectLocation<'a> {
     /// Looks at the project's repository, and at the home and temp folders.
     pub fn of(project: &'a Project) -> Self {
         let own = project.repo.clone().filter(|repo| project.root.starts_with(&repo.top));
@@ -46,7 +46,7 @@ impl<'a> Whereabouts<'a> {
                 .push(project.start_folder().filter(|folder| project.cwd.starts_with(folder)));
             candidates.push(Some(project.cwd.clone()));
         }
-        let is_narrow = |folder: &PathBuf| unsaved::can_be_project(project.environment(), folder);
+        let is_narrow = |folder: &PathBuf| can_be_project(project.environment(), folder);
         let top = candidates.into_iter().flatten().find(is_narrow);
         Self { project, is_too_wide: top.is_none(), top: top.unwrap_or(project.root.clone()) }
     }

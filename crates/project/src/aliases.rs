@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use harnesskit_base::{Environment, text};
+use harnesskit_base::{Environment, files, text};
 
 const BASH_FILES: [&str; 3] = [".bash_profile", ".bashrc", ".bash_aliases"];
 const ZSH_FILES: [&str; 2] = [".zshenv", ".zshrc"];
@@ -15,7 +15,7 @@ const MAX_BYTES: u64 = 64 << 10;
 const MAX_FILES: usize = 64;
 
 /// The text that the user's shell puts in place of this name.
-pub(crate) fn lookup(name: &str) -> Option<String> {
+pub fn lookup(name: &str) -> Option<String> {
     static ALL: OnceLock<BTreeMap<String, String>> = OnceLock::new();
     ALL.get_or_init(|| load(Environment::Process).unwrap_or_default()).get(name).cloned()
 }
@@ -63,8 +63,7 @@ fn leading_variable(word: &str) -> Option<(&str, &str)> {
 
 /// The names in `folder` that fit the glob `start*end`, in order.
 fn names_matching(folder: &str, start: &str, end: &str) -> BTreeSet<String> {
-    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-    entries
+    files::entries_in(Path::new(folder))
         .filter_map(|entry| entry.file_name().into_string().ok())
         .filter(|name| name.starts_with(start) && name.ends_with(end))
         .collect()

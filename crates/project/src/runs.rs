@@ -14,9 +14,8 @@ use harnesskit_base::files;
 use harnesskit_hook::HookEvent;
 use harnesskit_hook::clients::claude::settings;
 use harnesskit_hook::clients::handler;
-use harnesskit_project::{Project, moves};
 
-use crate::setup::binaries::NAMES;
+use crate::{Project, moves};
 
 /// The number is the format's version.
 const FOLDER: &str = "runs-1";
@@ -79,21 +78,21 @@ fn file(project: &Project, hook: &str) -> PathBuf {
     })
 }
 
-/// Removes what is noted of the project's hooks.
-pub(crate) fn forget(project: &Project) {
-    for hook in NAMES {
+/// Removes what is noted of these hooks in the project.
+pub fn forget(project: &Project, hooks: &[&str]) {
+    for hook in hooks {
         // A hook that has never run has no file.
         let _ = std::fs::remove_file(file(project, hook));
     }
 }
 
 /// When the hook last ran in this project.
-pub(crate) fn last(project: &Project, hook: &str) -> Option<DateTime<Utc>> {
+pub fn last(project: &Project, hook: &str) -> Option<DateTime<Utc>> {
     files::modified(&file(project, hook))
 }
 
 /// Says whether this copy is to handle the event. In any doubt it is: twice is better than never.
-pub(crate) fn claim(project: &Project, hook: &str, event: &HookEvent) -> bool {
+pub fn claim(project: &Project, hook: &str, event: &HookEvent) -> bool {
     try_claim(project, hook, event).unwrap_or(true)
 }
 
