@@ -1,5 +1,15 @@
-//! Link options that make a hook small and quick to start. They are set here because `cargo install --git`
-//! ignores `.cargo/config.toml`. `docs/performance.md` has the measurements.
+//! Link options that make a hook small and quick to start. Most of its time is the kernel's and the loader's.
+//!
+//! The usual place, `crt-static` in `.cargo/config.toml`, does not serve: `cargo install --git` ignores
+//! that file, and it would add the C library to all eight binaries. `packaging/dist.sh` does use it.
+//!
+//! | On Linux | Saves | Costs |
+//! |---|---|---|
+//! | The C library is in the two hooks that each call waits for | 11 to 15% of a call | 0.8 MB each. A fix to the system's library reaches them only with a new install |
+//! | A fixed address | 15 to 17% | The program's own code is not placed at random |
+//! | No tables for unwinding | Size | A release build prints no backtrace |
+//!
+//! Each saving was timed by running the handlers of two builds in turn, in four runs of 2,000 calls.
 
 use std::process::{Command, Stdio};
 
@@ -29,7 +39,7 @@ fn main() {
         return;
     }
     let here = setting("CARGO_MANIFEST_DIR");
-    let options = [format!("-T{here}/no-unwind.ld"), "-Wl,--icf=all".into()];
+    let options = [format!("-T{here}/no-unwind.ld"), "-Wl,--icf=all".into(), "-Wl,-O2".into()];
     let is_release = setting("PROFILE") == "release";
     for option in options.iter().filter(|option| is_release && probe(&[option]).is_some()) {
         println!("cargo::rustc-link-arg-bins={option}");

@@ -41,7 +41,7 @@ impl Project {
 
     /// The nearest folder with a trusted config; else the repository; else where the session started.
     pub fn find(cwd: &Path) -> Self {
-        let cwd = spelling::real(cwd).unwrap_or_else(|_| cwd.to_owned());
+        let cwd = real_folder(cwd);
         let repo = Repo::containing(&cwd);
         let start = trust::start_folder().unwrap_or(&cwd).to_owned();
         let mut search = ConfigSearch::above(&cwd, repo.as_ref(), &start);
@@ -239,6 +239,14 @@ impl Project {
         path.strip_prefix(&self.root)
             .or_else(|_| path.strip_prefix(&self.main_root))
             .unwrap_or(path)
+    }
+}
+
+/// Most calls run in the opened folder, whose real path is known already.
+fn real_folder(folder: &Path) -> PathBuf {
+    match harnesskit_base::opened::folder() {
+        Some(opened) if opened == folder => opened.to_owned(),
+        _ => spelling::real(folder).unwrap_or_else(|_| folder.to_owned()),
     }
 }
 

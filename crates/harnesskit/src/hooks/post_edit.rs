@@ -45,7 +45,17 @@ pub fn typecheck() -> ExitCode {
     super::run(TYPECHECK, |event, project| answer(Job::Typecheck, event, project))
 }
 
-pub(super) fn answer(job: Job, event: &HookEvent, project: &Project) -> Answer {
+/// Runs the checks that still wait, and holds the turn back for the errors that are left.
+pub(super) fn at_turn_end(job: Job, event: &HookEvent, project: &Project) -> Answer {
+    let mut checks = Checks::new(job, event, project);
+    checks.reply = shell_edits::catch_up(event, project, &checks.config)?;
+    Ok(checks.at_turn_end()?)
+}
+
+fn answer(job: Job, event: &HookEvent, project: &Project) -> Answer {
+    if event.trigger == Trigger::TurnEnd {
+        return at_turn_end(job, event, project);
+    }
     let call = event.call.readable()?;
     let is_after_call = event.trigger == Trigger::AfterCall;
     let is_checked =
@@ -58,27 +68,15 @@ pub(super) fn answer(job: Job, event: &HookEvent, project: &Project) -> Answer {
         }
     }
     let is_after_command = is_after_call && call.tool.is_some() && call.edits().next().is_none();
-    if edits.is_empty() && !is_after_command && event.trigger != Trigger::TurnEnd {
+    if edits.is_empty() && !is_after_command {
         return Ok(Reply::default());
     }
-    let mut checks = Checks {
-        job,
-        event,
-        project,
-        config: project.config(),
-        session: log::session_id(event),
-        found: BTreeMap::new(),
-        reply: Reply::default(),
-    };
+    let mut checks = Checks::new(job, event, project);
     // A command's edit has to be noted before a later one to the same file, but never while a call waits.
     if edits.is_empty() || checks.is_in_background() {
         checks.reply = shell_edits::catch_up(event, project, &checks.config)?;
     }
-    Ok(match event.trigger {
-        Trigger::TurnEnd => checks.at_turn_end()?,
-        _ if is_after_command => checks.after_command()?,
-        _ => checks.after_edits(&edits)?,
-    })
+    Ok(if is_after_command { checks.after_command()? } else { checks.after_edits(&edits)? })
 }
 
 /// Which checks a handler makes. The linter has two for a file tool: the client waits for the one
@@ -121,6 +119,18 @@ struct Checks<'a> {
 }
 
 impl<'a> Checks<'a> {
+    fn new(job: Job, event: &'a HookEvent, project: &'a Project) -> Self {
+        Self {
+            job,
+            event,
+            project,
+            config: project.config(),
+            session: log::session_id(event),
+            found: BTreeMap::new(),
+            reply: Reply::default(),
+        }
+    }
+
     fn is_in_background(&self) -> bool {
         self.job == Job::Typecheck
             || HandlerScope::of_this_process(self.project) == HandlerScope::Packages

@@ -36,7 +36,34 @@ pub fn main() -> ExitCode {
     super::run(HOOK, answer)
 }
 
-pub(super) fn answer(event: &HookEvent, project: &Project) -> Answer {
+/// Runs the gates that stand before `stop`.
+pub(super) fn at_turn_end(event: &HookEvent, project: &Project) -> Answer {
+    let config = project.config();
+    let handover = Handover::Stop;
+    if !config.gates().any(|gate| gate.before.contains(&handover)) || !project.trusts(&project.cwd)
+    {
+        return Ok(Reply::default());
+    }
+    let script = &Script::default();
+    let context = HandoverContext {
+        event,
+        project,
+        config: &config,
+        handover,
+        script,
+        earlier: 0,
+        written: &[],
+    };
+    Ok(match judge_runs(&context, project, gates::run(&context), Reply::default()) {
+        ControlFlow::Break(last_word) => last_word,
+        ControlFlow::Continue(reply) => notices::deliver(project, &log::session_id(event), reply),
+    })
+}
+
+fn answer(event: &HookEvent, project: &Project) -> Answer {
+    if event.trigger == Trigger::TurnEnd {
+        return at_turn_end(event, project);
+    }
     let (script, found) = find_handovers(event, event.call.readable()?, project);
     debug!("work leaves by {found:?}");
     if found.is_empty() {
@@ -57,9 +84,6 @@ pub(super) fn answer(event: &HookEvent, project: &Project) -> Answer {
 /// The event's handovers, and the line that makes them. That is empty if there is none to read.
 fn find_handovers(event: &HookEvent, call: &Call, project: &Project) -> (Script, Vec<Found>) {
     match (event.trigger, call.command()) {
-        (Trigger::TurnEnd, _) => {
-            (Script::default(), vec![Found::without_line(project, Handover::Stop)])
-        }
         (Trigger::BeforeCall, Some(line)) if handovers::may_be_in(line) => {
             let script = facts::read_call(call, &facts::shell_start_for(event, project));
             let found = handovers::in_line(project, &script);
@@ -116,7 +140,7 @@ fn check_handovers(
                 ControlFlow::Continue(so_far) => reply = so_far,
             }
         }
-        if handover != Handover::Stop && config.reminder() != Reminder::Silent {
+        if config.reminder() != Reminder::Silent {
             for line in unfinished::lines(&context) {
                 reply = reply.tell_model(&line);
             }

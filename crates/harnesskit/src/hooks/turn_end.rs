@@ -14,9 +14,9 @@ use super::{Answer, post_edit, pre_commit};
 type Work = fn(&HookEvent, &Project) -> Answer;
 
 const CHECKS: [(Hook, Work); 3] = [
-    (post_edit::LINT, |event, project| post_edit::answer(Job::Lint, event, project)),
-    (post_edit::TYPECHECK, |event, project| post_edit::answer(Job::Typecheck, event, project)),
-    (pre_commit::HOOK, pre_commit::answer),
+    (post_edit::LINT, |event, project| post_edit::at_turn_end(Job::Lint, event, project)),
+    (post_edit::TYPECHECK, |event, project| post_edit::at_turn_end(Job::Typecheck, event, project)),
+    (pre_commit::HOOK, pre_commit::at_turn_end),
 ];
 
 /// Runs the checks beside the `work` of `hook`, as a client runs hooks: side by side, and so that

@@ -68,6 +68,9 @@ impl Entry {
 /// A key that has slid into a table is written with its place, as in `overrides.locked`.
 fn section_of(key: &str) -> Option<&'static str> {
     let name = key.rsplit('.').next()?;
+    if let Some(exact) = KEYS.iter().find(|known| **known == name) {
+        return Some(exact);
+    }
     if let Some(near) = KEYS.iter().find(|known| text::is_near(name, known)) {
         return Some(near);
     }
@@ -114,6 +117,7 @@ pub(super) fn all_in(path: &Path, text: &str) -> Result<Vec<Entry>, FileError> {
         let cause = "it is for a newer HarnessKit; upgrade this one";
         return Err(FileError::damaged(path, version.line, cause));
     }
+    reader.entries.retain(|entry| entry.keys[0] != "schemaVersion");
     Ok(reader.entries)
 }
 

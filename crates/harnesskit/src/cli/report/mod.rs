@@ -15,6 +15,7 @@ use harnesskit_insights::export::Export;
 use harnesskit_insights::proposals::decisions;
 use harnesskit_insights::sessions::Unfinished;
 use harnesskit_project::Project;
+use minijinja::{AutoEscape, filters};
 use serde_json::{Value, json};
 
 use super::consent::Consent;
@@ -49,7 +50,7 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
     // Code and prompts are for the page alone.
     let sessions = if options.from.is_empty() { turns::sessions(project)? } else { Vec::new() };
     // The name's ending switches escaping on, for every value.
-    let page = minijinja::Environment::new().render_named_str(
+    let page = engine().render_named_str(
         "report.html",
         include_str!(concat!(env!("TEMPLATES"), "/report.html")),
         minijinja::context! {timeline => sessions, ..minijinja::Value::from_serialize(&data)},
@@ -120,4 +121,22 @@ fn make_printable(value: &mut Value) {
         }
         _ => {}
     }
+}
+
+/// A template engine that escapes all text, and has only the filters and tests that the page uses.
+fn engine() -> minijinja::Environment<'static> {
+    let mut engine = minijinja::Environment::empty();
+    engine.set_auto_escape_callback(|_name| AutoEscape::Html);
+    engine.add_filter("capitalize", filters::capitalize);
+    engine.add_filter("first", filters::first);
+    engine.add_filter("last", filters::last);
+    engine.add_filter("length", filters::length);
+    engine.add_filter("list", filters::list);
+    engine.add_filter("rejectattr", filters::rejectattr);
+    engine.add_filter("round", filters::round);
+    engine.add_filter("split", filters::split);
+    engine.add_filter("sum", filters::sum);
+    engine.add_filter("trim", filters::trim);
+    engine.add_test("odd", minijinja::tests::is_odd);
+    engine
 }
