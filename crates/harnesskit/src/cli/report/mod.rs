@@ -137,6 +137,7 @@ fn engine() -> minijinja::Environment<'static> {
     engine.add_filter("split", filters::split);
     engine.add_filter("sum", filters::sum);
     engine.add_filter("trim", filters::trim);
+    engine.add_test("eq", minijinja::tests::is_eq);
     engine.add_test("odd", minijinja::tests::is_odd);
     engine
 }
