@@ -131,7 +131,7 @@ fn after_an_install() {
     // A release build has no tables to take a backtrace with, and must not try.
     let mut refused = world.command(world.bin.join("harnesskit"));
     refused.args(["undo", "nothing"]).env("RUST_BACKTRACE", "1");
-    assert_eq!(crate::support::run(&mut refused, b"").says("no snapshot").code, 1);
+    assert_eq!(crate::support::run(&mut refused, b"").says("no step or turn").code, 1);
     main_job(&world, ".", &[]);
     a_loss_is_undone(&world);
 }
