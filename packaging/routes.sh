@@ -29,7 +29,7 @@ try "the script, through a pipe" "cat '$files/install.sh' | HARNESSKIT_RELEASES=
 try "npx" "npx --yes --offline $(printf -- "--package '%s' " "$files"/*.tgz) harnesskit init; rm -r ~/.npm"
 python=$HARNESSKIT_TOOLS/venv/bin
 try "uvx" "'$python/uvx' --offline --no-index --python '$python/python' --find-links '$files' --from harnesskit-hooks harnesskit init; rm -r ~/.cache/uv"
-try "pipx" "'$python/pipx' install --backend pip --pip-args=--no-index '$files'/*.whl; ~/.local/bin/harnesskit init"
+try "pipx" "PATH='$python':\$PATH UV_OFFLINE=1 pipx install --backend uv '$files'/*.whl; ~/.local/bin/harnesskit init"
 echo "== /harnesskit:setup"
 test_with the_setup_skill ""
 [ "${1:-}" != --prebuilt ] || exit 0
