@@ -9,7 +9,7 @@ use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
-use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::{decompose_canonical, is_combining_mark};
 
 use crate::Environment;
 
@@ -27,7 +27,7 @@ pub fn plain(path: &Path) -> &Path {
 #[derive(Default)]
 pub struct Listings(RefCell<HashMap<PathBuf, Listing>>);
 
-/// A folder's names, each under its spelling in lower case with composed accents.
+/// A folder's names, each under its spelling in lower case with accents apart.
 type Listing = HashMap<String, Vec<String>>;
 
 impl Listings {
@@ -36,7 +36,7 @@ impl Listings {
         let name = name.to_str()?;
         let ignores_case = is_found_in_other_case(folder, name);
         // On a disk that tells case apart, that probe is the only cost.
-        if !ignores_case && (name.is_ascii() || name.nfc().eq(name.nfd())) {
+        if !ignores_case && !has_other_form(name) {
             return None;
         }
         let mut listings = self.0.borrow_mut();
@@ -45,7 +45,10 @@ impl Listings {
         if alike.iter().any(|listed| listed == name) {
             return None;
         }
-        alike.iter().find(|listed| ignores_case || listed.nfc().eq(name.nfc())).map(OsString::from)
+        alike
+            .iter()
+            .find(|listed| ignores_case || decomposed(listed) == decomposed(name))
+            .map(OsString::from)
     }
 
     /// `inside`, which is named from `top`, with each part as the disk spells it.
@@ -74,8 +77,25 @@ fn is_found_in_other_case(folder: &Path, name: &str) -> bool {
     other != name && exists(&other) && exists(name)
 }
 
+/// Whether a disk may store the name's accents or Korean syllables in another way.
+fn has_other_form(name: &str) -> bool {
+    const KOREAN_LETTERS: std::ops::RangeInclusive<char> = '\u{1100}'..='\u{11ff}';
+    !name.is_ascii()
+        && (decomposed(name) != name
+            || name.chars().any(|c| is_combining_mark(c) || KOREAN_LETTERS.contains(&c)))
+}
+
+/// The name with each accent apart from its letter.
+fn decomposed(name: &str) -> String {
+    let mut parts = String::new();
+    for c in name.chars() {
+        decompose_canonical(c, |part| parts.push(part));
+    }
+    parts
+}
+
 fn folded(name: &str) -> String {
-    if name.is_ascii() { name.to_ascii_lowercase() } else { name.to_lowercase().nfc().collect() }
+    if name.is_ascii() { name.to_ascii_lowercase() } else { decomposed(&name.to_lowercase()) }
 }
 
 fn list(folder: &Path) -> Listing {
@@ -190,6 +210,17 @@ mod tests {
         let listings = super::Listings::default();
         assert_eq!(listings.on_disk(folder.path(), composed.as_ref()).as_os_str(), decomposed);
         assert_eq!(listings.on_disk(folder.path(), "other.md".as_ref()).as_os_str(), "other.md");
+    }
+
+    #[test]
+    fn a_decomposed_name_finds_the_composed_file() {
+        let folder = tempfile::tempdir().unwrap();
+        for (typed, stored) in [("e\u{323}\u{302}", "\u{1ec7}"), ("\u{1112}\u{1161}\u{11ab}", "한")]
+        {
+            std::fs::write(folder.path().join(stored), "").unwrap();
+            let found = super::Listings::default().on_disk(folder.path(), typed.as_ref());
+            assert_eq!(found.as_os_str(), stored);
+        }
     }
 
     #[test]
