@@ -30,7 +30,7 @@ pub enum Shape {
     List,
     /// A list of strings.
     Texts,
-    /// One of these words.
+    /// One of these words. Some of these settings also take `null`.
     OneOf(&'static [&'static str]),
 }
 
@@ -53,7 +53,7 @@ impl Shape {
             }),
             Self::List => value.is_array(),
             Self::Texts => value.as_array().is_some_and(|list| list.iter().all(Value::is_string)),
-            Self::OneOf(words) => words.iter().any(|word| value == word),
+            Self::OneOf(words) => value.is_null() || words.iter().any(|word| value == word),
         }
     }
 }
