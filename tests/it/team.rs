@@ -171,7 +171,7 @@ fn the_report_opens_with_the_work_saved_and_draws_no_empty_chart() {
 
     let sample = crate::support::checkout().join("tests/formats/snapshot.json");
     let sample = std::fs::read_to_string(sample).unwrap();
-    let root = &*world.root.to_str().unwrap().replace('\\', "/");
+    let root = &*world.root.to_str().unwrap().replace('\\', "\\\\");
     for (id, origin, root) in
         [("a1", "loss", root), ("b2", "predicted", root), ("c3", "loss", "/else")]
     {

@@ -222,7 +222,13 @@ impl Saver<'_> {
         if let [Candidate { path, file, .. }] = files
             && !database::is_database(path)
         {
-            **file = self.copy(&mut open(path)?, file)?;
+            let copy = open(path).and_then(|mut source| self.copy(&mut source, file));
+            // The background works beside a call. If that has just deleted or rewritten the file,
+            // only git still has it as it was listed.
+            let is_in_git = matches!(file.content, Content::Committed(_));
+            if !is_in_git || disk::find(path).is_ok_and(|now| now.stat == file.stat) {
+                **file = copy?;
+            }
             return Ok(());
         }
         for _ in 0..ATTEMPTS {
@@ -333,5 +339,45 @@ impl<R: Read> Read for Timed<R> {
             return Err(io::ErrorKind::TimedOut.into());
         }
         self.source.read(buffer)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+    use crate::limits::Limits;
+    use crate::store::Access;
+
+    /// What the background makes of a file that only git has, if `call` acts after the listing.
+    fn content_after(call: fn(&Path)) -> Content {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("a.py");
+        fs::write(&path, "committed").unwrap();
+        let listed = File::unread(disk::find(&path).unwrap().stat);
+        let mut file = File { content: Content::Committed("blob".into()), ..listed };
+        call(&path);
+        let limits = Limits::default();
+        let (started, waited) = (Instant::now(), Duration::ZERO);
+        let mut saver = Saver {
+            store: &mut Store::open(folder.path(), folder.path(), Access::Write, waited).unwrap(),
+            indexes: &Indexes::default(),
+            budget: Budget { pace: Pace::Background, limits, started, waited },
+            root: &Root::default(),
+            named: &BTreeSet::new(),
+            room: Room::new(limits.checkpoint_bytes),
+            asked: Time::now(),
+        };
+        saver.save(vec![Candidate { path, file: &mut file, is_fresh: false }]);
+        file.content
+    }
+
+    #[test]
+    fn gits_copy_is_not_forgotten_when_a_call_overtakes_the_background() {
+        let in_git = Content::Committed("blob".into());
+        assert_eq!(content_after(|path| fs::remove_file(path).unwrap()), in_git);
+        assert_eq!(content_after(|path| fs::write(path, "rewritten by the call").unwrap()), in_git);
+        assert!(matches!(content_after(|_| {}), Content::Saved(_)));
     }
 }
