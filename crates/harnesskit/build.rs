@@ -7,30 +7,16 @@
 //! |---|---|---|
 //! | The C library is in the two hooks that each call waits for | 11 to 15% of a call | 0.8 MB each. A fix to the system's library reaches them only with a new install |
 //! | A fixed address | 15 to 17% | The program's own code is not placed at random |
+//! | Those two do not write-protect their tables when they start | About 1% | One defence less against a fault in unsafe code |
 //! | No tables for unwinding | Size | A release build prints no backtrace |
 //!
 //! Each saving was timed by running the handlers of two builds in turn, in four runs of 2,000 calls.
 
+use std::path::Path;
 use std::process::{Command, Stdio};
 
 /// The hooks that every call waits for. The C library adds 0.8 MB to each, so the others share it.
 const STATIC_HOOKS: [&str; 2] = ["guardrails", "session-log"];
-
-fn setting(name: &str) -> String {
-    std::env::var(name).unwrap_or_default()
-}
-
-/// The embedded files are symlinks, so that a packaged crate has them. A checkout without symlink
-/// support has text files in their place.
-fn locate_embedded_files() {
-    let here = setting("CARGO_MANIFEST_DIR");
-    let (templates, hooks) = match std::path::Path::new("templates").is_dir() {
-        true => ("templates", "hooks.json"),
-        false => ("../../templates", "../../hooks.json"),
-    };
-    println!("cargo::rustc-env=TEMPLATES={here}/{templates}");
-    println!("cargo::rustc-env=HOOKS_JSON={here}/{hooks}");
-}
 
 fn main() {
     println!("cargo::rerun-if-changed=no-unwind.ld");
@@ -38,11 +24,12 @@ fn main() {
     if !setting("TARGET").ends_with("-linux-gnu") {
         return;
     }
-    let here = setting("CARGO_MANIFEST_DIR");
-    let options = [format!("-T{here}/no-unwind.ld"), "-Wl,--icf=all".into(), "-Wl,-O2".into()];
     let is_release = setting("PROFILE") == "release";
-    for option in options.iter().filter(|option| is_release && probe(&[option]).is_some()) {
-        println!("cargo::rustc-link-arg-bins={option}");
+    let no_unwinding = format!("-T{}/no-unwind.ld", setting("CARGO_MANIFEST_DIR"));
+    for option in [no_unwinding.as_str(), "-Wl,--icf=all", "-Wl,-O2"] {
+        if is_release && probe(&[option]).is_some() {
+            println!("cargo::rustc-link-arg-bins={option}");
+        }
     }
     if setting("CARGO_CFG_TARGET_FEATURE").contains("crt-static") {
         return;
@@ -51,16 +38,35 @@ fn main() {
     println!("cargo::rustc-link-lib=static:-bundle,+whole-archive=gcc_eh");
     // At a fixed address, the loader need not patch, and so copy, every page of tables.
     println!("cargo::rustc-link-arg-bins=-no-pie");
-    for option in is_release.then(static_options).flatten().into_iter().flatten() {
-        STATIC_HOOKS.iter().for_each(|hook| println!("cargo::rustc-link-arg-bin={hook}={option}"));
+    if is_release && let Some(folder) = static_libraries() {
+        for hook in STATIC_HOOKS {
+            for option in ["-static", &format!("-L{folder}"), "-Wl,-z,norelro"] {
+                println!("cargo::rustc-link-arg-bin={hook}={option}");
+            }
+        }
     }
 }
 
-/// The options that link the C library in, so that no loader runs. `None` where that does not work.
+fn setting(name: &str) -> String {
+    std::env::var(name).unwrap_or_default()
+}
+
+/// The embedded files are symlinks, so that a packaged crate has them. A checkout without symlink
+/// support has text files in their place.
+fn locate_embedded_files() {
+    let mut folder = setting("CARGO_MANIFEST_DIR");
+    if !Path::new("templates").is_dir() {
+        folder += "/../..";
+    }
+    println!("cargo::rustc-env=TEMPLATES={folder}/templates");
+    println!("cargo::rustc-env=HOOKS_JSON={folder}/hooks.json");
+}
+
+/// A folder with which `-static` links the C library in. `None` where that does not work.
 ///
 /// A build script cannot turn on `crt-static`, so rustc still asks for the shared libraries. The
 /// linker finds scripts under their names first, and those point it to the archives.
-fn static_options() -> Option<[String; 2]> {
+fn static_libraries() -> Option<String> {
     const SYSTEM: [&str; 6] = ["c", "m", "pthread", "dl", "rt", "util"];
     let folder = format!("{}/static", setting("OUT_DIR"));
     let archives = SYSTEM.map(|name| format!("-l:lib{name}.a")).join(" ");
@@ -69,10 +75,9 @@ fn static_options() -> Option<[String; 2]> {
     for name in SYSTEM.iter().chain(&["gcc_s"]) {
         std::fs::write(format!("{folder}/lib{name}.so"), &script).ok()?;
     }
-    let options = ["-static".to_owned(), format!("-L{folder}")];
     // A program that mixes both kinds of library links, and then crashes.
-    let mut program = probe(&["-no-pie", &options[0], &options[1]])?;
-    program.status().ok()?.success().then_some(options)
+    let mut program = probe(&["-no-pie", "-static", &format!("-L{folder}")])?;
+    program.status().ok()?.success().then_some(folder)
 }
 
 /// An empty program that is linked with these options. Not every linker knows them.

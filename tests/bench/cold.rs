@@ -23,7 +23,7 @@ fn start_up() {
     let world = &project(0);
     let case = |name: &str, line: &str, event: &Value| Case::new(world, name, line, event);
     let quoted = |path: PathBuf| format!("'{}'", path.display());
-    let staged = checkout().join("target/dist/stage/native/bin");
+    let staged = checkout().join("target/dist-stage/native/bin");
     let dist = |name: &str| quoted(staged.join(name));
     let (before, after) = (&before(world, HARMLESS), &after(world, HARMLESS));
     let read =

@@ -11,7 +11,7 @@ use super::custom::CustomRule;
 use super::entry::{Entry, TIGHTENING_LISTS};
 use super::exception::Exception;
 use super::gate::Gate;
-use super::preset::Overrides;
+use super::preset::{Overrides, built_in_rules};
 use super::values::{Limit, Preset};
 
 /// The `schemaVersion` that new config files get.
@@ -272,7 +272,7 @@ fn read_gate(item: &Value) -> Result<Gate, Slip> {
 }
 
 fn rule_ids(custom: &[String]) -> impl Iterator<Item = &str> + Clone {
-    Preset::Beginner.defaults().guardrails.keys().chain(custom).map(String::as_str)
+    built_in_rules().chain(custom.iter().map(String::as_str))
 }
 
 fn check_glob(glob: &str) -> Result<(), Slip> {

@@ -5,7 +5,8 @@ use std::path::Path;
 use harnesskit_base::text;
 
 use super::layer::{Layer, Scope};
-use super::{Action, Completeness, Config, Preset, Source, action_under};
+use super::preset::built_in_rules;
+use super::{Action, Completeness, Config, Source, action_under};
 
 /// A rule that is milder for this user than for the team.
 #[derive(Debug)]
@@ -87,10 +88,10 @@ impl Config {
     /// The rules whose action is milder than under the shared layers alone.
     fn lowered(&self) -> Vec<Loosened<'_>> {
         let shared = self.layers.iter().filter(|layer| !layer.is_private());
-        let built_in = Preset::Beginner.defaults().guardrails.keys();
-        let custom = shared.clone().flat_map(|layer| &layer.custom_rules).map(|rule| &rule.id);
+        let custom =
+            shared.clone().flat_map(|layer| &layer.custom_rules).map(|rule| rule.id.as_str());
         let mut lowered = Vec::new();
-        for rule in built_in.chain(custom) {
+        for rule in built_in_rules().chain(custom) {
             let (team, _) = action_under(shared.clone(), Completeness::Complete, rule);
             let (own, source) = self.action(rule);
             if own < team

@@ -38,8 +38,23 @@ impl Preset {
         }
     }
 
+    /// The `guardrails` of its file, which `build.rs` has read.
+    fn actions(self) -> &'static [(&'static str, Action)] {
+        match self {
+            Self::Beginner => include!(concat!(env!("OUT_DIR"), "/beginner.rs")),
+            Self::Intermediate => include!(concat!(env!("OUT_DIR"), "/intermediate.rs")),
+            Self::Advanced => include!(concat!(env!("OUT_DIR"), "/advanced.rs")),
+        }
+    }
+
     /// What this preset does about a built-in rule.
     pub fn action(self, rule: &str) -> Option<Action> {
-        self.defaults().guardrails.get(rule).copied()
+        let (_, action) = self.actions().iter().find(|(id, _)| *id == rule)?;
+        Some(*action)
     }
+}
+
+/// The ids of the built-in rules.
+pub(super) fn built_in_rules<'a>() -> impl Iterator<Item = &'a str> + Clone {
+    Preset::Beginner.actions().iter().map(|(id, _)| *id)
 }
