@@ -71,7 +71,7 @@ bench *sections: dist
     HARNESSKIT_TOOLS="{{tools}}" cargo test --locked -p harnesskit --bench cold -- {{sections}}
 
 # Fuzz each parser, or those named, starting from the tests' samples. Needs nightly Rust and cargo-fuzz.
-fuzz seconds="600" *targets="read zsh powershell cmd tasks events output reports repository config store foreign":
+fuzz seconds="600" *targets="read zsh powershell cmd aliases tasks events output reports repository config store foreign":
     mkdir -p .ci/fuzz/corpus/foreign .ci/fuzz/corpus/config
     cp tests/databases/*.sqlite tests/databases/*.wal "$(git rev-parse --git-path index)" "$(git rev-parse --git-path logs/HEAD)" .ci/fuzz/corpus/foreign
     cp tests/formats/config*.json presets/beginner.json hooks.json .ci/fuzz/corpus/config

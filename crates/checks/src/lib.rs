@@ -23,7 +23,10 @@ mod running;
 mod source;
 mod test_runs;
 
-pub use after_edit::{checker, debounce, formats, open_errors, problem};
-pub use handover::{breaches, gates, needs, passes, suites, tree};
+pub use after_edit::{checker, debounce, formats, open_errors, problem, round};
+pub use handover::{
+    breach_notice, breaches, commit, find, gates, passes, refusal, reminder, replayed, suites,
+    tree, unfinished,
+};
 pub use running::{notices, result, timing, tools};
-pub use test_runs::{history, test_line, test_output, test_result};
+pub use test_runs::{evidence, history, past, test_line, test_output, test_result};

@@ -20,6 +20,15 @@ pub fn lookup(name: &str) -> Option<String> {
     ALL.get_or_init(|| load(Environment::Process).unwrap_or_default()).get(name).cloned()
 }
 
+/// The aliases that a start-up file with this text sets, for the fuzzer.
+#[cfg(fuzzing)]
+pub fn of_text(text: &str) -> BTreeMap<String, String> {
+    let mut reader = Reader { home: "/no/home".into(), ..Reader::default() };
+    reader.read_text(text);
+    reader.aliases
+}
+
+#[derive(Default)]
 struct Reader {
     home: PathBuf,
     aliases: BTreeMap<String, String>,
@@ -38,8 +47,7 @@ fn load(environment: Environment) -> Option<BTreeMap<String, String>> {
         Some(shell) if shell.ends_with("zsh") => zsh.to_vec(),
         _ => [&bash[..], &zsh].concat(),
     };
-    let mut reader =
-        Reader { home, aliases: BTreeMap::new(), variables: BTreeMap::new(), seen: Vec::new() };
+    let mut reader = Reader { home, ..Reader::default() };
     for file in files {
         reader.read(&file);
     }
@@ -79,7 +87,11 @@ impl Reader {
         }
         self.seen.push(file.to_owned());
         let Ok(bytes) = std::fs::read(file) else { return };
-        let text = String::from_utf8_lossy(&bytes).replace("\\\n", "");
+        self.read_text(&String::from_utf8_lossy(&bytes));
+    }
+
+    fn read_text(&mut self, text: &str) {
+        let text = text.replace("\\\n", "");
         self.read_oh_my_zsh(&text);
         for line in text::without_bom(&text).lines().map(str::trim) {
             let sets_a_path = line.contains('=') && (line.contains("HOME") || line.contains("~/"));

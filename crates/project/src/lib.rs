@@ -7,7 +7,7 @@
 //! | Subject | Modules |
 //! |---|---|
 //! | Which project this is, and whose config applies | [`Project`], [`trust`], [`moves`] |
-//! | What the user has set | [`config`], [`destinations`], and the shell's [`aliases`] |
+//! | What the user has set | [`config`], [`destinations`], and their [`shell`] with its [`aliases`] |
 //! | Its languages and tools | [`toolchains`] has the tables, and [`detect`] finds them on disk |
 //! | How the client is set up | [`client_settings`], [`instructions`], [`sandbox`], [`added_folders()`] |
 //! | Its features, and who works on which | [`progress`], [`claims`], [`feature_merge`] |
@@ -44,6 +44,7 @@ mod project;
 pub mod runs;
 pub mod sandbox;
 pub mod sessions;
+pub mod shell;
 pub mod state;
 pub mod toolchains;
 pub mod trust;

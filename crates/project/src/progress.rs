@@ -2,7 +2,7 @@
 //!
 //! People and models edit these files, so a field of the wrong type counts as absent.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
@@ -10,10 +10,13 @@ use std::path::Path;
 use harnesskit_base::files;
 use harnesskit_base::files::FileError;
 pub use harnesskit_base::files::links::{FEATURES, PROGRESS};
+use harnesskit_base::text::one_line;
 use serde_json::Value;
 
-use crate::Project;
+use crate::{Project, state};
 
+/// How many features one record of the log names.
+const MAX_FLIPPED: usize = 20;
 /// The text of an empty list.
 pub const NO_FEATURES: &str = "{\n  \"version\": \"1.0.0\",\n  \"features\": []\n}\n";
 /// The file that names the feature which a worktree has started.
@@ -91,6 +94,24 @@ pub fn passing(json: &str) -> Option<BTreeSet<String>> {
     let names =
         done.map(|feature| if feature.id.is_empty() { feature.description } else { feature.id });
     Some(names.collect())
+}
+
+/// The features whose `passes` differs from `before`, or else from the last look at the list.
+pub fn flipped_features(project: &Project, before: Option<String>) -> BTreeMap<String, bool> {
+    let list = files::read(&project.root.join(FEATURES)).ok().flatten();
+    let Some(now) = list.as_deref().and_then(passing) else { return BTreeMap::new() };
+    let last_seen = state::update(
+        &state::shared(project, "features"),
+        |seen: &mut Option<BTreeSet<String>>| seen.replace(now.clone()),
+    );
+    let Some(were) = before.as_deref().and_then(passing).or(last_seen.ok().flatten()) else {
+        // With nothing to compare with, no feature is known to have changed.
+        return BTreeMap::new();
+    };
+    now.symmetric_difference(&were)
+        .take(MAX_FLIPPED)
+        .map(|id| (one_line(id, 80), now.contains(id)))
+        .collect()
 }
 
 /// Whether a change to this file, named from the project's top, can change what tests find.

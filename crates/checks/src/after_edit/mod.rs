@@ -1,5 +1,6 @@
 //! The linter and the type checker that run after an edit.
 //!
+//! A `round` is all that one hook checks.
 //! `checker` picks the tool from the toolchain's table, and `formats` parses its output into a list
 //! of `problem`s. `baseline` tells the new errors from the old, and `others` the turn's own from
 //! someone else's. `debounce` holds slow checks back until the edits pause. `open_errors` remembers
@@ -12,3 +13,4 @@ pub mod formats;
 pub mod open_errors;
 mod others;
 pub mod problem;
+pub mod round;

@@ -47,11 +47,11 @@ const BY_FOLDER: &[&str] = &["go", "java", "kt", "swift", "cs"];
 const ENTRY_FILES: &[&str] = &["__init__", "index", "mod"];
 
 /// A file that is left out, and one in the commit that needs it. Both are named from the worktree's top.
-pub struct Need {
+pub(super) struct Need {
     /// It is untracked, or has changes that are not staged.
-    pub left_out: PathBuf,
+    pub(super) left_out: PathBuf,
     /// It is in the commit.
-    pub needed_by: PathBuf,
+    pub(super) needed_by: PathBuf,
 }
 
 /// A file of code in the commit.
@@ -62,7 +62,7 @@ struct CommittedFile<'a> {
 }
 
 /// What the commit at this place among the line's commands lacks.
-pub fn of_commit(repo: &Repo, script: &Script, at: usize) -> Vec<Need> {
+pub(super) fn of_commit(repo: &Repo, script: &Script, at: usize) -> Vec<Need> {
     let args = ["status", "--porcelain", "-z", "--no-renames", "-uall"];
     let Ok(status) = repo.exchange(&args, None, GIT_LIMIT) else { return Vec::new() };
     let mut status = StatusEntry::parse(status);

@@ -9,18 +9,18 @@ use harnesskit_base::files::FileError;
 use harnesskit_base::redact;
 use harnesskit_guard::Guard;
 use harnesskit_hook::Call;
-use harnesskit_project::Project;
 use harnesskit_project::config::{Config, Exception, SCHEMA_VERSION};
+use harnesskit_project::{Project, shell};
 use jsonc_parser::cst::CstNode;
 use serde_json::{Value, json};
 
 use super::consent::Consent;
 use super::describe::exception_terms;
 use super::output::say;
-use super::scope::Scope;
 use crate::setup::json;
 use crate::setup::plan::Plan;
-use crate::system::facts::{self, SystemFacts};
+use crate::setup::scope::Scope;
+use crate::system::facts::SystemFacts;
 
 /// How a "command" starts that stands for a call of another tool than the shell.
 const TOOL_PREFIXES: &[&str] = &["Read ", "Edit ", "Grep ", "mcp__"];
@@ -132,7 +132,7 @@ fn is_needless(project: &Project, config: &Config, rule: &str, command: &str) ->
         return false;
     }
     let facts = SystemFacts::new(project, None);
-    let start = facts::shell_start(project);
+    let start = shell::start(project);
     let call = Call::shell(command.to_owned());
     let verdict = Guard::new(&facts, config, &start).explaining().judge_call(&call);
     !verdict.findings.iter().any(|finding| finding.rule == rule)

@@ -12,8 +12,8 @@ use serde_json::{Value, json};
 use super::consent::Consent;
 use super::insights;
 use super::output::{self, say};
-use super::pending::{self, Pending};
 use super::project_history::ProjectHistory;
+use crate::setup::pending::{self, Pending};
 use crate::setup::plan::Plan;
 use crate::setup::{json, revert};
 

@@ -7,15 +7,15 @@ use harnesskit_base::text;
 use harnesskit_effects::Reach;
 use harnesskit_guard::{Finding, Guard, Verdict};
 use harnesskit_hook::{Call, Operation, clients};
-use harnesskit_project::Project;
 use harnesskit_project::config::{Action, Config};
+use harnesskit_project::{Project, shell};
 use harnesskit_shell::{Command, Place};
 use harnesskit_timeline::{ProjectLocation, is_on};
 use serde_json::{Value, json};
 
 use super::describe::{config_source, exception_terms};
 use super::output::{self, Report, say};
-use crate::system::facts::{self, SystemFacts};
+use crate::system::facts::SystemFacts;
 
 const MAX_SHOWN: usize = 40;
 
@@ -45,7 +45,7 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
     // Outside a client there is no session, and an empty id is that of no other.
     let session = clients::DEFAULT.session_id(project.environment()).unwrap_or_default();
     let facts = SystemFacts::new(project, Some(session));
-    let start = facts::shell_start(project);
+    let start = shell::start(project);
     let verdict = Guard::new(&facts, &config, &start).explaining().predicting().judge_call(&call);
     if options.report.json {
         output::json(&verdict_json(project, &verdict));

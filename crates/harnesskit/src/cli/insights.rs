@@ -14,8 +14,8 @@ use harnesskit_project::Project;
 use serde_json::{Value, json};
 
 use super::output::{self, Report, say};
-use super::pending::{self, Pending};
 use super::project_history::ProjectHistory;
+use crate::setup::pending::{self, Pending};
 use crate::system::recommend::Recommender;
 
 const MAX_ROWS: usize = 5;

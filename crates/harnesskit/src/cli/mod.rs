@@ -2,7 +2,7 @@
 //!
 //! A command parses its options, calls the crates that do the work, and words the result. Each has
 //! a file or a folder of its name here; `jobs` has `test`, `lint`, `typecheck` and `dev`, and `undo`
-//! has `redo` too. What several commands use is in `shared`, and `scope` is the `--scope` option.
+//! has `redo` too. What several commands use is in `shared`.
 
 mod allow;
 mod apply;
@@ -23,7 +23,6 @@ mod replay;
 mod report;
 mod review;
 mod rules;
-mod scope;
 mod shared;
 mod status;
 mod timeline;
@@ -38,7 +37,7 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use harnesskit_project::Project;
 use output::Report;
 use shared::{
-    changes, consent, describe, help, history, output, pager, paths, pending, project_history,
+    agent_option, changes, consent, describe, help, history, output, pager, paths, project_history,
     prompt, rule_checks, sandbox, turn_view, when,
 };
 

@@ -8,13 +8,13 @@ use harnesskit_effects::Reach;
 use harnesskit_guard::{Finding, Guard, RULES, Verdict};
 use harnesskit_hook::{Hook, HookEvent, Reply, Trigger};
 use harnesskit_insights::record;
-use harnesskit_project::Project;
 use harnesskit_project::config::{Action, Config};
 use harnesskit_project::log::{self, Record, RecordKind, UNSAVED_RULE};
+use harnesskit_project::{Project, shell};
 use harnesskit_timeline::is_on;
 
 use super::{Answer, approvals, config_change};
-use crate::system::facts::{self, SystemFacts};
+use crate::system::facts::SystemFacts;
 use crate::system::known_secrets;
 use crate::timeline::{self, Checkpoint, Saved, words};
 
@@ -36,7 +36,7 @@ fn judge(event: &HookEvent, project: &Project) -> Answer {
     let call = event.call.readable()?;
     let config = project.config();
     let facts = SystemFacts::for_event(project, event);
-    let start = facts::shell_start_for(event, project);
+    let start = shell::start_for(event, project);
     let saves = is_on(&config);
     let mut guard = Guard::new(&facts, &config, &start);
     if saves {

@@ -1,30 +1,25 @@
-//! The hooks' own logic. `harnesskit_hook` does their input, output and failures.
+//! One module for each hook, which hands its event to the crates that do the work. `harnesskit_hook`
+//! does their input, output and failures.
 //!
 //! | Hook | Its parts |
 //! |---|---|
 //! | `guardrails` | `approvals`, `config_change` |
 //! | `post_edit` | `shell_edits` |
-//! | `pre_commit` | `handovers`, `unfinished` |
-//! | `session_start` | |
-//! | `session_log` | `approvals`, `findings`, `masking`, `repair` |
-//! | `session_end` | `reminder`, `shell_edits`, `turn_end` |
+//! | `session_log` | `approvals`, `masking`, `repair` |
+//! | `session_end` | `shell_edits`, `turn_end` |
 
 mod approvals;
 mod config_change;
-mod findings;
 pub(crate) mod guardrails;
-mod handovers;
 mod masking;
 pub(crate) mod post_edit;
 pub(crate) mod pre_commit;
-mod reminder;
 mod repair;
 pub(crate) mod session_end;
 pub(crate) mod session_log;
 pub(crate) mod session_start;
 mod shell_edits;
 mod turn_end;
-mod unfinished;
 
 use std::error::Error;
 use std::process::ExitCode;

@@ -7,13 +7,13 @@ use harnesskit_audit::ledger;
 use harnesskit_base::files::FileError;
 use harnesskit_base::{debug, text};
 use harnesskit_checks::notices;
+use harnesskit_checks::reminder::{self, CodeEdit};
 use harnesskit_hook::clients::handler::{self, ALL_CHECKS};
 use harnesskit_hook::{Hook, HookEvent, Reply, Trigger};
 use harnesskit_insights::sessions::history::{self, HistoryWriter};
 use harnesskit_project::log::{self, Record, RecordKind};
 use harnesskit_project::{Project, state};
 
-use super::reminder::{self, CodeEdit};
 use super::{Answer, shell_edits, turn_end};
 use crate::timeline::{self, background};
 

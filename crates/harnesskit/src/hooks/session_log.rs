@@ -1,27 +1,25 @@
 //! Appends each call to the session's log, and tells of any work that it has destroyed.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use harnesskit_base::files::spelling;
-use harnesskit_base::{files, text};
+use harnesskit_base::text;
 use harnesskit_checks::test_result::{self, FinishedLine};
+use harnesskit_checks::{breach_notice, past};
 use harnesskit_effects as effects;
 use harnesskit_hook::{Hook, HookEvent, Reply, ToolKind, Trigger};
 use harnesskit_insights::record;
 use harnesskit_project::config::Config;
 use harnesskit_project::log::{self, Effects, Record, RecordKind, TestResult};
-use harnesskit_project::{Project, progress, state};
+use harnesskit_project::{Project, progress, shell};
 use harnesskit_shell::Script;
+use harnesskit_timeline::CallRef;
 
-use super::{Answer, approvals, findings, masking};
-use crate::system::facts::{self, SystemFacts};
+use super::{Answer, approvals, masking};
+use crate::system::facts::SystemFacts;
 use crate::system::known_secrets;
 use crate::timeline;
-
-/// How many features one record names.
-const MAX_FEATURES: usize = 20;
 
 /// The `main` of `session-log`.
 pub fn main() -> ExitCode {
@@ -67,13 +65,15 @@ fn after_call(event: &HookEvent, project: &Project) -> Answer {
     }
     let logged = log::append(project, &record).and(approvals::note_answer(event, project));
     let mut reply = timeline::after_call(event, project, &record, only_reads);
-    if let Some(config) = &config {
-        reply = findings::tell_breaches(event, project, config, &record, reply);
+    if let Some(config) = &config
+        && let Some(notice) = broken_rules(event, project, config, &record)
+    {
+        reply = reply.tell_model(&notice).tell_user(&notice);
     }
     if let Some(hint) = super::repair::hint(project, &record) {
         reply = reply.tell_model(&hint);
     }
-    if let Some(past) = findings::past_of_tests(project, &record) {
+    if let Some(past) = past::of_failing_tests(project, &record) {
         reply = reply.tell_model(&past);
     }
     let reply = masking::mask(event, project, known, &record, reply);
@@ -83,6 +83,21 @@ fn after_call(event: &HookEvent, project: &Project) -> Answer {
         // The news of a loss must not give way to that of a log which cannot be written.
         Err(error) => Ok(reply.tell_user(&super::unusable(project, &error))),
     }
+}
+
+fn broken_rules(
+    event: &HookEvent,
+    project: &Project,
+    config: &Config,
+    record: &Record,
+) -> Option<String> {
+    let call = CallRef {
+        session: &record.session_id,
+        agent: event.agent_id.as_deref(),
+        client_id: None,
+        command: &record::label(event, project),
+    };
+    breach_notice::after_call(project, config, &call, record)
 }
 
 fn tests_in(
@@ -112,8 +127,8 @@ fn parse_call(event: &HookEvent, project: &Project) -> ParsedCall {
     let mut effects = Effects::default();
     let mut script = Script::default();
     if let Some(command) = event.call.command() {
-        let start = facts::shell_start_for(event, project);
-        script = facts::read_call(&event.call, &start);
+        let start = shell::start_for(event, project);
+        script = shell::read_call(&event.call, &start);
         effects = record::add_effects(&mut record, root, command, &script);
         let mut files: Vec<PathBuf> = outcome.changed_files.iter().map(PathBuf::from).collect();
         if files.is_empty() && !effects.looks {
@@ -126,7 +141,7 @@ fn parse_call(event: &HookEvent, project: &Project) -> ParsedCall {
     // Only a hint that the list is worth a look: the list itself says what has changed.
     let mut texts = event.call.edits().map(|(path, _)| path).chain(event.call.command());
     if texts.any(mentions_features) && project.is_set_up() {
-        record.features = flipped_features(project, outcome.original_file.clone());
+        record.features = progress::flipped_features(project, outcome.original_file.clone());
     }
     ParsedCall { record, effects, script }
 }
@@ -144,26 +159,4 @@ fn in_project(project: &Project, files: &[PathBuf]) -> Vec<String> {
 fn name_in_project(project: &Project, file: &Path) -> Option<String> {
     let file = spelling::real(project.cwd.join(file)).ok().filter(|file| file.is_file())?;
     Some(text::clip(&spelling::for_shell(file.strip_prefix(&project.root).ok()?), 200))
-}
-
-/// The features whose `passes` differs from `before`, or else from the last look at the list.
-pub(super) fn flipped_features(
-    project: &Project,
-    before: Option<String>,
-) -> BTreeMap<String, bool> {
-    let list = files::read(&project.root.join(progress::FEATURES)).ok().flatten();
-    let Some(now) = list.as_deref().and_then(progress::passing) else { return BTreeMap::new() };
-    let last_seen = state::update(
-        &state::shared(project, "features"),
-        |seen: &mut Option<BTreeSet<String>>| seen.replace(now.clone()),
-    );
-    let Some(were) = before.as_deref().and_then(progress::passing).or(last_seen.ok().flatten())
-    else {
-        // With nothing to compare with, no feature is known to have changed.
-        return BTreeMap::new();
-    };
-    now.symmetric_difference(&were)
-        .take(MAX_FEATURES)
-        .map(|id| (text::one_line(id, 80), now.contains(id)))
-        .collect()
 }

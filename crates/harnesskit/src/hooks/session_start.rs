@@ -12,7 +12,7 @@ use harnesskit_insights::briefing::{self, Resumed};
 use harnesskit_insights::record;
 use harnesskit_insights::sessions::history::HistoryWriter;
 use harnesskit_project::log::{self, Record, RecordKind};
-use harnesskit_project::{Project, state};
+use harnesskit_project::{Project, progress, state};
 
 use super::Answer;
 use crate::system::known_secrets;
@@ -110,6 +110,6 @@ fn open(event: &HookEvent, project: &Project) -> Result<(), FileError> {
     let mut start = Record::of_session(event, project, RecordKind::Start, event.subject.as_deref());
     start.pid = record::client_process(event, project);
     log::append(project, &start)?;
-    super::session_log::flipped_features(project, None);
+    progress::flipped_features(project, None);
     ledger::update(project, None)
 }

@@ -1,16 +1,14 @@
 //! Makes what commands have edited count as the file tools' edits do: in the log, and for the checks.
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
 use std::time::Duration;
 
 use chrono::SubsecRound;
 use harnesskit_base::files::{FileError, spelling};
 use harnesskit_base::{debug, text};
-use harnesskit_checks::checker::{Checker, Job, may_check};
-use harnesskit_checks::debounce::{DeferredCheck, EditedBy};
+use harnesskit_checks::checker::{Job, may_check};
 use harnesskit_checks::notices::{Audience, Notice};
 use harnesskit_checks::result::{Cause, CheckKind};
+use harnesskit_checks::round;
 use harnesskit_hook::{HookEvent, Reply, Trigger};
 use harnesskit_insights::record;
 use harnesskit_project::config::Config;
@@ -50,7 +48,7 @@ pub(super) fn catch_up(
                     causes.push(format!("has edited over {MAX_FILES} files, and the rest are left out. Run `harnesskit lint` to check all."));
                 }
                 add_to_log(event, project, &call);
-                hand_to_checks(project, config, &session, &call.files)?;
+                round::defer(project, config, &session, &call.files)?;
             }
         }
         Err(cause) => causes.push(format!("may have edited files, but {cause}.")),
@@ -102,27 +100,4 @@ fn add_to_log(event: &HookEvent, project: &Project, call: &CommandEdits) {
         // `session-log` tells the user about a log that cannot be written.
         let _ = log::append(project, &record);
     }
-}
-
-fn hand_to_checks(
-    project: &Project,
-    config: &Config,
-    session: &str,
-    files: &[Edited],
-) -> Result<(), FileError> {
-    let mut by_check: BTreeMap<PathBuf, (DeferredCheck, Vec<(PathBuf, String)>)> = BTreeMap::new();
-    for Edited { path, before, .. } in files {
-        let Some(before) = before else { continue };
-        for checker in
-            Job::ALL.into_iter().filter_map(|job| Checker::for_file(project, config, job, path))
-        {
-            let check = DeferredCheck::new(project, session, checker, path);
-            let (_, edited) = by_check.entry(check.file.clone()).or_insert((check, Vec::new()));
-            edited.push((path.clone(), before.clone()));
-        }
-    }
-    for (check, edited) in by_check.into_values() {
-        check.add(edited, EditedBy::Command)?;
-    }
-    Ok(())
 }

@@ -15,13 +15,13 @@ use harnesskit_base::files::spelling;
 use harnesskit_base::git::{GitError, Repo, StatusEntry};
 use harnesskit_effects::destination::Destination;
 use harnesskit_effects::facts::{Dropped, Facts, FileKind, Removal, UsersPart};
-use harnesskit_hook::{Call, HookEvent, clients};
+use harnesskit_hook::HookEvent;
 use harnesskit_project::config::Config;
 use harnesskit_project::sessions::{self, Session};
-use harnesskit_project::{Project, aliases, destinations, detect, log, state};
-use harnesskit_shell::{Dialect, Script, Start};
-use harnesskit_timeline::{Access, Asker, Timeline, main_checkout};
+use harnesskit_project::{Project, destinations, log, state};
+use harnesskit_timeline::Asker;
 
+use super::for_rules::ForRules;
 use super::known_secrets;
 
 /// Git gets until here, counted from the start of the verdict.
@@ -57,62 +57,6 @@ pub(crate) struct SystemFacts<'a> {
     test_commands: OnceCell<Vec<String>>,
 }
 
-/// What only rules ask for. A trait object links all that its methods call, and detection brings a
-/// regex engine, so behind these pointers it stays out of the hooks that run no rule.
-#[derive(Clone, Copy)]
-struct ForRules {
-    test_commands: fn(&Project, &Config) -> Vec<String>,
-    keep_users_work: fn(Asker, &Path, &mut Vec<PathBuf>, Removal),
-    users_part: fn(Asker, &Path, &Path) -> Option<UsersPart>,
-    can_spare: fn(Option<Asker>, &Repo, Dropped, Instant) -> bool,
-    undo_preview: fn(&Path, &[&str]) -> Option<String>,
-}
-
-fn test_commands(project: &Project, config: &Config) -> Vec<String> {
-    let packages = detect::all(project, config, &project.root).0;
-    packages.into_iter().filter_map(|mut package| package.commands.remove("test")).collect()
-}
-
-/// `top` is that of the worktree in which the session works.
-fn keep_users_work(asker: Asker, top: &Path, files: &mut Vec<PathBuf>, removal: Removal) {
-    if let Some(mut timeline) = timeline_of(top) {
-        timeline.keep_users_work(asker, files, removal);
-    }
-}
-
-fn can_spare(asker: Option<Asker>, repo: &Repo, dropped: Dropped, deadline: Instant) -> bool {
-    if harnesskit_timeline::is_in_other_commits(repo, dropped, deadline) {
-        return true;
-    }
-    let Some(asker) = asker else { return false };
-    timeline_of(&repo.top).is_some_and(|timeline| timeline.are_scratch(asker, repo, dropped))
-}
-
-/// Without it, all counts as the user's work.
-fn timeline_of(top: &Path) -> Option<Timeline> {
-    Timeline::of(&main_checkout(top), Access::Read, GIT_DEADLINE / 2).ok()?
-}
-
-/// The shell's state before a command that runs in the project's `cwd`.
-pub(crate) fn shell_start(project: &Project) -> Start {
-    let top = project.repo.as_ref().map(|repo| spelling::for_shell(&repo.top));
-    Start::new(spelling::for_shell(&project.cwd), top, project.environment().lookup())
-        .with_aliases(aliases::lookup)
-}
-
-/// The same for the shell that the event's client starts.
-pub(crate) fn shell_start_for(event: &HookEvent, project: &Project) -> Start {
-    let start = shell_start(project);
-    let client = event.client.and_then(clients::named);
-    if client.is_some_and(|client| client.always_runs_bash()) { start.in_bash() } else { start }
-}
-
-/// Reads the shell text of a call, in the dialect of its tool.
-pub(crate) fn read_call(call: &Call, start: &Start) -> Script {
-    let dialect = if call.is_powershell() { Dialect::PowerShell } else { Dialect::Bash };
-    harnesskit_shell::read_as(dialect, call.command().unwrap_or_default(), start)
-}
-
 /// Until when one verdict's questions are answered.
 #[derive(Clone, Copy)]
 struct Deadlines {
@@ -129,14 +73,7 @@ impl Deadlines {
 
 impl<'a> SystemFacts<'a> {
     pub(crate) fn new(project: &'a Project, session: Option<String>) -> Self {
-        let for_rules = ForRules {
-            test_commands,
-            keep_users_work,
-            users_part: |asker, top, file| timeline_of(top)?.users_part(asker, file),
-            can_spare,
-            undo_preview: super::undo_preview::describe,
-        };
-        Self { session, for_rules: Some(for_rules), ..Self::of_files(project) }
+        Self { session, for_rules: Some(ForRules::REAL), ..Self::of_files(project) }
     }
 
     /// The same for the call of a hook's event.

@@ -1,9 +1,11 @@
 //! Connects the guard, which does no I/O, to the real system.
 //!
-//! `facts` answers its questions from the disk, git and the timeline, with the help of
-//! `known_secrets` and `undo_preview`. `recommend` asks it about a command that no call has made.
+//! `facts` answers its questions from the disk, git and the timeline, with the help of `for_rules`,
+//! `known_secrets` and `undo_preview`.
+//! `recommend` asks it about a command that no call has made.
 
 pub(crate) mod facts;
+mod for_rules;
 pub(crate) mod known_secrets;
 pub(crate) mod recommend;
 mod undo_preview;

@@ -2,11 +2,11 @@
 
 use harnesskit_guard::{Basis, Guard, RULES};
 use harnesskit_hook::Call;
-use harnesskit_project::Project;
 use harnesskit_project::config::Config;
+use harnesskit_project::{Project, shell};
 use harnesskit_shell::Start;
 
-use super::facts::{self, SystemFacts};
+use super::facts::SystemFacts;
 
 pub(crate) struct Recommender<'a> {
     facts: SystemFacts<'a>,
@@ -16,7 +16,7 @@ pub(crate) struct Recommender<'a> {
 
 impl<'a> Recommender<'a> {
     pub(crate) fn new(project: &'a Project, config: &'a Config) -> Self {
-        Self { facts: SystemFacts::new(project, None), config, start: facts::shell_start(project) }
+        Self { facts: SystemFacts::new(project, None), config, start: shell::start(project) }
     }
 
     /// Whether no rule matches. A rule that this preset lets pass counts too, since a teammate's

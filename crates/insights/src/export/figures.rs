@@ -17,7 +17,7 @@ use crate::sessions::{RecentVerdict, Summary, VerdictCount};
 const VERSION: u32 = 1;
 const FORMAT: &str = "harnesskit-export";
 /// How many verdicts are given with their calls: the latest.
-pub const MAX_VERDICTS: usize = 10;
+pub(super) const MAX_VERDICTS: usize = 10;
 /// Stands for a name that may hold a secret.
 const WITHHELD: &str = "(withheld)";
 

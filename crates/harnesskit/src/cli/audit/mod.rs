@@ -12,13 +12,13 @@ use harnesskit_audit::ledger::AuditLedger;
 use harnesskit_audit::{Audit, Severity};
 use harnesskit_guard::Guard;
 use harnesskit_hook::Call;
-use harnesskit_project::Project;
 use harnesskit_project::config::{Action, Config};
+use harnesskit_project::{Project, shell};
 use harnesskit_shell::Start;
 
 use super::consent::Consent;
 use super::output;
-use crate::system::facts::{self, SystemFacts};
+use crate::system::facts::SystemFacts;
 
 /// Whether these lose anything depends on the day, but a standing approval of them does not.
 const DISCARDING_COMMANDS: &[&str] = &["git reset --hard", "git clean -f"];
@@ -67,7 +67,7 @@ pub(super) struct Options {
 
 fn audit(project: &Project, config: &Config, ledger: AuditLedger) -> Audit {
     let facts = SystemFacts::new(project, None);
-    let start = facts::shell_start(project);
+    let start = shell::start(project);
     Audit::run(project, config, ledger, &|command| {
         conflicting_rule(&facts, config, &start, command)
     })

@@ -7,8 +7,8 @@ use harnesskit_project::Project;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::cli::scope::Scope;
 use crate::setup::git_files;
+use crate::setup::scope::Scope;
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]

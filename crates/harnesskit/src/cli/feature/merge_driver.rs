@@ -5,12 +5,10 @@ use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result, bail};
 use harnesskit_base::{files, text};
-use harnesskit_project::feature_merge::{self, Conflict, Fields, List, Merged, Renumbered};
-use harnesskit_project::progress;
-use jsonc_parser::cst::CstObject;
+use harnesskit_project::feature_merge::{self, Conflict, List, Renumbered};
 
 use crate::cli::output;
-use crate::setup::json;
+use crate::setup::feature_list;
 use crate::setup::plan::read_exact;
 
 /// Writes the result into `ours`. What cannot be merged by feature gets git's own conflict marks.
@@ -62,7 +60,7 @@ fn merge_by_feature(path: &Path, lists: [Option<List>; 3]) -> Result<(String, Ve
         Ok(merged) => merged,
         Err(conflict) => bail!(describe(&conflict)),
     };
-    match edited(path, &text, &ours, &merged) {
+    match feature_list::with_merged(path, &text, &ours, &merged) {
         Ok(text) => Ok((text, merged.renumbered)),
         Err(error) => bail!(error.cause),
     }
@@ -80,48 +78,5 @@ fn describe(conflict: &Conflict) -> String {
             "one branch has removed {}, and the other has changed it",
             text::one_line(feature, 40)
         ),
-    }
-}
-
-/// Edits `text`, which holds `ours`, until it holds `merged`.
-fn edited(
-    path: &Path,
-    text: &str,
-    ours: &List,
-    merged: &Merged,
-) -> Result<String, files::FileError> {
-    let text = if text.trim().is_empty() { progress::NO_FEATURES } else { text };
-    let text = json::edit_list(path, text, "features", |list| {
-        let versions = ours.features.iter().zip(&merged.kept);
-        for (element, (old, new)) in list.elements().into_iter().zip(versions) {
-            match (element.as_object(), new) {
-                (Some(object), Some(new)) => update(&object, old, new),
-                _ => element.remove(),
-            }
-        }
-        for feature in &merged.added {
-            list.append(json::input(&feature.clone().into()));
-        }
-    })?;
-    let is_bare_list = text::without_bom(&text).trim_start().starts_with('[');
-    if merged.head == ours.head || is_bare_list {
-        return Ok(text);
-    }
-    json::edit_with_comments(path, Some(&text), |root, _| update(root, &ours.head, &merged.head))
-}
-
-/// Touches only the fields that differ, so that the layout stays.
-fn update(object: &CstObject, old: &Fields, new: &Fields) {
-    for name in old.keys() {
-        if !new.contains_key(name)
-            && let Some(field) = object.get(name)
-        {
-            field.remove();
-        }
-    }
-    for (name, value) in new {
-        if old.get(name) != Some(value) {
-            json::set(object, name, value);
-        }
     }
 }

@@ -1,6 +1,5 @@
 //! `harnesskit feature`
 
-mod evidence;
 mod merge_driver;
 
 use std::collections::BTreeMap;
@@ -9,16 +8,16 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail, ensure};
 use harnesskit_base::text;
+use harnesskit_checks::evidence;
 use harnesskit_hook::clients;
 use harnesskit_project::claims::{self, Claim};
 use harnesskit_project::progress::{self, CURRENT_FEATURE, FEATURES, Feature};
 use harnesskit_project::{Project, state};
-use jsonc_parser::cst::CstArray;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::consent::Consent;
 use super::output::{self, say};
-use crate::setup::json;
+use crate::setup::feature_list;
 use crate::setup::plan::Plan;
 
 #[derive(clap::Args)]
@@ -99,7 +98,7 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
                 "steps": (!steps.is_empty()).then_some(steps),
                 "passes": false,
             });
-            add(&mut plan, project, new);
+            feature_list::add(&mut plan, project, new);
             (id, "Added")
         }
         Action::Start { id, force } => {
@@ -117,7 +116,7 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
         }
         Action::Done { id } => {
             let id = named(&features, id)?.id.clone();
-            mark_passing(&mut plan, project, &id);
+            feature_list::mark_passing(&mut plan, project, &id, &evidence::now(project));
             if current.as_ref() == Some(&id) {
                 plan.edit(&current_file(project), |_| Ok(None));
             }
@@ -155,16 +154,6 @@ fn next_id(project: &Project, features: &[Feature]) -> String {
     format!("feat-{:03}", highest + 1)
 }
 
-/// Appends the feature, without its fields that are null.
-fn add(plan: &mut Plan, project: &Project, mut feature: Value) {
-    if let Some(fields) = feature.as_object_mut() {
-        fields.retain(|_, value| !value.is_null());
-    }
-    edit(plan, project, |list| {
-        list.append(json::input(&feature));
-    });
-}
-
 fn ensure_unclaimed(project: &Project, features: &[Feature], id: &str) -> Result<()> {
     let claims = claims_of_others(project, features);
     let Some(claim) = claims.get(id) else { return Ok(()) };
@@ -177,26 +166,6 @@ fn ensure_unclaimed(project: &Project, features: &[Feature], id: &str) -> Result
         "{id} is taken: it is {}; {advice}, or add --force to start it anyway",
         claim.describe(project)
     )
-}
-
-fn mark_passing(plan: &mut Plan, project: &Project, id: &str) {
-    let evidence = evidence::now(project);
-    edit(plan, project, |list| {
-        for feature in list.elements().into_iter().filter_map(|node| node.as_object()) {
-            if feature.to_serde_value().is_some_and(|fields| progress::text(&fields["id"]) == id) {
-                json::set(&feature, "passes", &true.into());
-                json::set(&feature, "evidence", &evidence);
-            }
-        }
-    });
-}
-
-fn edit(plan: &mut Plan, project: &Project, change: impl FnOnce(&CstArray)) {
-    let path = project.root.join(FEATURES);
-    plan.edit(&path, |text| {
-        let text = text.filter(|text| !text.trim().is_empty()).unwrap_or(progress::NO_FEATURES);
-        json::edit_list(&path, text, "features", change).map(Some)
-    });
 }
 
 /// `3` stands for `feat-003`.

@@ -8,13 +8,14 @@ use harnesskit_project::client_settings::ClientSettings;
 use harnesskit_project::config::{Preset, Source};
 use serde_json::{Value, json};
 
-use super::decisions::{Profile, show_rules};
+use super::questions::show_rules;
 use crate::cli::output::{self, say};
-use crate::cli::scope::Scope;
+use crate::setup::decisions::Profile;
 use crate::setup::health::{self, State};
 use crate::setup::hook_file::Agent;
 use crate::setup::plan::Plan;
 use crate::setup::registration::Rules;
+use crate::setup::scope::Scope;
 use crate::setup::{binaries, minimal};
 
 /// Names what keeps the set-up from having its effect. Git ignores the team's files in `ignored`.

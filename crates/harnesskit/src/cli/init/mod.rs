@@ -1,34 +1,33 @@
 //! `harnesskit init`
 //!
-//! `decisions` settles what to set up, and `layout` plans the files for that. Once the user has
+//! `questions` settles what to set up, and a [`Layout`] plans the files for that. Once the user has
 //! agreed and they are written, `advice` says what is left to do.
 
 mod advice;
-mod decisions;
 mod gates;
-mod layout;
 mod options;
+mod questions;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use decisions::{Decisions, Profile};
 use harnesskit_audit::ledger;
 use harnesskit_project::{Project, trust};
-use layout::Layout;
 pub(super) use options::Options;
 use serde_json::json;
 
 use super::output::{self, say};
-use super::scope::Scope;
+use crate::setup::decisions::{Decisions, Profile};
+use crate::setup::layout::Layout;
 use crate::setup::plan::Plan;
 use crate::setup::receipt::Receipt;
+use crate::setup::scope::Scope;
 use crate::setup::{binaries, git_files};
 
 pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
     let consent = options.consent.or_unattended();
-    let decisions = Decisions::make(project, options)?;
+    let decisions = questions::decide(project, options)?;
     let mut remarks = Vec::new();
     if options.preset.is_none()
         && let Some(remark) = advice::overruled(project, options.scope, decisions.profile.preset)

@@ -2,9 +2,10 @@
 
 use harnesskit_project::config::Preset;
 
+use crate::cli::agent_option;
 use crate::cli::consent::Consent;
-use crate::cli::scope::{self, Scope};
 use crate::setup::hook_file::Agent;
+use crate::setup::scope::Scope;
 
 #[derive(clap::Args)]
 pub(in crate::cli) struct Options {
@@ -12,7 +13,7 @@ pub(in crate::cli) struct Options {
     #[arg(long)]
     pub(super) preset: Option<Preset>,
     /// The client to set up; repeat it for several [default: claude, and those already set up]
-    #[arg(long, value_parser = scope::agent_parser(), ignore_case = true, value_delimiter = ',')]
+    #[arg(long, value_parser = agent_option::parser(), ignore_case = true, value_delimiter = ',')]
     pub(super) agent: Vec<Agent>,
     /// Whose settings to put the hooks into
     #[arg(long, value_enum, ignore_case = true, default_value = "project")]

@@ -1,9 +1,7 @@
 //! `harnesskit replay`
 //!
-//! Each past call goes to `verdicts`, which judges it, to `gates`, which counts it, and with
+//! Each past call goes to `verdicts`, which judges it, to the [`GateCounts`], and with
 //! `--import` to an [`Import`], which adds its session to the history.
-
-mod gates;
 
 mod tally;
 mod verdicts;
@@ -14,23 +12,24 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
-use gates::Gates;
 use harnesskit_base::files::FileError;
 use harnesskit_base::{files, text};
+use harnesskit_checks::replayed::{Count, GateCounts};
 use harnesskit_hook::clients::claude::transcript::{self, Entry, Item};
 use harnesskit_hook::clients::codex::transcript::Row;
 use harnesskit_hook::{HookEvent, Trigger};
 use harnesskit_insights::transcripts::import::Import;
 use harnesskit_insights::transcripts::{self, claude, codex};
-use harnesskit_project::Project;
+use harnesskit_project::{Project, shell};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::json;
 use verdicts::{PastCall, StartFolder, Verdicts};
 
 use super::consent::Consent;
+use super::describe;
 use super::output::{self, say};
 use super::rules::Draft;
-use crate::system::{facts, known_secrets};
+use crate::system::known_secrets;
 
 /// How many calls are remembered, to tell one that a resumed session repeats from a new one.
 const MAX_REMEMBERED: usize = 200_000;
@@ -53,7 +52,7 @@ struct Replay<'a> {
     /// Where the sessions must have started; empty if the user has named the files.
     tops: Vec<PathBuf>,
     verdicts: Verdicts<'a>,
-    gates: Gates<'a>,
+    gates: GateCounts<'a>,
     import: Option<Import<'a>>,
     /// The digests of the ids of the calls so far.
     seen: HashSet<u64>,
@@ -82,7 +81,7 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
         project,
         tops,
         verdicts: Verdicts::new(project, &config),
-        gates: Gates::new(&config),
+        gates: GateCounts::new(&config),
         import: options.import.then(|| Import::new(project)),
         seen: HashSet::new(),
     };
@@ -98,7 +97,7 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
         json["transcripts"] = json!(all.len());
         json["imported"] = json!(imported);
         json["skipped"] = json!(skipped);
-        json["gates"] = replay.gates.json();
+        json["gates"] = json!(replay.gates.0);
         output::json(&json);
     } else if all.is_empty() {
         say!(
@@ -106,7 +105,7 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
         );
     } else {
         replay.verdicts.tally.show(all.len());
-        replay.gates.show();
+        show_gates(&replay.gates);
         if let Some(imported) = imported {
             let verb = if options.consent.dry_run { "Would import up to" } else { "Imported" };
             let sessions = text::count(imported, "new session");
@@ -114,6 +113,16 @@ pub(super) fn run(project: &Project, options: &Options) -> Result<ExitCode> {
         }
     }
     Ok(ExitCode::SUCCESS)
+}
+
+fn show_gates(counts: &GateCounts) {
+    let lines = counts.0.iter().map(|Count { gate, met, not_run, .. }| {
+        format!(
+            "{}  met by {met}, of which {not_run} came after edits with no run of it",
+            describe::gate(gate)
+        )
+    });
+    output::list("Gates, without the ends of turns", lines);
 }
 
 impl Replay<'_> {
@@ -210,7 +219,7 @@ impl Replay<'_> {
         if is_imported && let Some(import) = &mut self.import {
             let project = judged.project;
             import.add_call(entry, event, judged, |call| {
-                facts::read_call(call, &facts::shell_start(project))
+                shell::read_call(call, &shell::start(project))
             });
         }
     }

@@ -7,12 +7,12 @@ use std::path::{Path, PathBuf};
 use harnesskit_guard::{Basis, Finding, Guard};
 use harnesskit_hook::{Call, HookEvent, Operation};
 use harnesskit_insights::transcripts::import::Judged;
-use harnesskit_project::Project;
 use harnesskit_project::config::{Action, Config};
+use harnesskit_project::{Project, shell};
 use harnesskit_shell::Start;
 
 use super::tally::{JudgedCall, Tally, basis};
-use crate::system::facts::{self, SystemFacts};
+use crate::system::facts::SystemFacts;
 
 /// Calls in further folders are judged as if they had run at the project's root.
 const MAX_FOLDERS: usize = 500;
@@ -51,7 +51,7 @@ impl Folder {
         // There are few of them, and they are needed until the program ends.
         let project: &Project = Box::leak(Box::new(Project::find(path)));
         let facts = SystemFacts::new(project, None);
-        Self { project, facts, start: facts::shell_start(project) }
+        Self { project, facts, start: shell::start(project) }
     }
 }
 

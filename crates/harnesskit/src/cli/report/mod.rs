@@ -1,7 +1,5 @@
 //! `harnesskit report`
 
-mod charts;
-mod page;
 mod turns;
 
 use std::collections::BTreeSet;
@@ -11,7 +9,7 @@ use std::process::ExitCode;
 use anyhow::{Result, ensure};
 use chrono::Utc;
 use harnesskit_base::{files, text};
-use harnesskit_insights::export::Export;
+use harnesskit_insights::export::{Export, report};
 use harnesskit_insights::proposals::decisions;
 use harnesskit_insights::sessions::Unfinished;
 use harnesskit_project::Project;
@@ -78,7 +76,7 @@ fn of_project(project: &Project) -> Value {
     let mut history = ProjectHistory::load(project, &output::config(project));
     let export = history.export(project);
     let name = export.project.clone();
-    let mut data = page::data(&[(String::new(), export)]);
+    let mut data = report::data(&[(String::new(), export)]);
     let outcomes = decisions::impacts(&history.decisions, &history.sessions);
     data["project"] = json!(name);
     data["analysis"] = json!(history.analysis);
@@ -100,7 +98,7 @@ fn of_team(paths: &[PathBuf]) -> Result<Value> {
     }
     let projects: BTreeSet<&str> =
         exports.iter().map(|(_, export)| export.project.as_str()).collect();
-    let mut data = page::data(&exports);
+    let mut data = report::data(&exports);
     data["project"] = json!(text::few(&Vec::from_iter(projects)));
     data["isTeam"] = json!(true);
     Ok(data)

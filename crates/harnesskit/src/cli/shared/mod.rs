@@ -10,6 +10,7 @@ pub(super) mod prompt;
 pub(super) mod sandbox;
 
 // Reading and wording values.
+pub(super) mod agent_option;
 pub(super) mod changes;
 pub(super) mod describe;
 pub(super) mod paths;
@@ -17,7 +18,6 @@ pub(super) mod when;
 
 // Loading what is on record.
 pub(super) mod history;
-pub(super) mod pending;
 pub(super) mod project_history;
 pub(super) mod rule_checks;
 pub(super) mod turn_view;

@@ -15,7 +15,7 @@ use harnesskit_project::{Project, progress};
 use harnesskit_timeline::{Access, PATIENCE, ProjectLocation, Timeline};
 
 use super::output;
-use super::pending::{self, Pending};
+use crate::setup::pending::{self, Pending};
 use crate::system::recommend::Recommender;
 
 /// All that `insights`, `apply`, `report` and `export` start from.

@@ -2,17 +2,17 @@
 
 use harnesskit_base::text;
 use harnesskit_guard::Guard;
-use harnesskit_project::Project;
 use harnesskit_project::config::Config;
+use harnesskit_project::{Project, shell};
 
-use crate::system::facts::{self, SystemFacts};
+use crate::system::facts::SystemFacts;
 
 /// A sentence for each example that its rule gets wrong.
 pub(crate) fn wrong_examples(project: &Project, config: &Config) -> Vec<String> {
     // The examples hold for the project, wherever in it the command runs.
     let project = &Project::find(&project.root);
     let facts = SystemFacts::new(project, None);
-    let start = facts::shell_start(project);
+    let start = shell::start(project);
     let guard = Guard::new(&facts, config, &start);
     let mut wrong = Vec::new();
     for rule in config.custom_rules() {

@@ -8,8 +8,8 @@ use harnesskit_insights::proposals::Proposal;
 use harnesskit_project::Project;
 use serde::{Deserialize, Serialize};
 
-use crate::setup::change;
-use crate::setup::plan::{Plan, read_exact};
+use super::change;
+use super::plan::{Plan, read_exact};
 
 const VERSION: u32 = 1;
 

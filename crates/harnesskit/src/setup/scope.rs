@@ -1,31 +1,21 @@
-//! The `--scope` and `--agent` options, and the files that they stand for.
+//! Whose set-up it is, and which files that means.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::ValueEnum;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use harnesskit_base::files::spelling;
 use harnesskit_hook::clients::claude::settings;
 use harnesskit_project::Project;
 
-use crate::setup::agents_md;
-use crate::setup::claude_md::{self, Places};
-use crate::setup::git_files::Excludes;
-use crate::setup::hook_file::{Agent, HookFile};
-
-/// Reads a value of `--agent`.
-pub(super) fn agent_parser() -> impl TypedValueParser<Value = Agent> {
-    PossibleValuesParser::new(Agent::all().map(|agent| agent.client.name())).try_map(|name| {
-        Agent::all()
-            .find(|agent| agent.client.name().eq_ignore_ascii_case(&name))
-            .ok_or("no such client")
-    })
-}
+use super::agents_md;
+use super::claude_md::{self, Places};
+use super::git_files::Excludes;
+use super::hook_file::{Agent, HookFile};
 
 /// Whose files a change goes into.
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub(super) enum Scope {
+pub(crate) enum Scope {
     /// This project, for the whole team
     Project,
     /// This project, for you alone
@@ -36,7 +26,7 @@ pub(super) enum Scope {
 
 impl Scope {
     /// What a command that we suggest needs, to stay in this scope.
-    pub(super) fn flag(self) -> &'static str {
+    pub(crate) fn flag(self) -> &'static str {
         match self {
             Self::Project => "",
             Self::Local => " --scope local",
@@ -45,7 +35,7 @@ impl Scope {
     }
 
     /// The scopes whose hooks run here. A set-up for the team fills the local file too.
-    pub(super) fn set_up(project: &Project) -> Vec<Self> {
+    pub(crate) fn set_up(project: &Project) -> Vec<Self> {
         let is_set_up = |scope: &Self| Agent::all().any(|agent| scope.has_hooks(project, agent));
         let mut scopes = Vec::new();
         if let Some(own) = [Self::Project, Self::Local].into_iter().find(is_set_up) {
@@ -57,7 +47,7 @@ impl Scope {
         scopes
     }
 
-    pub(super) fn config_file(self, project: &Project) -> Result<PathBuf> {
+    pub(crate) fn config_file(self, project: &Project) -> Result<PathBuf> {
         match self {
             Self::Project => Ok(project.root.join(".harnesskit/config.json")),
             Self::Local => Ok(project.local_config_file()),
@@ -68,7 +58,7 @@ impl Scope {
     }
 
     /// Where the client reads the hooks of this scope.
-    pub(super) fn hook_files(self, project: &Project, agent: Agent) -> Vec<HookFile> {
+    pub(crate) fn hook_files(self, project: &Project, agent: Agent) -> Vec<HookFile> {
         // Claude Code reads only its local file in subfolders and worktrees, so a project has both.
         let local = || HookFile { agent, path: project.checkout().join(settings::LOCAL_FILE) };
         match self {
@@ -80,7 +70,7 @@ impl Scope {
     }
 
     /// Whether a set-up of this scope has registered the hooks with the client.
-    pub(super) fn has_hooks(self, project: &Project, agent: Agent) -> bool {
+    pub(crate) fn has_hooks(self, project: &Project, agent: Agent) -> bool {
         let files = self.hook_files(project, agent);
         let Some(file) = files.first().filter(|file| file.registered().is_some()) else {
             return false;
@@ -93,13 +83,13 @@ impl Scope {
     }
 
     /// The files that can hold this scope's instructions for Claude Code.
-    pub(super) fn claude_places(self) -> Places {
+    pub(crate) fn claude_places(self) -> Places {
         if self == Self::Local { claude_md::FOR_USER } else { claude_md::FOR_TEAM }
     }
 
     /// The files of instructions that these clients read, each once, even if one is a link to another.
     /// Claude Code's is `claudes`.
-    pub(super) fn instruction_files(
+    pub(crate) fn instruction_files(
         project: &Project,
         agents: &[Agent],
         claudes: &str,

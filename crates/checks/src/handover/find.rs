@@ -5,11 +5,13 @@ use std::path::PathBuf;
 
 use harnesskit_base::files::spelling;
 use harnesskit_base::git::Repo;
-use harnesskit_checks::tree::GIT_LIMIT;
 use harnesskit_effects::git;
-use harnesskit_project::Project;
+use harnesskit_hook::{Call, HookEvent, Operation, Trigger};
 use harnesskit_project::config::Handover;
+use harnesskit_project::{Project, shell};
 use harnesskit_shell::{Command, Place, Script, Start, Word, listed};
+
+use super::tree::GIT_LIMIT;
 
 /// No alias can have one of these names, so git need not be asked.
 const GIT_VERBS: &str = "add apply blame branch cat-file checkout cherry-pick clean clone commit config \
@@ -18,22 +20,38 @@ const GIT_VERBS: &str = "add apply blame branch cat-file checkout cherry-pick cl
 
 /// A handover, and where it happens.
 #[derive(Debug)]
-pub(super) struct Found {
-    pub(super) handover: Handover,
-    pub(super) folder: PathBuf,
+pub struct Found {
+    /// How the work leaves.
+    pub handover: Handover,
+    /// The real path of the folder in which its command runs.
+    pub folder: PathBuf,
     /// How many of the line's commands come before it.
-    pub(super) earlier: usize,
+    pub earlier: usize,
 }
 
-impl Found {
-    /// One that no command makes.
-    pub(super) fn without_line(project: &Project, handover: Handover) -> Self {
-        Self { handover, folder: project.cwd.clone(), earlier: 0 }
+/// The event's handovers, and the line that makes them. That is empty if there is none to read.
+pub fn handovers(event: &HookEvent, call: &Call, project: &Project) -> (Script, Vec<Found>) {
+    match (event.trigger, call.command()) {
+        (Trigger::BeforeCall, Some(line)) if may_be_in(line) => {
+            let script = shell::read_call(call, &shell::start_for(event, project));
+            let found = in_line(project, &script);
+            (script, found)
+        }
+        (Trigger::BeforeCall, None) if call.operations.iter().any(opens_pull_request) => (
+            Script::default(),
+            vec![Found { handover: Handover::Pr, folder: project.cwd.clone(), earlier: 0 }],
+        ),
+        _ => (Script::default(), Vec::new()),
     }
 }
 
+fn opens_pull_request(operation: &Operation) -> bool {
+    let Operation::Mcp { tool, .. } = operation else { return false };
+    git::pull_request::is_opened_by_tool(tool)
+}
+
 /// A glance at the text, so that most lines are never parsed.
-pub(super) fn may_be_in(line: &str) -> bool {
+fn may_be_in(line: &str) -> bool {
     let words: Vec<&str> = line.split([' ', ';', '&', '|', '(', ')', '\n']).collect();
     ["commit", "push", "pr create", "pr new", "mr create", "mr new"]
         .iter()
@@ -46,7 +64,7 @@ fn may_be_alias(verb: &str) -> bool {
 }
 
 /// The line's last handover of each kind in each folder.
-pub(super) fn in_line(project: &Project, script: &Script) -> Vec<Found> {
+fn in_line(project: &Project, script: &Script) -> Vec<Found> {
     let mut last = BTreeMap::new();
     for (at, command) in script.commands.iter().enumerate() {
         if command.place != Place::Local {

@@ -3,43 +3,47 @@
 use std::path::Path;
 
 use harnesskit_base::files::spelling;
-use harnesskit_checks::test_line;
 use harnesskit_hook::Call;
 use harnesskit_project::Project;
 use harnesskit_project::config::{Config, Gate};
 use serde::Serialize;
-use serde_json::{Value, json};
 
-use crate::cli::{describe, output};
+use crate::test_line;
 
+/// How often one gate was met.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Count<'a> {
+pub struct Count<'a> {
+    /// As the config has it.
     #[serde(flatten)]
-    gate: &'a Gate,
+    pub gate: &'a Gate,
     /// The commits, pushes and pull requests that it is for.
-    met: usize,
+    pub met: usize,
     /// Those before which the agent had edited its files, and had not run it since.
-    not_run: usize,
+    pub not_run: usize,
     /// The agent has edited its files, and has not run it since.
     #[serde(skip)]
     is_due: bool,
 }
 
-pub(super) struct Gates<'a>(Vec<Count<'a>>);
+/// A count for each gate.
+pub struct GateCounts<'a>(pub Vec<Count<'a>>);
 
-impl<'a> Gates<'a> {
-    pub(super) fn new(config: &'a Config) -> Self {
+impl<'a> GateCounts<'a> {
+    /// All at zero.
+    pub fn new(config: &'a Config) -> Self {
         Self(config.gates().map(|gate| Count { gate, met: 0, not_run: 0, is_due: false }).collect())
     }
 
-    pub(super) fn begin_session(&mut self) {
+    /// The edits of earlier sessions make no gate due.
+    pub fn begin_session(&mut self) {
         for count in &mut self.0 {
             count.is_due = false;
         }
     }
 
-    pub(super) fn add_call(&mut self, project: &Project, call: &Call) {
+    /// Takes in the session's next call.
+    pub fn add_call(&mut self, project: &Project, call: &Call) {
         if self.0.is_empty() {
             return;
         }
@@ -63,19 +67,5 @@ impl<'a> Gates<'a> {
                 count.is_due = false;
             }
         }
-    }
-
-    pub(super) fn json(&self) -> Value {
-        json!(self.0)
-    }
-
-    pub(super) fn show(&self) {
-        let lines = self.0.iter().map(|Count { gate, met, not_run, .. }| {
-            format!(
-                "{}  met by {met}, of which {not_run} came after edits with no run of it",
-                describe::gate(gate)
-            )
-        });
-        output::list("Gates, without the ends of turns", lines);
     }
 }

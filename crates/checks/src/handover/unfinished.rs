@@ -1,16 +1,19 @@
 //! What the model is told when its work leaves with something amiss that is known without a run.
 
 use harnesskit_base::text;
-use harnesskit_checks::gates::HandoverContext;
-use harnesskit_checks::history::with_history;
-use harnesskit_checks::{needs, test_line};
 use harnesskit_effects::test_selection;
 use harnesskit_project::config::Handover;
 use harnesskit_project::log::{self, Failing};
 use harnesskit_project::state;
 use harnesskit_timeline::Time;
 
-pub(super) fn lines(context: &HandoverContext) -> Vec<String> {
+use super::gates::HandoverContext;
+use super::needs;
+use crate::history::with_history;
+use crate::test_line;
+
+/// One line on tests that the session has broken, and one on files that a commit leaves out.
+pub fn lines(context: &HandoverContext) -> Vec<String> {
     broken_tests(context).into_iter().chain(left_out(context)).collect()
 }
 

@@ -12,30 +12,30 @@ use harnesskit_project::{Project, progress};
 use jsonc_parser::cst::CstObject;
 use serde_json::{Value, json};
 
+use super::claude_md::{self, FOR_USER, IMPORT};
 use super::decisions::{Decisions, Profile};
-use crate::cli::scope::Scope;
-use crate::setup::claude_md::{self, FOR_USER, IMPORT};
-use crate::setup::git_files::{self, Excludes};
-use crate::setup::hook_file::{Agent, HookFile};
-use crate::setup::marks::MARKDOWN;
-use crate::setup::plan::Plan;
-use crate::setup::registration::Rules;
-use crate::setup::{agents_md, generated, json, minimal};
+use super::git_files::{self, Excludes};
+use super::hook_file::{Agent, HookFile};
+use super::marks::MARKDOWN;
+use super::plan::Plan;
+use super::registration::Rules;
+use super::scope::Scope;
+use super::{agents_md, generated, json, minimal};
 
-pub(super) struct Layout<'a> {
+pub(crate) struct Layout<'a> {
     project: &'a Project,
     scope: Scope,
-    pub(super) plan: Plan,
+    pub(crate) plan: Plan,
     /// The files that are meant to be committed.
-    pub(super) for_team: Vec<PathBuf>,
+    pub(crate) for_team: Vec<PathBuf>,
     /// The files that a local set-up has to keep out of git.
     for_user: Vec<PathBuf>,
     /// What the user has to know about files that are left as they are.
-    pub(super) remarks: Vec<String>,
+    pub(crate) remarks: Vec<String>,
 }
 
 impl<'a> Layout<'a> {
-    pub(super) fn of(decisions: &Decisions<'a>) -> Self {
+    pub(crate) fn of(decisions: &Decisions<'a>) -> Self {
         let mut layout = Self {
             project: decisions.project,
             scope: decisions.scope,

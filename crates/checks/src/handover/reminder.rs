@@ -15,14 +15,15 @@ use serde::{Deserialize, Serialize};
 const CLOCK_LAG: TimeDelta = TimeDelta::milliseconds(10);
 
 /// One call that has changed code.
-pub(super) struct CodeEdit {
+pub struct CodeEdit {
     /// Notes that are newer than this are about it.
     started: DateTime<Utc>,
     wrote_notes: bool,
 }
 
 impl CodeEdit {
-    pub(super) fn of(record: &Record) -> Option<Self> {
+    /// `None` if the record is of no such call.
+    pub fn of(record: &Record) -> Option<Self> {
         if !record.files().any(|file| progress::is_code(file.as_ref())) {
             return None;
         }
@@ -62,13 +63,8 @@ struct Messages {
     notices: Vec<String>,
 }
 
-/// `edits` holds all of the session's edits to code.
-pub(super) fn after(
-    event: &HookEvent,
-    project: &Project,
-    level: Reminder,
-    edits: &[CodeEdit],
-) -> Reply {
+/// The reply at the end of a turn. `edits` holds all of the session's edits to code.
+pub fn after(event: &HookEvent, project: &Project, level: Reminder, edits: &[CodeEdit]) -> Reply {
     if edits.is_empty() {
         return Reply::default();
     }

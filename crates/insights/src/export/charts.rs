@@ -1,9 +1,10 @@
 //! The report's bar charts.
 
 use chrono::{Days, NaiveDate, Utc};
-use harnesskit_insights::export::Session;
 use harnesskit_project::config::Action;
 use serde_json::{Value, json};
+
+use super::figures::Session;
 
 const MAX_BARS: u64 = 45;
 const MIN_BARS: u64 = 7;

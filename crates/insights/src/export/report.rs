@@ -1,21 +1,21 @@
-//! What the page shows, from one export or from several.
+//! What the page of `harnesskit report` shows, from one export or from several.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use harnesskit_hook::clients;
-use harnesskit_insights::cost::{self, Waste};
-use harnesskit_insights::export::{Export, Lesson, Loss, MAX_VERDICTS, Session};
 use harnesskit_project::config::Action;
 use serde_json::{Value, json};
 
 use super::charts;
+use super::figures::{Export, Lesson, Loss, MAX_VERDICTS, Session};
+use crate::cost::{self, Waste};
 
 const MAX_ROWS: usize = 10;
 
 /// The page's data. Each export has the name of its file. What several of them hold counts once,
 /// as the latest has it.
-pub(super) fn data(exports: &[(String, Export)]) -> Value {
+pub fn data(exports: &[(String, Export)]) -> Value {
     let mut latest_first = Vec::from_iter(exports);
     latest_first.sort_by_key(|(_, export)| Reverse(export.exported_at));
     let mut seen = BTreeSet::new();

@@ -2,15 +2,16 @@
 
 use chrono::{SubsecRound, Utc};
 use harnesskit_base::text;
-use harnesskit_checks::history::with_history;
-use harnesskit_checks::test_line;
 use harnesskit_project::Project;
 use harnesskit_project::log::{self, Failing, Record};
 use harnesskit_timeline::{Access, PATIENCE, ProjectLocation, Timeline};
 use serde_json::{Value, json};
 
+use super::history::with_history;
+use super::test_line;
+
 /// `tests` is `passed`, `failed`, `stale` or `none`, as in a review.
-pub(super) fn now(project: &Project) -> Value {
+pub fn now(project: &Project) -> Value {
     if let Some(command) = own_run(project) {
         return json!({"tests": "passed", "command": command, "time": Utc::now().trunc_subsecs(0)});
     }
