@@ -1,7 +1,7 @@
 //! What release 0.5 stored, and what has been added since. These samples never change: a new version of a format gets a new one.
 
 use harnesskit_base::files::safe_name;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::support::{World, checkout};
 
@@ -136,6 +136,28 @@ fn the_snapshot_of_a_loss_opens() {
     world.cli("undo 65f17f7e72 --dry-run --json").says("only a remote has").says("v.mp4");
     world.cli("undo 65f17f7e72 --path draft.md").ok();
     assert_eq!(world.read("draft.md"), "work\n");
+}
+
+/// Those releases kept no copy of a committed file, only the commit.
+#[test]
+fn the_committed_files_of_a_snapshot_come_back_from_git() {
+    let world = World::with(&[("a.py", "one\n"), ("b.py", "two\n"), ("c.py", "three\n")]);
+    let mut snapshot: Value = serde_json::from_str(&sample(&world, "snapshot-loss.json")).unwrap();
+    snapshot["repos"] = json!([{
+        "top": world.root,
+        "head": world.git("rev-parse HEAD").trim(),
+        "changed": [{"path": "a.py"}, {"path": "b.py"}],
+    }]);
+    for field in ["entries", "refs", "missing", "uncovered"] {
+        snapshot[field] = json!([]);
+    }
+    let file = "../../.local/state/harnesskit/undo/snapshots/65f17f7e72.json";
+    world.write(file, snapshot.to_string());
+    world.shell("rm a.py c.py; echo later > b.py").ok();
+    assert_eq!(world.cli("undo 65f17f7e72").says("b.py").says("worked on since").code, 1);
+    assert_eq!([world.read("a.py"), world.read("b.py")], ["one\n", "later\n"]);
+    world.cli("undo 65f17f7e72 --path b.py").ok().says("Restored.");
+    assert_eq!((world.read("b.py"), world.has("c.py")), ("two\n".into(), false));
 }
 
 pub(crate) fn add_old_checkpoints(world: &World) {

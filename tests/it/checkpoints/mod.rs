@@ -5,6 +5,7 @@ mod databases;
 mod exact;
 mod lines;
 mod losses;
+mod no_copy;
 mod ordinary;
 mod partial;
 mod random;
