@@ -83,7 +83,8 @@ fuzz seconds="600" *targets="read zsh powershell cmd aliases tasks events output
 
 # Break the timeline's restoring and clean-up in one place after another, and see that a test fails. Needs cargo-mutants, and many hours.
 mutants *flags:
-    cargo mutants -p harnesskit-timeline --test-package harnesskit -f 'crates/timeline/src/{restore,upkeep}/*.rs' {{flags}} -- --test it -- checkpoints:: going_back:: undo
+    cargo mutants -p harnesskit-timeline --test-package harnesskit-timeline,harnesskit -f 'crates/timeline/src/{restore,upkeep}/*.rs' --timeout 900 {{flags}} \
+        -- --lib --test it -- restore:: upkeep:: checkpoints:: going_back:: undo rescue:: formats::
 
 # Write docs/rules.md, the presets' actions and the schema's rule ids again from the rules.
 docs:

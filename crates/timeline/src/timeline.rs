@@ -61,7 +61,7 @@ impl Timeline {
         Self::open_as(folder, &home, access, patience).map(Some)
     }
 
-    fn open_as(
+    pub(crate) fn open_as(
         folder: &Path,
         home: &Path,
         access: Access,

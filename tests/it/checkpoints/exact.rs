@@ -179,3 +179,37 @@ fn the_ignore_file_that_init_has_written_comes_back_like_any_other() {
     world.cli("undo --yes").ok().says("Restored.");
     assert_eq!(world.git("status --porcelain"), "");
 }
+
+#[test]
+fn the_repositorys_settings_come_back_with_the_files() {
+    let world = project();
+    world.write(".git/hooks/pre-commit", "exit 0\n");
+    let settings = || [".git/config", ".git/hooks/pre-commit"].map(|path| world.read(path));
+    let wanted = settings();
+    survives(&world, "settings", || {
+        script(&world, "rm -r notes .git/hooks/pre-commit; git config user.name Other")
+    });
+    assert_eq!(settings(), wanted);
+}
+
+#[test]
+fn a_repository_that_the_step_has_made_stays_whole() {
+    let world = project();
+    script(&world, "rm -r notes; git clone -q . copy");
+    let wanted = world.git("-C copy log --format=%H");
+    world.cli("undo").ok().says("copy");
+    assert!(world.has("notes/plan.md") && world.has("copy/src/b.py"));
+    assert_eq!(world.git("-C copy log --format=%H"), wanted);
+}
+
+#[test]
+fn a_paths_undo_takes_its_latest_edit_back_once_its_loss_is_undone() {
+    let world = project();
+    script(&world, "rm notes/plan.md");
+    world.cli("undo").ok();
+    for addition in ["one", "two"] {
+        script(&world, &format!("echo {addition} >> notes/plan.md"));
+    }
+    world.cli("undo --path notes/plan.md").ok();
+    assert_eq!(world.read("notes/plan.md"), text("plan") + "one\n");
+}

@@ -13,7 +13,13 @@ fn large(line: &str) -> String {
 
 #[test]
 fn a_committed_file_that_had_no_room_comes_back_from_git() {
-    for damage in ["rm -r data", "echo cut > data/rows.txt", "git rm -qr data", "chmod -x data/*"] {
+    for damage in [
+        "rm -r data",
+        "echo cut > data/rows.txt",
+        "git rm -qr data",
+        "chmod -x data/*",
+        "sed -i s/row/ROW/ data/*",
+    ] {
         let world = with_little_room();
         world.write("data/rows.txt", large("a committed row\n"));
         world.shell("chmod 750 data/rows.txt").ok();

@@ -170,6 +170,18 @@ fn forgetting_a_file_that_was_once_in_a_stash_says_where_it_still_is() {
 }
 
 #[test]
+fn forgetting_a_file_names_its_twin_and_leaves_all_other_copies() {
+    let world = project();
+    world.write_all(&[("private.txt", "PRIVATE\n"), ("twin.txt", "PRIVATE\n")]);
+    script(&world, "rm private.txt");
+    let forgotten = world.cli("undo --forget private.txt --yes").ok();
+    forgotten.says("still in the saved versions of twin.txt");
+    assert_eq!(stored(&world, "plan number"), 1);
+    world.cli("undo --forget twin.txt --yes").ok().never_says("still in");
+    assert_eq!((stored(&world, "PRIVATE"), stored(&world, "plan number")), (0, 1));
+}
+
+#[test]
 fn a_cwd_that_no_folder_has_is_refused() {
     let world = project();
     let event = with(bash("make"), json!({"cwd": "/a".repeat(50_000)}));

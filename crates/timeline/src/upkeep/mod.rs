@@ -3,6 +3,8 @@
 mod background;
 mod clean_up;
 mod forget;
+#[cfg(test)]
+mod tests;
 
 pub use background::{remove_expired_stores, work_in_background};
 pub use forget::{Forgotten, Remnant};
