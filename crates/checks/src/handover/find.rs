@@ -37,10 +37,10 @@ pub fn handovers(event: &HookEvent, call: &Call, project: &Project) -> (Script, 
             let found = in_line(project, &script);
             (script, found)
         }
-        (Trigger::BeforeCall, None) if call.operations.iter().any(opens_pull_request) => (
-            Script::default(),
-            vec![Found { handover: Handover::Pr, folder: project.cwd.clone(), earlier: 0 }],
-        ),
+        (Trigger::BeforeCall, None) if call.operations.iter().any(opens_pull_request) => {
+            let found = Found { handover: Handover::Pr, folder: project.cwd.clone(), earlier: 0 };
+            (Script::default(), vec![found])
+        }
         _ => (Script::default(), Vec::new()),
     }
 }

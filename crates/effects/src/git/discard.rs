@@ -269,3 +269,12 @@ fn picks_branches(stage: Step) -> bool {
     (stage.is("grep") && !stage.command.options("").has("-v"))
         || stage.command.args.iter().any(|word| word.as_str().starts_with("--merged"))
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_an_option_is_a_force() {
+        let words = ["-ffd", "-fd", "--force", "--exclude=foo", "-efoo", "--"];
+        assert_eq!(words.map(super::forces_in), [2, 1, 1, 0, 0, 0]);
+    }
+}

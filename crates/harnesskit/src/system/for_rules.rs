@@ -12,8 +12,8 @@ use harnesskit_timeline::{Access, Asker, Timeline, main_checkout};
 /// Half of the time that a verdict has for git.
 const LOCK_PATIENCE: Duration = Duration::from_millis(1100);
 
-/// A trait object links all that its methods call, and detection brings a
-/// regex engine, so behind these pointers it stays out of the hooks that run no rule.
+/// A trait object links all that its methods call, and detection brings a regex engine. Behind
+/// these pointers, that stays out of the hooks that run no rule.
 #[derive(Clone, Copy)]
 pub(super) struct ForRules {
     pub(super) test_commands: fn(&Project, &Config) -> Vec<String>,

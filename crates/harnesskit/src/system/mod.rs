@@ -1,8 +1,7 @@
 //! Connects the guard, which does no I/O, to the real system.
 //!
 //! `facts` answers its questions from the disk, git and the timeline, with the help of `for_rules`,
-//! `known_secrets` and `undo_preview`.
-//! `recommend` asks it about a command that no call has made.
+//! `known_secrets` and `undo_preview`. `recommend` asks it about a command that no call has made.
 
 pub(crate) mod facts;
 mod for_rules;

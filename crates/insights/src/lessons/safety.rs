@@ -237,6 +237,16 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_name_that_is_spelt_like_a_reading_verb_is_none() {
+        let reads = |line: &str| {
+            let start = harnesskit_shell::Start::new("/p".to_owned(), None, |_| None);
+            reads_remotely(&harnesskit_shell::read(line, &start).commands[0])
+        };
+        assert!(reads("kubectl get pods") && reads("aws ec2 describe-instances"));
+        assert!(!reads("kubectl delete pod logs") && !reads("helm rollback search-api"));
+    }
+
+    #[test]
     fn only_local_set_up_is_harmless() {
         for line in ["bun install", "docker compose up -d", "DB=pg://localhost:5432/a make seed"] {
             assert!(stays_harmless(line), "{line}");
