@@ -7,10 +7,10 @@
 //! |---|---|---|
 //! | The C library is in the two hooks that each call waits for | 11 to 15% of a call | 0.8 MB each. A fix to the system's library reaches them only with a new install |
 //! | A fixed address | 15 to 17% | The program's own code is not placed at random |
-//! | Those two do not write-protect their tables when they start | About 1% | One defence less against a fault in unsafe code |
+//! | Those two do not write-protect their tables when they start (no RELRO) | 1 to 4% of a hook | One defence less against a fault in unsafe code |
 //! | No tables for unwinding | Size | A release build prints no backtrace |
 //!
-//! Each saving was timed by running the handlers of two builds in turn, in four runs of 2,000 calls.
+//! Each saving was timed by running two builds in turn, for 1,800 calls or more.
 
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -38,9 +38,9 @@ fn main() {
     println!("cargo::rustc-link-lib=static:-bundle,+whole-archive=gcc_eh");
     // At a fixed address, the loader need not patch, and so copy, every page of tables.
     println!("cargo::rustc-link-arg-bins=-no-pie");
-    if is_release && let Some(folder) = static_libraries() {
+    if is_release && let Some(options) = static_options() {
         for hook in STATIC_HOOKS {
-            for option in ["-static", &format!("-L{folder}"), "-Wl,-z,norelro"] {
+            for option in &options {
                 println!("cargo::rustc-link-arg-bin={hook}={option}");
             }
         }
@@ -62,11 +62,11 @@ fn locate_embedded_files() {
     println!("cargo::rustc-env=HOOKS_JSON={folder}/hooks.json");
 }
 
-/// A folder with which `-static` links the C library in. `None` where that does not work.
+/// The options that link the C library in, so that no loader runs. `None` where that does not work.
 ///
 /// A build script cannot turn on `crt-static`, so rustc still asks for the shared libraries. The
 /// linker finds scripts under their names first, and those point it to the archives.
-fn static_libraries() -> Option<String> {
+fn static_options() -> Option<[String; 4]> {
     const SYSTEM: [&str; 6] = ["c", "m", "pthread", "dl", "rt", "util"];
     let folder = format!("{}/static", setting("OUT_DIR"));
     let archives = SYSTEM.map(|name| format!("-l:lib{name}.a")).join(" ");
@@ -75,9 +75,12 @@ fn static_libraries() -> Option<String> {
     for name in SYSTEM.iter().chain(&["gcc_s"]) {
         std::fs::write(format!("{folder}/lib{name}.so"), &script).ok()?;
     }
+    let options = ["-no-pie", "-static", &format!("-L{folder}"), "-Wl,-z,norelro"];
     // A program that mixes both kinds of library links, and then crashes.
-    let mut program = probe(&["-no-pie", "-static", &format!("-L{folder}")])?;
-    program.status().ok()?.success().then_some(folder)
+    if !probe(&options)?.status().ok()?.success() {
+        return None;
+    }
+    Some(options.map(str::to_owned))
 }
 
 /// An empty program that is linked with these options. Not every linker knows them.

@@ -8,7 +8,7 @@
 //! |---|---|
 //! | `running/` | What all checks share: starting a tool, its result, and the notice if there is none |
 //! | `after_edit/` | Linters and type checkers, and telling an edit's errors from older ones |
-//! | `handover/` | Gates, suites and the project's rules, before work leaves the session |
+//! | `handover/` | Gates, suites and reminders before work leaves the session, and the project's own rules |
 //! | `test_runs/` | Reading a line that runs tests and its output, and setting runs against the timeline |
 //! | [`review`] | What agents have done in each worktree, and what a reviewer should look at |
 //!

@@ -34,7 +34,7 @@
 //! | [`proposals`] | Changes to the set-up, and the user's decisions about them |
 //! | [`transcripts`] | Where the clients' transcripts are, how they are read, and their import into the history |
 //! | [`briefing`] | What a session is told at its start |
-//! | [`export`] | A history as figures, for a report or an OpenTelemetry collector |
+//! | [`export`] | A history as figures, the data of a report, and logs for an OpenTelemetry collector |
 //! | `attempt.rs`, `words.rs` | A logged shell line in the form in which two tries are compared |
 //! | `work.rs` | The kind of work that a call counts as |
 //!

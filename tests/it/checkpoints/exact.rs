@@ -197,7 +197,7 @@ fn a_repository_that_the_step_has_made_stays_whole() {
     let world = project();
     script(&world, "rm -r notes; git clone -q . copy");
     let wanted = world.git("-C copy log --format=%H");
-    world.cli("undo").ok().says("copy");
+    world.cli("undo").ok().says("copy (a call made that, but it is a repository)");
     assert!(world.has("notes/plan.md") && world.has("copy/src/b.py"));
     assert_eq!(world.git("-C copy log --format=%H"), wanted);
 }

@@ -62,8 +62,9 @@ fn an_undo_neither_removes_nor_overwrites_an_excluded_file() {
     let config = json!({"preset": "advanced", "checkpointExclude": ["*.mp4", ".env"]});
     world.write(".harnesskit/config.json", config.to_string());
     script(&world, "echo B=2 > .env");
-    assert_eq!(world.cli(&format!("undo {id} --path .env")).never_says("Restored.").code, 1);
-    world.cli(&format!("undo {id}")).says("new.mp4");
+    let forced = world.cli(&format!("undo {id} --path .env"));
+    assert_eq!(forced.says("what is there now could not be saved first").code, 1);
+    world.cli(&format!("undo {id}")).says("new.mp4 (a call made that, but there is no copy of it)");
     let contents = ["notes/plan.md", "new.mp4", ".env"].map(|path| world.read(path));
     assert_eq!(contents, [&text("plan"), "film\n", "B=2\n"]);
 }

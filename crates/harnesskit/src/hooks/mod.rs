@@ -1,10 +1,11 @@
 //! One module for each hook, which hands its event to the crates that do the work. `harnesskit_hook`
 //! does their input, output and failures.
 //!
-//! | Hook | Its parts |
+//! | Hook | Its further modules here |
 //! |---|---|
 //! | `guardrails` | `approvals`, `config_change` |
 //! | `post_edit` | `shell_edits` |
+//! | `pre_commit`, `session_start` | None |
 //! | `session_log` | `approvals`, `masking`, `repair` |
 //! | `session_end` | `shell_edits`, `turn_end` |
 

@@ -22,10 +22,9 @@ use harnesskit_project::{Project, destinations, log, state};
 use harnesskit_timeline::Asker;
 
 use super::for_rules::ForRules;
-use super::known_secrets;
+use super::{GIT_DEADLINE, known_secrets};
 
-/// Git gets until here, counted from the start of the verdict.
-const GIT_DEADLINE: Duration = Duration::from_millis(2200);
+/// No question is answered after this, counted from the start of the verdict.
 const DEADLINE: Duration = Duration::from_millis(2600);
 /// A chain of symlinks longer than this is a loop.
 const MAX_LINKS: usize = 8;

@@ -1,7 +1,7 @@
 //! The answers that only rules ask for: those from the timeline, and from detection.
 
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use harnesskit_base::git::Repo;
 use harnesskit_effects::facts::{Dropped, Removal, UsersPart};
@@ -9,8 +9,7 @@ use harnesskit_project::config::Config;
 use harnesskit_project::{Project, detect};
 use harnesskit_timeline::{Access, Asker, Timeline, main_checkout};
 
-/// Half of the time that a verdict has for git.
-const LOCK_PATIENCE: Duration = Duration::from_millis(1100);
+use super::GIT_DEADLINE;
 
 /// A trait object links all that its methods call, and detection brings a regex engine. Behind
 /// these pointers, that stays out of the hooks that run no rule.
@@ -55,5 +54,5 @@ fn can_spare(asker: Option<Asker>, repo: &Repo, dropped: Dropped, deadline: Inst
 
 /// Without it, all counts as the user's work.
 fn timeline_of(top: &Path) -> Option<Timeline> {
-    Timeline::of(&main_checkout(top), Access::Read, LOCK_PATIENCE).ok()?
+    Timeline::of(&main_checkout(top), Access::Read, GIT_DEADLINE / 2).ok()?
 }

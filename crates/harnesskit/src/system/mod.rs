@@ -8,3 +8,8 @@ mod for_rules;
 pub(crate) mod known_secrets;
 pub(crate) mod recommend;
 mod undo_preview;
+
+use std::time::Duration;
+
+/// Git and the timeline get until here, counted from the start of the verdict.
+const GIT_DEADLINE: Duration = Duration::from_millis(2200);

@@ -225,10 +225,10 @@ impl Saver<'_> {
             let copy = open(path).and_then(|mut source| self.copy(&mut source, file));
             // The background works beside a call. If that has just deleted or rewritten the file,
             // only git still has it as it was listed.
-            let is_in_git = matches!(file.content, Content::Committed(_));
-            if !is_in_git || disk::find(path).is_ok_and(|now| now.stat == file.stat) {
-                **file = copy?;
+            if is_in_git(file) && !disk::find(path).is_ok_and(|now| now.stat == file.stat) {
+                return Err(Gap::Unknown);
             }
+            **file = copy?;
             return Ok(());
         }
         for _ in 0..ATTEMPTS {
@@ -285,11 +285,18 @@ impl Job<'_> {
         // An older copy of a database must keep the journals that go with it.
         for Candidate { file, .. } in &mut self.files {
             match &self.blob {
-                Some(id) if gap != Gap::Unreadable => file.content = Content::Committed(id.clone()),
-                _ => file.leave_out(gap),
+                _ if gap == Gap::Unreadable => file.leave_out(gap),
+                Some(id) => file.content = Content::Committed(id.clone()),
+                None if is_in_git(file) => {}
+                None => file.leave_out(gap),
             }
         }
     }
+}
+
+/// Whether an earlier scan has found it as git has it, and has made no copy.
+fn is_in_git(file: &File) -> bool {
+    matches!(file.content, Content::Committed(_))
 }
 
 /// Whether a program keeps writing to a large file, of which there is a recent copy.
@@ -351,7 +358,7 @@ mod tests {
     use crate::store::Access;
 
     /// What the background makes of a file that only git has, if `call` acts after the listing.
-    fn content_after(call: fn(&Path)) -> Content {
+    fn content_after(room: u64, call: fn(&Path)) -> Content {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("a.py");
         fs::write(&path, "committed").unwrap();
@@ -366,7 +373,7 @@ mod tests {
             budget: Budget { pace: Pace::Background, limits, started, waited },
             root: &Root::default(),
             named: &BTreeSet::new(),
-            room: Room::new(limits.checkpoint_bytes),
+            room: Room::new(room),
             asked: Time::now(),
         };
         saver.save(vec![Candidate { path, file: &mut file, is_fresh: false }]);
@@ -374,10 +381,11 @@ mod tests {
     }
 
     #[test]
-    fn gits_copy_is_not_forgotten_when_a_call_overtakes_the_background() {
+    fn gits_copy_is_given_up_only_for_a_copy_of_the_same_bytes() {
         let in_git = Content::Committed("blob".into());
-        assert_eq!(content_after(|path| fs::remove_file(path).unwrap()), in_git);
-        assert_eq!(content_after(|path| fs::write(path, "rewritten by the call").unwrap()), in_git);
-        assert!(matches!(content_after(|_| {}), Content::Saved(_)));
+        assert_eq!(content_after(100, |path| fs::remove_file(path).unwrap()), in_git);
+        assert_eq!(content_after(100, |path| fs::write(path, "by the call").unwrap()), in_git);
+        assert_eq!(content_after(1, |_| {}), in_git);
+        assert!(matches!(content_after(100, |_| {}), Content::Saved(_)));
     }
 }
